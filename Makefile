@@ -1,0 +1,31 @@
+.DEFAULT_GOAL := help
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+# Each folder with a go.mod: the product, and generators that stay out of its go.mod.
+MODULES := . $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod))
+TESTFLAGS ?=
+
+.PHONY: help build demo tools test lint golden
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+build: ## Build bin/celld-exporter
+	go build -o bin/celld-exporter ./cmd/celld-exporter
+
+demo: build ## Run the exporter on loopback over simulated fleets
+	bin/celld-exporter demo
+
+tools: ## Install the servers and tools that tests use, into .tools/
+	@scripts/install-tools
+
+test: tools ## Run every test; TESTFLAGS=-race adds the race detector
+	@for module in $(MODULES); do (cd $$module && go test -count=1 -timeout=40m $(TESTFLAGS) ./...) || exit; done
+
+lint: tools ## Run go vet and golangci-lint
+	@for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit; done
+
+golden: tools ## Rewrite golden files from the code's output; read the diff
+	UPDATE_GOLDEN=1 $(MAKE) test
+
+include $(sort $(wildcard make/*.mk))

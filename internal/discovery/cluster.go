@@ -1,0 +1,40 @@
+// Package discovery finds each fleet's nodes, and merges its settings.
+package discovery
+
+import (
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Cluster is an orchestrator that knows of fleets.
+type Cluster interface {
+	// Fleets returns the fleets as last seen, without blocking on the network.
+	Fleets() []Found
+	// Changed receives a value when Fleets may have changed.
+	Changed() <-chan struct{}
+}
+
+// Found is a fleet as a [Cluster] sees it.
+type Found struct {
+	ID fleet.ID
+	// Targets carry the limits that each pod itself sets, which no configuration overrides.
+	Targets []poller.Target
+	// LimitSources says where the pods' limits came from, by the setting's key:
+	// "resources.maxResidentCells", "resources.memory", "resources.maxRSSMB",
+	// "resources.cpus" and "resources.idleEviction"; and "port".
+	LimitSources map[string]string
+	Workload     recommend.Workload
+	WorkloadName string
+	// Settings are those of the fleet's owner, which Source names.
+	Settings config.Settings
+	Source   string
+	Owner    apply.Owner
+	// OwnerFor completes an owner that the configuration names with what the
+	// cluster knows of it, such as its present value. It may be nil.
+	OwnerFor func(configured apply.Owner) apply.Owner
+	// Stale, when not empty, says why all this may be out of date.
+	Stale string
+}

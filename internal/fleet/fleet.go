@@ -1,0 +1,69 @@
+// Package fleet holds the immutable values that pass between the steps of the
+// daemon: a [Spec] says what to poll, and a [View] says what was found.
+package fleet
+
+import (
+	"cmp"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// ID identifies a fleet. Both parts are any printable text, and Namespace may be empty.
+type ID struct{ Namespace, Name string }
+
+func (id ID) String() string {
+	if id.Namespace == "" {
+		return id.Name
+	}
+	return id.Namespace + "/" + id.Name
+}
+
+// Compare orders fleets by namespace, then name.
+func (id ID) Compare(other ID) int {
+	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))
+}
+
+// Spec is a fleet as configuration and discovery describe it.
+type Spec struct {
+	ID      ID
+	Targets []poller.Target
+	// Settings has its defaults filled in.
+	Settings recommend.Settings
+	// Workload is nil outside Kubernetes.
+	Workload *recommend.Workload
+	// Stale, when not empty, says why Targets may be out of date.
+	Stale string
+	Owner apply.Owner
+	// LatencyQuery is the fleet's own PromQL for its p95, in milliseconds.
+	LatencyQuery string
+	// WorkloadName is the name of the StatefulSet or Deployment, on Kubernetes.
+	WorkloadName    string
+	CostPerNodeHour poller.Optional[float64]
+	// Origins lists each setting in force, for people.
+	Origins []Origin
+}
+
+// Origin is one setting in force, and where it came from.
+type Origin struct {
+	// Key is the setting's path in a fleet's entry, as in "autoscaling.minReplicas".
+	Key    string `json:"key"`
+	Value  string `json:"value"`
+	Source string `json:"source"`
+}
+
+// View is a fleet after one poll.
+type View struct {
+	Spec        Spec
+	Observation recommend.Observation
+	Advice      Advice
+	// State is the policy's state after this poll.
+	State recommend.State
+}
+
+// Advice is a recommendation with the way to follow it.
+type Advice struct {
+	recommend.Recommendation
+	Apply *apply.Change `json:"apply"`
+}

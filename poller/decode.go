@@ -1,0 +1,251 @@
+package poller
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-faster/jx"
+)
+
+// maxPhases is three times the 21 phases of v0.6; it bounds a node's series.
+const maxPhases = 64
+
+var decoders = sync.Pool{New: func() any { return jx.Decode(nil, 64<<10) }}
+
+// decode reads a /state body. From v0.4.0 the keys are alphabetical and the
+// lists of cells lie between the gauges, so it streams to the end, validating
+// and skipping the lists.
+func decode(r io.Reader) (*State, *Failure) {
+	d := stateDecoder{json: decoders.Get().(*jx.Decoder), body: body{reader: r}, state: &State{}}
+	d.json.Reset(&d.body)
+	defer func() {
+		d.json.Reset(nil)
+		decoders.Put(d.json)
+	}()
+
+	notCelld := &Failure{CauseNotCelld, `the answer is not a JSON object with "occupied"; is this celld's internal port?`}
+	if d.json.Next() != jx.Object {
+		return nil, d.body.failure(notCelld)
+	}
+	// The library's errors quote keys and bytes of the body, so none is passed on.
+	malformed := &Failure{CauseMalformed, "the body is not valid JSON, or nests deeper than 10,000 levels"}
+	if d.json.ObjBytes(d.topField) != nil {
+		return nil, d.body.failure(malformed)
+	}
+	if d.json.Next() != jx.Invalid || !d.body.starved || !errors.Is(d.body.err, io.EOF) {
+		return nil, d.body.failure(malformed)
+	}
+
+	switch {
+	case d.stopped != "":
+		return nil, &Failure{CauseStopped, "celld answered with the error " + d.stopped + "; its runtime is not running"}
+	case !d.sawOccupied:
+		return nil, notCelld
+	case !d.occupied.IsKnown():
+		return nil, &Failure{CauseMalformed, `"occupied" is not a whole number of 0 or more`}
+	}
+	d.state.Occupied = d.occupied.Or(0)
+	if d.ownedUnconfirmed {
+		d.state.OwnedCells = Optional[uint64]{}
+	}
+	if d.state.OpenFDs.Is(0) { // celld reports 0 where it cannot count them.
+		d.state.OpenFDs = Optional[uint64]{}
+	}
+	return d.state, nil
+}
+
+type stateDecoder struct {
+	json  *jx.Decoder
+	body  body
+	state *State
+
+	sawOccupied      bool
+	occupied         Optional[uint64]
+	stopped          string
+	ownedUnconfirmed bool
+}
+
+func (d *stateDecoder) topField(_ *jx.Decoder, key []byte) error {
+	if field := topCount(d.state, key); field != nil {
+		return d.count(field)
+	}
+	switch string(key) {
+	case "occupied":
+		d.sawOccupied = true
+		return d.count(&d.occupied)
+	case "error":
+		if d.json.Next() == jx.Null {
+			return d.skip()
+		}
+		d.stopped = otherWord
+		return d.word(&d.stopped)
+	case "ownership":
+		return d.word(&d.state.Ownership)
+	case "shedding":
+		d.state.Shedding, d.state.SheddingReason = Optional[bool]{}, ""
+		if kind := d.json.Next(); kind == jx.Null || kind == jx.String {
+			d.state.Shedding = Known(kind == jx.String)
+		}
+		return d.word(&d.state.SheddingReason)
+	case "phases":
+		return d.object(d.phase)
+	case "node_load":
+		return d.object(d.loadField)
+	case "deployment":
+		return d.object(d.deploymentField)
+	}
+	return d.skip()
+}
+
+func topCount(s *State, key []byte) *Optional[uint64] {
+	switch string(key) {
+	case "restoring":
+		return &s.Restoring
+	case "activating":
+		return &s.Activating
+	case "activation_waiting":
+		return &s.ActivationWaiting
+	case "capacity_waiting":
+		return &s.CapacityWaiting
+	case "evicting":
+		return &s.Evicting
+	case "quiescing":
+		return &s.Quiescing
+	case "releasing":
+		return &s.Releasing
+	case "adopting":
+		return &s.Adopting
+	case "owned_cells":
+		return &s.OwnedCells
+	case "rss_bytes":
+		return &s.RSSBytes
+	case "in_use_bytes":
+		return &s.InUseBytes
+	case "cgroup_working_set_bytes":
+		return &s.CgroupWorkingSetBytes
+	case "cgroup_current_bytes":
+		return &s.CgroupCurrentBytes
+	case "publishes":
+		return &s.Publishes
+	case "stops":
+		return &s.Stops
+	case "handed_off":
+		return &s.HandedOff
+	case "handoff_failed":
+		return &s.HandoffFailed
+	case "rebalanced":
+		return &s.Rebalanced
+	case "rebalance_failed":
+		return &s.RebalanceFailed
+	case "remote_route_refreshes":
+		return &s.RemoteRouteRefreshes
+	}
+	return nil
+}
+
+func (d *stateDecoder) loadField(_ *jx.Decoder, key []byte) error {
+	switch string(key) {
+	case "host_websockets":
+		return d.count(&d.state.WebSockets)
+	case "cpu_percent_x100":
+		return d.count(&d.state.CPUPercentX100)
+	case "open_fds":
+		return d.count(&d.state.OpenFDs)
+	case "fd_limit":
+		return d.count(&d.state.FDLimit)
+	case "shed_cells":
+		return d.count(&d.state.Evictions)
+	case "memory_headroom":
+		return d.flag(&d.state.Headroom)
+	case "draining":
+		return d.flag(&d.state.Draining)
+	case "rebalance_paused":
+		return d.flag(&d.state.RebalancePaused)
+	case "owned_cells": // While this is null, the top-level count under-reports.
+		d.ownedUnconfirmed = d.json.Next() == jx.Null
+	}
+	return d.skip()
+}
+
+func (d *stateDecoder) deploymentField(_ *jx.Decoder, key []byte) error {
+	if string(key) == "swapping" {
+		return d.count(&d.state.Swapping)
+	}
+	return d.skip()
+}
+
+func (d *stateDecoder) phase(_ *jx.Decoder, key []byte) error {
+	name := string(key)
+	var cells Optional[uint64]
+	err := d.count(&cells)
+	listed := slices.ContainsFunc(d.state.Phases, func(p Phase) bool { return p.Name == name })
+	if n, ok := cells.Get(); ok && isWord(name) && !listed && len(d.state.Phases) < maxPhases {
+		d.state.Phases = append(d.state.Phases, Phase{name, n})
+	}
+	return err
+}
+
+// The readers below leave a value of the wrong type unknown, and fail only on invalid JSON.
+
+func (d *stateDecoder) object(field func(*jx.Decoder, []byte) error) error {
+	if d.json.Next() != jx.Object {
+		return d.skip()
+	}
+	return d.json.ObjBytes(field)
+}
+
+func (d *stateDecoder) count(into *Optional[uint64]) error {
+	*into = Optional[uint64]{}
+	if d.json.Next() != jx.Number {
+		return d.skip()
+	}
+	raw, err := d.json.Raw()
+	if err != nil {
+		return err
+	}
+	if n, err := strconv.ParseUint(strings.TrimSpace(string(raw)), 10, 64); err == nil {
+		*into = Known(n)
+	}
+	return nil
+}
+
+func (d *stateDecoder) flag(into *Optional[bool]) error {
+	*into = Optional[bool]{}
+	if d.json.Next() != jx.Bool {
+		return d.skip()
+	}
+	value, err := d.json.Bool()
+	*into = Known(value)
+	return err
+}
+
+// otherWord stands in for text that is unfit for a label or a log.
+const otherWord = "other"
+
+func (d *stateDecoder) word(into *string) error {
+	if d.json.Next() != jx.String {
+		return d.skip()
+	}
+	text, err := d.json.Str()
+	if !isWord(text) {
+		text = otherWord
+	}
+	*into = text
+	return err
+}
+
+// isWord accepts celld's own identifiers, and no cell name: those hold a colon.
+func isWord(s string) bool {
+	return s != "" && len(s) <= 40 && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789_-") == ""
+}
+
+func (d *stateDecoder) skip() error {
+	d.body.skipping = true
+	err := d.json.Skip()
+	d.body.skipping = false
+	return err
+}

@@ -1,0 +1,163 @@
+// Package poller fetches /state from celld nodes and turns a fleet's answers
+// into a [Snapshot].
+//
+// The port that serves /state also stops the node and evicts its cells. So the
+// only request ever sent is GET /state: no caller can choose a path, and no
+// redirect or proxy is followed.
+package poller
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
+)
+
+// Options configure a [Poller]. The zero value is usable.
+type Options struct {
+	// Timeout bounds each poll, body and retry included. The default is 5 s.
+	Timeout time.Duration
+	// MaxIdleConnections bounds the connections kept open between polls. The
+	// default keeps one for every node.
+	MaxIdleConnections int
+}
+
+// Poller polls nodes. It is safe for concurrent use, and has at most one
+// request in flight to each address, because celld builds /state on the thread
+// that also renews its lease.
+type Poller struct {
+	timeout   time.Duration
+	transport *http.Transport
+	// A node that failed its last poll gets no retry, so that a sick node is
+	// sent no more requests than a healthy one.
+	retrying, once *retryablehttp.Client
+}
+
+// New returns a Poller. Call [Poller.Close] when done with it.
+func New(opts Options) *Poller {
+	timeout := cmp.Or(opts.Timeout, 5*time.Second)
+	transport := newTransport(timeout, opts.MaxIdleConnections)
+	return &Poller{
+		timeout:   timeout,
+		transport: transport,
+		retrying:  newClient(transport, 1),
+		once:      newClient(transport, 0),
+	}
+}
+
+// Close closes the connections kept between polls.
+func (p *Poller) Close() { p.transport.CloseIdleConnections() }
+
+// Poll polls all targets at once, and returns when each has answered, failed or
+// timed out. A target whose name or address was already listed is dropped.
+// previous is the fleet's last snapshot, or the zero Snapshot on the first poll.
+func (p *Poller) Poll(ctx context.Context, targets []Target, previous Snapshot) Snapshot {
+	snapshot := Snapshot{Time: time.Now(), Nodes: distinctNodes(targets)}
+	before := make(map[string]*Node, len(previous.Nodes))
+	for i := range previous.Nodes {
+		before[previous.Nodes[i].Name] = &previous.Nodes[i]
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, p.timeout)
+	defer cancel()
+	var polls sync.WaitGroup
+	for i := range snapshot.Nodes {
+		node, client := &snapshot.Nodes[i], p.retrying
+		if last := before[node.Name]; last != nil {
+			node.LastSuccess, node.drain = last.LastSuccess, last.drain
+			if last.Failure != nil {
+				client = p.once
+			}
+		}
+		polls.Go(func() {
+			start := time.Now()
+			node.State, node.Failure = fetch(ctx, client, node)
+			node.Duration = time.Since(start)
+			if node.State != nil {
+				node.LastSuccess = start.Add(node.Duration)
+			}
+		})
+	}
+	polls.Wait()
+	return snapshot
+}
+
+func distinctNodes(targets []Target) []Node {
+	nodes := make([]Node, 0, len(targets))
+	names, addresses := make(map[string]bool, len(targets)), make(map[string]bool, len(targets))
+	for _, target := range targets {
+		target.Name = cmp.Or(target.Name, target.Address)
+		if !names[target.Name] && !addresses[target.Address] {
+			names[target.Name], addresses[target.Address] = true, true
+			nodes = append(nodes, Node{Target: target})
+		}
+	}
+	return nodes
+}
+
+func fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*State, *Failure) {
+	req, failure := stateRequest(ctx, &node.Target)
+	if failure != nil {
+		return nil, failure
+	}
+	resp, err := client.Do(req)
+	if resp != nil {
+		defer resp.Body.Close()
+	}
+	if err != nil {
+		return nil, transportFailure(err)
+	}
+	if resp.StatusCode != http.StatusOK {
+		return nil, statusFailure(resp.StatusCode)
+	}
+	if resp.ContentLength > maxBodyBytes {
+		return nil, bodyTooLarge()
+	}
+	state, failure := decode(resp.Body)
+	if failure != nil {
+		return nil, failure
+	}
+	node.drain, state.Draining = node.drain.next(resp, state.Draining, time.Now())
+	return state, nil
+}
+
+func stateRequest(ctx context.Context, target *Target) (*retryablehttp.Request, *Failure) {
+	notAddress := &Failure{CauseLocal, "the address is not HOST:PORT"}
+	if _, _, err := net.SplitHostPort(target.Address); err != nil || strings.ContainsAny(target.Address, "/?#@") {
+		return nil, notAddress
+	}
+	location := url.URL{Scheme: "http", Host: target.Address, Path: "/state"}
+	req, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return nil, notAddress
+	}
+	req.Header.Set("User-Agent", "celld-exporter")
+	if target.BearerTokenFile != "" {
+		token, err := readToken(target.BearerTokenFile)
+		if err != nil {
+			return nil, &Failure{CauseLocal, "bearerTokenFile: " + err.Error()}
+		}
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	return req, nil
+}
+
+func readToken(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	token := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s must hold the token alone, on one line of ASCII", path)
+	}
+	return token, nil
+}

@@ -1,0 +1,76 @@
+package recommend
+
+import (
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// Load is a fleet's totals at one poll, over the nodes that answered.
+type Load struct {
+	// Nodes were polled, Answered answered, and Ready are in service.
+	Nodes, Answered, Ready int
+	// Shedding nodes hold the pressure latch, and Queueing nodes have cells waiting for room.
+	Shedding, Queueing int
+	// Cells is the resident cells, and CellCap the smallest cap of any node.
+	Cells, CellCap poller.Optional[uint64]
+	// MemoryBytes is the sum of celld's pressure figures, and Threshold the smallest threshold of any node.
+	MemoryBytes, Threshold poller.Optional[uint64]
+	// CPU is the mean share of a node's CPUs in use; 1 is all of them.
+	CPU poller.Optional[float64]
+}
+
+// NodesAt returns how many nodes carry the cells and the memory within their
+// targets. It is unknown when neither has a known limit.
+func (l Load) NodesAt(targets Targets) poller.Optional[int] {
+	cells := nodesFor(l.Cells, l.CellCap, targets.Cells, whole)
+	memory := nodesFor(l.MemoryBytes, l.Threshold, targets.Memory, whole)
+	if !cells.IsKnown() && !memory.IsKnown() {
+		return poller.Optional[int]{}
+	}
+	return poller.Known(max(cells.Or(0), memory.Or(0)))
+}
+
+func measure(obs *Observation) Load {
+	load := Load{Nodes: len(obs.Snapshot.Nodes)}
+	var cpu, cpuNodes float64
+	for i := range obs.Snapshot.Nodes {
+		node := &obs.Snapshot.Nodes[i]
+		if !isRouter(node) {
+			load.CellCap = smallest(load.CellCap, node.Limits.MaxResidentCells)
+			load.Threshold = smallest(load.Threshold, memoryLine(node.Limits))
+		}
+		state := node.State
+		if state == nil {
+			continue
+		}
+		load.Answered++
+		load.Cells = total(load.Cells, poller.Known(state.Occupied))
+		load.MemoryBytes = total(load.MemoryBytes, state.PressureBytes())
+		if state.Shedding.Is(true) {
+			load.Shedding++
+		}
+		if state.CapacityWaiting.Or(0) > 0 {
+			load.Queueing++
+		}
+		if used, ok := state.CPUPercentX100.Get(); ok {
+			cpu += float64(used) / 10 / float64(max(node.Limits.MilliCPUs.Or(1000), 1))
+			cpuNodes++
+		}
+	}
+	if cpuNodes > 0 {
+		load.CPU = poller.Known(cpu / cpuNodes)
+	}
+	load.Ready = load.Answered
+	if obs.Workload != nil {
+		load.Ready = obs.Workload.Ready
+	}
+	return load
+}
+
+// isRouter reports whether a node is set to host no cells.
+func isRouter(node *poller.Node) bool { return node.Limits.MaxResidentCells.Is(0) }
+
+// memoryLine is the node's threshold. With shedding off the kernel is the only
+// limit, so the line is where celld's default would have put it.
+func memoryLine(limits poller.Limits) poller.Optional[uint64] {
+	return limits.Threshold().Else(poller.Limits{MemoryBytes: limits.MemoryBytes}.Threshold())
+}

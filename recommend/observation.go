@@ -1,0 +1,80 @@
+package recommend
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// Observation is all that is known of a fleet at one poll.
+type Observation struct {
+	Snapshot poller.Snapshot
+	// Workload is nil outside Kubernetes, where the nodes listed are the fleet.
+	Workload *Workload
+	// Stale, when not empty, says why the list of nodes may be out of date. It forbids advice down.
+	Stale string
+	// Latency matters only with a latency target.
+	Latency Latency
+	// Plan matters only under the [Planned] strategy, which without one acts as [Reactive].
+	Plan *Plan
+}
+
+// Workload is what an orchestrator says of a fleet.
+type Workload struct {
+	// Desired is the number of nodes asked for, and Ready the number in service.
+	Desired, Ready int
+	// Rollout, when not empty, describes the rollout in progress.
+	Rollout string
+	// Phase is the owner's phase; empty if it reports none.
+	Phase Phase
+	// Obstacle is what would keep one more node from starting, if anything.
+	Obstacle *Blocked
+	// NextRemoved names the node that a removal would take; empty if that cannot be known.
+	NextRemoved string
+	// LimitsFixed is true when changing a celld setting means recreating the fleet.
+	LimitsFixed bool
+	Autoscaler  Autoscaler
+}
+
+// Phase is the state that a fleet's operator reports.
+type Phase string
+
+// The phases that the policy tells apart. Any other holds advice, as not ready.
+const (
+	PhaseReady      Phase = "Ready"
+	PhasePending    Phase = "Pending"
+	PhaseDegraded   Phase = "Degraded"
+	PhaseRollingOut Phase = "RollingOut"
+	PhaseRecreating Phase = "Recreating"
+)
+
+// Autoscaler is what is known of anything else that sizes the fleet.
+type Autoscaler struct {
+	// Name is the resource and name of the autoscaler aimed at the fleet, if any.
+	Name string
+	// Missing is true when the fleet's owner has autoscaling on, and KEDA is known not to be there.
+	Missing bool
+	// Paused is true when the autoscaler is pinned at the present size.
+	Paused bool
+	// IgnoredReplicas is the owner's spec.replicas, when that no longer sets the size.
+	IgnoredReplicas poller.Optional[int]
+	// UnfilteredMetrics are the exporter's metric names that the autoscaler queries with no job filter.
+	UnfilteredMetrics []string
+}
+
+// Latency is a reading of a fleet's p95 request latency. The zero value is unreadable.
+type Latency struct {
+	P95 poller.Optional[time.Duration]
+	// Idle is true when the fleet served no requests, so that there is no p95.
+	Idle bool
+	// Problem says why there is neither a P95 nor Idle.
+	Problem string
+}
+
+// Plan is what a forecast asks of a fleet.
+type Plan struct {
+	// Size is the number of nodes to ask for now. It is 0 when the forecast cannot be trusted.
+	Size int
+	// Detail says what is expected and when, or why there is no Size.
+	Detail string
+}

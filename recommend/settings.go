@@ -1,0 +1,94 @@
+package recommend
+
+import (
+	"cmp"
+	"time"
+)
+
+// Settings are one fleet's choices. A zero field takes its default.
+type Settings struct {
+	// Namespace and Fleet name the fleet in its recommendations.
+	Namespace, Fleet string
+	// MinReplicas defaults to 2, except that a fleet of one node is not raised to the default.
+	MinReplicas int
+	// MaxReplicas defaults to no maximum.
+	MaxReplicas int
+	Targets     Targets
+	// ScaleUp defaults to a window of 2m and a cooldown of 3m.
+	ScaleUp Pace
+	// ScaleDown defaults to a window of 10m, or 30m with WebSockets, and a cooldown of 5m.
+	ScaleDown  Pace
+	WebSockets bool
+	// Strategy defaults to [Reactive].
+	Strategy Strategy
+	// LeadTime is how long people take to approve a change. The default is 30m.
+	LeadTime time.Duration
+	// PollInterval is the time between observations. When it is set, a longer
+	// silence, as from a suspended process, counts as a gap in the data.
+	PollInterval time.Duration
+	// MutedFindings are the codes to leave out of recommendations.
+	MutedFindings []Code
+	// SkipFindings saves the cost of looking for findings at all.
+	SkipFindings bool
+}
+
+// Percent is a whole percentage, from 1 to 100.
+type Percent int
+
+// Targets are the levels that advice aims to stay under.
+type Targets struct {
+	// Cells is a share of the cell cap. The default is 70.
+	Cells Percent
+	// Memory is a share of celld's shedding threshold. The default is 70.
+	Memory Percent
+	// CPU is a share of a node's CPUs. The signal is off by default.
+	CPU Percent
+	// Latency is the highest acceptable p95. The signal is off by default.
+	Latency time.Duration
+	// Peak replaces Cells and Memory while a [Plan] is in force. The default is 85.
+	Peak Percent
+}
+
+// Pace slows advice in one direction.
+type Pace struct {
+	// Window is how long a need must last before it becomes advice.
+	Window time.Duration
+	// Cooldown is the wait after an observed change of size.
+	Cooldown time.Duration
+}
+
+// Strategy is how a fleet's size is chosen.
+type Strategy string
+
+// The strategies.
+const (
+	Reactive Strategy = "reactive" // Follow the load as it is.
+	Planned  Strategy = "planned"  // Ask ahead of a forecast, and rarely.
+)
+
+// WithDefaults returns s with each zero field that has a default set to it.
+// MinReplicas is left alone, because its default depends on the fleet's size.
+func (s Settings) WithDefaults() Settings {
+	downWindow := 10 * time.Minute
+	if s.WebSockets {
+		downWindow = 30 * time.Minute // A removal closes sockets, so it takes more evidence.
+	}
+	s.Targets.Cells = cmp.Or(s.Targets.Cells, 70)
+	s.Targets.Memory = cmp.Or(s.Targets.Memory, 70)
+	s.Targets.Peak = cmp.Or(s.Targets.Peak, 85)
+	s.ScaleUp = Pace{cmp.Or(s.ScaleUp.Window, 2*time.Minute), cmp.Or(s.ScaleUp.Cooldown, 3*time.Minute)}
+	s.ScaleDown = Pace{cmp.Or(s.ScaleDown.Window, downWindow), cmp.Or(s.ScaleDown.Cooldown, 5*time.Minute)}
+	s.Strategy = cmp.Or(s.Strategy, Reactive)
+	s.LeadTime = cmp.Or(s.LeadTime, 30*time.Minute)
+	return s
+}
+
+// Bound returns size brought within the bounds of a fleet that has current nodes.
+func (s Settings) Bound(size, current int) int {
+	// celld's default durability sends each write to a peer, so it takes two nodes.
+	size = max(size, cmp.Or(s.MinReplicas, min(2, max(current, 1))))
+	if s.MaxReplicas > 0 {
+		return min(size, s.MaxReplicas)
+	}
+	return size
+}

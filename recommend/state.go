@@ -1,0 +1,4 @@
+package recommend
+
+// State is what the policy remembers of one fleet.
+type State struct{}

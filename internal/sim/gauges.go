@@ -1,0 +1,101 @@
+package sim
+
+import (
+	"math"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const (
+	// activationTime and evictionTime turn a rate of cells into the number that a poll finds in flight.
+	activationTime = 250 * time.Millisecond
+	evictionTime   = 400 * time.Millisecond
+	// askingShare of the cells that found no room have a request waiting at any moment.
+	askingShare = 0.1
+	// waitAtCap is the chance that a poll of a full node finds a cell waiting for its turn.
+	waitAtCap = 0.1
+)
+
+// gauges are what a poll finds in flight. They are drawn once a step, so that
+// looking at a fleet never changes it.
+type gauges struct {
+	starting, waiting, evicting, swapping uint64
+	// busyCPUs may exceed the CPUs that the node has.
+	busyCPUs float64
+	missed   bool
+}
+
+func (f *Fleet) sample(step time.Duration) {
+	app, weights := &f.config.App, f.trafficWeights()
+	// A rate too low to show in every poll shows in its share of them.
+	inFlight := func(cells float64, each time.Duration) uint64 {
+		return uint64(cells*float64(each)/float64(step) + f.random.Float64())
+	}
+	for _, n := range f.nodes {
+		if n.stage == booting {
+			continue
+		}
+		n.leaked += float64(app.LeakPerHour) * step.Hours()
+		n.garbage = float64(app.MemoryNoise) * f.random.Float64()
+		n.samplePressure(f.now, app)
+
+		var share float64
+		if n.ready {
+			share = n.trafficWeight() / weights
+		}
+		n.gauges = gauges{
+			starting: inFlight(n.admitted, activationTime),
+			waiting:  f.waiting(n, share),
+			evicting: min(inFlight(n.evicted, evictionTime), n.evictionsAtOnce()),
+			busyCPUs: f.requests * share * app.RequestCPU.Seconds(),
+			missed:   f.random.Float64() < f.config.MissedPolls,
+		}
+		if f.now.Before(f.swappingUntil) {
+			n.swapping = min(count(n.occupied()), 8)
+			n.publishes += float64(n.swapping)
+			n.stops += float64(n.swapping)
+		}
+	}
+}
+
+func (f *Fleet) waiting(n *node, share float64) uint64 {
+	chance := f.config.BriefWaits
+	switch {
+	case !n.ready:
+		return 0
+	case f.unserved >= 1:
+		return uint64(math.Ceil(f.unserved * share * askingShare))
+	case n.latched() && n.dormant >= 1:
+		return 1 // A dormant cell wakes on its owner, whatever room its peers have.
+	case n.occupied() > n.cap()-1:
+		chance = max(chance, waitAtCap)
+	}
+	if f.random.Float64() < chance {
+		return 1
+	}
+	return 0
+}
+
+func (n *node) evictionsAtOnce() uint64 {
+	if n.stage == draining {
+		return 128
+	}
+	return 4
+}
+
+// latency is the gateway's p95, with each node a single queue for its CPUs.
+func (f *Fleet) latency() recommend.Latency {
+	app, weights := &f.config.App, f.trafficWeights()
+	if f.requests == 0 || weights == 0 {
+		return recommend.Latency{Idle: true}
+	}
+	var stretch float64
+	for _, n := range f.nodes {
+		busy := min(n.busyCPUs/float64(n.celld.CPUs), 0.98)
+		stretch += n.trafficWeight() / weights / (1 - busy)
+	}
+	p95 := app.BackendLatency + time.Duration(stretch*float64(app.Latency))
+	return recommend.Latency{P95: poller.Known(p95.Round(time.Millisecond))}
+}

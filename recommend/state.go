@@ -1,4 +1,90 @@
 package recommend
 
-// State is what the policy remembers of one fleet.
-type State struct{}
+import (
+	"fmt"
+	"hash/fnv"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// State is what the policy remembers of one fleet. The zero State is a fresh
+// start. It is an immutable value, safe to keep and to share.
+//
+// As JSON it holds what must survive a restart: open advice and cooldowns.
+// Windows are left out, and start again at the next poll.
+type State struct {
+	durable
+	windows
+	diagnosis diagnosis
+}
+
+// durable is the part of a State that survives a restart or a gap.
+type durable struct {
+	// seen is the time of the last poll, and size the fleet's size then.
+	seen time.Time
+	size poller.Optional[int]
+
+	addition addition
+	removal  removal
+	holding  identity
+
+	change change
+	// lastNeeded is the scale-down window's peak at the last poll, and
+	// beforeRemoval what it was at each recent removal.
+	lastNeeded    int
+	beforeRemoval peak
+	reliefs       []relief
+	// refilled is true once a fleet with no idle eviction has had its one addition.
+	refilled bool
+	denial   denial
+}
+
+// windows is the part of a State that only an unbroken run of polls can vouch for.
+type windows struct {
+	started time.Time
+	basis   basis
+	members []member
+	ready   int
+	// upPolls and downPolls count the polls in each window.
+	upPolls, downPolls tally
+	// blindPolls counts the polls in a row for which the list of nodes was in doubt.
+	blindPolls int
+	excess     excess
+	calm       calm
+}
+
+// identity names advice for as long as it points one way.
+type identity struct {
+	id    string
+	since time.Time
+}
+
+func (e *evaluation) identify(known identity, action Action) identity {
+	if known.id != "" {
+		return known
+	}
+	hash := fnv.New64a()
+	fmt.Fprintf(hash, "%q %q %s %d", e.settings.Namespace, e.settings.Fleet, action, e.now.UnixNano())
+	return identity{fmt.Sprintf("%016x", hash.Sum64()), e.now}
+}
+
+// basis is what needs are counted against. Counts on different bases do not compare.
+type basis struct {
+	targets            Targets
+	minimum            int
+	cellCap, threshold poller.Optional[uint64]
+}
+
+// noteBasis forgets the needs that were counted against other targets or limits.
+func (e *evaluation) noteBasis() {
+	if e.load.Nodes == 0 {
+		return
+	}
+	now := basis{e.targets, e.settings.MinReplicas, e.load.CellCap, e.load.Threshold}
+	if before := e.state.basis; before != now && before != (basis{}) {
+		e.state.addition.recent = nil
+		e.state.calm.since = e.now
+	}
+	e.state.basis = now
+}

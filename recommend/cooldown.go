@@ -1,0 +1,90 @@
+package recommend
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// dipAfterDrain is how long load is under-reported after a removal: the cells
+// that were handed over stay dormant until their next request.
+const dipAfterDrain = time.Hour
+
+// change is the last observed change of size. Cooldowns run from it and not
+// from advice, because nobody may act on advice.
+type change struct {
+	at time.Time
+	// addedAt is the last addition, and readyAt when its nodes were all ready.
+	addedAt, readyAt time.Time
+	// awaited is the ready count that will complete the addition, or 0 once it is complete.
+	awaited int
+}
+
+func (e *evaluation) noteSize() {
+	if e.obs.Workload == nil && e.load.Nodes == 0 {
+		return // The size is unknown, not 0.
+	}
+	s := &e.state
+	if before, known := s.size.Get(); known && before != e.current {
+		e.resized = &Resize{before, e.current}
+		if e.current > before {
+			e.noteAdded(before)
+		} else {
+			e.noteRemoved(before)
+		}
+		s.change.at, s.calm.since = e.now, e.now
+		s.addition = addition{}
+	}
+	if s.change.awaited > 0 && e.load.Ready >= s.change.awaited {
+		s.change.awaited, s.change.readyAt = 0, e.now
+	}
+	s.size, s.ready = poller.Known(e.current), e.load.Ready
+	s.beforeRemoval = live(s.beforeRemoval, e.now, dipAfterDrain)
+}
+
+func (e *evaluation) noteAdded(before int) {
+	s := &e.state
+	// A node that was already down is not one of those awaited.
+	ready := before
+	if len(s.members) > 0 {
+		ready = min(max(s.ready, s.change.awaited), before)
+	}
+	s.change = change{addedAt: e.now, awaited: ready + e.current - before}
+	if e.idleEvictionOff() && (s.addition.size > 0 && s.addition.reason != ReasonBelowMinimum || !s.excess.since.IsZero()) {
+		s.refilled = true
+	}
+	s.excess, s.removal = excess{}, removal{}
+	e.tryAddition(before, e.current)
+}
+
+func (e *evaluation) noteRemoved(before int) {
+	s := &e.state
+	s.change.awaited = max(s.change.awaited-(before-e.current), 0)
+	s.beforeRemoval = s.beforeRemoval.next(s.lastNeeded, e.now, dipAfterDrain)
+	if s.removal.planned && e.current > s.removal.size {
+		s.removal.steppedAt = e.now
+	} else {
+		s.removal = removal{}
+	}
+}
+
+// upCooldownEnds returns when another addition may be advised. The cooldown
+// starts once the new nodes are ready, or have had their time to boot.
+func (e *evaluation) upCooldownEnds() time.Time {
+	c := e.state.change
+	start := c.addedAt.Add(longestBoot)
+	if c.awaited == 0 && c.readyAt.Before(start) {
+		start = c.readyAt
+	}
+	return start.Add(e.settings.ScaleUp.Cooldown)
+}
+
+// coolingDown reports whether an addition is too recent for another.
+func (e *evaluation) coolingDown() bool {
+	return !e.state.change.addedAt.IsZero() && e.now.Before(e.upCooldownEnds())
+}
+
+// settling reports whether a change is too recent for a removal.
+func (e *evaluation) settling() bool {
+	return e.coolingDown() || e.within(e.state.change.at, e.settings.ScaleDown.Cooldown)
+}

@@ -1,0 +1,156 @@
+package recommend
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// doubt is a reason not to remove a node. Once seen, it stands for a scale-down window.
+type doubt struct {
+	hold Reason
+	// check says what is wrong at this poll, or returns "".
+	check func(*evaluation) string
+}
+
+// doubts returns every doubt, in the order of their holds.
+func doubts() []doubt {
+	return []doubt{
+		{ReasonIncompleteData, hasGap},
+		{ReasonIncompleteData, hasUnreadableSignal},
+		{ReasonIncompleteData, lacksNodes},
+		{ReasonNoHeadroom, lacksHeadroom},
+		{ReasonChurn, churns},
+		{ReasonStabilizing, isUnderPressure},
+		{ReasonStabilizing, isRollingOut},
+	}
+}
+
+func hasGap(e *evaluation) string {
+	switch {
+	case e.roll.gaps > 0:
+		return e.someNodesAre(e.roll.gaps) + " not answering"
+	case e.state.blindPolls >= 2:
+		return e.blindness()
+	}
+	return ""
+}
+
+func (e *evaluation) blindness() string {
+	if e.obs.Stale != "" {
+		return "the list of nodes may be out of date (" + e.obs.Stale + ")"
+	}
+	return "no node is listed"
+}
+
+func hasUnreadableSignal(e *evaluation) string {
+	for i := range e.needs {
+		if e.needs[i].unreadable {
+			return e.needs[i].detail
+		}
+	}
+	return ""
+}
+
+func lacksNodes(e *evaluation) string {
+	if w := e.obs.Workload; w != nil && e.load.Nodes > 0 && min(w.Ready, e.load.Nodes) < w.Desired {
+		return fmt.Sprintf("only %d of %s %s ready", min(w.Ready, e.load.Nodes), nodeCount(w.Desired), agreeing(w.Ready, "is", "are"))
+	}
+	return ""
+}
+
+// lacksHeadroom matters because celld hands cells only to a node that has headroom.
+func lacksHeadroom(e *evaluation) string {
+	if n := e.count(func(s *poller.State) bool { return s.Headroom.Is(false) }); n > 0 {
+		return e.someNodesAre(n) + " out of memory headroom"
+	}
+	return ""
+}
+
+// churns reports cells that come and go so fast that the resident count understates the load.
+func churns(e *evaluation) string {
+	var moving uint64
+	for i := range e.obs.Snapshot.Nodes {
+		if state := e.obs.Snapshot.Nodes[i].State; state != nil {
+			moving = sum(moving, sum(state.Restoring.Or(0), state.Evicting.Or(0)))
+		}
+	}
+	if resident := e.load.Cells.Or(0); moving > uint64(e.load.Answered) && moving > resident/20 {
+		return fmt.Sprintf("%s cells are being restored or evicted, against %s resident", number(moving), number(resident))
+	}
+	return ""
+}
+
+func isUnderPressure(e *evaluation) string {
+	switch {
+	case e.load.Shedding > 0:
+		return e.someNodesAre(e.load.Shedding) + " shedding"
+	case e.load.Queueing > 0:
+		return "cells are waiting for room on " + nodeCount(e.load.Queueing)
+	}
+	return ""
+}
+
+func isRollingOut(e *evaluation) string {
+	if e.takingPlannedStep() {
+		return ""
+	}
+	if n := e.count(isDraining); n > 0 {
+		return e.someNodesAre(n) + " draining"
+	}
+	return e.pause.detail
+}
+
+// calm is the record of the scale-down window.
+type calm struct {
+	// since is the first poll, or the last change of members, size or targets.
+	since time.Time
+	// sightings are the doubts seen within the window.
+	sightings []sighting
+	// needed is the most nodes that the load needed, with a margin, within the window.
+	needed peak
+}
+
+type sighting struct {
+	hold   Reason
+	at     time.Time
+	detail string
+}
+
+func (e *evaluation) noteDoubts() {
+	c, window := &e.state.calm, e.settings.ScaleDown.Window
+	if e.roll.joined || e.roll.left {
+		c.since = e.now
+	}
+	var sightings []sighting
+	for _, d := range doubts() {
+		if detail := d.check(e); detail != "" {
+			sightings = append(sightings, sighting{d.hold, e.now, detail})
+		}
+	}
+	for _, old := range c.sightings {
+		if _, again := sighted(sightings, old.hold); !again && e.within(old.at, window) {
+			sightings = append(sightings, old)
+		}
+	}
+	c.sightings = sightings
+
+	needed := 0
+	for i := range e.needs {
+		if e.needs[i].name != ReasonForecast { // A plan is about what is to come, not what the window saw.
+			needed = max(needed, e.needs[i].toRemove)
+		}
+	}
+	c.needed = c.needed.next(needed, e.now, window)
+	e.state.lastNeeded = c.needed.value()
+}
+
+func sighted(sightings []sighting, hold Reason) (sighting, bool) {
+	for _, s := range sightings {
+		if s.hold == hold {
+			return s, true
+		}
+	}
+	return sighting{}, false
+}

@@ -1,0 +1,28 @@
+package recommend
+
+import "fmt"
+
+// queueing asks for one more node when any one node has had cells waiting for
+// room in half the polls of a full scale-up window. A brief wait is normal: at
+// its cap, celld evicts an idle cell for each that waits.
+func queueing(e *evaluation) reading {
+	window := e.settings.ScaleUp.Window
+	r := reading{detail: "no node has a lasting wait for room"}
+	for i := range e.state.members {
+		m := &e.state.members[i]
+		if m.waiting == nil || !e.lasted(m.since, window) {
+			continue
+		}
+		waits, polls := m.waiting.since(m.since), e.state.upPolls.since(m.since)
+		if 2*waits < polls {
+			continue
+		}
+		r = exactly(e.more(1), fmt.Sprintf("cells waited for room on %s in %d of the last %s, and fail after 15s of that",
+			m.name, waits, counted(polls, "poll")))
+		if !e.shedsEmpty(i) {
+			break
+		}
+		r.futile = "they wait behind a node that sheds with no cells"
+	}
+	return r
+}

@@ -1,0 +1,96 @@
+package recommend
+
+import (
+	"slices"
+	"time"
+)
+
+// futileAdditions is how many additions in a row may relieve nothing before a symptom is silenced.
+const futileAdditions = 2
+
+// relief follows whether additions cure a symptom. It exists from when the
+// symptom fires until it has been calm for a scale-down window.
+type relief struct {
+	name                 Reason
+	firingSince, firedAt time.Time
+	// level is the symptom's smoothed strength.
+	level float64
+	// onTrial is true from an addition until it is judged. It helped if the level fell to goal.
+	onTrial bool
+	goal    float64
+	// unrelieved counts the additions in a row that did not help.
+	unrelieved int
+}
+
+// noteRelief judges the last addition, and silences each symptom that two in a row did not relieve.
+func (e *evaluation) noteRelief() {
+	var reliefs []relief
+	for i := range e.needs {
+		n := &e.needs[i]
+		r, firing := relief{name: n.name}, n.symptom && n.nodes > 0
+		if at := slices.IndexFunc(e.state.reliefs, func(r relief) bool { return r.name == n.name }); at >= 0 {
+			r = e.state.reliefs[at]
+		}
+		r.firingSince = e.streak(r.firingSince, firing)
+		if firing {
+			r.firedAt, r.level = e.now, smooth(r.level, n.level)
+		}
+		if !e.within(r.firedAt, e.settings.ScaleDown.Window) {
+			continue
+		}
+		if r.onTrial && firing && (n.immediate || e.lasted(r.firingSince, e.settings.ScaleUp.Window)) {
+			e.judge(&r)
+		}
+		if r.unrelieved >= futileAdditions && n.futile == "" {
+			n.futile = "the last two additions did not relieve it, and cells and memory are under target; " + realRemedy(n.name)
+		}
+		reliefs = append(reliefs, r)
+	}
+	e.state.reliefs = reliefs
+}
+
+// judge takes a symptom that is back after an addition.
+func (e *evaluation) judge(r *relief) {
+	c := e.state.change
+	if c.readyAt.IsZero() || e.coolingDown() {
+		return // The new nodes have not had their chance.
+	}
+	r.onTrial = false
+	late := e.lasted(c.readyAt.Add(e.settings.ScaleUp.Cooldown), e.settings.ScaleDown.Window)
+	eased := r.level > 0 && r.level <= r.goal
+	// Without idle eviction, full nodes are no sign of load.
+	loaded := max(e.need(ReasonCells).nodes, e.need(ReasonMemory).nodes) > e.current && !e.state.refilled
+	if late || eased || loaded {
+		r.unrelieved = 0
+		return
+	}
+	r.unrelieved++
+}
+
+// tryAddition puts an addition on trial for each symptom that was seen before it.
+func (e *evaluation) tryAddition(from, to int) {
+	// Half of what an even spread would bring, and more than noise.
+	drop := max(float64(to-from)/float64(to)/2, 0.03)
+	e.state.reliefs = slices.Clone(e.state.reliefs)
+	for i := range e.state.reliefs {
+		r := &e.state.reliefs[i]
+		r.onTrial, r.goal = true, r.level*(1-drop)
+	}
+}
+
+func smooth(average, level float64) float64 {
+	if average == 0 {
+		return level
+	}
+	return average + (level-average)/4
+}
+
+func realRemedy(symptom Reason) string {
+	switch symptom {
+	case ReasonShedding:
+		return "look on that node for one large cell, a leak, or a CELLD_MAX_RSS_MB that is too low"
+	case ReasonQueueing:
+		return "busy cells never leave their node, so raise CELLD_MAX_RESIDENT_CELLS or spread new cells at the load balancer"
+	}
+	return "one cell runs on one node, so look for a busy cell, slow application code or a slow bucket"
+}

@@ -1,0 +1,118 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+)
+
+// FileName is the name of the history file within a data folder.
+const FileName = "history.db"
+
+// connect opens one connection, with a small cache: the system's own cache holds the file.
+func connect(path, options string) (*sql.DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	name := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(5000)&_pragma=cache_size(-1024)&" + options}
+	db, err := sql.Open("sqlite", name.String())
+	if err == nil {
+		db.SetMaxOpenConns(1)
+	}
+	return db, err
+}
+
+// transaction runs statements that are each prepared once.
+type transaction struct {
+	*sql.Tx
+	prepared map[string]*sql.Stmt
+}
+
+func begin(ctx context.Context, db *sql.DB) (transaction, error) {
+	tx, err := db.BeginTx(ctx, nil)
+	return transaction{tx, map[string]*sql.Stmt{}}, err
+}
+
+// each runs a statement, and calls row for every row of its result.
+func (t transaction) each(ctx context.Context, query string, args []any, row func(*sql.Rows) error) error {
+	if t.prepared[query] == nil {
+		statement, err := t.PrepareContext(ctx, query) //nolint:sqlclosecheck // It closes with the transaction.
+		if err != nil {
+			return err
+		}
+		t.prepared[query] = statement
+	}
+	rows, err := t.prepared[query].QueryContext(ctx, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := row(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (t transaction) run(ctx context.Context, query string, args ...any) error {
+	return t.each(ctx, query, args, func(*sql.Rows) error { return nil })
+}
+
+// blocks folds into samples the blocks that a query selects.
+func (t transaction) blocks(ctx context.Context, samples []Sample, query string, args ...any) ([]Sample, error) {
+	err := t.each(ctx, query, args, func(rows *sql.Rows) error {
+		var block sql.RawBytes
+		err := rows.Scan(&block)
+		if err == nil {
+			samples, err = unpack(samples, block)
+		}
+		return err
+	})
+	return samples, err
+}
+
+// sizeOf is 0 for a file that is not there.
+func sizeOf(path string) int64 {
+	if info, err := os.Stat(path); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
+// untouchable reports whether err means that the file must be left as it is.
+func untouchable(err error) bool {
+	return errors.Is(err, errDamaged) || errors.Is(err, errForeign) || errors.Is(err, errNewer)
+}
+
+// explain adds to a failure the file's name, and what a person can do.
+func explain(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch failure.Code() & 0xff {
+		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+			err = fmt.Errorf("%w: %w", errDamaged, err)
+		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+			return fmt.Errorf("%s: %w; check that the disk has room", path, err)
+		case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
+			return fmt.Errorf("%s: %w; check the permissions of the folder and its files", path, err)
+		}
+	}
+	switch {
+	case errors.Is(err, errNewer):
+		return fmt.Errorf("%s: %w; it is left as it is: run the newer release, or move it away", path, err)
+	case untouchable(err):
+		return fmt.Errorf("%s: %w; it is left as it is: restore a backup, or move it away to start afresh", path, err)
+	}
+	return fmt.Errorf("%s: %w", path, err)
+}

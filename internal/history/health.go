@@ -1,0 +1,65 @@
+package history
+
+import (
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// health is how writing has gone.
+type health struct {
+	fault     error
+	failures  int
+	lastWrite time.Time
+	bytes     int64
+}
+
+// Fault returns why history is not being written, or nil.
+func (s *Store) Fault() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.health.fault
+}
+
+// report notes how a write ended. The log gets each change, and no repeat.
+func (s *Store) report(err error, bytes int64) {
+	s.mu.Lock()
+	before := s.health.fault
+	s.health.fault, s.health.bytes = err, bytes
+	if err == nil {
+		s.health.lastWrite = time.Now()
+	} else {
+		s.health.failures++
+	}
+	s.mu.Unlock()
+	switch {
+	case err == nil && before != nil:
+		s.options.Logger.Info("history is being written again")
+	case err != nil && (before == nil || before.Error() != err.Error()):
+		s.options.Logger.Error("history is not being written; metrics and advice go on", "err", err)
+	}
+}
+
+// Describe implements [prometheus.Collector].
+func (s *Store) Describe(descs chan<- *prometheus.Desc) { prometheus.DescribeByCollect(s, descs) }
+
+// Collect implements [prometheus.Collector].
+func (s *Store) Collect(metrics chan<- prometheus.Metric) {
+	s.mu.Lock()
+	h := s.health
+	s.mu.Unlock()
+	send := func(name, help string, kind prometheus.ValueType, value float64) {
+		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), kind, value)
+	}
+	var healthy, lastWrite float64
+	if h.fault == nil {
+		healthy = 1
+	}
+	if !h.lastWrite.IsZero() {
+		lastWrite = float64(h.lastWrite.UnixMilli()) / 1000
+	}
+	send("celld_exporter_history_healthy", "1 unless the last attempt to write history failed.", prometheus.GaugeValue, healthy)
+	send("celld_exporter_history_write_failures_total", "Attempts to write history that failed.", prometheus.CounterValue, float64(h.failures))
+	send("celld_exporter_history_last_write_timestamp_seconds", "When history was last written; 0 until this process has done so.", prometheus.GaugeValue, lastWrite)
+	send("celld_exporter_history_size_bytes", "The size of the history file and its write-ahead log.", prometheus.GaugeValue, float64(h.bytes))
+}

@@ -1,0 +1,115 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+)
+
+// skew is how far apart two replicas may see one event: they poll at their own moments, by their own clocks.
+const skew = 2 * time.Minute
+
+// Merged reads several sources as one. Shards add fleets, and replicas fill
+// each other's gaps; what two of them saw counts once.
+type Merged []Source
+
+// Fleets implements [Source]. A fleet is as the source that saw it last has it.
+func (m Merged) Fleets(ctx context.Context) ([]Fleet, error) {
+	var all []Fleet
+	for _, source := range m {
+		fleets, err := source.Fleets(ctx)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, fleets...)
+	}
+	slices.SortStableFunc(all, func(a, b Fleet) int {
+		if order := a.ID().Compare(b.ID()); order != 0 {
+			return order
+		}
+		return b.Seen.Compare(a.Seen)
+	})
+	return slices.CompactFunc(all, func(a, b Fleet) bool { return a.ID() == b.ID() }), nil
+}
+
+// Period implements [Source].
+func (m Merged) Period(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
+	var merged Period
+	for _, source := range m {
+		p, err := source.Period(ctx, id, from, to)
+		if err != nil {
+			return Period{}, err
+		}
+		merged = merge(merged, p)
+	}
+	return merged, nil
+}
+
+func merge(a, b Period) Period {
+	// What is open is for the replica that is still watching to say.
+	if b.end().After(a.end()) {
+		a, b = b, a
+	}
+	behind := a.end().Sub(b.end()) > SampleWidth
+	for i := range b.Samples {
+		a.Samples = fold(a.Samples, &b.Samples[i], (*Sample).overlay)
+	}
+
+	known := len(a.Advice)
+	for _, other := range b.Advice {
+		other.Open = other.Open && !behind
+		if i := sameAdvice(a.Advice[:known], other); i >= 0 {
+			a.Advice[i].overlay(other)
+		} else {
+			a.Advice = append(a.Advice, other)
+		}
+	}
+	slices.SortStableFunc(a.Advice, func(x, y Advice) int { return x.Since.Compare(y.Since) })
+
+	a.Resizes = append(a.Resizes, b.Resizes...)
+	slices.SortStableFunc(a.Resizes, func(x, y Resize) int { return x.At.Compare(y.At) })
+	// A fleet cannot come to one size twice running: the second is another replica's sight of it, however late.
+	a.Resizes = slices.CompactFunc(a.Resizes, func(x, y Resize) bool { return x.To == y.To })
+
+	known = len(a.Findings)
+	for _, other := range b.Findings {
+		other.Open = other.Open && !behind
+		if !slices.ContainsFunc(a.Findings[:known], func(f Finding) bool { return f.Code == other.Code }) {
+			a.Findings = append(a.Findings, other)
+		}
+	}
+	return a
+}
+
+func (p *Period) end() time.Time {
+	if len(p.Samples) == 0 {
+		return time.Time{}
+	}
+	return p.Samples[len(p.Samples)-1].End()
+}
+
+// sameAdvice returns the index of the advice that is other, as another replica
+// gave it, or -1. Each replica makes its own IDs, so it goes by the longest overlap.
+func sameAdvice(list []Advice, other Advice) int {
+	best, longest := -1, -skew
+	for i, a := range list {
+		overlap := min(a.Until.Sub(a.Since), a.Until.Sub(other.Since), other.Until.Sub(a.Since), other.Until.Sub(other.Since))
+		if a.Action == other.Action && overlap > longest && (a.From == other.From || overlap > skew) {
+			best, longest = i, overlap
+		}
+	}
+	return best
+}
+
+func (a *Advice) overlay(other Advice) {
+	if other.Since.Before(a.Since) {
+		a.ID, a.Since, a.Reason, a.From = other.ID, other.Since, other.Reason, other.From
+	}
+	if other.Until.After(a.Until) {
+		a.Until, a.To, a.Summary, a.Open = other.Until, other.To, other.Summary, other.Open
+	}
+	a.Urgent = a.Urgent || other.Urgent
+	a.Shedding, a.Queueing = max(a.Shedding, other.Shedding), max(a.Queueing, other.Queueing)
+}

@@ -1,0 +1,175 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+)
+
+// ErrNoHistory is the failure to read a folder in which nothing has been recorded.
+var ErrNoHistory = errors.New("no history has been recorded there")
+
+// Reader is a data folder's history as it stood at one moment. It changes
+// nothing, and works while a daemon writes. It is cheap to open and is for one
+// goroutine. Close it soon: the file's log cannot be reused while it is open.
+type Reader struct {
+	path   string
+	db     *sql.DB
+	tx     transaction
+	format int
+}
+
+// Read opens the history in a data folder.
+func Read(ctx context.Context, dir string) (*Reader, error) {
+	path := filepath.Join(dir, FileName)
+	r, err := inspect(ctx, path)
+	if err == nil && r.format < Format {
+		r.Close()
+		err = fmt.Errorf("its format is %d; start the daemon on it once, to upgrade it to %d", r.format, Format)
+	}
+	if err != nil {
+		return nil, explain(path, err)
+	}
+	return r, nil
+}
+
+// inspect opens a file of any known format, with no write to it.
+func inspect(ctx context.Context, path string) (*Reader, error) {
+	info, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return nil, ErrNoHistory
+	} else if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	// With a log, a page that a full disk cut short is no loss. Without one, SQLite would pad it with zeros.
+	const smallestPage = 512
+	logged := sizeOf(path+"-wal") > 0
+	if !logged && info.Size()%smallestPage != 0 {
+		return nil, fmt.Errorf("%w: %d bytes is not a whole number of pages", errDamaged, info.Size())
+	}
+	r, err := readWith(ctx, path, "mode=ro")
+	if err != nil && !logged {
+		// Sharing the file takes an index beside it, which a read-only folder
+		// cannot hold. With no log there is no writer to share it with.
+		r, err = readWith(ctx, path, "mode=ro&immutable=1")
+	}
+	return r, err
+}
+
+func readWith(ctx context.Context, path, options string) (*Reader, error) {
+	db, err := connect(path, options)
+	if err != nil {
+		return nil, err
+	}
+	r := &Reader{path: path, db: db}
+	if r.tx, err = begin(ctx, db); err != nil {
+		db.Close()
+		return nil, err
+	}
+	if r.format, err = formatOf(ctx, r.tx.Tx); err == nil && r.format == 0 {
+		err = ErrNoHistory
+	}
+	if err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+// Close releases the file.
+func (r *Reader) Close() error {
+	_ = r.tx.Rollback() // A cancelled context has done so already.
+	return r.db.Close()
+}
+
+// Fleets implements [Source].
+func (r *Reader) Fleets(ctx context.Context) ([]Fleet, error) {
+	var fleets []Fleet
+	err := r.tx.each(ctx, `SELECT namespace, name, seen, size, profile FROM fleets ORDER BY namespace, name`, nil, func(rows *sql.Rows) error {
+		var f Fleet
+		var profile []byte
+		if err := rows.Scan(&f.Namespace, &f.Name, (*millis)(&f.Seen), &f.Size, &profile); err != nil {
+			return err
+		}
+		if err := json.Unmarshal(profile, &f.Profile); err != nil {
+			return fmt.Errorf("%w: the settings of %s: %w", errDamaged, f.ID(), err)
+		}
+		fleets = append(fleets, f)
+		return nil
+	})
+	return fleets, explain(r.path, err)
+}
+
+// ofFleet selects the rows of the fleet that the first two parameters name.
+const ofFleet = ` JOIN fleets f ON f.id = fleet WHERE f.namespace = ?1 AND f.name = ?2 `
+
+// Samples returns those of a fleet's samples that overlap a period, in order of time.
+func (r *Reader) Samples(ctx context.Context, id fleet.ID, from, to time.Time) ([]Sample, error) {
+	const roomFor = 32 * day // A longer period may well be mostly empty.
+	first := from.Truncate(day)
+	samples := make([]Sample, 0, (max(0, min(to.Sub(first), roomFor))+day)/SampleWidth)
+	for _, table := range []string{"days", "recent"} {
+		var err error
+		samples, err = r.tx.blocks(ctx, samples, `SELECT samples FROM `+table+ofFleet+`AND start >= ?3 AND start < ?4 ORDER BY start`,
+			id.Namespace, id.Name, first.UnixMilli(), to.UnixMilli())
+		if err != nil {
+			return nil, explain(r.path, err)
+		}
+	}
+	return Between(samples, from, to), nil
+}
+
+// Period implements [Source]. Advice and findings that are open are part of any later period.
+func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
+	samples, err := r.Samples(ctx, id, from, to)
+	if err != nil {
+		return Period{}, err
+	}
+	p := Period{Samples: samples}
+	args := []any{id.Namespace, id.Name, from.UnixMilli(), to.UnixMilli()}
+	err = errors.Join(
+		r.tx.each(ctx, `SELECT a.id, action, reason, urgent, from_size, to_size, summary, since, until,
+				a.id = open_advice AS open, shedding_ms * 1000000, queueing_ms * 1000000
+			FROM advice a`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since`, args,
+			collect(&p.Advice, func(a *Advice) []any {
+				return []any{&a.ID, &a.Action, &a.Reason, &a.Urgent, &a.From, &a.To, &a.Summary,
+					(*millis)(&a.Since), (*millis)(&a.Until), &a.Open, &a.Shedding, &a.Queueing}
+			})),
+		r.tx.each(ctx, `SELECT at, from_size, to_size FROM resizes`+ofFleet+`AND at BETWEEN ?3 AND ?4 ORDER BY at`, args,
+			collect(&p.Resizes, func(z *Resize) []any { return []any{(*millis)(&z.At), &z.From, &z.To} })),
+		r.tx.each(ctx, `SELECT code, severity, detail, remedy, since, until, until = seen AS open
+			FROM findings`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, code, nth`, args,
+			collect(&p.Findings, func(f *Finding) []any {
+				return []any{&f.Code, &f.Severity, &f.Detail, &f.Remedy, (*millis)(&f.Since), (*millis)(&f.Until), &f.Open}
+			})),
+	)
+	return p, explain(r.path, err)
+}
+
+// collect scans each row into the fields of a new element of list.
+func collect[T any](list *[]T, fields func(*T) []any) func(*sql.Rows) error {
+	return func(rows *sql.Rows) error {
+		*list = append(*list, *new(T))
+		return rows.Scan(fields(&(*list)[len(*list)-1])...)
+	}
+}
+
+// millis scans a column of Unix milliseconds.
+type millis time.Time
+
+func (m *millis) Scan(column any) error {
+	ms, ok := column.(int64)
+	if !ok {
+		return fmt.Errorf("%w: a time is a %T", errDamaged, column)
+	}
+	*m = millis(fromMillis(ms))
+	return nil
+}

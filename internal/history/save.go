@@ -1,0 +1,130 @@
+package history
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"time"
+)
+
+const day = 24 * time.Hour
+
+// save adds a batch to the file.
+func (t transaction) save(ctx context.Context, b *batch) error {
+	profile, err := json.Marshal(b.fleet.Profile)
+	if err != nil {
+		return err
+	}
+	state, err := json.Marshal(b.state)
+	if err != nil {
+		return err
+	}
+	var key int64
+	err = t.each(ctx, `INSERT INTO fleets (namespace, name, seen, size, open_advice, profile, state) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
+		ON CONFLICT DO UPDATE SET seen = ?3, size = ?4, open_advice = ?5, profile = ?6, state = ?7 RETURNING id`,
+		[]any{b.fleet.Namespace, b.fleet.Name, b.fleet.Seen.UnixMilli(), b.fleet.Size, b.openID, string(profile), string(state)},
+		func(rows *sql.Rows) error { return rows.Scan(&key) })
+	if err != nil {
+		return err
+	}
+	for _, a := range b.Advice {
+		err := t.run(ctx, `INSERT INTO advice VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+			ON CONFLICT DO UPDATE SET until = max(until, ?4), urgent = urgent OR ?7, to_size = ?9,
+				shedding_ms = shedding_ms + ?10, queueing_ms = queueing_ms + ?11, summary = ?12`,
+			key, a.Since.UnixMilli(), a.ID, max(a.Since.UnixMilli(), a.Until.UnixMilli()), a.Action, a.Reason, a.Urgent, a.From, a.To,
+			a.Shedding.Milliseconds(), a.Queueing.Milliseconds(), a.Summary)
+		if err != nil {
+			return err
+		}
+	}
+	for _, r := range b.Resizes {
+		if err := t.run(ctx, `INSERT OR IGNORE INTO resizes VALUES (?, ?, ?, ?)`, key, r.At.UnixMilli(), r.From, r.To); err != nil {
+			return err
+		}
+	}
+	for _, f := range b.Findings {
+		err := t.run(ctx, `INSERT INTO findings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+			ON CONFLICT DO UPDATE SET since = iif(?4 - until > ?9, ?4, min(since, ?4)), until = ?5, severity = ?6, detail = ?7, remedy = ?8`,
+			key, f.Code, f.nth, f.Since.UnixMilli(), f.Until.UnixMilli(), f.Severity, f.Detail, f.Remedy, findingLull.Milliseconds())
+		if err != nil {
+			return err
+		}
+	}
+	return t.saveSamples(ctx, key, b.Samples)
+}
+
+// saveSamples keeps a fleet's last hour or so in one small block, which is
+// cheap to rewrite at every flush, and then compacts it into the blocks of its days.
+func (t transaction) saveSamples(ctx context.Context, key int64, added []Sample) error {
+	recent, err := t.blocks(ctx, nil, `DELETE FROM recent WHERE fleet = ? RETURNING samples`, key)
+	if err != nil {
+		return err
+	}
+	for i := range added {
+		recent = fold(recent, &added[i], (*Sample).extend)
+	}
+	if len(recent) > int(time.Hour/SampleWidth) {
+		last := len(recent) - 1
+		if err := t.compact(ctx, key, recent[:last]); err != nil {
+			return err
+		}
+		recent = recent[last:]
+	}
+	for len(recent) > 0 {
+		start, today := firstDay(recent)
+		if err := t.run(ctx, `INSERT INTO recent VALUES (?, ?, ?)`, key, start.UnixMilli(), pack(today)); err != nil {
+			return err
+		}
+		recent = recent[len(today):]
+	}
+	return nil
+}
+
+func (t transaction) compact(ctx context.Context, key int64, samples []Sample) error {
+	for len(samples) > 0 {
+		start, today := firstDay(samples)
+		all, err := t.blocks(ctx, nil, `SELECT samples FROM days WHERE fleet = ? AND start = ?`, key, start.UnixMilli())
+		if err != nil {
+			return err
+		}
+		for i := range today {
+			all = fold(all, &today[i], (*Sample).extend)
+		}
+		if err := t.run(ctx, `INSERT OR REPLACE INTO days VALUES (?, ?, ?)`, key, start.UnixMilli(), pack(all)); err != nil {
+			return err
+		}
+		samples = samples[len(today):]
+	}
+	return nil
+}
+
+// firstDay returns the start of the UTC day that samples begin in, and those of that day.
+func firstDay(samples []Sample) (time.Time, []Sample) {
+	start := samples[0].Start.Truncate(day)
+	return start, Between(samples, start, start.Add(day))
+}
+
+// prune deletes what is older than retention. It counts the days that were
+// recorded as well as the calendar's, so that a clock which leaps ahead cannot empty the file.
+func (t transaction) prune(ctx context.Context, now time.Time, retention time.Duration) error {
+	var cutoff int64
+	err := t.each(ctx, `SELECT min(start, ?) FROM (SELECT start FROM days UNION SELECT start FROM recent) ORDER BY start DESC LIMIT 1 OFFSET ?`,
+		[]any{now.Add(-retention).Truncate(day).UnixMilli(), int64(retention / day)},
+		func(rows *sql.Rows) error { return rows.Scan(&cutoff) })
+	if err != nil {
+		return err
+	}
+	for _, statement := range []string{
+		`DELETE FROM days WHERE rowid IN (SELECT rowid FROM days WHERE start < ?1)`, // The inner query reads only the index.
+		`DELETE FROM recent WHERE start < ?1`,
+		`DELETE FROM advice WHERE until < ?1`,
+		`DELETE FROM resizes WHERE at < ?1`,
+		`DELETE FROM findings WHERE until < ?1`,
+		`DELETE FROM fleets WHERE seen < ?1 AND id NOT IN (SELECT fleet FROM days UNION SELECT fleet FROM recent)`,
+	} {
+		if err := t.run(ctx, statement, cutoff); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// tracker turns one fleet's polls into rows.
+type tracker struct {
+	// state is what Resume hands back.
+	state recommend.State
+	// sizeBefore is the size that an earlier process last saw, until a node first answers this one.
+	sizeBefore poller.Optional[int]
+	// openBefore is the advice that such a process left open, for as long.
+	openBefore string
+	// seen is the time of the last poll.
+	seen time.Time
+	// covered is the end of the time that the polls so far stand for.
+	covered time.Time
+	// open is the advice that stands. Its ID is empty on a hold.
+	open Advice
+	// unwritten is nil when the file is up to date.
+	unwritten *batch
+}
+
+// batch is what the file lacks of one fleet. Its samples and times are to be added to those there.
+type batch struct {
+	fleet  Fleet
+	state  recommend.State
+	openID string
+	Period
+}
+
+// record takes in a poll, and reports whether it brought something that must be written at once.
+func (t *tracker) record(view *fleet.View) (pressing bool) {
+	now := pollTime(view)
+	if t.unwritten == nil {
+		t.unwritten = &batch{}
+	}
+	b := t.unwritten
+	pressing = t.covered.IsZero()
+	span := t.recordLoad(view, now)
+	pressing = t.recordAdvice(view, now, span) || pressing
+	pressing = t.recordResize(view, now) || pressing
+
+	for i, f := range view.Advice.Findings {
+		nth := 0
+		for _, earlier := range view.Advice.Findings[:i] {
+			if earlier.Code == f.Code {
+				nth++
+			}
+		}
+		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Since: now, Until: now, nth: nth})
+	}
+	id := view.Spec.ID
+	b.fleet = Fleet{Namespace: id.Namespace, Name: id.Name, Seen: now, Size: view.Advice.Current, Profile: profileOf(view)}
+	t.seen, t.state, b.state, b.openID = now, view.State, view.State, cmp.Or(t.open.ID, t.openBefore)
+	return pressing
+}
+
+// recordLoad spreads the poll over the time that it stands for, and returns how long that is.
+func (t *tracker) recordLoad(view *fleet.View, now time.Time) time.Duration {
+	interval := cmp.Or(view.Spec.Settings.PollInterval, 15*time.Second)
+	from, until := now, now.Add(interval)
+	// A poll a little early or late carries on from the last, so that jitter is neither a gap nor counted twice.
+	if late := now.Sub(t.covered); late >= -interval && late < interval/2 {
+		from = t.covered
+	}
+	t.covered = until
+	for at := from; ; {
+		start := at.Truncate(SampleWidth)
+		span := min(until.Sub(at), start.Add(SampleWidth).Sub(at))
+		sample := sampleOf(view, start, span)
+		t.unwritten.Samples = fold(t.unwritten.Samples, &sample, (*Sample).extend)
+		if at = at.Add(span); !at.Before(until) {
+			return until.Sub(from)
+		}
+	}
+}
+
+func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Duration) (changed bool) {
+	advice := &view.Advice
+	if advice.Reason == recommend.ReasonNoData && advice.Resized == nil {
+		return false // Open advice resumes when a node answers.
+	}
+	t.openBefore = ""
+	before := t.open
+	if before.ID != "" && (before.ID != advice.ID || !asks(advice.Action)) {
+		t.open.Until = now
+		t.unwritten.addAdvice(t.open)
+		t.open = Advice{}
+	}
+	if asks(advice.Action) {
+		t.open = Advice{
+			ID: advice.ID, Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Summary: advice.Summary,
+			From: advice.Current, To: advice.Recommended.Or(advice.Current), Since: fromMillis(advice.Since.UnixMilli()), Until: now,
+		}
+		poll := t.open
+		if advice.Load.Shedding > 0 {
+			poll.Shedding = span
+		}
+		if advice.Load.Queueing > 0 {
+			poll.Queueing = span
+		}
+		t.unwritten.addAdvice(poll)
+	}
+	return t.open.ID != before.ID || t.open.To != before.To || t.open.Urgent != before.Urgent
+}
+
+func (t *tracker) recordResize(view *fleet.View, now time.Time) (changed bool) {
+	resize := view.Advice.Resized
+	if before, ok := t.sizeBefore.Get(); ok && (resize != nil || view.Advice.Load.Answered > 0) {
+		t.sizeBefore = poller.Optional[int]{}
+		if resize == nil && before > 0 && before != view.Advice.Current {
+			resize = &recommend.Resize{From: before, To: view.Advice.Current}
+		}
+	}
+	if resize != nil {
+		t.unwritten.Resizes = append(t.unwritten.Resizes, Resize{At: now, From: resize.From, To: resize.To})
+	}
+	return resize != nil
+}
+
+// putBack returns a batch that could not be written, ahead of what has come since.
+func (t *tracker) putBack(b *batch) {
+	if later := t.unwritten; later != nil {
+		b.fleet, b.state, b.openID = later.fleet, later.state, later.openID
+		for i := range later.Samples {
+			b.Samples = fold(b.Samples, &later.Samples[i], (*Sample).extend)
+		}
+		for _, advice := range later.Advice {
+			b.addAdvice(advice)
+		}
+		for _, finding := range later.Findings {
+			b.addFinding(finding)
+		}
+		b.Resizes = append(b.Resizes, later.Resizes...)
+	}
+	t.unwritten = b
+}
+
+func (b *batch) addAdvice(later Advice) {
+	if len(b.Advice) == 0 || b.Advice[len(b.Advice)-1].ID != later.ID {
+		b.Advice = append(b.Advice, later)
+		return
+	}
+	a := &b.Advice[len(b.Advice)-1]
+	a.To, a.Summary, a.Until, a.Urgent = later.To, later.Summary, later.Until, a.Urgent || later.Urgent
+	a.Shedding += later.Shedding
+	a.Queueing += later.Queueing
+}
+
+// findingLull is the longest that a finding may clear for and still be in the same spell.
+const findingLull = time.Hour
+
+func (b *batch) addFinding(later Finding) {
+	i := slices.IndexFunc(b.Findings, func(f Finding) bool { return f.Code == later.Code && f.nth == later.nth })
+	if i < 0 {
+		b.Findings = append(b.Findings, later)
+		return
+	}
+	if later.Since.Sub(b.Findings[i].Until) <= findingLull {
+		later.Since = b.Findings[i].Since
+	}
+	b.Findings[i] = later
+}
+
+// trim drops the oldest of each list beyond limit.
+func (b *batch) trim(limit int) {
+	b.Samples, b.Advice, b.Resizes = newest(b.Samples, limit), newest(b.Advice, limit), newest(b.Resizes, limit)
+}
+
+func newest[T any](list []T, limit int) []T {
+	return slices.Delete(list, 0, max(0, len(list)-limit))
+}

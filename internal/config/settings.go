@@ -31,3 +31,45 @@ type Settings struct {
 	// MutedFindings is nil when unset.
 	MutedFindings []recommend.Code
 }
+
+// Over returns s with each unknown field taken from lower.
+func (s Settings) Over(lower Settings) Settings {
+	for _, row := range scalars {
+		row.inherit(&s, &lower)
+	}
+	if s.Owner == nil {
+		s.Owner = lower.Owner
+	}
+	if s.MutedFindings == nil {
+		s.MutedFindings = lower.MutedFindings
+	}
+	return s
+}
+
+// Policy returns the settings that the policy takes, with its defaults filled
+// in. The fleet's name and the poll interval are left to the caller.
+func (s Settings) Policy() recommend.Settings {
+	return recommend.Settings{
+		MinReplicas: s.MinReplicas.Or(0),
+		MaxReplicas: s.MaxReplicas.Or(0),
+		Targets: recommend.Targets{
+			Cells:   s.CellsTarget.Or(0),
+			Memory:  s.MemoryTarget.Or(0),
+			CPU:     s.CPUTarget.Or(0),
+			Latency: s.LatencyTarget.Or(0),
+			Peak:    s.PeakTarget.Or(0),
+		},
+		ScaleUp:       recommend.Pace{Window: s.ScaleUpWindow.Or(0), Cooldown: s.ScaleUpCooldown.Or(0)},
+		ScaleDown:     recommend.Pace{Window: s.ScaleDownWindow.Or(0), Cooldown: s.ScaleDownCooldown.Or(0)},
+		WebSockets:    s.WebSockets.Or(false),
+		Strategy:      s.Strategy.Or(""),
+		LeadTime:      s.LeadTime.Or(0),
+		MutedFindings: s.MutedFindings,
+	}.WithDefaults()
+}
+
+// boundsCross reports whether the minimum is above the maximum.
+func (s Settings) boundsCross() bool {
+	maximum, ok := s.MaxReplicas.Get()
+	return ok && s.MinReplicas.Or(0) > maximum
+}

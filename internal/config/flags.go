@@ -1,0 +1,101 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// Flags say which fleets to watch, and how often. The zero Flags is valid.
+type Flags struct {
+	ConfigFile string   `name:"config.file" placeholder:"FILE" help:"YAML file of fleets and their settings. Reloaded on SIGHUP, and when it changes."`
+	Targets    []string `name:"target" placeholder:"HOST:PORT" help:"A node's internal listener. Repeat it for each node of one fleet."`
+	Fleet      string   `name:"fleet" placeholder:"NAME" help:"Name of the fleet that --target lists (default: default)."`
+
+	SizingFlags `embed:""`
+
+	PollInterval Duration `name:"state-poll-interval" default:"15s" help:"Time between polls of each node."`
+	PollTimeout  Duration `name:"state-poll-timeout" default:"5s" help:"Time that a node has to answer; never longer than the interval."`
+}
+
+// SizingFlags are settings for every fleet. They are held as text so that they
+// go through the parsers of the configuration file; empty is unset.
+type SizingFlags struct {
+	MaxResidentCells string  `name:"max-resident-cells" placeholder:"N" help:"Each node's cell cap, CELLD_MAX_RESIDENT_CELLS."`
+	Memory           string  `name:"memory" placeholder:"SIZE" help:"Each node's memory, such as 8Gi."`
+	MaxRSSMB         string  `name:"max-rss-mb" placeholder:"MIB" help:"Each node's shedding threshold, CELLD_MAX_RSS_MB (default: 80% of memory)."`
+	IdleEviction     *Switch `name:"idle-eviction" negatable:"" help:"Whether nodes set CELLD_IDLE_EVICT_S (default: unknown)."`
+	Autoscale        string  `name:"autoscale" placeholder:"MIN:MAX:TARGET" help:"Bounds on the fleet's size, and the target percentage for cells and memory, such as 2:10:70."`
+	Strategy         string  `name:"strategy" placeholder:"NAME" help:"How to size fleets: reactive (the default) or planned."`
+}
+
+// Switch is a flag that is on or off, and takes the spellings of the configuration file.
+type Switch bool
+
+// IsBool tells kong that the flag needs no value.
+func (Switch) IsBool() bool { return true }
+
+// Decode implements [kong.MapperValue].
+func (s *Switch) Decode(ctx *kong.DecodeContext) error {
+	if ctx.Scan.Peek().Type != kong.FlagValueToken {
+		*s = true
+		return nil
+	}
+	on, err := parseBool(strings.TrimSpace(ctx.Scan.Pop().String()))
+	*s = Switch(on)
+	return err
+}
+
+// Settings returns what the flags set.
+func (f SizingFlags) Settings() (Settings, error) {
+	layer, err := f.layer()
+	return layer.Settings, err
+}
+
+func (f SizingFlags) layer() (Layer, error) {
+	layer := Layer{Sources: map[string]string{}}
+	var problems []error
+	set := func(flag, key, text string) {
+		if strings.TrimSpace(text) == "" {
+			return
+		}
+		layer.Sources[key] = "--" + flag
+		if err := layer.Settings.set(key, text); err != nil {
+			problems = append(problems, flagError(flag, err))
+		}
+	}
+	set("max-resident-cells", keyCellCap, f.MaxResidentCells)
+	set("memory", keyMemory, f.Memory)
+	set("max-rss-mb", keyMaxRSS, f.MaxRSSMB)
+	set("strategy", keyStrategy, f.Strategy)
+	if f.IdleEviction != nil {
+		set("idle-eviction", keyIdleEviction, strconv.FormatBool(bool(*f.IdleEviction)))
+	}
+	if parts := strings.Split(f.Autoscale, ":"); len(parts) == 3 {
+		set("autoscale", keyMinReplicas, parts[0])
+		set("autoscale", keyMaxReplicas, parts[1])
+		set("autoscale", keyCellsTarget, parts[2])
+		if layer.Settings.CellsTarget.IsKnown() {
+			set("autoscale", keyMemoryTarget, parts[2])
+		}
+	} else if f.Autoscale != "" {
+		problems = append(problems, flagError("autoscale", fmt.Errorf("%s is not MIN:MAX:TARGET, such as 2:10:70", quote(f.Autoscale))))
+	}
+	if layer.Settings.boundsCross() {
+		problems = append(problems, flagError("autoscale", crossedBounds(layer.Settings)))
+	}
+	return layer, errors.Join(problems...)
+}
+
+// flagError names the variable too, since a value that nobody typed is hard to find.
+func flagError(flag string, err error) error {
+	variable := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(flag))
+	return fmt.Errorf("--%s (or CELLD_EXPORTER_%s): %w", flag, variable, err)
+}
+
+func crossedBounds(s Settings) error {
+	return fmt.Errorf("%d is above maxReplicas %d", s.MinReplicas.Or(0), s.MaxReplicas.Or(0))
+}

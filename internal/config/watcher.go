@@ -1,0 +1,129 @@
+package config
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+)
+
+// watchInterval is the time between reads of the file. Reading by name, rather
+// than asking the kernel for events, follows a rename and a ConfigMap's swap of symlinks.
+const watchInterval = time.Second
+
+// Watcher reloads the configuration. It is a [prometheus.Collector] of how that went.
+type Watcher struct {
+	flags  Flags
+	logger *slog.Logger
+	// current is the last good configuration.
+	current *Config
+
+	successful, successTime prometheus.Gauge
+}
+
+// NewWatcher returns a Watcher for a configuration that was just loaded from flags.
+func NewWatcher(flags Flags, loaded *Config, logger *slog.Logger) *Watcher {
+	w := &Watcher{
+		flags: flags, logger: logger, current: loaded,
+		successful: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "celld_exporter_config_last_reload_successful",
+			Help: "1 if the last load of the configuration succeeded; at 0 the last good one is in force.",
+		}),
+		successTime: prometheus.NewGauge(prometheus.GaugeOpts{
+			Name: "celld_exporter_config_last_reload_success_timestamp_seconds",
+			Help: "When the configuration in force was loaded.",
+		}),
+	}
+	w.succeed()
+	return w
+}
+
+// reading is the outcome of one read of the file.
+type reading struct {
+	text string
+	err  error
+}
+
+func (r reading) equal(other reading) bool {
+	return r.text == other.text && fmt.Sprint(r.err) == fmt.Sprint(other.err)
+}
+
+// Run passes each good configuration to apply, until ctx ends. A signal on hup
+// reloads at once. A change to the file reloads when two reads in a row agree,
+// since a file that is half written may well be valid.
+func (w *Watcher) Run(ctx context.Context, hup <-chan os.Signal, apply func(*Config)) {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	tried := reading{text: w.current.text}
+	previous := tried
+	for {
+		signalled := false
+		select {
+		case <-ctx.Done():
+			return
+		case <-hup:
+			signalled = true
+		case <-ticker.C:
+		}
+		if w.flags.ConfigFile == "" {
+			if signalled {
+				w.logger.Info("nothing to reload: there is no --config.file")
+			}
+			continue
+		}
+		var latest reading
+		latest.text, latest.err = readRegularFile(w.flags.ConfigFile)
+		// A pipe gave its text once, at the start, so it has no changes to watch for.
+		changed := latest.equal(previous) && !latest.equal(tried) && !errors.Is(latest.err, errNotRegular)
+		if signalled || changed {
+			tried = latest
+			w.reload(latest, apply)
+		}
+		previous = latest
+	}
+}
+
+func (w *Watcher) reload(file reading, apply func(*Config)) {
+	loaded, err := w.load(file)
+	if err != nil {
+		w.logger.Error("configuration not reloaded; the last good one stays in force", "err", err)
+		w.successful.Set(0)
+		return
+	}
+	w.current = loaded
+	apply(loaded)
+	w.logger.Info("configuration reloaded", "file", w.flags.ConfigFile)
+	w.succeed()
+}
+
+func (w *Watcher) load(file reading) (*Config, error) {
+	if file.err != nil {
+		return nil, file.err
+	}
+	loaded, err := load(w.flags, file.text)
+	if err == nil && loaded.blank && !w.current.blank {
+		return nil, fmt.Errorf("%s is empty; to drop every setting, write {}", w.flags.ConfigFile)
+	}
+	return loaded, err
+}
+
+func (w *Watcher) succeed() {
+	w.successTime.SetToCurrentTime()
+	w.successful.Set(1)
+}
+
+// Describe implements [prometheus.Collector].
+func (w *Watcher) Describe(descs chan<- *prometheus.Desc) {
+	w.successful.Describe(descs)
+	w.successTime.Describe(descs)
+}
+
+// Collect implements [prometheus.Collector].
+func (w *Watcher) Collect(metrics chan<- prometheus.Metric) {
+	w.successful.Collect(metrics)
+	w.successTime.Collect(metrics)
+}

@@ -1,0 +1,230 @@
+package discovery
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+)
+
+// Resolver keeps the list of fleets up to date. Its methods are safe for concurrent use.
+type Resolver struct {
+	cluster Cluster
+	logger  *slog.Logger
+	dns     *net.Resolver
+
+	changed, reconfigured chan struct{}
+
+	mu      sync.Mutex
+	config  *config.Config
+	sources map[sourceID]*source
+	// inherited has a fleet's nodes from before a reload gave it a new source.
+	// They stand in until that source first answers.
+	inherited map[fleet.ID][]config.Address
+	// fleets and warnings are made again when they are next asked for, if outdated.
+	outdated bool
+	fleets   []fleet.Spec
+	warnings map[string]bool
+}
+
+// New returns a Resolver that has looked nothing up yet. The cluster may be nil.
+func New(cfg *config.Config, cluster Cluster, logger *slog.Logger) *Resolver {
+	r := &Resolver{
+		cluster: cluster, logger: logger, dns: net.DefaultResolver,
+		changed: make(chan struct{}, 1), reconfigured: make(chan struct{}, 1),
+		config: &config.Config{},
+	}
+	r.configure(cfg)
+	return r
+}
+
+// Fleets returns every fleet, in order, without waiting for the network or the
+// disk. What the specs refer to is shared, and must not be changed.
+func (r *Resolver) Fleets() []fleet.Spec {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.outdated {
+		var warnings []string
+		r.fleets, warnings = r.resolve()
+		r.outdated = false
+		r.warnOnce(warnings)
+	}
+	return slices.Clone(r.fleets)
+}
+
+// Changed receives a value when Fleets may have changed.
+func (r *Resolver) Changed() <-chan struct{} { return r.changed }
+
+// SetConfig replaces the configuration. A name or file that is in both keeps its nodes.
+func (r *Resolver) SetConfig(cfg *config.Config) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.configure(cfg)
+	notify(r.reconfigured)
+	notify(r.changed)
+}
+
+// Refresh looks up every name and file once, all at the same time, and waits a few seconds at most.
+func (r *Resolver) Refresh(ctx context.Context) {
+	var lookups sync.WaitGroup
+	for _, s := range r.currentSources() {
+		lookups.Go(func() { r.record(s, s.look(ctx, refreshTimeout)) })
+	}
+	lookups.Wait()
+	r.invalidate()
+}
+
+// Run follows the cluster, and each name and file on its own, until ctx ends.
+func (r *Resolver) Run(ctx context.Context) {
+	var clusterChanged <-chan struct{}
+	if r.cluster != nil {
+		clusterChanged = r.cluster.Changed()
+	}
+	var followers sync.WaitGroup
+	defer followers.Wait()
+	running := map[*source]context.CancelFunc{}
+	notify(r.reconfigured)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-clusterChanged:
+			r.invalidate()
+		case <-r.reconfigured:
+			sources := r.currentSources()
+			for s, stop := range running {
+				if sources[s.id] != s {
+					stop()
+					delete(running, s)
+				}
+			}
+			for _, s := range sources {
+				if running[s] == nil {
+					sourceCtx, stop := context.WithCancel(ctx)
+					running[s] = stop
+					followers.Go(func() { r.follow(sourceCtx, s) })
+				}
+			}
+		}
+	}
+}
+
+func (r *Resolver) follow(ctx context.Context, s *source) {
+	for {
+		answer := s.look(ctx, lookupTimeout)
+		latest, interval := r.progress(s)
+		settled := !s.id.isFile() || answer.equal(latest) ||
+			sleep(ctx, settleTime) && answer.equal(s.look(ctx, lookupTimeout))
+		if settled && ctx.Err() == nil {
+			r.record(s, answer)
+		}
+		if !sleep(ctx, interval) {
+			return
+		}
+	}
+}
+
+// progress returns a source's latest answer, and the time between its lookups.
+func (r *Resolver) progress(s *source) (answer, time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if s.id.isFile() {
+		return s.latest, fileInterval
+	}
+	return s.latest, min(max(r.config.PollInterval, minDNSInterval), maxDNSInterval)
+}
+
+func (r *Resolver) record(s *source, answer answer) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if answer.equal(s.latest) {
+		return
+	}
+	switch {
+	case answer.failure == "":
+		if s.latest.failure != "" && s.latest.failure != notLookedUp(s.id) {
+			r.logger.Info("lookup works again", "source", s.id.String(), "nodes", len(answer.nodes))
+		}
+		s.lastGood = answer.nodes
+	case answer.failure != s.latest.failure:
+		r.logger.Warn("lookup failed; keeping the last nodes found", "source", s.id.String(), "nodes", len(s.lastGood), "err", answer.failure)
+	}
+	s.latest, r.outdated = answer, true
+	notify(r.changed)
+}
+
+func (r *Resolver) invalidate() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.outdated = true
+	notify(r.changed)
+}
+
+// currentSources returns a map that is replaced, and never changed.
+func (r *Resolver) currentSources() map[sourceID]*source {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.sources
+}
+
+func (r *Resolver) configure(cfg *config.Config) {
+	before := make(map[fleet.ID]config.Entry, len(r.config.Entries))
+	for _, entry := range r.config.Entries {
+		before[entry.ID] = entry
+	}
+	sources := map[sourceID]*source{}
+	inherited := map[fleet.ID][]config.Address{}
+	for _, entry := range cfg.Entries {
+		ids := sourcesOf(entry)
+		for _, id := range ids {
+			if sources[id] = r.sources[id]; sources[id] == nil {
+				sources[id] = r.newSource(id)
+			}
+		}
+		old := before[entry.ID]
+		if slices.Equal(ids, sourcesOf(old)) {
+			inherited[entry.ID] = r.inherited[entry.ID]
+		} else {
+			inherited[entry.ID], _ = r.members(old)
+		}
+	}
+	r.config, r.sources, r.inherited, r.outdated = cfg, sources, inherited, true
+}
+
+func (r *Resolver) newSource(id sourceID) *source {
+	s := &source{id: id, busy: make(chan struct{}, 1), latest: answer{failure: notLookedUp(id)}}
+	if id.isFile() {
+		files := &targetFiles{pattern: id.pattern}
+		s.find = func(context.Context) ([]config.Address, error) { return files.read() }
+	} else {
+		s.find = func(ctx context.Context) ([]config.Address, error) { return lookUpName(ctx, r.dns, id.name) }
+	}
+	return s
+}
+
+func notLookedUp(id sourceID) string { return id.String() + " has not been looked up yet" }
+
+// warnOnce logs each warning when it starts to apply.
+func (r *Resolver) warnOnce(warnings []string) {
+	current := make(map[string]bool, len(warnings))
+	for _, warning := range warnings {
+		if !r.warnings[warning] {
+			r.logger.Warn(warning)
+		}
+		current[warning] = true
+	}
+	r.warnings = current
+}
+
+// notify leaves a value in a channel with room for one, unless one is waiting there.
+func notify(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}

@@ -14,8 +14,6 @@ const (
 	evictionTime   = 400 * time.Millisecond
 	// askingShare of the cells that found no room have a request waiting at any moment.
 	askingShare = 0.1
-	// waitAtCap is the chance that a poll of a full node finds a cell waiting for its turn.
-	waitAtCap = 0.1
 )
 
 // gauges are what a poll finds in flight. They are drawn once a step, so that
@@ -47,11 +45,11 @@ func (f *Fleet) sample(step time.Duration) {
 		}
 		n.gauges = gauges{
 			starting: inFlight(n.admitted, activationTime),
-			waiting:  f.waiting(n, share),
 			evicting: min(inFlight(n.evicted, evictionTime), n.evictionsAtOnce()),
 			busyCPUs: f.requests * share * app.RequestCPU.Seconds(),
 			missed:   f.random.Float64() < f.config.MissedPolls,
 		}
+		n.waiting = f.waiting(n, share)
 		if f.now.Before(f.swappingUntil) {
 			n.swapping = min(count(n.occupied()), 8)
 			n.publishes += float64(n.swapping)
@@ -61,7 +59,6 @@ func (f *Fleet) sample(step time.Duration) {
 }
 
 func (f *Fleet) waiting(n *node, share float64) uint64 {
-	chance := f.config.BriefWaits
 	switch {
 	case !n.ready:
 		return 0
@@ -70,9 +67,8 @@ func (f *Fleet) waiting(n *node, share float64) uint64 {
 	case n.latched() && n.dormant >= 1:
 		return 1 // A dormant cell wakes on its owner, whatever room its peers have.
 	case n.occupied() > n.cap()-1:
-		chance = max(chance, waitAtCap)
-	}
-	if f.random.Float64() < chance {
+		return n.evicting // Ordinary turnover: each cell waits for the idle one that it evicts.
+	case f.random.Float64() < f.config.BriefWaits:
 		return 1
 	}
 	return 0

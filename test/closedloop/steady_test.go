@@ -1,0 +1,48 @@
+package closedloop_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+)
+
+func TestNoiseAtABoundaryChangesAdviceOnce(t *testing.T) {
+	for name, fleet := range map[string]sim.Config{
+		"between 3 and 4 nodes":      capped(3, 2110),
+		"overloaded between 4 and 5": capped(3, 2800),
+		"near a removal":             capped(4, 1856),
+	} {
+		t.Run(name, func(t *testing.T) {
+			fleet.App.Noise = 0.02
+			scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
+				if !l.answered() {
+					within(t, "changes of advice", l.changes(), 1, 1)
+					return
+				}
+				within(t, "changes of size", l.additions()+l.removals(), 1, 2)
+				within(t, "changes of size that were undone", min(l.additions(), l.removals()), 0, 0)
+			})
+		})
+	}
+}
+
+func TestASurgePodLeavesAdviceUnchanged(t *testing.T) {
+	surges := events{}
+	for at := 20 * time.Minute; at < length; at += time.Hour {
+		surges[at] = func(f *sim.Fleet) { f.Surge(5 * time.Minute) }
+	}
+	for name, fleet := range map[string]sim.Config{"steady": capped(3, 1800), "short of a node": capped(3, 2500)} {
+		t.Run(name, func(t *testing.T) {
+			fleet.Kubernetes = true
+			scenario{fleet: fleet, events: surges, kubernetesOnly: true}.run(t, func(t *testing.T, l timeline) {
+				for i, want := range (scenario{fleet: fleet}).play(l.approval).moments {
+					if got := l.moments[i]; got.Action != want.Action || got.Recommended != want.Recommended {
+						t.Errorf("with surge pods:\n%s\nwithout:\n%s", got, want)
+						return
+					}
+				}
+			})
+		})
+	}
+}

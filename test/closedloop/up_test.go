@@ -1,0 +1,167 @@
+package closedloop_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+func latching() sim.Fault { return sim.Fault{LatchEvery: 5 * time.Minute, LatchFor: 20 * time.Second} }
+
+func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
+	for name, fleet := range map[string]sim.Config{"capped": capped(3, 0), "memory-bound": memoryBound(3, 0)} {
+		t.Run(name, func(t *testing.T) {
+			// The last of this demand takes 30 nodes.
+			fleet.App.Demand = sim.Ramp(1800, 20600, sim.Epoch(), 270*time.Minute)
+			scenario{fleet: fleet, events: events{time.Minute: fault(latching())}}.run(t, func(t *testing.T, l timeline) {
+				l.sometime(t, "urgent advice", func(m moment) bool { return m.Urgent })
+				l.between(0, 270*time.Minute).never(t, "advice down while demand grows", down)
+				if !l.answered() {
+					l.between(time.Hour, length).never(t, "lapse in the advice up", func(m moment) bool { return !up(m) })
+					return
+				}
+				within(t, "final size", l.last().Size, 30, 33)
+				within(t, "cells unserved at the end", l.last().Unserved, 0, 0)
+				if l.approval == sim.AtOnce {
+					l.never(t, "unserved cells", func(m moment) bool { return m.Unserved > 0 })
+				}
+			})
+		})
+	}
+}
+
+// With no limit declared, only shedding, queueing and headroom show a need,
+// and each goes on through as many additions as the need takes.
+func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
+	for name, fleet := range map[string]sim.Config{"capped": capped(3, 0), "memory-bound": memoryBound(3, 0)} {
+		t.Run(name, func(t *testing.T) {
+			fleet.Undeclared, fleet.App.Demand = true, sim.Ramp(1800, 7500, sim.Epoch(), time.Hour)
+			scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
+				l.never(t, "nodes_will_not_help hold while cells are turned away", func(m moment) bool {
+					return willNotHelp(m) && m.Unserved > 0
+				})
+				if l.answered() {
+					within(t, "cells unserved at the end", l.last().Unserved, 0, 0)
+					within(t, "final size", l.last().Size, 8, 16)
+				}
+			})
+		})
+	}
+}
+
+func TestANodeThatKeepsLatchingGetsTwoAdditionsAtMost(t *testing.T) {
+	scenario{fleet: capped(6, 3600), events: events{time.Minute: fault(latching())}}.run(t, func(t *testing.T, l timeline) {
+		l.sometime(t, "advice up for shedding", func(m moment) bool { return up(m) && m.Reason == recommend.ReasonShedding })
+		if !l.answered() {
+			l.never(t, "ratchet", above(7))
+			within(t, "changes of advice", l.changes(), 1, 1)
+			return
+		}
+		l.never(t, "third addition", above(8))
+		within(t, "additions", l.additions(), 1, 2)
+		l.between(5*time.Hour, length).sometime(t, "a nodes_will_not_help hold", willNotHelp)
+	})
+}
+
+func TestWithIdleEvictionOffAFlatLoadGetsOneAdditionAtMost(t *testing.T) {
+	fleet := capped(3, 1200)
+	fleet.Celld.KeepIdle = true
+	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
+		within(t, "additions", l.additions(), 0, 1)
+		// Three full nodes make five at the target.
+		l.never(t, "ratchet", above(5))
+		l.never(t, "urgency", func(m moment) bool { return m.Urgent })
+	})
+}
+
+// This is celld's default set-up: with no cap, each node fills until it sheds, whatever the load.
+func TestWithIdleEvictionOffAndNoCapSheddingDoesNotRatchet(t *testing.T) {
+	fleet := memoryBound(3, 1200)
+	fleet.Celld.KeepIdle = true
+	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
+		// One for memory, and two that do not relieve the shedding.
+		within(t, "additions", l.additions(), 0, 3)
+		l.never(t, "advice down", down)
+	})
+}
+
+func TestALostNodeIsReplaced(t *testing.T) {
+	for name, lost := range map[string]sim.Fault{
+		"dead":          {Dead: true},
+		"hung":          {Hung: true},
+		"crash-looping": {CrashAfter: 30 * time.Second},
+	} {
+		t.Run(name, func(t *testing.T) {
+			// Three nodes are at 65% of their cap, and two at 98%.
+			scenario{fleet: capped(3, 1960), events: events{time.Hour: fault(lost)}}.run(t, func(t *testing.T, l timeline) {
+				l.between(0, time.Hour).never(t, "advice up before the loss", up)
+				l.between(time.Hour, 75*time.Minute).sometime(t, "advice up", up)
+				l.never(t, "advice down", down)
+				l.never(t, "more than a replacement", above(4))
+				within(t, "final advice", l.last().Recommended.Or(0), 4, 4)
+				if !l.answered() {
+					within(t, "changes of advice", l.changes(), 1, 1)
+				}
+			})
+		})
+	}
+}
+
+func TestAnEndlessRolloutDeniesANeedFor30MinutesAtMost(t *testing.T) {
+	const need = time.Hour + 15*time.Second // The first poll to see the new demand.
+	scenario{fleet: capped(3, 1800), events: events{
+		55 * time.Minute: func(f *sim.Fleet) {
+			f.Deploy(length)
+			f.Report("1 of 3 pods are updated", "")
+		},
+		time.Hour: demand(2700),
+	}}.run(t, func(t *testing.T, l timeline) {
+		l.between(need, need+10*time.Minute).sometime(t, "a rollout hold", func(m moment) bool {
+			return m.Reason == recommend.ReasonRollout
+		})
+		l.between(need, need+30*time.Minute).sometime(t, "advice up", up)
+		within(t, "final advice", l.last().Recommended.Or(0), 4, 4)
+		if !l.answered() {
+			within(t, "changes of advice", l.changes(), 1, 1)
+		}
+	})
+}
+
+func TestRareBriefWaitsAreNeverUrgent(t *testing.T) {
+	fleet := capped(50, 50*650)
+	// Some node has a waiter in about two polls of five.
+	fleet.BriefWaits = 0.01
+	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
+		l.never(t, "urgency", func(m moment) bool { return m.Urgent })
+		l.never(t, "advice up", up)
+	})
+}
+
+func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
+	// With no limit declared, queueing alone speaks, and goes on while the node boots.
+	undeclared := capped(3, 1800)
+	undeclared.Undeclared = true
+	for name, test := range map[string]struct {
+		fleet       sim.Config
+		demand      float64
+		least, most int
+	}{
+		"capped":       {capped(3, 1800), 4800, 7, 7},
+		"memory-bound": {memoryBound(3, 1800), 4800, 7, 8},
+		"undeclared":   {undeclared, 3500, 4, 4},
+	} {
+		t.Run(name, func(t *testing.T) {
+			test.fleet.BootTime = 10 * time.Minute
+			scenario{fleet: test.fleet, events: events{time.Hour: demand(test.demand)}}.run(t, func(t *testing.T, l timeline) {
+				l.never(t, "nodes_will_not_help hold", willNotHelp)
+				l.sometime(t, "urgent advice up", func(m moment) bool { return up(m) && m.Urgent })
+				if l.answered() {
+					within(t, "final size", l.last().Size, test.least, test.most)
+					within(t, "cells unserved at the end", l.last().Unserved, 0, 0)
+				}
+			})
+		})
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"net"
 	"net/http"
 	"net/url"
@@ -25,9 +26,9 @@ import (
 type Options struct {
 	// Timeout bounds each poll, body and retry included. The default is 5 s.
 	Timeout time.Duration
-	// MaxIdleConnections bounds the connections kept open between polls. The
-	// default keeps one for every node.
-	MaxIdleConnections int
+	// MaxConnections bounds the connections open at once: half for polls, and
+	// half kept between polls. The default is one for every node.
+	MaxConnections int
 }
 
 // Poller polls nodes. It is safe for concurrent use, and has at most one
@@ -39,17 +40,21 @@ type Poller struct {
 	// A node that failed its last poll gets no retry, so that a sick node is
 	// sent no more requests than a healthy one.
 	retrying, once *retryablehttp.Client
+	// slots holds a value for each poll in flight.
+	slots chan struct{}
 }
 
 // New returns a Poller. Call [Poller.Close] when done with it.
 func New(opts Options) *Poller {
 	timeout := cmp.Or(opts.Timeout, 5*time.Second)
-	transport := newTransport(timeout, opts.MaxIdleConnections)
+	half := max(cmp.Or(opts.MaxConnections, math.MaxInt32)/2, 1)
+	transport := newTransport(timeout, half)
 	return &Poller{
 		timeout:   timeout,
 		transport: transport,
 		retrying:  newClient(transport, 1),
 		once:      newClient(transport, 0),
+		slots:     make(chan struct{}, half),
 	}
 }
 
@@ -79,7 +84,7 @@ func (p *Poller) Poll(ctx context.Context, targets []Target, previous Snapshot) 
 		}
 		polls.Go(func() {
 			start := time.Now()
-			node.State, node.Failure = fetch(ctx, client, node)
+			node.State, node.Failure = p.fetch(ctx, client, node)
 			node.Duration = time.Since(start)
 			if node.State != nil {
 				node.LastSuccess = start.Add(node.Duration)
@@ -103,7 +108,13 @@ func distinctNodes(targets []Target) []Node {
 	return nodes
 }
 
-func fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*State, *Failure) {
+func (p *Poller) fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*State, *Failure) {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+		return nil, &Failure{CauseLocal, "no connection came free in time; raise the exporter's limit on file descriptors"}
+	}
 	req, failure := stateRequest(ctx, &node.Target)
 	if failure != nil {
 		return nil, failure

@@ -29,6 +29,18 @@ func (l Load) NodesAt(targets Targets) poller.Optional[int] {
 	return poller.Known(max(cells.Or(0), memory.Or(0)))
 }
 
+// Demand returns the load in full nodes: cells over the cap or memory over the
+// threshold, whichever is more. It is unknown when neither has a known limit.
+func (l Load) Demand() poller.Optional[float64] {
+	var demand poller.Optional[float64]
+	for _, c := range [...]capacity{{load: l.Cells, perNode: l.CellCap}, {load: l.MemoryBytes, perNode: l.Threshold}} {
+		if load, ok := c.load.Get(); ok && c.perNode.Or(0) > 0 {
+			demand = poller.Known(max(demand.Or(0), float64(load)/float64(c.perNode.Or(0))))
+		}
+	}
+	return demand
+}
+
 func measure(obs *Observation) Load {
 	load := Load{Nodes: len(obs.Snapshot.Nodes)}
 	var cpu, cpuNodes float64

@@ -77,4 +77,7 @@ type Plan struct {
 	Size int
 	// Detail says what is expected and when, or why there is no Size.
 	Detail string
+	// Expected is the demand that was forecast for now, and Ceiling is that with
+	// its margin. Both are in the unit of [Load.Demand].
+	Expected, Ceiling poller.Optional[float64]
 }

@@ -1,0 +1,84 @@
+// Command celld-exporter exports the metrics of celld fleets, and recommends their size.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"syscall"
+	_ "time/tzdata" // The review names time zones, and an image may have none.
+
+	"github.com/alecthomas/kong"
+	"github.com/prometheus/common/promslog"
+	"github.com/prometheus/common/version"
+)
+
+const program = "celld-exporter"
+
+type cli struct {
+	Serve    serveCmd    `cmd:"" default:"withargs" help:"Poll the fleets, and serve metrics, advice and pages. This is the default."`
+	Demo     demoCmd     `cmd:"" help:"Serve simulated fleets on loopback."`
+	Status   statusCmd   `cmd:"" help:"Poll once, or ask a daemon, and print nodes, advice and findings."`
+	Check    checkCmd    `cmd:"" help:"Validate the configuration, and print each fleet's settings and where they came from."`
+	Review   reviewCmd   `cmd:"" help:"Give the weekly review."`
+	Manifest manifestCmd `cmd:"" help:"Print Kubernetes objects for a person to apply."`
+
+	LogLevel  string           `name:"log.level" enum:"debug,info,warn,error" default:"info" help:"The least severe messages to log: ${enum}."`
+	LogFormat string           `name:"log.format" enum:"logfmt,json" default:"logfmt" help:"The format of the log: ${enum}."`
+	Version   kong.VersionFlag `env:"-" help:"Print the version, and exit."`
+}
+
+// usageError is bad usage or configuration, for which the exit code is 2.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func main() {
+	err := run(os.Args[1:])
+	if err == nil {
+		return
+	}
+	fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
+	if errors.As(err, &usageError{}) {
+		os.Exit(2)
+	}
+	os.Exit(1)
+}
+
+func newParser(c *cli) *kong.Kong {
+	return kong.Must(c,
+		kong.Name(program),
+		kong.Description("Exports the metrics of celld fleets, and recommends their size. It never acts: a person approves each change."),
+		kong.DefaultEnvars("CELLD_EXPORTER"),
+		kong.Vars{"version": version.Print(program)},
+	)
+}
+
+// run runs a command, whose Run method may take a context.Context and a *slog.Logger.
+func run(args []string) error {
+	var c cli
+	command, err := newParser(&c).Parse(args)
+	if err != nil {
+		return usageError{fmt.Errorf("%w (see --help)", err)}
+	}
+	logger, err := c.logger()
+	if err != nil {
+		return usageError{err}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(logger)
+}
+
+func (c *cli) logger() (*slog.Logger, error) {
+	level, format := promslog.NewLevel(), promslog.NewFormat()
+	if err := errors.Join(level.Set(c.LogLevel), format.Set(c.LogFormat)); err != nil {
+		return nil, err
+	}
+	return promslog.New(&promslog.Config{Level: level, Format: format}), nil
+}

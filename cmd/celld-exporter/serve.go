@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"os/signal"
+	"sync/atomic"
+	"syscall"
+
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
+	"github.com/prometheus/common/version"
+	toolkit "github.com/prometheus/exporter-toolkit/web"
+
+	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/daemon"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/web"
+)
+
+type serveCmd struct {
+	Fleets   fleetFlags    `embed:""`
+	Failover failoverFlags `embed:""`
+	Latency  latencyFlags  `embed:""`
+	History  historyFlags  `embed:""`
+
+	ListenAddress string `name:"web.listen-address" default:":10810" placeholder:"HOST:PORT" help:"Where to serve (default: ${default})."`
+	WebConfigFile string `name:"web.config.file" placeholder:"FILE" help:"A Prometheus web configuration, for TLS and basic auth."`
+}
+
+func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	hangup := make(chan os.Signal, 1)
+	signal.Notify(hangup, syscall.SIGHUP)
+	defer signal.Stop(hangup)
+	if err := toolkit.Validate(c.WebConfigFile); err != nil {
+		return usageError{fmt.Errorf("--web.config.file: %w", err)}
+	}
+	if _, _, err := net.SplitHostPort(c.ListenAddress); err != nil {
+		return usageError{fmt.Errorf("--web.listen-address must be HOST:PORT or :PORT: %w", err)}
+	}
+
+	w := newWiring(ctx, logger, false)
+	defer w.close()
+	var running atomic.Pointer[daemon.Daemon]
+	w.views = func() []fleet.View {
+		if d := running.Load(); d != nil {
+			return d.Views()
+		}
+		return nil
+	}
+	for _, attach := range []func(*wiring) error{c.Fleets.attach, c.Latency.attach, c.History.attach, c.Failover.attach} {
+		if err := attach(w); ctx.Err() != nil {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+	reloader := config.NewWatcher(c.Fleets.Config, w.config, logger)
+	w.registry.MustRegister(reloader)
+	w.start(func(ctx context.Context) { reloader.Run(ctx, hangup, w.resolver.SetConfig) })
+	w.start(w.resolver.Run)
+
+	listener, err := net.Listen("tcp", c.ListenAddress)
+	if err != nil {
+		return err
+	}
+	running.Store(daemon.New(w.daemon))
+	return serve(w, running.Load(), listener, c.WebConfigFile)
+}
+
+// serve runs a daemon and its routes until the command ends.
+func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile string) error {
+	w.logger.Info("starting", "version", version.Info(), "fleets", len(w.daemon.Source.Fleets()))
+	w.registry.MustRegister(d, versioncollector.NewCollector("celld_exporter"),
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	w.start(d.Run)
+	handler := web.Handler(web.Options{
+		Views: d.Views, Ready: d.Ready, Routes: w.routes,
+		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(d.Exported), w.logger),
+	})
+	return web.Serve(w.ctx, listener, handler, webConfigFile, w.logger)
+}

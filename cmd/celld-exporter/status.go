@@ -1,0 +1,61 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"os"
+
+	"golang.org/x/term"
+
+	"github.com/celld-exporter/celld-exporter/internal/daemon"
+	"github.com/celld-exporter/celld-exporter/internal/status"
+	"github.com/celld-exporter/celld-exporter/internal/web"
+)
+
+type statusCmd struct {
+	Server string `placeholder:"URL" help:"Ask the daemon at this URL, which knows the past, instead of polling once."`
+	Output string `enum:"text,json" default:"text" help:"The format: ${enum}."`
+
+	Fleets  fleetFlags   `embed:""`
+	Latency latencyFlags `embed:""`
+}
+
+func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	report, err := c.report(ctx, logger)
+	if err != nil {
+		return err
+	}
+	if c.Output == "json" {
+		err = report.WriteJSON(os.Stdout)
+	} else {
+		err = report.WriteText(os.Stdout, useColour())
+	}
+	if err == nil && c.Server == "" && !report.Answered() {
+		return errors.New("no node answered")
+	}
+	return err
+}
+
+func (c *statusCmd) report(ctx context.Context, logger *slog.Logger) (status.Report, error) {
+	if c.Server != "" {
+		client, err := web.NewClient(c.Server)
+		if err != nil {
+			return status.Report{}, usageError{err}
+		}
+		return status.FromServer(ctx, client)
+	}
+	w := newWiring(ctx, logger, true)
+	defer w.close()
+	for _, attach := range []func(*wiring) error{c.Fleets.attach, c.Latency.attach} {
+		if err := attach(w); err != nil {
+			return status.Report{}, err
+		}
+	}
+	return status.FromViews(daemon.Once(ctx, w.daemon)), ctx.Err()
+}
+
+// useColour reports whether stdout is a terminal whose user has not opted out.
+func useColour() bool {
+	return term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
+}

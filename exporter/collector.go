@@ -1,0 +1,107 @@
+// Package exporter turns the latest snapshots and recommendations into the
+// celld_* metrics. A scrape only reads them: it never polls a node.
+//
+// Unknown is absent, never 0, and a node that failed its poll has none of the
+// series that come from /state.
+package exporter
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Fleet is the latest that is known of one fleet: the arguments of
+// [recommend.Evaluate], and its result.
+type Fleet struct {
+	Settings       recommend.Settings
+	Observation    recommend.Observation
+	Recommendation recommend.Recommendation
+}
+
+// Collector exports fleets. Register it as a [prometheus.Collector], or serve it
+// as a [prometheus.Gatherer], which gives the same series for a fraction of the
+// work, because it need not check or sort them.
+type Collector struct {
+	fleets func() []Fleet
+	nodes  []metric[poller.Node]
+	whole  []metric[Fleet]
+}
+
+// NewCollector returns a Collector that calls fleets at each scrape. No two of
+// the fleets may have the same namespace and name.
+func NewCollector(fleets func() []Fleet) *Collector {
+	return &Collector{fleets, describe(nodeMetrics(), "pod"), describe(fleetMetrics())}
+}
+
+// Describe implements [prometheus.Collector].
+func (c *Collector) Describe(descs chan<- *prometheus.Desc) {
+	for _, m := range c.nodes {
+		descs <- m.desc
+	}
+	for _, m := range c.whole {
+		descs <- m.desc
+	}
+}
+
+// Collect implements [prometheus.Collector].
+func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
+	c.eachFamily(func(desc *prometheus.Desc, family *dto.MetricFamily) {
+		for _, m := range family.Metric {
+			metrics <- written{desc, m}
+		}
+	})
+}
+
+// Gather implements [prometheus.Gatherer]. Series share their label pairs, so do not change them.
+func (c *Collector) Gather() ([]*dto.MetricFamily, error) {
+	var families []*dto.MetricFamily
+	c.eachFamily(func(_ *prometheus.Desc, family *dto.MetricFamily) {
+		if len(family.Metric) > 0 {
+			families = append(families, family)
+		}
+	})
+	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
+	return families, nil
+}
+
+func (c *Collector) eachFamily(visit func(*prometheus.Desc, *dto.MetricFamily)) {
+	fleets := c.fleets()
+	var (
+		whole []subject[Fleet]
+		nodes []subject[poller.Node]
+	)
+	for i := range fleets {
+		f := &fleets[i]
+		namespace, name := pair("namespace", f.Recommendation.Namespace), pair("workerapp", f.Recommendation.Fleet)
+		whole = append(whole, subject[Fleet]{f, []*dto.LabelPair{namespace, name}})
+		for j := range f.Observation.Snapshot.Nodes {
+			node := &f.Observation.Snapshot.Nodes[j]
+			nodes = append(nodes, subject[poller.Node]{node, []*dto.LabelPair{namespace, pair("pod", node.Name), name}})
+		}
+	}
+	for _, m := range c.nodes {
+		visit(m.desc, m.family(nodes))
+	}
+	for _, m := range c.whole {
+		visit(m.desc, m.family(whole))
+	}
+}
+
+// written is a series that is already in its wire form.
+type written struct {
+	desc   *prometheus.Desc
+	series *dto.Metric
+}
+
+func (w written) Desc() *prometheus.Desc { return w.desc }
+
+func (w written) Write(out *dto.Metric) error {
+	out.Label, out.Gauge, out.Counter = w.series.Label, w.series.Gauge, w.series.Counter
+	return nil
+}

@@ -1,0 +1,99 @@
+package daemon
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// adviceLog writes one record for each change in one fleet's advice, size or findings.
+type adviceLog struct {
+	logger   *slog.Logger
+	last     gist
+	findings []recommend.Finding
+}
+
+// gist is the part of advice whose change is news. The figures in a summary change at every poll.
+type gist struct {
+	id          string
+	reason      recommend.Reason
+	recommended poller.Optional[int]
+	urgent      bool
+	blocked     recommend.BlockedReason
+}
+
+func gistOf(a *fleet.Advice) gist {
+	g := gist{id: a.ID, reason: a.Reason, recommended: a.Recommended, urgent: a.Urgent}
+	if a.Blocked != nil {
+		g.blocked = a.Blocked.Reason
+	}
+	switch a.Reason {
+	case recommend.ReasonCooldown, recommend.ReasonIncompleteData, recommend.ReasonLimitsUnknown,
+		recommend.ReasonNoHeadroom, recommend.ReasonChurn, recommend.ReasonStabilizing:
+		// These all say "nothing to do", and noise moves a fleet between them.
+		g.reason = recommend.ReasonSteady
+	}
+	return g
+}
+
+func (l *adviceLog) write(a *fleet.Advice) {
+	if a.Resized != nil {
+		l.record(a, slog.LevelInfo, "size changed", slog.Int("from", a.Resized.From), slog.Int("to", a.Resized.To))
+	}
+	if g := gistOf(a); g != l.last {
+		l.last = g
+		l.writeAdvice(a)
+	}
+	for _, f := range l.findings {
+		if !slices.ContainsFunc(a.Findings, func(now recommend.Finding) bool { return now.Code == f.Code }) {
+			l.record(a, slog.LevelInfo, "finding ended", slog.String("code", string(f.Code)))
+		}
+	}
+	for _, f := range a.Findings {
+		if !slices.ContainsFunc(l.findings, func(old recommend.Finding) bool { return old.Code == f.Code }) {
+			l.record(a, level(f.Severity != recommend.Info), "finding started",
+				slog.String("code", string(f.Code)), slog.String("severity", string(f.Severity)),
+				slog.String("detail", f.Detail), slog.String("remedy", f.Remedy))
+		}
+	}
+	l.findings = a.Findings
+}
+
+func (l *adviceLog) writeAdvice(a *fleet.Advice) {
+	attrs := []slog.Attr{
+		slog.String("id", a.ID), slog.Time("since", a.Since),
+		slog.String("action", string(a.Action)), slog.String("reason", string(a.Reason)), slog.Bool("urgent", a.Urgent),
+		slog.Int("current", a.Current), count("recommended", a.Recommended), count("required", a.Required),
+		slog.String("summary", a.Summary),
+	}
+	if a.Blocked != nil {
+		attrs = append(attrs, slog.String("blocked", string(a.Blocked.Reason)))
+	}
+	if a.Apply != nil && a.Apply.Command.IsKnown() {
+		attrs = append(attrs, slog.String("command", a.Apply.Command.Or("")))
+	}
+	l.record(a, level(a.Urgent), "recommendation", attrs...)
+}
+
+func (l *adviceLog) record(a *fleet.Advice, level slog.Level, message string, attrs ...slog.Attr) {
+	identity := []slog.Attr{slog.String("namespace", a.Namespace), slog.String("fleet", a.Fleet)}
+	l.logger.LogAttrs(context.Background(), level, message, append(identity, attrs...)...)
+}
+
+func level(alarming bool) slog.Level {
+	if alarming {
+		return slog.LevelWarn
+	}
+	return slog.LevelInfo
+}
+
+func count(key string, n poller.Optional[int]) slog.Attr {
+	if value, ok := n.Get(); ok {
+		return slog.Int(key, value)
+	}
+	return slog.Any(key, nil)
+}

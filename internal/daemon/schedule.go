@@ -1,0 +1,33 @@
+package daemon
+
+import "time"
+
+// firstPollStagger keeps the first polls of many fleets apart, and those of a few prompt.
+const firstPollStagger = 25 * time.Millisecond
+
+// schedule is when one fleet is polled: once promptly, then at its own place in each interval.
+type schedule struct {
+	due, slot time.Time
+	interval  time.Duration
+}
+
+// newSchedule places fleet number i of n.
+func newSchedule(start time.Time, interval time.Duration, i, n int) schedule {
+	step := interval / time.Duration(n)
+	return schedule{
+		due:      start.Add(time.Duration(i) * min(step, firstPollStagger)),
+		slot:     start.Add(time.Duration(i) * step),
+		interval: interval,
+	}
+}
+
+// advance moves on from a poll that began at began, and returns how many were
+// missed before it. They are not made up for: that would be a burst.
+func (s *schedule) advance(began time.Time) (missed int) {
+	missed = int(began.Sub(s.due) / s.interval)
+	if !s.slot.After(began) {
+		s.slot = s.slot.Add((began.Sub(s.slot)/s.interval + 1) * s.interval)
+	}
+	s.due = s.slot
+	return missed
+}

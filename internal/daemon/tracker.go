@@ -1,0 +1,87 @@
+package daemon
+
+import (
+	"context"
+	"sync"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Tracker takes one fleet's snapshots through the policy, the log and history.
+// Its only clock is the snapshots' times, so it runs in virtual time too.
+type Tracker struct {
+	opts  Options
+	state recommend.State
+	log   adviceLog
+}
+
+// NewTracker returns a Tracker that goes on from where the fleet's history ends.
+func NewTracker(opts Options, id fleet.ID) *Tracker {
+	t := &Tracker{opts: opts, log: adviceLog{logger: opts.Logger}}
+	if opts.History != nil {
+		t.state = opts.History.Resume(id)
+	}
+	return t
+}
+
+// Step evaluates the fleet's next snapshot.
+func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
+	obs := observe(&t.opts, spec, snapshot)
+	var recommendation recommend.Recommendation
+	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
+	view := fleet.View{Spec: spec, Observation: obs, Advice: advice(spec, recommendation), State: t.state}
+	if t.opts.leading() {
+		t.log.write(&view.Advice)
+	}
+	if t.opts.History != nil {
+		t.opts.History.Record(view)
+	}
+	return view
+}
+
+// Once polls every fleet once, and advises with no past.
+func Once(ctx context.Context, opts Options) []fleet.View {
+	p := newPoller(opts)
+	defer p.Close()
+	specs := opts.fleets()
+	views := make([]fleet.View, len(specs))
+	// Many fleets at once would spend their timeouts waiting for each other.
+	turns := make(chan struct{}, 32)
+	var polls sync.WaitGroup
+	for i, spec := range specs {
+		turns <- struct{}{}
+		polls.Go(func() {
+			defer func() { <-turns }()
+			obs := observe(&opts, spec, p.Poll(ctx, spec.Targets, poller.Snapshot{}))
+			recommendation := recommend.EvaluateOnce(spec.Settings, obs, obs.Snapshot.Time)
+			views[i] = fleet.View{Spec: spec, Observation: obs, Advice: advice(spec, recommendation)}
+		})
+	}
+	polls.Wait()
+	return views
+}
+
+func observe(opts *Options, spec fleet.Spec, snapshot poller.Snapshot) recommend.Observation {
+	obs := recommend.Observation{Snapshot: snapshot, Workload: spec.Workload, Stale: spec.Stale}
+	if spec.Settings.Targets.Latency > 0 {
+		obs.Latency.Problem = "--prometheus-url is not set"
+		if opts.Latency != nil {
+			obs.Latency = opts.Latency(spec)
+		}
+	}
+	return obs
+}
+
+// advice adds the way to follow a recommendation. Nodes go one at a time, so
+// the command for a planned removal of several takes the next step only.
+func advice(spec fleet.Spec, r recommend.Recommendation) fleet.Advice {
+	if r.Action == recommend.Hold {
+		return fleet.Advice{Recommendation: r}
+	}
+	to := max(r.Recommended.Or(r.Current), r.Current-1)
+	change := spec.Owner.Change(apply.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: to})
+	return fleet.Advice{Recommendation: r, Apply: change}
+}

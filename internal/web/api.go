@@ -1,0 +1,94 @@
+package web
+
+import (
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// The API's routes.
+const (
+	RecommendationsPath = "/api/v1/recommendations"
+	FleetsPath          = "/api/v1/fleets"
+)
+
+// Recommendations is the body at [RecommendationsPath].
+type Recommendations struct {
+	Recommendations []fleet.Advice `json:"recommendations"`
+}
+
+// NewRecommendations returns the advice of each view.
+func NewRecommendations(views []fleet.View) Recommendations {
+	advice := make([]fleet.Advice, len(views))
+	for i := range views {
+		advice[i] = views[i].Advice
+	}
+	return Recommendations{advice}
+}
+
+// Fleets is the body at [FleetsPath].
+type Fleets struct {
+	Fleets []Fleet `json:"fleets"`
+}
+
+// Fleet is a fleet's nodes and settings.
+type Fleet struct {
+	Namespace string    `json:"namespace"`
+	Fleet     string    `json:"fleet"`
+	PolledAt  time.Time `json:"polledAt"`
+	// Stale says why the list of nodes may be out of date.
+	Stale    poller.Optional[string] `json:"stale"`
+	Settings []fleet.Origin          `json:"settings"`
+	Nodes    []Node                  `json:"nodes"`
+}
+
+// Node is a node at its last poll.
+type Node struct {
+	Name        string                     `json:"name"`
+	Address     string                     `json:"address"`
+	Up          bool                       `json:"up"`
+	Ready       poller.Optional[bool]      `json:"ready"`
+	LastSuccess poller.Optional[time.Time] `json:"lastSuccess"`
+	Failure     *poller.Failure            `json:"failure"`
+	Limits      poller.Limits              `json:"limits"`
+	State       *poller.State              `json:"state"`
+}
+
+// NewFleets returns the nodes and settings of each view.
+func NewFleets(views []fleet.View) Fleets {
+	fleets := make([]Fleet, len(views))
+	for i := range views {
+		spec, snapshot := &views[i].Spec, views[i].Observation.Snapshot
+		fleets[i] = Fleet{
+			Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, PolledAt: snapshot.Time.UTC(),
+			Settings: spec.Origins, Nodes: make([]Node, len(snapshot.Nodes)),
+		}
+		if spec.Stale != "" {
+			fleets[i].Stale = poller.Known(spec.Stale)
+		}
+		for j := range snapshot.Nodes {
+			fleets[i].Nodes[j] = newNode(&snapshot.Nodes[j])
+		}
+	}
+	return Fleets{fleets}
+}
+
+func newNode(n *poller.Node) Node {
+	node := Node{Name: n.Name, Address: n.Address, Up: n.State != nil, Failure: n.Failure, Limits: n.Limits, State: n.State}
+	if n.Pod != nil {
+		node.Ready = poller.Known(n.Pod.Ready)
+	}
+	if !n.LastSuccess.IsZero() {
+		node.LastSuccess = poller.Known(n.LastSuccess.UTC())
+	}
+	return node
+}
+
+// WriteJSON answers with body.
+func WriteJSON[T any](w http.ResponseWriter, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(body) // It fails only when the client has gone.
+}

@@ -1,0 +1,61 @@
+package web
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+)
+
+// Client asks a running daemon.
+type Client struct {
+	base *url.URL
+}
+
+// NewClient takes a daemon's URL, or its HOST:PORT. The URL may have a path
+// prefix, and a user and password for basic auth, which no error repeats.
+func NewClient(server string) (*Client, error) {
+	if !strings.Contains(server, "://") {
+		server = "http://" + server
+	}
+	base, err := url.Parse(server)
+	// An @ after the host is the end of a password with an unescaped character in it.
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" ||
+		strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
+		return nil, errors.New("--server is not a URL such as http://localhost:10810; percent-encode any password in it")
+	}
+	return &Client{base}, nil
+}
+
+// String returns the daemon's URL, without a password.
+func (c *Client) String() string { return c.base.Redacted() }
+
+// Get decodes the body at one of the API's paths.
+func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (body T, err error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	location := c.base.JoinPath(path)
+	location.RawQuery = query.Encode()
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return body, fmt.Errorf("asking %s: the URL is not valid", c)
+	}
+	resp, err := http.DefaultClient.Do(req)
+	if err != nil {
+		return body, fmt.Errorf("asking %s: %w", c, errors.Unwrap(err))
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		said, _ := io.ReadAll(io.LimitReader(resp.Body, 300))
+		return body, fmt.Errorf("%s answered %s: %q", location.Redacted(), resp.Status, strings.TrimSpace(string(said)))
+	}
+	if err := json.NewDecoder(resp.Body).Decode(&body); err != nil {
+		return body, fmt.Errorf("%s is not celld-exporter's API: %w", location.Redacted(), err)
+	}
+	return body, nil
+}

@@ -18,11 +18,11 @@ type Config struct {
 	PollTimeout time.Duration
 	// Entries are the file's fleets, and that of --target.
 	Entries []Entry
-	// Defaults are the sizing flags, and then the file's defaults.
-	Defaults Layers
 	// FlagFleet is the fleet that --fleet names.
 	FlagFleet fleet.ID
 
+	// defaults are the sizing flags, and then the file's defaults.
+	defaults Layers
 	// text is the file as it was read, and blank is whether that held only comments and space.
 	text  string
 	blank bool
@@ -45,6 +45,11 @@ func (e Entry) ListsNodes() bool { return len(e.Targets)+len(e.DNS)+len(e.Target
 // ListsNodes reports whether a flag or the file says where any nodes are.
 func (c *Config) ListsNodes() bool { return slices.ContainsFunc(c.Entries, Entry.ListsNodes) }
 
+// Layers returns, in order of precedence, a fleet's entry, what was discovered of it, and the defaults.
+func (c *Config) Layers(entry Entry, discovered ...Layer) Layers {
+	return slices.Concat(Layers{entry.Layer}, discovered, c.defaults)
+}
+
 // Load reads and validates the configuration. Its error has a line for each fault.
 func Load(flags Flags) (*Config, error) {
 	if flags.ConfigFile == "" {
@@ -65,7 +70,7 @@ func load(flags Flags, text string) (*Config, error) {
 		PollInterval: interval,
 		PollTimeout:  min(interval, cmp.Or(time.Duration(flags.PollTimeout), 5*time.Second)),
 		Entries:      file.entries,
-		Defaults:     Layers{sizing, file.defaults},
+		defaults:     Layers{sizing, file.defaults},
 		text:         text,
 		blank:        file.blank,
 	}
@@ -117,12 +122,12 @@ func (c *Config) addFlagFleet(flags Flags) error {
 
 // checkBounds refuses a minimum and a maximum that cross only once layers are merged.
 func (c *Config) checkBounds() error {
-	if _, conflict := c.Defaults.Merge(); conflict != nil {
+	if _, conflict := c.defaults.Merge(); conflict != nil {
 		return conflict
 	}
 	var problems []error
 	for _, entry := range c.Entries {
-		if _, conflict := append(Layers{entry.Layer}, c.Defaults...).Merge(); conflict != nil && len(problems) < maxProblems {
+		if _, conflict := c.Layers(entry).Merge(); conflict != nil && len(problems) < maxProblems {
 			problems = append(problems, fmt.Errorf("fleet %s: %w", entry.ID, conflict))
 		}
 	}

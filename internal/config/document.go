@@ -1,10 +1,13 @@
 package config
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"regexp"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -34,7 +37,7 @@ func readFile(path string) (string, error) {
 // when the file has none. Walking the root, aliases included, is within the limits.
 func parseDocument(text string) (*yaml.Node, error) {
 	var root *yaml.Node
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	for decoder := yaml.NewDecoder(strings.NewReader(respellEscapes(text))); ; {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
@@ -43,10 +46,8 @@ func parseDocument(text string) (*yaml.Node, error) {
 			}
 			budget := maxExpandedSize
 			return root, measure(root, 1, &budget)
-		case err != nil && strings.Contains(err.Error(), "exceeded max depth"):
-			return nil, fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
 		case err != nil:
-			return nil, fmt.Errorf("not valid YAML or JSON: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, syntaxError(err)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document starts here; remove the --- and join the two", document.Line)
@@ -54,6 +55,37 @@ func parseDocument(text string) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+var jsonStringPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+// respellEscapes rewrites the strings of a JSON text, and moves no line. The YAML
+// parser lacks two escapes that JSON writers use: \/ and surrogate pairs.
+func respellEscapes(text string) string {
+	if !strings.Contains(text, `\`) || !json.Valid([]byte(strings.TrimPrefix(text, "\ufeff"))) {
+		return text
+	}
+	return jsonStringPattern.ReplaceAllStringFunc(text, func(literal string) string {
+		var value string
+		_ = json.Unmarshal([]byte(literal), &value) // The whole text is valid.
+		return strconv.Quote(value)
+	})
+}
+
+// syntaxError adds the usual cause to those of the parser's messages that do not give one.
+func syntaxError(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
+	switch {
+	case strings.Contains(message, "exceeded max depth"):
+		return fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+	case strings.Contains(message, "UTF-"), strings.Contains(message, "control characters"):
+		message += "; save the file as UTF-8 text"
+	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
+		message += "; indent with spaces, not tabs, and quote a value that starts with a symbol"
+	case strings.Contains(message, "did not find expected"), strings.Contains(message, "are not allowed in this context"):
+		message += "; from there on, check the indentation, and quote a value that has brackets or a colon"
+	}
+	return fmt.Errorf("not valid YAML or JSON: %s", message)
 }
 
 // measure charges budget for node as it would be with its aliases written out.

@@ -41,9 +41,9 @@ func fileFlag(t *testing.T, text string) string {
 
 // inForce returns the settings of the first entry, or the defaults where there is none.
 func inForce(c *Config) Settings {
-	layers := c.Defaults
+	layers := c.defaults
 	if len(c.Entries) > 0 {
-		layers = append(Layers{c.Entries[0].Layer}, layers...)
+		layers = c.Layers(c.Entries[0])
 	}
 	settings, _ := layers.Merge()
 	return settings

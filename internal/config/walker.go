@@ -165,6 +165,8 @@ func (w *walker) refuseKey(v value, nearest string) {
 	hint := ""
 	if strings.Contains(v.key, ":") {
 		hint = ", and a space must follow a key's colon"
+	} else if strings.Contains(v.key, ".") {
+		hint = ", with its parts nested rather than joined by dots"
 	}
 	w.refuse(v, fmt.Errorf("unknown key; the nearest valid key is %s%s", nearest, hint))
 }

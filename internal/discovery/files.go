@@ -57,7 +57,7 @@ func (t *targetFiles) paths() ([]string, error) {
 		}
 	}
 	if len(paths) == 0 {
-		return nil, fmt.Errorf("no file matches %s", t.pattern)
+		return nil, fmt.Errorf("%s: %w", t.pattern, os.ErrNotExist)
 	}
 	return paths, nil
 }

@@ -11,10 +11,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// resolve joins the configuration with what has been found. Its warnings name
-// each part of the configuration that cannot take effect.
-func (r *Resolver) resolve() ([]fleet.Spec, []string) {
-	m := merger{config: r.config}
+// resolve joins the configuration with what has been found.
+func (r *Resolver) resolve() *merger {
+	m := &merger{config: r.config}
 	options := map[fleet.ID]config.Entry{}
 	listed := map[fleet.ID]config.Entry{}
 	for _, entry := range r.config.Entries {
@@ -44,10 +43,10 @@ func (r *Resolver) resolve() ([]fleet.Spec, []string) {
 	slices.SortFunc(m.fleets, func(a, b fleet.Spec) int { return a.ID.Compare(b.ID) })
 	for _, entry := range r.config.Entries {
 		if _, unmatched := options[entry.ID]; unmatched {
-			m.warnUnmatched(entry, r.cluster != nil)
+			m.addUnmatched(entry, r.cluster != nil)
 		}
 	}
-	return m.fleets, m.warnings
+	return m
 }
 
 // members returns an entry's nodes, each once, and why they may be out of date.
@@ -73,13 +72,16 @@ func (r *Resolver) members(entry config.Entry) (nodes []config.Address, stale st
 		seen[node.Identity()] = true
 		return repeated
 	})
-	return nodes, strings.Join(failures, "; ")
+	return nodes, strings.ReplaceAll(strings.Join(failures, "; "), "\n", "; ")
 }
 
 // merger builds each fleet's spec from its layers of settings.
 type merger struct {
-	config   *config.Config
-	fleets   []fleet.Spec
+	config *config.Config
+	fleets []fleet.Spec
+	// unmatched are the entries that set options for no fleet.
+	unmatched []fleet.Spec
+	// warnings name each part of the configuration that cannot take effect.
 	warnings []string
 }
 
@@ -87,7 +89,8 @@ func (m *merger) warn(format string, args ...any) {
 	m.warnings = append(m.warnings, fmt.Sprintf(format, args...))
 }
 
-func (m *merger) warnUnmatched(entry config.Entry, hasCluster bool) {
+func (m *merger) addUnmatched(entry config.Entry, hasCluster bool) {
+	m.unmatched = append(m.unmatched, fleet.Spec{ID: entry.ID, Origins: m.config.Layers(entry).Origins()})
 	remedy := "give it targets, dns or targetFiles, or run with --kubernetes"
 	if hasCluster {
 		remedy = "no Kubernetes fleet has that namespace and name"
@@ -104,7 +107,7 @@ func (m *merger) addListed(entry config.Entry, nodes []config.Address, stale str
 		targets[i] = poller.Target{Name: node.Name(), Address: node.String()}
 	}
 	slices.SortFunc(targets, func(a, b poller.Target) int { return cmp.Compare(a.Name, b.Name) })
-	layers := append(config.Layers{entry.Layer}, m.config.Defaults...)
+	layers := m.config.Layers(entry)
 	spec := m.spec(entry.ID, targets, layers)
 	spec.Stale, spec.Origins = stale, layers.Origins()
 	m.fleets = append(m.fleets, spec)
@@ -115,7 +118,7 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	if found.Owner.Resource != "" {
 		kubernetes.Settings.Owner, kubernetes.Sources = &found.Owner, map[string]string{"owner": "Kubernetes"}
 	}
-	layers := append(config.Layers{entry.Layer, kubernetes}, m.config.Defaults...)
+	layers := m.config.Layers(entry, kubernetes)
 	spec := m.spec(found.ID, slices.Clone(found.Targets), layers)
 	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
 	spec.Origins = podOrigins(found, layers)

@@ -49,10 +49,9 @@ func (r *Resolver) Fleets() []fleet.Spec {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.outdated {
-		var warnings []string
-		r.fleets, warnings = r.resolve()
-		r.outdated = false
-		r.warnOnce(warnings)
+		merged := r.resolve()
+		r.fleets, r.outdated = merged.fleets, false
+		r.warnOnce(merged.warnings)
 	}
 	return slices.Clone(r.fleets)
 }

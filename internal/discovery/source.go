@@ -3,9 +3,10 @@ package discovery
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -48,6 +49,8 @@ func sourcesOf(entry config.Entry) []sourceID {
 type answer struct {
 	nodes   []config.Address
 	failure string
+	// invalid is true when a file is there, but cannot be used.
+	invalid bool
 }
 
 func (a answer) equal(other answer) bool {
@@ -95,7 +98,7 @@ func (s *source) answer(nodes []config.Address, err error) answer {
 	})
 	switch {
 	case err != nil:
-		return answer{nodes, strings.ReplaceAll(err.Error(), "\n", "; ")}
+		return answer{nodes, err.Error(), s.id.isFile() && !errors.Is(err, fs.ErrNotExist)}
 	case len(nodes) == 0:
 		return answer{failure: s.id.String() + " lists no nodes"}
 	}

@@ -1,0 +1,4 @@
+- targets:
+    - localhost:8087
+  labels:
+    env: staging

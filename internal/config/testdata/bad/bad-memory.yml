@@ -1,0 +1,9 @@
+defaults:
+  resources: {memory: 8}
+fleets:
+  - name: chat
+    resources: {memory: 512m}
+  - name: feed
+    resources:
+      memory: 1,5Gi
+      memoryGi: 512Mi

@@ -1,0 +1,3 @@
+fleets:
+  - name: chat
+    bearerTokenFile: !env TOKEN_FILE

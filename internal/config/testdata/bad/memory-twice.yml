@@ -1,0 +1,5 @@
+fleets:
+  - name: chat
+    resources:
+      memoryGi: 8
+      memory: 4Gi

@@ -1,0 +1,5 @@
+defaults:
+  autoscaling: {maxReplicas: 10}
+fleets:
+  - name: chat
+    autoscaling: {minReplicas: 12}

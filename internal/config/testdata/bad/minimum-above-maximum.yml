@@ -1,0 +1,5 @@
+fleets:
+  - name: chat
+    autoscaling:
+      minReplicas: 12
+      maxReplicas: 10

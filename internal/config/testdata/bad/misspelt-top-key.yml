@@ -1,0 +1,3 @@
+fleet:
+  - name: chat
+default: {}

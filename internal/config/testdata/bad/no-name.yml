@@ -1,0 +1,5 @@
+fleets:
+  - targets: ["a:1"]
+  - name: ""
+  - name: "a\nb"
+  -

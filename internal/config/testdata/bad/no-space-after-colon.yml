@@ -1,0 +1,3 @@
+fleets:
+  - name: chat
+    autoscaling: {minReplicas:3}

@@ -1,0 +1,2 @@
+defaults:
+  targets: ["a:1"]

@@ -1,0 +1,3 @@
+fleets:
+  - name: chat
+    owner: {resource: statefulsets.apps/chat, path: spec.replicas, command: "true"}

@@ -1,0 +1,4 @@
+fleets:
+  - name: chat
+  - name: feed
+  - name: chat

@@ -1,0 +1,4 @@
+fleets:
+  - name: chat
+    websockets: true
+    websockets: false

@@ -1,0 +1,5 @@
+fleets:
+  - name: chat
+---
+fleets:
+  - name: chat

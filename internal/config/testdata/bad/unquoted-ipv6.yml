@@ -1,0 +1,4 @@
+fleets:
+  - name: chat
+    targets:
+      - [::1]:8081

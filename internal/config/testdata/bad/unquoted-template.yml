@@ -1,0 +1,5 @@
+fleets:
+  - name: chat
+    owner:
+      command: {{.To}}
+    resources: {{ .Values.resources }}

@@ -1,0 +1,2 @@
+fleets:
+  - name: café

@@ -1,0 +1,173 @@
+package discovery
+
+import (
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+type fakeCluster struct {
+	mu      sync.Mutex
+	found   []Found
+	changed chan struct{}
+}
+
+func (c *fakeCluster) Changed() <-chan struct{} { return c.changed }
+
+func (c *fakeCluster) Fleets() []Found {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.found
+}
+
+// prodChat is a fleet of two pods, of which only the first sets a cell cap.
+func prodChat() Found {
+	return Found{
+		ID: fleet.ID{Namespace: "prod", Name: "chat"},
+		Targets: []poller.Target{
+			{Name: "chat-0", Address: "127.0.0.2:8081", Limits: poller.Limits{MaxResidentCells: poller.Known[uint64](120)}},
+			{Name: "chat-1", Address: "127.0.0.3:8081"},
+		},
+		LimitSources: map[string]string{"resources.maxResidentCells": "env"},
+		WorkloadName: "chat-celld",
+		Settings:     config.Settings{MinReplicas: poller.Known(3), MaxReplicas: poller.Known(10), CellsTarget: poller.Known[recommend.Percent](60)},
+		Source:       "WorkerApp",
+		Owner:        apply.Owner{Resource: "workerapps.celld-operator.io/chat", Namespace: "prod", Path: "spec.replicas"},
+		OwnerFor: func(owner apply.Owner) apply.Owner {
+			owner.ManagedBy = "Flux"
+			return owner
+		},
+	}
+}
+
+func clusterOf(found ...Found) *fakeCluster {
+	return &fakeCluster{found: found, changed: make(chan struct{})}
+}
+
+func expectOrigins(t *testing.T, spec fleet.Spec, key string, want ...string) {
+	t.Helper()
+	var got []string
+	for _, origin := range spec.Origins {
+		if origin.Key == key {
+			got = append(got, origin.Value+" from "+origin.Source)
+		}
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("%s: got %q, want %q", key, got, want)
+	}
+}
+
+func TestAPodBeatsTheEntryWhichBeatsKubernetesWhichBeatsDefaults(t *testing.T) {
+	cluster := clusterOf(prodChat())
+	r := newObserved(t, `defaults:
+  bearerTokenFile: token
+  autoscaling: {maxReplicas: 30, targets: {residentCellUtilization: 50, memoryUtilization: 55, p95LatencyQuery: p95}}
+fleets:
+  - {name: chat, namespace: prod, resources: {maxResidentCells: 1000}, autoscaling: {maxReplicas: 20}, costPerNodeHour: 2}`, cluster)
+	spec := r.fleet("prod/chat")
+	want := recommend.Settings{
+		Namespace: "prod", Fleet: "chat", PollInterval: time.Second,
+		MinReplicas: 3, MaxReplicas: 20, Targets: recommend.Targets{Cells: 60, Memory: 55},
+	}.WithDefaults()
+	if diff := cmp.Diff(want, spec.Settings); diff != "" {
+		t.Error(diff)
+	}
+	if !spec.Targets[0].Limits.MaxResidentCells.Is(120) || !spec.Targets[1].Limits.MaxResidentCells.Is(1000) ||
+		spec.Targets[1].BearerTokenFile != filepath.Join(r.dir, "token") || spec.Workload == nil ||
+		spec.WorkloadName != "chat-celld" || spec.LatencyQuery != "p95" || !spec.CostPerNodeHour.Is(2) {
+		t.Errorf("got %+v", spec)
+	}
+	if diff := cmp.Diff(prodChat().Targets, cluster.found[0].Targets); diff != "" {
+		t.Errorf("the cluster's own targets were changed:\n%s", diff)
+	}
+	expectOrigins(t, spec, "resources.maxResidentCells", "120 from env", "1000 from fleets[0] (config.yml:5)")
+	expectOrigins(t, spec, "autoscaling.minReplicas", "3 from WorkerApp")
+	expectOrigins(t, spec, "autoscaling.targets.memoryUtilization", "55% from defaults (config.yml:3)")
+	expectOrigins(t, spec, "autoscaling.scaleDown.window", "10m from built-in default")
+	r.expectLogged("WARN", 0)
+}
+
+func TestWhenMergedBoundsCrossTheLowerLayerGivesWay(t *testing.T) {
+	r := newObserved(t, "fleets: [{name: chat, namespace: prod, autoscaling: {minReplicas: 12}}]", clusterOf(prodChat()))
+	spec := r.fleet("prod/chat")
+	if spec.Settings.MinReplicas != 12 || spec.Settings.MaxReplicas != 12 {
+		t.Errorf("got %+v", spec.Settings)
+	}
+	expectOrigins(t, spec, "autoscaling.maxReplicas", "12 from the other bound, in place of 10 from WorkerApp")
+	r.expectLogged("minReplicas 12 from fleets[0] (config.yml:1) is above maxReplicas 10 from WorkerApp; both are taken as 12", 1)
+
+	r.SetConfig(r.load("fleets: [{name: chat, namespace: prod, autoscaling: {maxReplicas: 2}}]"))
+	if got := r.fleet("prod/chat").Settings; got.MinReplicas != 2 || got.MaxReplicas != 2 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheOwner(t *testing.T) {
+	const owner = "owner: {resource: pools.example.io/a, path: spec.size}"
+	configured := apply.Owner{Resource: "pools.example.io/a", Namespace: "prod", Path: "spec.size"}
+	completed := prodChat().OwnerFor(configured)
+	ownerless := prodChat()
+	ownerless.Owner = apply.Owner{}
+	for name, test := range map[string]struct {
+		configuration string
+		cluster       Cluster
+		want          apply.Owner
+	}{
+		"found beats defaults":     {"defaults: {" + owner + "}", clusterOf(prodChat()), prodChat().Owner},
+		"an entry beats found":     {"fleets: [{name: chat, namespace: prod, " + owner + "}]", clusterOf(prodChat()), completed},
+		"defaults when none found": {"defaults: {" + owner + "}", clusterOf(ownerless), completed},
+		"outside Kubernetes":       {"fleets: [{name: chat, namespace: prod, targets: [a:1], " + owner + "}]", nil, configured},
+	} {
+		if got := newObserved(t, test.configuration, test.cluster).fleet("prod/chat").Owner; got != test.want {
+			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
+		}
+	}
+}
+
+func TestAnEntryThatMatchesNoFleetIsReportedOnce(t *testing.T) {
+	r := newObserved(t, "fleets: [{name: chat, websockets: true}]", clusterOf(prodChat()))
+	for range 3 {
+		r.Refresh(t.Context())
+		if r.fleet("prod/chat").Settings.WebSockets {
+			t.Error("an entry with no namespace applies to one")
+		}
+	}
+	r.expectLogged(`matches no fleet, so it has no effect; there is a fleet of that name in namespace \"prod\"`, 1)
+}
+
+func TestListedNodesReplaceTheClustersFleetOfThatName(t *testing.T) {
+	r := newObserved(t, "fleets: [{name: z, targets: [b:1]}, {name: chat, namespace: prod, targets: [a:1]}]", clusterOf(prodChat()))
+	if fleets := r.Fleets(); len(fleets) != 2 || names(fleets[0]) != "b:1" || names(fleets[1]) != "a:1" || fleets[1].Workload != nil {
+		t.Errorf("got %+v", fleets)
+	}
+	r.expectLogged("the Kubernetes fleet of that name is ignored", 1)
+}
+
+func TestRunFollowsTheCluster(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := clusterOf(prodChat())
+		r := newObserved(t, "{}", cluster)
+		go r.Run(t.Context())
+		r.expect("prod/chat", "chat-0 chat-1", "")
+
+		later := prodChat()
+		later.Targets, later.Stale = later.Targets[:1], "the API server is down"
+		cluster.mu.Lock()
+		cluster.found = []Found{later}
+		cluster.mu.Unlock()
+		cluster.changed <- struct{}{}
+		r.await("prod/chat", "chat-0")
+		r.expect("prod/chat", "chat-0", "the API server is down")
+	})
+}

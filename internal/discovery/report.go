@@ -1,0 +1,81 @@
+package discovery
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+)
+
+// Report is the configuration as it takes effect, for a person to check.
+type Report struct {
+	// fleets ends with the entries that match no fleet.
+	fleets []fleet.Spec
+	// Warnings are faults that may be this machine's or this moment's, such as a name that does not resolve.
+	Warnings []string
+	// Invalid has the faults of target files.
+	Invalid error
+}
+
+// Report describes the fleets as last looked up.
+func (r *Resolver) Report() Report {
+	r.mu.Lock()
+	merged := r.resolve()
+	report := Report{fleets: slices.Concat(merged.fleets, merged.unmatched), Warnings: merged.warnings}
+	var invalid []string
+	for _, s := range r.sources {
+		if s.latest.invalid {
+			invalid = append(invalid, s.latest.failure)
+		}
+	}
+	r.mu.Unlock()
+
+	if slices.Sort(invalid); len(invalid) > 0 {
+		return Report{Invalid: errors.New(strings.Join(invalid, "\n"))}
+	}
+	for _, spec := range merged.fleets {
+		if spec.Stale != "" {
+			report.Warnings = append(report.Warnings, fmt.Sprintf("fleet %s: %s", spec.ID, spec.Stale))
+		}
+		if len(spec.Targets) == 0 || spec.Targets[0].BearerTokenFile == "" {
+			continue
+		}
+		// The path is left out, in case it is the token itself.
+		if _, err := os.Stat(spec.Targets[0].BearerTokenFile); err != nil {
+			report.Warnings = append(report.Warnings, fmt.Sprintf("fleet %s: bearerTokenFile: %v", spec.ID, errors.Unwrap(err)))
+		}
+	}
+	return report
+}
+
+// Print writes each fleet's nodes, and its settings with where each came from.
+func (r Report) Print(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for i, spec := range r.fleets {
+		if i > 0 {
+			fmt.Fprintln(table)
+		}
+		fmt.Fprintf(table, "fleet %s\n", spec.ID)
+		if len(spec.Targets) == 0 {
+			fmt.Fprintln(table, "  no nodes")
+		}
+		for _, target := range spec.Targets {
+			if target.Pod != nil {
+				fmt.Fprintf(table, "  node %s at %s\n", target.Name, target.Address)
+			} else {
+				fmt.Fprintf(table, "  node %s\n", target.Name)
+			}
+		}
+		fmt.Fprintln(table, "  SETTING\tFROM\tVALUE")
+		for _, origin := range spec.Origins {
+			// The value comes last because a query or a command can be long.
+			fmt.Fprintf(table, "  %s\t%s\t%s\n", origin.Key, origin.Source, strings.Join(strings.Fields(origin.Value), " "))
+		}
+	}
+	return table.Flush()
+}

@@ -123,7 +123,7 @@ func (n *node) trafficWeight() float64 {
 	if !n.ready {
 		return 0
 	}
-	return 1 + n.fault.ExtraTraffic
+	return 1 + n.favour + n.fault.ExtraTraffic
 }
 
 func (f *Fleet) trafficWeights() float64 {

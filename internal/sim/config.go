@@ -40,6 +40,8 @@ type Config struct {
 	ListWhenUp bool
 	// Undeclared hides every limit from the exporter.
 	Undeclared bool
+	// Imbalance is the most that the load balancer favours or slights any node, as a share.
+	Imbalance float64
 	// MissedPolls is the chance that a poll of a healthy node times out.
 	MissedPolls float64
 	// BriefWaits is the chance that a poll finds one cell waiting on a node with room.

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -179,6 +180,8 @@ func (f *Fleet) add() *node {
 		ordinal: ordinal,
 		name:    f.config.Name + "-" + strconv.Itoa(ordinal),
 		celld:   f.config.Celld,
+		// Steps of the golden angle spread evenly over any number of nodes.
+		favour:  f.config.Imbalance * math.Cos(2.4*float64(ordinal)),
 		process: process{stage: booting, until: f.now.Add(f.config.BootTime)},
 	}
 	f.nodes = slices.Insert(f.nodes, ordinal, n)

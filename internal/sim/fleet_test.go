@@ -159,6 +159,14 @@ func TestANewNodeBootsAndThenFillsSlowly(t *testing.T) {
 	between(t, "occupied after 2h", state(f, 3).Occupied, 595, 600)
 }
 
+func TestImbalanceSpreadsCellsUnevenly(t *testing.T) {
+	config := capped(5, 2500)
+	config.Imbalance = 0.1
+	f := sim.New(config)
+	between(t, "the favoured node's cells", state(f, 0).Occupied, 530, 560)
+	between(t, "the slighted node's cells", state(f, 4).Occupied, 440, 470)
+}
+
 func TestListWhenUpHidesABootingNode(t *testing.T) {
 	config := capped(1, 0)
 	config.ListWhenUp = true

@@ -26,6 +26,8 @@ type node struct {
 	name    string
 	celld   Celld
 	fault   Fault
+	// favour is how much more than an even share of traffic the node gets; it may be negative.
+	favour float64
 	// listed is set once the node has booted for the first time.
 	listed bool
 	// leaving is set on a node that will not come back from its drain.

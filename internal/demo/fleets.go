@@ -69,6 +69,7 @@ func Fleets(start time.Time) []Fleet {
 		f := &fleets[i]
 		f.Settings.Namespace, f.Settings.Fleet = Namespace, f.Name
 		f.Sim.Name, f.Sim.Seed, f.Sim.Start = f.Name, uint64(i), start
+		f.Sim.Imbalance = 0.03
 		f.Sim.App.Noise, f.Sim.App.MemoryNoise, f.Sim.App.PageCache = 0.005, 16*sim.MiB, 200*sim.MiB
 		if f.Sim.Celld == capped {
 			f.Sim.App.CellMemory = 5 * sim.MiB / 2

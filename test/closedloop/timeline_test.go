@@ -35,9 +35,9 @@ func capped(nodes int, demand float64) sim.Config {
 	return sim.Config{Nodes: nodes, Celld: sim.Celld{MaxResidentCells: 1000}, App: sim.App{Demand: sim.Flat(demand)}}
 }
 
-// memoryBound is a fleet with no cap, whose nodes shed at about 1,000 cells.
-func memoryBound(nodes int, demand float64) sim.Config {
-	return sim.Config{Nodes: nodes, App: sim.App{Demand: sim.Flat(demand), CellMemory: 13 * sim.MiB / 2}}
+// memoryBound is three nodes with no cap, which shed at about 1,000 cells.
+func memoryBound(demand float64) sim.Config {
+	return sim.Config{Nodes: 3, App: sim.App{Demand: sim.Flat(demand), CellMemory: 13 * sim.MiB / 2}}
 }
 
 func fault(fault sim.Fault) func(*sim.Fleet) {

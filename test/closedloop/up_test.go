@@ -11,7 +11,7 @@ import (
 func latching() sim.Fault { return sim.Fault{LatchEvery: 5 * time.Minute, LatchFor: 20 * time.Second} }
 
 func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
-	for name, fleet := range map[string]sim.Config{"capped": capped(3, 0), "memory-bound": memoryBound(3, 0)} {
+	for name, fleet := range map[string]sim.Config{"capped": capped(3, 0), "memory-bound": memoryBound(0)} {
 		t.Run(name, func(t *testing.T) {
 			// The last of this demand takes 30 nodes.
 			fleet.App.Demand = sim.Ramp(1800, 20600, sim.Epoch(), 270*time.Minute)
@@ -35,7 +35,7 @@ func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
 // With no limit declared, only shedding, queueing and headroom show a need,
 // and each goes on through as many additions as the need takes.
 func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
-	for name, fleet := range map[string]sim.Config{"capped": capped(3, 0), "memory-bound": memoryBound(3, 0)} {
+	for name, fleet := range map[string]sim.Config{"capped": capped(3, 0), "memory-bound": memoryBound(0)} {
 		t.Run(name, func(t *testing.T) {
 			fleet.Undeclared, fleet.App.Demand = true, sim.Ramp(1800, 7500, sim.Epoch(), time.Hour)
 			scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
@@ -78,7 +78,7 @@ func TestWithIdleEvictionOffAFlatLoadGetsOneAdditionAtMost(t *testing.T) {
 
 // This is celld's default set-up: with no cap, each node fills until it sheds, whatever the load.
 func TestWithIdleEvictionOffAndNoCapSheddingDoesNotRatchet(t *testing.T) {
-	fleet := memoryBound(3, 1200)
+	fleet := memoryBound(1200)
 	fleet.Celld.KeepIdle = true
 	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
 		// One for memory, and two that do not relieve the shedding.
@@ -149,7 +149,7 @@ func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
 		least, most int
 	}{
 		"capped":       {capped(3, 1800), 4800, 7, 7},
-		"memory-bound": {memoryBound(3, 1800), 4800, 7, 8},
+		"memory-bound": {memoryBound(1800), 4800, 7, 8},
 		"undeclared":   {undeclared, 3500, 4, 4},
 	} {
 		t.Run(name, func(t *testing.T) {

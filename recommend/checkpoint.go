@@ -28,6 +28,7 @@ type checkpoint struct {
 	// Needed is the scale-down window's peak, kept for a removal that is made while nobody watches.
 	Needed        int            `json:"needed,omitzero"`
 	BeforeRemoval []storedMark   `json:"beforeRemoval,omitzero"`
+	Undone        storedMark     `json:"undone,omitzero"`
 	Reliefs       []storedRelief `json:"reliefs,omitzero"`
 }
 
@@ -53,6 +54,7 @@ type storedRelief struct {
 	Level      float64   `json:"level,omitzero"`
 	OnTrial    bool      `json:"onTrial,omitzero"`
 	Goal       float64   `json:"goal,omitzero"`
+	Cells      float64   `json:"cells,omitzero"`
 	Unrelieved int       `json:"unrelieved,omitzero"`
 }
 
@@ -68,13 +70,13 @@ func (s State) MarshalJSON() ([]byte, error) {
 		Down:    storedAdvice{ID: down.id, Since: down.since, Size: down.size, At: down.steppedAt, Planned: down.planned},
 		Hold:    storedAdvice{ID: s.holding.id, Since: s.holding.since},
 		Changed: s.change.at, Added: s.change.addedAt, Ready: s.change.readyAt, Awaited: s.change.awaited,
-		Refilled: s.refilled, Denied: s.denial.since, Needed: s.lastNeeded,
+		Refilled: s.refilled, Denied: s.denial.since, Needed: s.lastNeeded, Undone: storedMark{s.undone.at, s.undone.size},
 	}
 	for _, m := range s.beforeRemoval {
 		c.BeforeRemoval = append(c.BeforeRemoval, storedMark{time.Unix(0, m.at).UTC(), m.n})
 	}
 	for _, r := range s.reliefs {
-		c.Reliefs = append(c.Reliefs, storedRelief{r.name, r.firedAt, r.level, r.onTrial, r.goal, r.unrelieved})
+		c.Reliefs = append(c.Reliefs, storedRelief{r.name, r.firedAt, r.level, r.onTrial, r.goal, r.cellsGoal, r.unrelieved})
 	}
 	return json.Marshal(c)
 }
@@ -97,7 +99,7 @@ func (s *State) UnmarshalJSON(data []byte) error {
 		removal:  removal{identity{c.Down.ID, c.Down.Since}, c.Down.Size, c.Down.Planned, c.Down.At},
 		holding:  identity{c.Hold.ID, c.Hold.Since},
 		change:   change{c.Changed, c.Added, c.Ready, c.Awaited},
-		refilled: c.Refilled, lastNeeded: c.Needed,
+		refilled: c.Refilled, lastNeeded: c.Needed, undone: undone{c.Undone.At, c.Undone.Nodes},
 	}
 	if c.Up.Urgent {
 		d.addition.urgentAt = c.Seen
@@ -110,7 +112,8 @@ func (s *State) UnmarshalJSON(data []byte) error {
 	}
 	for _, r := range c.Reliefs {
 		d.reliefs = append(d.reliefs, relief{
-			name: r.Signal, firedAt: r.Fired, level: r.Level, onTrial: r.OnTrial, goal: r.Goal, unrelieved: r.Unrelieved,
+			name: r.Signal, firedAt: r.Fired, level: r.Level, onTrial: r.OnTrial, goal: r.Goal, cellsGoal: r.Cells,
+			unrelieved: r.Unrelieved,
 		})
 	}
 	*s = State{durable: d}

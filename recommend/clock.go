@@ -33,7 +33,7 @@ func (e *evaluation) noteTime() {
 // cooldowns keep their length.
 func (d *durable) shift(by time.Duration) {
 	times := []*time.Time{
-		&d.addition.confirmedAt, &d.removal.steppedAt,
+		&d.addition.confirmedAt, &d.removal.steppedAt, &d.undone.at,
 		&d.change.at, &d.change.addedAt, &d.change.readyAt, &d.denial.since, &d.denial.last,
 	}
 	d.reliefs, d.beforeRemoval = slices.Clone(d.reliefs), slices.Clone(d.beforeRemoval)

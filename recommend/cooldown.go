@@ -10,11 +10,22 @@ import (
 // that were handed over stay dormant until their next request.
 const dipAfterDrain = time.Hour
 
+// regret is how long a size is kept after a removal had to be undone in a hurry.
+// Without it, a fault that returns a little less often than the scale-down
+// window would have a node added and removed all day.
+const regret = 6 * time.Hour
+
+// undone is an urgent addition that came within an hour of a removal.
+type undone struct {
+	at   time.Time
+	size int
+}
+
 // change is the last observed change of size. Cooldowns run from it and not
 // from advice, because nobody may act on advice.
 type change struct {
 	at time.Time
-	// addedAt is the last addition, and readyAt when its nodes were all ready.
+	// addedAt is the last addition, and readyAt when its nodes were all serving.
 	addedAt, readyAt time.Time
 	// awaited is the ready count that will complete the addition, or 0 once it is complete.
 	awaited int
@@ -35,11 +46,19 @@ func (e *evaluation) noteSize() {
 		s.change.at, s.calm.since = e.now, e.now
 		s.addition = addition{}
 	}
-	if s.change.awaited > 0 && e.load.Ready >= s.change.awaited {
-		s.change.awaited, s.change.readyAt = 0, e.now
-	}
 	s.size, s.ready = poller.Known(e.current), e.load.Ready
 	s.beforeRemoval = live(s.beforeRemoval, e.now, dipAfterDrain)
+}
+
+// noteJoiners follows the nodes of the last addition into service.
+func (e *evaluation) noteJoiners() {
+	c := &e.state.change
+	if !c.addedAt.IsZero() && c.readyAt.IsZero() && e.serving() >= c.awaited {
+		c.readyAt = e.now
+	}
+	if e.load.Ready >= c.awaited {
+		c.awaited = 0
+	}
 }
 
 func (e *evaluation) noteAdded(before int) {
@@ -52,6 +71,9 @@ func (e *evaluation) noteAdded(before int) {
 	s.change = change{addedAt: e.now, awaited: ready + e.current - before}
 	if e.idleEvictionOff() && (s.addition.size > 0 && s.addition.reason != ReasonBelowMinimum || !s.excess.since.IsZero()) {
 		s.refilled = true
+	}
+	if s.addition.urgent() && len(s.beforeRemoval) > 0 {
+		s.undone = undone{e.now, e.current}
 	}
 	s.excess, s.removal = excess{}, removal{}
 	e.tryAddition(before, e.current)
@@ -73,7 +95,7 @@ func (e *evaluation) noteRemoved(before int) {
 func (e *evaluation) upCooldownEnds() time.Time {
 	c := e.state.change
 	start := c.addedAt.Add(longestBoot)
-	if c.awaited == 0 && c.readyAt.Before(start) {
+	if !c.readyAt.IsZero() && c.readyAt.Before(start) {
 		start = c.readyAt
 	}
 	return start.Add(e.settings.ScaleUp.Cooldown)

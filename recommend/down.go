@@ -49,7 +49,12 @@ func (e *evaluation) smallestSafeSize() int {
 	if e.planned() {
 		least = e.obs.Plan.Size
 	}
-	return e.atLeastMinimum(max(least, e.state.calm.needed.value(), e.state.beforeRemoval.value()))
+	return e.atLeastMinimum(max(least, e.state.calm.needed.value(), e.state.beforeRemoval.value(), e.regrettedSize()))
+}
+
+// regrettedSize is the size that a recent removal had to be undone to, or 0.
+func (e *evaluation) regrettedSize() int {
+	return when(e.within(e.state.undone.at, regret), e.state.undone.size)
 }
 
 // atLeastMinimum ignores the maximum: a fleet above it comes down by the same rules as any other.

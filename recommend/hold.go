@@ -98,7 +98,7 @@ func holdCooldown(e *evaluation) string {
 	_, needed := e.largest(nodesNeeded)
 	changed := fmt.Sprintf("the fleet went to %s %s ago", nodeCount(e.current), span(e.now.Sub(e.state.change.at)))
 	switch {
-	case e.coolingDown() && e.state.change.awaited > 0:
+	case e.coolingDown() && e.state.change.readyAt.IsZero():
 		return e.meanwhile(fmt.Sprintf("%s, and advice waits for the new ones to be ready (%d so far)", changed, e.load.Ready))
 	case e.coolingDown():
 		return e.meanwhile(fmt.Sprintf("%s, and advice waits another %s for the load to spread", changed, span(e.upCooldownEnds().Sub(e.now))))
@@ -150,6 +150,10 @@ func holdStabilizing(e *evaluation) string {
 	}
 	if summary := holdDoubt(e, ReasonStabilizing); summary != "" {
 		return summary
+	}
+	if e.regrettedSize() >= e.current {
+		return fmt.Sprintf("%s; but the last removal had to be undone %s ago, so this size is kept for %s",
+			e.tightest().detail, span(e.now.Sub(e.state.undone.at)), span(regret))
 	}
 	if e.state.beforeRemoval.value() >= e.current {
 		return e.tightest().detail + "; but cells return slowly after a drain, and the load before the last removal would not fit on fewer nodes"

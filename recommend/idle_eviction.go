@@ -14,12 +14,13 @@ func (e *evaluation) idleEvictionOff() bool {
 
 // discountUnevicted stops a ratchet. Without idle eviction each new node fills
 // too, so cells and memory get one addition. After that they ask only beside
-// shedding or queueing, which show real need.
+// queueing, or shedding that nodes may yet relieve, which show real need.
 func (e *evaluation) discountUnevicted() {
 	if e.load.Nodes > 0 && !e.idleEvictionOff() {
 		e.state.refilled = false
 	}
-	if !e.state.refilled || e.urgentNow() {
+	shed := e.need(ReasonShedding)
+	if !e.state.refilled || e.need(ReasonQueueing).nodes > 0 || shed.nodes > 0 && shed.futile == "" {
 		return
 	}
 	for _, n := range [...]*need{e.need(ReasonCells), e.need(ReasonMemory)} {

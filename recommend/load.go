@@ -60,7 +60,7 @@ func measure(obs *Observation) Load {
 		if state.Shedding.Is(true) {
 			load.Shedding++
 		}
-		if state.CapacityWaiting.Or(0) > 0 {
+		if isQueueing(node) {
 			load.Queueing++
 		}
 		if used, ok := state.CPUPercentX100.Get(); ok {

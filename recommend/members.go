@@ -33,6 +33,8 @@ type roll struct {
 	missing, gaps int
 	// dead nodes and routers count toward the fleet's size, and carry no cells.
 	dead, routers int
+	// filled nodes were added and are not ready, yet their peers' overflow has filled them.
+	filled int
 }
 
 func (e *evaluation) noteMembers() {
@@ -59,6 +61,8 @@ func (e *evaluation) noteMembers() {
 			e.roll.routers++
 		case node.State == nil && !m.booting:
 			e.roll.missing++
+		case m.added && isFilledUnready(node):
+			e.roll.filled++
 		}
 		if m.misses >= 2 {
 			e.roll.gaps++
@@ -107,7 +111,7 @@ func (e *evaluation) noteMember(m *member, node *poller.Node) {
 		m.misses = 0
 		m.emptySince = e.streak(m.emptySince, state.Occupied == 0)
 	}
-	m.waiting = m.waiting.next(state != nil && state.CapacityWaiting.Or(0) > 0, e.now, e.settings.ScaleUp.Window)
+	m.waiting = m.waiting.next(isQueueing(node), e.now, e.settings.ScaleUp.Window)
 	m.silent = m.silent.next(state == nil && !m.booting, e.now, e.settings.ScaleDown.Window)
 	m.dead = e.silentForHalfWindow(m)
 }
@@ -121,6 +125,15 @@ func (e *evaluation) silentForHalfWindow(m *member) bool {
 	watched := float64(min(e.now.Sub(m.since), window)) / float64(window)
 	return 2*float64(m.silent.since(m.since))*watched >= float64(e.state.downPolls.since(m.since))
 }
+
+// isFilledUnready reports a node that celld's readiness gate keeps out of the
+// load balancer, and that has no more to give anyway: waiting for it is no use.
+func isFilledUnready(node *poller.Node) bool {
+	return node.Pod != nil && !node.Pod.Ready && node.State != nil && node.State.Occupied > 0 && node.State.Headroom.Is(false)
+}
+
+// serving counts the nodes that carry their share of the load.
+func (e *evaluation) serving() int { return e.load.Ready + e.roll.filled }
 
 func isLeaving(node *poller.Node) bool { return node.Pod != nil && node.Pod.Terminating }
 

@@ -1,6 +1,10 @@
 package recommend
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
 
 // queueing asks for one more node when any one node has had cells waiting for
 // room in half the polls of a full scale-up window. A brief wait is normal: at
@@ -25,4 +29,18 @@ func queueing(e *evaluation) reading {
 		r.futile = "they wait behind a node that sheds with no cells"
 	}
 	return r
+}
+
+// isQueueing reports whether cells wait for room on a node. Without idle
+// eviction a node lives at its cap, where every new cell waits for the eviction
+// that it causes, so there only the waits beyond those count.
+func isQueueing(node *poller.Node) bool {
+	if node.State == nil {
+		return false
+	}
+	waiting := node.State.CapacityWaiting.Or(0)
+	if node.Limits.IdleEviction.Is(false) {
+		return waiting > node.State.Evicting.Or(0)
+	}
+	return waiting > 0
 }

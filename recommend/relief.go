@@ -15,9 +15,11 @@ type relief struct {
 	firingSince, firedAt time.Time
 	// level is the symptom's smoothed strength.
 	level float64
-	// onTrial is true from an addition until it is judged. It helped if the level fell to goal.
-	onTrial bool
-	goal    float64
+	// onTrial is true from an addition until it is judged. It helped if the level
+	// fell to goal or, where no cap is known, if resident cells rose to cellsGoal:
+	// the new nodes then took in load that had been turned away.
+	onTrial         bool
+	goal, cellsGoal float64
 	// unrelieved counts the additions in a row that did not help.
 	unrelieved int
 }
@@ -35,14 +37,14 @@ func (e *evaluation) noteRelief() {
 		if firing {
 			r.firedAt, r.level = e.now, smooth(r.level, n.level)
 		}
-		if !e.within(r.firedAt, e.settings.ScaleDown.Window) {
+		if !e.within(r.firedAt, e.calmNeeded(n.name)) {
 			continue
 		}
 		if r.onTrial && firing && (n.immediate || e.lasted(r.firingSince, e.settings.ScaleUp.Window)) {
 			e.judge(&r)
 		}
 		if r.unrelieved >= futileAdditions && n.futile == "" {
-			n.futile = "the last two additions did not relieve it, and cells and memory are under target; " + realRemedy(n.name)
+			n.futile = "the last two additions did not relieve it; " + e.realRemedy(n.name)
 		}
 		reliefs = append(reliefs, r)
 	}
@@ -56,25 +58,44 @@ func (e *evaluation) judge(r *relief) {
 		return // The new nodes have not had their chance.
 	}
 	r.onTrial = false
-	late := e.lasted(c.readyAt.Add(e.settings.ScaleUp.Cooldown), e.settings.ScaleDown.Window)
+	late := e.lasted(c.readyAt.Add(e.settings.ScaleUp.Cooldown), e.calmNeeded(r.name))
 	eased := r.level > 0 && r.level <= r.goal
-	// Without idle eviction, full nodes are no sign of load.
-	loaded := max(e.need(ReasonCells).nodes, e.need(ReasonMemory).nodes) > e.current && !e.state.refilled
-	if late || eased || loaded {
+	if late || eased || e.loadExplains(r) {
 		r.unrelieved = 0
 		return
 	}
 	r.unrelieved++
 }
 
+// loadExplains reports whether a symptom is back because the fleet is simply too small.
+func (e *evaluation) loadExplains(r *relief) bool {
+	memory := e.need(ReasonMemory).nodes
+	switch {
+	case e.state.refilled: // Without idle eviction, full nodes are no sign of load.
+		return false
+	case max(e.need(ReasonCells).nodes, memory) > e.current, memory > 0 && !e.load.Threshold.IsKnown():
+		return true
+	}
+	return r.name == ReasonQueueing && !e.load.CellCap.IsKnown() && float64(e.load.Cells.Or(0)) > r.cellsGoal
+}
+
+// calmNeeded is how long a symptom must stay away to count as relieved. Without
+// idle eviction, the time that a new node takes to fill and shed is no relief.
+func (e *evaluation) calmNeeded(symptom Reason) time.Duration {
+	if symptom == ReasonShedding && e.state.refilled {
+		return max(e.settings.ScaleDown.Window, 24*time.Hour)
+	}
+	return e.settings.ScaleDown.Window
+}
+
 // tryAddition puts an addition on trial for each symptom that was seen before it.
 func (e *evaluation) tryAddition(from, to int) {
 	// Half of what an even spread would bring, and more than noise.
-	drop := max(float64(to-from)/float64(to)/2, 0.03)
+	change := max(float64(to-from)/float64(to)/2, 0.03)
 	e.state.reliefs = slices.Clone(e.state.reliefs)
 	for i := range e.state.reliefs {
 		r := &e.state.reliefs[i]
-		r.onTrial, r.goal = true, r.level*(1-drop)
+		r.onTrial, r.goal, r.cellsGoal = true, r.level*(1-change), float64(e.load.Cells.Or(0))*(1+change)
 	}
 }
 
@@ -85,11 +106,13 @@ func smooth(average, level float64) float64 {
 	return average + (level-average)/4
 }
 
-func realRemedy(symptom Reason) string {
-	switch symptom {
-	case ReasonShedding:
+func (e *evaluation) realRemedy(symptom Reason) string {
+	switch {
+	case symptom == ReasonShedding && e.idleEvictionOff():
+		return idleEvictionRemedy
+	case symptom == ReasonShedding:
 		return "look on that node for one large cell, a leak, or a CELLD_MAX_RSS_MB that is too low"
-	case ReasonQueueing:
+	case symptom == ReasonQueueing:
 		return "busy cells never leave their node, so raise CELLD_MAX_RESIDENT_CELLS or spread new cells at the load balancer"
 	}
 	return "one cell runs on one node, so look for a busy cell, slow application code or a slow bucket"

@@ -74,12 +74,11 @@ func (e *evaluation) measureSignals() {
 			e.needs[i].reading = s.measure(e)
 		}
 	}
-	e.discountUnevicted()
 }
 
 // more is the size with extra nodes. It counts from the ready ones, because
 // those that are asked for and not yet ready may be all that is needed.
-func (e *evaluation) more(extra int) int { return plus(min(e.load.Ready, e.current), extra) }
+func (e *evaluation) more(extra int) int { return plus(min(e.serving(), e.current), extra) }
 
 // largest returns the need, of those that more nodes could relieve, that is largest by a measure.
 func (e *evaluation) largest(by func(*need) int) (*need, int) {

@@ -34,6 +34,7 @@ type durable struct {
 	// beforeRemoval what it was at each recent removal.
 	lastNeeded    int
 	beforeRemoval peak
+	undone        undone
 	reliefs       []relief
 	// refilled is true once a fleet with no idle eviction has had its one addition.
 	refilled bool

@@ -52,11 +52,13 @@ func demand(cells float64) func(*sim.Fleet) {
 func (s scenario) run(t *testing.T, check func(*testing.T, timeline)) {
 	t.Helper()
 	for _, platform := range []string{"kubernetes", "listed"} {
+		s := s
 		if s.fleet.Kubernetes = platform == "kubernetes"; s.kubernetesOnly && !s.fleet.Kubernetes {
 			continue
 		}
 		for name, approval := range map[string]time.Duration{"at once": sim.AtOnce, "late": late, "never": sim.Never} {
 			t.Run(platform+"/"+name, func(t *testing.T) {
+				t.Parallel()
 				played := s.play(approval)
 				check(t, played)
 				if t.Failed() {

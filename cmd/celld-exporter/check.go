@@ -2,10 +2,30 @@ package main
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"log/slog"
+	"os"
 )
 
-type checkCmd struct{}
+type checkCmd struct {
+	Fleets fleetFlags `embed:""`
+}
 
-func (c *checkCmd) Run(context.Context, *slog.Logger) error { return errors.ErrUnsupported }
+func (c *checkCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	w := newWiring(ctx, logger, true)
+	defer w.close()
+	if err := c.Fleets.attach(w); err != nil {
+		return err
+	}
+	report, err := w.resolver.Report()
+	if err != nil {
+		return usageError{err}
+	}
+	if err := report.Print(os.Stdout); err != nil {
+		return err
+	}
+	for _, warning := range report.Warnings {
+		fmt.Fprintln(os.Stderr, "warning:", warning)
+	}
+	return ctx.Err()
+}

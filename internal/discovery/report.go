@@ -18,12 +18,10 @@ type Report struct {
 	fleets []fleet.Spec
 	// Warnings are faults that may be this machine's or this moment's, such as a name that does not resolve.
 	Warnings []string
-	// Invalid has the faults of target files.
-	Invalid error
 }
 
-// Report describes the fleets as last looked up.
-func (r *Resolver) Report() Report {
+// Report describes the fleets as last looked up. Its error has the faults of broken target files.
+func (r *Resolver) Report() (Report, error) {
 	r.mu.Lock()
 	merged := r.resolve()
 	report := Report{fleets: slices.Concat(merged.fleets, merged.unmatched), Warnings: merged.warnings}
@@ -36,7 +34,7 @@ func (r *Resolver) Report() Report {
 	r.mu.Unlock()
 
 	if slices.Sort(invalid); len(invalid) > 0 {
-		return Report{Invalid: errors.New(strings.Join(invalid, "\n"))}
+		return Report{}, errors.New(strings.Join(invalid, "\n"))
 	}
 	for _, spec := range merged.fleets {
 		if spec.Stale != "" {
@@ -50,7 +48,7 @@ func (r *Resolver) Report() Report {
 			report.Warnings = append(report.Warnings, fmt.Sprintf("fleet %s: bearerTokenFile: %v", spec.ID, errors.Unwrap(err)))
 		}
 	}
-	return report
+	return report, nil
 }
 
 // Print writes each fleet's nodes, and its settings with where each came from.

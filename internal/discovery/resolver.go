@@ -68,7 +68,8 @@ func (r *Resolver) SetConfig(cfg *config.Config) {
 	notify(r.changed)
 }
 
-// Refresh looks up every name and file once, all at the same time, and waits a few seconds at most.
+// Refresh looks up every name and file once, all at the same time, and waits a
+// few seconds at most. A failure shows in the fleet's Stale, and is not logged.
 func (r *Resolver) Refresh(ctx context.Context) {
 	var lookups sync.WaitGroup
 	for _, s := range r.currentSources() {
@@ -114,13 +115,19 @@ func (r *Resolver) Run(ctx context.Context) {
 }
 
 func (r *Resolver) follow(ctx context.Context, s *source) {
-	for {
+	for logged := ""; ; {
 		answer := s.look(ctx, lookupTimeout)
 		latest, interval := r.progress(s)
 		settled := !s.id.isFile() || answer.equal(latest) ||
 			sleep(ctx, settleTime) && answer.equal(s.look(ctx, lookupTimeout))
 		if settled && ctx.Err() == nil {
 			r.record(s, answer)
+			if answer.failure == "" && logged != "" {
+				r.logger.Info("lookup works again", "source", s.id.String(), "nodes", len(answer.nodes))
+			} else if answer.failure != logged {
+				r.logger.Warn("lookup failed; keeping the last nodes found", "source", s.id.String(), "err", answer.failure)
+			}
+			logged = answer.failure
 		}
 		if !sleep(ctx, interval) {
 			return
@@ -144,14 +151,8 @@ func (r *Resolver) record(s *source, answer answer) {
 	if answer.equal(s.latest) {
 		return
 	}
-	switch {
-	case answer.failure == "":
-		if s.latest.failure != "" && s.latest.failure != notLookedUp(s.id) {
-			r.logger.Info("lookup works again", "source", s.id.String(), "nodes", len(answer.nodes))
-		}
+	if answer.failure == "" {
 		s.lastGood = answer.nodes
-	case answer.failure != s.latest.failure:
-		r.logger.Warn("lookup failed; keeping the last nodes found", "source", s.id.String(), "nodes", len(s.lastGood), "err", answer.failure)
 	}
 	s.latest, r.outdated = answer, true
 	notify(r.changed)
@@ -196,7 +197,7 @@ func (r *Resolver) configure(cfg *config.Config) {
 }
 
 func (r *Resolver) newSource(id sourceID) *source {
-	s := &source{id: id, busy: make(chan struct{}, 1), latest: answer{failure: notLookedUp(id)}}
+	s := &source{id: id, busy: make(chan struct{}, 1), latest: answer{failure: id.String() + " has not been looked up yet"}}
 	if id.isFile() {
 		files := &targetFiles{pattern: id.pattern}
 		s.find = func(context.Context) ([]config.Address, error) { return files.read() }
@@ -205,8 +206,6 @@ func (r *Resolver) newSource(id sourceID) *source {
 	}
 	return s
 }
-
-func notLookedUp(id sourceID) string { return id.String() + " has not been looked up yet" }
 
 // warnOnce logs each warning when it starts to apply.
 func (r *Resolver) warnOnce(warnings []string) {

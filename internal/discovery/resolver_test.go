@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -23,13 +24,20 @@ type observed struct {
 	*Resolver
 	t   testing.TB
 	dir string
-	// log is written only under the Resolver's mutex.
-	log strings.Builder
+
+	logMu sync.Mutex
+	log   strings.Builder
+}
+
+func (r *observed) Write(p []byte) (int, error) {
+	r.logMu.Lock()
+	defer r.logMu.Unlock()
+	return r.log.Write(p)
 }
 
 func newObserved(t testing.TB, configuration string, cluster Cluster) *observed {
 	r := &observed{t: t, dir: t.TempDir()}
-	r.Resolver = New(r.load(configuration), cluster, slog.New(slog.NewTextHandler(&r.log, nil)))
+	r.Resolver = New(r.load(configuration), cluster, slog.New(slog.NewTextHandler(r, nil)))
 	return r
 }
 
@@ -91,8 +99,8 @@ func (r *observed) await(id, nodes string) {
 
 func (r *observed) expectLogged(text string, times int) {
 	r.t.Helper()
-	r.mu.Lock()
-	defer r.mu.Unlock()
+	r.logMu.Lock()
+	defer r.logMu.Unlock()
 	if got := strings.Count(r.log.String(), text); got != times {
 		r.t.Errorf("%q is logged %d times, not %d:\n%s", text, got, times, &r.log)
 	}
@@ -151,6 +159,7 @@ func TestABadTargetFileKeepsTheMembers(t *testing.T) {
 		r.write("nodes.yml", group("c:1"))
 		r.await("chat", "c:1")
 		r.expect("chat", "c:1", "")
+		synctest.Wait()
 		r.expectLogged("lookup works again", 1)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/alecthomas/kong"
+	"github.com/dustin/go-humanize"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
@@ -28,6 +29,7 @@ func TestDocsHaveARowForEveryKeyAndNoOther(t *testing.T) {
 func TestDocsNameEveryFlagAndLimit(t *testing.T) {
 	wants := []string{
 		fmt.Sprintf("| %d MiB |", maxFileSize/mebibyte), fmt.Sprintf("| %d MiB |", maxExpandedSize/mebibyte), fmt.Sprintf("| %d levels |", maxDepth),
+		"| " + humanize.Comma(maxMarks) + " |",
 	}
 	for _, flag := range kong.Must(&Flags{}, kong.NoDefaultHelp()).Model.Flags {
 		wants = append(wants, "| `--"+flag.Name)

@@ -18,6 +18,10 @@ const (
 	maxFileSize     = 2 * mebibyte
 	maxExpandedSize = 4 * mebibyte
 	maxDepth        = 32
+	// maxMarks bounds the values in a file before it is parsed. The parser spends
+	// hundreds of bytes on each, and one mark makes two at most.
+	maxMarks = 250_000
+	marks    = "-:,?[{"
 )
 
 func readFile(path string) (string, error) {
@@ -36,6 +40,13 @@ func readFile(path string) (string, error) {
 // parseDocument returns the root of a file's one YAML or JSON document, or nil
 // when the file has none. Walking the root, aliases included, is within the limits.
 func parseDocument(text string) (*yaml.Node, error) {
+	count := 0
+	for _, mark := range marks {
+		count += strings.Count(text, string(mark))
+	}
+	if count > maxMarks {
+		return nil, fmt.Errorf("too many values: the limit is %d of the characters %s that mark them", maxMarks, marks)
+	}
 	var root *yaml.Node
 	for decoder := yaml.NewDecoder(strings.NewReader(respellEscapes(text))); ; {
 		var document yaml.Node

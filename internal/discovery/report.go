@@ -43,9 +43,8 @@ func (r *Resolver) Report() (Report, error) {
 		if len(spec.Targets) == 0 || spec.Targets[0].BearerTokenFile == "" {
 			continue
 		}
-		// The path is left out, in case it is the token itself.
 		if _, err := os.Stat(spec.Targets[0].BearerTokenFile); err != nil {
-			report.Warnings = append(report.Warnings, fmt.Sprintf("fleet %s: bearerTokenFile: %v", spec.ID, errors.Unwrap(err)))
+			report.Warnings = append(report.Warnings, fmt.Sprintf("fleet %s: bearerTokenFile: %v", spec.ID, err))
 		}
 	}
 	return report, nil

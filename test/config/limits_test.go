@@ -10,9 +10,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
 
-// checkCapped runs check with 512 MiB of memory and 20 s of CPU time, which a busy machine does not use up.
+// checkCapped runs check with 384 MiB of memory and 20 s of CPU time, which a busy machine does not use up.
 func checkCapped(t *testing.T, path string) testenv.Result {
-	return testenv.Run(t, "sh", "-c", `ulimit -d 524288 && ulimit -t 20 && exec "$@"`, "sh", testenv.Binary(t), "check", "--config.file", path)
+	return testenv.Run(t, "sh", "-c", `ulimit -d 393216 && ulimit -t 20 && exec "$@"`, "sh", testenv.Binary(t), "check", "--config.file", path)
 }
 
 // aliasTower returns a few lines that stand for 10^levels values.
@@ -35,16 +35,16 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		size int64
 		want string
 	}{
-		"a byte too large":      {size: 2<<20 + 1, want: tooLarge},
-		"larger than memory":    {size: 4 << 30, want: tooLarge},
-		"aliases of aliases":    {text: aliasTower(12, "[%s]"), want: tooExpanded},
-		"merges of merges":      {text: aliasTower(12, "{<<: [%s]}"), want: tooExpanded},
-		"aliases of long text":  {text: "[&a " + strings.Repeat("x", 1<<20) + strings.Repeat(", *a", 100_000) + "]", want: tooExpanded},
-		"an alias of itself":    {text: "&a [*a]", want: tooDeep},
-		"a level too deep":      {text: strings.Repeat("[", 33) + strings.Repeat("]", 33), want: tooDeep},
-		"a million levels deep": {text: strings.Repeat("[", 1<<20), want: tooDeep},
-		"a million faults":      {text: "[" + strings.Repeat("a,", 1_000_000) + "]", want: "expected"},
-		"a million keys":        {text: "{" + strings.Repeat("a,", 1_000_000) + "}", want: "stopped after 20 faults"},
+		"a byte too large":         {size: 2<<20 + 1, want: tooLarge},
+		"larger than memory":       {size: 4 << 30, want: tooLarge},
+		"aliases of aliases":       {text: aliasTower(12, "[%s]"), want: tooExpanded},
+		"merges of merges":         {text: aliasTower(12, "{<<: [%s]}"), want: tooExpanded},
+		"aliases of long text":     {text: "[&a " + strings.Repeat("x", 1<<20) + strings.Repeat(", *a", 100_000) + "]", want: tooExpanded},
+		"an alias of itself":       {text: "&a [*a]", want: tooDeep},
+		"a level too deep":         {text: strings.Repeat("[", 33) + strings.Repeat("]", 33), want: tooDeep},
+		"far too deep":             {text: strings.Repeat("[", 200_000), want: tooDeep},
+		"a million keys":           {text: "{" + strings.Repeat("a,", 1_000_000) + "}", want: "too many values: the limit is 250000"},
+		"the most faults that fit": {text: "{" + strings.Repeat("a,", 249_999) + "}", want: "stopped after 20 faults"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

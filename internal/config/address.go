@@ -77,7 +77,10 @@ func parseAddress(text string) (Address, error) {
 		}
 	} else {
 		number, err := strconv.ParseUint(port, 10, 16)
-		if err != nil || number == 0 {
+		if errors.Is(err, strconv.ErrSyntax) {
+			// This may be the start of USER:PASSWORD@, cut short by a comma.
+			return Address{}, errors.New("what follows the colon is not a port number; write HOST:PORT")
+		} else if err != nil || number == 0 {
 			return Address{}, fmt.Errorf("%s has no port from 1 to 65535", quote(text))
 		}
 		address.Port = uint16(number)

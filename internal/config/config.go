@@ -20,12 +20,13 @@ type Config struct {
 	Entries []Entry
 	// FlagFleet is the fleet that --fleet names.
 	FlagFleet fleet.ID
+	// EmptyFile is true when there is a file, and it holds only comments and space.
+	EmptyFile bool
 
 	// defaults are the sizing flags, and then the file's defaults.
 	defaults Layers
-	// text is the file as it was read, and blank is whether that held only comments and space.
-	text  string
-	blank bool
+	// text is the file as it was read.
+	text string
 }
 
 // Entry is one fleet's part of the configuration. One that lists no nodes sets
@@ -72,7 +73,7 @@ func load(flags Flags, text string) (*Config, error) {
 		Entries:      file.entries,
 		defaults:     Layers{sizing, file.defaults},
 		text:         text,
-		blank:        file.blank,
+		EmptyFile:    file.blank && flags.ConfigFile != "",
 	}
 	if err := errors.Join(sizingErr, c.addFlagFleet(flags), fileErr); err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func parseDocument(text string) (*yaml.Node, error) {
 			budget := maxExpandedSize
 			return root, measure(root, 1, &budget)
 		case err != nil:
-			return nil, syntaxError(err)
+			return nil, syntaxError(err, text)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document starts here; remove the --- and join the two", document.Line)
@@ -84,11 +84,13 @@ func respellEscapes(text string) string {
 }
 
 // syntaxError adds the usual cause to those of the parser's messages that do not give one.
-func syntaxError(err error) error {
+func syntaxError(err error, text string) error {
 	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	switch {
+	switch stray := findStray(text); {
 	case strings.Contains(message, "exceeded max depth"):
 		return fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
+	case stray != "":
+		message += "; " + stray
 	case strings.Contains(message, "UTF-"), strings.Contains(message, "control characters"):
 		message += "; save the file as UTF-8 text"
 	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
@@ -97,6 +99,24 @@ func syntaxError(err error) error {
 		message += "; from there on, check the indentation, and quote a value that has brackets or a colon"
 	}
 	return fmt.Errorf("not valid YAML or JSON: %s", message)
+}
+
+// findStray describes the first thing in a text that was probably pasted with it. The parser reports these elsewhere, or nowhere.
+func findStray(text string) string {
+	number := 0
+	for line := range strings.Lines(text) {
+		number++
+		switch line = strings.TrimLeft(line, " \t"); {
+		case strings.HasPrefix(line, "#"):
+		case strings.HasPrefix(line, "```"):
+			return fmt.Sprintf("remove the Markdown fence on line %d", number)
+		case strings.HasPrefix(line, "//"):
+			return fmt.Sprintf("remove the // comment on line %d", number)
+		case strings.Contains(line, "\u00a0"):
+			return fmt.Sprintf("replace the no-break space on line %d with a plain one", number)
+		}
+	}
+	return ""
 }
 
 // measure charges budget for node as it would be with its aliases written out.

@@ -162,13 +162,16 @@ func readList[T any](w *walker, v value, parse func(string) (T, error)) []T {
 }
 
 func (w *walker) refuseKey(v value, nearest string) {
-	hint := ""
-	if strings.Contains(v.key, ":") {
-		hint = ", and a space must follow a key's colon"
-	} else if strings.Contains(v.key, ".") {
-		hint = ", with its parts nested rather than joined by dots"
+	hint := "the nearest valid key is " + nearest
+	switch {
+	case strings.Contains(v.key, "\u00a0"):
+		hint = "replace its no-break spaces with plain ones"
+	case strings.Contains(v.key, ":"):
+		hint += ", and a space must follow a key's colon"
+	case strings.Contains(v.key, "."):
+		hint += ", with its parts nested rather than joined by dots"
 	}
-	w.refuse(v, fmt.Errorf("unknown key; the nearest valid key is %s%s", nearest, hint))
+	w.refuse(v, fmt.Errorf("unknown key; %s", hint))
 }
 
 // nearest returns the candidate that is most like word.

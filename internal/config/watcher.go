@@ -105,7 +105,7 @@ func (w *Watcher) load(file reading) (*Config, error) {
 		return nil, file.err
 	}
 	loaded, err := load(w.flags, file.text)
-	if err == nil && loaded.blank && !w.current.blank {
+	if err == nil && loaded.EmptyFile && !w.current.EmptyFile {
 		return nil, fmt.Errorf("%s is empty; to drop every setting, write {}", w.flags.ConfigFile)
 	}
 	return loaded, err

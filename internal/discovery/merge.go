@@ -14,6 +14,9 @@ import (
 // resolve joins the configuration with what has been found.
 func (r *Resolver) resolve() *merger {
 	m := &merger{config: r.config}
+	if r.config.EmptyFile {
+		m.warn("the configuration file is empty, so it sets nothing")
+	}
 	options := map[fleet.ID]config.Entry{}
 	listed := map[fleet.ID]config.Entry{}
 	for _, entry := range r.config.Entries {

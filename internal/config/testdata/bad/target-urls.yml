@@ -6,3 +6,4 @@ fleets:
       - http://admin:hunter2@node:8081
       - node:8081/state?token=hunter2
       - http://node/state
+    dns: [http://admin:hunter2,hunter2@node:8081]

@@ -1,0 +1,3 @@
+fleets:
+  - name: chat
+    websockets: true

@@ -88,7 +88,7 @@ func TestABadFileKeepsTheLastGoodOneAndLogsOnce(t *testing.T) {
 		w.expect("", 0, 1)
 		started := testutil.ToFloat64(w.successTime)
 
-		w.write("fleets: [{nmae: b}]", time.Minute)
+		w.write("fleets: [{title: b}]", time.Minute)
 		w.expect("", 1, 0)
 		w.write("", time.Minute)
 		w.expect("", 2, 0)

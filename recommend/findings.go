@@ -1,17 +1,177 @@
 package recommend
 
-// Codes returns the code of every kind of finding.
-func Codes() []Code {
-	return []Code{
-		"node_unreachable", "signal_unreadable", "limits_unknown", "single_node", "idle_eviction_off",
-		"idle_eviction_unknown", "nodes_will_not_help", "hot_node", "join_blocked", "cap_exceeds_memory",
-		"cap_wastes_memory", "threshold_too_high", "page_cache_pressure", "memory_growth", "crash_looping",
-		"descriptors_low", "not_scalable", "grace_period_short", "autoscaler_missing", "autoscaler_paused",
-		"replicas_ignored", "feeds_autoscaler",
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// checks returns every kind of finding, in the order that they are given within a severity.
+func checks() []check {
+	return []check{
+		{code: "node_unreachable", look: nodeUnreachable, linger: upWindow},
+		{code: "crash_looping", look: crashLooping},
+		{code: "nodes_will_not_help", look: nodesWillNotHelp, linger: upWindow},
+		{code: "signal_unreadable", look: signalUnreadable, wait: upWindow, linger: upWindow},
+		{code: "not_scalable", look: notScalable, linger: upWindow},
+		{code: "idle_eviction_off", look: keepsIdleCells},
+		{code: "join_blocked", look: joinBlocked, linger: downWindow},
+		{code: "hot_node", look: hotNode, wait: upWindow, linger: downWindow},
+		{code: "memory_growth", look: memoryGrowth, linger: downWindow},
+		{code: "page_cache_pressure", look: pageCachePressure, wait: upWindow, linger: downWindow},
+		{code: "cap_exceeds_memory", look: capExceedsMemory, wait: upWindow, linger: downWindow},
+		{code: "threshold_too_high", look: thresholdTooHigh},
+		{code: "descriptors_low", look: descriptorsLow, wait: upWindow, linger: downWindow},
+		{code: "grace_period_short", look: gracePeriodShort},
+		{code: "autoscaler_missing", look: autoscalerMissing, wait: upWindow},
+		{code: "autoscaler_paused", look: autoscalerPaused, wait: upWindow, linger: downWindow},
+		{code: "feeds_autoscaler", look: feedsAutoscaler},
+		{code: "replicas_ignored", look: replicasIgnored},
+		{code: "limits_unknown", look: limitsUnknown},
+		{code: "idle_eviction_unknown", look: mayKeepIdleCells},
+		{code: "single_node", look: singleNode},
+		{code: "cap_wastes_memory", look: capWastesMemory, wait: upWindow, linger: downWindow},
 	}
 }
 
-// diagnosis is what the findings remember between polls.
-type diagnosis struct{}
+// Codes returns the code of every kind of finding.
+func Codes() []Code {
+	var codes []Code
+	for _, c := range checks() {
+		codes = append(codes, c.code)
+	}
+	return codes
+}
 
-func (e *evaluation) diagnose(*Recommendation) []Finding { return []Finding{} }
+// check is one kind of finding.
+type check struct {
+	code Code
+	// look says what this poll shows, or returns the zero Finding. It is given
+	// the case so far, so that it can ask less of a fault that is already raised.
+	look func(e *evaluation, soFar suspicion) Finding
+	// A fault is raised once it has shown at every poll for wait. It ends, or
+	// loses severity, only when it has not shown for linger.
+	wait, linger patience
+}
+
+// patience is a length of time in terms of the fleet's own windows.
+type patience int
+
+const (
+	upWindow patience = iota + 1
+	downWindow
+)
+
+func (p patience) of(s *Settings) time.Duration {
+	switch p {
+	case upWindow:
+		return s.ScaleUp.Window
+	case downWindow:
+		return s.ScaleDown.Window
+	}
+	return 0
+}
+
+// diagnosis is what the findings remember between polls.
+type diagnosis struct {
+	// started tells when the policy's windows have started again.
+	started    time.Time
+	suspicions []suspicion
+	// vitals[i] is Snapshot.Nodes[i].
+	vitals []vitals
+	// disturbedAt is the last poll at which a node came, went or restarted, or a rollout ran.
+	disturbedAt time.Time
+	// periodSince is the start of the period over which memory's low point is being taken.
+	periodSince time.Time
+	footprints  footprints
+}
+
+// suspicion is a fault that has shown lately. The zero suspicion is none.
+type suspicion struct {
+	Finding
+	raised bool
+	// It first showed at since, last at seenAt, and last at its present severity at severeAt.
+	since, seenAt, severeAt time.Time
+}
+
+// alarming reports whether it is raised above [Info].
+func (s suspicion) alarming() bool { return s.raised && s.Severity != Info }
+
+// diagnose returns the findings, most severe first.
+func (e *evaluation) diagnose(*Recommendation) []Finding {
+	findings, d := []Finding{}, &e.state.diagnosis
+	if e.settings.SkipFindings {
+		*d = diagnosis{}
+		return findings
+	}
+	if !d.started.Equal(e.state.started) {
+		e.restartDiagnosis()
+	}
+	e.noteVitals()
+	e.noteFootprints()
+
+	var suspicions []suspicion
+	for _, c := range checks() {
+		if slices.Contains(e.settings.MutedFindings, c.code) {
+			continue
+		}
+		s := e.follow(c)
+		if s.Code != "" {
+			suspicions = append(suspicions, s)
+		}
+		if !s.raised {
+			continue
+		}
+		if s.seenAt.Before(e.now) {
+			s.Detail = "as of " + span(e.now.Sub(s.seenAt)) + " ago, " + s.Detail
+		}
+		findings = append(findings, s.Finding)
+	}
+	d.suspicions = suspicions
+	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
+	return findings
+}
+
+// restartDiagnosis forgets what was timed before time jumped. What was raised
+// lingers from now, so that a stepped clock does not end it and start it again.
+func (e *evaluation) restartDiagnosis() {
+	fresh := diagnosis{started: e.state.started, periodSince: e.now}
+	for _, s := range e.state.diagnosis.suspicions {
+		if s.raised {
+			s.since, s.seenAt, s.severeAt = e.now, e.now, e.now
+			fresh.suspicions = append(fresh.suspicions, s)
+		}
+	}
+	e.state.diagnosis = fresh
+}
+
+// follow runs a check, and returns its suspicion after this poll.
+func (e *evaluation) follow(c check) suspicion {
+	var s suspicion
+	known := e.state.diagnosis.suspicions
+	if i := slices.IndexFunc(known, func(s suspicion) bool { return s.Code == c.code }); i >= 0 {
+		s = known[i]
+	}
+	linger := c.linger.of(&e.settings)
+	if e.load.Nodes == 0 { // An empty list is likelier a failed lookup than a cure.
+		linger = e.settings.ScaleDown.Window
+	}
+
+	shown := c.look(e, s)
+	switch {
+	case shown.Severity == "" && s.raised && e.within(s.seenAt, linger):
+		return s
+	case shown.Severity == "":
+		return suspicion{}
+	case shown.Severity.rank() < s.Severity.rank() && s.raised && e.within(s.severeAt, linger):
+		shown.Severity = s.Severity
+	default:
+		s.severeAt = e.now
+	}
+	shown.Code = c.code
+	s.Finding, s.since, s.seenAt = shown, e.streak(s.since, true), e.now
+	s.raised = s.raised || e.lasted(s.since, c.wait.of(&e.settings))
+	return s
+}
+
+func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Critical}, s) }

@@ -1,0 +1,69 @@
+package recommend
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// climb follows the low point of a node's memory from period to period.
+// Garbage and bursts raise the highs, and only what is never freed raises the lows.
+type climb struct {
+	// low is this period's so far. The climb began at from, and last rose to top.
+	low, from, top footprint
+	// rises counts the periods that raised top. The last was period number rose, of periods.
+	rises, rose, periods int32
+}
+
+func (e *evaluation) climbPeriod() time.Duration { return 2 * e.settings.ScaleDown.Window }
+
+func (c *climb) sample(state *poller.State) {
+	if used := state.InUseBytes.Or(0); used > 0 && (c.low.bytes == 0 || used < c.low.bytes) {
+		c.low = footprint{state.Occupied, used}
+	}
+}
+
+func (c *climb) endPeriod() {
+	low := c.low
+	if low.bytes == 0 {
+		return
+	}
+	c.low, c.periods = footprint{}, c.periods+1
+	change := float64(low.bytes) / float64(max(c.top.bytes, 1))
+	moreCells := float64(low.cells) > 1.1*float64(c.from.cells)+2
+	levelled := c.periods > max(2*c.rose, 12)
+	switch {
+	case c.top.bytes == 0 || moreCells || change < 0.97 || levelled:
+		*c = climb{from: low, top: low}
+	case change > 1.02:
+		c.top, c.rises, c.rose = low, c.rises+1, c.periods
+	}
+}
+
+func (c *climb) grown() uint64 { return c.top.bytes - c.from.bytes }
+
+// memoryGrowth reports nodes whose memory has climbed by a quarter, in several steps, with no more cells.
+func memoryGrowth(e *evaluation, _ suspicion) Finding {
+	growing := e.suspects(func(s suspect) bool {
+		c := &s.climb
+		return c.rises >= 3 && c.grown() >= max(c.from.bytes/4, 64*mebibyte, memoryLine(s.Limits).Or(0)/20)
+	})
+	if len(growing) == 0 {
+		return Finding{}
+	}
+	worst := worstOf(growing, func(s suspect) uint64 { return s.climb.grown() })
+	c := &worst.climb
+	took := time.Duration(c.rose) * e.climbPeriod()
+	detail := fmt.Sprintf("%s gaining memory with no more cells: %s went from %s with %s to %s with %s in %s",
+		e.theseNodesAre(growing), worst.Name, byteSize(c.from.bytes), counted(c.from.cells, "cell"), byteSize(c.top.bytes), number(c.top.cells), span(took))
+	if threshold := worst.Limits.Threshold().Or(0); threshold > c.top.bytes {
+		left := float64(took) * float64(threshold-c.top.bytes) / float64(c.grown())
+		detail += ", and at that rate sheds in about " + span(time.Duration(left))
+	}
+	return Finding{
+		Severity: Warning,
+		Detail:   detail,
+		Remedy:   "look in the application for state that only grows; a restart frees the memory for a while, and a new node would fill in the same way",
+	}
+}

@@ -1,0 +1,20 @@
+package recommend
+
+import (
+	"cmp"
+	"fmt"
+)
+
+// replicasIgnored reports a spec.replicas that an edit would change to no effect.
+func replicasIgnored(e *evaluation, _ suspicion) Finding {
+	w := e.obs.Workload
+	if w == nil || !w.Autoscaler.IgnoredReplicas.IsKnown() {
+		return Finding{}
+	}
+	return Finding{
+		Severity: Info,
+		Detail: fmt.Sprintf("spec.replicas is %d and no longer counts: under %s the fleet has %s",
+			w.Autoscaler.IgnoredReplicas.Or(0), cmp.Or(w.Autoscaler.Name, "autoscaling"), nodeCount(e.current)),
+		Remedy: "resize it by the autoscaler's minReplicas and maxReplicas, as the advice does, or turn autoscaling off",
+	}
+}

@@ -1,0 +1,50 @@
+package recommend
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+const mebibyte = 1 << 20
+
+// headroomShare of each of its two lines is where celld clears a latch, and reports headroom.
+const headroomShare = 0.8
+
+// namesOf lists the first few nodes.
+func namesOf(nodes []suspect) string {
+	const most = 3
+	var names []string
+	for _, node := range nodes[:min(len(nodes), most)] {
+		names = append(names, node.Name)
+	}
+	list := strings.Join(names, ", ")
+	if len(nodes) > most {
+		list += " and " + number(len(nodes)-most) + " more"
+	}
+	return list
+}
+
+// theseNodesAre begins a sentence such as "2 of 5 nodes (a, b) are".
+func (e *evaluation) theseNodesAre(nodes []suspect) string {
+	if e.load.Nodes == 1 {
+		return nodes[0].Name + " is"
+	}
+	return number(len(nodes)) + " of " + nodeCount(e.load.Nodes) + " (" + namesOf(nodes) + ")" + agreeing(len(nodes), " is", " are")
+}
+
+// worstOf returns the first node that is highest by a measure.
+func worstOf[N cmp.Ordered](nodes []suspect, by func(suspect) N) suspect {
+	return slices.MaxFunc(nodes, func(a, b suspect) int { return cmp.Compare(by(a), by(b)) })
+}
+
+// toTakeEffect ends a remedy that changes how celld is run.
+func (e *evaluation) toTakeEffect() string {
+	if w := e.obs.Workload; w != nil && w.LimitsFixed {
+		return "; this fleet's settings are fixed, so that means recreating it"
+	}
+	return "; that takes a restart"
+}
+
+// roundedUp returns an amount of memory as a figure to type: MiB, in steps of 64.
+func roundedUp(bytes float64) uint64 { return (uint64(bytes/mebibyte)/64 + 1) * 64 }

@@ -1,6 +1,9 @@
 package recommend
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // nodesWillNotHelp reports the first signal that the policy has silenced.
 func nodesWillNotHelp(e *evaluation, _ suspicion) Finding {
@@ -13,8 +16,7 @@ func nodesWillNotHelp(e *evaluation, _ suspicion) Finding {
 		if n.nodes == 0 {
 			f.Detail = fmt.Sprintf("%s keeps coming back on %s", n.name, nodeCount(e.current))
 		}
-		// A latch that comes and goes is one incident, and not a new one each time.
-		if n.name == ReasonShedding || e.load.Shedding > 0 {
+		if e.load.Shedding > 0 || n.name == ReasonShedding && e.shedLately() {
 			f.Severity = Critical
 		}
 		if w := e.obs.Workload; w != nil && w.LimitsFixed && n.urgent {
@@ -23,4 +25,11 @@ func nodesWillNotHelp(e *evaluation, _ suspicion) Finding {
 		return f
 	}
 	return Finding{}
+}
+
+// shedLately makes one incident of a latch that comes and goes.
+func (e *evaluation) shedLately() bool {
+	return slices.ContainsFunc(e.state.reliefs, func(r relief) bool {
+		return r.name == ReasonShedding && e.within(r.firedAt, e.settings.ScaleDown.Window)
+	})
 }

@@ -7,6 +7,7 @@ package exporter
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -51,26 +52,31 @@ func (c *Collector) Describe(descs chan<- *prometheus.Desc) {
 
 // Collect implements [prometheus.Collector].
 func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
-	c.eachFamily(func(desc *prometheus.Desc, family *dto.MetricFamily) {
+	for desc, family := range c.eachFamily {
 		for _, m := range family.Metric {
 			metrics <- written{desc, m}
 		}
-	})
+	}
 }
 
 // Gather implements [prometheus.Gatherer]. Series share their label pairs, so do not change them.
 func (c *Collector) Gather() ([]*dto.MetricFamily, error) {
-	var families []*dto.MetricFamily
-	c.eachFamily(func(_ *prometheus.Desc, family *dto.MetricFamily) {
-		if len(family.Metric) > 0 {
-			families = append(families, family)
-		}
-	})
-	slices.SortFunc(families, func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return families, nil
+	return slices.SortedFunc(c.Families(), func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) }), nil
 }
 
-func (c *Collector) eachFamily(visit func(*prometheus.Desc, *dto.MetricFamily)) {
+// Families gives what [Collector.Gather] does, unsorted and one family at a
+// time, so that a large scrape need never be in memory as a whole.
+func (c *Collector) Families() iter.Seq[*dto.MetricFamily] {
+	return func(yield func(*dto.MetricFamily) bool) {
+		for _, family := range c.eachFamily {
+			if len(family.Metric) > 0 && !yield(family) {
+				return
+			}
+		}
+	}
+}
+
+func (c *Collector) eachFamily(yield func(*prometheus.Desc, *dto.MetricFamily) bool) {
 	fleets := c.fleets()
 	var (
 		whole []subject[Fleet]
@@ -86,10 +92,14 @@ func (c *Collector) eachFamily(visit func(*prometheus.Desc, *dto.MetricFamily)) 
 		}
 	}
 	for _, m := range c.nodes {
-		visit(m.desc, m.family(nodes))
+		if !yield(m.desc, m.family(nodes)) {
+			return
+		}
 	}
 	for _, m := range c.whole {
-		visit(m.desc, m.family(whole))
+		if !yield(m.desc, m.family(whole)) {
+			return
+		}
 	}
 }
 

@@ -14,6 +14,8 @@ import (
 // maxPhases is three times the 21 phases of v0.6; it bounds a node's series.
 const maxPhases = 64
 
+const maxDepth = 10000
+
 var decoders = sync.Pool{New: func() any { return jx.Decode(nil, 64<<10) }}
 
 // decode reads a /state body. From v0.4.0 the keys are alphabetical and the
@@ -29,6 +31,9 @@ func decode(r io.Reader) (*State, *Failure) {
 
 	notCelld := &Failure{CauseNotCelld, `the answer is not a JSON object with "occupied"; is this celld's internal port?`}
 	if d.json.Next() != jx.Object {
+		if errors.Is(d.body.err, io.EOF) {
+			return nil, notCelld
+		}
 		return nil, d.body.failure(notCelld)
 	}
 	// The library's errors quote keys and bytes of the body, so none is passed on.

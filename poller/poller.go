@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"net/url"
@@ -37,11 +38,12 @@ type Options struct {
 type Poller struct {
 	timeout   time.Duration
 	transport *http.Transport
-	// A node that failed its last poll gets no retry, so that a sick node is
-	// sent no more requests than a healthy one.
+	// A suspect node gets no retry, so that a sick node is sent no more requests
+	// than a healthy one.
 	retrying, once *retryablehttp.Client
-	// slots holds a value for each poll in flight.
-	slots chan struct{}
+	// slots holds a value for each poll in flight. Polls of suspect nodes take
+	// one of suspectSlots too, so that hung nodes cannot hold every slot.
+	slots, suspectSlots chan struct{}
 }
 
 // New returns a Poller. Call [Poller.Close] when done with it.
@@ -50,11 +52,12 @@ func New(opts Options) *Poller {
 	half := max(cmp.Or(opts.MaxConnections, math.MaxInt32)/2, 1)
 	transport := newTransport(timeout, half)
 	return &Poller{
-		timeout:   timeout,
-		transport: transport,
-		retrying:  newClient(transport, 1),
-		once:      newClient(transport, 0),
-		slots:     make(chan struct{}, half),
+		timeout:      timeout,
+		transport:    transport,
+		retrying:     newClient(transport, 1),
+		once:         newClient(transport, 0),
+		slots:        make(chan struct{}, half),
+		suspectSlots: make(chan struct{}, max(half/2, 1)),
 	}
 }
 
@@ -74,17 +77,15 @@ func (p *Poller) Poll(ctx context.Context, targets []Target, previous Snapshot) 
 	ctx, cancel := context.WithTimeout(ctx, p.timeout)
 	defer cancel()
 	var polls sync.WaitGroup
-	for i := range snapshot.Nodes {
-		node, client := &snapshot.Nodes[i], p.retrying
+	// When connections are short, it must not always be the same nodes that wait.
+	for _, i := range rand.Perm(len(snapshot.Nodes)) {
+		node := &snapshot.Nodes[i]
 		if last := before[node.Name]; last != nil {
-			node.LastSuccess, node.drain = last.LastSuccess, last.drain
-			if last.Failure != nil {
-				client = p.once
-			}
+			node.LastSuccess, node.drain, node.suspect = last.LastSuccess, last.drain, last.suspect
 		}
 		polls.Go(func() {
 			start := time.Now()
-			node.State, node.Failure = p.fetch(ctx, client, node)
+			node.State, node.Failure = p.takeTurn(ctx, node)
 			node.Duration = time.Since(start)
 			if node.State != nil {
 				node.LastSuccess = start.Add(node.Duration)
@@ -108,13 +109,39 @@ func distinctNodes(targets []Target) []Node {
 	return nodes
 }
 
-func (p *Poller) fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*State, *Failure) {
-	select {
-	case p.slots <- struct{}{}:
-		defer func() { <-p.slots }()
-	case <-ctx.Done():
-		return nil, &Failure{CauseLocal, "no connection came free in time; raise the exporter's limit on file descriptors"}
+// takeTurn polls a node once a connection is free.
+func (p *Poller) takeTurn(ctx context.Context, node *Node) (*State, *Failure) {
+	client, queues := p.retrying, []chan struct{}{p.slots}
+	if node.suspect {
+		client, queues = p.once, []chan struct{}{p.suspectSlots, p.slots}
 	}
+	for _, queue := range queues {
+		if !enter(ctx, queue) {
+			return nil, &Failure{CauseLocal, "no connection came free in time; raise the exporter's limit on file descriptors"}
+		}
+		defer func() { <-queue }()
+	}
+	state, failure := fetch(ctx, client, node)
+	node.suspect = failure != nil
+	return state, failure
+}
+
+// enter takes a slot. If it has to wait for one until ctx ends, the node is not to blame.
+func enter(ctx context.Context, slots chan<- struct{}) bool {
+	select {
+	case slots <- struct{}{}:
+		return true
+	default:
+	}
+	select {
+	case slots <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*State, *Failure) {
 	req, failure := stateRequest(ctx, &node.Target)
 	if failure != nil {
 		return nil, failure

@@ -21,4 +21,6 @@ type Node struct {
 	LastSuccess time.Time
 
 	drain drainHint
+	// suspect is true if the last request to the node failed.
+	suspect bool
 }

@@ -80,7 +80,7 @@ func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile str
 	w.start(d.Run)
 	handler := web.Handler(web.Options{
 		Views: d.Views, Ready: d.Ready, Routes: w.routes,
-		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(d.Exported), w.logger),
+		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(d.Exported).Families(), w.logger),
 	})
 	return web.Serve(w.ctx, listener, handler, webConfigFile, w.logger)
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"io"
+	"log"
 	"log/slog"
 	"net/http"
 	"slices"
@@ -37,6 +39,8 @@ type wiring struct {
 }
 
 func newWiring(ctx context.Context, logger *slog.Logger, once bool) *wiring {
+	// net/http writes a node's surplus bytes to the standard log, and they may name cells.
+	log.SetOutput(io.Discard)
 	w := &wiring{
 		logger: logger, once: once, registry: prometheus.NewRegistry(), routes: map[string]http.Handler{},
 		daemon: daemon.Options{Logger: logger},

@@ -114,11 +114,15 @@ func (d *Daemon) reconcile(departed departures) (fresh []*watcher) {
 		watchers = append(watchers, w)
 	}
 	d.watchers.Store(&watchers)
-	for id, w := range unclaimed {
+	for _, w := range unclaimed {
 		w.cancel()
-		<-w.done
-		departed.keep(id, w.tracker, time.Now())
 	}
+	gone := map[fleet.ID]*Tracker{}
+	for id, w := range unclaimed {
+		<-w.done
+		gone[id] = w.tracker
+	}
+	departed.keep(gone, time.Now())
 	return fresh
 }
 

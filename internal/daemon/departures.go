@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -11,7 +12,7 @@ const (
 	// departureGrace is how long a fleet may be missing from discovery and keep its open advice.
 	departureGrace = 5 * time.Minute
 	// mostDepartures bounds the memory that a churn of fleets can hold.
-	mostDepartures = 256
+	mostDepartures = 1024
 )
 
 // departures keeps the trackers of fleets that have just vanished, in case that was a blip.
@@ -22,8 +23,16 @@ type departure struct {
 	at      time.Time
 }
 
-func (d departures) keep(id fleet.ID, tracker *Tracker, now time.Time) {
-	if tracker != nil && len(d) < mostDepartures {
+// keep takes in fleets that vanished together, however many, and makes room by dropping the oldest.
+func (d departures) keep(gone map[fleet.ID]*Tracker, now time.Time) {
+	if len(gone) == 0 {
+		return
+	}
+	oldest := slices.SortedFunc(maps.Keys(d), func(a, b fleet.ID) int { return d[a].at.Compare(d[b].at) })
+	for _, id := range oldest[:min(len(oldest), max(len(d)+len(gone)-mostDepartures, 0))] {
+		delete(d, id)
+	}
+	for id, tracker := range gone {
 		d[id] = departure{tracker, now}
 	}
 }

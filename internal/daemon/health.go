@@ -45,9 +45,10 @@ func newHealth() *health {
 	}
 }
 
-func (h *health) observe(snapshot poller.Snapshot, missedRounds int) {
+func (h *health) miss(polls int) { h.missed.Add(float64(polls)) }
+
+func (h *health) observe(snapshot poller.Snapshot) {
 	h.polls.Add(float64(len(snapshot.Nodes)))
-	h.missed.Add(float64(missedRounds * len(snapshot.Nodes)))
 	for i := range snapshot.Nodes {
 		node := &snapshot.Nodes[i]
 		h.duration.Observe(node.Duration.Seconds())

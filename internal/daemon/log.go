@@ -54,7 +54,7 @@ func (l *adviceLog) write(a *fleet.Advice) {
 		}
 	}
 	for _, f := range a.Findings {
-		if !slices.ContainsFunc(l.findings, func(old recommend.Finding) bool { return old.Code == f.Code }) {
+		if !slices.ContainsFunc(l.findings, func(old recommend.Finding) bool { return old.Code == f.Code && old.Severity == f.Severity }) {
 			l.record(a, level(f.Severity != recommend.Info), "finding started",
 				slog.String("code", string(f.Code)), slog.String("severity", string(f.Severity)),
 				slog.String("detail", f.Detail), slog.String("remedy", f.Remedy))

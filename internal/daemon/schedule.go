@@ -24,9 +24,10 @@ func newSchedule(start time.Time, interval time.Duration, i, n int) schedule {
 // advance moves on from a poll that began at began, and returns how many were
 // missed before it. They are not made up for: that would be a burst.
 func (s *schedule) advance(began time.Time) (missed int) {
-	missed = int(began.Sub(s.due) / s.interval)
-	if !s.slot.After(began) {
-		s.slot = s.slot.Add((began.Sub(s.slot)/s.interval + 1) * s.interval)
+	missed = int((began.Sub(s.due) + s.interval/4) / s.interval)
+	// After the first poll, or a late one, the next slot may be only a moment away.
+	if soonest := began.Add(s.interval / 4); !s.slot.After(soonest) {
+		s.slot = s.slot.Add((soonest.Sub(s.slot)/s.interval + 1) * s.interval)
 	}
 	s.due = s.slot
 	return missed

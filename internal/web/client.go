@@ -32,8 +32,15 @@ func NewClient(server string) (*Client, error) {
 	return &Client{base}, nil
 }
 
-// String returns the daemon's URL, without a password.
-func (c *Client) String() string { return c.base.Redacted() }
+// String returns the daemon's URL, without a user or password.
+func (c *Client) String() string { return anonymous(c.base) }
+
+// anonymous drops the user too, since that may be a token.
+func anonymous(location *url.URL) string {
+	shown := *location
+	shown.User = nil
+	return shown.String()
+}
 
 // Get decodes the body at one of the API's paths.
 func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (body T, err error) {
@@ -52,10 +59,10 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		said, _ := io.ReadAll(io.LimitReader(resp.Body, 300))
-		return body, fmt.Errorf("%s answered %s: %q", location.Redacted(), resp.Status, strings.TrimSpace(string(said)))
+		return body, fmt.Errorf("%s answered %s: %q", anonymous(location), resp.Status, strings.TrimSpace(string(said)))
 	}
 	if err := json.NewDecoder(resp.Body).Decode(&body); err != nil {
-		return body, fmt.Errorf("%s is not celld-exporter's API: %w", location.Redacted(), err)
+		return body, fmt.Errorf("%s is not celld-exporter's API: %w", anonymous(location), err)
 	}
 	return body, nil
 }

@@ -1,27 +1,33 @@
 package web
 
 import (
+	"io"
+	"iter"
 	"log/slog"
 	"net/http"
+	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promhttp"
 	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/expfmt"
 )
 
-// MetricsHandler serves the exporter's own metrics, then the fleets'. The two
-// share no name, so they are joined without the cost of [prometheus.Gatherers].
-func MetricsHandler(own, fleets prometheus.Gatherer, logger *slog.Logger) http.Handler {
-	both := prometheus.GathererFunc(func() ([]*dto.MetricFamily, error) {
-		families, err := fleets.Gather()
-		if err != nil {
-			return nil, err
-		}
+// MetricsHandler serves the exporter's own metrics, then the fleets', in the
+// text format that every scraper reads. Unlike promhttp, it never holds all the
+// series at once, and scrapes that overlap share one body.
+func MetricsHandler(own prometheus.Gatherer, fleets iter.Seq[*dto.MetricFamily], logger *slog.Logger) http.Handler {
+	return newDocument(string(expfmt.NewFormat(expfmt.TypeTextPlain)), func(w io.Writer) error {
 		health, err := own.Gather()
-		return append(health, families...), err
-	})
-	return promhttp.HandlerFor(both, promhttp.HandlerOpts{
-		ErrorLog:      slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
-		ErrorHandling: promhttp.ContinueOnError,
+		if err != nil {
+			logger.Debug("some of the exporter's own metrics are missing", "err", err)
+		}
+		for _, families := range []iter.Seq[*dto.MetricFamily]{slices.Values(health), fleets} {
+			for family := range families {
+				if _, err := expfmt.MetricFamilyToText(w, family); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
 	})
 }

@@ -3,6 +3,7 @@ package web
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -39,12 +40,12 @@ func Handler(opts Options) http.Handler {
 		}
 		_, _ = io.WriteString(w, "ready\n")
 	})
-	mux.HandleFunc("GET "+RecommendationsPath, func(w http.ResponseWriter, _ *http.Request) {
-		WriteJSON(w, NewRecommendations(opts.Views()))
-	})
-	mux.HandleFunc("GET "+FleetsPath, func(w http.ResponseWriter, _ *http.Request) {
-		WriteJSON(w, NewFleets(opts.Views()))
-	})
+	mux.Handle("GET "+RecommendationsPath, newDocument("application/json", func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(NewRecommendations(opts.Views()))
+	}))
+	mux.Handle("GET "+FleetsPath, newDocument("application/json", func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(NewFleets(opts.Views()))
+	}))
 	for pattern, handler := range opts.Routes {
 		mux.Handle(pattern, handler)
 	}

@@ -1,0 +1,131 @@
+package web
+
+import (
+	"bytes"
+	"compress/gzip"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// mostHeldBytes bounds the compressed editions of one document that slow
+// readers can hold. A scrape of 5,000 nodes is under 2 MB.
+const mostHeldBytes = 16 << 20
+
+// document serves a body that grows with the number of nodes, at a cost that
+// does not grow with the number of readers. It is written once for all the
+// requests that are waiting, and kept compressed while they read it. No reader
+// ever waits for another.
+type document struct {
+	contentType string
+	write       func(io.Writer) error
+
+	// begun counts the editions whose writing has begun.
+	begun   atomic.Uint64
+	writing sync.Mutex
+	latest  *edition
+
+	reading sync.Mutex
+	// readers are in order of arrival.
+	readers []*reader
+}
+
+// edition is a document as it was at one moment.
+type edition struct {
+	gzipped []byte
+	err     error
+}
+
+type reader struct {
+	edition  *edition
+	response *http.ResponseController
+}
+
+func newDocument(contentType string, write func(io.Writer) error) *document {
+	return &document{contentType: contentType, write: write}
+}
+
+func (d *document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	e := d.fresh(r)
+	if e.err != nil {
+		http.Error(w, e.err.Error(), http.StatusInternalServerError)
+		return
+	}
+	defer d.leave(d.join(e, w))
+
+	w.Header().Set("Content-Type", d.contentType)
+	w.Header().Set("Vary", "Accept-Encoding")
+	// Writes fail only when the client has gone, or has been cut off.
+	if acceptsGzip(r) {
+		w.Header().Set("Content-Encoding", "gzip")
+		w.Header().Set("Content-Length", strconv.Itoa(len(e.gzipped)))
+		_, _ = w.Write(e.gzipped)
+	} else if plain, err := gzip.NewReader(bytes.NewReader(e.gzipped)); err == nil {
+		_, _ = io.Copy(w, plain)
+	}
+}
+
+// fresh returns an edition that was begun after the call.
+func (d *document) fresh(r *http.Request) *edition {
+	begun := d.begun.Load()
+	d.writing.Lock()
+	defer d.writing.Unlock()
+	if err := r.Context().Err(); err != nil {
+		return &edition{err: err}
+	}
+	if d.begun.Load() == begun {
+		d.begun.Add(1)
+		d.latest = d.compose()
+	}
+	return d.latest
+}
+
+func (d *document) compose() *edition {
+	var gzipped bytes.Buffer
+	compressor, _ := gzip.NewWriterLevel(&gzipped, gzip.BestSpeed) // The level is valid.
+	if err := d.write(compressor); err != nil {
+		return &edition{err: err}
+	}
+	err := compressor.Close()
+	return &edition{gzipped.Bytes(), err}
+}
+
+// join adds a reader. If too much is then held, those that have been reading the longest are cut off.
+func (d *document) join(e *edition, w http.ResponseWriter) *reader {
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	joiner := &reader{e, http.NewResponseController(w)}
+	d.readers = append(d.readers, joiner)
+	kept, held := map[*edition]bool{}, 0
+	for _, r := range slices.Backward(d.readers) {
+		if _, counted := kept[r.edition]; !counted {
+			held += cap(r.edition.gzipped)
+			// The two newest editions are spared whatever their size, for a pair of healthy scrapers.
+			kept[r.edition] = held <= mostHeldBytes || len(kept) < 2
+		}
+		if !kept[r.edition] {
+			_ = r.response.SetWriteDeadline(time.Now()) // Without it, the server's own timeout still applies.
+		}
+	}
+	return joiner
+}
+
+func (d *document) leave(leaver *reader) {
+	d.reading.Lock()
+	defer d.reading.Unlock()
+	d.readers = slices.DeleteFunc(d.readers, func(r *reader) bool { return r == leaver })
+}
+
+func acceptsGzip(r *http.Request) bool {
+	for offer := range strings.SplitSeq(r.Header.Get("Accept-Encoding"), ",") {
+		if coding, weight, weighted := strings.Cut(strings.ReplaceAll(offer, " ", ""), ";q="); coding == "gzip" {
+			return !weighted || strings.Trim(weight, "0.") != ""
+		}
+	}
+	return false
+}

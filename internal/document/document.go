@@ -1,0 +1,113 @@
+// Package document lays out a report once, and writes it for a terminal, as
+// Markdown or as HTML. Every string in a [Document] is plain text: each writer
+// escapes it, so that nothing a user named can become markup.
+package document
+
+import "github.com/celld-exporter/celld-exporter/internal/chart"
+
+// Document is a titled list of sections.
+type Document struct {
+	Title string
+	// Lead is a line under the title.
+	Lead     string
+	Sections []Section
+	// Menu and Controls are for a page that is served. Only HTML shows them.
+	Menu     []Phrase
+	Controls *Controls
+}
+
+// Section is a run of blocks. One with no title belongs to the document as a whole.
+type Section struct {
+	// Anchor is what a link of "#"+Anchor leads to.
+	Anchor string
+	Title  string
+	Badge  Phrase
+	Blocks []Block
+}
+
+// Tone is how much a phrase matters. Color shows it, and the words must too.
+type Tone string
+
+// The tones.
+const (
+	Plain  Tone = ""
+	Quiet  Tone = "quiet"
+	Good   Tone = "good"
+	Notice Tone = "notice"
+	Warn   Tone = "warn"
+	Bad    Tone = "bad"
+)
+
+// Phrase is a few words.
+type Phrase struct {
+	Text string
+	Tone Tone
+	// Link is a relative URL. Only HTML shows it.
+	Link string
+}
+
+// Words returns a plain phrase.
+func Words(text string) Phrase { return Phrase{Text: text} }
+
+// Block is one of the types below.
+type Block interface{ Kind() string }
+
+// Heading divides a section.
+type Heading string
+
+// Paragraph is running text.
+type Paragraph struct {
+	Text string
+	Tone Tone
+}
+
+// Facts are labelled figures.
+type Facts []Fact
+
+// Fact is a figure, with a note that puts it in context.
+type Fact struct{ Label, Value, Note string }
+
+// Table has one phrase in each row for each column. Only the last column should hold sentences.
+type Table struct {
+	Columns []Column
+	Rows    [][]Phrase
+}
+
+// Column heads a column.
+type Column struct {
+	Name    string
+	Numeric bool
+}
+
+// Code is text to copy exactly.
+type Code struct{ Label, Language, Text string }
+
+// Figure is a chart. Only HTML shows it.
+type Figure struct{ *chart.Chart }
+
+// Kind implements [Block].
+func (Heading) Kind() string { return "heading" }
+
+// Kind implements [Block].
+func (Paragraph) Kind() string { return "paragraph" }
+
+// Kind implements [Block].
+func (Facts) Kind() string { return "facts" }
+
+// Kind implements [Block].
+func (Table) Kind() string { return "table" }
+
+// Kind implements [Block].
+func (Code) Kind() string { return "code" }
+
+// Kind implements [Block].
+func (Figure) Kind() string { return "figure" }
+
+// Controls let a reader choose what a page shows.
+type Controls struct {
+	// Groups are rows of links. The one in force has no Link.
+	Groups [][]Phrase
+	// Zone is the time zone in force, and Kept the query parameters that a change of zone keeps.
+	Zone string
+	Kept map[string]string
+}

@@ -1,0 +1,63 @@
+package review
+
+import (
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/chart"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Charts draws load against capacity, then advice against size. The first is
+// always of resident cells; memory follows it when that is the tighter limit.
+func Charts(samples []history.Sample, targets recommend.Targets, from, to time.Time) []*chart.Chart {
+	type limited = poller.Optional[uint64]
+	load := func(title string, unit float64, target recommend.Percent, of func(*history.Sample) (load, limit limited)) (*chart.Chart, float64) {
+		c := chart.New(title, from, to, history.SampleWidth)
+		peak := c.Add("peak", chart.Area, chart.Blue)
+		aim := c.Add("target", chart.Dashes, chart.Green)
+		capacity := c.Add("capacity", chart.Steps, chart.Gray)
+		shedding := c.Add("shedding", chart.Band, chart.Red)
+		var fullest float64
+		for i := range samples {
+			s := &samples[i]
+			start, end := s.Start, s.End()
+			used, limit := of(s)
+			if amount, ok := used.Get(); ok {
+				peak.Set(start, end, float64(amount)/unit)
+			}
+			if perNode, ok := limit.Get(); ok {
+				room := float64(perNode) * float64(s.Size) / unit
+				capacity.Set(start, end, room)
+				aim.Set(start, end, room*float64(target)/100)
+			}
+			if s.Shedding > 0 {
+				shedding.Set(start, end, 1)
+			}
+			fullest = max(fullest, ratio(used, limit)/float64(target))
+		}
+		return c, fullest
+	}
+	cells, byCells := load("Resident cells", 1, targets.Cells, func(s *history.Sample) (_, _ limited) { return s.PeakCells, s.CellCap })
+	memory, byMemory := load("Memory, MiB", 1<<20, targets.Memory, func(s *history.Sample) (_, _ limited) { return s.PeakMemory, s.Threshold })
+	charts := []*chart.Chart{cells, sizeChart(samples, from, to)}
+	if byMemory > byCells {
+		return slices.Insert(charts, 1, memory)
+	}
+	return charts
+}
+
+func sizeChart(samples []history.Sample, from, to time.Time) *chart.Chart {
+	c := chart.New("Nodes", from, to, history.SampleWidth)
+	actual, advised := c.Add("actual", chart.Steps, chart.Blue), c.Add("advised", chart.Steps, chart.Orange)
+	for i := range samples {
+		s := &samples[i]
+		actual.Set(s.Start, s.End(), float64(s.Size))
+		if size, ok := s.Advised.Get(); ok {
+			advised.Set(s.Start, s.End(), float64(size))
+		}
+	}
+	return c
+}

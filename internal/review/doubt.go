@@ -1,0 +1,72 @@
+package review
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const (
+	// longestGap is the most time out of sight that is taken to hide no peak.
+	longestGap = time.Hour
+	// leastSight is the share of a period that must be seen whole before a fleet is shrunk.
+	leastSight = 0.95
+)
+
+// doubt says why history cannot vouch for a size below the present one. It is empty if it can.
+func (e *evidence) doubt(f *Fleet, size int) string {
+	if e.to.Sub(e.from) < day {
+		return "a period of under a day may not hold the daily peak"
+	}
+	if open := f.open(); open != nil && open.Action == recommend.ScaleUp {
+		return fmt.Sprintf("advice to grow to %d is open", open.Recommended)
+	}
+	for _, finding := range f.Findings {
+		if finding.Open && finding.Severity == recommend.Critical {
+			return fmt.Sprintf("the critical finding %s is open", finding.Code)
+		}
+	}
+	return e.gap(size)
+}
+
+// gap finds time in which a larger peak could have passed unseen: a long
+// stretch, a stretch of any length next to load that needs all of size, or many short ones.
+func (e *evidence) gap(size int) string {
+	seenUntil, needBefore, unseen := e.from.Truncate(history.SampleWidth), 0, time.Duration(0)
+	judge := func(until time.Time, needAfter int) string {
+		length := until.Sub(seenUntil)
+		unseen += max(length, 0)
+		doubt := fmt.Sprintf("nodes or signals were out of sight for %s from %s", span(length), Moment(e.local(seenUntil)))
+		if length > longestGap {
+			return doubt
+		}
+		if length > history.SampleWidth && max(needBefore, needAfter) >= size && size > e.settings.Bound(1, e.fleet.Size) {
+			return doubt + ", close to the peak"
+		}
+		return ""
+	}
+	for i := range e.samples {
+		s := &e.samples[i]
+		if !inSight(s) {
+			continue
+		}
+		if s.Start.After(seenUntil) {
+			if doubt := judge(s.Start, e.needs[i]); doubt != "" {
+				return doubt
+			}
+		}
+		seenUntil, needBefore = s.End(), e.needs[i]
+	}
+	if doubt := judge(e.to, 0); doubt != "" {
+		return doubt
+	}
+	if share := float64(unseen) / float64(e.to.Sub(e.from)); share > 1-leastSight {
+		return fmt.Sprintf("nodes or signals were out of sight for %s of the period", percent(share))
+	}
+	return ""
+}
+
+// inSight reports whether enough of a sample's polls saw the whole fleet for its peak to be the fleet's.
+func inSight(s *history.Sample) bool { return s.Complete-s.Unread >= history.SampleWidth/4 }

@@ -1,0 +1,110 @@
+package review
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Hindsight is whether what came next bore advice out, followed or not.
+type Hindsight struct {
+	Verdict Verdict `json:"verdict"`
+	Detail  string  `json:"detail"`
+	// SheddingMinutes and QueueingMinutes are those spent while the advice waited.
+	SheddingMinutes float64 `json:"sheddingMinutes"`
+	QueueingMinutes float64 `json:"queueingMinutes"`
+}
+
+// Verdict is a [Hindsight] in a word.
+type Verdict string
+
+// The verdicts.
+const (
+	Right     Verdict = "right"
+	Cautious  Verdict = "cautious"  // Advice up, when the fleet would have coped, over its target.
+	Premature Verdict = "premature" // Advice down that would have had to be undone.
+	Untested  Verdict = "untested"  // It is too soon to say, or too little was seen.
+)
+
+const (
+	// upHorizon is how far past its end advice up is judged. It is for the load at hand.
+	upHorizon = 3 * time.Hour
+	// downHorizon is how long a removal must last to have been worth it: through the next daily peak.
+	downHorizon = day
+)
+
+func (e *evidence) hindsight(a *history.Advice, open bool) Hindsight {
+	h := Hindsight{SheddingMinutes: rounded(a.Shedding.Minutes(), 2), QueueingMinutes: rounded(a.Queueing.Minutes(), 2)}
+	if a.Action == recommend.ScaleUp {
+		h.Verdict, h.Detail = e.judgeAddition(a, open)
+	} else {
+		h.Verdict, h.Detail = e.judgeRemoval(a)
+	}
+	return h
+}
+
+func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string) {
+	switch {
+	case a.Shedding > 0:
+		return Right, "shed for " + span(a.Shedding) + " while it waited"
+	case a.Queueing >= e.settings.ScaleUp.Window/2 && a.Queueing > 0:
+		return Right, "queued for " + span(a.Queueing) + " while it waited"
+	case a.Reason == recommend.ReasonBelowMinimum:
+		return Right, "the fleet was below its minimum"
+	}
+	samples, seen := e.after(a.Since, a.Until.Add(upHorizon))
+	if s := e.worstStrain(samples); s != nil && s.StrainedSize >= a.From {
+		return Right, fmt.Sprintf("%s on %s", e.strain(s), nodes(s.StrainedSize))
+	}
+	var full float64 // In nodes, each at its limit.
+	for i := range samples {
+		s := &samples[i]
+		full = max(full, ratio(s.PeakCells, s.CellCap), ratio(s.PeakMemory, s.Threshold))
+		if e.settings.Targets.CPU > 0 {
+			full = max(full, float64(s.PeakCPU.Or(0))/1000)
+		}
+	}
+	share := full / float64(max(a.From, 1))
+	reached := fmt.Sprintf("load reached %s of %s", wholePercent(share), nodes(a.From))
+	switch {
+	case share >= 1:
+		return Right, reached
+	case full == 0:
+		return Untested, "no limit is known to judge it by"
+	case open || !seen:
+		return Untested, "so far, " + reached
+	}
+	return Cautious, "no harm done; " + reached
+}
+
+func (e *evidence) judgeRemoval(a *history.Advice) (Verdict, string) {
+	// The sample that the advice opened in may hold load from before it.
+	samples, seen := e.after(a.Since.Add(history.SampleWidth), a.Since.Add(downHorizon))
+	for i := range samples {
+		s := &samples[i]
+		if e.needOf(s).nodes() > a.To || e.strain(s) != "" && s.StrainedSize >= a.To {
+			return Premature, fmt.Sprintf("more than %s needed %s later", nodes(a.To), span(s.Start.Sub(a.Since)))
+		}
+	}
+	switch {
+	case seen:
+		return Right, nodes(a.To) + " sufficed for the next day"
+	case e.to.Sub(a.Since) < downHorizon:
+		return Untested, nodes(a.To) + " would do so far"
+	}
+	return Untested, "too little of the next day was seen"
+}
+
+// after returns the samples of a stretch, and whether nearly all of it was in sight.
+func (e *evidence) after(from, to time.Time) (samples []history.Sample, seen bool) {
+	samples = history.Between(e.recorded.Samples, from, to)
+	var sight time.Duration
+	for i := range samples {
+		if inSight(&samples[i]) {
+			sight += history.SampleWidth
+		}
+	}
+	return samples, !to.After(e.to) && float64(sight) >= leastSight*float64(to.Sub(from))
+}

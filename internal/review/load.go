@@ -1,0 +1,99 @@
+package review
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// Load is what a fleet carried over a period.
+type Load struct {
+	// Coverage is the share of the period for which some node answered.
+	Coverage        float64 `json:"coverage"`
+	Peak            Peak    `json:"peak"`
+	Typical         Typical `json:"typical"`
+	SheddingMinutes float64 `json:"sheddingMinutes"`
+	QueueingMinutes float64 `json:"queueingMinutes"`
+}
+
+// Peak is the most of any one poll. At is when the cells peaked; memory may have done so at another time.
+type Peak struct {
+	ResidentCells poller.Optional[uint64]    `json:"residentCells"`
+	At            poller.Optional[time.Time] `json:"at"`
+	MemoryBytes   poller.Optional[uint64]    `json:"memoryBytes"`
+}
+
+// Typical is the median of the period's samples.
+type Typical struct {
+	ResidentCells poller.Optional[uint64] `json:"residentCells"`
+	MemoryBytes   poller.Optional[uint64] `json:"memoryBytes"`
+}
+
+// Previous is the period before. A change is a share, so that 0.1 is a tenth
+// more cells, and is unknown unless both periods were well enough covered.
+type Previous struct {
+	Load
+	PeakChange    poller.Optional[float64] `json:"peakChange"`
+	TypicalChange poller.Optional[float64] `json:"typicalChange"`
+}
+
+// load counts the sample that the period starts in whole, so that no peak is cut off.
+func (e *evidence) load(from, to time.Time) Load {
+	var load Load
+	var observed, shedding, queueing time.Duration
+	samples := history.Between(e.recorded.Samples, from, to)
+	cells, memory := make([]uint64, 0, len(samples)), make([]uint64, 0, len(samples))
+	for i := range samples {
+		s := &samples[i]
+		observed, shedding, queueing = observed+s.Observed, shedding+s.Shedding, queueing+s.Queueing
+		if peak := history.Larger(load.Peak.ResidentCells, s.PeakCells); peak != load.Peak.ResidentCells {
+			load.Peak.ResidentCells, load.Peak.At = peak, poller.Known(e.local(s.PeakAt))
+		}
+		load.Peak.MemoryBytes = history.Larger(load.Peak.MemoryBytes, s.PeakMemory)
+		if s.Observed > 0 {
+			cells = append(cells, uint64(math.Round(s.MeanCells)))
+		}
+		if bytes, ok := s.PeakMemory.Get(); ok {
+			memory = append(memory, bytes)
+		}
+	}
+	load.Coverage = rounded(min(float64(observed)/float64(to.Sub(from.Truncate(history.SampleWidth))), 1), 6)
+	load.Typical = Typical{median(cells), median(memory)}
+	load.SheddingMinutes, load.QueueingMinutes = rounded(shedding.Minutes(), 2), rounded(queueing.Minutes(), 2)
+	return load
+}
+
+func (e *evidence) previous(now *Load) *Previous {
+	p := &Previous{Load: e.load(e.from.Add(-e.to.Sub(e.from)), e.from.Truncate(history.SampleWidth))}
+	if !p.Peak.ResidentCells.IsKnown() {
+		return nil
+	}
+	if min(p.Coverage, now.Coverage) >= leastCoverage {
+		p.PeakChange = change(p.Peak.ResidentCells, now.Peak.ResidentCells)
+		p.TypicalChange = change(p.Typical.ResidentCells, now.Typical.ResidentCells)
+	}
+	return p
+}
+
+func change(before, now poller.Optional[uint64]) poller.Optional[float64] {
+	if before.Or(0) == 0 || !now.IsKnown() {
+		return poller.Optional[float64]{}
+	}
+	return poller.Known(rounded(float64(now.Or(0))/float64(before.Or(0))-1, 4))
+}
+
+func median(values []uint64) poller.Optional[uint64] {
+	if len(values) == 0 {
+		return poller.Optional[uint64]{}
+	}
+	slices.Sort(values)
+	return poller.Known(values[len(values)/2])
+}
+
+func rounded(value float64, places int) float64 {
+	scale := math.Pow10(places)
+	return math.Round(value*scale)/scale + 0 // Adding 0 turns -0 into 0.
+}

@@ -1,0 +1,110 @@
+package review
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Recommendation is one piece of advice up or down, and what came of it.
+type Recommendation struct {
+	ID     string           `json:"id"`
+	Action recommend.Action `json:"action"`
+	Reason recommend.Reason `json:"reason"`
+	Urgent bool             `json:"urgent"`
+	// Current is the fleet's size when the advice opened, and Recommended the size that it last asked for.
+	Current     int                        `json:"current"`
+	Recommended int                        `json:"recommended"`
+	Summary     string                     `json:"summary"`
+	Since       time.Time                  `json:"since"`
+	Until       poller.Optional[time.Time] `json:"until"`
+	Outcome     Outcome                    `json:"outcome"`
+	// WaitedMinutes run until the first change of size or, with none, for as long as the advice stood.
+	WaitedMinutes float64   `json:"waitedMinutes"`
+	Hindsight     Hindsight `json:"hindsight"`
+}
+
+// Outcome is what people did with advice.
+type Outcome string
+
+// The outcomes.
+const (
+	Open           Outcome = "open"
+	Followed       Outcome = "followed"        // The fleet reached the size asked for, or passed it.
+	PartlyFollowed Outcome = "partly_followed" // It went that way, but not as far.
+	Overridden     Outcome = "overridden"      // It went the other way.
+	Lapsed         Outcome = "lapsed"          // The advice ended with no change of size.
+)
+
+// grace is how long after advice has closed a change of size still answers it.
+// Following advice closes it early: a node drains before it leaves the list,
+// and several new nodes are listed one by one.
+const grace = 15 * time.Minute
+
+func (e *evidence) recommendations() []Recommendation {
+	list := []Recommendation{}
+	all, resizes := e.recorded.Advice, e.recorded.Resizes
+	for i := range all {
+		a := &all[i]
+		// Advice is not left open by a fleet that has gone.
+		open := a.Open && e.to.Sub(e.fleet.Seen) <= day
+		if a.Until.Before(e.from) && !open {
+			continue
+		}
+		deadline := a.Until.Add(grace)
+		if i+1 < len(all) && all[i+1].Since.Before(deadline) {
+			deadline = later(a.Until, all[i+1].Since)
+		}
+		// Since is in whole seconds. A change seen on the poll that opened the advice came before it.
+		for len(resizes) > 0 && (resizes[0].At.Before(a.Since) || resizes[0].To == a.From && resizes[0].At.Sub(a.Since) < time.Second) {
+			resizes = resizes[1:]
+		}
+		outcome, answered := outcomeOf(a, resizes, deadline)
+		r := Recommendation{
+			ID: a.ID, Action: a.Action, Reason: a.Reason, Urgent: a.Urgent, Current: a.From, Recommended: a.To, Summary: a.Summary,
+			Since: e.local(a.Since), Until: poller.Known(e.local(a.Until)), Outcome: outcome,
+			WaitedMinutes: rounded(answered.Sub(a.Since).Minutes(), 2), Hindsight: e.hindsight(a, open),
+		}
+		if open {
+			r.Outcome, r.Until = Open, poller.Optional[time.Time]{}
+		}
+		list = append(list, r)
+	}
+	return list
+}
+
+// outcomeOf judges advice by the changes of size since it opened, and returns when it stopped waiting.
+func outcomeOf(a *history.Advice, resizes []history.Resize, deadline time.Time) (Outcome, time.Time) {
+	way := 1
+	if a.Action == recommend.ScaleDown {
+		way = -1
+	}
+	outcome, answered := Lapsed, a.Until
+	for _, resize := range resizes {
+		if resize.At.After(deadline) {
+			break
+		}
+		if (resize.To-resize.From)*way < 0 {
+			if outcome == Lapsed && !resize.At.After(a.Until) {
+				return Overridden, resize.At
+			}
+			break
+		}
+		if outcome == Lapsed {
+			outcome, answered = PartlyFollowed, resize.At
+		}
+		if (resize.To-a.To)*way >= 0 {
+			return Followed, answered
+		}
+	}
+	return outcome, answered
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

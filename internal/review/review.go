@@ -1,0 +1,170 @@
+// Package review answers, from history, the questions of a weekly look at each
+// fleet: is it the right size, was the advice right, and what is there to approve?
+package review
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/chart"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+
+	// LongestPeriod bounds the time and memory that a review can take.
+	LongestPeriod = 366 * day
+)
+
+// CheckPeriod refuses a period that cannot be reviewed.
+func CheckPeriod(period time.Duration) error {
+	if period <= 0 || period > LongestPeriod {
+		return fmt.Errorf("a period must be above 0 and at most %dd, as in 7d", LongestPeriod/day)
+	}
+	return nil
+}
+
+// Request says what to review.
+type Request struct {
+	// To is the end of the period, and its zone is that of every time in the review.
+	To     time.Time
+	Period time.Duration
+	// Only, when set, picks the fleets.
+	Only func(fleet.ID) bool
+}
+
+// Review is a period's account of every fleet. Those that need a decision come first.
+type Review struct {
+	From   time.Time `json:"from"`
+	To     time.Time `json:"to"`
+	Fleets []Fleet   `json:"fleets"`
+}
+
+// Fleet is one fleet's part of a [Review].
+type Fleet struct {
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"fleet"`
+	LastSeen  time.Time `json:"lastSeen"`
+	Current   int       `json:"current"`
+	// StandingSize would have carried the period's peak at target. Reason says why, or why it is unknown.
+	StandingSize poller.Optional[int] `json:"standingSize"`
+	Reason       string               `json:"reason"`
+	Decision     Decision             `json:"decision"`
+	// Approve is the size to go to: the standing size, or more if open advice asks for it.
+	Approve poller.Optional[int] `json:"approve"`
+	// Apply goes all the way. FirstStep removes one node, when more than one is to go.
+	Apply     *apply.Change `json:"apply"`
+	FirstStep *apply.Change `json:"firstStep"`
+
+	Load
+	// Previous is the period before, if anything was recorded then.
+	Previous  *Previous `json:"previous"`
+	NodeHours Spending  `json:"nodeHours"`
+	// Cost is NodeHours at the fleet's costPerNodeHour.
+	Cost   *Spending `json:"cost"`
+	Growth *Growth   `json:"growth"`
+
+	Recommendations []Recommendation  `json:"recommendations"`
+	Resizes         []history.Resize  `json:"resizes"`
+	Findings        []history.Finding `json:"findings"`
+
+	settings recommend.Settings
+	charts   []*chart.Chart
+}
+
+// ID returns the fleet's identity.
+func (f *Fleet) ID() fleet.ID { return fleet.ID{Namespace: f.Namespace, Name: f.Name} }
+
+// Build reviews a source's fleets, holding one fleet's samples at a time.
+func Build(ctx context.Context, source history.Source, request Request) (*Review, error) {
+	if err := CheckPeriod(request.Period); err != nil {
+		return nil, err
+	}
+	fleets, err := source.Fleets(ctx)
+	if err != nil {
+		return nil, err
+	}
+	to := request.To.Truncate(time.Millisecond)
+	review := &Review{From: to.Add(-request.Period), To: to, Fleets: []Fleet{}}
+	for _, recorded := range fleets {
+		if request.Only != nil && !request.Only(recorded.ID()) {
+			continue
+		}
+		period, err := source.Period(ctx, recorded.ID(), review.From.Add(-request.Period), to)
+		if err != nil {
+			return nil, err
+		}
+		if e := examine(recorded, period, review.From, to); len(e.samples) > 0 {
+			review.Fleets = append(review.Fleets, e.review())
+		}
+	}
+	slices.SortStableFunc(review.Fleets, func(a, b Fleet) int { return cmp.Compare(a.rank(), b.rank()) })
+	return review, nil
+}
+
+// evidence is what one fleet's review is worked out from.
+type evidence struct {
+	fleet    history.Fleet
+	settings recommend.Settings
+	from, to time.Time
+	// recorded covers the period and the one before; samples are the period's own.
+	recorded history.Period
+	samples  []history.Sample
+	// needs are the nodes that each of samples needed at target, before bounds; 0 when unknown.
+	needs []int
+}
+
+func examine(recorded history.Fleet, period history.Period, from, to time.Time) *evidence {
+	e := &evidence{fleet: recorded, settings: recorded.Settings(), from: from, to: to, recorded: period}
+	if e.settings.Strategy == recommend.Planned {
+		e.settings.Targets.Cells, e.settings.Targets.Memory = e.settings.Targets.Peak, e.settings.Targets.Peak
+	}
+	e.samples = history.Between(period.Samples, from, to)
+	// A fleet with no node listed has no limits; those that it last had still say what its load needed.
+	for i := len(e.samples) - 1; i >= 0 && !e.fleet.Profile.CellCap.IsKnown() && !e.fleet.Profile.Threshold.IsKnown(); i-- {
+		if e.fleet.Profile.CellCap, e.fleet.Profile.Threshold = e.samples[i].CellCap, e.samples[i].Threshold; e.samples[i].Observed > 0 {
+			break
+		}
+	}
+	e.needs = make([]int, len(e.samples))
+	for i := range e.samples {
+		e.needs[i] = e.needOf(&e.samples[i]).nodes()
+	}
+	return e
+}
+
+func (e *evidence) review() Fleet {
+	f := Fleet{
+		Namespace: e.fleet.Namespace, Name: e.fleet.Name, LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size,
+		Load: e.load(e.from, e.to), Recommendations: e.recommendations(), Resizes: []history.Resize{}, Findings: []history.Finding{},
+		settings: e.settings,
+	}
+	for _, resize := range e.recorded.Resizes {
+		if resize.At = e.local(resize.At); !resize.At.Before(e.from) {
+			f.Resizes = append(f.Resizes, resize)
+		}
+	}
+	for _, finding := range e.recorded.Findings {
+		if finding.Since, finding.Until = e.local(finding.Since), e.local(finding.Until); finding.Open || !finding.Until.Before(e.from) {
+			f.Findings = append(f.Findings, finding)
+		}
+	}
+	f.Previous = e.previous(&f.Load)
+	f.StandingSize, f.Reason = e.standing(&f)
+	f.NodeHours, f.Cost = e.spending(f.StandingSize)
+	f.Growth = e.growth(&f)
+	e.decide(&f)
+	f.charts = Charts(e.samples, e.settings.Targets, e.from, e.to)
+	return f
+}
+
+func (e *evidence) local(t time.Time) time.Time { return t.In(e.to.Location()) }

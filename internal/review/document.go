@@ -22,7 +22,7 @@ func (r *Review) Document(all bool) *document.Document {
 	d := &document.Document{
 		Title:    "Fleet review",
 		Lead:     fmt.Sprintf("%s to %s (%s)", r.From.Format(layout), r.To.Format(layout), span(r.To.Sub(r.From))),
-		Sections: []document.Section{{Blocks: r.summary()}},
+		Sections: []document.Section{{Blocks: append(WarningBlocks(r.Warnings), r.summary()...)}},
 	}
 	for i := range r.Fleets {
 		f := &r.Fleets[i]
@@ -35,11 +35,19 @@ func (r *Review) Document(all bool) *document.Document {
 	return d
 }
 
+// WarningBlocks shows what is wrong with history.
+func WarningBlocks(warnings []string) (blocks []document.Block) {
+	for _, warning := range warnings {
+		blocks = append(blocks, document.Paragraph{Text: warning, Tone: document.Bad})
+	}
+	return blocks
+}
+
 func anchor(i int) string { return "fleet-" + strconv.Itoa(i+1) }
 
 func (r *Review) summary() []document.Block {
 	if len(r.Fleets) == 0 {
-		return []document.Block{document.Paragraph{Text: "No fleet was recorded in this period."}}
+		return []document.Block{document.Paragraph{Text: "There is no history of any fleet for this period."}}
 	}
 	table := document.Table{Columns: []document.Column{
 		{Name: "Fleet"}, {Name: "Decision"}, {Name: "Nodes", Numeric: true}, {Name: "Standing", Numeric: true},

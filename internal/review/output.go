@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"time"
-	_ "time/tzdata" // A machine, or an image, may have no zones of its own.
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
 )

@@ -38,8 +38,8 @@ type Request struct {
 	// To is the end of the period, and its zone is that of every time in the review.
 	To     time.Time
 	Period time.Duration
-	// Only, when set, picks the fleets.
-	Only func(fleet.ID) bool
+	// Only, unless empty, picks fleets by NAME or NAMESPACE/NAME.
+	Only []string
 }
 
 // Review is a period's account of every fleet. Those that need a decision come first.
@@ -47,6 +47,8 @@ type Review struct {
 	From   time.Time `json:"from"`
 	To     time.Time `json:"to"`
 	Fleets []Fleet   `json:"fleets"`
+	// Warnings say why history may lack something.
+	Warnings []string `json:"warnings"`
 }
 
 // Fleet is one fleet's part of a [Review].
@@ -84,6 +86,12 @@ type Fleet struct {
 // ID returns the fleet's identity.
 func (f *Fleet) ID() fleet.ID { return fleet.ID{Namespace: f.Namespace, Name: f.Name} }
 
+// Empty returns a review of no fleet.
+func Empty(request Request) *Review {
+	to := request.To.Truncate(time.Millisecond)
+	return &Review{From: to.Add(-request.Period), To: to, Fleets: []Fleet{}, Warnings: []string{}}
+}
+
 // Build reviews a source's fleets, holding one fleet's samples at a time.
 func Build(ctx context.Context, source history.Source, request Request) (*Review, error) {
 	if err := CheckPeriod(request.Period); err != nil {
@@ -93,10 +101,10 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 	if err != nil {
 		return nil, err
 	}
-	to := request.To.Truncate(time.Millisecond)
-	review := &Review{From: to.Add(-request.Period), To: to, Fleets: []Fleet{}}
+	review := Empty(request)
+	to := review.To
 	for _, recorded := range fleets {
-		if request.Only != nil && !request.Only(recorded.ID()) {
+		if len(request.Only) > 0 && !slices.Contains(request.Only, recorded.Name) && !slices.Contains(request.Only, recorded.ID().String()) {
 			continue
 		}
 		period, err := source.Period(ctx, recorded.ID(), review.From.Add(-request.Period), to)

@@ -1,9 +1,38 @@
 package main
 
+import (
+	"maps"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/web/pages"
+)
+
 // historyFlags say where history is kept.
 type historyFlags struct {
-	DataDir string `default:"data" placeholder:"DIR" help:"The folder for history (default: ${default})."`
+	DataDir   string          `default:"data" placeholder:"DIR" help:"The folder for history (default: ${default})."`
+	Retention config.Duration `name:"history.retention" default:"90d" placeholder:"DURATION" help:"How long history is kept (default: ${default})."`
 }
 
 // attach sets w.daemon.History, and adds the routes that read it.
-func (f *historyFlags) attach(*wiring) error { return nil }
+func (f *historyFlags) attach(w *wiring) error {
+	store, err := history.Open(history.Options{Dir: f.DataDir, Retention: time.Duration(f.Retention), Logger: w.logger})
+	if err != nil {
+		return err
+	}
+	w.useHistory(store)
+	return nil
+}
+
+func (w *wiring) useHistory(store *history.Store) {
+	w.onClose(func() {
+		if err := store.Close(); err != nil {
+			w.logger.Warn("some history was never written", "err", err)
+		}
+	})
+	w.daemon.History = store
+	w.registry.MustRegister(store)
+	maps.Copy(w.routes, pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store, Now: time.Now}))
+}

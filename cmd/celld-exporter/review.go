@@ -3,9 +3,91 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/internal/web/pages"
 )
 
-type reviewCmd struct{}
+type reviewCmd struct {
+	DataDir  string          `default:"data" placeholder:"DIR" help:"The daemon's data folder, which may be in use (default: ${default})."`
+	Server   []string        `sep:"none" placeholder:"URL" help:"Ask the daemon at this URL instead. Repeat it for replicas and shards."`
+	Period   config.Duration `default:"7d" placeholder:"DURATION" help:"How far back to look, up to 366d (default: ${default})."`
+	Output   review.Format   `enum:"text,markdown,json,csv,html" default:"text" help:"The format: ${enum}."`
+	Timezone string          `placeholder:"ZONE" help:"The zone of the times shown, such as Europe/Paris (default: this machine's)."`
+	// The variable of that name is the daemon's, and would hide fleets from a review run beside it.
+	Fleet []string `sep:"none" env:"-" placeholder:"NAME" help:"Review only this fleet: NAME or NAMESPACE/NAME. Repeatable."`
+	All   bool     `help:"List every recommendation, and not only each fleet's latest."`
+}
 
-func (c *reviewCmd) Run(context.Context, *slog.Logger) error { return errors.ErrUnsupported }
+func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	zone, err := review.Zone(c.Timezone)
+	if err != nil {
+		return usageError{fmt.Errorf("--timezone: %w", err)}
+	}
+	if err := review.CheckPeriod(time.Duration(c.Period)); err != nil {
+		return usageError{fmt.Errorf("--period: %w", err)}
+	}
+	build := c.fromServers
+	if len(c.Server) == 0 {
+		build = c.fromFolder
+	}
+	result, err := build(ctx, review.Request{To: time.Now().In(zone), Period: time.Duration(c.Period), Only: c.Fleet})
+	if err != nil {
+		return err
+	}
+	if len(c.Fleet) > 0 && len(result.Fleets) == 0 {
+		return fmt.Errorf("there is no history of %s for this period; leave --fleet out to see the fleets", strings.Join(c.Fleet, " or "))
+	}
+	if c.Output == review.CSV { // Every other format carries them.
+		for _, warning := range result.Warnings {
+			logger.Warn(warning)
+		}
+	}
+	terminal := document.Terminal{Width: 100, Color: useColour()}
+	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
+		terminal.Width = min(width, 120)
+	}
+	return result.Write(os.Stdout, review.Output{Format: c.Output, All: c.All, Terminal: terminal})
+}
+
+func (c *reviewCmd) fromFolder(ctx context.Context, request review.Request) (*review.Review, error) {
+	reader, err := history.Read(ctx, c.DataDir)
+	if errors.Is(err, history.ErrNoHistory) {
+		return nil, fmt.Errorf("%w; give the daemon's --data-dir, or its URL as --server", err)
+	} else if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	return review.Build(ctx, reader, request)
+}
+
+func (c *reviewCmd) fromServers(ctx context.Context, request review.Request) (*review.Review, error) {
+	remotes := make([]pages.Remote, len(c.Server))
+	var merged history.Merged
+	for i, server := range c.Server {
+		var err error
+		if remotes[i].Client, err = web.NewClient(server); err != nil {
+			return nil, usageError{err}
+		}
+		merged = append(merged, &remotes[i])
+	}
+	result, err := review.Build(ctx, merged, request)
+	if err != nil {
+		return nil, err
+	}
+	for _, remote := range remotes {
+		result.Warnings = append(result.Warnings, remote.Warnings...)
+	}
+	return result, nil
+}

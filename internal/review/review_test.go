@@ -1,0 +1,213 @@
+package review_test
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+)
+
+func build(t *testing.T, source history.Source, to time.Time, period time.Duration) *review.Review {
+	t.Helper()
+	r, err := review.Build(t.Context(), source, review.Request{To: to, Period: period})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+// reviewed runs a script on one fleet, and reviews the period that it ends.
+func reviewed(t *testing.T, size int, cells uint64, period time.Duration, script func(*historytest.Fleet)) review.Fleet {
+	t.Helper()
+	store := historytest.Open(t, t.TempDir())
+	f := historytest.New(store, "chat", historytest.Monday(), size, cells)
+	script(f)
+	return build(t, historytest.Read(t, store), f.Now, period).Fleets[0]
+}
+
+// The expected figures come from each poll's nodes, with none of history's or the review's code.
+func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
+	store, start := historytest.Open(t, t.TempDir()), sim.Epoch()
+	end := start.Add(week)
+	loop := sim.Loop{
+		Fleet: sim.New(sim.Config{Nodes: 5, Kubernetes: true, MissedPolls: 0.001, Celld: sim.Celld{MaxResidentCells: 1000}, App: sim.App{
+			Noise: 0.03, CellMemory: sim.MiB,
+			Demand: func(at time.Time) float64 {
+				if hours := at.Sub(start).Hours(); hours > 100 && hours < 101 {
+					return 7500
+				}
+				return 2600 + 1200*math.Sin(2*math.Pi*at.Sub(start).Hours()/24)
+			},
+		}}),
+		Settings: recommend.Settings{PollInterval: time.Minute, MinReplicas: 3}.WithDefaults(), Approval: 40 * time.Minute,
+	}
+	loop.Fleet.SetFault(1, sim.Fault{LatchEvery: 31 * time.Hour, LatchFor: 7 * time.Minute})
+	spec := fleet.Spec{ID: fleet.ID{Name: "chat"}, Settings: loop.Settings, CostPerNodeHour: poller.Known(0.25)}
+
+	var polls, shedding, queueing, nodeMinutes, resizes, size int
+	var peak uint64
+	var peakAt time.Time
+	var all []uint64
+	asks, peaks := map[string]bool{}, map[time.Time]uint64{}
+	for poll := range loop.Run(week) {
+		if hours := poll.Time.Sub(start).Hours(); hours >= 30 && hours < 32 {
+			continue // The exporter is down.
+		}
+		store.Record(fleet.View{Spec: spec, Observation: poll.Observation, Advice: fleet.Advice{Recommendation: poll.Advice}, State: poll.State})
+		var cells uint64
+		var shed, queued int
+		for _, node := range poll.Observation.Snapshot.Nodes {
+			if state := node.State; state != nil {
+				cells += state.Occupied
+				if state.Shedding.Is(true) {
+					shed = 1
+				}
+				queued = max(queued, int(min(state.CapacityWaiting.Or(0), 1)))
+			}
+		}
+		if cells > peak {
+			peak, peakAt = cells, poll.Time
+		}
+		if poll.Advice.Resized != nil {
+			resizes++
+		}
+		if poll.Advice.Action != recommend.Hold {
+			asks[poll.Advice.ID] = true
+		}
+		size = poll.Observation.Workload.Desired
+		polls, shedding, queueing, nodeMinutes, all = polls+1, shedding+shed, queueing+queued, nodeMinutes+size, append(all, cells)
+		peaks[poll.Time.Truncate(5*time.Minute)] = max(peaks[poll.Time.Truncate(5*time.Minute)], cells)
+	}
+	var neededHours float64
+	for _, cells := range peaks {
+		neededHours += float64(max((cells+699)/700, 3)) / 12
+	}
+	slices.Sort(all)
+	if shedding == 0 || queueing == 0 || len(asks) < 10 {
+		t.Fatalf("the week is too dull: %dm shedding, %dm queueing, %d asks", shedding, queueing, len(asks))
+	}
+
+	got := build(t, historytest.Read(t, store), end, week).Fleets[0]
+	for _, figure := range []struct {
+		name              string
+		got, want, within float64
+	}{
+		{"coverage", got.Coverage, float64(polls) / week.Minutes(), 1e-6},
+		{"current", float64(got.Current), float64(size), 0},
+		{"standing size", float64(got.StandingSize.Or(0)), float64((peak + 699) / 700), 0},
+		{"peak", float64(got.Peak.ResidentCells.Or(0)), float64(peak), 0},
+		{"time of the peak", float64(got.Peak.At.Or(time.Time{}).Unix()), float64(peakAt.Unix()), 0},
+		{"typical", float64(got.Typical.ResidentCells.Or(0)), float64(all[len(all)/2]), 13}, // A median of means is within 0.5% of the polls' own.
+		{"shedding", got.SheddingMinutes, float64(shedding), 0},
+		{"queueing", got.QueueingMinutes, float64(queueing), 0},
+		{"node-hours used", got.NodeHours.Used, float64(nodeMinutes) / 60, 0.01},
+		{"node-hours needed", got.NodeHours.Needed.Or(0), neededHours, 0.01},
+		{"cost", got.Cost.Used, float64(nodeMinutes) / 240, 0.01},
+		{"recommendations", float64(len(got.Recommendations)), float64(len(asks)), 0},
+		{"resizes", float64(len(got.Resizes)), float64(resizes), 0},
+	} {
+		if math.Abs(figure.got-figure.want) > figure.within {
+			t.Errorf("%s is %v, want %v", figure.name, figure.got, figure.want)
+		}
+	}
+}
+
+func TestGrowthAndTheChangeFromTheWeekBefore(t *testing.T) {
+	twoWeeks := func(before, now uint64) review.Fleet {
+		return reviewed(t, 5, before, week, func(f *historytest.Fleet) {
+			f.Spec.Settings.MaxReplicas, f.Spec.Settings.PollInterval = 10, history.SampleWidth
+			f.Run(week)
+			f.Cells = now
+			f.Run(week)
+		})
+	}
+	// 700 more cells a week take 3,500 to the 7,000 of ten nodes in five weeks.
+	got := twoWeeks(2800, 3500)
+	due := historytest.Monday().Add(7 * week)
+	if !got.Previous.PeakChange.Is(0.25) || got.Growth.PerWeek != 0.2 || got.Growth.MaximumAt.Or(time.Time{}).Sub(due).Abs() > time.Hour {
+		t.Errorf("previous %+v, growth %+v; want the maximum at %s", got.Previous, got.Growth, due)
+	}
+	for _, before := range []uint64{3500, 3600} {
+		if got := twoWeeks(before, 3500); got.Growth.MaximumAt.IsKnown() {
+			t.Errorf("from %d cells to 3,500 reaches the maximum at %v", before, got.Growth.MaximumAt)
+		}
+	}
+}
+
+func TestFleetsThatNeedADecisionComeFirst(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	for name, cells := range map[string]uint64{"a-right": 2700, "b-large": 1500, "c-small": 3300} {
+		historytest.New(store, name, historytest.Monday(), 4, cells).Run(day)
+	}
+	historytest.New(store, "d-new", historytest.Monday().Add(day-time.Hour), 4, 2700).Run(time.Hour)
+	historytest.New(store, "e-gone", historytest.Monday().Add(-day), 4, 2700).Run(time.Hour)
+	var got []string
+	for _, f := range build(t, historytest.Read(t, store), historytest.Monday().Add(day), day).Fleets {
+		got = append(got, f.Name+" "+string(f.Decision))
+	}
+	if want := "c-small grow, b-large shrink, d-new unknown, a-right keep"; strings.Join(got, ", ") != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+func TestReplicasFillEachOthersGapsAndCountNothingTwice(t *testing.T) {
+	type hours struct{ from, to int }
+	replica := func(lag time.Duration, down hours, shard string) history.Source {
+		store := historytest.Open(t, t.TempDir())
+		historytest.New(store, shard, historytest.Monday(), 3, 1500).Run(day)
+		f := historytest.New(store, "chat", historytest.Monday().Add(lag), 3, 0)
+		for hour, state := range []struct {
+			size  int
+			cells uint64
+		}{{3, 1800}, {3, 2500}, {3, 2500}, {3, 2500}, {4, 2500}, {4, 2790}, {4, 2500}, {4, 3300}, {5, 3300}, {5, 3499}, {5, 3300}, {5, 4000}} {
+			f.Size, f.Cells, f.Queueing = state.size, state.cells, hour == 7
+			if hour >= down.from && hour < down.to {
+				f.Now = f.Now.Add(2 * time.Hour)
+			} else {
+				f.Run(2 * time.Hour)
+			}
+		}
+		return historytest.Read(t, store)
+	}
+	end := historytest.Monday().Add(day)
+	chat := func(r *review.Review) review.Fleet {
+		return r.Fleets[slices.IndexFunc(r.Fleets, func(f review.Fleet) bool { return f.Name == "chat" })]
+	}
+	want := chat(build(t, replica(0, hours{}, "a"), end, day))
+	for _, downs := range [][2]hours{{}, {{2, 3}, {9, 12}}, {{0, 5}, {6, 9}}, {{4, 6}, {0, 2}}} {
+		a, b := replica(0, downs[0], "a"), replica(7*time.Second, downs[1], "b")
+		for _, merged := range []history.Merged{{a, b}, {b, a, b}} {
+			r := build(t, merged, end, day)
+			got := chat(r)
+			if len(r.Fleets) != 3 || got.Coverage < 0.999 || got.Peak.ResidentCells != want.Peak.ResidentCells || got.StandingSize != want.StandingSize ||
+				math.Abs(got.NodeHours.Used-want.NodeHours.Used) > 0.1 || math.Abs(got.QueueingMinutes-120) > 0.2 || len(got.Resizes) != 2 {
+				t.Errorf("down %v: %d fleets, and %+v %+v %+v", downs, len(r.Fleets), got.Load, got.NodeHours, got.Resizes)
+			}
+			if outcomes(got) != outcomes(want) || outcomes(want) != "followed followed open" {
+				t.Errorf("down %v: the outcomes are %q, and by one replica %q", downs, outcomes(got), outcomes(want))
+			}
+		}
+	}
+}
+
+func TestAPeriodIsLimited(t *testing.T) {
+	for period, valid := range map[time.Duration]bool{-1: false, 0: false, time.Second: true, 366 * day: true, 366*day + 1: false} {
+		if _, err := review.Build(t.Context(), history.Merged{}, review.Request{To: historytest.Monday(), Period: period}); (err == nil) != valid {
+			t.Errorf("a period of %s gives %v", period, err)
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package review_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Ten nodes carry 2,000 cells for a day, with an hour at 4,610, which needs 7.
+// Each case changes the fleet before the day, at a quiet hour, or during the peak.
+func TestStandingSize(t *testing.T) {
+	type change = func(*historytest.Fleet)
+	briefly := func(d time.Duration, edit change) change {
+		return func(f *historytest.Fleet) {
+			before := *f
+			edit(f)
+			f.Run(d)
+			before.Now = f.Now
+			*f = before
+		}
+	}
+	away := func(d time.Duration) change { return func(f *historytest.Fleet) { f.Now = f.Now.Add(d) } }
+	for name, test := range map[string]struct {
+		setUp, quiet, peak, last change
+		period                   time.Duration
+		standing                 int // 0 is unknown.
+		decision                 review.Decision
+		reason                   string
+	}{
+		"the peak at target":      {standing: 7, decision: review.Shrink, reason: "The peak of 4,610 resident cells needs 7 nodes, at 70% of 1,000 cells each."},
+		"exactly at target":       {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4900 }), standing: 7, decision: review.Shrink},
+		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4901 }), standing: 8, decision: review.Shrink},
+		"a quiet hour, after a peak that needs more": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7700 }),
+			standing: 11, decision: review.Grow, reason: "suits the load of the moment"},
+		"memory is tighter": {setUp: func(f *historytest.Fleet) { f.Limits.MaxRSSBytes = poller.Known[uint64](800 << 20) },
+			standing: 9, decision: review.Shrink, reason: "of memory needs 9 nodes"},
+		"the cap has been raised since": {last: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Known[uint64](2000) }, standing: 4, decision: review.Shrink},
+		"the planned strategy runs peaks fuller": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.Strategy = recommend.Planned },
+			standing: 6, decision: review.Shrink, reason: "at 85%"},
+		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, reason: "The minimum is 10"},
+		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 6, decision: review.RaiseMaximum, reason: "raise maxReplicas"},
+
+		"too little data":                 {period: week, decision: review.Unknown, reason: "covers 14.2% of the period"},
+		"too little data, with advice up": {period: week, last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, reason: "already needs 11 nodes"},
+		"no limit":                        {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, reason: "No cell cap"},
+		"idle eviction off":               {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, decision: review.Unknown, reason: "Idle eviction is off"},
+
+		"a short period":          {period: 6 * time.Hour, standing: 10, decision: review.Keep, reason: "under a day"},
+		"a short gap when quiet":  {quiet: away(30 * time.Minute), standing: 7, decision: review.Shrink},
+		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, reason: "out of sight for 2h"},
+		"a short gap at the peak": {peak: away(20 * time.Minute), standing: 10, decision: review.Keep, reason: "close to the peak"},
+		"many short gaps": {quiet: func(f *historytest.Fleet) {
+			for range 4 {
+				away(30 * time.Minute)(f)
+				f.Run(10 * time.Minute)
+			}
+		}, standing: 10, decision: review.Keep, reason: "8.3% of the period"},
+		"one missed poll at the peak": {peak: briefly(1, func(f *historytest.Fleet) { f.Silent = 5 }), standing: 7, decision: review.Shrink},
+		"silent nodes at the peak":    {peak: briefly(20*time.Minute, func(f *historytest.Fleet) { f.Silent = 2 }), standing: 10, decision: review.Keep, reason: "out of sight"},
+		"a stale list":                {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Stale = "DNS fails" }), standing: 10, decision: review.Keep, reason: "out of sight"},
+		"an unreadable signal": {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Settings.Targets.Latency = time.Second }),
+			standing: 10, decision: review.Keep, reason: "out of sight"},
+		"shedding at this size":               {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, reason: "shed on 10 nodes"},
+		"shedding at a smaller size":          {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, reason: "shed on 7 nodes"},
+		"shedding at a size too small anyway": {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},
+		"queueing":                            {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, reason: "queued on 10 nodes"},
+		"shedding now":                        {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "Advice to grow to 11 is open"},
+		"a critical finding": {last: func(f *historytest.Fleet) {
+			f.Findings = []recommend.Finding{{Code: "crash_looping", Severity: recommend.Critical}}
+		}, standing: 10, decision: review.Fix, reason: "crash_looping is open"},
+		"not polled lately": {last: away(2 * time.Hour), standing: 10, decision: review.Unknown, reason: "last polled"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			if test.period == 0 {
+				test.period = day
+			}
+			got := reviewed(t, 10, 2000, test.period, func(f *historytest.Fleet) {
+				for _, step := range []struct {
+					change change
+					cells  uint64
+					until  time.Duration
+				}{
+					{test.setUp, 2000, 2 * time.Hour}, {test.quiet, 2000, 12 * time.Hour}, {nil, 4610, 750 * time.Minute},
+					{test.peak, 4610, 13 * time.Hour}, {nil, 2000, day - 10*time.Minute}, {test.last, 2000, day},
+				} {
+					if f.Cells = step.cells; step.change != nil {
+						step.change(f)
+					}
+					f.Run(historytest.Monday().Add(step.until).Sub(f.Now))
+				}
+			})
+			if got.StandingSize.Or(0) != test.standing || got.Decision != test.decision || !strings.Contains(got.Reason, test.reason) {
+				t.Errorf("got %v, %s: %s\nwant %d, %s: %s", got.StandingSize, got.Decision, got.Reason, test.standing, test.decision, test.reason)
+			}
+			if changes := test.decision == review.Grow || test.decision == review.Shrink; changes != (got.Apply != nil) {
+				t.Errorf("the decision is %s, and the change %+v", got.Decision, got.Apply)
+			}
+		})
+	}
+}
+
+func TestLatencyAndCPUBearOnTheStandingSize(t *testing.T) {
+	// Each case is of ten nodes whose cells need 3, with one hour that differs.
+	for name, test := range map[string]struct {
+		cpu      float64
+		p95      time.Duration
+		standing int
+	}{"neither": {0.1, time.Millisecond, 3}, "cpu": {0.56, time.Millisecond, 8}, "latency": {0.1, time.Second, 10}} {
+		store := historytest.Open(t, t.TempDir())
+		f := historytest.New(store, "chat", historytest.Monday().Add(-week), 10, 2000)
+		f.Run(1)
+		view := f.Last
+		view.Spec.Settings.Targets.CPU, view.Spec.Settings.Targets.Latency = 70, 250*time.Millisecond
+		for minute := range 24 * 60 {
+			view.Observation.Snapshot.Time = historytest.Monday().Add(time.Duration(minute) * time.Minute)
+			view.Advice.Load.CPU, view.Observation.Latency.P95 = poller.Known(0.1), poller.Known(time.Millisecond)
+			if minute/60 == 12 {
+				view.Advice.Load.CPU, view.Observation.Latency.P95 = poller.Known(test.cpu), poller.Known(test.p95)
+			}
+			store.Record(view)
+		}
+		if got := build(t, historytest.Read(t, store), historytest.Monday().Add(day), day).Fleets[0]; !got.StandingSize.Is(test.standing) {
+			t.Errorf("%s: want %d, got %v: %s", name, test.standing, got.StandingSize, got.Reason)
+		}
+	}
+}

@@ -1,6 +1,10 @@
 package apply
 
-import "github.com/celld-exporter/celld-exporter/poller"
+import (
+	"cmp"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
 
 // Change is how a person makes one change of size.
 type Change struct {
@@ -35,8 +39,8 @@ func (o Owner) Change(r Request) *Change {
 	if err != nil || len(edits) == 0 {
 		return nil
 	}
-	if o.Namespace == "" {
-		o.Namespace = r.Namespace
+	if o.Namespace = cmp.Or(o.Namespace, r.Namespace); o.ClusterScoped {
+		o.Namespace = ""
 	}
 	change := &Change{
 		Owner: poller.Known(o.Resource),

@@ -23,6 +23,8 @@ type Owner struct {
 	// APIVersion and Kind, where known, make the patch a whole document.
 	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind,omitempty"`
+	// ClusterScoped is true for a resource that has no namespace.
+	ClusterScoped bool `json:"clusterScoped,omitempty"`
 	// Scale is true when the resource's /scale subresource sets Path.
 	Scale bool `json:"scale,omitempty"`
 	// Unset is true when the object leaves Path out, and so has its default size.

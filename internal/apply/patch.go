@@ -22,7 +22,9 @@ func (o Owner) patch(edits []edit) string {
 		child(document, "apiVersion").SetString(o.APIVersion)
 		child(document, "kind").SetString(o.Kind)
 		setText(child(child(document, "metadata"), "name"), name)
-		setText(child(child(document, "metadata"), "namespace"), o.Namespace)
+		if o.Namespace != "" {
+			setText(child(child(document, "metadata"), "namespace"), o.Namespace)
+		}
 	}
 	for _, e := range edits {
 		node := document

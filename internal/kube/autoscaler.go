@@ -1,0 +1,107 @@
+package kube
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+)
+
+// autoscaler is a HorizontalPodAutoscaler or a KEDA ScaledObject.
+type autoscaler struct {
+	target reference
+	// owner names the object, with its floor and ceiling.
+	owner      apply.Owner
+	paused     bool
+	unfiltered []string
+	// failure is why an HPA cannot resize its target.
+	failure string
+}
+
+const (
+	kedaFloor   = "spec.minReplicaCount"
+	kedaCeiling = "spec.maxReplicaCount"
+)
+
+func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
+	target := h.Spec.ScaleTargetRef
+	a := &autoscaler{target: referenceTo(target.APIVersion, target.Kind, target.Name), owner: hpaKind.owner(h.Namespace, h.Name, managerOf(h))}
+	floor, ceiling := "spec.minReplicas", "spec.maxReplicas"
+	// KEDA would revert its own HPA. This stands in for a ScaledObject that we may not read.
+	if controller := controllerOf(h); controller.GroupKind == scaledObjectKind.groupKind() {
+		a.owner, floor, ceiling = scaledObjectKind.owner(h.Namespace, controller.name, managerOf(h)), kedaFloor, kedaCeiling
+	}
+	a.owner.Floor = apply.Bound{Path: floor, Value: int(ptr.Deref(h.Spec.MinReplicas, 1))}
+	a.owner.Ceiling = apply.Bound{Path: ceiling, Value: int(h.Spec.MaxReplicas)}
+	for _, c := range h.Status.Conditions {
+		if c.Type == autoscalingv2.AbleToScale && c.Status == corev1.ConditionFalse {
+			a.failure = c.Message
+		}
+	}
+	return a
+}
+
+func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
+	f, annotations := fields(object.Object), object.GetAnnotations()
+	paused, _ := strconv.ParseBool(annotations["autoscaling.keda.sh/paused"])
+	a := &autoscaler{
+		target: referenceTo(cmp.Or(f.text("spec.scaleTargetRef.apiVersion"), "apps/v1"),
+			cmp.Or(f.text("spec.scaleTargetRef.kind"), "Deployment"), f.text("spec.scaleTargetRef.name")),
+		owner:  scaledObjectKind.owner(object.GetNamespace(), object.GetName(), managerOf(object)),
+		paused: paused || annotations["autoscaling.keda.sh/paused-replicas"] != "",
+	}
+	a.owner.Floor, a.owner.Ceiling = f.bound(kedaFloor, 0), f.bound(kedaCeiling, 100)
+	for _, trigger := range f.list("spec.triggers") {
+		a.unfiltered = append(a.unfiltered, unfilteredMetrics(trigger.text("metadata.query"))...)
+	}
+	slices.Sort(a.unfiltered)
+	a.unfiltered = slices.Compact(a.unfiltered)
+	return a
+}
+
+var (
+	// seriesSelector matches any name, so that it swallows the label values of other metrics too.
+	seriesSelector = regexp.MustCompile(`([\w:]+)\s*(\{(?:"[^"]*"|[^}])*\})?`)
+	jobMatcher     = regexp.MustCompile(`[{,]\s*job\s*(=|!=|=~|!~)`)
+	ourMetric      = regexp.MustCompile(`^celld_\w+$`)
+	// othersMetric covers the names that operators and forks export, and we never do.
+	othersMetric = regexp.MustCompile(`^celld_(fleet_|node_|memory_|build_info$)`)
+)
+
+// unfilteredMetrics returns our metric names that a query selects with no job matcher.
+func unfilteredMetrics(query string) []string {
+	var names []string
+	for _, match := range seriesSelector.FindAllStringSubmatch(query, -1) {
+		if name := match[1]; ourMetric.MatchString(name) && !othersMetric.MatchString(name) && !jobMatcher.MatchString(match[2]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// scaleTarget is an object that an autoscaler may be aimed at.
+type scaleTarget struct {
+	namespace string
+	reference
+}
+
+// autoscalers indexes autoscalers by target. A ScaledObject stands for its HPA, which a paused one lacks.
+func (s *snapshot) autoscalers() map[scaleTarget]autoscaler {
+	index := map[scaleTarget]autoscaler{}
+	for _, each := range []view[autoscaler]{s.hpas, s.scaledObjects} {
+		for _, key := range each.keys() {
+			a := *each.items[key]
+			target := scaleTarget{key.Namespace, a.target}
+			a.failure = cmp.Or(a.failure, index[target].failure)
+			index[target] = a
+		}
+	}
+	return index
+}

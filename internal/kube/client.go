@@ -1,0 +1,86 @@
+// Package kube finds celld fleets in a Kubernetes cluster, and says what the
+// cluster knows of each. It writes nothing there but its own Lease.
+package kube
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"github.com/prometheus/common/version"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/klog/v2"
+)
+
+// Client is a way into one cluster.
+type Client struct {
+	Typed   kubernetes.Interface
+	Dynamic dynamic.Interface
+	// Namespace is that of our own pod, or of the kubeconfig's context.
+	Namespace string
+}
+
+// NewClient uses the kubeconfig at path or, with no path, what kubectl would:
+// $KUBECONFIG, ~/.kube/config, then the pod's service account.
+func NewClient(path string) (*Client, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = path
+	rules.MigrationRules = nil // They would write files.
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil)
+	config, err := loader.ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no Kubernetes cluster is configured: give --kubeconfig, or run in a pod that has a service account token")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config.UserAgent = "celld-exporter/" + cmp.Or(version.Version, "unversioned")
+	config.WarningHandler = rest.NoWarnings{}
+	config.QPS, config.Burst = 100, 200 // Starting up takes a list of each resource in each namespace.
+
+	var client Client
+	if client.Namespace, _, err = loader.Namespace(); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	if client.Dynamic, err = dynamic.NewForConfig(config); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
+	config.ContentType = runtime.ContentTypeProtobuf
+	client.Typed, err = kubernetes.NewForConfig(config)
+	return &client, err
+}
+
+// RouteLogs sends client-go's process-wide log to logger, at debug level. It
+// repeats itself at every retry, where this package reports each fault once.
+func RouteLogs(logger *slog.Logger) {
+	klog.SetSlogLogger(slog.New(debugHandler{logger.With("library", "client-go").Handler()}))
+}
+
+type debugHandler struct{ slog.Handler }
+
+func (h debugHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelInfo && h.Handler.Enabled(ctx, slog.LevelDebug)
+}
+
+func (h debugHandler) Handle(ctx context.Context, record slog.Record) error {
+	// logr hands over errors without asking whether they are enabled.
+	if !h.Enabled(ctx, record.Level) {
+		return nil
+	}
+	record.Level = slog.LevelDebug
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h debugHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return debugHandler{h.Handler.WithAttrs(attrs)}
+}
+
+func (h debugHandler) WithGroup(name string) slog.Handler {
+	return debugHandler{h.Handler.WithGroup(name)}
+}

@@ -1,0 +1,151 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"reflect"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// Options configure a [Cluster].
+type Options struct {
+	// Namespaces limits discovery. With none, the whole cluster is watched.
+	Namespaces []string
+	// ObservedMemory returns the mean memory in use on a fleet's nodes. The capacity
+	// guard asks for it when pods state neither request nor limit. It may be nil.
+	ObservedMemory func(fleet.ID) poller.Optional[uint64]
+	Logger         *slog.Logger
+}
+
+// Cluster implements [discovery.Cluster], and collects the health of its watches.
+type Cluster struct {
+	options   Options
+	informers informers
+	watchUp   *prometheus.Desc
+
+	dirty, changed chan struct{}
+	// settled is closed once every watch has succeeded or failed for the first time.
+	settled chan struct{}
+	fleets  atomic.Pointer[[]Fleet]
+}
+
+// NewCluster returns a Cluster that knows of no fleet until it is run.
+func NewCluster(client *Client, options Options) *Cluster {
+	c := &Cluster{
+		options: options,
+		watchUp: prometheus.NewDesc("celld_exporter_kubernetes_watch_up",
+			"1 while the watch on a Kubernetes resource is live. Absent for an optional resource that is not installed or may not be read.",
+			[]string{"resource"}, nil),
+		dirty: make(chan struct{}, 1), changed: make(chan struct{}, 1), settled: make(chan struct{}),
+	}
+	c.fleets.Store(new([]Fleet))
+	c.informers = newInformers(client, options.Namespaces, func() { signal(c.dirty) })
+	return c
+}
+
+func signal(to chan<- struct{}) {
+	select {
+	case to <- struct{}{}:
+	default:
+	}
+}
+
+// Run watches the cluster until ctx ends.
+func (c *Cluster) Run(ctx context.Context) {
+	var watches sync.WaitGroup
+	defer watches.Wait()
+	for _, each := range c.informers.all {
+		watches.Go(func() { each.run(ctx) })
+	}
+	settle := sync.OnceFunc(func() { close(c.settled) })
+	log := healthLog{logger: c.options.Logger}
+	var started startedEnvironments
+	// Observed memory changes with no event from the cluster.
+	refresh := time.NewTicker(5 * time.Second)
+	defer refresh.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.dirty:
+		case <-refresh.C:
+		}
+		// Fleets seen before their owners would start out with the wrong settings.
+		statuses := c.informers.statuses()
+		if slices.ContainsFunc(statuses, status.starting) {
+			continue
+		}
+		log.update(statuses)
+		began := time.Now()
+		fleets := c.informers.snapshot().fleets(&started, c.options.ObservedMemory)
+		if !reflect.DeepEqual(fleets, c.Details()) {
+			c.fleets.Store(&fleets)
+			signal(c.changed)
+		}
+		settle()
+		// However busy the cluster, this takes about a twentieth of a core.
+		select {
+		case <-ctx.Done():
+		case <-time.After(min(20*time.Since(began), 5*time.Second)):
+		}
+	}
+}
+
+// Wait returns once a running Cluster has had its first look, with an error if
+// pods could not be listed. The Cluster keeps trying either way.
+func (c *Cluster) Wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-c.settled:
+	}
+	for _, h := range c.informers.pods.status().scopes {
+		if h.state == failing && !h.listed {
+			return fmt.Errorf("cannot read the Kubernetes cluster: %s", h.problem)
+		}
+	}
+	return nil
+}
+
+// Details returns the fleets, in order, with what it takes to write manifests for them.
+func (c *Cluster) Details() []Fleet { return *c.fleets.Load() }
+
+// Fleets implements [discovery.Cluster].
+func (c *Cluster) Fleets() []discovery.Found {
+	details := c.Details()
+	found := make([]discovery.Found, len(details))
+	for i := range details {
+		found[i] = details[i].Found
+		found[i].OwnerFor = details[i].ownerFor
+	}
+	return found
+}
+
+// Changed implements [discovery.Cluster].
+func (c *Cluster) Changed() <-chan struct{} { return c.changed }
+
+// Describe implements [prometheus.Collector].
+func (c *Cluster) Describe(descs chan<- *prometheus.Desc) { descs <- c.watchUp }
+
+// Collect implements [prometheus.Collector].
+func (c *Cluster) Collect(metrics chan<- prometheus.Metric) {
+	for _, s := range c.informers.statuses() {
+		if up, expected := s.up(); expected && !s.starting() {
+			value := 0.0
+			if up {
+				value = 1
+			}
+			metrics <- prometheus.MustNewConstMetric(c.watchUp, prometheus.GaugeValue, value, s.resource)
+		}
+	}
+}

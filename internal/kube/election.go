@@ -1,0 +1,143 @@
+package kube
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"log/slog"
+	"os"
+	"sync/atomic"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+)
+
+// These are the timings of Kubernetes' own controllers, under which a standby takes over within 25 seconds.
+const (
+	leaseDuration = 15 * time.Second
+	renewDeadline = 10 * time.Second
+	retryPeriod   = 2 * time.Second
+	// releaseTimeout is all the delay that handing back the Lease may add to an exit.
+	releaseTimeout = time.Second
+)
+
+// Election decides, by a Lease, which of a shard's replicas exports.
+//
+// A leader that cannot reach the API server goes on leading until it sees
+// another holder. Nothing that it does is unsafe to do twice, whereas to step
+// down would blank every metric for as long as the control plane is away.
+type Election struct {
+	lock    observedLock
+	elector *leaderelection.LeaderElector
+}
+
+// NewElection returns an Election for the named Lease, in which this process stands once it is run.
+func NewElection(client *Client, namespace, name string, logger *slog.Logger) (*Election, error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	e := &Election{lock: observedLock{
+		logger: logger.With("lease", namespace+"/"+name),
+		Interface: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
+			Client:     client.Typed.CoordinationV1(),
+			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
+		},
+	}}
+	e.elector, err = leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: &e.lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
+		Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: func(context.Context) {}, OnStoppedLeading: func() {}},
+	})
+	return e, err
+}
+
+// Leading reports whether this process held the Lease when it last could tell.
+func (e *Election) Leading() bool { return e.lock.held.Load() }
+
+// Run stands for election until ctx ends, and then hands the Lease back.
+func (e *Election) Run(ctx context.Context) {
+	// The elector returns for good when a renewal fails.
+	for ctx.Err() == nil {
+		e.elector.Run(ctx)
+	}
+	if !e.Leading() {
+		return
+	}
+	// client-go's own release would wait out the whole renewal deadline for a server that is down.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
+	defer cancel()
+	if record, _, err := e.lock.Get(ctx); err == nil && e.Leading() {
+		record.HolderIdentity = ""
+		_ = e.lock.Update(ctx, *record) // If this fails, the Lease runs out by itself.
+	}
+}
+
+// observedLock notes who holds the Lease from the elector's own reads and writes.
+type observedLock struct {
+	resourcelock.Interface
+	logger *slog.Logger
+	held   atomic.Bool
+	// complained is true once a fault has been logged, until we next write the Lease.
+	complained bool
+}
+
+func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
+	// The elector puts no deadline on a standby's requests, and one that hung would end its candidacy.
+	ctx, cancel := context.WithTimeout(ctx, renewDeadline/2)
+	defer cancel()
+	record, raw, err := l.Interface.Get(ctx)
+	switch {
+	case apierrors.IsNotFound(err): // The elector goes on to create it.
+	case err != nil:
+		l.failed(err)
+	case record.HolderIdentity != l.Identity():
+		l.saw(record.HolderIdentity)
+	}
+	return record, raw, err
+}
+
+func (l *observedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.write(ctx, l.Interface.Create, record)
+}
+
+func (l *observedLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	return l.write(ctx, l.Interface.Update, record)
+}
+
+func (l *observedLock) write(ctx context.Context, send func(context.Context, resourcelock.LeaderElectionRecord) error, record resourcelock.LeaderElectionRecord) error {
+	ctx, cancel := context.WithTimeout(ctx, renewDeadline/2)
+	defer cancel()
+	err := send(ctx, record)
+	if err == nil {
+		l.complained = false
+		l.saw(record.HolderIdentity)
+	} else if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
+		l.failed(err)
+	}
+	return err
+}
+
+func (l *observedLock) saw(holder string) {
+	held := holder == l.Identity()
+	switch was := l.held.Swap(held); {
+	case held && !was:
+		l.logger.Info("leading", "identity", holder)
+	case was && !held:
+		l.logger.Info("no longer leading", "leader", holder)
+	}
+}
+
+func (l *observedLock) failed(err error) {
+	if !l.complained && !errors.Is(err, context.Canceled) {
+		l.logger.Warn("cannot use the Lease; still trying", "err", err)
+		l.complained = true
+	}
+	// A server that refuses us is up, and free to give the Lease to another where we cannot see it.
+	if apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+		l.saw("")
+	}
+}

@@ -1,0 +1,201 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// The variables of celld's that discovery reads.
+const (
+	listenVariable    = "CELLD_INTERNAL_ADDR"
+	capVariable       = "CELLD_MAX_RESIDENT_CELLS"
+	thresholdVariable = "CELLD_MAX_RSS_MB"
+	idleVariable      = "CELLD_IDLE_EVICT_S"
+	drainVariable     = "CELLD_SHUTDOWN_TOTAL_MS"
+)
+
+func wanted(name string) bool {
+	return slices.Contains([]string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable}, name)
+}
+
+// variable is an entry of a container's env, or an assignment in its command.
+type variable struct {
+	name, value, place string
+	from               *corev1.EnvVarSource
+}
+
+// envSource is an entry of a container's envFrom.
+type envSource struct {
+	name, prefix     string
+	secret, optional bool
+}
+
+func envSources(from []corev1.EnvFromSource) []envSource {
+	var sources []envSource
+	for _, f := range from {
+		if ref := f.ConfigMapRef; ref != nil {
+			sources = append(sources, envSource{ref.Name, f.Prefix, false, isTrue(ref.Optional)})
+		} else if f.SecretRef != nil {
+			sources = append(sources, envSource{name: f.SecretRef.Name, prefix: f.Prefix, secret: true})
+		}
+	}
+	return sources
+}
+
+func isTrue(flag *bool) bool { return flag != nil && *flag }
+
+// configMap keeps only values that could be one of celld's settings: numbers and addresses.
+type configMap struct {
+	values map[string]string
+	// edited is the Unix time of the last change to the data, or 0 if there has been none.
+	edited int64
+}
+
+var numberOrAddress = regexp.MustCompile(`^\s*(\S*:)?\d+\s*$`)
+
+func trimConfigMap(m *corev1.ConfigMap) *configMap {
+	trimmed := &configMap{values: map[string]string{}}
+	for key, value := range m.Data {
+		if len(value) <= 64 && numberOrAddress.MatchString(value) {
+			trimmed.values[key] = strings.TrimSpace(value)
+		}
+	}
+	for _, entry := range m.ManagedFields {
+		if entry.Time != nil && entry.Time.After(m.CreationTimestamp.Time) && strings.Contains(entry.FieldsV1.String(), `"f:data"`) {
+			trimmed.edited = max(trimmed.edited, entry.Time.Unix())
+		}
+	}
+	return trimmed
+}
+
+// setting is what is known of one variable in one pod.
+type setting struct {
+	certainty certainty
+	value     string
+	// source says where the value came from, or why there is none.
+	source string
+}
+
+type certainty int
+
+const (
+	unset certainty = iota
+	set
+	// perhapsInSecret is for a variable that nothing we can read sets, but that a Secret in envFrom could.
+	perhapsInSecret
+	// hidden is for a variable that comes, or may well come, from a place that we cannot read.
+	hidden
+	// outdated is for a variable whose ConfigMap has changed since the container read it.
+	outdated
+)
+
+// environment is a pod's variables.
+type environment struct{ listen, cap, threshold, idle, drain setting }
+
+// environmentReader works out the variables of one pod.
+type environmentReader struct {
+	pod        *pod
+	namespace  string
+	configMaps view[configMap]
+	// secretsAreCredentials is true under an operator, which puts nothing else in them.
+	secretsAreCredentials bool
+}
+
+// read prefers what was read before to a ConfigMap that has changed since: a container reads it only once.
+func (r environmentReader) read(before environment) environment {
+	read := func(name string, before setting) setting {
+		now := r.lookup(name)
+		if now.certainty == outdated && before.source != "" {
+			return before
+		}
+		return now
+	}
+	return environment{
+		read(listenVariable, before.listen), read(capVariable, before.cap), read(thresholdVariable, before.threshold),
+		read(idleVariable, before.idle), read(drainVariable, before.drain),
+	}
+}
+
+func (r environmentReader) lookup(name string) setting {
+	for _, v := range slices.Backward(r.pod.container.variables) {
+		if v.name != name {
+			continue
+		}
+		if v.from == nil && v.value == "" {
+			return setting{unset, "", name + " is empty in the pod's " + v.place}
+		}
+		if v.from == nil {
+			return setting{set, strings.TrimSpace(v.value), name + " in the pod's " + v.place}
+		}
+		ref := v.from.ConfigMapKeyRef
+		if ref == nil {
+			return setting{hidden, "", name + " comes from a Secret or another source that is never read"}
+		}
+		if found := r.inConfigMap(name, ref.Name, ref.Key, isTrue(ref.Optional)); found.certainty != unset {
+			return found
+		}
+	}
+	var secret string
+	for _, source := range slices.Backward(r.pod.container.envFrom) {
+		key, applies := strings.CutPrefix(name, source.prefix)
+		if !applies || source.secret && r.secretsAreCredentials {
+			continue
+		}
+		// A Secret that overrides a setting in a ConfigMap is too unlikely to throw that setting away for.
+		if source.secret {
+			secret = cmp.Or(secret, source.name)
+		} else if found := r.inConfigMap(name, source.name, key, source.optional); found.certainty != unset {
+			return found
+		}
+	}
+	if secret != "" {
+		return setting{perhapsInSecret, "", fmt.Sprintf("%s is not set, unless by Secret %s, which is never read", name, secret)}
+	}
+	return setting{unset, "", name + " is not set in the pod"}
+}
+
+func (r environmentReader) inConfigMap(variable, name, key string, optional bool) setting {
+	m := r.configMaps.items[objectKey{Namespace: r.namespace, Name: name}]
+	switch {
+	case m == nil && optional && r.configMaps.in(r.namespace).listed:
+		return setting{}
+	case m == nil:
+		return setting{hidden, "", fmt.Sprintf("%s may be in ConfigMap %s, which cannot be read", variable, name)}
+	case r.pod.started != 0 && m.edited > r.pod.started:
+		// The value is still the best guess at a port, where a wrong one does no harm.
+		return setting{outdated, m.values[key], fmt.Sprintf("%s may be in ConfigMap %s, which changed after the pod started", variable, name)}
+	case m.values[key] == "":
+		return setting{}
+	}
+	return setting{set, m.values[key], fmt.Sprintf("%s in ConfigMap %s", variable, name)}
+}
+
+// startedEnvironments remembers each running container's variables from one look at the cluster to the next.
+type startedEnvironments struct{ before, now map[containerRun]environment }
+
+type containerRun struct {
+	pod     objectKey
+	started int64
+}
+
+// turn forgets the containers that have not been read since the last turn.
+func (e *startedEnvironments) turn() { e.before, e.now = e.now, map[containerRun]environment{} }
+
+func (e *startedEnvironments) read(r environmentReader) environment {
+	run := containerRun{objectKey{Namespace: r.namespace, Name: r.pod.name}, r.pod.started}
+	env := r.read(e.before[run])
+	if r.pod.container.usesConfigMap() {
+		e.now[run] = env
+	}
+	return env
+}
+
+func (c *container) usesConfigMap() bool {
+	return slices.ContainsFunc(c.envFrom, func(s envSource) bool { return !s.secret }) ||
+		slices.ContainsFunc(c.variables, func(v variable) bool { return v.from != nil })
+}

@@ -1,0 +1,195 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Fleet is a discovered fleet, with what it takes to write manifests for it.
+type Fleet struct {
+	discovery.Found
+	// Labels are those of the fleet's pods, and OperatorLabel the key of the one that their operator selects by.
+	Labels        map[string]string
+	OperatorLabel string
+	// Selector is the workload's; nil if that cannot be read.
+	Selector *metav1.LabelSelector
+	// ScaleTarget is what a new autoscaler should be aimed at.
+	ScaleTarget ScaleTarget
+	// Rival, when not empty, says what would fight a new autoscaler.
+	Rival string
+
+	direct apply.Owner
+}
+
+// ScaleTarget is an object with a /scale subresource.
+type ScaleTarget struct{ APIVersion, Kind, Name string }
+
+// assembler holds what is worked out once for all fleets.
+type assembler struct {
+	*snapshot
+	autoscalers map[scaleTarget]autoscaler
+	guard       *guard
+	started     *startedEnvironments
+	// taken holds the addresses of pods that are not on their way out.
+	taken map[string]bool
+}
+
+func (s *snapshot) fleets(started *startedEnvironments, observedMemory func(fleet.ID) poller.Optional[uint64]) []Fleet {
+	started.turn()
+	a := assembler{s, s.autoscalers(), s.guard(observedMemory), started, map[string]bool{}}
+	for _, p := range s.pods.items {
+		if !p.status.Terminating && !p.hostNetwork {
+			a.taken[p.ip] = true
+		}
+	}
+	var fleets []Fleet
+	named := map[fleet.ID]bool{}
+	for _, g := range s.groups() {
+		// Counting pods in place of a workload that has yet to be listed would look like a resize.
+		if h := s.workloadStatus(g).in(g.namespace); h.state == failing && !h.listed {
+			continue
+		}
+		id := fleet.ID{Namespace: g.namespace, Name: g.name()}
+		if named[id] {
+			// No object's name holds a slash, so this one is free.
+			id.Name = strings.ToLower(cmp.Or(g.controller.Kind, "pods")) + "/" + g.controller.name
+		}
+		named[id] = true
+		fleets = append(fleets, a.fleet(id, g))
+	}
+	slices.SortFunc(fleets, func(a, b Fleet) int { return a.ID.Compare(b.ID) })
+	return fleets
+}
+
+func (a assembler) fleet(id fleet.ID, g *group) Fleet {
+	sizing := a.sizing(g, a.autoscalers)
+	f := Fleet{Labels: g.labels(), direct: sizing.direct}
+	f.Found = discovery.Found{ID: id, Workload: g.status(), WorkloadName: g.controller.name, Owner: sizing.lasting, Stale: a.stale(g)}
+	f.Targets, f.LimitSources = a.targets(g)
+	f.Workload.Autoscaler = sizing.autoscaler
+	f.Workload.Obstacle = a.guard.obstacle(id, g, sizing.failure)
+	f.Source = "Kubernetes"
+	if len(g.owners) > 0 {
+		f.Settings, f.Source = g.owners[0].object.settings, g.owners[0].String()
+	}
+	if g.workload != nil {
+		f.Selector = g.workload.selector
+	}
+	for _, key := range []string{workerAppLabel, fleetUIDLabel} {
+		if f.Labels[key] != "" {
+			f.OperatorLabel = key
+		}
+	}
+	f.ScaleTarget, f.Rival = g.scaleTarget(sizing)
+	return f
+}
+
+func (a assembler) targets(g *group) (targets []poller.Target, sources map[string]string) {
+	hints, newest := g.hintsAbove(), int64(0)
+	for _, p := range g.pods {
+		// A pod on a lost machine stays Terminating while its address goes to another.
+		if p.ip == "" || p.status.Terminating && a.taken[p.ip] {
+			continue
+		}
+		env := a.started.read(environmentReader{p, g.namespace, a.configMaps, len(g.owners) > 0})
+		target, from := p.target(hints.or(p.hints).port, env)
+		targets = append(targets, target)
+		if p.created >= newest {
+			sources, newest = from, p.created
+		}
+	}
+	return targets, sources
+}
+
+func (g *group) status() recommend.Workload {
+	w := recommend.Workload{Rollout: g.rollout()}
+	for _, p := range g.pods {
+		if !p.status.Terminating {
+			w.Desired++
+			if p.status.Ready {
+				w.Ready++
+			}
+		}
+	}
+	if g.workload != nil {
+		w.Desired, w.NextRemoved = g.workload.replicas, g.workload.lastPod
+	}
+	for _, o := range g.owners {
+		w.Phase = cmp.Or(w.Phase, o.object.phase)
+		w.LimitsFixed = w.LimitsFixed || o.limitsFixed
+		if phase := o.object.phase; w.Rollout == "" && (phase == recommend.PhaseRollingOut || phase == recommend.PhaseRecreating) {
+			w.Rollout = fmt.Sprintf("%s is %s", o, phase)
+		}
+		if w.Rollout != "" && o.object.waitingOn != "" {
+			w.Rollout += ", waiting on " + o.object.waitingOn
+		}
+	}
+	return w
+}
+
+// workloadStatus returns the status of the watch that a group's size comes from.
+func (s *snapshot) workloadStatus(g *group) status {
+	switch g.controller.GroupKind {
+	case statefulSetKind.groupKind():
+		return s.statefulSets.status
+	case deploymentKind.groupKind():
+		return s.deployments.status
+	}
+	return s.pods.status
+}
+
+// stale looks only at the watches that a group depends on, so that another's fault does not hold its advice.
+func (s *snapshot) stale(g *group) string {
+	watches := []status{s.pods.status, s.workloadStatus(g), s.hpas.status, s.scaledObjects.status}
+	for _, o := range g.owners {
+		watches = append(watches, s.custom[o.groupKind()].status)
+	}
+	if g.newest().container.usesConfigMap() {
+		watches = append(watches, s.configMaps.status)
+	}
+	for _, watch := range watches {
+		if why := watch.stale(g.namespace); why != "" {
+			return why
+		}
+	}
+	return ""
+}
+
+func (g *group) scaleTarget(z sizing) (target ScaleTarget, rival string) {
+	k, known := g.workloadKind()
+	target = ScaleTarget{k.apiVersion(), k.name, g.controller.name}
+	switch {
+	case !known:
+		return ScaleTarget{}, ""
+	case g.foreign != (reference{}):
+		rival = fmt.Sprintf("%s %s owns the %s, and may revert its size", g.foreign.Kind, g.foreign.name, k.name)
+	case len(g.owners) == 0:
+	case g.owners[0].scale:
+		o := g.owners[0]
+		target = ScaleTarget{o.apiVersion(), o.name, o.objectName}
+		if !o.object.external {
+			rival = fmt.Sprintf("%s takes an outside autoscaler only with spec.capacity.mode: External", o)
+		}
+	case g.owners[0].usesKEDA:
+		rival = fmt.Sprintf("%s reverts the %s's size, and makes a ScaledObject of its own with spec.autoscaling.enabled", g.owners[0], k.name)
+	default:
+		rival = fmt.Sprintf("%s reverts the %s's size", g.owners[0], k.name)
+	}
+	if name := z.autoscaler.Name; name != "" && name != scaledObjectKind.resource()+"/"+ScaledObjectName(target.Name) {
+		rival = name + " already sizes this fleet"
+	}
+	return target, rival
+}
+
+// ScaledObjectName is the name of the ScaledObject that we print for a target.
+func ScaledObjectName(target string) string { return target + "-advice" }

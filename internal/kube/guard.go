@@ -1,0 +1,184 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const mayMakeRoom = "; a cluster autoscaler may still make room"
+
+// failedCreate is an event, which is the only place where a StatefulSet says that it could not create a pod.
+type failedCreate struct {
+	workload types.UID
+	message  string
+	at       int64
+}
+
+func trimFailedCreate(e *corev1.Event) *failedCreate {
+	at := max(e.LastTimestamp.Unix(), e.CreationTimestamp.Unix())
+	if e.Series != nil {
+		at = max(at, e.Series.LastObservedTime.Unix())
+	}
+	return &failedCreate{e.InvolvedObject.UID, e.Message, at}
+}
+
+// guard tells what would keep one more pod from starting.
+type guard struct {
+	// machines are in falling order of free memory. There are none unless their watch is live.
+	machines []*machine
+	byName   map[string]*machine
+	free     map[string]int64
+	// partial is true when we cannot see every pod, so that machines may have less free than it seems.
+	partial        bool
+	quotas         map[string][]*quota
+	failures       map[types.UID]failedCreate
+	observedMemory func(fleet.ID) poller.Optional[uint64]
+}
+
+func (s *snapshot) guard(observedMemory func(fleet.ID) poller.Optional[uint64]) *guard {
+	g := &guard{
+		byName: map[string]*machine{}, free: map[string]int64{}, partial: !s.pods.in("").listed,
+		quotas: map[string][]*quota{}, failures: map[types.UID]failedCreate{}, observedMemory: observedMemory,
+	}
+	if s.machines.in("").state == live {
+		for _, m := range s.machines.items {
+			g.machines, g.byName[m.name], g.free[m.name] = append(g.machines, m), m, m.memoryBytes
+		}
+	}
+	for _, p := range s.pods.items {
+		g.free[p.machine] -= p.requests.memoryBytes
+	}
+	for _, key := range s.quotas.keys() {
+		g.quotas[key.Namespace] = append(g.quotas[key.Namespace], s.quotas.items[key])
+	}
+	for _, key := range s.failedCreates.keys() {
+		if failure := s.failedCreates.items[key]; failure.at >= g.failures[failure.workload].at {
+			g.failures[failure.workload] = *failure
+		}
+	}
+	slices.SortFunc(g.machines, func(a, b *machine) int {
+		return cmp.Or(cmp.Compare(g.free[b.name], g.free[a.name]), cmp.Compare(a.name, b.name))
+	})
+	return g
+}
+
+// obstacle puts what has already failed before what is only foreseen.
+func (g *guard) obstacle(id fleet.ID, pods *group, autoscalerFailure string) *recommend.Blocked {
+	if failure := g.creationFailure(pods); strings.Contains(failure, "exceeded quota") || strings.Contains(failure, "failed quota") {
+		return &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: failure}
+	} else if failure = cmp.Or(failure, autoscalerFailure); failure != "" {
+		return &recommend.Blocked{Reason: recommend.BlockedScaleFailed, Detail: failure}
+	}
+	blocked := g.room(id, pods)
+	if index := slices.IndexFunc(pods.pods, func(p *pod) bool { return p.unschedulable != "" && !p.status.Terminating }); index >= 0 {
+		blocked = unschedulable(pods.pods[index], blocked)
+	} else if shortage := g.quotaShortage(pods); shortage != "" {
+		return &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: shortage}
+	}
+	if blocked != nil {
+		blocked.Detail += mayMakeRoom
+	}
+	return blocked
+}
+
+// creationFailure is over once the workload has its pods, or has made one since.
+func (g *guard) creationFailure(pods *group) string {
+	w := pods.workload
+	if w == nil || len(pods.pods) >= w.replicas {
+		return ""
+	}
+	event := g.failures[w.uid]
+	if slices.ContainsFunc(pods.pods, func(p *pod) bool { return p.created > event.at }) {
+		return w.failure
+	}
+	return cmp.Or(w.failure, event.message)
+}
+
+func (g *guard) quotaShortage(pods *group) string {
+	if slices.ContainsFunc(pods.owners, func(o owner) bool { return o.sizesQuota }) {
+		return ""
+	}
+	for _, q := range g.quotas[pods.namespace] {
+		if shortage := q.shortage(pods.newest()); shortage != "" {
+			return shortage
+		}
+	}
+	return ""
+}
+
+// unschedulable adds the scheduler's proof to our own reckoning, which has the figures, or stands in for it.
+func unschedulable(p *pod, reckoned *recommend.Blocked) *recommend.Blocked {
+	proof := fmt.Sprintf("pod %s is unschedulable", p.name)
+	if reckoned != nil {
+		return &recommend.Blocked{Reason: reckoned.Reason, Detail: proof + ": " + reckoned.Detail}
+	}
+	reason := recommend.BlockedNoRoom
+	if strings.Contains(p.unschedulable, corev1.TaintNodeDiskPressure) && !strings.Contains(p.unschedulable, "Insufficient") {
+		reason = recommend.BlockedDiskPressure
+	}
+	return &recommend.Blocked{Reason: reason, Detail: proof + ": " + strings.TrimRight(p.unschedulable, ". ")}
+}
+
+// room looks for a machine that would take one more pod.
+func (g *guard) room(id fleet.ID, pods *group) *recommend.Blocked {
+	if len(g.machines) == 0 || pods.workload == nil || pods.workload.placement == nil {
+		return nil
+	}
+	need := pods.newest().effectiveRequests().memoryBytes
+	if need == 0 && g.observedMemory != nil {
+		need = int64(min(g.observedMemory(id).Or(0), math.MaxInt64))
+	}
+	var occupied []*machine
+	for _, p := range pods.pods {
+		if m := g.byName[p.machine]; m != nil && !p.status.Terminating {
+			occupied = append(occupied, m)
+		}
+	}
+	var roomiest *machine
+	var pressed []string
+	for _, m := range g.machines {
+		fits := max(g.free[m.name], 0) >= need
+		switch {
+		case !pods.workload.placement.admits(m, occupied):
+		case m.diskPressure && fits:
+			pressed = append(pressed, m.name)
+		case fits:
+			return nil
+		case roomiest == nil:
+			roomiest = m
+		}
+	}
+	if len(pressed) > 0 {
+		return &recommend.Blocked{Reason: recommend.BlockedDiskPressure,
+			Detail: fmt.Sprintf("every machine with room for a pod is under disk pressure: %d of them, such as %s", len(pressed), pressed[0])}
+	}
+	return &recommend.Blocked{Reason: recommend.BlockedNoRoom, Detail: g.noRoom(need, roomiest)}
+}
+
+func (g *guard) noRoom(need int64, roomiest *machine) string {
+	if roomiest == nil {
+		return fmt.Sprintf("none of the %d machines may take another pod, for cordons, readiness, taints, selectors or anti-affinity", len(g.machines))
+	}
+	// The need rounds up and the room down, so that the two never print alike.
+	detail := fmt.Sprintf("no machine has %s free; the most is %s, on %s",
+		gibibytes(need, math.Ceil), gibibytes(max(g.free[roomiest.name], 0), math.Floor), roomiest.name)
+	if g.partial {
+		detail += ", before pods in other namespaces"
+	}
+	return detail
+}
+
+func gibibytes(bytes int64, round func(float64) float64) string {
+	return humanize.Ftoa(round(float64(bytes)/humanize.GiByte*10)/10) + " GiB"
+}

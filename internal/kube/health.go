@@ -1,0 +1,136 @@
+package kube
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// health is the state of one resource's watch in one scope.
+type health struct {
+	state watchState
+	// listed is true when there is a copy, however old.
+	listed bool
+	// problem is empty for a watch that is failing only while it lists afresh.
+	problem string
+}
+
+type watchState int
+
+const (
+	starting watchState = iota
+	live
+	failing
+	forbidden
+	notInstalled
+)
+
+// after returns the health of a watch that has ended with err.
+func (h health) after(err error) health {
+	switch {
+	case err == nil:
+		return health{failing, h.listed, ""}
+	case apierrors.IsNotFound(err):
+		return health{state: notInstalled}
+	case apierrors.IsForbidden(err) && !h.listed:
+		// A refusal after a success counts as a failure: an API server that is starting refuses everyone.
+		return health{state: forbidden}
+	case h.state == notInstalled || h.state == forbidden:
+		return h
+	}
+	return health{failing, h.listed, err.Error()}
+}
+
+// status is one resource's health in each scope.
+type status struct {
+	resource string
+	scopes   map[string]health
+}
+
+func (s status) in(namespace string) health {
+	if whole, ok := s.scopes[""]; ok {
+		return whole
+	}
+	return s.scopes[namespace]
+}
+
+func (s status) starting() bool {
+	return slices.Contains(slices.Collect(maps.Values(s.scopes)), health{state: starting})
+}
+
+// stale says why the copy of a namespace's objects may be out of date, if it may.
+func (s status) stale(namespace string) string {
+	if s.in(namespace).state != failing {
+		return ""
+	}
+	return fmt.Sprintf("the Kubernetes watch on %s is down", s.resource)
+}
+
+// up reports whether every watch works, and whether any is expected to. Pods
+// must be readable; any other resource may be left uninstalled or forbidden.
+func (s status) up() (up, expected bool) {
+	up = true
+	for _, h := range s.scopes {
+		if h.state != notInstalled && (h.state != forbidden || s.resource == podsResource) {
+			up, expected = up && h.state == live, true
+		}
+	}
+	return up, expected
+}
+
+// healthLog reports each change in what can be read, once.
+type healthLog struct {
+	logger             *slog.Logger
+	forbidden, missing []string
+	down               bool
+}
+
+func (l *healthLog) update(statuses []status) {
+	var denied, missing, failed []string
+	problem, recovered := "", true
+	for _, s := range statuses {
+		for _, namespace := range slices.Sorted(maps.Keys(s.scopes)) {
+			name := s.resource
+			if namespace != "" {
+				name += " in " + namespace
+			}
+			switch h := s.scopes[namespace]; h.state {
+			case forbidden:
+				denied = append(denied, name)
+			case notInstalled:
+				missing = append(missing, s.resource)
+			case failing:
+				recovered = false
+				if h.problem != "" {
+					failed, problem = append(failed, name), cmp.Or(problem, h.problem)
+				}
+			}
+		}
+	}
+	if len(failed) > 0 && !l.down {
+		l.logger.Warn("a Kubernetes watch is down; known nodes are still polled, and none is advised away", "resources", strings.Join(failed, ", "), "err", problem)
+		l.down = true
+	} else if recovered && l.down {
+		l.logger.Info("the Kubernetes watches are back")
+		l.down = false
+	}
+	if missing = slices.Compact(missing); len(missing) > 0 && !slices.Equal(missing, l.missing) {
+		l.logger.Info("some optional Kubernetes resources are not installed", "resources", strings.Join(missing, ", "))
+	}
+	if len(denied) > 0 && !slices.Equal(denied, l.forbidden) {
+		l.logger.Warn(forbiddenMessage(denied), "resources", strings.Join(denied, ", "))
+	}
+	l.forbidden, l.missing = denied, missing
+}
+
+func forbiddenMessage(denied []string) string {
+	if slices.Contains(denied, podsResource) {
+		return "forbidden to list pods across the cluster, so no fleet can be found; grant list and watch, or name each namespace with --namespace"
+	}
+	return "forbidden to read some Kubernetes resources, so there is less detail; grant list and watch on them for more"
+}

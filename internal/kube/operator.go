@@ -1,0 +1,136 @@
+package kube
+
+import (
+	"time"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// operator is a kind of resource that runs a fleet.
+type operator struct {
+	kind
+	// path is the field that holds the size, and scale whether /scale sets it.
+	path  string
+	scale bool
+	// limitsFixed is true when a change to celld's settings means recreating the fleet.
+	limitsFixed bool
+	// usesKEDA is true when the operator autoscales by making a ScaledObject.
+	usesKEDA bool
+	// sizesQuota is true when the operator grows its ResourceQuota along with the fleet.
+	sizesQuota bool
+	read       func(fields, *customResource)
+}
+
+var (
+	workerApp = operator{kind: kind{"celld-operator.io", "v1alpha1", "WorkerApp", false}, path: "spec.replicas", usesKEDA: true, read: readWorkerApp}
+	// labelledFleet leaves no owner reference on its workload, only its UID in a label.
+	labelledFleet = operator{kind: kind{"celld.eric.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", scale: true, limitsFixed: true, read: readLabelledFleet}
+
+	operators = []operator{
+		workerApp,
+		{kind: kind{"celld-operator.io", "v1alpha1", "Tenant", true}, path: "spec.nodes", sizesQuota: true, read: readPhase},
+		labelledFleet,
+		{kind: kind{"platform.celld.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", read: readReadyCondition},
+	}
+)
+
+func operatorOf(groupKind schema.GroupKind) *operator {
+	for i := range operators {
+		if operators[i].groupKind() == groupKind {
+			return &operators[i]
+		}
+	}
+	return nil
+}
+
+// customResource is an object of an [operator]'s kind.
+type customResource struct {
+	uid        types.UID
+	controller reference
+	hints      hints
+	managedBy  string
+	size       poller.Optional[int]
+	phase      recommend.Phase
+	// waitingOn is what a rollout waits for.
+	waitingOn string
+	settings  config.Settings
+	// floor and ceiling have paths while the operator's own autoscaling is on.
+	floor, ceiling apply.Bound
+	// external is true when the operator leaves the size to whatever writes /scale.
+	external bool
+}
+
+func (o operator) trim(object *unstructured.Unstructured) *customResource {
+	f := fields(object.Object)
+	r := &customResource{
+		uid: object.GetUID(), controller: controllerOf(object), hints: hintsOf(object.GetAnnotations()),
+		managedBy: managerOf(object), size: f.number(o.path),
+	}
+	o.read(f, r)
+	return r
+}
+
+func readPhase(f fields, r *customResource) { r.phase = recommend.Phase(f.text("status.phase")) }
+
+const (
+	workerAppFloor   = "spec.autoscaling.minReplicas"
+	workerAppCeiling = "spec.autoscaling.maxReplicas"
+)
+
+func readWorkerApp(f fields, r *customResource) {
+	readPhase(f, r)
+	r.waitingOn = f.text("status.rollout.waitingOn")
+	r.settings = config.Settings{
+		WebSockets:  f.flag("spec.websockets"),
+		MinReplicas: f.positive(workerAppFloor),
+		MaxReplicas: f.positive(workerAppCeiling),
+	}
+	if percent, ok := f.positive("spec.autoscaling.targets.residentCellUtilization").Get(); ok && percent <= 100 {
+		r.settings.CellsTarget = poller.Known(recommend.Percent(percent))
+	}
+	if milliseconds, ok := f.positive("spec.autoscaling.targets.p95LatencyMs").Get(); ok {
+		r.settings.LatencyTarget = poller.Known(time.Duration(milliseconds) * time.Millisecond)
+	}
+	if f.flag("spec.autoscaling.enabled").Is(true) {
+		r.floor, r.ceiling = f.bound(workerAppFloor, 2), f.bound(workerAppCeiling, 10)
+	}
+}
+
+func readLabelledFleet(f fields, r *customResource) {
+	// Progressing covers a resize as well as a rollout, so it is left to the workload to tell them apart.
+	readReadyCondition(f, r)
+	for _, halt := range []string{"Blocked", "MaintenancePaused", "Deleting"} {
+		if f.condition(halt).text("status") == "True" {
+			r.phase = recommend.Phase(halt)
+		}
+	}
+	if f.flag("spec.maintenance.paused").Is(true) {
+		r.phase = "MaintenancePaused"
+	}
+	switch f.text("spec.capacity.mode") {
+	case "ScaleOut", "Automatic":
+		r.floor, r.ceiling = f.bound("spec.capacity.minReplicas", 3), f.bound("spec.capacity.maxReplicas", 10)
+	case "External":
+		r.external = true
+	}
+}
+
+// readReadyCondition gives an unready fleet one of the two phases that do not hold urgent advice.
+func readReadyCondition(f fields, r *customResource) {
+	switch ready := f.condition("Ready"); {
+	case ready == nil:
+	case ready.text("status") == "True":
+		r.phase = recommend.PhaseReady
+	case ready.text("reason") == "Progressing" || f.condition("Progressing").text("status") == "True":
+		r.phase = recommend.PhasePending
+	default:
+		r.phase = recommend.PhaseDegraded
+	}
+}

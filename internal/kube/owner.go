@@ -1,0 +1,93 @@
+package kube
+
+import (
+	"strings"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// sizing is who decides a group's size.
+type sizing struct {
+	// direct is the top object's own field, and lasting the one whose change will last.
+	direct, lasting apply.Owner
+	autoscaler      recommend.Autoscaler
+	// failure is why the autoscaler cannot resize the group.
+	failure string
+}
+
+func (s *snapshot) sizing(g *group, autoscalers map[scaleTarget]autoscaler) sizing {
+	top, direct := g.top()
+	z := sizing{direct: direct, lasting: direct}
+	scaler, onTop := autoscalers[scaleTarget{g.namespace, top}]
+	found := onTop
+	if onTop {
+		z.lasting = scaler.owner
+	} else {
+		scaler, found = autoscalers[scaleTarget{g.namespace, g.controller}]
+	}
+	if found {
+		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, Paused: scaler.paused, UnfilteredMetrics: scaler.unfiltered}
+		z.failure = scaler.failure
+	}
+	if len(g.owners) == 0 || g.foreign != (reference{}) {
+		return z
+	}
+	o := g.owners[0]
+	floor, ceiling := o.object.floor, o.object.ceiling
+	if o.usesKEDA && !o.readable && found {
+		// The operator copies its own bounds into the ScaledObject.
+		floor = apply.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
+		ceiling = apply.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
+	}
+	if floor.Path != "" {
+		// A Tenant overwrites its WorkerApp's size, but leaves the autoscaling block alone.
+		z.lasting = o.kind.owner(g.namespace, o.objectName, o.object.managedBy)
+		z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
+		z.autoscaler.IgnoredReplicas = o.object.size
+		z.autoscaler.Missing = o.usesKEDA && s.scaledObjects.in(g.namespace).state == notInstalled
+	}
+	return z
+}
+
+// top returns the highest object above a group's pods, and its size field. The
+// field is unknown under a resource that we do not know, which would revert any guess.
+func (g *group) top() (reference, apply.Owner) {
+	if g.foreign != (reference{}) {
+		return g.foreign, apply.Owner{}
+	}
+	if len(g.owners) > 0 {
+		o := g.owners[len(g.owners)-1]
+		field := o.kind.owner(g.namespace, o.objectName, o.object.managedBy)
+		field.Path, field.Scale, field.Unset = o.path, o.scale, o.readable && !o.object.size.IsKnown()
+		return reference{o.groupKind(), o.objectName}, field
+	}
+	// Without the workload itself, there is no telling whether something owns it.
+	k, known := g.workloadKind()
+	if !known || g.workload == nil {
+		return g.controller, apply.Owner{}
+	}
+	field := k.owner(g.namespace, g.controller.name, g.workload.managedBy)
+	field.Path, field.Scale, field.HelmValue = "spec.replicas", true, g.workload.helmValue
+	return g.controller, field
+}
+
+// ownerFor returns what the cluster knows of a configured owner that names a field we had found ourselves.
+func (f *Fleet) ownerFor(configured apply.Owner) apply.Owner {
+	path := strings.TrimPrefix(configured.Path, ".")
+	for _, known := range []apply.Owner{f.Owner, f.direct} {
+		if configured.Resource != "" && sameObject(configured, known) && (path == known.Path || path == known.Floor.Path || path == known.Ceiling.Path) {
+			return known
+		}
+	}
+	return configured
+}
+
+// sameObject accepts a resource written without its group, as in "statefulset/chat".
+func sameObject(configured, known apply.Owner) bool {
+	resource, name, _ := strings.Cut(configured.Resource, "/")
+	knownResource, knownName, _ := strings.Cut(known.Resource, "/")
+	plural, _, _ := strings.Cut(knownResource, ".")
+	return name == knownName && (configured.Namespace == "" || configured.Namespace == known.Namespace) &&
+		(resource == knownResource || resource == plural || strings.EqualFold(resource, known.Kind))
+}

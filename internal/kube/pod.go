@@ -1,0 +1,90 @@
+package kube
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// selfFencedExit is celld's exit code on losing its lease.
+const selfFencedExit = 3
+
+// pod is kept for every live pod, celld or not: each takes room on a machine,
+// and an annotation on its workload may opt it in at any time.
+type pod struct {
+	name       string
+	controller reference
+	revision   string
+	// created and started are Unix times; started is that of the celld container.
+	created, started int64
+	machine          string
+	hostNetwork      bool
+	// ip is empty unless the pod is running.
+	ip string
+	// unschedulable is the scheduler's word that the pod fits nowhere.
+	unschedulable string
+	status        poller.Pod
+	template
+}
+
+func trimPod(p *corev1.Pod) *pod {
+	// A pod that has ended keeps its address in its status, though another may have it by now.
+	if p.Status.Phase == corev1.PodFailed || p.Status.Phase == corev1.PodSucceeded {
+		return nil
+	}
+	trimmed := &pod{
+		name: p.Name, controller: podController(p), created: p.CreationTimestamp.Unix(), machine: p.Spec.NodeName, hostNetwork: p.Spec.HostNetwork,
+		revision: cmp.Or(p.Labels[appsv1.StatefulSetRevisionLabel], p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]),
+		template: trimTemplate(&p.ObjectMeta, &p.Spec),
+		status:   poller.Pod{Terminating: p.DeletionTimestamp != nil},
+	}
+	if p.Status.Phase == corev1.PodRunning {
+		trimmed.ip = p.Status.PodIP
+	}
+	if seconds := p.Spec.TerminationGracePeriodSeconds; seconds != nil {
+		trimmed.status.GracePeriod = poller.Known(time.Duration(*seconds) * time.Second)
+	}
+	for _, c := range p.Status.Conditions {
+		switch {
+		case c.Type == corev1.PodReady:
+			trimmed.status.Ready = c.Status == corev1.ConditionTrue
+		case c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable && p.Spec.NodeName == "":
+			trimmed.unschedulable = cmp.Or(c.Message, "no machine fits")
+		}
+	}
+	for _, c := range p.Status.ContainerStatuses {
+		if c.Name != trimmed.container.name {
+			continue
+		}
+		exit := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+		trimmed.status.SelfFenced = exit != nil && exit.ExitCode == selfFencedExit
+		trimmed.status.Restarts = uint64(max(c.RestartCount, 0))
+		if c.State.Running != nil {
+			trimmed.started = max(c.State.Running.StartedAt.Unix(), trimmed.created)
+		}
+	}
+	return trimmed
+}
+
+// podController skips over a Deployment's ReplicaSet, whose name is the
+// Deployment's and a hash. That saves watching ReplicaSets, and the right to.
+func podController(p *corev1.Pod) reference {
+	controller := controllerOf(p)
+	if controller.GroupKind != (schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}) {
+		return controller
+	}
+	if name, ok := strings.CutSuffix(controller.name, "-"+p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
+		return reference{deploymentKind.groupKind(), name}
+	}
+	// Argo Rollouts names its ReplicaSets in the same way.
+	if name, ok := strings.CutSuffix(controller.name, "-"+p.Labels["rollouts-pod-template-hash"]); ok {
+		return referenceTo("argoproj.io/v1alpha1", "Rollout", name)
+	}
+	return controller
+}

@@ -1,0 +1,53 @@
+package kube
+
+import (
+	"net"
+	"strconv"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// target returns a running pod as a node to poll, and where each of its limits came from.
+func (p *pod) target(portHint string, env environment) (poller.Target, map[string]string) {
+	port, portSource := p.container.port(portHint, env)
+	sources := map[string]string{
+		"port":                       portSource,
+		"resources.maxResidentCells": env.cap.source,
+		"resources.maxRSSMB":         env.threshold.source,
+		"resources.idleEviction":     env.idle.source,
+	}
+	limits := poller.Limits{MaxResidentCells: env.cap.number()}
+	if mebibytes, ok := env.threshold.number().Get(); ok {
+		limits.MaxRSSBytes = poller.Known(mebibytes << 20)
+	}
+	// A known memory limit implies celld's default threshold. That is a fair guess beside a Secret in
+	// envFrom, which nearly always holds credentials, but not when the threshold is set out of our sight.
+	if env.threshold.certainty != unset && env.threshold.certainty != perhapsInSecret && !limits.MaxRSSBytes.IsKnown() {
+		sources["resources.memory"] = "left unknown, because " + env.threshold.source
+	} else if bytes := p.container.limits.memoryBytes; bytes > 0 {
+		limits.MemoryBytes, sources["resources.memory"] = poller.Known(uint64(bytes)), "the pod's memory limit"
+	}
+	if milli := p.container.limits.milliCPUs; milli > 0 {
+		limits.MilliCPUs, sources["resources.cpus"] = poller.Known(uint64(milli)), "the pod's CPU limit"
+	}
+	if env.idle.certainty == unset {
+		limits.IdleEviction = poller.Known(false)
+	} else if env.idle.number().Or(0) > 0 {
+		limits.IdleEviction = poller.Known(true)
+	}
+	status := p.status
+	if milliseconds, ok := env.drain.number().Get(); ok {
+		status.DrainTime = poller.Known(time.Duration(milliseconds) * time.Millisecond)
+	}
+	return poller.Target{Name: p.name, Address: net.JoinHostPort(p.ip, strconv.Itoa(port)), Limits: limits, Pod: &status}, sources
+}
+
+func (s setting) number() poller.Optional[uint64] {
+	// Forty bits leave room to turn mebibytes into bytes, and milliseconds into nanoseconds.
+	number, err := strconv.ParseUint(s.value, 10, 40)
+	if s.certainty != set || err != nil {
+		return poller.Optional[uint64]{}
+	}
+	return poller.Known(number)
+}

@@ -1,0 +1,90 @@
+package kube
+
+import (
+	"fmt"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+)
+
+// workload is a StatefulSet or a Deployment.
+type workload struct {
+	uid                  types.UID
+	controller           reference
+	hints                hints
+	managedBy, helmValue string
+	replicas             int
+	template             template
+	// selector and placement are nil unless the workload looks like celld or has opted in.
+	selector  *metav1.LabelSelector
+	placement *placement
+
+	// revision is the one that a StatefulSet's pods should have.
+	revision string
+	// rolling is true while the controller says that it has not finished with a new revision.
+	rolling bool
+	// lastPod is the pod with a StatefulSet's highest ordinal.
+	lastPod string
+	// failure is why a Deployment cannot create a pod.
+	failure string
+}
+
+func trimWorkload(object metav1.Object, replicas *int32, selector *metav1.LabelSelector, pods *corev1.PodTemplateSpec) *workload {
+	w := &workload{
+		uid: object.GetUID(), controller: controllerOf(object), hints: hintsOf(object.GetAnnotations()),
+		managedBy: managerOf(object), helmValue: helmValueOf(object),
+		replicas: int(ptr.Deref(replicas, 1)), template: trimTemplate(&pods.ObjectMeta, &pods.Spec),
+	}
+	if w.template.celld || w.hints.or(w.template.hints).discover.Is(true) {
+		w.template.labels, w.selector, w.placement = pods.Labels, selector, placementOf(pods)
+	}
+	return w
+}
+
+func trimStatefulSet(s *appsv1.StatefulSet) *workload {
+	w := trimWorkload(s, s.Spec.Replicas, s.Spec.Selector, &s.Spec.Template)
+	w.revision = s.Status.UpdateRevision
+	// Under OnDelete the current revision may never catch up, so only the pods can tell.
+	w.rolling = s.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && s.Status.CurrentRevision != s.Status.UpdateRevision
+	if w.replicas > 0 {
+		w.lastPod = fmt.Sprintf("%s-%d", s.Name, int(ptr.Deref(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)+w.replicas-1)
+	}
+	return w
+}
+
+func trimDeployment(d *appsv1.Deployment) *workload {
+	w := trimWorkload(d, d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
+	w.rolling = d.Status.UpdatedReplicas < d.Status.Replicas
+	for _, c := range d.Status.Conditions {
+		switch {
+		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:
+			w.failure = c.Message
+		case c.Type == appsv1.DeploymentProgressing && d.Annotations["deployment.kubernetes.io/revision"] != "1":
+			// A resize leaves the reason at NewReplicaSetAvailable, and a first start replaces nothing.
+			w.rolling = w.rolling || slices.Contains([]string{"NewReplicaSetCreated", "FoundNewReplicaSet", "ReplicaSetUpdated"}, c.Reason)
+		}
+	}
+	return w
+}
+
+// rollout describes the change of revision in progress, if any. A change of size is not one.
+func (g *group) rollout() string {
+	revisions := map[string]int{}
+	for _, p := range g.pods {
+		revisions[p.revision]++
+	}
+	w := g.workload
+	switch {
+	case w != nil && w.revision != "" && revisions[w.revision] < len(g.pods):
+		return fmt.Sprintf("%d of %d pods have the new revision", revisions[w.revision], len(g.pods))
+	case len(revisions) > 1:
+		return fmt.Sprintf("the pods have %d different revisions", len(revisions))
+	case w != nil && w.rolling && w.replicas > 0:
+		return fmt.Sprintf("the %s is moving to a new revision", g.controller.Kind)
+	}
+	return ""
+}

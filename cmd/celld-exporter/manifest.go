@@ -3,9 +3,106 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/kube"
+	"github.com/celld-exporter/celld-exporter/internal/manifest"
 )
 
-type manifestCmd struct{}
+type manifestCmd struct {
+	Access accessCmd `cmd:"" help:"Print the NetworkPolicy and Istio policy that let the exporter reach each fleet that a policy already guards."`
+	KEDA   kedaCmd   `cmd:"" name:"keda" help:"Print a KEDA ScaledObject that sizes a fleet by the same targets, with nobody's approval."`
+}
 
-func (c *manifestCmd) Run(context.Context, *slog.Logger) error { return errors.ErrUnsupported }
+type accessCmd struct {
+	Fleets fleetFlags `embed:""`
+
+	ExporterNamespace      string            `placeholder:"NAME" help:"The exporter's namespace (default: that of its pods)."`
+	ExporterServiceAccount string            `placeholder:"NAME" help:"The exporter's service account, for Istio (default: that of its pods, else celld-exporter)."`
+	ExporterLabels         map[string]string `default:"app.kubernetes.io/name=celld-exporter" mapsep:"," placeholder:"KEY=VALUE" help:"The labels of the exporter's pods (default: ${default})."`
+	TrustDomain            string            `name:"istio.trust-domain" default:"cluster.local" placeholder:"DOMAIN" help:"The mesh's trust domain (default: ${default})."`
+	RootNamespace          string            `name:"istio.root-namespace" default:"istio-system" placeholder:"NAME" help:"Where mesh-wide policies are (default: ${default})."`
+}
+
+func (c *accessCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	if len(c.ExporterLabels) == 0 {
+		return usageError{errors.New("--exporter-labels is empty, which would admit every pod in the exporter's namespace")}
+	}
+	w := newWiring(ctx, logger, true)
+	defer w.close()
+	c.Fleets.Cluster.Kubernetes = new(config.Switch(true))
+	if err := c.Fleets.attach(w); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	cluster := w.cluster.(*kube.Cluster)
+	exporter, err := manifest.Exporter{
+		Namespace: c.ExporterNamespace, ServiceAccount: c.ExporterServiceAccount, Labels: c.ExporterLabels,
+		TrustDomain: c.TrustDomain, MeshRoot: c.RootNamespace,
+	}.Locate(ctx, cluster.Client())
+	if err != nil {
+		return usageError{err}
+	}
+	documents, err := manifest.Access(ctx, cluster.Client(), cluster.Details(), exporter, logger)
+	if err != nil {
+		return err
+	}
+	if len(documents) == 0 {
+		logger.Info("nothing to apply", "fleets", len(cluster.Details()))
+	}
+	return manifest.Write(os.Stdout, documents)
+}
+
+type kedaCmd struct {
+	Fleets fleetFlags `embed:""`
+
+	PrometheusURL *url.URL `required:"" placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it."`
+	Job           string   `default:"celld-exporter" help:"The job label of the exporter's metrics."`
+}
+
+func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	if c.PrometheusURL.Host == "" || c.PrometheusURL.User != nil {
+		return usageError{errors.New("--prometheus-url must be like http://HOST:PORT, with no password: KEDA takes that from a TriggerAuthentication")}
+	}
+	w := newWiring(ctx, logger, true)
+	defer w.close()
+	if flags := &c.Fleets; flags.Cluster.Kubernetes == nil && flags.Config.ConfigFile == "" && len(flags.Config.Targets) == 0 {
+		flags.Cluster.Kubernetes = new(config.Switch(true))
+	}
+	if err := c.Fleets.attach(w); err != nil {
+		return err
+	}
+	found := map[fleet.ID]*kube.Fleet{}
+	if cluster, ok := w.cluster.(*kube.Cluster); ok {
+		for _, f := range cluster.Details() {
+			found[f.ID] = &f
+		}
+	}
+	name := c.Fleets.Config.Fleet
+	specs := slices.DeleteFunc(w.resolver.Fleets(), func(spec fleet.Spec) bool { return name != "" && spec.ID.Name != name })
+	if len(specs) == 0 {
+		return fmt.Errorf("no fleet matches; %s status lists those that there are", program)
+	}
+	var documents []manifest.Document
+	var problems []error
+	for _, spec := range specs {
+		document, err := manifest.ScaledObject(spec, found[spec.ID], manifest.Prometheus{URL: c.PrometheusURL.String(), Job: c.Job})
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		documents = append(documents, document)
+		if f := found[spec.ID]; f != nil && f.Rival != "" {
+			logger.Warn("a ScaledObject is printed paused", "namespace", spec.ID.Namespace, "fleet", spec.ID.Name, "why", f.Rival)
+		}
+	}
+	return errors.Join(append(problems, manifest.Write(os.Stdout, documents))...)
+}

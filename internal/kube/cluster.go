@@ -6,29 +6,47 @@ import (
 	"log/slog"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // Options configure a [Cluster].
 type Options struct {
 	// Namespaces limits discovery. With none, the whole cluster is watched.
 	Namespaces []string
-	// ObservedMemory returns the mean memory in use on a fleet's nodes. The capacity
-	// guard asks for it when pods state neither request nor limit. It may be nil.
-	ObservedMemory func(fleet.ID) poller.Optional[uint64]
-	Logger         *slog.Logger
+	// Views returns the latest polls. The capacity guard takes a pod's memory
+	// from them when the pod states neither request nor limit.
+	Views  func() []fleet.View
+	Logger *slog.Logger
+}
+
+// ParseNamespaces returns the namespaces that a person listed, each once.
+func ParseNamespaces(list []string) ([]string, error) {
+	var namespaces []string
+	for _, name := range list {
+		if name = strings.TrimSpace(name); name == "" {
+			continue
+		}
+		if len(validation.IsDNS1123Label(name)) > 0 {
+			return nil, fmt.Errorf("%q cannot be a namespace, whose name has only lower-case letters, digits and dashes", name)
+		}
+		namespaces = append(namespaces, name)
+	}
+	slices.Sort(namespaces)
+	return slices.Compact(namespaces), nil
 }
 
 // Cluster implements [discovery.Cluster], and collects the health of its watches.
 type Cluster struct {
+	client    *Client
 	options   Options
 	informers informers
 	watchUp   *prometheus.Desc
@@ -42,7 +60,7 @@ type Cluster struct {
 // NewCluster returns a Cluster that knows of no fleet until it is run.
 func NewCluster(client *Client, options Options) *Cluster {
 	c := &Cluster{
-		options: options,
+		client: client, options: options,
 		watchUp: prometheus.NewDesc("celld_exporter_kubernetes_watch_up",
 			"1 while the watch on a Kubernetes resource is live. Absent for an optional resource that is not installed or may not be read.",
 			[]string{"resource"}, nil),
@@ -87,7 +105,8 @@ func (c *Cluster) Run(ctx context.Context) {
 		}
 		log.update(statuses)
 		began := time.Now()
-		fleets := c.informers.snapshot().fleets(&started, c.options.ObservedMemory)
+		fleets := c.informers.snapshot().fleets(&started, c.options.Views())
+		log.doubts(fleets)
 		if !reflect.DeepEqual(fleets, c.Details()) {
 			c.fleets.Store(&fleets)
 			signal(c.changed)
@@ -116,6 +135,9 @@ func (c *Cluster) Wait(ctx context.Context) error {
 	}
 	return nil
 }
+
+// Client returns the client that the Cluster reads with.
+func (c *Cluster) Client() *Client { return c.client }
 
 // Details returns the fleets, in order, with what it takes to write manifests for them.
 func (c *Cluster) Details() []Fleet { return *c.fleets.Load() }

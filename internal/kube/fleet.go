@@ -11,7 +11,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -21,6 +20,8 @@ type Fleet struct {
 	// Labels are those of the fleet's pods, and OperatorLabel the key of the one that their operator selects by.
 	Labels        map[string]string
 	OperatorLabel string
+	// Ports are those that the pods listen on, or would if there were any.
+	Ports []int
 	// Selector is the workload's; nil if that cannot be read.
 	Selector *metav1.LabelSelector
 	// ScaleTarget is what a new autoscaler should be aimed at.
@@ -29,6 +30,8 @@ type Fleet struct {
 	Rival string
 
 	direct apply.Owner
+	// doubt says why one of the pods' limits is unknown though they may well set it.
+	doubt string
 }
 
 // ScaleTarget is an object with a /scale subresource.
@@ -44,9 +47,9 @@ type assembler struct {
 	taken map[string]bool
 }
 
-func (s *snapshot) fleets(started *startedEnvironments, observedMemory func(fleet.ID) poller.Optional[uint64]) []Fleet {
+func (s *snapshot) fleets(started *startedEnvironments, views []fleet.View) []Fleet {
 	started.turn()
-	a := assembler{s, s.autoscalers(), s.guard(observedMemory), started, map[string]bool{}}
+	a := assembler{s, s.autoscalers(), s.guard(views), started, map[string]bool{}}
 	for _, p := range s.pods.items {
 		if !p.status.Terminating && !p.hostNetwork {
 			a.taken[p.ip] = true
@@ -75,7 +78,7 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	sizing := a.sizing(g, a.autoscalers)
 	f := Fleet{Labels: g.labels(), direct: sizing.direct}
 	f.Found = discovery.Found{ID: id, Workload: g.status(), WorkloadName: g.controller.name, Owner: sizing.lasting, Stale: a.stale(g)}
-	f.Targets, f.LimitSources = a.targets(g)
+	a.addTargets(&f, g)
 	f.Workload.Autoscaler = sizing.autoscaler
 	f.Workload.Obstacle = a.guard.obstacle(id, g, sizing.failure)
 	f.Source = "Kubernetes"
@@ -94,7 +97,7 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	return f
 }
 
-func (a assembler) targets(g *group) (targets []poller.Target, sources map[string]string) {
+func (a assembler) addTargets(f *Fleet, g *group) {
 	hints, newest := g.hintsAbove(), int64(0)
 	for _, p := range g.pods {
 		// A pod on a lost machine stays Terminating while its address goes to another.
@@ -102,13 +105,22 @@ func (a assembler) targets(g *group) (targets []poller.Target, sources map[strin
 			continue
 		}
 		env := a.started.read(environmentReader{p, g.namespace, a.configMaps, len(g.owners) > 0})
-		target, from := p.target(hints.or(p.hints).port, env)
-		targets = append(targets, target)
+		port, portSource := p.container.port(hints.or(p.hints).port, env)
+		target, from := p.target(port, env)
+		from["port"] = portSource
+		if !slices.Contains(f.Ports, port) {
+			f.Ports = append(f.Ports, port)
+		}
+		f.Targets, f.doubt = append(f.Targets, target), cmp.Or(f.doubt, env.doubt())
 		if p.created >= newest {
-			sources, newest = from, p.created
+			f.LimitSources, newest = from, p.created
 		}
 	}
-	return targets, sources
+	if f.Ports == nil {
+		next := &pod{template: *g.newest()}
+		port, _ := next.container.port(g.hints().port, environmentReader{next, g.namespace, a.configMaps, false}.read(environment{}))
+		f.Ports = []int{port}
+	}
 }
 
 func (g *group) status() recommend.Workload {

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -40,16 +39,22 @@ type guard struct {
 	byName   map[string]*machine
 	free     map[string]int64
 	// partial is true when we cannot see every pod, so that machines may have less free than it seems.
-	partial        bool
-	quotas         map[string][]*quota
-	failures       map[types.UID]failedCreate
-	observedMemory func(fleet.ID) poller.Optional[uint64]
+	partial  bool
+	quotas   map[string][]*quota
+	failures map[types.UID]failedCreate
+	// observed is the mean memory in use on each fleet's nodes.
+	observed map[fleet.ID]int64
 }
 
-func (s *snapshot) guard(observedMemory func(fleet.ID) poller.Optional[uint64]) *guard {
+func (s *snapshot) guard(views []fleet.View) *guard {
 	g := &guard{
 		byName: map[string]*machine{}, free: map[string]int64{}, partial: !s.pods.in("").listed,
-		quotas: map[string][]*quota{}, failures: map[types.UID]failedCreate{}, observedMemory: observedMemory,
+		quotas: map[string][]*quota{}, failures: map[types.UID]failedCreate{}, observed: map[fleet.ID]int64{},
+	}
+	for i := range views {
+		if load := views[i].Advice.Load; load.Answered > 0 {
+			g.observed[views[i].Spec.ID] = int64(min(load.MemoryBytes.Or(0)/uint64(load.Answered), math.MaxInt64))
+		}
 	}
 	if s.machines.in("").state == live {
 		for _, m := range s.machines.items {
@@ -135,10 +140,7 @@ func (g *guard) room(id fleet.ID, pods *group) *recommend.Blocked {
 	if len(g.machines) == 0 || pods.workload == nil || pods.workload.placement == nil {
 		return nil
 	}
-	need := pods.newest().effectiveRequests().memoryBytes
-	if need == 0 && g.observedMemory != nil {
-		need = int64(min(g.observedMemory(id).Or(0), math.MaxInt64))
-	}
+	need := cmp.Or(pods.newest().effectiveRequests().memoryBytes, g.observed[id])
 	var occupied []*machine
 	for _, p := range pods.pods {
 		if m := g.byName[p.machine]; m != nil && !p.status.Terminating {

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"context"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -32,8 +31,7 @@ type runner interface {
 
 func newInformers(client *Client, namespaces []string, changed func()) informers {
 	whole := []string{""}
-	namespaces = slices.Compact(slices.Sorted(slices.Values(namespaces)))
-	if len(namespaces) == 0 || namespaces[0] == "" {
+	if len(namespaces) == 0 {
 		namespaces = whole
 	}
 	core, apps := client.Typed.CoreV1(), client.Typed.AppsV1()

@@ -9,10 +9,8 @@ import (
 )
 
 // target returns a running pod as a node to poll, and where each of its limits came from.
-func (p *pod) target(portHint string, env environment) (poller.Target, map[string]string) {
-	port, portSource := p.container.port(portHint, env)
+func (p *pod) target(port int, env environment) (poller.Target, map[string]string) {
 	sources := map[string]string{
-		"port":                       portSource,
 		"resources.maxResidentCells": env.cap.source,
 		"resources.maxRSSMB":         env.threshold.source,
 		"resources.idleEviction":     env.idle.source,
@@ -41,6 +39,18 @@ func (p *pod) target(portHint string, env environment) (poller.Target, map[strin
 		status.DrainTime = poller.Known(time.Duration(milliseconds) * time.Millisecond)
 	}
 	return poller.Target{Name: p.name, Address: net.JoinHostPort(p.ip, strconv.Itoa(port)), Limits: limits, Pod: &status}, sources
+}
+
+// doubt says why a limit that the pod may well set is unknown, if one is.
+func (env environment) doubt() string {
+	for _, s := range []setting{env.cap, env.threshold, env.idle} {
+		if s.certainty == set && !s.number().IsKnown() {
+			return s.source + " is not a plain number"
+		} else if s.certainty == hidden || s.certainty == outdated {
+			return s.source
+		}
+	}
+	return ""
 }
 
 func (s setting) number() poller.Optional[uint64] {

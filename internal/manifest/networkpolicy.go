@@ -1,0 +1,84 @@
+package manifest
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/celld-exporter/celld-exporter/internal/kube"
+)
+
+func ingressPolicies(ctx context.Context, client *kube.Client, namespace string) ([]policy, error) {
+	list, err := client.Typed.NetworkingV1().NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil, err
+	}
+	var policies []policy
+	for _, p := range list.Items {
+		if slices.Contains(p.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) && !strings.HasPrefix(p.Name, policyPrefix) {
+			policies = append(policies, policy{name: p.Name, selector: p.Spec.PodSelector})
+		}
+	}
+	return policies, nil
+}
+
+// networkPolicies covers the fleets of one namespace. Where every fleet of an
+// operator is already selected, one policy serves them all, and those to come.
+func networkPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter, logger *slog.Logger) []Document {
+	var documents []Document
+	shared := map[string]bool{}
+	for _, f := range fleets {
+		first, selected := selecting(existing, f)
+		siblings := slices.DeleteFunc(slices.Clone(fleets), func(other kube.Fleet) bool { return other.OperatorLabel != f.OperatorLabel })
+		switch {
+		case !selected:
+			logger.Info("no NetworkPolicy selects a fleet's pods, so it needs none", "namespace", f.ID.Namespace, "fleet", f.ID.Name)
+		case shared[f.OperatorLabel]:
+		case f.OperatorLabel != "" && allSelected(siblings, existing):
+			shared[f.OperatorLabel] = true
+			_, name, _ := strings.Cut(f.OperatorLabel, "/")
+			documents = append(documents, networkPolicy(policyPrefix+"by."+name, first, siblings, exporter, metav1.LabelSelector{
+				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: f.OperatorLabel, Operator: metav1.LabelSelectorOpExists}},
+			}))
+		default:
+			documents = append(documents, networkPolicy(policyName(f), first, []kube.Fleet{f}, exporter, first.narrowed(f)))
+		}
+	}
+	return documents
+}
+
+func allSelected(fleets []kube.Fleet, existing []policy) bool {
+	return !slices.ContainsFunc(fleets, func(f kube.Fleet) bool {
+		_, selected := selecting(existing, f)
+		return !selected
+	})
+}
+
+func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) Document {
+	// Both selectors are in one peer: as two peers, they would admit the whole namespace.
+	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: exporter.Namespace}},
+		PodSelector:       &metav1.LabelSelector{MatchLabels: exporter.Labels},
+	}}}
+	for _, port := range portsOf(fleets...) {
+		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt(port))})
+	}
+	return Document{
+		notes: []string{
+			fmt.Sprintf("This adds to NetworkPolicy %s. On pods that no other policy selects, it would cut off all other traffic.", beside.name),
+			portWarning,
+		},
+		object: object{"networking.k8s.io/v1", "NetworkPolicy", metadata{Name: name, Namespace: fleets[0].ID.Namespace}, networkingv1.NetworkPolicySpec{
+			PodSelector: selector,
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+			Ingress:     []networkingv1.NetworkPolicyIngressRule{rule},
+		}},
+	}
+}

@@ -1,0 +1,53 @@
+{{- define "celld-exporter.name" -}}
+{{ default .Chart.Name .Values.nameOverride | trunc 63 | trimSuffix "-" }}
+{{- end }}
+
+{{/* A StatefulSet's name must leave room for the revision hash in its pods' labels. */}}
+{{- define "celld-exporter.fullname" -}}
+{{- $name := include "celld-exporter.name" . -}}
+{{- $full := ternary .Release.Name (printf "%s-%s" .Release.Name $name) (contains $name .Release.Name) -}}
+{{ default $full .Values.fullnameOverride | trunc 52 | trimSuffix "-" }}
+{{- end }}
+
+{{- define "celld-exporter.selectorLabels" -}}
+app.kubernetes.io/name: {{ include "celld-exporter.name" . | quote }}
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "celld-exporter.labels" -}}
+{{ include "celld-exporter.selectorLabels" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | replace "+" "_" | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{/* The metadata of an object that is named as the release, in its namespace. */}}
+{{- define "celld-exporter.metadata" -}}
+name: {{ include "celld-exporter.fullname" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "celld-exporter.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "celld-exporter.serviceAccountName" -}}
+{{- if .Values.serviceAccount.create -}}
+{{ default (include "celld-exporter.fullname" .) .Values.serviceAccount.name }}
+{{- else -}}
+{{ required "serviceAccount.name is needed when serviceAccount.create is false" .Values.serviceAccount.name }}
+{{- end -}}
+{{- end }}
+
+{{/* Not empty when there is more than one pod, which takes a StatefulSet. */}}
+{{- define "celld-exporter.stateful" -}}
+{{ if gt (mul .Values.shards .Values.replicasPerShard) 1 }}true{{ end }}
+{{- end }}
+
+{{- define "celld-exporter.claimSpec" -}}
+accessModes: [ReadWriteOnce]
+{{- with .Values.persistence.storageClass }}
+storageClassName: {{ quote . }}
+{{- end }}
+resources:
+  requests:
+    storage: {{ .Values.persistence.size }}
+{{- end }}

@@ -1,0 +1,96 @@
+{{- define "celld-exporter.pod" -}}
+{{- $name := include "celld-exporter.fullname" . -}}
+{{- $standbys := gt (int .Values.replicasPerShard) 1 -}}
+metadata:
+  labels:
+    {{- merge (include "celld-exporter.selectorLabels" . | fromYaml) .Values.podLabels | toYaml | nindent 4 }}
+  {{- with .Values.podAnnotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  serviceAccountName: {{ include "celld-exporter.serviceAccountName" . }}
+  # A Service named celld-exporter would set variables that read as the exporter's own flags.
+  enableServiceLinks: false
+  {{- with .Values.podSecurityContext }}
+  securityContext: {{- toYaml . | nindent 4 }}
+  {{- end }}
+  containers:
+    - name: celld-exporter
+      {{- with .Values.image }}
+      image: "{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ default $.Chart.AppVersion .tag }}{{ end }}"
+      imagePullPolicy: {{ .pullPolicy }}
+      {{- end }}
+      args:
+        - serve
+        - --kubernetes
+        - --config.file=/etc/celld-exporter/config.yaml
+        - --data-dir=/data
+        {{- range .Values.namespaces }}
+        - --namespace={{ . }}
+        {{- end }}
+        {{- with .Values.prometheusUrl }}
+        - {{ printf "--prometheus-url=%s" . | quote }}
+        {{- end }}
+        {{- if gt (int .Values.shards) 1 }}
+        - --total-shards={{ .Values.shards }}
+        {{- end }}
+        {{- if $standbys }}
+        - --leader-elect
+        - --leader-elect.name={{ $name }}
+        - --leader-elect.namespace={{ .Release.Namespace }}
+        {{- end }}
+        {{- range .Values.extraArgs }}
+        - {{ quote . }}
+        {{- end }}
+      {{- with .Values.extraEnv }}
+      env: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      ports:
+        - name: http
+          containerPort: 10810
+      {{- range $field := list "startupProbe" "livenessProbe" "readinessProbe" "resources" "securityContext" }}
+      {{- with index $.Values $field }}
+      {{ $field }}: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      {{- end }}
+      volumeMounts:
+        - name: config
+          mountPath: /etc/celld-exporter
+          readOnly: true
+        - name: data
+          mountPath: /data
+        {{- with .Values.extraVolumeMounts }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+  volumes:
+    - name: config
+      configMap:
+        name: {{ $name }}
+    {{- if not .Values.persistence.enabled }}
+    - name: data
+      emptyDir: {}
+    {{- else if not (include "celld-exporter.stateful" .) }}
+    - name: data
+      persistentVolumeClaim:
+        claimName: {{ default $name .Values.persistence.existingClaim }}
+    {{- end }}
+    {{- with .Values.extraVolumes }}
+    {{- toYaml . | nindent 4 }}
+    {{- end }}
+  {{- range $field := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" "priorityClassName" }}
+  {{- with index $.Values $field }}
+  {{ $field }}: {{- toYaml . | nindent 4 }}
+  {{- end }}
+  {{- end }}
+  {{- if and $standbys (not .Values.affinity) }}
+  affinity:
+    podAntiAffinity:
+      preferredDuringSchedulingIgnoredDuringExecution:
+        - weight: 100
+          podAffinityTerm:
+            topologyKey: kubernetes.io/hostname
+            labelSelector:
+              matchLabels:
+                {{- include "celld-exporter.selectorLabels" . | nindent 16 }}
+  {{- end }}
+{{- end }}

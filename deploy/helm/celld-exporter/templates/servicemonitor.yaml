@@ -1,0 +1,32 @@
+{{- if .Values.serviceMonitor.enabled }}
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: {{ include "celld-exporter.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- merge (dict) .Values.serviceMonitor.labels (include "celld-exporter.labels" . | fromYaml) | toYaml | nindent 4 }}
+spec:
+  selector:
+    matchLabels:
+      {{- include "celld-exporter.selectorLabels" . | nindent 6 }}
+      app.kubernetes.io/component: metrics
+  endpoints:
+    - port: http
+      interval: {{ .Values.serviceMonitor.interval }}
+      # namespace and pod name a fleet and its node, and must not become exported_namespace and exported_pod.
+      honorLabels: true
+      relabelings:
+        - action: replace
+          targetLabel: job
+          replacement: {{ .Values.job | replace "$" "$$" | quote }}
+        # Nor may the exporter's own fill them in on series that have none.
+        - action: labeldrop
+          regex: namespace|pod
+        {{- with .Values.serviceMonitor.endpoint.relabelings }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- with omit .Values.serviceMonitor.endpoint "port" "interval" "honorLabels" "relabelings" }}
+      {{- toYaml . | nindent 6 }}
+      {{- end }}
+{{- end }}

@@ -1,0 +1,118 @@
+# No image is published. "make image" builds one under this name; push it to your registry and name it here.
+image:
+  repository: celld-exporter
+  # The default is the chart's appVersion. A digest, if given, is used in its place.
+  tag: ""
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+nameOverride: ""
+fullnameOverride: ""
+
+# The namespaces to find fleets in, each with a Role of its own. With none, the whole cluster is watched.
+namespaces: []
+
+# The configuration file. A change is picked up without a restart.
+config: {}
+#  defaults:
+#    autoscaling: {minReplicas: 3}
+#  fleets:
+#    - {namespace: prod, name: chat, websockets: true}
+
+# The Prometheus to read latency from, for fleets that have a latency target.
+prometheusUrl: ""
+
+# With either above 1, the exporter runs as a StatefulSet of shards × replicasPerShard pods, each with its own volume.
+shards: 1
+# At 2 or more, a Lease decides which replica exports, and the others stand by.
+replicasPerShard: 1
+
+# The volume for history. Without it, history lasts only as long as the pod.
+persistence:
+  enabled: true
+  size: 2Gi
+  # The default is the cluster's default class.
+  storageClass: ""
+  # A claim of your own, for a single replica.
+  existingClaim: ""
+
+# The job label that the ServiceMonitor gives the metrics, and that the rules and dashboards select.
+job: celld-exporter
+
+serviceMonitor:
+  enabled: false
+  # Many Prometheus servers pick up only the monitors that have a certain label, such as release.
+  labels: {}
+  interval: 15s
+  # More settings for the endpoint, such as scheme, tlsConfig or basicAuth.
+  endpoint: {}
+
+prometheusRule:
+  enabled: false
+  labels: {}
+
+dashboards:
+  enabled: false
+  labels:
+    grafana_dashboard: "1"
+  annotations: {}
+
+rbac:
+  create: true
+  # With namespaces set: also read nodes, for the capacity guard, and Tenants. That takes a ClusterRole.
+  clusterScopedReads: false
+
+serviceAccount:
+  create: true
+  name: ""
+  annotations: {}
+
+service:
+  port: 10810
+  annotations: {}
+
+extraArgs: []
+extraEnv: []
+extraVolumes: []
+extraVolumeMounts: []
+
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+
+livenessProbe:
+  httpGet: {path: /-/healthy, port: http}
+  timeoutSeconds: 5
+readinessProbe:
+  httpGet: {path: /-/ready, port: http}
+  timeoutSeconds: 5
+# The exporter listens once it has had its first look at the cluster.
+startupProbe:
+  tcpSocket: {port: http}
+  periodSeconds: 2
+  failureThreshold: 150
+
+podSecurityContext:
+  runAsNonRoot: true
+  runAsUser: 65532
+  runAsGroup: 65532
+  fsGroup: 65532
+  seccompProfile: {type: RuntimeDefault}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+podLabels: {}
+podAnnotations: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+# With standbys, the default keeps replicas on different machines where it can.
+affinity: {}
+topologySpreadConstraints: []

@@ -27,6 +27,21 @@ func TestNoiseAtABoundaryChangesAdviceOnce(t *testing.T) {
 	}
 }
 
+func TestARemovalThatHadToBeUndoneIsNotAdvisedAgain(t *testing.T) {
+	for name, recurring := range map[string]sim.Fault{
+		"a latch just beyond the scale-down window": {LatchEvery: 11 * time.Minute, LatchFor: 20 * time.Second},
+		"a hot node": {ExtraTraffic: 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			scenario{fleet: capped(6, 3600), events: events{time.Minute: fault(recurring)}}.run(t, func(t *testing.T, l timeline) {
+				l.sometime(t, "urgent advice up", func(m moment) bool { return up(m) && m.Urgent })
+				within(t, "removals", l.removals(), 0, 1)
+				l.never(t, "ratchet", above(12))
+			})
+		})
+	}
+}
+
 func TestASurgePodLeavesAdviceUnchanged(t *testing.T) {
 	surges := events{}
 	for at := 20 * time.Minute; at < length; at += time.Hour {

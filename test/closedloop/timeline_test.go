@@ -71,7 +71,7 @@ func (s scenario) run(t *testing.T, check func(*testing.T, timeline)) {
 
 func (s scenario) play(approval time.Duration) timeline {
 	loop := sim.Loop{Fleet: sim.New(s.fleet), Approval: approval}
-	played := timeline{approval: approval}
+	played := timeline{approval: approval, kubernetes: s.fleet.Kubernetes}
 	for poll := range loop.Run(length) {
 		played.moments = append(played.moments, moment{poll.Time.Sub(sim.Epoch()), poll.Advice, poll.Truth})
 		if event := s.events[loop.Fleet.Now().Sub(sim.Epoch())]; event != nil {
@@ -82,8 +82,9 @@ func (s scenario) play(approval time.Duration) timeline {
 }
 
 type timeline struct {
-	approval time.Duration
-	moments  []moment
+	approval   time.Duration
+	kubernetes bool
+	moments    []moment
 }
 
 type moment struct {

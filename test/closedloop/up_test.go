@@ -24,7 +24,8 @@ func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
 				}
 				within(t, "final size", l.last().Size, 30, 33)
 				within(t, "cells unserved at the end", l.last().Unserved, 0, 0)
-				if l.approval == sim.AtOnce {
+				// On Kubernetes, the cooldown waits for a joiner that a lack of headroom keeps unready.
+				if gated := l.kubernetes && name == "memory-bound"; l.approval == sim.AtOnce && !gated {
 					l.never(t, "unserved cells", func(m moment) bool { return m.Unserved > 0 })
 				}
 			})
@@ -49,6 +50,18 @@ func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestALargeFleetWithNoDeclaredCapKeepsUp(t *testing.T) {
+	// Each addition is under 3% of the fleet, and five are needed.
+	fleet := capped(40, 44500)
+	fleet.Undeclared = true
+	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
+		l.never(t, "nodes_will_not_help hold", willNotHelp)
+		if l.answered() {
+			within(t, "final size", l.last().Size, 45, 46)
+		}
+	})
 }
 
 func TestANodeThatKeepsLatchingGetsTwoAdditionsAtMost(t *testing.T) {

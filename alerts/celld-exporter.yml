@@ -84,14 +84,13 @@ groups:
             New nodes go unseen, and no removal will be advised.
           runbook_url: docs/runbooks.md#celldexporterdiscoverystale
 
-      # A write that hangs never fails, so the second half looks for polls with no write.
+      # A write that hangs never fails, so the second half looks for writes that have stopped.
       - alert: CelldExporterHistoryNotWritten
         expr: |
           max by (instance) (
             min_over_time(celld_exporter_history_healthy{job="celld-exporter"}[2m]) == 0
             or
             changes(celld_exporter_history_last_write_timestamp_seconds{job="celld-exporter"}[10m]) == 0
-              and rate(celld_exporter_polls_total{job="celld-exporter"}[10m]) > 0
           )
         for: 10m
         labels:

@@ -1,0 +1,167 @@
+# In each test the fleet chat fires, through two replicas, and the others are near
+# misses. The job celld-operator is the operator's copy of the same metric names.
+rule_files: [../celld-fleets.yml]
+evaluation_interval: 1m
+
+tests:
+  - name: lasting queueing, and not brief waits or waits that move between nodes
+    interval: 1m
+    input_series:
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0"}', values: 4 9 0 2 7 5 0 3 8 1 6 0x10}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: 4 9 0 2 7 5 0 3 8 1 6 0x10}
+      - {series: 'celld_capacity_waiting{job="celld-operator", namespace="prod", workerapp="chat", pod="chat-1"}', values: 5x20}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="turnover", pod="t-0"}', values: 90 0 0 90 0 0 90 0 0 90 0 0}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="turnover", pod="t-1"}', values: 0 90 0 0 90 0 0 90 0 0 90 0}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 4x20}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CelldQueueing, exp_alerts: []}
+      - eval_time: 10m
+        alertname: CelldQueueing
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, severity: warning}
+            exp_annotations:
+              summary: Cells are waiting for room in prod/chat
+              description: >-
+                On 1 node, cells have waited for room at least half the time.
+                By default celld fails a request that has waited 15 seconds. The recommended size is 4.
+              runbook_url: docs/runbooks.md#celldqueueing
+      - {eval_time: 16m, alertname: CelldQueueing, exp_alerts: []}
+
+  - name: a dark fleet, and not one that is stopped, flickers or is seen by one replica
+    interval: 1m
+    input_series:
+      - {series: 'celld_state_up{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0"}', values: 1 0x19}
+      - {series: 'celld_state_up{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: 1 0x19}
+      - {series: 'celld_state_up{job="celld-operator", namespace="prod", workerapp="chat", pod="chat-0"}', values: 1x20}
+      - {series: 'celld_state_failure{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0", cause="timeout"}', values: _ 1x19}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", action="hold", reason="no_data"}', values: _ 1x19}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", action="hold", reason="no_data"}', values: _ 1x19}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="no-pods", action="hold", reason="no_data"}', values: _ _ 1x18}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="stopped", action="hold", reason="stopped"}', values: 1x20}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="flickers", pod="f-0"}', values: 1 0 1 0 1 0 1 0 1 0 1}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="flickers", action="hold", reason="no_data"}', values: _ 1 stale 1 stale 1 stale 1 stale 1 stale}
+      - {series: 'celld_state_up{job="celld-exporter", instance="a", workerapp="half-seen", pod="h-0"}', values: 0x20}
+      - {series: 'celld_state_up{job="celld-exporter", instance="b", workerapp="half-seen", pod="h-0"}', values: 1x20}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="a", workerapp="half-seen", action="hold", reason="no_data"}', values: 1x20}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: CelldFleetDark, exp_alerts: []}
+      - eval_time: 10m
+        alertname: CelldFleetDark
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, severity: critical}
+            exp_annotations:
+              summary: No node of prod/chat answers
+              description: The fleet is down or the exporter cannot reach it, so shedding would go unseen. The commonest cause of its failed polls is timeout.
+              runbook_url: docs/runbooks.md#celldfleetdark
+          - exp_labels: {workerapp: no-pods, severity: critical}
+            exp_annotations:
+              summary: No node of no-pods answers
+              description: The fleet is down or the exporter cannot reach it, so shedding would go unseen. No node is being polled.
+              runbook_url: docs/runbooks.md#celldfleetdark
+      - {eval_time: 10m, alertname: CelldNodeSilent, exp_alerts: []}
+
+  - name: a silent node, and not one that restarts or that only the operator misses
+    interval: 1m
+    input_series:
+      - {series: 'celld_state_up{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0"}', values: 1 0x19}
+      - {series: 'celld_state_up{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: 1 0x19}
+      - {series: 'celld_state_up{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-1"}', values: 1x20}
+      - {series: 'celld_state_up{job="celld-operator", namespace="prod", workerapp="chat", pod="chat-9"}', values: 0x20}
+      - {series: 'celld_state_up{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-2"}', values: 1x5 0x4 1x9}
+      - {series: 'celld_state_failure{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0", cause="refused"}', values: _ 1x19}
+    alert_rule_test:
+      - {eval_time: 6m, alertname: CelldNodeSilent, exp_alerts: []}
+      - eval_time: 10m
+        alertname: CelldNodeSilent
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, pod: chat-0, severity: warning}
+            exp_annotations:
+              summary: chat-0 of prod/chat does not answer
+              description: Polls of this node fail (refused) while its peers answer. Its load is unknown, so no removal will be advised.
+              runbook_url: docs/runbooks.md#celldnodesilent
+
+  - name: a critical finding, and not a warning
+    interval: 1m
+    input_series:
+      - {series: 'celld_finding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", code="crash_looping", severity="critical"}', values: 1x10}
+      - {series: 'celld_finding{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", code="crash_looping", severity="critical"}', values: 1x10}
+      - {series: 'celld_finding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", code="hot_node", severity="warning"}', values: 1x10}
+      - {series: 'celld_finding{job="celld-exporter", workerapp="brief", code="node_unreachable", severity="critical"}', values: 1 stale}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: CelldCriticalFinding, exp_alerts: []}
+      - eval_time: 3m
+        alertname: CelldCriticalFinding
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, code: crash_looping, severity: critical}
+            exp_annotations:
+              summary: prod/chat has the critical finding crash_looping
+              description: >-
+                The service is being harmed by a fault that resizing will not mend.
+                "celld-exporter status --server URL" gives the evidence and the remedy.
+              runbook_url: docs/runbooks.md#celldcriticalfinding
+              finding_url: docs/findings.md#crash_looping
+
+  - name: the maximum and other blocks are one alert each, and a short rollout is none
+    interval: 1m
+    input_series:
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", reason="at_maximum"}', values: 1x20}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", reason="at_maximum"}', values: 1x20}
+      - {series: 'celld_max_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 10x20}
+      - {series: 'celld_required_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", signal="cells"}', values: 9x20}
+      - {series: 'celld_required_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", signal="memory"}', values: 12x20}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", instance="a", workerapp="games", reason="quota"}', values: 1x20}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", instance="b", workerapp="games", reason="quota"}', values: 1x20}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", workerapp="rolling", reason="rollout"}', values: 1x7 stale}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", workerapp="peak", reason="at_maximum"}', values: 1x7 stale}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CelldAtMaximum, exp_alerts: []}
+      - {eval_time: 9m, alertname: CelldCapacityBlocked, exp_alerts: []}
+      - eval_time: 10m
+        alertname: CelldAtMaximum
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, severity: warning}
+            exp_annotations:
+              summary: prod/chat needs more nodes than its maximum
+              description: Advice stops at maxReplicas, which is 10. The memory signal needs 12.
+              runbook_url: docs/runbooks.md#celldatmaximum
+      - eval_time: 10m
+        alertname: CelldCapacityBlocked
+        exp_alerts:
+          - exp_labels: {workerapp: games, reason: quota, severity: warning}
+            exp_annotations:
+              summary: 'games cannot get the nodes it needs: quota'
+              description: >-
+                The fleet needs more capacity, and asking for more nodes will not bring it until the block is cleared.
+                "celld-exporter status --server URL" gives the detail.
+              runbook_url: docs/runbooks.md#celldcapacityblocked
+
+  - name: advice up that waits, across a failover and a change of reason, and not advice that was followed
+    interval: 1m
+    input_series:
+      - {series: 'celld_recommendation{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", action="scale_up", reason="memory"}', values: 1x14 stale}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", action="scale_up", reason="cells"}', values: _x16 1x20}
+      - {series: 'celld_current_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 3x35}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 4x35}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="followed", action="scale_up", reason="cells"}', values: 1x20 stale _x3 1x10}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: CelldScaleUpUnanswered, exp_alerts: []}
+      - eval_time: 30m
+        alertname: CelldScaleUpUnanswered
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, severity: warning}
+            exp_annotations:
+              summary: prod/chat is waiting for someone to add nodes
+              description: >-
+                Advice to grow from 3 to 4 (cells) has been open for at least 30 minutes.
+                "celld-exporter status --server URL" prints the command to run.
+              runbook_url: docs/runbooks.md#celldscaleupunanswered
+
+  - name: advice down raises nothing, however long it waits
+    interval: 1m
+    input_series:
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="scale_down", reason="underused"}', values: 1x300}
+      - {series: 'celld_current_replicas{job="celld-exporter", workerapp="chat"}', values: 9x300}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", workerapp="chat"}', values: 8x300}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1x300}
+    promql_expr_test:
+      - {eval_time: 5h, expr: 'count_over_time(ALERTS[5h])', exp_samples: []}

@@ -1,0 +1,110 @@
+# Run with: promtool test rules alerts/tests/*.yml
+#
+# Instances a and b are two replicas of the exporter. The job celld-operator is
+# the operator's copy of the same metric names.
+rule_files: [../celld-fleets.yml]
+evaluation_interval: 15s
+
+tests:
+  - name: lasting shedding is one page, whatever the nodes, replicas and copies
+    interval: 15s
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0"}', values: 0x3 1x39 0x60}
+      - {series: 'celld_shedding{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: 0x3 1x39 0x60}
+      - {series: 'celld_shedding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-1"}', values: 0x7 1x9 0x86}
+      - {series: 'celld_shedding{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-1"}', values: 0x7 1x9 0x86}
+      - {series: 'celld_shedding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-2"}', values: 0x104}
+      - {series: 'celld_shedding{job="celld-operator", namespace="prod", workerapp="chat", pod="chat-2"}', values: 1x104}
+      - {series: 'celld_shedding{job="celld-operator", namespace="prod", workerapp="other", pod="other-0"}', values: 1x104}
+      - {series: 'celld_current_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 3x104}
+      - {series: 'celld_current_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 3x104}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 5x104}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 5x104}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", action="scale_up", reason="shedding"}', values: 1x104}
+    promql_expr_test:
+      - {eval_time: 45s, expr: 'ALERTS{alertname="CelldShedding"}', exp_samples: []}
+      - eval_time: 1m
+        expr: count by (alertstate) (ALERTS{alertname="CelldShedding"})
+        exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
+      - eval_time: 20m30s
+        expr: count by (alertstate) (ALERTS{alertname="CelldShedding"})
+        exp_samples: [{labels: '{alertstate="firing"}', value: 1}]
+    alert_rule_test:
+      - {eval_time: 2m45s, alertname: CelldShedding, exp_alerts: []}
+      - eval_time: 3m
+        alertname: CelldShedding
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, severity: critical}
+            exp_annotations:
+              summary: prod/chat is shedding cells
+              description: >-
+                2 nodes have shed under memory pressure in the last 10 minutes, and a node admits no cells while it sheds.
+                The recommended size is 5; the current size is 3. Advice: scale_up (shedding).
+              runbook_url: docs/runbooks.md#celldshedding
+      - {eval_time: 21m, alertname: CelldShedding, exp_alerts: []}
+
+  - name: a fleet with no namespace and an awkward name gets its own figures
+    interval: 1m
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="a\"b\\(.*", pod="10.0.0.1:8081"}', values: 1x5}
+      - {series: 'celld_current_replicas{job="celld-exporter", workerapp="a\"b\\(.*"}', values: 4x5}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", workerapp="a\"b\\(.*"}', values: 4x5}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", namespace="prod", workerapp="a\"b\\(.*"}', values: 90x5}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="a\"b\\(.*", action="hold", reason="at_maximum"}', values: 1x5}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", workerapp="a\"b\\(.*", reason="at_maximum"}', values: 1x5}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: CelldShedding
+        exp_alerts:
+          - exp_labels: {workerapp: 'a"b\(.*', severity: critical}
+            exp_annotations:
+              summary: 'a"b\(.* is shedding cells'
+              description: >-
+                1 node has shed under memory pressure in the last 10 minutes, and a node admits no cells while it sheds.
+                The recommended size is 4; the current size is 4. Advice: hold (at_maximum). Blocked: at_maximum.
+              runbook_url: docs/runbooks.md#celldshedding
+
+  - name: a lone blip of half a minute never pages, though two replicas see it
+    interval: 15s
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", instance="a", workerapp="chat", pod="chat-0"}', values: 0x3 1 1 0x80}
+      - {series: 'celld_shedding{job="celld-exporter", instance="b", workerapp="chat", pod="chat-0"}', values: 0x3 1 1 0x80}
+    promql_expr_test:
+      - eval_time: 20m
+        expr: count by (alertstate) (count_over_time(ALERTS[20m]))
+        exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
+
+  - name: one scrape in every five minutes, on any node, pages at the third and never flaps
+    interval: 15s
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1 0x38 1 0x38 1 0x38 1 0x120}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0x19 1 0x38 1 0x38 1 0x38 1 0x100}
+    promql_expr_test:
+      # Firing at every evaluation from 12m, until 10 minutes after the last episode at 35m.
+      - eval_time: 44m45s
+        expr: sum(count_over_time(ALERTS{alertname="CelldShedding", alertstate="firing"}[1h]))
+        exp_samples: [{labels: '{}', value: 132}]
+    alert_rule_test:
+      - {eval_time: 11m45s, alertname: CelldShedding, exp_alerts: []}
+      - {eval_time: 45m15s, alertname: CelldShedding, exp_alerts: []}
+
+  - name: the page outlasts a failover, and says so when there is no advice
+    interval: 15s
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", instance="a", workerapp="chat", pod="chat-0"}', values: 1x12 stale}
+      - {series: 'celld_shedding{job="celld-exporter", instance="b", workerapp="chat", pod="chat-0"}', values: _x20 1x20}
+    promql_expr_test:
+      - eval_time: 10m
+        expr: sum(count_over_time(ALERTS{alertname="CelldShedding", alertstate="firing"}[1h]))
+        exp_samples: [{labels: '{}', value: 33}]
+    alert_rule_test:
+      - eval_time: 4m
+        alertname: CelldShedding
+        exp_alerts:
+          - exp_labels: {workerapp: chat, severity: critical}
+            exp_annotations:
+              summary: chat is shedding cells
+              description: >-
+                1 node has shed under memory pressure in the last 10 minutes, and a node admits no cells while it sheds.
+                No size is recommended.
+              runbook_url: docs/runbooks.md#celldshedding

@@ -85,17 +85,21 @@ func (e *evaluation) calmNeeded(symptom Reason) time.Duration {
 	if symptom == ReasonShedding && e.state.refilled {
 		return max(e.settings.ScaleDown.Window, 24*time.Hour)
 	}
+	// A removal was undone in a hurry, so the fault is known to outwait a scale-down window.
+	if (symptom == ReasonShedding || symptom == ReasonQueueing) && e.regrettedSize() > 0 {
+		return max(e.settings.ScaleDown.Window, dipAfterDrain)
+	}
 	return e.settings.ScaleDown.Window
 }
 
 // tryAddition puts an addition on trial for each symptom that was seen before it.
 func (e *evaluation) tryAddition(from, to int) {
-	// Half of what an even spread would bring, and more than noise.
-	change := max(float64(to-from)/float64(to)/2, 0.03)
+	// Half of what an even spread would bring. A level must also move by more than noise.
+	change := float64(to-from) / float64(to) / 2
 	e.state.reliefs = slices.Clone(e.state.reliefs)
 	for i := range e.state.reliefs {
 		r := &e.state.reliefs[i]
-		r.onTrial, r.goal, r.cellsGoal = true, r.level*(1-change), float64(e.load.Cells.Or(0))*(1+change)
+		r.onTrial, r.goal, r.cellsGoal = true, r.level*(1-max(change, 0.03)), float64(e.load.Cells.Or(0))*(1+change)
 	}
 }
 

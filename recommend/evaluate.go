@@ -107,6 +107,9 @@ func (e *evaluation) dress(d decision) Recommendation {
 	}
 	if e.load.Answered > 0 {
 		r.Recommended = poller.Known(d.size)
+		if e.settings.Strategy == Planned && !e.planned() {
+			r.Summary += "; " + e.need(ReasonForecast).detail
+		}
 	}
 	if d.action == ScaleDown {
 		r.Removes = e.nextRemoved()

@@ -5,6 +5,8 @@ func forecast(e *evaluation) reading {
 	switch {
 	case e.settings.Strategy != Planned:
 		return reading{detail: "off: the strategy is reactive"}
+	case e.idleEvictionOff():
+		return reading{detail: "advice is reactive, because idle eviction is off, which hides demand"}
 	case e.obs.Plan == nil:
 		return reading{detail: "advice is reactive, because there is no history to forecast from"}
 	case !e.planned():
@@ -15,7 +17,7 @@ func forecast(e *evaluation) reading {
 
 // planned reports whether a plan is in force.
 func (e *evaluation) planned() bool {
-	return e.settings.Strategy == Planned && e.obs.Plan != nil && e.obs.Plan.Size > 0
+	return e.settings.Strategy == Planned && e.obs.Plan != nil && e.obs.Plan.Size > 0 && !e.idleEvictionOff()
 }
 
 // targetsInForce raises the targets for cells and memory under a plan: the room

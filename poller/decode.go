@@ -46,8 +46,10 @@ func decode(r io.Reader) (*State, *Failure) {
 	}
 
 	switch {
-	case d.stopped != "":
-		return nil, &Failure{CauseStopped, "celld answered with the error " + d.stopped + "; its runtime is not running"}
+	case d.stopped == "actor_stopped":
+		return nil, &Failure{CauseStopped, "celld answered with the error actor_stopped; its runtime is not running"}
+	case d.stopped != "": // Any other text could be a cell's name, or an echo of the token.
+		return nil, &Failure{CauseStopped, `the node answered 200 with an "error" in place of its state`}
 	case !d.sawOccupied:
 		return nil, notCelld
 	case !d.occupied.IsKnown():

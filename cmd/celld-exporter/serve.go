@@ -7,13 +7,13 @@ import (
 	"net"
 	"os"
 	"os/signal"
+	"strconv"
 	"sync/atomic"
 	"syscall"
 
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"github.com/prometheus/common/version"
-	toolkit "github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -36,12 +36,15 @@ func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)
-	if err := toolkit.Validate(c.WebConfigFile); err != nil {
+	if err := web.CheckConfig(c.WebConfigFile); err != nil {
 		return usageError{fmt.Errorf("--web.config.file: %w", err)}
 	}
-	if _, _, err := net.SplitHostPort(c.ListenAddress); err != nil {
-		return usageError{fmt.Errorf("--web.listen-address must be HOST:PORT or :PORT: %w", err)}
+	// Listening first lets a second copy fail before it touches history or a Lease.
+	listener, err := listen(c.ListenAddress)
+	if err != nil {
+		return err
 	}
+	defer listener.Close()
 
 	w := newWiring(ctx, logger, false)
 	defer w.close()
@@ -64,12 +67,21 @@ func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	w.start(func(ctx context.Context) { reloader.Run(ctx, hangup, w.resolver.SetConfig) })
 	w.start(w.resolver.Run)
 
-	listener, err := net.Listen("tcp", c.ListenAddress)
-	if err != nil {
-		return err
-	}
 	running.Store(daemon.New(w.daemon))
 	return serve(w, running.Load(), listener, c.WebConfigFile)
+}
+
+// listen opens the address in --web.listen-address.
+func listen(address string) (net.Listener, error) {
+	_, port, _ := net.SplitHostPort(address) // The port is empty on an error.
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return nil, usageError{fmt.Errorf("--web.listen-address must be HOST:PORT or :PORT, not %q", address)}
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --web.listen-address", err)
+	}
+	return listener, nil
 }
 
 // serve runs a daemon and its routes until the command ends.

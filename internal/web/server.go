@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"regexp"
 	"time"
 
 	toolkit "github.com/prometheus/exporter-toolkit/web"
@@ -58,6 +59,15 @@ func Handler(opts Options) http.Handler {
 		}
 		mux.ServeHTTP(w, r)
 	})
+}
+
+// CheckConfig validates exporter-toolkit's file. YAML's errors quote values,
+// and here those may be passwords, so they are left out.
+func CheckConfig(file string) error {
+	if err := toolkit.Validate(file); err != nil {
+		return errors.New(regexp.MustCompile("(?s) `.*?`").ReplaceAllString(err.Error(), ""))
+	}
+	return nil
 }
 
 // Serve answers on listener until ctx ends. configFile, if not empty, is

@@ -1,0 +1,132 @@
+package exporter
+
+import (
+	"math"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// everything is a fleet with every metric, and no two fields alike.
+func everything() Fleet {
+	n, yes, no, at := poller.Known[uint64], poller.Known(true), poller.Known(false), time.Unix(1_800_000_000, 0)
+	limits := poller.Limits{MaxResidentCells: n(1000), MemoryBytes: n(10_000), MilliCPUs: n(2500)}
+	return Fleet{
+		Settings: recommend.Settings{MinReplicas: 3, MaxReplicas: 9},
+		Observation: recommend.Observation{
+			Latency: recommend.Latency{P95: poller.Known(120 * time.Millisecond)},
+			Plan:    &recommend.Plan{Expected: poller.Known(1.25), Ceiling: poller.Known(1.5)},
+			Snapshot: poller.Snapshot{Nodes: []poller.Node{{
+				Target:   poller.Target{Name: "chat-0", Limits: limits, Pod: &poller.Pod{Restarts: 21, SelfFenced: true}},
+				Duration: 3 * time.Millisecond, LastSuccess: at,
+				State: &poller.State{
+					Occupied: 900, Shedding: yes, SheddingReason: "memory", Headroom: no, Draining: yes, RebalancePaused: no,
+					Restoring: n(4), Activating: n(3), CapacityWaiting: n(2), Evicting: n(5), Quiescing: n(6), Swapping: n(7),
+					OwnedCells: n(950), Phases: []poller.Phase{{Name: "dormant", Cells: 50}}, WebSockets: n(8),
+					RSSBytes: n(5000), InUseBytes: n(4000), CgroupWorkingSetBytes: n(7000), CgroupCurrentBytes: n(9000),
+					CPUPercentX100: n(15_000), OpenFDs: n(9), FDLimit: n(1024), Publishes: n(10), Stops: n(11), HandedOff: n(12),
+					HandoffFailed: n(13), Rebalanced: n(14), RebalanceFailed: n(15), RemoteRouteRefreshes: n(16), Evictions: n(17),
+				},
+			}, {
+				Target:  poller.Target{Name: "chat-1", Limits: limits},
+				Failure: &poller.Failure{Cause: poller.CauseTimeout}, Duration: 5 * time.Second,
+			}}},
+		},
+		Recommendation: recommend.Recommendation{
+			Namespace: "prod", Fleet: "chat", Since: at.Add(-time.Minute), Action: recommend.ScaleUp, Reason: recommend.ReasonShedding,
+			Urgent: true, Current: 2, Recommended: poller.Known(4),
+			Signals:  []recommend.Signal{{Name: recommend.ReasonCells, Required: poller.Known(5)}, {Name: recommend.ReasonLatency}},
+			Blocked:  &recommend.Blocked{Reason: recommend.BlockedQuota},
+			Findings: []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning}},
+			Targets:  recommend.Targets{Cells: 70, Memory: 60, CPU: 50, Latency: 250 * time.Millisecond},
+			Load: recommend.Load{
+				Answered: 1, Ready: 1, Cells: n(900), CellCap: n(1000), MemoryBytes: n(6000), Threshold: n(8000), CPU: poller.Known(0.6),
+			},
+		},
+	}
+}
+
+func collectorOf(fleets ...Fleet) *Collector { return NewCollector(func() []Fleet { return fleets }) }
+
+func evaluated(name string, nodes ...poller.Node) Fleet {
+	f := Fleet{Settings: recommend.Settings{Fleet: name}, Observation: recommend.Observation{Snapshot: poller.Snapshot{Nodes: nodes}}}
+	f.Recommendation = recommend.EvaluateOnce(f.Settings, f.Observation, time.Unix(1_800_000_000, 0))
+	return f
+}
+
+func exposition(t *testing.T, gatherer prometheus.Gatherer) string {
+	t.Helper()
+	families, err := gatherer.Gather()
+	var text strings.Builder
+	for _, family := range families {
+		if err == nil {
+			_, err = expfmt.MetricFamilyToText(&text, family)
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func TestEveryMetric(t *testing.T) {
+	c := collectorOf(everything())
+	text := exposition(t, c)
+	testenv.Golden(t, filepath.Join("testdata", "everything.prom"), text)
+	if got, want := strings.Count(text, "# TYPE"), len(c.nodes)+len(c.whole); got != want {
+		t.Errorf("the fixture has %d of the %d metrics", got, want)
+	}
+	if problems, err := promlint.New(strings.NewReader(text)).Lint(); err != nil || len(problems) > 0 {
+		t.Errorf("promlint: %v, %v", problems, err)
+	}
+}
+
+func TestCollectorAndGathererGiveTheSameSeries(t *testing.T) {
+	odd := evaluated("a \"quoted\"\\\n名\xff", poller.Node{Target: poller.Target{Name: "\xfe"}, State: &poller.State{}})
+	c, registry := collectorOf(everything(), odd, evaluated("empty")), prometheus.NewPedanticRegistry()
+	registry.MustRegister(c)
+	lines := func(g prometheus.Gatherer) []string { return slices.Sorted(strings.Lines(exposition(t, g))) }
+	if diff := cmp.Diff(lines(registry), lines(c)); diff != "" {
+		t.Errorf("(-Collector +Gatherer):\n%s", diff)
+	}
+}
+
+func TestEveryValueIsFiniteOrAbsent(t *testing.T) {
+	var fleets []Fleet
+	for name, limit := range map[string]uint64{"zero": 0, "one": 1, "huge": math.MaxUint64} {
+		l, huge := poller.Known(limit), poller.Known[uint64](math.MaxUint64)
+		limits := poller.Limits{MaxResidentCells: l, MemoryBytes: l, MaxRSSBytes: l, MilliCPUs: l}
+		node := func(name string, state *poller.State) poller.Node {
+			return poller.Node{Target: poller.Target{Name: name, Limits: limits}, State: state}
+		}
+		full := &poller.State{Occupied: math.MaxUint64, InUseBytes: huge, CgroupWorkingSetBytes: huge, CPUPercentX100: huge}
+		silent := node("a", nil)
+		silent.Failure = &poller.Failure{Cause: poller.CauseRefused}
+		fleets = append(fleets, evaluated(name+"-full", node("a", full), node("b", full)),
+			evaluated(name+"-idle", node("a", &poller.State{})), evaluated(name+"-silent", silent))
+	}
+	text := exposition(t, collectorOf(append(fleets, evaluated("no nodes"))...))
+	if bad := regexp.MustCompile(`(?m)^celld.* (NaN|\+Inf|-.*)$`).FindAllString(text, -1); bad != nil {
+		t.Errorf("got %q", bad)
+	}
+	for _, absent := range []string{
+		`celld_resident_cell_utilization{.*"zero-`, `celld_recommended_replicas{.*-silent`, `celld_resident_cells{.*-silent`,
+		`celld_demand_nodes{.*-silent`, `celld_\w+_replicas{.*no nodes`,
+	} {
+		if got := regexp.MustCompile(absent).FindString(text); got != "" {
+			t.Errorf("%s is unknown, and ought to be absent", got)
+		}
+	}
+}

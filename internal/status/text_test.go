@@ -1,0 +1,88 @@
+package status
+
+import (
+	"math"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/mattn/go-runewidth"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+func view(advice fleet.Advice, nodes ...poller.Node) fleet.View {
+	return fleet.View{
+		Spec: fleet.Spec{ID: fleet.ID{Namespace: advice.Namespace, Name: advice.Fleet}}, Advice: advice,
+		Observation: recommend.Observation{Snapshot: poller.Snapshot{Nodes: nodes}},
+	}
+}
+
+func node(name string, state poller.State) poller.Node {
+	limits := poller.Limits{MaxResidentCells: poller.Known[uint64](1000), MemoryBytes: poller.Known[uint64](10 << 30)}
+	return poller.Node{Target: poller.Target{Name: name, Limits: limits}, State: &state}
+}
+
+func text(t *testing.T, colour bool, views ...fleet.View) string {
+	var out strings.Builder
+	if err := FromViews(views).WriteText(&out, colour); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestText(t *testing.T) {
+	n, yes := poller.Known[uint64], poller.Known(true)
+	views := []fleet.View{view(fleet.Advice{
+		Recommendation: recommend.Recommendation{
+			Namespace: "prod", Fleet: "chat", Action: recommend.ScaleUp, Reason: recommend.ReasonShedding, Urgent: true,
+			Current: 4, Recommended: poller.Known(5), Summary: "1 of 4 nodes is shedding",
+			Blocked: &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: "the namespace has no memory left"},
+			Findings: []recommend.Finding{{
+				Code: "hot_node", Severity: recommend.Warning, Detail: "chat-0 is at 100%", Remedy: strings.Repeat("Spread the load. ", 7) + "Then wait.",
+			}},
+		},
+		Apply: &apply.Change{
+			ManagedBy: poller.Known("Argo CD"), Patch: poller.Known("spec:\n  replicas: 5\n"),
+			Command: poller.Known("kubectl scale --replicas=5"), Undo: poller.Known("kubectl scale --replicas=4"),
+		},
+	},
+		node("chat-0", poller.State{Occupied: 700, Shedding: yes, InUseBytes: n(8 << 30), CapacityWaiting: n(3), WebSockets: n(12_000)}),
+		node("chat-1", poller.State{Occupied: 1000, Draining: yes}),
+		node("chat-2", poller.State{Headroom: poller.Known(false)}),
+		poller.Node{Target: poller.Target{Name: "chat-3"}, Failure: &poller.Failure{Cause: poller.CauseTimeout, Detail: "no answer"}},
+	), view(fleet.Advice{Recommendation: recommend.Recommendation{
+		Fleet: "docs", Action: recommend.ScaleDown, Reason: recommend.ReasonUnderused, Current: 2, Recommended: poller.Known(1),
+		Summary: "the peak fits on 1 node", Removes: &recommend.Removal{Node: "docs-1", ResidentCells: n(5)},
+	}}, node("docs-0", poller.State{Occupied: 9}), node("docs-1", poller.State{Occupied: 5}))}
+
+	plain, coloured := text(t, false, views...), text(t, true, views...)
+	testenv.Golden(t, filepath.Join("testdata", "report.txt"), plain)
+	if stripped := regexp.MustCompile("\x1b\\[\\d+m").ReplaceAllString(coloured, ""); coloured == plain || stripped != plain {
+		t.Errorf("colour ought to add escapes and nothing else:\n%q", coloured)
+	}
+}
+
+func TestAnyTextFits100ColumnsAndCannotSteerTheTerminal(t *testing.T) {
+	huge := poller.Known[uint64](math.MaxUint64)
+	for _, name := range []string{strings.Repeat("long-", 60), strings.Repeat("長い名前", 40), "a\x1b[2J\r\n\u202eb", strings.Repeat("a b ", 70)} {
+		full := node(name, poller.State{Occupied: math.MaxUint64, InUseBytes: huge, CapacityWaiting: huge, WebSockets: huge})
+		failed := poller.Node{Target: poller.Target{Name: name + "-7"}, Failure: &poller.Failure{Cause: poller.CauseUnauthorized, Detail: name}}
+		advice := fleet.Advice{Recommendation: recommend.Recommendation{
+			Namespace: name, Fleet: name, Summary: name, Findings: []recommend.Finding{{Detail: name, Remedy: name}},
+		}}
+		if out := text(t, false, view(advice, failed)); !strings.Contains(out, "-7  unauthorized") {
+			t.Errorf("the end of the node's name is lost:\n%s", out)
+		}
+		for line := range strings.SplitSeq(text(t, false, view(advice, full, failed)), "\n") {
+			if runewidth.StringWidth(line) > 100 || strings.ContainsAny(line, "\x1b\r\u202e") {
+				t.Errorf("got the line %q", line)
+			}
+		}
+	}
+}

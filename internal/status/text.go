@@ -55,8 +55,14 @@ func (s *screen) advice(a *fleet.Advice) {
 		s.paragraph(red, "  blocked: ", string(a.Blocked.Reason)+": "+a.Blocked.Detail)
 	}
 	if r := a.Removes; r != nil {
-		s.paragraph(plain, "  removes: ", fmt.Sprintf("%s, with %s cells and %s WebSockets to hand over",
-			r.Node, figure(r.ResidentCells), figure(r.WebSockets)))
+		removal := r.Node
+		if r.ResidentCells.IsKnown() {
+			removal += "; cells to hand over: " + figure(r.ResidentCells)
+		}
+		if r.WebSockets.IsKnown() {
+			removal += "; WebSockets to close: " + figure(r.WebSockets)
+		}
+		s.paragraph(plain, "  removes: ", removal)
 	}
 	if a.Apply == nil {
 		return

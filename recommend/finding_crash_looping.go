@@ -12,8 +12,9 @@ const loopRestarts = 3
 
 // restarts follows one node's process.
 type restarts struct {
-	// counter is the pod's restart count or, elsewhere, a counter of celld's, which a restart takes back to 0.
-	counter poller.Optional[uint64]
+	// count is the pod's. Without one, a restart shows only in celld's counters, such as publishes, going down.
+	count     poller.Optional[uint64]
+	publishes uint64
 	// recent counts those in the crash window that no drain announced.
 	recent tally
 	// foundDown is true while a pod that had restarted before it was first seen has yet to be ready.
@@ -25,23 +26,24 @@ func (e *evaluation) crashWindow() time.Duration { return 3 * e.settings.ScaleDo
 
 // noteRestart reports whether the node's process is new since the last poll.
 func (e *evaluation) noteRestart(r *restarts, node *poller.Node, announced bool) bool {
-	before, known := r.counter.Get()
-	var crashes uint64
 	var restarted bool
-	switch pod := node.Pod; {
-	case pod != nil:
-		r.counter = poller.Known(pod.Restarts)
+	var crashes uint64
+	if node.State != nil {
+		before := r.publishes
+		r.publishes = node.State.Publishes.Or(before)
+		restarted = r.publishes < before
+	}
+	if pod := node.Pod; pod != nil {
+		before, known := r.count.Get()
+		r.count = poller.Known(pod.Restarts)
 		r.foundDown = !pod.Ready && node.State == nil && pod.Restarts >= restartsInLoop(node) && (r.foundDown || !known)
-		if restarted = known && pod.Restarts != before; restarted && pod.Restarts > before {
-			crashes = pod.Restarts - before
-		} else if restarted {
+		if known && pod.Restarts > before {
+			crashes, restarted = pod.Restarts-before, true
+		} else if pod.Restarts < before {
 			r.recent = nil // The pod was replaced.
 		}
-	case node.State != nil:
-		r.counter = node.State.Publishes
-		if restarted = r.counter.Or(before) < before; restarted && !announced {
-			crashes = 1
-		}
+	} else if restarted && !announced {
+		crashes = 1
 	}
 	r.recent = r.recent.next(false, e.now, e.crashWindow())
 	for range min(crashes, tallySlots) {
@@ -74,9 +76,9 @@ func crashLooping(e *evaluation, soFar suspicion) Finding {
 	}
 
 	worst := worstOf(looping, recent)
-	evidence := fmt.Sprintf("%s restarted %s within %s", worst.Name, counted(recent(worst), "time"), span(window))
+	evidence := fmt.Sprintf("%s restarted %s within %s", worst.among(looping), counted(recent(worst), "time"), span(window))
 	if worst.restarts.foundDown {
-		evidence = fmt.Sprintf("%s has restarted %s, and is down", worst.Name, counted(worst.Pod.Restarts, "time"))
+		evidence = fmt.Sprintf("%s has restarted %s, and is down", worst.among(looping), counted(worst.Pod.Restarts, "time"))
 	}
 	f := Finding{Severity: Critical, Detail: e.theseNodesAre(looping) + " restarting again and again: " + evidence}
 	switch {

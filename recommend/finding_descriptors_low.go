@@ -18,7 +18,7 @@ func descriptorsLow(e *evaluation, soFar suspicion) Finding {
 	return Finding{
 		Severity: Warning,
 		Detail: fmt.Sprintf("%s running out of file descriptors: %s has %s of %s open, and each socket takes one",
-			e.theseNodesAre(low), worst.Name, number(worst.State.OpenFDs.Or(0)), number(limit)),
+			e.theseNodesAre(low), worst.among(low), number(worst.State.OpenFDs.Or(0)), number(limit)),
 		Remedy: fmt.Sprintf("raise celld's limit on open files (LimitNOFILE under systemd, the nofile ulimit in a container) to %d; that takes a restart",
 			max(sum(limit, limit), 65536)),
 	}

@@ -74,7 +74,7 @@ func (h heat) look(e *evaluation, raised bool) Finding {
 	return Finding{
 		Severity: Warning,
 		Detail: fmt.Sprintf("%s hot: %s is at %s of its %s, while the fleet averages %s",
-			e.theseNodesAre(hot), worst.Name, percent(share(worst)), h.limit, percent(mean)),
+			e.theseNodesAre(hot), worst.among(hot), percent(share(worst)), h.limit, percent(mean)),
 		Remedy: h.remedy,
 	}
 }

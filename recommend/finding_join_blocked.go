@@ -16,7 +16,7 @@ func joinBlocked(e *evaluation, soFar suspicion) Finding {
 		return Finding{}
 	}
 	worst := worstOf(short, func(s suspect) uint64 { return s.State.PressureBytes().Or(0) })
-	evidence, room := shortfall(worst.Node)
+	evidence, room := shortfall(worst.Node, worst.among(short))
 
 	outcome := "a new or restarted node would stay unready"
 	if waiting := e.suspects(func(s suspect) bool { return s.State != nil && s.Pod != nil && !s.Pod.Ready && !s.stopping }); len(waiting) > 0 {
@@ -30,7 +30,7 @@ func joinBlocked(e *evaluation, soFar suspicion) Finding {
 }
 
 // shortfall says which line a node is above, where that is known, and what would put it well below.
-func shortfall(node *poller.Node) (evidence, remedy string) {
+func shortfall(node *poller.Node, name string) (evidence, remedy string) {
 	const comfortable = 0.7
 	used, known := node.State.PressureBytes().Get()
 	if !known {
@@ -44,12 +44,12 @@ func shortfall(node *poller.Node) (evidence, remedy string) {
 	line := uint64(float64(node.Limits.Threshold().Or(0)) * headroomShare)
 	switch {
 	case line == 0:
-		evidence = fmt.Sprintf(" (%s uses %s)", node.Name, byteSize(used))
+		evidence = fmt.Sprintf(" (%s uses %s)", name, byteSize(used))
 	case used <= line:
-		return fmt.Sprintf(" (%s uses %s with page cache)", node.Name, byteSize(hard)),
+		return fmt.Sprintf(" (%s uses %s with page cache)", name, byteSize(hard)),
 			fmt.Sprintf("give each node %d MiB of memory", max(memory, roundedUp(1.25*float64(node.Limits.MemoryBytes.Or(0)))))
 	default:
-		evidence = fmt.Sprintf(" (%s uses %s, and headroom ends at %s)", node.Name, byteSize(used), byteSize(line))
+		evidence = fmt.Sprintf(" (%s uses %s, and headroom ends at %s)", name, byteSize(used), byteSize(line))
 	}
 	if memory <= node.Limits.MemoryBytes.Or(0)/mebibyte {
 		return evidence, fmt.Sprintf("set CELLD_MAX_RSS_MB=%d", threshold)

@@ -12,6 +12,8 @@ import (
 type climb struct {
 	// low is this period's so far. The climb began at from, and last rose to top.
 	low, from, top footprint
+	// leap is the largest rise, which a deployment alone could explain.
+	leap uint64
 	// rises counts the periods that raised top. The last was period number rose, of periods.
 	rises, rose, periods int32
 }
@@ -36,7 +38,8 @@ func (c *climb) endPeriod() {
 	switch {
 	case c.top.bytes == 0 || moreCells || change < 0.97 || levelled:
 		*c = climb{from: low, top: low}
-	case change > 1.02:
+	case change > 1.02*max(float64(low.cells)/float64(max(c.top.cells, 1)), 1):
+		c.leap = max(c.leap, low.bytes-c.top.bytes)
 		c.top, c.rises, c.rose = low, c.rises+1, c.periods
 	}
 }
@@ -47,7 +50,7 @@ func (c *climb) grown() uint64 { return c.top.bytes - c.from.bytes }
 func memoryGrowth(e *evaluation, _ suspicion) Finding {
 	growing := e.suspects(func(s suspect) bool {
 		c := &s.climb
-		return c.rises >= 3 && c.grown() >= max(c.from.bytes/4, 64*mebibyte, memoryLine(s.Limits).Or(0)/20)
+		return c.rises >= 3 && c.leap <= c.grown()/2 && c.grown() >= max(c.from.bytes/4, 64*mebibyte, memoryLine(s.Limits).Or(0)/20)
 	})
 	if len(growing) == 0 {
 		return Finding{}
@@ -56,7 +59,7 @@ func memoryGrowth(e *evaluation, _ suspicion) Finding {
 	c := &worst.climb
 	took := time.Duration(c.rose) * e.climbPeriod()
 	detail := fmt.Sprintf("%s gaining memory with no more cells: %s went from %s with %s to %s with %s in %s",
-		e.theseNodesAre(growing), worst.Name, byteSize(c.from.bytes), counted(c.from.cells, "cell"), byteSize(c.top.bytes), number(c.top.cells), span(took))
+		e.theseNodesAre(growing), worst.among(growing), byteSize(c.from.bytes), counted(c.from.cells, "cell"), byteSize(c.top.bytes), number(c.top.cells), span(took))
 	if threshold := worst.Limits.Threshold().Or(0); threshold > c.top.bytes {
 		left := float64(took) * float64(threshold-c.top.bytes) / float64(c.grown())
 		detail += ", and at that rate sheds in about " + span(time.Duration(left))

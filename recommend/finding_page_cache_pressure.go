@@ -31,7 +31,7 @@ func pageCachePressure(e *evaluation, soFar suspicion) Finding {
 	return Finding{
 		Severity: Warning,
 		Detail: fmt.Sprintf("%s near celld's hard limit through page cache: %s is charged %s%s, and %s of that is cache",
-			e.theseNodesAre(pressed), worst.Name, byteSize(charged(worst)), of, byteSize(cache(worst))),
+			e.theseNodesAre(pressed), worst.among(pressed), byteSize(charged(worst)), of, byteSize(cache(worst))),
 		Remedy: fmt.Sprintf("have the kernel reclaim cache sooner, with the cgroup's memory.high at 75%% of its limit, or give each node %d MiB of memory%s",
 			roundedUp(float64(charged(worst))/0.7), e.toTakeEffect()),
 	}

@@ -25,13 +25,16 @@ func namesOf(nodes []suspect) string {
 	return list
 }
 
-// theseNodesAre begins a sentence such as "2 of 5 nodes (a, b) are".
+// theseNodesAre begins a sentence such as "a is", or "2 of 5 nodes (a, b) are".
 func (e *evaluation) theseNodesAre(nodes []suspect) string {
-	if e.load.Nodes == 1 {
+	if len(nodes) == 1 {
 		return nodes[0].Name + " is"
 	}
-	return number(len(nodes)) + " of " + nodeCount(e.load.Nodes) + " (" + namesOf(nodes) + ")" + agreeing(len(nodes), " is", " are")
+	return number(len(nodes)) + " of " + nodeCount(e.load.Nodes) + " (" + namesOf(nodes) + ") are"
 }
+
+// among names a node in a sentence that [evaluation.theseNodesAre] began.
+func (s suspect) among(nodes []suspect) string { return agreeing(len(nodes), "it", s.Name) }
 
 // worstOf returns the first node that is highest by a measure.
 func worstOf[N cmp.Ordered](nodes []suspect, by func(suspect) N) suspect {

@@ -1,0 +1,30 @@
+package recommend_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+func TestCapWastesMemory(t *testing.T) {
+	fleet := soundFleet(3)
+	fleet.Celld.MaxResidentCells, fleet.App.Demand = 200, sim.Flat(150)
+	p := examine(t, "cap_wastes_memory", fleet)
+	p.staysClear(time.Hour) // The cap is not what sizes this fleet.
+	p.Fleet.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(400) })
+	f := p.raises(3*time.Minute, recommend.Info, "cap of 200", "CELLD_MAX_RESIDENT_CELLS=1300")
+	p.once(recommend.Info)
+
+	p.restartWith(func(c *sim.Celld) { c.MaxResidentCells = p.figureIn(f, "CELLD_MAX_RESIDENT_CELLS=<N>") })
+	p.Fleet.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(3800) })
+	p.clears(12 * time.Minute)
+	if load := p.Step().Advice.Load; load.Shedding > 0 {
+		t.Errorf("the new cap is too high: %+v", load)
+	}
+}
+
+func TestCapWastesMemoryIsNotACapWithAFairMargin(t *testing.T) {
+	examine(t, "cap_wastes_memory", soundFleet(3)).staysClear(time.Hour)
+}

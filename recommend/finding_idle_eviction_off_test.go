@@ -1,0 +1,38 @@
+package recommend_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+func TestIdleEvictionOffIsAWarningAtAnyLoad(t *testing.T) {
+	for _, demand := range []float64{0, 30, 1500, 5000} {
+		fleet := soundFleet(3)
+		fleet.Celld.KeepIdle, fleet.App.Demand = true, sim.Flat(demand)
+		p := examine(t, "idle_eviction_off", fleet)
+		p.once(recommend.Warning, "3 of 3 nodes", "CELLD_IDLE_EVICT_S=300; that takes a restart")
+		p.stays(time.Hour, recommend.Warning)
+		p.restartWith(func(c *sim.Celld) { c.KeepIdle = false })
+		p.clears(2 * time.Minute)
+	}
+}
+
+func TestIdleEvictionOffDoesNotMatterOnARouter(t *testing.T) {
+	p := examine(t, "idle_eviction_off", soundFleet(2))
+	p.amendNodes(func(n *poller.Node) {
+		n.Limits = poller.Limits{MaxResidentCells: poller.Known[uint64](0), IdleEviction: poller.Known(false)}
+	})
+	p.once("")
+}
+
+func TestARemedySaysWhenItMeansRecreatingTheFleet(t *testing.T) {
+	fleet := soundFleet(2)
+	fleet.Celld.KeepIdle = true
+	p := examine(t, "idle_eviction_off", fleet)
+	p.Amend = func(obs *recommend.Observation) { obs.Workload.LimitsFixed = true }
+	p.once(recommend.Warning, "recreating")
+}

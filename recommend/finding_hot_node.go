@@ -21,8 +21,7 @@ type heat struct {
 
 // hotNode reports a minority of nodes that are near a limit while the fleet's mean is within its target.
 func hotNode(e *evaluation, soFar suspicion) Finding {
-	// Resident cells never move, so load is uneven for a while after any change.
-	if !soFar.raised && e.within(e.state.diagnosis.disturbedAt, e.settings.ScaleDown.Window) {
+	if !soFar.raised && e.unsettled() {
 		return Finding{}
 	}
 	const spread = "resident cells never move, so spread new cells evenly at the load balancer, and "

@@ -2,6 +2,7 @@ package recommend
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -22,11 +23,17 @@ func joinBlocked(e *evaluation, soFar suspicion) Finding {
 	if waiting := e.suspects(func(s suspect) bool { return s.State != nil && s.Pod != nil && !s.Pod.Ready && !s.stopping }); len(waiting) > 0 {
 		outcome = namesOf(waiting) + agreeing(len(waiting), " stays", " stay") + " unready"
 	}
-	return Finding{
+	f := Finding{
 		Severity: Warning,
 		Detail:   e.theseNodesAre(short) + " out of memory headroom" + evidence + ", so " + outcome,
 		Remedy:   "set CELLD_READY_FLEET_GATE_MS=0 so that a node can join, or " + room + e.toTakeEffect(),
 	}
+	// A rolling restart piles cells on the nodes that it has yet to reach, and that most often passes.
+	lasting := slices.ContainsFunc(short, func(s suspect) bool { return e.lasted(s.shortSince, e.timeToStart()) })
+	if e.unsettled() && !lasting && !soFar.alarming() {
+		f.Severity = Info
+	}
+	return f
 }
 
 // shortfall says which line a node is above, where that is known, and what would put it well below.

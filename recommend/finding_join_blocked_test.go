@@ -57,3 +57,13 @@ func TestJoinBlockedDoesNotFlapAtTheLine(t *testing.T) {
 	p.raises(time.Hour, recommend.Warning)
 	p.stays(6*time.Hour, recommend.Warning)
 }
+
+func TestJoinBlockedIsAnAlarmInARolloutOnlyOnceItStalls(t *testing.T) {
+	fleet := soundFleet(3)
+	fleet.App.CellMemory, fleet.App.Turnover = 6*sim.MiB, 72*time.Hour
+	p := examine(t, "join_blocked", fleet)
+	p.staysClear(time.Minute)
+	p.Fleet.RollingRestart()
+	p.stays(15*time.Minute, "", recommend.Info)
+	p.raises(5*time.Minute, recommend.Warning, "node-2 stays unready")
+}

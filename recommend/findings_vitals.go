@@ -51,6 +51,11 @@ func (e *evaluation) noteVitals() {
 	}
 }
 
+// unsettled reports whether load may still be uneven after a change, since resident cells never move.
+func (e *evaluation) unsettled() bool {
+	return e.within(e.state.diagnosis.disturbedAt, e.settings.ScaleDown.Window)
+}
+
 // vitalsOf returns a copy of the known vitals, in the order of the nodes.
 func vitalsOf(nodes []poller.Node, known []vitals) []vitals {
 	if slices.EqualFunc(nodes, known, func(n poller.Node, v vitals) bool { return n.Name == v.name }) {

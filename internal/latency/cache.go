@@ -24,14 +24,15 @@ type Cache struct {
 	mu sync.Mutex
 	// entries are by query, so a fleet whose query changes never gets the old one's answer.
 	entries map[query]*entry
-	sweptAt time.Time
 }
 
 type entry struct {
 	reading recommend.Latency
-	// readAt is when the query that gave the reading began, and askedAt when the last one did.
+	// readAt is when the reading came, and askedAt when the last query began.
 	readAt, askedAt time.Time
 	asking          bool
+	// expiry forgets the entry once nobody asks about its fleet any more.
+	expiry *time.Timer
 }
 
 // NewCache returns a Cache for fleets that are polled at the given interval. Its queries end with ctx.
@@ -47,20 +48,20 @@ func (c *Cache) Latest(spec fleet.Spec) recommend.Latency {
 	defer c.mu.Unlock()
 	e := c.entries[q]
 	if e == nil {
-		e = &entry{}
+		e = &entry{expiry: time.AfterFunc(2*c.life, func() { c.forget(q) })}
 		c.entries[q] = e
 	}
+	e.expiry.Reset(2 * c.life)
 	// Polls jitter, so one that is a little early still counts.
 	if !e.asking && now.Sub(e.askedAt) >= shortestInterval*9/10 {
 		e.asking, e.askedAt = true, now
 		c.queries.Go(func() { c.refresh(e, q) })
 	}
-	c.sweep(now)
 
 	switch age := now.Sub(e.readAt); {
 	case e.readAt.IsZero():
 		return unreadable("Prometheus has not answered yet")
-	case age > c.life:
+	case age > c.life && e.reading.Problem == "":
 		return unreadable("the last reading is %s old", age.Round(time.Second))
 	}
 	return e.reading
@@ -70,20 +71,13 @@ func (c *Cache) refresh(e *entry, q query) {
 	reading := c.prometheus.read(c.ctx, q)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.reading, e.readAt, e.asking = reading, e.askedAt, false
+	e.reading, e.readAt, e.asking = reading, time.Now(), false
 }
 
-// sweep forgets the fleets that nobody asks about any more.
-func (c *Cache) sweep(now time.Time) {
-	if now.Sub(c.sweptAt) < c.life {
-		return
-	}
-	c.sweptAt = now
-	for q, e := range c.entries {
-		if now.Sub(e.askedAt) > c.life {
-			delete(c.entries, q)
-		}
-	}
+func (c *Cache) forget(q query) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	delete(c.entries, q)
 }
 
 // Wait returns once the queries in flight have ended. Call it after the last [Cache.Latest].

@@ -59,11 +59,11 @@ func TestJoinBlockedDoesNotFlapAtTheLine(t *testing.T) {
 }
 
 func TestJoinBlockedIsAnAlarmInARolloutOnlyOnceItStalls(t *testing.T) {
-	fleet := soundFleet(3)
-	fleet.App.CellMemory, fleet.App.Turnover = 6*sim.MiB, 72*time.Hour
+	// Each node is at 69% of its threshold, until it takes the cells of those that restart first.
+	fleet := sim.Config{Nodes: 8, Kubernetes: true, App: sim.App{Demand: sim.Flat(5100), CellMemory: 7 * sim.MiB}}
 	p := examine(t, "join_blocked", fleet)
 	p.staysClear(time.Minute)
 	p.Fleet.RollingRestart()
 	p.stays(15*time.Minute, "", recommend.Info)
-	p.raises(5*time.Minute, recommend.Warning, "node-2 stays unready")
+	p.raises(5*time.Minute, recommend.Warning, "node-5 stays unready")
 }

@@ -87,7 +87,7 @@ func TestAHealthyWeekRaisesNothingAboveInfo(t *testing.T) {
 		approval time.Duration
 	}{
 		"a StatefulSet that follows advice": {sim.Config{Nodes: 4, Kubernetes: true, Celld: capped, App: sim.App{Demand: daily(2400)}}, 30 * time.Minute},
-		"listed nodes bound by memory":      {sim.Config{Nodes: 5, App: sim.App{Demand: daily(2800), CellMemory: 7 * sim.MiB}}, sim.AtOnce},
+		"listed nodes bound by memory":      {sim.Config{Nodes: 7, App: sim.App{Demand: daily(2800), CellMemory: 7 * sim.MiB}}, sim.AtOnce},
 		"small nodes at a standing size": {sim.Config{
 			Nodes: 4, Kubernetes: true, BootTime: 4 * time.Minute, Celld: sim.Celld{MaxResidentCells: 120, Memory: 2 * sim.GiB},
 			App: sim.App{Demand: daily(140), EmptyMemory: 400 * sim.MiB, CellMemory: 4 * sim.MiB},
@@ -100,7 +100,8 @@ func TestAHealthyWeekRaisesNothingAboveInfo(t *testing.T) {
 			app := &test.fleet.App
 			app.Noise, app.MemoryNoise, app.PageCache, app.WebSocketsPerCell = 0.02, 100*sim.MiB, 300*sim.MiB, 2
 			loop := sim.Loop{Fleet: sim.New(test.fleet), Approval: test.approval}
-			loop.Settings.Targets = recommend.Targets{CPU: 70, Latency: 250 * time.Millisecond}
+			// At a memory target of 70, a rolling restart of the fleet that memory binds truly stalls on the readiness gate.
+			loop.Settings.Targets = recommend.Targets{Memory: 50, CPU: 70, Latency: 250 * time.Millisecond}
 			for poll := range loop.Run(7 * 24 * time.Hour) {
 				for _, f := range poll.Advice.Findings {
 					if f.Severity != recommend.Info {

@@ -3,6 +3,7 @@ package review_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -16,19 +17,21 @@ func TestKillingTheDaemonLosesNothingThatWasDurable(t *testing.T) {
 	t.Parallel()
 	dir, random := t.TempDir(), rand.New(rand.NewPCG(1, 2))
 	a, b, c := startNode(t, 100), startNode(t, 100), startNode(t, 0)
+	config := testenv.WriteFile(t, filepath.Join(t.TempDir(), "config.yml"), "defaults: {autoscaling: {scaleUp: {cooldown: 1ms}}}")
+	args := func(nodes ...*node) []string { return append(daemonArgs(dir, nodes...), "--config.file", config) }
 	// The first deaths come while the file is being made.
 	killSoon := func(nodes ...*node) {
-		p := testenv.Start(t, testenv.Binary(t), append(daemonArgs(dir, nodes...), "--web.listen-address=127.0.0.1:0")...)
+		p := testenv.Start(t, testenv.Binary(t), append(args(nodes...), "--web.listen-address=127.0.0.1:0")...)
 		time.Sleep(time.Duration(random.IntN(80)) * time.Millisecond)
 		p.Stop(syscall.SIGKILL)
 	}
 	for range 8 {
 		killSoon(a, b)
 	}
-	daemon := startDaemon(t, dir, a, b, c)
+	daemon := testenv.StartExporter(t, args(a, b, c)...)
 	awaitOnDisk(t, dir, func(f review.Fleet) bool { return f.Current == 3 })
 	daemon.Stop(syscall.SIGKILL)
-	daemon = startDaemon(t, dir, a, b)
+	daemon = testenv.StartExporter(t, args(a, b)...)
 	a.shedding.Store(true)
 	durable := awaitOnDisk(t, dir, func(f review.Fleet) bool { return f.Current == 2 && len(f.Recommendations) > 0 })
 	daemon.Stop(syscall.SIGKILL)
@@ -37,7 +40,7 @@ func TestKillingTheDaemonLosesNothingThatWasDurable(t *testing.T) {
 	for round := range uint64(12) {
 		killSoon(a, b)
 		b.cells.Store(200 + round)
-		daemon := startDaemon(t, dir, a, b)
+		daemon := testenv.StartExporter(t, args(a, b)...)
 		daemon.Await(t, "/api/v1/recommendations", advice.ID)
 		daemon.Await(t, "/api/v1/review", fmt.Sprintf(`"peak":{"residentCells":%d`, 300+round), `"warnings":[]`)
 		// Each of these makes the daemon write, so that it dies at some point of a transaction.

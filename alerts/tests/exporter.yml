@@ -102,12 +102,15 @@ tests:
         alertname: CelldExporterPollsLate
         exp_alerts:
           - exp_labels: {instance: a, severity: warning}
-            exp_annotations: &late
+            exp_annotations:
               summary: celld-exporter at a is behind with its polls
-              description: It skips polls that are due, so its metrics and advice lag and short episodes go unseen.
+              description: &late It skips polls that are due, so its metrics and advice lag and short episodes go unseen.
               runbook_url: docs/runbooks.md#celldexporterpollslate
           - exp_labels: {instance: stopped, severity: warning}
-            exp_annotations: {<<: *late, summary: celld-exporter at stopped is behind with its polls}
+            exp_annotations:
+              summary: celld-exporter at stopped is behind with its polls
+              description: *late
+              runbook_url: docs/runbooks.md#celldexporterpollslate
 
   - name: stale discovery is one alert for all fleets, and a short outage is none
     interval: 1m
@@ -142,13 +145,16 @@ tests:
         exp_alerts:
           - &failing
             exp_labels: {instance: a, severity: warning}
-            exp_annotations: &unwritten
+            exp_annotations:
               summary: celld-exporter at a is not writing its history
-              description: Metrics and advice go on, but the weekly review will have a gap, and a restart would forget open advice and cooldowns.
+              description: &unwritten Metrics and advice go on, but the weekly review will have a gap, and a restart would forget open advice and cooldowns.
               runbook_url: docs/runbooks.md#celldexporterhistorynotwritten
       - eval_time: 21m
         alertname: CelldExporterHistoryNotWritten
         exp_alerts:
           - *failing
           - exp_labels: {instance: hung, severity: warning}
-            exp_annotations: {<<: *unwritten, summary: celld-exporter at hung is not writing its history}
+            exp_annotations:
+              summary: celld-exporter at hung is not writing its history
+              description: *unwritten
+              runbook_url: docs/runbooks.md#celldexporterhistorynotwritten

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"image"
 	"os"
@@ -39,12 +40,12 @@ func shipped(t *testing.T, b board) []byte {
 	return data
 }
 
-// decodeStrictly allows for the SDK's reporting success as an empty list of errors.
-func decodeStrictly(data []byte) (dashboard.Dashboard, error) {
-	var d dashboard.Dashboard
-	err := d.UnmarshalJSONStrict(data)
-	if list, ok := errors.AsType[cog.BuildErrors](err); ok && len(list) == 0 {
-		err = nil
+// decodeStrictly decodes twice: the SDK's strict decoder reports success as an
+// empty list of errors, and drops the panels that gave it one.
+func decodeStrictly(data []byte) (d dashboard.Dashboard, err error) {
+	err = new(dashboard.Dashboard).UnmarshalJSONStrict(data)
+	if list, ok := errors.AsType[cog.BuildErrors](err); err == nil || ok && len(list) == 0 {
+		err = json.Unmarshal(data, &d)
 	}
 	return d, err
 }

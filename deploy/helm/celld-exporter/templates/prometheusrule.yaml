@@ -1,0 +1,20 @@
+{{- if .Values.prometheusRule.enabled }}
+{{- if regexMatch "[\"\\\\`%\\n]" .Values.job }}
+{{- fail "job goes into the rules' queries and messages, so it cannot hold a quote, a backslash, a backtick, % or a line break" }}
+{{- end }}
+{{- $groups := list }}
+{{- range $path, $_ := .Files.Glob "files/alerts/*.yml" }}
+{{- $rules := $.Files.Get $path | replace `job="celld-exporter"` (printf `job="%s"` $.Values.job) | fromYaml }}
+{{- $groups = concat $groups $rules.groups }}
+{{- end }}
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: {{ include "celld-exporter.fullname" . }}
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- merge (dict) .Values.prometheusRule.labels (include "celld-exporter.labels" . | fromYaml) | toYaml | nindent 4 }}
+spec:
+  groups:
+    {{- toYaml $groups | nindent 4 }}
+{{- end }}

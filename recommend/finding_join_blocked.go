@@ -38,7 +38,10 @@ func joinBlocked(e *evaluation, soFar suspicion) Finding {
 
 // shortfall says which line a node is above, where that is known, and what would put it well below.
 func shortfall(node *poller.Node, name string) (evidence, remedy string) {
-	const comfortable = 0.7
+	comfortable := 0.7
+	if node.State.Occupied == 0 { // Cells need room too.
+		comfortable = 0.5
+	}
 	used, known := node.State.PressureBytes().Get()
 	if !known {
 		return "", "give each node more memory"

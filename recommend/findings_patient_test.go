@@ -83,8 +83,7 @@ func (p *patient) staysClear(d time.Duration) {
 // clears checks that the finding ends in time, and stays away for an hour.
 func (p *patient) clears(within time.Duration) {
 	p.t.Helper()
-	for range p.Run(within) {
-	}
+	p.stays(within, "", recommend.Info, recommend.Warning, recommend.Critical)
 	p.staysClear(time.Hour)
 }
 

@@ -67,8 +67,8 @@ func TestIncumbentsThatKeepAJoinerUnreadyAreNamedWithTheRemedy(t *testing.T) {
 
 		loop.Fleet.ChangeCelld(func(c *sim.Celld) { c.NoGate = true })
 		loop.Fleet.RollingRestart()
-		for last = range loop.Run(time.Hour) {
-		}
+		loop.Fleet.Advance(time.Hour)
+		last = loop.Step()
 		if last.Truth.Ready != last.Truth.Size || last.Truth.Size < 4 {
 			t.Errorf("after the remedy, not every node is ready: %+v", last.Truth)
 		}

@@ -39,3 +39,22 @@ func TestMemoryGrowthIsNotMoreCellsNorOneStep(t *testing.T) {
 	p.Fleet.ChangeApp(func(a *sim.App) { a.EmptyMemory = sim.GiB })
 	p.staysClear(8 * time.Hour)
 }
+
+func TestMemoryGrowthIsNotOneLeapWithALittleCreep(t *testing.T) {
+	fleet := soundFleet(1)
+	fleet.App.LeakPerHour = 120 * sim.MiB
+	p := examine(t, "memory_growth", fleet)
+	p.staysClear(100 * time.Minute)
+	p.Fleet.ChangeApp(func(a *sim.App) { a.EmptyMemory, a.LeakPerHour = sim.GiB, 0 })
+	p.staysClear(6 * time.Hour)
+}
+
+func TestMemoryGrowthIsNotCellsThatGrowAsLoadDoes(t *testing.T) {
+	fleet := soundFleet(1)
+	fleet.App.Demand = sim.Ramp(200, 600, sim.Epoch(), 4*time.Hour)
+	p := examine(t, "memory_growth", fleet)
+	for size := 3 * sim.MiB; size < 5*sim.MiB; size += sim.MiB / 6 {
+		p.Fleet.ChangeApp(func(a *sim.App) { a.CellMemory = size })
+		p.staysClear(20 * time.Minute)
+	}
+}

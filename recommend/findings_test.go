@@ -98,7 +98,7 @@ func TestFindingsLeaveAnEarlierStateAlone(t *testing.T) {
 	p.Fleet.SetFault(0, sim.Fault{CrashAfter: time.Minute})
 	p.Settings.PollInterval = 15 * time.Second
 	polls := slices.Collect(p.Run(time.Hour))
-	for i, poll := range polls[1:] {
+	for i, poll := range slices.Backward(polls[1:]) {
 		_, again := recommend.Evaluate(p.Settings, polls[i].State, poll.Observation, poll.Time)
 		if !slices.Equal(again.Findings, poll.Advice.Findings) {
 			t.Fatalf("poll %d gave %v, and now gives %v", i+1, poll.Advice.Findings, again.Findings)
@@ -161,4 +161,18 @@ func BenchmarkFindings(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestASeverityDoesNotFlap(t *testing.T) {
+	p := examine(t, "node_unreachable", soundFleet(3))
+	p.Fleet.SetFault(0, sim.Fault{Firewalled: true})
+	p.raises(2*time.Minute, recommend.Warning)
+	for range 10 {
+		p.Fleet.SetFault(1, sim.Fault{Firewalled: true})
+		p.Step() // One miss is no gap.
+		p.raises(0, recommend.Critical, "2 of 3 nodes")
+		p.Fleet.SetFault(1, sim.Fault{})
+		p.stays(time.Minute, recommend.Critical)
+	}
+	p.raises(2*time.Minute, recommend.Warning)
 }

@@ -76,11 +76,12 @@ func (c *Chart) Add(name string, shape Shape, color Color) *Series {
 // fall on one step of the chart the largest stands, so that no peak is lost.
 func (s *Series) Set(from, until time.Time, value float64) {
 	c := s.chart
-	if math.IsNaN(value) || math.IsInf(value, 0) || !until.After(c.from) {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
 		return
 	}
-	end := min(int(ceilDiv(until.Sub(c.from), c.slot)), c.slots)
-	for i := max(int(from.Sub(c.from)/c.slot), 0); i < end; i++ {
+	offset := func(t time.Time) time.Duration { return time.Duration(t.UnixNano() - c.from.UnixNano()) } // Far cheaper than Sub.
+	end := min(int(ceilDiv(offset(until), c.slot)), c.slots)
+	for i := max(int(offset(from)/c.slot), 0); i < end; i++ {
 		if math.IsNaN(s.values[i]) || value > s.values[i] {
 			s.values[i] = max(value, 0)
 		}

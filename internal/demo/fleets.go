@@ -23,7 +23,8 @@ type Fleet struct {
 	// Shows says, for people, what to expect of it.
 	Shows string
 	// Sim is the fleet as the demo starts. Its demand is defined for the past too.
-	Sim sim.Config
+	Sim  sim.Config
+	Past Past
 	// Settings have the default windows and cooldowns.
 	Settings        recommend.Settings
 	CostPerNodeHour float64
@@ -40,7 +41,10 @@ func Fleets(start time.Time) []Fleet {
 			Demand:            times(weekly(2900, 3850), sim.Ramp(0.6, 1, start.Add(-fourWeeks), fourWeeks)),
 			WebSocketsPerCell: 3,
 		}},
-		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 10, WebSockets: true},
+		Settings: recommend.Settings{MinReplicas: 3, MaxReplicas: 10, WebSockets: true},
+		Past: Past{Nodes: 3, Resizes: []Resize{
+			{Day: 1, To: 4, Delay: 40 * time.Minute}, {Day: 22, To: 5, Delay: 25 * time.Minute}, {Day: 24.5, To: 4, Unasked: true},
+		}},
 		CostPerNodeHour: 0.07,
 	}, {
 		Name: "documents", Shows: "has more nodes than it needs: advice down",
@@ -48,6 +52,7 @@ func Fleets(start time.Time) []Fleet {
 			Demand: times(weekly(1800, 4600), sim.Ramp(1.4, 1, start.Add(-fourWeeks), fourWeeks*3/4)),
 		}},
 		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 16},
+		Past:            Past{Nodes: 12, Resizes: []Resize{{Day: 12, To: 11, Delay: 2 * time.Hour}, {Day: 23, To: 10, Delay: 3 * time.Hour}}},
 		CostPerNodeHour: 0.07,
 	}, {
 		// Each node sheds at about 400 cells.
@@ -57,11 +62,13 @@ func Fleets(start time.Time) []Fleet {
 			CellMemory: 16 * sim.MiB,
 		}},
 		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 12},
+		Past:            Past{Nodes: 3},
 		CostPerNodeHour: 0.14,
 	}, {
 		Name: "sessions", Shows: "is healthy",
 		Sim:             sim.Config{Nodes: 3, Celld: capped, App: sim.App{Demand: weekly(800, 1900)}},
 		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 6},
+		Past:            Past{Nodes: 4, Resizes: []Resize{{Day: 22, To: 3, Delay: 50 * time.Minute}}},
 		CostPerNodeHour: 0.07,
 	}}
 

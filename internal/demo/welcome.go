@@ -18,11 +18,13 @@ func Welcome(fleets []Fleet, program string, address *net.TCPAddr) string {
 	}
 
 	var text strings.Builder
-	text.WriteString("These fleets are simulated. Their windows last seconds, where real ones last minutes.\n\n")
+	text.WriteString("These fleets, and their four weeks of history, are simulated.\nTheir windows last seconds, where real ones last minutes.\n\n")
 	for _, f := range fleets {
 		fmt.Fprintf(&text, "  %-10s %s\n", f.Name, f.Shows)
 	}
-	fmt.Fprintf(&text, "\n  Status     %s status --server %s\n", shellescape.Quote(program), shellescape.Quote(url))
+	fmt.Fprintf(&text, "\n  Pages      %s/\n", url)
+	fmt.Fprintf(&text, "  Status     %s status --server %s\n", shellescape.Quote(program), shellescape.Quote(url))
+	fmt.Fprintf(&text, "  Review     %s review --server %s\n", shellescape.Quote(program), shellescape.Quote(url))
 	fmt.Fprintf(&text, "  Advice     %s%s\n", url, web.RecommendationsPath)
 	fmt.Fprintf(&text, "  Metrics    %s/metrics\n\nPress Ctrl-C to stop.\n\n", url)
 	return text.String()

@@ -100,6 +100,7 @@ func unpack(samples []Sample, block []byte) ([]Sample, error) {
 		return nil, errBadBlock
 	}
 	var now columns
+	var s Sample // It escapes, so one serves for all.
 	for block = block[:end]; len(block) > 0; {
 		mask, n := binary.Uvarint(block)
 		if n <= 0 || mask>>len(now) != 0 {
@@ -113,7 +114,7 @@ func unpack(samples []Sample, block []byte) ([]Sample, error) {
 			now[bits.TrailingZeros64(mask)] += uint64(difference)
 			block = block[n:]
 		}
-		s := now.sample()
+		s = now.sample()
 		samples = fold(samples, &s, (*Sample).extend)
 	}
 	return samples, nil

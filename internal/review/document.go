@@ -134,7 +134,7 @@ func (f *Fleet) loadBlocks() []document.Block {
 	}
 	shedBefore := ""
 	if f.Previous != nil && before.SheddingMinutes+f.SheddingMinutes > 0 {
-		shedBefore = "shed " + minutes(before.SheddingMinutes) + " the period before"
+		shedBefore = minutes(before.SheddingMinutes) + " the period before"
 	}
 	hours := func(n float64) string {
 		if n >= 10 {
@@ -145,7 +145,7 @@ func (f *Fleet) loadBlocks() []document.Block {
 	facts := document.Facts{
 		{Label: "Peak", Value: Count(f.Peak.ResidentCells) + " cells", Note: notes(when(f.Peak.At, Moment), changed(before.PeakChange))},
 		{Label: "Typical", Value: Count(f.Typical.ResidentCells) + " cells", Note: notes(memory(f.Typical.MemoryBytes), changed(before.TypicalChange))},
-		{Label: "Shedding", Value: minutes(f.SheddingMinutes), Note: notes("queueing "+minutes(f.QueueingMinutes), shedBefore)},
+		{Label: "Shedding", Value: minutes(f.SheddingMinutes), Note: notes(shedBefore, "queueing: "+minutes(f.QueueingMinutes))},
 		f.NodeHours.fact("Node-hours", hours),
 	}
 	if f.Cost != nil {

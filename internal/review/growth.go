@@ -27,7 +27,7 @@ func (e *evidence) growth(f *Fleet) *Growth {
 		return nil
 	}
 	now := e.meanFullness(e.samples)
-	before := e.meanFullness(history.Between(e.recorded.Samples, e.from.Add(-period), e.from.Truncate(history.SampleWidth)))
+	before := e.meanFullness(history.Between(e.recorded.Samples, e.recordedFrom(), e.from.Truncate(history.SampleWidth)))
 	if now == 0 || before == 0 {
 		return nil
 	}

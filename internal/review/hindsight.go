@@ -35,12 +35,16 @@ const (
 	downHorizon = day
 )
 
-func (e *evidence) hindsight(a *history.Advice, open bool) Hindsight {
+// hindsight judges advice down from when it was followed, or else from when it might first have been.
+func (e *evidence) hindsight(a *history.Advice, outcome Outcome, answered time.Time) Hindsight {
 	h := Hindsight{SheddingMinutes: rounded(a.Shedding.Minutes(), 2), QueueingMinutes: rounded(a.Queueing.Minutes(), 2)}
-	if a.Action == recommend.ScaleUp {
-		h.Verdict, h.Detail = e.judgeAddition(a, open)
-	} else {
-		h.Verdict, h.Detail = e.judgeRemoval(a)
+	switch {
+	case a.Action == recommend.ScaleUp:
+		h.Verdict, h.Detail = e.judgeAddition(a, outcome == Open)
+	case outcome == Followed || outcome == PartlyFollowed:
+		h.Verdict, h.Detail = e.judgeRemoval(a, answered)
+	default:
+		h.Verdict, h.Detail = e.judgeRemoval(a, later(a.Since, e.recordedFrom()))
 	}
 	return h
 }
@@ -54,7 +58,7 @@ func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string)
 	case a.Reason == recommend.ReasonBelowMinimum:
 		return Right, "the fleet was below its minimum"
 	}
-	samples, seen := e.after(a.Since, a.Until.Add(upHorizon))
+	samples, seen := e.after(later(a.Since, e.recordedFrom()), a.Until.Add(upHorizon))
 	if s := e.worstStrain(samples); s != nil && s.StrainedSize >= a.From {
 		return Right, fmt.Sprintf("%s on %s", e.strain(s), nodes(s.StrainedSize))
 	}
@@ -67,31 +71,31 @@ func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string)
 		}
 	}
 	share := full / float64(max(a.From, 1))
-	reached := fmt.Sprintf("load reached %s of %s", wholePercent(share), nodes(a.From))
+	reached := fmt.Sprintf("%s full on %s", wholePercent(share), nodes(a.From))
 	switch {
 	case share >= 1:
-		return Right, reached
+		return Right, "would have been " + reached
 	case full == 0:
 		return Untested, "no limit is known to judge it by"
 	case open || !seen:
 		return Untested, "so far, " + reached
 	}
-	return Cautious, "no harm done; " + reached
+	return Cautious, "at worst, " + reached
 }
 
-func (e *evidence) judgeRemoval(a *history.Advice) (Verdict, string) {
-	// The sample that the advice opened in may hold load from before it.
-	samples, seen := e.after(a.Since.Add(history.SampleWidth), a.Since.Add(downHorizon))
+func (e *evidence) judgeRemoval(a *history.Advice, at time.Time) (Verdict, string) {
+	// The sample of that moment may hold load from before it.
+	samples, seen := e.after(at.Add(history.SampleWidth), at.Add(downHorizon))
 	for i := range samples {
 		s := &samples[i]
 		if e.needOf(s).nodes() > a.To || e.strain(s) != "" && s.StrainedSize >= a.To {
-			return Premature, fmt.Sprintf("more than %s needed %s later", nodes(a.To), span(s.Start.Sub(a.Since)))
+			return Premature, fmt.Sprintf("more than %s needed %s later", nodes(a.To), span(s.Start.Sub(at)))
 		}
 	}
 	switch {
 	case seen:
 		return Right, nodes(a.To) + " sufficed for the next day"
-	case e.to.Sub(a.Since) < downHorizon:
+	case e.to.Sub(at) < downHorizon:
 		return Untested, nodes(a.To) + " would do so far"
 	}
 	return Untested, "too little of the next day was seen"

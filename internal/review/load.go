@@ -67,7 +67,7 @@ func (e *evidence) load(from, to time.Time) Load {
 }
 
 func (e *evidence) previous(now *Load) *Previous {
-	p := &Previous{Load: e.load(e.from.Add(-e.to.Sub(e.from)), e.from.Truncate(history.SampleWidth))}
+	p := &Previous{Load: e.load(e.recordedFrom(), e.from.Truncate(history.SampleWidth))}
 	if !p.Peak.ResidentCells.IsKnown() {
 		return nil
 	}
@@ -95,5 +95,8 @@ func median(values []uint64) poller.Optional[uint64] {
 
 func rounded(value float64, places int) float64 {
 	scale := math.Pow10(places)
-	return math.Round(value*scale)/scale + 0 // Adding 0 turns -0 into 0.
+	if value = math.Round(value*scale) / scale; value == 0 {
+		return 0 // Never -0.
+	}
+	return value
 }

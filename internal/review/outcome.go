@@ -65,11 +65,12 @@ func (e *evidence) recommendations() []Recommendation {
 		r := Recommendation{
 			ID: a.ID, Action: a.Action, Reason: a.Reason, Urgent: a.Urgent, Current: a.From, Recommended: a.To, Summary: a.Summary,
 			Since: e.local(a.Since), Until: poller.Known(e.local(a.Until)), Outcome: outcome,
-			WaitedMinutes: rounded(answered.Sub(a.Since).Minutes(), 2), Hindsight: e.hindsight(a, open),
+			WaitedMinutes: rounded(answered.Sub(a.Since).Minutes(), 2),
 		}
 		if open {
 			r.Outcome, r.Until = Open, poller.Optional[time.Time]{}
 		}
+		r.Hindsight = e.hindsight(a, r.Outcome, answered)
 		list = append(list, r)
 	}
 	return list

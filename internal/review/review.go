@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
@@ -40,6 +41,8 @@ type Request struct {
 	Period time.Duration
 	// Only, unless empty, picks fleets by NAME or NAMESPACE/NAME.
 	Only []string
+	// Charts are drawn only on request, since only HTML shows them.
+	Charts bool
 }
 
 // Review is a period's account of every fleet. Those that need a decision come first.
@@ -92,7 +95,7 @@ func Empty(request Request) *Review {
 	return &Review{From: to.Add(-request.Period), To: to, Fleets: []Fleet{}, Warnings: []string{}}
 }
 
-// Build reviews a source's fleets, holding one fleet's samples at a time.
+// Build reviews a source's fleets. It works on one while it reads the next, and holds the samples of only a few.
 func Build(ctx context.Context, source history.Source, request Request) (*Review, error) {
 	if err := CheckPeriod(request.Period); err != nil {
 		return nil, err
@@ -102,18 +105,29 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 		return nil, err
 	}
 	review := Empty(request)
-	to := review.To
+	read := make(chan *evidence, 2)
+	var working sync.WaitGroup
+	working.Go(func() {
+		for e := range read {
+			if e.examine(); len(e.samples) > 0 {
+				review.Fleets = append(review.Fleets, e.review(request.Charts))
+			}
+		}
+	})
 	for _, recorded := range fleets {
 		if len(request.Only) > 0 && !slices.Contains(request.Only, recorded.Name) && !slices.Contains(request.Only, recorded.ID().String()) {
 			continue
 		}
-		period, err := source.Period(ctx, recorded.ID(), review.From.Add(-request.Period), to)
-		if err != nil {
-			return nil, err
+		e := &evidence{fleet: recorded, settings: recorded.Settings(), from: review.From, to: review.To}
+		if e.recorded, err = source.Period(ctx, recorded.ID(), e.recordedFrom(), e.to); err != nil {
+			break
 		}
-		if e := examine(recorded, period, review.From, to); len(e.samples) > 0 {
-			review.Fleets = append(review.Fleets, e.review())
-		}
+		read <- e
+	}
+	close(read)
+	working.Wait()
+	if err != nil {
+		return nil, err
 	}
 	slices.SortStableFunc(review.Fleets, func(a, b Fleet) int { return cmp.Compare(a.rank(), b.rank()) })
 	return review, nil
@@ -131,12 +145,12 @@ type evidence struct {
 	needs []int
 }
 
-func examine(recorded history.Fleet, period history.Period, from, to time.Time) *evidence {
-	e := &evidence{fleet: recorded, settings: recorded.Settings(), from: from, to: to, recorded: period}
+// examine picks out the period's samples, and sizes them.
+func (e *evidence) examine() {
 	if e.settings.Strategy == recommend.Planned {
 		e.settings.Targets.Cells, e.settings.Targets.Memory = e.settings.Targets.Peak, e.settings.Targets.Peak
 	}
-	e.samples = history.Between(period.Samples, from, to)
+	e.samples = history.Between(e.recorded.Samples, e.from, e.to)
 	// A fleet with no node listed has no limits; those that it last had still say what its load needed.
 	for i := len(e.samples) - 1; i >= 0 && !e.fleet.Profile.CellCap.IsKnown() && !e.fleet.Profile.Threshold.IsKnown(); i-- {
 		if e.fleet.Profile.CellCap, e.fleet.Profile.Threshold = e.samples[i].CellCap, e.samples[i].Threshold; e.samples[i].Observed > 0 {
@@ -147,10 +161,9 @@ func examine(recorded history.Fleet, period history.Period, from, to time.Time) 
 	for i := range e.samples {
 		e.needs[i] = e.needOf(&e.samples[i]).nodes()
 	}
-	return e
 }
 
-func (e *evidence) review() Fleet {
+func (e *evidence) review(charts bool) Fleet {
 	f := Fleet{
 		Namespace: e.fleet.Namespace, Name: e.fleet.Name, LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size,
 		Load: e.load(e.from, e.to), Recommendations: e.recommendations(), Resizes: []history.Resize{}, Findings: []history.Finding{},
@@ -171,8 +184,13 @@ func (e *evidence) review() Fleet {
 	f.NodeHours, f.Cost = e.spending(f.StandingSize)
 	f.Growth = e.growth(&f)
 	e.decide(&f)
-	f.charts = Charts(e.samples, e.settings.Targets, e.from, e.to)
+	if charts {
+		f.charts = Charts(e.samples, e.settings.Targets, e.from, e.to)
+	}
 	return f
 }
 
 func (e *evidence) local(t time.Time) time.Time { return t.In(e.to.Location()) }
+
+// recordedFrom is the start of the period before.
+func (e *evidence) recordedFrom() time.Time { return e.from.Add(-e.to.Sub(e.from)) }

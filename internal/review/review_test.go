@@ -23,7 +23,7 @@ const (
 
 func build(t *testing.T, source history.Source, to time.Time, period time.Duration) *review.Review {
 	t.Helper()
-	r, err := review.Build(t.Context(), source, review.Request{To: to, Period: period})
+	r, err := review.Build(t.Context(), source, review.Request{To: to, Period: period, Charts: true})
 	if err != nil {
 		t.Fatal(err)
 	}

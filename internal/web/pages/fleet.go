@@ -160,9 +160,9 @@ func settingBlocks(origins []fleet.Origin) []document.Block {
 	if len(origins) == 0 {
 		return nil
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Setting"}, {Name: "From"}, {Name: "Value"}}}
+	table := document.Table{Columns: []document.Column{{Name: "Setting"}, {Name: "Value"}}}
 	for _, origin := range origins {
-		table.Rows = append(table.Rows, []document.Phrase{{Text: origin.Key}, {Text: origin.Source, Tone: document.Quiet}, {Text: origin.Value}})
+		table.Rows = append(table.Rows, []document.Phrase{{Text: origin.Key}, {Text: origin.Value + " (" + origin.Source + ")"}})
 	}
 	return []document.Block{table}
 }

@@ -51,8 +51,8 @@ func warnings(writing, reading error) []string {
 }
 
 // review is empty, with a warning, when history cannot be read.
-func (s *site) review(v *visit) *review.Review {
-	request := review.Request{To: v.now, Period: v.period, Only: v.query["fleet"]}
+func (s *site) review(v *visit, charts bool) *review.Review {
+	request := review.Request{To: v.now, Period: v.period, Only: v.query["fleet"], Charts: charts}
 	result := review.Empty(request)
 	select {
 	case s.reviewing <- struct{}{}:
@@ -73,7 +73,7 @@ func (s *site) review(v *visit) *review.Review {
 
 func (s *site) reviewPage(v *visit) (*document.Document, int) {
 	all := v.query.Get("all") == "true"
-	page := s.review(v).Document(all)
+	page := s.review(v, true).Document(all)
 	page.Controls = v.controls(1, 7, 14, 28)
 	choices := []document.Phrase{{Text: "latest advice"}, {Text: "all advice", Link: v.with("all", "true")}}
 	if all {
@@ -89,5 +89,5 @@ func (s *site) reviewAPI(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	web.WriteJSON(w, s.review(v))
+	web.WriteJSON(w, s.review(v, false))
 }

@@ -38,3 +38,14 @@ func cpu(e *evaluation) reading {
 	}
 	return r
 }
+
+// busyShare is the mean share of CPU in use, where that is of the CPUs that the
+// nodes really have and not of the default of one.
+func (e *evaluation) busyShare() poller.Optional[float64] {
+	for i := range e.obs.Snapshot.Nodes {
+		if !e.obs.Snapshot.Nodes[i].Limits.MilliCPUs.IsKnown() {
+			return poller.Optional[float64]{}
+		}
+	}
+	return e.load.CPU
+}

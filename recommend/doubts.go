@@ -45,8 +45,10 @@ func (e *evaluation) blindness() string {
 }
 
 func hasUnreadableSignal(e *evaluation) string {
+	// The first poll does not wait for a latency reading, and it opens no removal.
+	starting := !e.once && e.now.Equal(e.state.started) && e.state.removal.size == 0
 	for i := range e.needs {
-		if e.needs[i].unreadable {
+		if e.needs[i].unreadable && (!starting || e.needs[i].name != ReasonLatency) {
 			return e.needs[i].detail
 		}
 	}

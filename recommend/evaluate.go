@@ -57,11 +57,7 @@ type decision struct {
 }
 
 func (e *evaluation) run() Recommendation {
-	e.load = measure(e.obs)
-	e.current = e.load.Nodes
-	if e.obs.Workload != nil {
-		e.current = e.obs.Workload.Desired
-	}
+	e.load, e.current = e.obs.Load(), e.obs.Size()
 	e.targets = e.targetsInForce()
 
 	e.noteTime()

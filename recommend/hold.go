@@ -99,7 +99,11 @@ func holdCooldown(e *evaluation) string {
 	changed := fmt.Sprintf("the fleet went to %s %s ago", nodeCount(e.current), span(e.now.Sub(e.state.change.at)))
 	switch {
 	case e.coolingDown() && e.state.change.readyAt.IsZero():
-		return e.meanwhile(fmt.Sprintf("%s, and advice waits for the new ones to be ready (%d so far)", changed, e.load.Ready))
+		waiting := fmt.Sprintf("%s, and advice waits for the new ones to be ready (%d in all so far)", changed, e.load.Ready)
+		if w := e.obs.Workload; w != nil && w.Obstacle != nil && e.load.Nodes < e.current {
+			waiting += ", but " + w.Obstacle.Detail
+		}
+		return e.meanwhile(waiting)
 	case e.coolingDown():
 		return e.meanwhile(fmt.Sprintf("%s, and advice waits another %s for the load to spread", changed, span(e.upCooldownEnds().Sub(e.now))))
 	case e.settling() && needed <= e.current:

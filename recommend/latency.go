@@ -3,6 +3,7 @@ package recommend
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"time"
 )
 
@@ -22,7 +23,25 @@ func latency(e *evaluation) reading {
 	detail := func(side string) string {
 		return fmt.Sprintf("p95 latency is %s, %s the %s target", p95.Round(time.Millisecond/10), side, target)
 	}
-	return e.gauge(float64(p95), float64(target), detail)
+	r := e.gauge(float64(p95), float64(target), detail)
+	if float64(p95)*e.stretchOnSurvivors()*float64(whole) > float64(target)*float64(removeShare) {
+		r.toRemove = max(r.toRemove, e.current)
+	}
+	return r
+}
+
+// stretchOnSurvivors is how many times longer requests may take with one node
+// fewer. Waits grow with the inverse of idle CPU, so near saturation latency is a cliff.
+func (e *evaluation) stretchOnSurvivors() float64 {
+	crowding := float64(e.current) / float64(max(e.current-1, 1))
+	busy, known := e.busyShare().Get()
+	switch {
+	case !known:
+		return crowding
+	case busy*crowding >= 1:
+		return math.Inf(1)
+	}
+	return (1 - busy) / (1 - busy*crowding)
 }
 
 // gauge is the reading of a level that says that a fleet is too small, and not by how much.

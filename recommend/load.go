@@ -41,7 +41,8 @@ func (l Load) Demand() poller.Optional[float64] {
 	return demand
 }
 
-func measure(obs *Observation) Load {
+// Load returns the totals of the observation.
+func (obs *Observation) Load() Load {
 	load := Load{Nodes: len(obs.Snapshot.Nodes)}
 	var cpu, cpuNodes float64
 	for i := range obs.Snapshot.Nodes {

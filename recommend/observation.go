@@ -19,6 +19,14 @@ type Observation struct {
 	Plan *Plan
 }
 
+// Size returns the fleet's present size: the workload's desired count, or else the nodes listed.
+func (obs *Observation) Size() int {
+	if obs.Workload != nil {
+		return obs.Workload.Desired
+	}
+	return len(obs.Snapshot.Nodes)
+}
+
 // Workload is what an orchestrator says of a fleet.
 type Workload struct {
 	// Desired is the number of nodes asked for, and Ready the number in service.

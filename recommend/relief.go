@@ -8,6 +8,9 @@ import (
 // futileAdditions is how many additions in a row may relieve nothing before a symptom is silenced.
 const futileAdditions = 2
 
+// saturated is the mean CPU share at which a fleet's level cannot show how far short it is.
+const saturated = 0.95
+
 // relief follows whether additions cure a symptom. It exists from when the
 // symptom fires until it has been calm for a scale-down window.
 type relief struct {
@@ -71,6 +74,8 @@ func (e *evaluation) judge(r *relief) {
 func (e *evaluation) loadExplains(r *relief) bool {
 	memory := e.need(ReasonMemory).nodes
 	switch {
+	case (r.name == ReasonLatency || r.name == ReasonCPU) && e.busyShare().Or(0) >= saturated:
+		return true // The new nodes are flat out too, so they took on work that had been waiting.
 	case e.state.refilled: // Without idle eviction, full nodes are no sign of load.
 		return false
 	case max(e.need(ReasonCells).nodes, memory) > e.current, memory > 0 && !e.load.Threshold.IsKnown():

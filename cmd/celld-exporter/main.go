@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"runtime/debug"
+	"strings"
 	"syscall"
 	_ "time/tzdata" // The review names time zones, and an image may have none.
 
@@ -37,6 +39,10 @@ type usageError struct{ error }
 func (e usageError) Unwrap() error { return e.error }
 
 func main() {
+	// A release is stamped by the linker. Any other build has the version that Go derives from git, or "devel".
+	if info, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
+		version.Version = strings.Trim(info.Main.Version, "v()")
+	}
 	err := run(os.Args[1:])
 	if err == nil {
 		return

@@ -72,10 +72,16 @@ func (e *evidence) decide(f *Fleet) {
 func (f *Fleet) NeedsDecision() bool { return f.Decision != Keep && f.Decision != Unknown }
 
 func (f *Fleet) rank() int {
-	if f.NeedsDecision() && f.hasOpen(recommend.Critical) {
+	if f.NeedsDecision() && f.urgent() {
 		return -1
 	}
 	return slices.Index([]Decision{Grow, RaiseMaximum, Shrink, Fix, Unknown, Keep}, f.Decision)
+}
+
+// urgent reports whether the service is being harmed now.
+func (f *Fleet) urgent() bool {
+	open := f.open()
+	return open != nil && open.Urgent || f.hasOpen(recommend.Critical)
 }
 
 func (f *Fleet) hasOpen(severity recommend.Severity) bool {

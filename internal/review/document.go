@@ -86,8 +86,8 @@ func (f *Fleet) verdict() document.Phrase {
 		Unknown:      {Text: "cannot say", Tone: document.Quiet},
 		Keep:         {Text: "keep " + strconv.Itoa(f.Current), Tone: document.Good},
 	}[f.Decision]
-	if f.hasOpen(recommend.Critical) {
-		phrase.Tone = document.Bad
+	if f.NeedsDecision() && f.urgent() {
+		phrase.Text, phrase.Tone = phrase.Text+", urgent", document.Bad
 	}
 	return phrase
 }
@@ -256,7 +256,7 @@ func (f *Fleet) adviceBlocks(all bool) []document.Block {
 		}
 		tone := map[Verdict]document.Tone{Right: document.Good, Untested: document.Quiet}[r.Hindsight.Verdict]
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d %s", r.Current, r.Recommended, r.Reason)}, outcome,
+			{Text: Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", r.Current, r.Recommended, r.Reason)}, outcome,
 			{Text: minutes(r.WaitedMinutes)}, {Text: string(r.Hindsight.Verdict) + ": " + r.Hindsight.Detail, Tone: tone},
 		})
 	}

@@ -155,11 +155,14 @@ func TestFleetsThatNeedADecisionComeFirst(t *testing.T) {
 	}
 	historytest.New(store, "d-new", historytest.Monday().Add(day-time.Hour), 4, 2700).Run(time.Hour)
 	historytest.New(store, "e-gone", historytest.Monday().Add(-day), 4, 2700).Run(time.Hour)
+	shedding := historytest.New(store, "f-shedding", historytest.Monday().Add(day-time.Hour), 4, 2700)
+	shedding.Shedding = true
+	shedding.Run(time.Hour)
 	var got []string
 	for _, f := range build(t, historytest.Read(t, store), historytest.Monday().Add(day), day).Fleets {
 		got = append(got, f.Name+" "+string(f.Decision))
 	}
-	if want := "c-small grow, b-large shrink, d-new unknown, a-right keep"; strings.Join(got, ", ") != want {
+	if want := "f-shedding grow, c-small grow, b-large shrink, d-new unknown, a-right keep"; strings.Join(got, ", ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }

@@ -147,7 +147,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 
 	b.follow("Fleets")
 	b.follow("simulated/games")
-	b.inspect("shedding", 3, "shedding: memory")
+	b.inspect("shedding", 3, "urgent", "games-0")
 
 	b.follow("Review")
 	b.inspect("review", 8, "need a decision", "followed", "JST")

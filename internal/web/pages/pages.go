@@ -54,7 +54,7 @@ type visit struct {
 
 func (s *site) visit(r *http.Request, defaultPeriod string) (*visit, error) {
 	v := &visit{Request: r, query: r.URL.Query()}
-	zone, err := review.Zone(v.query.Get("tz"))
+	zone, err := review.Zone(cmp.Or(v.query.Get("tz"), "UTC"))
 	if err != nil {
 		v.query.Del("tz")
 		return v, fmt.Errorf("tz: %w", err)

@@ -14,17 +14,16 @@ const (
 	maxKeptBytes = 1 << 20
 )
 
-var errBodyLimit = errors.New("body limit")
-
 func bodyTooLarge() *Failure {
 	return &Failure{CauseTooLarge, fmt.Sprintf(
 		"the body is over the limit of %d MiB, or of %d MiB apart from lists of cells", maxBodyBytes>>20, maxKeptBytes>>20)}
 }
 
-// body enforces the size limits, and remembers how the stream ended, so that a
+// body thins a stream and enforces the limits on it. It remembers how the stream ended, so that a
 // cut body can be told from a malformed one.
 type body struct {
 	reader      io.Reader
+	thinner     thinner
 	total, kept int
 	skipping    bool
 	err         error
@@ -38,11 +37,14 @@ func (b *body) Read(p []byte) (int, error) {
 		n, b.err = b.reader.Read(p)
 	}
 	b.total += n
+	n = b.thinner.thin(p[:n])
 	if !b.skipping {
 		b.kept += n
 	}
 	if b.total > maxBodyBytes || b.kept > maxKeptBytes {
-		n, b.err = 0, errBodyLimit
+		n, b.err = 0, bodyTooLarge()
+	} else if b.thinner.tooDeep() {
+		n, b.err = 0, &Failure{CauseTooLarge, fmt.Sprintf("the body nests deeper than the limit of %d levels", maxDepth)}
 	}
 	if n > 0 {
 		return n, nil
@@ -53,11 +55,12 @@ func (b *body) Read(p []byte) (int, error) {
 
 // failure explains a decode that stopped, or returns otherwise if the stream was not at fault.
 func (b *body) failure(otherwise *Failure) *Failure {
+	limit, pastLimit := errors.AsType[*Failure](b.err)
 	switch {
 	case !b.starved:
 		return otherwise
-	case errors.Is(b.err, errBodyLimit):
-		return bodyTooLarge()
+	case pastLimit:
+		return limit
 	case interrupted(b.err):
 		return transportFailure(b.err)
 	}

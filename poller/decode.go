@@ -14,8 +14,6 @@ import (
 // maxPhases is three times the 21 phases of v0.6; it bounds a node's series.
 const maxPhases = 64
 
-const maxDepth = 10000
-
 var decoders = sync.Pool{New: func() any { return jx.Decode(nil, 64<<10) }}
 
 // decode reads a /state body. From v0.4.0 the keys are alphabetical and the
@@ -37,7 +35,7 @@ func decode(r io.Reader) (*State, *Failure) {
 		return nil, d.body.failure(notCelld)
 	}
 	// The library's errors quote keys and bytes of the body, so none is passed on.
-	malformed := &Failure{CauseMalformed, "the body is not valid JSON, or nests deeper than 10,000 levels"}
+	malformed := &Failure{CauseMalformed, "the body is not valid JSON"}
 	if d.json.ObjBytes(d.topField) != nil {
 		return nil, d.body.failure(malformed)
 	}
@@ -245,9 +243,11 @@ func (d *stateDecoder) word(into *string) error {
 	return err
 }
 
+const maxWord = 40
+
 // isWord accepts celld's own identifiers, and no cell name: those hold a colon.
 func isWord(s string) bool {
-	return s != "" && len(s) <= 40 && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789_-") == ""
+	return s != "" && len(s) <= maxWord && strings.Trim(s, "abcdefghijklmnopqrstuvwxyz0123456789_-") == ""
 }
 
 func (d *stateDecoder) skip() error {

@@ -129,8 +129,8 @@ func TestABodyPastALimitIsRefusedInBoundedMemoryAndTime(t *testing.T) {
 		{"an endless number", `{"occupied":`, "9", CauseTooLarge, 2 << 20},
 		{"endless phases", `{"phases":{`, `"resident":1,`, CauseTooLarge, 8 << 20},
 		{"endless space", `{"occupied":1}`, " ", CauseTooLarge, 2 << 20},
-		{"endless nesting of lists", `{"x":`, "[", CauseMalformed, 1 << 20},
-		{"endless nesting of objects", `{"x":`, `{"x":`, CauseMalformed, 1 << 20},
+		{"endless nesting of lists", `{"x":`, "[", CauseTooLarge, 1 << 20},
+		{"endless nesting of objects", `{"x":`, `{"x":`, CauseTooLarge, 1 << 20},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
 			text := strings.Repeat(tc.repeat, 256)
@@ -141,7 +141,7 @@ func TestABodyPastALimitIsRefusedInBoundedMemoryAndTime(t *testing.T) {
 					t.Fatalf("got %v after %d bytes; want %s within %d", failure, rest.taken, tc.want, tc.mostRead)
 				}
 			})
-			if bytes > 16<<20 {
+			if bytes > 8<<20 {
 				t.Errorf("allocated %d bytes", bytes)
 			}
 		})

@@ -6,8 +6,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
+	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -31,18 +34,39 @@ func FuzzDecode(f *testing.F) {
 	} {
 		f.Add([]byte(body), uint8(i))
 	}
+	f.Add([]byte(`{"occupied":1,"a":[@,@,@,@,"\"",@,@,@],"phases":{@:1,@:20,@:3,@:4,"b":5},"c":{@:@,@:@,@:0}}`), uint8(200))
 	f.Fuzz(func(t *testing.T, body []byte, size uint8) {
-		want, comparable := reference(body)
-		for _, reader := range []io.Reader{bytes.NewReader(body), &smallReads{bytes.NewReader(body), int(size) + 1}} {
-			got, failure := decode(reader)
-			if (got == nil) == (failure == nil) {
-				t.Fatalf("got state %v and failure %v; want exactly one", got, failure)
-			}
-			if diff := cmp.Diff(want, got); comparable && diff != "" {
-				t.Fatalf("read by %T, with failure %v (-encoding/json +decode):\n%s", reader, failure, diff)
-			}
-		}
+		// The fuzzer would seldom make runs of long names by itself.
+		agreesWithReference(t, bytes.ReplaceAll(body, []byte("@"), []byte(cellName)), int(size)+1)
 	})
+}
+
+const cellName = `"Room:0123456789abcdef0123456789abcdef0123"`
+
+// TestThinningHidesNoFault changes each byte of a body's lists in turn.
+func TestThinningHidesNoFault(t *testing.T) {
+	body := []byte(strings.ReplaceAll(`{"a":[@,@,@,@,@],"b":{@:1,@:1,@:10,@:1,@:1},"c":{"d":@,@:@,@:1},"occupied":1}`, "@", cellName))
+	if thinned := new(thinner).thin(bytes.Clone(body)); thinned != len(body)-4*len(cellName)-len(",,:10,:1,") {
+		t.Fatalf("%d bytes were thinned to %d; want two entries less in each list", len(body), thinned)
+	}
+	for at := range body {
+		for _, with := range []string{"", `"`, `\`, ",", ":", "0", " ", "\x1f", "\xdc", "]", "}", `","`, `":1,"`} {
+			agreesWithReference(t, slices.Concat(body[:at], []byte(with), body[at+1:]), at+1)
+		}
+	}
+}
+
+func agreesWithReference(t *testing.T, body []byte, readSize int) {
+	want, decidable := reference(body)
+	for _, reader := range []io.Reader{bytes.NewReader(body), &smallReads{bytes.NewReader(body), readSize}} {
+		got, failure := decode(reader)
+		if (got == nil) == (failure == nil) {
+			t.Fatalf("got state %v and failure %v; want exactly one", got, failure)
+		}
+		if decidable && !reflect.DeepEqual(want, got) {
+			t.Fatalf("%q read by %T, with failure %v (-encoding/json +decode):\n%s", body, reader, failure, cmp.Diff(want, got))
+		}
+	}
 }
 
 type smallReads struct {
@@ -53,14 +77,14 @@ type smallReads struct {
 func (r *smallReads) Read(p []byte) (int, error) { return r.Reader.Read(p[:min(len(p), r.size)]) }
 
 // reference decodes with encoding/json, and gives nil for a failed poll. JSON
-// does not say what a repeated key means, so a body with one is not comparable.
-func reference(body []byte) (state *State, comparable bool) {
-	if !json.Valid(body) {
+// does not say what a repeated key means, so a body with one is not decidable.
+func reference(body []byte) (state *State, decidable bool) {
+	if !json.Valid(body) || nesting(body) > maxDepth {
 		return nil, true
 	}
 	top := readObject(body)
 	load, deployment, phases := readObject(top.values["node_load"]), readObject(top.values["deployment"]), readObject(top.values["phases"])
-	if top.repeats || load.repeats || deployment.repeats || phases.repeats || nesting(body) > maxDepth {
+	if top.repeats || load.repeats || deployment.repeats || phases.repeats {
 		return nil, false
 	}
 	occupied, ok := top.count("occupied").Get()
@@ -117,7 +141,7 @@ func readObject(valid []byte) jsonObject {
 		var value json.RawMessage
 		_ = decoder.Decode(&value)
 		key := token.(string)
-		o.repeats = o.repeats || o.values[key] != nil
+		o.repeats = o.repeats || o.values[key] != nil && identifier.MatchString(key)
 		o.keys, o.values[key] = append(o.keys, key), value
 	}
 	return o

@@ -90,11 +90,16 @@ func Holding(cells int) http.HandlerFunc {
 func Hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 
 // Drip sends a body that stays valid and never ends, a byte at a time.
-func Drip(w http.ResponseWriter, r *http.Request) {
-	for next := `{"occupied":1,"residents":["`; r.Context().Err() == nil; next = "a" {
-		_, _ = io.WriteString(w, next)
-		_ = http.NewResponseController(w).Flush()
-		time.Sleep(10 * time.Millisecond)
+func Drip(w http.ResponseWriter, r *http.Request) { DripEvery(10*time.Millisecond)(w, r) }
+
+// DripEvery is [Drip] at another pace.
+func DripEvery(pause time.Duration) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		for next := `{"occupied":1,"residents":["`; r.Context().Err() == nil; next = "a" {
+			_, _ = io.WriteString(w, next)
+			_ = http.NewResponseController(w).Flush()
+			time.Sleep(pause)
+		}
 	}
 }
 

@@ -1,0 +1,5 @@
+.PHONY: bench
+
+bench: ## Measure CPU, memory and scrape time (Linux, about 7 minutes)
+	go test -run '^$$' -bench . ./poller
+	go test -run '^$$' -bench . -benchtime 1x -timeout 30m ./test/cost

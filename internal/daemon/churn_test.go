@@ -1,0 +1,53 @@
+package daemon
+
+import (
+	"fmt"
+	"runtime"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+)
+
+func TestAfterALongChurnTheHeapAndGoroutinesAreWhereTheyBegan(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store, err := history.Open(history.Options{Dir: t.TempDir(), Retention: 24 * time.Hour, Logger: new(records).logger()})
+		if err != nil {
+			t.Fatal(err)
+		}
+		t.Cleanup(func() { store.Close() })
+		stays := specOf("stays", "no port")
+		_, s := run(t, Options{Interval: 15 * time.Second, Timeout: time.Second, History: store}, stays)
+
+		// One fleet keeps its name while its nodes change, and the others come and go.
+		generation := 0
+		churn := func(rounds int) (heap int64, goroutines int) {
+			for range rounds {
+				generation++
+				var nodes []string
+				for i := range 100 {
+					nodes = append(nodes, fmt.Sprintf("node %d of %d", i, generation))
+				}
+				s.set(append(undialled(fmt.Sprint(generation, "-"), 40), specOf("stays", nodes...))...)
+				time.Sleep(30 * time.Second)
+			}
+			s.set(stays)
+			time.Sleep(2 * time.Hour)
+			synctest.Wait()
+			var stats runtime.MemStats
+			runtime.GC()
+			runtime.GC() // The second empties the pools.
+			runtime.ReadMemStats(&stats)
+			return int64(stats.HeapAlloc), runtime.NumGoroutine()
+		}
+		// The first churn grows maps and the runtime's own tables to their working size.
+		heap, goroutines := churn(15)
+		heapAfter, goroutinesAfter := churn(50)
+		t.Log(heap, heapAfter)
+		if heapAfter-heap > 256<<10 || goroutinesAfter > goroutines {
+			t.Errorf("2,000 fleets and 5,000 nodes later, the heap went from %d to %d bytes, and goroutines from %d to %d",
+				heap, heapAfter, goroutines, goroutinesAfter)
+		}
+	})
+}

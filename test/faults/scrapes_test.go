@@ -1,0 +1,56 @@
+package faults_test
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+)
+
+func TestSlowAbandonedAndSimultaneousScrapesHoldUpNothing(t *testing.T) {
+	t.Parallel()
+	// A long name makes a scrape of a megabyte.
+	nodes := startNodes(t, 100, fakenode.Answer(testenv.ReadFile(t, testenv.Root(t)+"/poller/testdata/v0.6.0-steady.json")))
+	exporter := testenv.StartExporter(t, "--state-poll-interval=1s", newConfig(t, entry(strings.Repeat("n", 200), nodes...)).flag())
+	awaitUp(t, exporter, 100)
+	before := exporter.Scrape(t)
+
+	ask := func(path string) net.Conn {
+		conn, err := net.Dial("tcp", exporter.Address)
+		if err != nil {
+			t.Fatal(err)
+		}
+		// A reader that sends its requests ahead and reads nothing soon fills any buffer.
+		fmt.Fprint(conn, strings.Repeat("GET "+path+" HTTP/1.1\r\nHost: exporter\r\n\r\n", 8))
+		return conn
+	}
+	var stalled []net.Conn
+	for range 10 {
+		stalled = append(stalled, ask("/metrics"), ask("/api/v1/fleets"))
+		ask("/metrics").Close()
+	}
+	var scrapes sync.WaitGroup
+	for range 30 {
+		scrapes.Go(func() {
+			if body, err := testenv.Get(exporter.URL + "/metrics"); err != nil || strings.Count(body, "\ncelld_state_up{") != 100 {
+				t.Errorf("a scrape got %d bytes, and %v", len(body), err)
+			}
+		})
+	}
+	scrapes.Wait()
+	awaitPolls(t, 2, nodes...)
+
+	for _, conn := range stalled {
+		conn.Close()
+	}
+	awaitNoGrowth(t, exporter, before)
+	defer ask("/metrics").Close()
+	if code := exporter.Stop(syscall.SIGTERM); code != 0 {
+		t.Errorf("exit code %d", code)
+	}
+}

@@ -81,6 +81,7 @@ type observedLock struct {
 	resourcelock.Interface
 	logger *slog.Logger
 	held   atomic.Bool
+	leader string
 	// complained is true once a fault has been logged, until we next write the Lease.
 	complained bool
 }
@@ -126,9 +127,10 @@ func (l *observedLock) saw(holder string) {
 	switch was := l.held.Swap(held); {
 	case held && !was:
 		l.logger.Info("leading", "identity", holder)
-	case was && !held:
-		l.logger.Info("no longer leading", "leader", holder)
+	case !held && holder != "" && holder != l.leader:
+		l.logger.Info("standing by", "leader", holder)
 	}
+	l.leader = holder
 }
 
 func (l *observedLock) failed(err error) {

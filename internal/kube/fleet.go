@@ -88,10 +88,8 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	if g.workload != nil {
 		f.Selector = g.workload.selector
 	}
-	for _, key := range []string{workerAppLabel, fleetUIDLabel} {
-		if f.Labels[key] != "" {
-			f.OperatorLabel = key
-		}
+	if o, _ := operatorByLabel(f.Labels); o != nil {
+		f.OperatorLabel = o.label
 	}
 	f.ScaleTarget, f.Rival = g.scaleTarget(sizing)
 	return f

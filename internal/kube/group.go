@@ -54,14 +54,16 @@ func (s *snapshot) groups() []*group {
 		}
 		controller := p.controller
 		if controller == (reference{}) {
-			controller.name = cmp.Or(p.labels[workerAppLabel], p.labels["app.kubernetes.io/instance"], p.labels["app"], p.name)
+			controller.name = cmp.Or(labelledName(p.labels), p.labels["app.kubernetes.io/instance"], p.labels["app"], p.name)
 		}
 		g := at(key.Namespace, controller)
 		g.pods = append(g.pods, p)
 	}
 	byUID := map[types.UID]string{}
-	for key, r := range s.custom[labelledFleet.groupKind()].items {
-		byUID[r.uid] = key.Name
+	for _, resources := range s.custom {
+		for key, r := range resources.items {
+			byUID[r.uid] = key.Name
+		}
 	}
 	var found []*group
 	for g := range maps.Values(groups) {
@@ -80,15 +82,9 @@ func (s *snapshot) groups() []*group {
 
 // climb fills in the objects above a group's workload.
 func (s *snapshot) climb(g *group, byUID map[types.UID]string) {
-	var next reference
-	labels := g.labels()
-	switch {
-	case g.workload != nil && g.workload.controller != (reference{}):
+	next := s.labelledOwner(g, byUID)
+	if g.workload != nil && g.workload.controller != (reference{}) {
 		next = g.workload.controller
-	case labels[fleetUIDLabel] != "":
-		next = reference{labelledFleet.groupKind(), cmp.Or(byUID[types.UID(labels[fleetUIDLabel])], g.controller.name)}
-	case labels[workerAppLabel] != "":
-		next = reference{workerApp.groupKind(), labels[workerAppLabel]}
 	}
 	// The bound is for owner references that run in a circle.
 	for next != (reference{}) && len(g.owners) < len(operators) {
@@ -108,13 +104,38 @@ func (s *snapshot) climb(g *group, byUID map[types.UID]string) {
 	}
 }
 
+// labelledOwner returns the resource that a group's labels point to, unless that is known not to exist.
+func (s *snapshot) labelledOwner(g *group, byUID map[types.UID]string) reference {
+	o, value := operatorByLabel(g.labels())
+	if o == nil {
+		return reference{}
+	}
+	named := reference{o.groupKind(), value}
+	if o.labelIsUID {
+		named.name = cmp.Or(byUID[types.UID(value)], g.controller.name)
+	}
+	resources := s.custom[named.GroupKind]
+	if h := resources.in(g.namespace); (h.listed || h.state == notInstalled) && resources.items[objectKey{Namespace: g.namespace, Name: named.name}] == nil {
+		return reference{}
+	}
+	return named
+}
+
 // name is that of the operator's resource, or else the workload's: a resource
 // that we do not know may own several workloads, each a fleet of its own.
 func (g *group) name() string {
 	if len(g.owners) > 0 {
 		return g.owners[0].objectName
 	}
-	return cmp.Or(g.labels()[workerAppLabel], g.controller.name)
+	return cmp.Or(labelledName(g.labels()), g.controller.name)
+}
+
+// labelledName returns the fleet's name where an operator has put it in a label.
+func labelledName(labels map[string]string) string {
+	if o, value := operatorByLabel(labels); o != nil && !o.labelIsUID {
+		return value
+	}
+	return ""
 }
 
 // newest returns the best likeness of the next pod. A real pod beats the

@@ -16,6 +16,9 @@ import (
 // operator is a kind of resource that runs a fleet.
 type operator struct {
 	kind
+	// label, where there is one, is on each pod with the resource's name or UID.
+	label      string
+	labelIsUID bool
 	// path is the field that holds the size, and scale whether /scale sets it.
 	path  string
 	scale bool
@@ -28,18 +31,37 @@ type operator struct {
 	read       func(fields, *customResource)
 }
 
-var (
-	workerApp = operator{kind: kind{"celld-operator.io", "v1alpha1", "WorkerApp", false}, path: "spec.replicas", usesKEDA: true, read: readWorkerApp}
-	// labelledFleet leaves no owner reference on its workload, only its UID in a label.
-	labelledFleet = operator{kind: kind{"celld.eric.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", scale: true, limitsFixed: true, read: readLabelledFleet}
+var operators = []operator{
+	workerAppIn("celld-operator.io"),
+	{kind: kind{"celld-operator.io", "v1alpha1", "Tenant", true}, path: "spec.nodes", sizesQuota: true, read: readPhase},
+	labelledFleetIn("celld.eric.dev"),
+	{kind: kind{"platform.celld.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", read: readReadyCondition},
+	// These are the groups of two operators' earlier releases.
+	workerAppIn("platform.ezghcloud.com"),
+	labelledFleetIn("celld.example.com"),
+}
 
-	operators = []operator{
-		workerApp,
-		{kind: kind{"celld-operator.io", "v1alpha1", "Tenant", true}, path: "spec.nodes", sizesQuota: true, read: readPhase},
-		labelledFleet,
-		{kind: kind{"platform.celld.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", read: readReadyCondition},
+func workerAppIn(group string) operator {
+	return operator{kind: kind{group, "v1alpha1", "WorkerApp", false}, label: group + "/workerapp", path: "spec.replicas", usesKEDA: true, read: readWorkerApp}
+}
+
+// labelledFleetIn is the CelldFleet that leaves no owner reference on its workload, only its UID in a label.
+func labelledFleetIn(group string) operator {
+	return operator{
+		kind: kind{group, "v1alpha1", "CelldFleet", false}, label: group + "/fleet-uid", labelIsUID: true,
+		path: "spec.replicas", scale: true, limitsFixed: true, read: readLabelledFleet,
 	}
-)
+}
+
+// operatorByLabel returns the operator whose label a pod has, and the label's value.
+func operatorByLabel(labels map[string]string) (*operator, string) {
+	for i := range operators {
+		if value := labels[operators[i].label]; value != "" {
+			return &operators[i], value
+		}
+	}
+	return nil, ""
+}
 
 func operatorOf(groupKind schema.GroupKind) *operator {
 	for i := range operators {

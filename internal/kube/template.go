@@ -9,12 +9,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// The labels that operators put on their pods.
-const (
-	workerAppLabel = "celld-operator.io/workerapp"
-	fleetUIDLabel  = "celld.eric.dev/fleet-uid"
-)
-
 // template is what a pod and a workload's pod template have in common.
 type template struct {
 	// celld is true when the pod runs celld, by the look of it.
@@ -55,8 +49,8 @@ func trimTemplate(meta *metav1.ObjectMeta, spec *corev1.PodSpec) template {
 // findCelld returns the index of the celld container, or -1. A label is not
 // enough, because charts put the same labels on a fleet's helper services.
 func findCelld(meta *metav1.ObjectMeta, containers []corev1.Container) int {
-	labelled := meta.Labels[workerAppLabel] != "" || meta.Labels[fleetUIDLabel] != "" ||
-		meta.Labels["app.kubernetes.io/name"] == "celld" || meta.Labels["app"] == "celld"
+	operator, _ := operatorByLabel(meta.Labels)
+	labelled := operator != nil || meta.Labels["app.kubernetes.io/name"] == "celld" || meta.Labels["app"] == "celld"
 	for _, test := range []func(corev1.Container) bool{
 		func(c corev1.Container) bool { return c.Name == meta.Annotations[containerAnnotation] },
 		func(c corev1.Container) bool { return c.Name == "celld" },

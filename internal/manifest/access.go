@@ -133,4 +133,4 @@ func portsOf(fleets ...kube.Fleet) []int {
 	return slices.Compact(ports)
 }
 
-func policyName(f kube.Fleet) string { return policyPrefix + strings.ReplaceAll(f.ID.Name, "/", ".") }
+func policyName(subject string) string { return policyPrefix + strings.ReplaceAll(subject, "/", ".") }

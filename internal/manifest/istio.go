@@ -89,7 +89,7 @@ func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Expo
 				fmt.Sprintf("This adds to AuthorizationPolicy %s. The exporter's pod must be in the mesh.", beside.name),
 				portWarning,
 			},
-			object: object{beside.apiVersion, "AuthorizationPolicy", metadata{Name: policyName(f), Namespace: f.ID.Namespace}, authorizationSpec{
+			object: object{beside.apiVersion, "AuthorizationPolicy", metadata{Name: policyName(f.ID.Name), Namespace: f.ID.Namespace}, authorizationSpec{
 				Selector: beside.narrowed(f), Action: "ALLOW", Rules: []authorizationRule{{[]authorizationFrom{from}, []authorizationTo{to}}},
 			}},
 		})

@@ -43,12 +43,11 @@ func networkPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter, 
 		case shared[f.OperatorLabel]:
 		case f.OperatorLabel != "" && allSelected(siblings, existing):
 			shared[f.OperatorLabel] = true
-			_, name, _ := strings.Cut(f.OperatorLabel, "/")
-			documents = append(documents, networkPolicy(policyPrefix+"by."+name, first, siblings, exporter, metav1.LabelSelector{
+			documents = append(documents, networkPolicy(policyName(f.OperatorLabel), first, siblings, exporter, metav1.LabelSelector{
 				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: f.OperatorLabel, Operator: metav1.LabelSelectorOpExists}},
 			}))
 		default:
-			documents = append(documents, networkPolicy(policyName(f), first, []kube.Fleet{f}, exporter, first.narrowed(f)))
+			documents = append(documents, networkPolicy(policyName(f.ID.Name), first, []kube.Fleet{f}, exporter, first.narrowed(f)))
 		}
 	}
 	return documents

@@ -1,0 +1,107 @@
+package kube
+
+import (
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/kubernetes/scheme"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/yaml"
+)
+
+// world is informers that a test fills by hand, and that never run. Every watch starts out live.
+type world struct {
+	informers
+	t       *testing.T
+	started startedEnvironments
+}
+
+func newWorld(t *testing.T, objects ...string) *world {
+	t.Helper()
+	unused := &rest.Config{Host: "127.0.0.1:1"}
+	client := &Client{Typed: kubernetes.NewForConfigOrDie(unused), Dynamic: dynamic.NewForConfigOrDie(unused)}
+	w := &world{informers: newInformers(client, nil, func() {}), t: t}
+	for _, each := range w.all {
+		w.setHealth(each.status().resource, health{state: live, listed: true})
+	}
+	w.put(objects...)
+	return w
+}
+
+func (i *informer[T]) whole() *scope[T] { return &scope[T]{informer: i} }
+
+func (i *informer[T]) force(h health)         { i.health[""] = h }
+func (i *informer[T]) store(object any) error { return i.whole().Update(object) }
+
+type fillable interface {
+	force(health)
+	store(any) error
+}
+
+func (w *world) informerOf(resource string) fillable {
+	w.t.Helper()
+	for _, each := range w.all {
+		if each.status().resource == resource {
+			return each.(fillable)
+		}
+	}
+	w.t.Fatalf("nothing watches %s", resource)
+	return nil
+}
+
+func (w *world) setHealth(resource string, h health) { w.informerOf(resource).force(h) }
+
+// put adds objects, each written as "KIND: {...}" or "GROUP/VERSION/KIND: {...}".
+func (w *world) put(objects ...string) {
+	w.t.Helper()
+	for _, text := range objects {
+		head, body, _ := strings.Cut(text, ":")
+		slash := strings.LastIndexByte(head, '/')
+		apiVersion, kind := "v1", head[slash+1:]
+		if slash >= 0 {
+			apiVersion = head[:slash]
+		}
+		data, err := yaml.YAMLToJSON([]byte(strings.Replace(body, "{", "{apiVersion: "+apiVersion+", kind: "+kind+", ", 1)))
+		if err != nil {
+			w.t.Fatalf("%s: %v", text, err)
+		}
+		object, gvk, err := scheme.Codecs.UniversalDeserializer().Decode(data, nil, nil)
+		if runtime.IsNotRegisteredError(err) {
+			object, gvk, err = unstructured.UnstructuredJSONScheme.Decode(data, nil, nil)
+		}
+		if err == nil {
+			err = w.informerOf(strings.TrimSuffix(strings.ToLower(kind)+"s."+gvk.Group, ".")).store(object)
+		}
+		if err != nil {
+			w.t.Fatalf("%s: %v", text, err)
+		}
+	}
+}
+
+func (w *world) fleets() []Fleet { return w.snapshot().fleets(&w.started, nil) }
+
+func (w *world) fleet() Fleet {
+	w.t.Helper()
+	fleets := w.fleets()
+	if len(fleets) != 1 {
+		w.t.Fatalf("found %d fleets, not one: %+v", len(fleets), fleets)
+	}
+	return fleets[0]
+}
+
+// running returns a pod of StatefulSet chat. Meta and container are more of their fields.
+func running(name, meta, container string) string {
+	return `Pod: {metadata: {name: ` + name + `, ownerReferences: [{apiVersion: apps/v1, kind: StatefulSet, name: chat, controller: true}], ` + meta + `},
+		spec: {restartPolicy: Always, containers: [{name: celld, ` + container + `}]},
+		status: {phase: Running, podIP: 127.0.0.2, containerStatuses: [{name: celld, state: {running: {startedAt: "2026-03-02T12:00:00Z"}}}]}}`
+}
+
+// statefulSet returns StatefulSet chat, of two pods. Meta, labels and spec are more of its metadata, and of its pods' labels and spec.
+func statefulSet(meta, labels, spec string) string {
+	return `apps/v1/StatefulSet: {metadata: {name: chat, uid: chat, ` + meta + `}, spec: {replicas: 2, template: {metadata: {labels: {app: celld, ` + labels + `}},
+		spec: {containers: [{name: celld, resources: {limits: {memory: 1Gi}}}], ` + spec + `}}}}`
+}

@@ -1,0 +1,111 @@
+package kube
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+func TestPort(t *testing.T) {
+	for _, c := range []struct{ meta, container, want string }{
+		{"", "", "8081"},
+		{"", `ports: [{name: peer, containerPort: 2}, {name: internal, containerPort: 1}]`, "1"},
+		{"", `env: [{name: CELLD_INTERNAL_ADDR, value: "[::]:3"}], ports: [{name: internal, containerPort: 1}]`, "3"},
+		{"", `args: ["--internal-listen=$(POD_IP):4"], env: [{name: CELLD_INTERNAL_ADDR, value: ":3"}]`, "4"},
+		{"", `command: [celld, --internal-listen], args: ["0.0.0.0:$(PORT)"], env: [{name: PORT, value: "5"}]`, "5"},
+		{"", `command: [sh, -c, "exec celld --internal-listen \"${POD_IP}:${PORT:-6}\"; exit"]`, "6"},
+		{"", `command: [sh, -c, "export CELLD_INTERNAL_ADDR='0.0.0.0:7'\r\nexec celld"]`, "7"},
+		{"", `args: [--internal-listen, "$ADDRESS"], ports: [{name: peer, containerPort: 2}]`, "2"},
+		{`annotations: {celld-exporter/port: " 8 "}`, `args: [--internal-listen, ":4"]`, "8"},
+		{`annotations: {celld-exporter/port: admin}`, `ports: [{name: admin, containerPort: 9}]`, "9"},
+		{`annotations: {celld-exporter/port: "99999"}`, `args: [--internal-listen, ":4"]`, "4"},
+	} {
+		if got := newWorld(t, running("chat-0", c.meta, c.container)).fleet().Targets[0].Address; got != "127.0.0.2:"+c.want {
+			t.Errorf("%s %s: got %s, want port %s", c.meta, c.container, got, c.want)
+		}
+	}
+	if got := newWorld(t, strings.Replace(running("chat-0", "", ""), "127.0.0.2", `"::1"`, 1)).fleet().Targets[0].Address; got != "[::1]:8081" {
+		t.Errorf("an IPv6 pod is at %s", got)
+	}
+}
+
+func describe(l poller.Limits) string {
+	text := func(known bool, value any) string {
+		if !known {
+			return "?"
+		}
+		return fmt.Sprint(value)
+	}
+	return "cap " + text(l.MaxResidentCells.IsKnown(), l.MaxResidentCells.Or(0)) +
+		", threshold " + text(l.Threshold().IsKnown(), l.Threshold().Or(0)>>20) + ", idle " + text(l.IdleEviction.IsKnown(), l.IdleEviction.Or(false))
+}
+
+func TestLimits(t *testing.T) {
+	const (
+		first  = `ConfigMap: {metadata: {name: first}, data: {CELLD_MAX_RESIDENT_CELLS: "10\n", CELLD_IDLE_EVICT_S: "60", cells: "30", MAX_RSS_MB: "500"}}`
+		second = `ConfigMap: {metadata: {name: second}, data: {CELLD_MAX_RESIDENT_CELLS: "20"}}`
+	)
+	for _, c := range []struct{ name, container, want, doubt string }{
+		{"nothing set", ``, "cap ?, threshold 800, idle false", ""},
+		{"a router that never sheds", `env: [{name: CELLD_MAX_RESIDENT_CELLS, value: "0"}, {name: CELLD_MAX_RSS_MB, value: "0"}]`, "cap 0, threshold ?, idle false", ""},
+		{"the later ConfigMap wins", `envFrom: [{configMapRef: {name: first}}, {configMapRef: {name: second}}]`, "cap 20, threshold 800, idle true", ""},
+		{"env beats envFrom", `envFrom: [{configMapRef: {name: second}}], env: [{name: CELLD_MAX_RESIDENT_CELLS, valueFrom: {configMapKeyRef: {name: first, key: cells}}}]`, "cap 30, threshold 800, idle false", ""},
+		{"a prefix", `envFrom: [{prefix: CELLD_, configMapRef: {name: first}}]`, "cap ?, threshold 500, idle false", ""},
+		{"a script", `command: [sh, -c, "CELLD_IDLE_EVICT_S=${IDLE:-5} CELLD_MAX_RESIDENT_CELLS=40 exec celld"]`, "cap 40, threshold 800, idle true", ""},
+		{"a Secret in envFrom", `envFrom: [{secretRef: {name: keys}}]`, "cap ?, threshold 800, idle ?", ""},
+		{"a Secret with another prefix", `envFrom: [{prefix: AWS_, secretRef: {name: keys}}]`, "cap ?, threshold 800, idle false", ""},
+		{"a threshold from a Secret", `env: [{name: CELLD_MAX_RSS_MB, valueFrom: {secretKeyRef: {name: keys, key: mb}}}]`, "cap ?, threshold ?, idle false", "never read"},
+		{"a computed threshold", `command: [sh, -c, "export CELLD_MAX_RSS_MB=$((TOTAL/2)); celld"]`, "cap ?, threshold ?, idle false", "not a plain number"},
+		{"a threshold too large", `env: [{name: CELLD_MAX_RSS_MB, value: "18446744073709551615"}]`, "cap ?, threshold ?, idle false", "not a plain number"},
+		{"a missing ConfigMap", `envFrom: [{configMapRef: {name: first}}, {configMapRef: {name: gone}}]`, "cap ?, threshold ?, idle ?", "cannot be read"},
+		{"a missing optional ConfigMap", `envFrom: [{configMapRef: {name: gone, optional: true}}]`, "cap ?, threshold 800, idle false", ""},
+	} {
+		f := newWorld(t, first, second, running("chat-0", "", "resources: {limits: {memory: 1000Mi}}, "+c.container)).fleet()
+		if got := describe(f.Targets[0].Limits); got != c.want || !strings.Contains(f.doubt, c.doubt) || (f.doubt == "") != (c.doubt == "") {
+			t.Errorf("%s: got %s with the doubt %q, want %s with %q", c.name, got, f.doubt, c.want, c.doubt)
+		}
+	}
+}
+
+func TestAContainerReadsItsConfigMapOnlyWhenItStarts(t *testing.T) {
+	limits := func(cells, edited string) string {
+		return `ConfigMap: {metadata: {name: limits, creationTimestamp: "2026-03-01T00:00:00Z",
+			managedFields: [{time: "` + edited + `", fieldsV1: {"f:data": {}}}]}, data: {CELLD_MAX_RESIDENT_CELLS: "` + cells + `"}}`
+	}
+	pod, raised := running("chat-0", "", `envFrom: [{configMapRef: {name: limits}}]`), limits("500", "2026-03-02T13:00:00Z")
+	expect := func(w *world, when string, want poller.Optional[uint64]) {
+		t.Helper()
+		if got := w.fleet().Targets[0].Limits.MaxResidentCells; got != want {
+			t.Errorf("%s, the cap is %v, not %v", when, got, want)
+		}
+	}
+	w := newWorld(t, pod, limits("120", "2026-03-02T11:00:00Z"))
+	expect(w, "at first", poller.Known[uint64](120))
+	w.put(raised)
+	expect(w, "after the edit", poller.Known[uint64](120))
+	expect(w, "at the next look", poller.Known[uint64](120))
+	expect(newWorld(t, pod, raised), "to an exporter that never saw the old value", poller.Optional[uint64]{})
+	w.put(strings.Replace(pod, "T12:", "T14:", 1))
+	expect(w, "after the container restarts", poller.Known[uint64](500))
+}
+
+func TestDrainTimeAndGracePeriod(t *testing.T) {
+	pod := strings.Replace(running("chat-0", "", `env: [{name: CELLD_SHUTDOWN_TOTAL_MS, value: "90000"}]`), "spec: {", "spec: {terminationGracePeriodSeconds: 45, ", 1)
+	if got := newWorld(t, pod).fleet().Targets[0].Pod; !got.DrainTime.Is(90*time.Second) || !got.GracePeriod.Is(45*time.Second) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestATerminatingPodIsPolledUntilItsAddressIsTaken(t *testing.T) {
+	w := newWorld(t, running("chat-0", `deletionTimestamp: "2026-03-02T12:00:00Z"`, ""))
+	if targets := w.fleet().Targets; len(targets) != 1 || !targets[0].Pod.Terminating {
+		t.Errorf("got %+v", targets)
+	}
+	w.put(`Pod: {metadata: {name: stranger}, spec: {containers: [{name: web}]}, status: {phase: Running, podIP: 127.0.0.2}}`)
+	if targets := w.fleet().Targets; len(targets) != 0 {
+		t.Errorf("another's pod is polled as %+v", targets)
+	}
+}

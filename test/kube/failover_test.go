@@ -1,0 +1,134 @@
+package kube_test
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const (
+	leading  = `celld_exporter_leader{shard="0"} 1`
+	standing = `celld_exporter_leader{shard="0"} 0`
+)
+
+func (c *cluster) testFailover(t *testing.T) {
+	n := c.namespace(t, "failover", load{cells: 50}, plain("Deployment", "guarded", 2))
+	replica := func() exporter { return n.serve("--leader-elect", "--leader-elect.namespace=monitoring") }
+	exported := n.series("celld_current_replicas", "guarded", 2)
+	leader := replica()
+	leader.awaitMetrics(leading, exported)
+	standbys := []exporter{replica(), replica()}
+	for _, standby := range standbys {
+		standby.await("guarded")
+		if metrics := standby.awaitMetrics(standing); strings.Contains(metrics, "celld_state_up") || strings.Contains(metrics, "celld_current_replicas") {
+			t.Errorf("a standby exports fleets:\n%s", metrics)
+		}
+	}
+
+	leader.Stop(syscall.SIGKILL)
+	killed := time.Now()
+	testenv.Eventually(t, func() error {
+		if strings.Contains(standbys[1].metrics(), exported) {
+			standbys[0], standbys[1] = standbys[1], standbys[0]
+		}
+		if !strings.Contains(standbys[0].metrics(), exported) || !strings.Contains(standbys[1].metrics(), standing) {
+			return fmt.Errorf("not exactly one standby exports")
+		}
+		return nil
+	})
+	// The time is set by the Lease's timers, not by the machine's speed.
+	took := time.Since(killed)
+	t.Logf("a standby exported %s after the leader was killed", took.Round(100*time.Millisecond))
+	if took > 30*time.Second {
+		t.Error("that is more than 30 seconds")
+	}
+
+	holder := func() string {
+		return c.run(t, "kubectl", "-n", "monitoring", "get", "lease", "celld-exporter-0", "-o", "jsonpath={.spec.holderIdentity}")
+	}
+	before := holder()
+	if code := standbys[0].Stop(syscall.SIGTERM); code != 0 || holder() == before {
+		t.Errorf("on SIGTERM the leader exited with %d, and the Lease went from %q to %q", code, before, holder())
+	}
+	standbys[1].awaitMetrics(leading, exported)
+}
+
+func (c *cluster) testFailedRenewals(t *testing.T) {
+	n := c.namespace(t, "renewals", load{})
+	kubeconfig := c.install(t, n.name, "renewer", "--set", "replicasPerShard=2,namespaces={renewals},nameOverride=renewer")
+	e := serve(t, kubeconfig, "", "--namespace=renewals", "--leader-elect", "--leader-elect.namespace=renewals", "--leader-elect.name=renewer", "--log.level=debug")
+	e.awaitMetrics(leading)
+	role := n.kubectl("get", "role", "renewer-lease", "-o", "yaml")
+	n.kubectl("delete", "role", "renewer-lease")
+	e.awaitMetrics(standing)
+	testenv.Eventually(t, func() error {
+		if !strings.Contains(e.Output(), "Failed to renew lease") {
+			return fmt.Errorf("client-go's elector has not given up yet")
+		}
+		return nil
+	})
+	n.apply(role)
+	e.awaitMetrics(leading)
+	wantOnce(t, e.Output(), "cannot use the Lease")
+}
+
+func (c *cluster) testShards(t *testing.T) {
+	var fleets []string
+	for i := range 9 {
+		fleets = append(fleets, plain("Deployment", fmt.Sprint("fleet-", i), 1))
+	}
+	n := c.namespace(t, "shards", load{cells: 50}, fleets...)
+	var shards []exporter
+	for i := range 3 {
+		shards = append(shards, n.serve("--total-shards=3", fmt.Sprint("--shard=", i)))
+	}
+	testenv.Eventually(t, func() error {
+		all := shards[0].metrics() + shards[1].metrics() + shards[2].metrics()
+		for i := range fleets {
+			if count := strings.Count(all, n.series("celld_ready_replicas", fmt.Sprint("fleet-", i), 1)); count != 1 {
+				return fmt.Errorf("fleet-%d is exported %d times", i, count)
+			}
+		}
+		return nil
+	})
+	for i, shard := range shards {
+		wantAll(t, shard.metrics(), "celld_state_up", "celld_exporter_shards 3", fmt.Sprintf(`celld_exporter_leader{shard="%d"} 1`, i))
+	}
+	// Each shard has a Lease of its own, which the chart's Role names.
+	n.serve("--total-shards=3", "--shard=2", "--leader-elect", "--leader-elect.namespace=monitoring").awaitMetrics(`celld_exporter_leader{shard="2"} 1`)
+}
+
+func (c *cluster) testOutage(t *testing.T) {
+	n := c.namespace(t, "outage", load{cells: 5}, plain("StatefulSet", "idle", 3))
+	elect := []string{"--leader-elect", "--leader-elect.namespace=outage", "--kubeconfig=" + c.admin}
+	e, leaving := n.serve(elect...), n.serve(append(elect, "--leader-elect.name=other")...)
+	e.await("idle", advises(recommend.ScaleDown, recommend.ReasonUnderused))
+	e.awaitMetrics(leading)
+	leaving.awaitMetrics(leading)
+
+	c.apiServer.Stop(syscall.SIGKILL)
+	e.awaitMetrics(`celld_exporter_kubernetes_watch_up{resource="pods"} 0`, n.series("celld_exporter_discovery_stale", "idle", 1))
+	e.await("idle", advises(recommend.Hold, recommend.ReasonIncompleteData), "watch on pods is down")
+	n.setLoad(load{cells: 6})
+	e.awaitMetrics(`celld_resident_cells{namespace="outage",pod="idle-2",workerapp="idle"} 6`)
+	if code := leaving.Stop(syscall.SIGTERM); code != 0 {
+		t.Errorf("with no API server to hand the Lease back to, the exit code is %d", code)
+	}
+	if result := testenv.Run(t, testenv.Binary(t), "status", "--kubeconfig="+c.exporter); result.Code != 1 || !strings.Contains(result.Stderr, "cannot read the Kubernetes cluster") {
+		t.Errorf("status with no API server: %+v", result)
+	}
+	late := n.serve()
+
+	c.startAPIServer(t)
+	e.awaitMetrics(`celld_exporter_kubernetes_watch_up{resource="pods"} 1`, n.series("celld_exporter_discovery_stale", "idle", 0))
+	e.await("idle", advises(recommend.ScaleDown, recommend.ReasonUnderused))
+	n.kubectl("scale", "statefulset/idle", "--replicas=4")
+	e.await("idle", `"current":4`)
+	late.await("idle", `"current":4`)
+	wantOnce(t, e.Output(), "a Kubernetes watch is down")
+}

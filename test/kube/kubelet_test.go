@@ -1,0 +1,90 @@
+package kube_test
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/http"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+)
+
+// A pod's annotations tell the simulated kubelet what to do with it.
+const (
+	// listensAnnotation is the port that the node really listens on; the default is 8081.
+	listensAnnotation = "example.com/listens"
+	// fateAnnotation is "unready" for a pod that runs and is never ready, or "pending" for one that is left alone.
+	fateAnnotation = "example.com/fate"
+)
+
+// load is what each simulated node of a namespace reports.
+type load struct {
+	cells, webSockets, memoryMiB int
+	shedding                     bool
+}
+
+// kubelet starts each new pod, as a simulated node on a loopback address of its own.
+type kubelet struct {
+	tb     testing.TB
+	client kubernetes.Interface
+	// network keeps two runs on one machine apart.
+	network int
+	started map[types.UID]bool
+	loads   sync.Map
+}
+
+func startKubelet(tb testing.TB, client kubernetes.Interface) *kubelet {
+	k := &kubelet{tb: tb, client: client, network: 1 + rand.IntN(250), started: map[types.UID]bool{}}
+	_, pods := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "pods", "", fields.Everything()),
+		ObjectType:    &corev1.Pod{},
+		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(pod any) { k.start(tb.Context(), pod.(*corev1.Pod)) }},
+	})
+	go pods.RunWithContext(tb.Context())
+	return k
+}
+
+func (k *kubelet) start(ctx context.Context, pod *corev1.Pod) {
+	if pod.Annotations[fateAnnotation] == "pending" || k.started[pod.UID] {
+		return
+	}
+	k.started[pod.UID] = true
+	ip := fmt.Sprintf("127.%d.%d.%d", k.network, len(k.started)/250, 1+len(k.started)%250)
+	listener, err := net.Listen("tcp", net.JoinHostPort(ip, cmp.Or(pod.Annotations[listensAnnotation], "8081")))
+	if err != nil {
+		k.tb.Errorf("starting pod %s: %v", pod.Name, err)
+		return
+	}
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { k.state(w, pod.Namespace) })}
+	go server.Serve(listener) //nolint:errcheck // It ends when it is closed.
+	context.AfterFunc(ctx, func() { server.Close() })
+
+	ready := corev1.ConditionTrue
+	if pod.Annotations[fateAnnotation] == "unready" {
+		ready = corev1.ConditionFalse
+	}
+	patch := fmt.Appendf(nil, `{"status": {"phase": "Running", "podIP": %q, "podIPs": [{"ip": %[1]q}], "conditions": [{"type": "Ready", "status": %q}]}}`, ip, ready)
+	// The pod may be gone already. If it is not, a test will wait for it in vain and say so.
+	_, _ = k.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
+}
+
+func (k *kubelet) state(w http.ResponseWriter, namespace string) {
+	stored, _ := k.loads.Load(namespace)
+	l, _ := stored.(load)
+	shedding := "null"
+	if l.shedding {
+		shedding = `"memory"`
+	}
+	fmt.Fprintf(w, `{"ownership": "s3", "occupied": %d, "shedding": %s, "restoring": 0, "evicting": 0, "capacity_waiting": 0,
+		"rss_bytes": %d, "in_use_bytes": %[3]d, "node_load": {"memory_headroom": %t, "host_websockets": %d, "draining": false}}`,
+		l.cells, shedding, cmp.Or(l.memoryMiB, 64)<<20, !l.shedding, l.webSockets)
+}

@@ -1,0 +1,118 @@
+package kube_test
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const stylesConfig = `
+fleets:
+  - {namespace: styles, name: chat, autoscaling: {maxReplicas: 20}, resources: {maxResidentCells: 5}}
+  - {namespace: styles, name: prod-hot, owner: {resource: clusters.example.io/prod, path: "spec.nodePools[0].replicas"}}
+`
+
+var tempFolder = regexp.MustCompile(`^/.*/`)
+
+// testStyles has every node shed, so that each fleet has advice to apply.
+func (c *cluster) testStyles(t *testing.T) {
+	var resources, workloads []string
+	for _, file := range []string{"testdata/operators.yaml", "testdata/workloads.yaml"} {
+		for object := range strings.SplitSeq(testenv.ReadFile(t, file), "---\n") {
+			if strings.Contains(object, "uid-of-") {
+				workloads = append(workloads, object)
+			} else {
+				resources = append(resources, object)
+			}
+		}
+	}
+	n := c.namespace(t, "styles", load{cells: 10, shedding: true}, resources...)
+	n.apply(regexp.MustCompile(`uid-of-\w+`).ReplaceAllStringFunc(strings.Join(workloads, "---\n"), func(placeholder string) string {
+		return n.kubectl("get", "celldfleets.celld.eric.dev", strings.TrimPrefix(placeholder, "uid-of-"), "-o", "jsonpath={.metadata.uid}")
+	}))
+	testenv.Eventually(t, func() error {
+		if running := strings.Count(n.kubectl("get", "pods"), "Running"); running != 33 {
+			return fmt.Errorf("%d pods are running", running)
+		}
+		return nil
+	})
+	// Discovery is cluster-wide here, and the other scenarios' fleets are left out below.
+	e := serve(t, c.exporter, stylesConfig)
+
+	var got strings.Builder
+	changes := map[string]*apply.Change{}
+	for _, f := range must(testenv.GetJSON[web.Fleets](e.URL + "/api/v1/fleets"))(t).Fleets {
+		if f.Namespace != n.name {
+			continue
+		}
+		advice := e.await(f.Fleet, advises(recommend.ScaleUp, recommend.ReasonShedding))
+		fmt.Fprintf(&got, "%s: %d of %d nodes\n", f.Fleet, len(f.Nodes), advice.Current)
+		for _, origin := range f.Settings {
+			if origin.Source != "built-in default" && origin.Key != "owner" {
+				fmt.Fprintf(&got, "  %s = %s (%s)\n", origin.Key, origin.Value, tempFolder.ReplaceAllString(origin.Source, ""))
+			}
+		}
+		for _, finding := range advice.Findings {
+			if code := string(finding.Code); strings.Contains(code, "autoscaler") || code == "replicas_ignored" {
+				fmt.Fprintf(&got, "  finding %s\n", code)
+			}
+		}
+		if change := advice.Apply; change != nil {
+			changes[f.Fleet] = change
+			fmt.Fprintf(&got, "  resize %s %s, managed by %s\n", change.Owner.Or(""), change.Field.Or(""), change.ManagedBy.Or("nothing"))
+		}
+	}
+	testenv.Golden(t, "testdata/styles.txt", got.String())
+
+	check := testenv.Run(t, testenv.Binary(t), "check", "--kubeconfig="+c.exporter, "--namespace=styles", "--config.file="+yamlFile(t, stylesConfig))
+	wantAll(t, check.Stdout, "workerapps.celld-operator.io/chat", "CELLD_MAX_RESIDENT_CELLS in ConfigMap limits", "file.yaml")
+
+	for name, change := range changes {
+		t.Run(name, func(t *testing.T) { namespace{c, t, n.name}.testChange(change) })
+	}
+}
+
+// testChange runs a printed command, its undo and its patch with the real kubectl.
+func (n namespace) testChange(change *apply.Change) {
+	owner, field := change.Owner.Or(""), change.Field.Or("")
+	jsonPath := "jsonpath={." + field + "}"
+	expect := func(when, want string) {
+		n.t.Helper()
+		if got := n.kubectl("get", owner, "-o", jsonPath); got != want {
+			n.t.Fatalf("%s, %s of %s is %q, not %q", when, field, owner, got, want)
+		}
+	}
+	before, to := n.kubectl("get", owner, "-o", jsonPath), strconv.Itoa(change.To)
+	n.run(n.t, "sh", "-c", change.Command.Or(""))
+	expect("after the command", to)
+	n.run(n.t, "sh", "-c", change.Undo.Or(""))
+	expect("after the undo", before)
+
+	if patch := change.Patch.Or(""); patch != "replicaCount: "+to+"\n" {
+		kind := "merge"
+		if strings.HasPrefix(patch, "- op") {
+			kind = "json"
+		}
+		if got := n.kubectl("patch", owner, "--type="+kind, "-p", patch, "--dry-run=server", "-o", jsonPath); got != to {
+			n.t.Errorf("the patch sets %s to %q, not %s:\n%s", field, got, to, patch)
+		}
+	}
+
+	other := "1"
+	if change.From == 1 {
+		other = "2"
+	}
+	pointer := "/" + strings.NewReplacer(".", "/", "[", "/", "]", "").Replace(field)
+	n.kubectl("patch", owner, "--type=json", "-p", `[{"op": "add", "path": "`+pointer+`", "value": `+other+`}]`)
+	if result := n.try(n.t, "sh", "-c", change.Command.Or("")); result.Code == 0 {
+		n.t.Errorf("after someone else resized, the command still ran: %s", change.Command.Or(""))
+	}
+	expect("after the refusal", other)
+}

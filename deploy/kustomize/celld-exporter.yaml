@@ -65,10 +65,10 @@ rules:
   - apiGroups: [keda.sh]
     resources: [scaledobjects]
     verbs: [list, watch]
-  - apiGroups: [celld-operator.io]
+  - apiGroups: [celld-operator.io, platform.ezghcloud.com]
     resources: [workerapps]
     verbs: [list, watch]
-  - apiGroups: [celld.eric.dev, platform.celld.dev]
+  - apiGroups: [celld.eric.dev, celld.example.com, platform.celld.dev]
     resources: [celldfleets]
     verbs: [list, watch]
   # These two are for "celld-exporter manifest access".

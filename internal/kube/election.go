@@ -70,9 +70,13 @@ func (e *Election) Run(ctx context.Context) {
 	// client-go's own release would wait out the whole renewal deadline for a server that is down.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseTimeout)
 	defer cancel()
-	if record, _, err := e.lock.Get(ctx); err == nil && e.Leading() {
+	record, _, err := e.lock.Interface.Get(ctx)
+	if err == nil && record.HolderIdentity == e.lock.Identity() {
 		record.HolderIdentity = ""
-		_ = e.lock.Update(ctx, *record) // If this fails, the Lease runs out by itself.
+		err = e.lock.Interface.Update(ctx, *record)
+	}
+	if err != nil {
+		e.lock.logger.Info("could not hand back the Lease, which will run out by itself", "err", err)
 	}
 }
 

@@ -128,7 +128,7 @@ func TestAPodDeletedDuringAnOutageGoes(t *testing.T) {
 		s.change(func() { s.err = apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("starting")) })
 		expect(time.Minute, failing, "a", "b")
 		s.change(func() { s.err = nil })
-		expect(2*lastRetry, live, "a")
+		expect(2*retryFailing, live, "a")
 	})
 }
 

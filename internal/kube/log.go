@@ -47,13 +47,17 @@ func (l *healthLog) update(statuses []status) {
 		l.logger.Info("the Kubernetes watches are back")
 		l.down = false
 	}
-	if missing = slices.Compact(missing); len(missing) > 0 && !slices.Equal(missing, l.missing) {
+	if missing = slices.Compact(missing); anyNew(missing, l.missing) {
 		l.logger.Info("some optional Kubernetes resources are not installed", "resources", strings.Join(missing, ", "))
 	}
-	if len(denied) > 0 && !slices.Equal(denied, l.forbidden) {
+	if anyNew(denied, l.forbidden) {
 		l.logger.Warn(forbiddenMessage(denied), "resources", strings.Join(denied, ", "))
 	}
 	l.forbidden, l.missing = denied, missing
+}
+
+func anyNew(now, before []string) bool {
+	return slices.ContainsFunc(now, func(name string) bool { return !slices.Contains(before, name) })
 }
 
 func forbiddenMessage(denied []string) string {

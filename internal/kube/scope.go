@@ -22,12 +22,14 @@ const (
 	// watchLife is how long the server is asked to keep a watch open. A dead
 	// watch is as silent as a quiet one, so each renewal is the proof of life.
 	watchLife = 30 * time.Second
-	// patience is how long the server may take over a page, or overrun watchLife.
+	// patience is how long a watch may overrun watchLife.
 	patience = 15 * time.Second
+	// pageTimeout is the API server's own limit on a request.
+	pageTimeout = time.Minute
 	// pageSize bounds how many untrimmed objects are in memory at once.
 	pageSize = 250
-	// A failed watch is retried soon, and a resource that is not there to be read, seldom.
-	firstRetry, lastRetry, retryUnavailable = time.Second, 8 * time.Second, 30 * time.Second
+	// Retries slow down to one pace for a failed watch, and another for a resource that is not there to be read.
+	firstRetry, retryFailing, retryUnavailable = time.Second, 8 * time.Second, 30 * time.Second
 )
 
 // scope is an informer's work in one namespace: the reflector's source, and its store.
@@ -38,7 +40,7 @@ type scope[T any] struct {
 }
 
 func (s *scope[T]) run(ctx context.Context) {
-	for delay := firstRetry; ; delay = min(2*delay, lastRetry) {
+	for delay := firstRetry; ; delay = min(2*delay, retryUnavailable) {
 		began := time.Now()
 		err := s.listAndWatch(ctx)
 		if ctx.Err() != nil {
@@ -47,9 +49,9 @@ func (s *scope[T]) run(ctx context.Context) {
 		if time.Since(began) > watchLife {
 			delay = firstRetry
 		}
-		pause := retryUnavailable
+		pause := delay
 		if s.ended(err).state == failing {
-			pause = delay
+			pause = min(delay, retryFailing)
 		}
 		select {
 		case <-ctx.Done():
@@ -76,7 +78,8 @@ func (s *scope[T]) listAndWatch(ctx context.Context) error {
 			return events, err
 		},
 	}
-	err := cache.NewNamedReflector(s.resource, cache.ToListWatcherWithWatchListSemantics(source, s), nil, s, 0).ListAndWatchWithContext(ctx)
+	options := cache.ReflectorOptions{Name: s.resource, TypeDescription: s.resource}
+	err := cache.NewReflectorWithOptions(cache.ToListWatcherWithWatchListSemantics(source, s), nil, s, options).ListAndWatchWithContext(ctx)
 	return cmp.Or(context.Cause(ctx), err)
 }
 
@@ -93,7 +96,7 @@ type listed[T any] struct {
 func (l *listed[T]) DeepCopyObject() runtime.Object { return l }
 
 func (s *scope[T]) listPage(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	// Given a resource version, the server may ignore the limit and send everything.
 	page, err := s.endpoint.list(ctx, metav1.ListOptions{Limit: pageSize, Continue: options.Continue})

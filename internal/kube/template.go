@@ -16,7 +16,7 @@ type template struct {
 	// service is false for a pod that runs to an end, as "celld deploy" does.
 	service bool
 	hints   hints
-	// labels are nil for a pod that does not look like celld.
+	// labels are nil unless the pod looks like celld or has opted in.
 	labels map[string]string
 	// container is the celld container, or else the first.
 	container        container
@@ -34,7 +34,7 @@ func trimTemplate(meta *metav1.ObjectMeta, spec *corev1.PodSpec) template {
 		limits:   podAmounts(spec, func(r *corev1.ResourceRequirements) corev1.ResourceList { return r.Limits }),
 	}
 	index := findCelld(meta, spec.Containers)
-	if t.celld = index >= 0; t.celld {
+	if t.celld = index >= 0; t.celld || t.hints.discover.Is(true) {
 		t.labels = meta.Labels
 	}
 	if len(spec.Containers) > 0 {

@@ -85,18 +85,17 @@ func TestKustomizeBaseIsTheChart(t *testing.T) {
 }
 
 func (c *cluster) testChart(t *testing.T) {
-	c.run(t, "kubectl", "create", "namespace", "celld-exporter", "--save-config")
+	c.run(t, "kubectl", "create", "namespace", "celld-exporter")
 	c.run(t, "kubectl", "label", "namespace", "celld-exporter", "pod-security.kubernetes.io/warn=restricted")
 	dryRun := func(objects string) testenv.Result {
-		return c.try(t, "kubectl", "apply", "--dry-run=server", "-f", yamlFile(t, objects))
+		return c.try(t, "kubectl", "apply", "--dry-run=server", "--server-side", "--force-conflicts", "-f", yamlFile(t, objects))
 	}
 	all := []string{c.run(t, "kustomize", "build", filepath.Join(testenv.Root(t), "deploy", "kustomize"))}
 	for _, values := range chartVariants {
 		all = append(all, render(t, "--values", yamlFile(t, values)))
 	}
 	for _, objects := range all {
-		// A cluster role of the chart's is installed already, by Helm.
-		if result := dryRun(strings.ReplaceAll(objects, "\n  name: celld-exporter\n  labels:", "\n  name: another\n  labels:")); result.Code != 0 || result.Stderr != "" {
+		if result := dryRun(objects); result.Code != 0 || result.Stderr != "" {
 			t.Errorf("%s\nfrom:\n%s", result.Stderr, objects)
 		}
 	}

@@ -33,19 +33,33 @@ func TestCluster(t *testing.T) {
 	c.kubelet = startKubelet(t, c.client)
 	c.exporter = c.install(t, "monitoring", "celld-exporter", "--set", "shards=3,replicasPerShard=2")
 
-	// The scenarios mostly wait, so more of them run at once than t.Parallel would allow.
-	var scenarios sync.WaitGroup
-	for name, scenario := range map[string]func(*testing.T){
-		"styles": c.testStyles, "rollouts": c.testRollouts, "phases": c.testPhases, "pods": c.testPods,
-		"room": c.testRoom, "refusals": c.testRefusals, "some namespaces": c.testSomeNamespaces,
-		"access": c.testAccess, "keda": c.testKEDA, "chart": c.testChart,
-		"failover": c.testFailover, "failed renewals": c.testFailedRenewals, "shards": c.testShards,
-	} {
-		scenarios.Go(func() { t.Run(name, scenario) })
-	}
-	scenarios.Wait()
+	inLanes(t,
+		[]scenario{{"styles", c.testStyles}},
+		[]scenario{{"keda", c.testKEDA}, {"pods", c.testPods}, {"some namespaces", c.testSomeNamespaces}},
+		[]scenario{{"rollouts", c.testRollouts}, {"phases", c.testPhases}, {"access", c.testAccess}},
+		[]scenario{{"room", c.testRoom}, {"refusals", c.testRefusals}, {"shards", c.testShards}},
+	)
+	inLanes(t, []scenario{{"failover", c.testFailover}}, []scenario{{"failed renewals", c.testFailedRenewals}}, []scenario{{"chart", c.testChart}})
 	t.Run("outage", c.testOutage)
 	t.Run("audit", c.testAudit)
+}
+
+type scenario struct {
+	name string
+	run  func(*testing.T)
+}
+
+// inLanes runs the lanes side by side, however few the cores: scenarios mostly wait.
+func inLanes(t *testing.T, lanes ...[]scenario) {
+	var running sync.WaitGroup
+	for _, lane := range lanes {
+		running.Go(func() {
+			for _, s := range lane {
+				t.Run(s.name, s.run)
+			}
+		})
+	}
+	running.Wait()
 }
 
 func chartPath(tb testing.TB) string {

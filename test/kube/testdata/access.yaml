@@ -29,7 +29,7 @@ spec:
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:
-  name: celld-exporter-access-by.workerapp
+  name: celld-exporter-access-celld-operator.io.workerapp
   namespace: access
 spec:
   ingress:

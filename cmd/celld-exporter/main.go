@@ -26,6 +26,7 @@ type cli struct {
 	Status   statusCmd   `cmd:"" help:"Poll once, or ask a daemon, and print nodes, advice and findings."`
 	Check    checkCmd    `cmd:"" help:"Validate the configuration, and print each fleet's settings and where they came from."`
 	Review   reviewCmd   `cmd:"" help:"Give the weekly review."`
+	Replay   replayCmd   `cmd:"" help:"Run policies over recorded demand, and compare them."`
 	Manifest manifestCmd `cmd:"" help:"Print Kubernetes objects for a person to apply."`
 
 	LogLevel  string           `name:"log.level" enum:"debug,info,warn,error" default:"info" help:"The least severe messages to log: ${enum}."`

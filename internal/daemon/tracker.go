@@ -3,9 +3,12 @@ package daemon
 import (
 	"context"
 	"sync"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -13,9 +16,12 @@ import (
 // Tracker takes one fleet's snapshots through the policy, the log and history.
 // Its only clock is the snapshots' times, so it runs in virtual time too.
 type Tracker struct {
-	opts  Options
-	state recommend.State
-	log   adviceLog
+	opts    Options
+	state   recommend.State
+	log     adviceLog
+	planner forecast.Planner
+	// action is the last one advised.
+	action recommend.Action
 }
 
 // NewTracker returns a Tracker that goes on from where the fleet's history ends.
@@ -24,14 +30,19 @@ func NewTracker(opts Options, id fleet.ID) *Tracker {
 	if opts.History != nil {
 		t.state = opts.History.Resume(id)
 	}
+	if store, ok := opts.History.(*history.Store); ok {
+		t.planner.Recall = func(from, to time.Time) []history.Sample { return store.Recall(id, from, to) }
+	}
 	return t
 }
 
 // Step evaluates the fleet's next snapshot.
 func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	obs := observe(&t.opts, spec, snapshot)
+	obs.Plan = t.planner.Plan(spec.Settings, &obs, t.action)
 	var recommendation recommend.Recommendation
 	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
+	t.action = recommendation.Action
 	view := fleet.View{Spec: spec, Observation: obs, Advice: advice(spec, recommendation), State: t.state}
 	if t.opts.leading() {
 		t.log.write(&view.Advice)

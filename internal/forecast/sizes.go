@@ -1,0 +1,152 @@
+package forecast
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const (
+	// bootTime is allowed for an approved node to come into service.
+	bootTime = 10 * time.Minute
+	// removalShare is the policy's margin: advice down opens only if the load fits at this share of its target.
+	removalShare = 0.9
+	// mostSizes bounds the sizes that are weighed, and so the work for a very large fleet.
+	mostSizes = 128
+)
+
+// The prices that a plan weighs against idle nodes, in hours of running the whole fleet.
+const (
+	askPrice = 1.5
+	// overloadPrice is for a slot in which demand passes capacity.
+	overloadPrice = 5.5
+	// The fleet counts as larger by this many times the forecast's mean shortfall: the
+	// worse a forecast, the less it pays to follow it, and the more to keep room.
+	shortfallWeight = 9
+	// It counts as at least this large, so that a small one does not ask over each node.
+	smallestFleet = 4
+)
+
+// step is one slot of a plan.
+type step struct {
+	start    time.Time
+	expected float64
+	// need is the nodes that carry expected at the peak target, and entry the
+	// fewest that the policy would let the fleet come down to as the step begins.
+	need, entry int
+}
+
+// steps returns the slots that a change asked for now could still affect. The
+// first runs until the nodes of the next plan's ask could be in service.
+func (m *model) steps(expected []float64, settings recommend.Settings, size int, now time.Time) []step {
+	nodes := func(demand float64) int {
+		return settings.Bound(int(min(math.Ceil(demand*100/float64(settings.Targets.Peak)), math.MaxInt32)), size)
+	}
+	slot := func(t time.Time) int { return min(max(int(t.Sub(m.open.start)/Slot), 0), len(expected)-1) }
+	approved := now.Add(settings.LeadTime)
+	first, last := slot(approved), slot(approved.Add(bootTime+part))
+	before := expected[slot(approved.Add(-settings.ScaleDown.Window))]
+
+	steps := make([]step, 0, len(expected)-last)
+	for i := first; i < len(expected); i++ {
+		s := step{m.open.start.Add(time.Duration(i) * Slot), expected[i], nodes(expected[i]), nodes(before / removalShare)}
+		before = s.expected
+		if i == first || i > last {
+			steps = append(steps, s)
+		} else if s.expected > steps[0].expected {
+			s.entry = steps[0].entry
+			steps[0] = s
+		}
+	}
+	return steps
+}
+
+// costs is the least cost from each step on, for each size that the fleet may have during it.
+type costs struct {
+	steps []step
+	sizes []int
+	// table has a row for each step, and a column for each size.
+	table []float64
+	ask   float64
+	// largest is the fleet's maximum; only its present size can be above that.
+	largest int
+}
+
+// cheapest returns the size for each step that costs least in nodes, asks and
+// the risk of overload. An ask that is already open, the way of asking, is free.
+func cheapest(steps []step, k *risk, settings recommend.Settings, size int, asking recommend.Action) []int {
+	var need, demand float64
+	least, most := size, 0
+	for _, s := range steps {
+		need, demand = need+float64(s.need)/float64(len(steps)), demand+s.expected/float64(len(steps))
+		safe := int(min(s.expected+k.reach()*spread(s.expected), math.MaxInt32/2))
+		least, most = min(least, s.need), max(most, s.need, s.entry, safe+safe/5+1)
+	}
+	c := costs{steps: steps, largest: settings.Bound(most, size)}
+	c.sizes = []int{size, c.largest}
+	for n := least; n < c.largest; n += (c.largest-least)/mostSizes + 1 {
+		c.sizes = append(c.sizes, n)
+	}
+	slices.Sort(c.sizes)
+	c.sizes = slices.Compact(c.sizes)
+
+	fleetHour := (max(need, smallestFleet) + shortfallWeight*k.shortfall*spread(demand)) * float64(time.Hour/Slot)
+	c.ask = askPrice * fleetHour
+	c.fill(k, overloadPrice*fleetHour)
+
+	path := make([]int, len(steps))
+	at := slices.Index(c.sizes, size)
+	for i := range steps {
+		at, asking = c.choose(i, at, asking), recommend.Hold
+		path[i] = c.sizes[at]
+	}
+	return path
+}
+
+func (c *costs) row(i int) []float64 { return c.table[i*len(c.sizes):][:len(c.sizes)] }
+
+// fill works back from the last step.
+func (c *costs) fill(k *risk, overload float64) {
+	c.table = make([]float64, len(c.steps)*len(c.sizes))
+	// onward is the cost of coming to the next step at each size.
+	onward := make([]float64, len(c.sizes))
+	for i, s := range slices.Backward(c.steps) {
+		row, unit, down := c.row(i), spread(s.expected), math.Inf(1)
+		for j, n := range c.sizes {
+			row[j] = math.Inf(1)
+			if n >= s.need {
+				row[j] = onward[j] + float64(n) + overload*k.chance((float64(n)-s.expected)/unit)
+			}
+			if n >= s.entry && row[j] < down {
+				down = row[j]
+			}
+		}
+		changed := down
+		for j := range slices.Backward(c.sizes) {
+			changed = min(changed, row[j])
+			onward[j] = min(row[j], c.ask+changed)
+		}
+	}
+}
+
+// choose returns the best size for a step, given the size before it. Both are indexes of c.sizes.
+func (c *costs) choose(i, from int, asking recommend.Action) int {
+	row := c.row(i)
+	best, least := from, row[from]
+	for j, n := range c.sizes {
+		way := recommend.ScaleUp
+		if j < from {
+			way = recommend.ScaleDown
+		}
+		cost := row[j]
+		if way != asking {
+			cost += c.ask
+		}
+		if cost < least && n <= c.largest && (j > from || n >= c.steps[i].entry) {
+			best, least = j, cost
+		}
+	}
+	return best
+}

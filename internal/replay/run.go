@@ -1,0 +1,48 @@
+package replay
+
+import (
+	"cmp"
+	"iter"
+	"time"
+)
+
+// minute is one step of a run.
+type minute struct {
+	Time   time.Time
+	Demand int
+	// Recommended is the size being asked for; it equals Approved while nothing is asked.
+	Recommended, Approved int
+	// Replicas are paid for, and InService carry cells.
+	Replicas, InService int
+	// Asked is true in the minute that advice starts to point one way.
+	Asked bool
+}
+
+// adviser is a policy. It returns the size that it asks for, or the approved size to ask nothing.
+type adviser func(c *cluster, s sight, now time.Time) int
+
+// run steps a policy through the demand, with a person who approves what has been asked for delay.
+func run(demand *Demand, c *cluster, advise adviser, delay time.Duration) iter.Seq[minute] {
+	return func(yield func(minute) bool) {
+		var (
+			pointing int
+			since    time.Time
+		)
+		for i, cells := range demand.cells {
+			m := minute{Time: demand.at(i), Demand: int(cells)}
+			m.Recommended = advise(c, c.see(m.Demand), m.Time)
+			if way := cmp.Compare(m.Recommended, c.approved); way != pointing {
+				pointing, since, m.Asked = way, m.Time, way != 0
+			}
+			if pointing != 0 && m.Time.Sub(since) >= delay {
+				c.approved, pointing = m.Recommended, 0
+			}
+			c.act()
+			m.Approved, m.Replicas, m.InService = c.approved, c.paid, c.inService()
+			c.tick()
+			if !yield(m) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package replay
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/trace"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Input is demand to replay, with the fleet to replay it on.
+type Input struct {
+	Points   []trace.Point
+	CellCap  uint64
+	Settings recommend.Settings
+}
+
+// FromTrace returns the input of a trace, on a fleet with the chosen settings.
+func FromTrace(points []trace.Point, chosen config.Settings) Input {
+	return Input{points, chosen.Limits.MaxResidentCells.Or(0), chosen.Policy()}
+}
+
+// FromHistory returns the last period of a recorded fleet, with the chosen
+// settings in place of its own. name may be empty if there is only one.
+func FromHistory(ctx context.Context, source history.Source, name string, period time.Duration, chosen config.Settings) (Input, error) {
+	fleets, err := source.Fleets(ctx)
+	if err != nil {
+		return Input{}, err
+	}
+	f, err := pick(fleets, name, func(f history.Fleet) fleet.ID { return f.ID() })
+	if err != nil {
+		return Input{}, fmt.Errorf("in the history, %w", err)
+	}
+	recorded, err := source.Period(ctx, f.ID(), f.Seen.Add(-period), f.Seen)
+	if err != nil {
+		return Input{}, err
+	}
+	cellCap, threshold := chosen.Limits.MaxResidentCells.Else(f.Profile.CellCap), chosen.Limits.Threshold().Else(f.Profile.Threshold)
+	if !cellCap.IsKnown() && !threshold.IsKnown() {
+		return Input{}, fmt.Errorf("%s has no known limit to replay against; give --max-resident-cells or --memory", f.ID())
+	}
+	in := Input{Settings: chosen.Over(settingsOf(f.Settings())).Policy()}
+	in.Points, in.CellCap = Recorded(recorded.Samples, cellCap, threshold)
+	if !cellCap.IsKnown() {
+		in.Settings.Targets.Cells = in.Settings.Targets.Memory
+	}
+	return in, nil
+}
+
+// Configured returns what a configuration says of a fleet. With no fleets in it, that is its defaults.
+func Configured(c *config.Config, name string) (config.Settings, error) {
+	var entry config.Entry
+	if len(c.Entries) > 0 {
+		var err error
+		if entry, err = pick(c.Entries, name, func(e config.Entry) fleet.ID { return e.ID }); err != nil {
+			return config.Settings{}, fmt.Errorf("in the configuration, %w", err)
+		}
+	}
+	return c.Layers(entry).Merge()
+}
+
+// pick returns the one fleet that has a name, or the only one if name is empty.
+func pick[T history.Fleet | config.Entry](fleets []T, name string, id func(T) fleet.ID) (found T, err error) {
+	var names []string
+	for _, f := range fleets {
+		names = append(names, fmt.Sprintf("%q", id(f)))
+	}
+	fleets = slices.DeleteFunc(slices.Clone(fleets), func(f T) bool { return name != "" && id(f).Name != name && id(f).String() != name })
+	switch {
+	case len(names) == 0:
+		return found, errors.New("there is no fleet")
+	case len(fleets) != 1:
+		return found, fmt.Errorf("--fleet must name one of %s", strings.Join(names, ", "))
+	}
+	return fleets[0], nil
+}
+
+// settingsOf returns recorded settings as a layer that others can be put over.
+func settingsOf(s recommend.Settings) config.Settings {
+	layer := config.Settings{
+		CellsTarget: poller.Known(s.Targets.Cells), MemoryTarget: poller.Known(s.Targets.Memory), PeakTarget: poller.Known(s.Targets.Peak),
+		ScaleUpWindow: poller.Known(s.ScaleUp.Window), ScaleUpCooldown: poller.Known(s.ScaleUp.Cooldown),
+		ScaleDownWindow: poller.Known(s.ScaleDown.Window), ScaleDownCooldown: poller.Known(s.ScaleDown.Cooldown),
+		Strategy: poller.Known(s.Strategy),
+	}
+	if s.MinReplicas > 0 {
+		layer.MinReplicas = poller.Known(s.MinReplicas)
+	}
+	if s.MaxReplicas > 0 {
+		layer.MaxReplicas = poller.Known(s.MaxReplicas)
+	}
+	return layer
+}

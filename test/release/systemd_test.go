@@ -1,0 +1,76 @@
+package release_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+// installedUnit returns the unit as it would be with everything installed under a temporary folder.
+func installedUnit(t *testing.T, dir string) string {
+	return strings.NewReplacer(
+		"/usr/local/bin/celld-exporter", testenv.Binary(t),
+		"=/etc/celld-exporter", "="+dir+"/etc",
+		"=/var/lib/", "="+dir+"/state/",
+	).Replace(testenv.ReadFile(t, inRepository(t, "deploy/systemd/celld-exporter.service")))
+}
+
+func directives(unit, name string) (values []string) {
+	for _, match := range regexp.MustCompile(`(?m)^`+name+`=(.*)$`).FindAllStringSubmatch(unit, -1) {
+		values = append(values, match[1])
+	}
+	return values
+}
+
+func TestSystemdAcceptsTheUnitAndRatesItHardened(t *testing.T) {
+	t.Parallel()
+	analyze, dir := testenv.Tool(t, "systemd-analyze"), t.TempDir()
+	file := testenv.WriteFile(t, filepath.Join(dir, "celld-exporter.service"), installedUnit(t, dir))
+	// A misspelt directive is only a warning.
+	if result := testenv.Run(t, analyze, "verify", file); result.Code != 0 || strings.Contains(result.Stderr, "celld-exporter") {
+		t.Errorf("verify exited with %d:\n%s", result.Code, result.Stderr)
+	}
+	run(t, dir, analyze, "security", "--offline=true", "--threshold=15", file) // In tenths: 1.5 out of 10.
+}
+
+func TestTheUnitsCommandsStartAndReload(t *testing.T) {
+	dir := t.TempDir()
+	unit := installedUnit(t, dir)
+	for _, variable := range directives(unit, "Environment") {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	configure := func(format string) {
+		testenv.WriteFile(t, filepath.Join(dir, "etc/config.yml"), fmt.Sprintf(format, testenv.FreeAddress(t)))
+	}
+	configure("fleets: [{name: before, targets: [%q]}]")
+	start := strings.Fields(directives(unit, "ExecStart")[0])
+	exporter := testenv.StartServer(t, start[0], start[1:]...)
+	reload := func() (result testenv.Result) {
+		for _, line := range directives(unit, "ExecReload") {
+			command := strings.Fields(strings.ReplaceAll(line, "$MAINPID", strconv.Itoa(exporter.Cmd.Process.Pid)))
+			if result = testenv.Run(t, command[0], command[1:]...); result.Code != 0 {
+				break
+			}
+		}
+		return result
+	}
+
+	configure("fleets: [{name: after, tragets: [%q]}]")
+	if result := reload(); result.Code == 0 || !strings.Contains(result.Stderr, "tragets") {
+		t.Errorf("a reload of a bad file should fail and name the key: %+v", result)
+	}
+	configure("fleets: [{name: after, targets: [%q]}]")
+	if result := reload(); result.Code != 0 {
+		t.Errorf("a reload of a good file failed: %+v", result)
+	}
+	exporter.Await(t, "/metrics", `workerapp="after"`, "celld_exporter_history_healthy 1")
+	if files, _ := filepath.Glob(filepath.Join(dir, "state", directives(unit, "StateDirectory")[0], "*")); len(files) == 0 {
+		t.Error("history is not in the StateDirectory, the one folder that the service may write")
+	}
+}

@@ -21,7 +21,7 @@ archives:
       group: root
       mtime: "{{ .Env.SOURCE_DATE }}"
     files:
-      - {src: README.md, info: *info}
+      - {src: README*, info: *info}
       - {src: alerts/*.yml, info: *info}
       - {src: dashboards/*.json, info: *info}
       - {src: deploy/alertmanager, info: *info}

@@ -1,0 +1,107 @@
+package monitoring
+
+import (
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"go.yaml.in/yaml/v3"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+const chart = "deploy/helm/celld-exporter"
+
+// Helm reads no file outside a chart, so the chart holds copies.
+func TestTheChartsCopiesAreFresh(t *testing.T) {
+	contents := func(pattern string) map[string]string {
+		files := map[string]string{}
+		for _, path := range shipped(t, pattern) {
+			files[filepath.Base(path)] = testenv.ReadFile(t, path)
+		}
+		return files
+	}
+	for _, pattern := range []string{"alerts/*.yml", "dashboards/*.json"} {
+		if !cmp.Equal(contents(pattern), contents(chart+"/files/"+pattern)) {
+			t.Errorf("the chart's copy of %s is stale; run 'make dashboards'", pattern)
+		}
+	}
+}
+
+type object struct {
+	Kind     string
+	Metadata struct{ Labels, Annotations map[string]string }
+	Spec     ruleFile
+	Data     map[string]string
+}
+
+func render(t *testing.T, template, values string) []object {
+	t.Helper()
+	file := testenv.WriteFile(t, filepath.Join(t.TempDir(), "values.yaml"), values)
+	decoder := yaml.NewDecoder(strings.NewReader(mustRun(t, "helm", "template", "test", shipped(t, chart)[0], "--values", file, "--show-only", template)))
+	var objects []object
+	for {
+		var o object
+		if err := decoder.Decode(&o); errors.Is(err, io.EOF) {
+			return objects
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		objects = append(objects, o)
+	}
+}
+
+func TestTheChartsRulesAreTheShippedOnesUnderItsJob(t *testing.T) {
+	t.Parallel()
+	o := render(t, "templates/prometheusrule.yaml", `{job: "ops/celld: #1", prometheusRule: {enabled: true, labels: {release: kps}}}`)[0]
+	if o.Kind != "PrometheusRule" || o.Metadata.Labels["release"] != "kps" {
+		t.Errorf("got a %s labelled %v", o.Kind, o.Metadata.Labels)
+	}
+	var got []rule
+	for _, group := range o.Spec.Groups {
+		got = append(got, group.Rules...)
+	}
+	want, rename := shippedRules(t), strings.NewReplacer(`job="celld-exporter"`, `job="ops/celld: #1"`).Replace
+	for i, r := range want {
+		want[i].Expr, r.Annotations["description"] = rename(r.Expr), rename(r.Annotations["description"])
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-shipped +chart:\n%s", diff)
+	}
+}
+
+func TestTheChartRefusesAJobThatWouldBreakTheRules(t *testing.T) {
+	t.Parallel()
+	result := testenv.Run(t, testenv.Tool(t, "helm"), "template", "test", shipped(t, chart)[0], "--set", `prometheusRule.enabled=true,job=a"b`)
+	if result.Code == 0 || !strings.Contains(result.Stderr, "cannot hold a quote") {
+		t.Errorf("exit code %d: %s", result.Code, result.Stderr)
+	}
+}
+
+func TestTheChartsDashboardsAreTheShippedOnesUnderItsJob(t *testing.T) {
+	t.Parallel()
+	want := shippedDashboards(t)
+	for _, d := range want {
+		for i, variable := range d.Templating.List {
+			if variable.Name == "job" {
+				d.Templating.List[i].Current.Value = `ops/"celld"`
+			}
+		}
+	}
+	got := map[string]dashboard{}
+	for _, o := range render(t, "templates/dashboards.yaml", `{job: 'ops/"celld"', dashboards: {enabled: true, annotations: {grafana_folder: celld}}}`) {
+		if o.Metadata.Labels["grafana_dashboard"] != "1" || o.Metadata.Annotations["grafana_folder"] != "celld" {
+			t.Errorf("the sidecar would miss or misfile %v", o.Metadata)
+		}
+		for _, text := range o.Data {
+			d := parseDashboard(t, text)
+			got[d.UID] = d
+		}
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("-shipped +chart:\n%s", diff)
+	}
+}

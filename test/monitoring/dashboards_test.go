@@ -1,0 +1,280 @@
+package monitoring
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/prometheus/common/model"
+
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+// awkward is a fleet with no namespace, whose name means something in a regular expression, a string and a URL.
+const awkward = `a+b (eu)/#1&"x"\`
+
+// watched is four fleets behind two exporters and a Prometheus:
+//
+//	awkward      sheds on 3 nodes, its maximum
+//	prod/chat    is healthy on 3
+//	prod/patchy  has 1 of 3 nodes silent
+//	prod/dark    has both of its nodes silent
+//
+// The first two have grown from 2 nodes.
+type watched struct {
+	grafana
+	dashboards map[string]dashboard
+}
+
+func watch(t *testing.T) watched {
+	shedding, chat, patchy, dark := simulate(t, 3, 60), simulate(t, 3, 60), simulate(t, 3, 30), simulate(t, 2, 10)
+	shedding.demand(170)
+	for ordinal := range 2 {
+		dark.SetFault(ordinal, sim.Fault{Dead: true})
+	}
+	dark.demand(10)
+	configFile := filepath.Join(t.TempDir(), "config.yml")
+	configure := func(size int) {
+		first := func(s simulated) simulated { return simulated{s.Fleet, s.addresses[:size]} }
+		testenv.WriteFile(t, configFile, "defaults:\n"+limits+
+			"  autoscaling: {minReplicas: 3, maxReplicas: 3, targets: {cpuPercent: 70, p95LatencyMs: 250, p95LatencyQuery: p95},\n"+
+			// No window ends during the test, so advice and findings do not depend on its speed.
+			"    scaleUp: {window: 1h, cooldown: 1s}, scaleDown: {window: 1h}}\nfleets:\n"+
+			first(shedding).entry("", awkward)+first(chat).entry("prod", "chat")+patchy.entry("prod", "patchy")+dark.entry("prod", "dark"))
+	}
+	configure(2)
+	latency := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"vector","result":[{"metric":{},"value":[%d,"120"]}]}}`, time.Now().Unix())
+	}))
+	t.Cleanup(latency.Close)
+	replicas := startReplicas(t, configFile, "--prometheus-url="+latency.URL)
+	prometheus := startPrometheus(t, replicas, "")
+	g := newGrafana(t, prometheus)
+	awaitValue(t, prometheus, "sum(celld_state_up offset 2s)", 3*7)
+
+	configure(3)
+	for _, replica := range replicas {
+		if err := replica.Cmd.Process.Signal(syscall.SIGHUP); err != nil {
+			t.Fatal(err)
+		}
+	}
+	patchy.SetFault(0, sim.Fault{Dead: true})
+	patchy.demand(30)
+	awaitValue(t, prometheus, "sum(celld_state_up)", 3*8)
+	return watched{g, shippedDashboards(t)}
+}
+
+func TestDashboardsAgainstPrometheus(t *testing.T) {
+	t.Parallel()
+	w := watch(t)
+	for _, check := range []struct {
+		name string
+		run  func(watched)
+	}{
+		{"every query returns data", watched.everyQueryReturnsData},
+		{"variables list the fleets", watched.variablesListTheFleets},
+		{"figures are right", watched.figuresAreRight},
+		{"the most pressing fleet comes first", watched.adviceIsRanked},
+		{"changes of size are annotated", watched.resizesAreAnnotated},
+		{"missing data is not zero", watched.missingDataIsNotZero},
+		{"two exporters give what one does", watched.replicasChangeNothing},
+	} {
+		t.Run(check.name, func(t *testing.T) {
+			w.t = t
+			check.run(w)
+		})
+	}
+}
+
+// choices returns the ways to look at a dashboard under which each of its panels has data.
+func choices(uid string) []choice {
+	if uid == "celld-fleet" {
+		return []choice{{"celld-exporter", "prod", "chat"}, {"celld-exporter", "", awkward}}
+	}
+	return []choice{{job: "celld-exporter"}}
+}
+
+func (w watched) panel(uid, title string) panel {
+	w.t.Helper()
+	i := slices.IndexFunc(w.dashboards[uid].Panels, func(p panel) bool { return p.Title == title && p.Type != "row" })
+	if i < 0 {
+		w.t.Fatalf("%s has no panel %q", uid, title)
+	}
+	return w.dashboards[uid].Panels[i]
+}
+
+func (w watched) everyQueryReturnsData() {
+	for uid, d := range w.dashboards {
+		for _, c := range choices(uid) {
+			for _, p := range d.Panels {
+				w.panelHasData(c, p)
+			}
+		}
+	}
+}
+
+func (w watched) panelHasData(c choice, p panel) {
+	fields := map[string]bool{"Value": len(p.Targets) == 1}
+	for _, q := range p.Targets {
+		if needsHistoryOrCluster(q) {
+			w.series(c, q)
+			continue
+		}
+		fields["Value #"+q.RefID] = len(p.Targets) > 1
+		for _, labels := range w.awaitSeries(c, q) {
+			if c.fleet != "" && (string(labels["workerapp"]) != c.fleet || string(labels["namespace"]) != c.namespace) {
+				w.t.Errorf("%s shows %v under %v", p.Title, labels, c)
+			}
+			for _, label := range matches(`\{\{(\w+)\}\}`, q.LegendFormat) {
+				if labels[model.LabelName(label)] == "" && label != "namespace" {
+					w.t.Errorf("%s: %v has no %s for its legend", p.Title, labels, label)
+				}
+			}
+			for label := range labels {
+				fields[string(label)] = true
+			}
+		}
+	}
+	for _, transformation := range p.Transformations {
+		for field, column := range transformation.Options.RenameByName {
+			if !fields[field] && field != "namespace" {
+				w.t.Errorf("%s: no query fills the column %s", p.Title, column)
+			}
+		}
+	}
+}
+
+func (w watched) variablesListTheFleets() {
+	for uid, d := range w.dashboards {
+		for namespace, fleets := range map[string][]string{"": {awkward, "chat", "dark", "patchy"}, "prod": {"chat", "dark", "patchy"}} {
+			got := map[string][]string{}
+			for _, v := range d.Templating.List {
+				if v.Type == "query" {
+					got[v.Name] = w.options(choice{job: "celld-exporter", namespace: namespace}, v.Query)
+				}
+			}
+			want := map[string][]string{"job": {"celld-exporter", "single"}, "namespace": {"prod"}, "fleet": fleets}
+			if diff := cmp.Diff(want, got); diff != "" {
+				w.t.Errorf("%s (-want +got):\n%s", uid, diff)
+			}
+		}
+	}
+}
+
+// awaitValues waits for a query's values, keyed by the given labels.
+func (w watched) awaitValues(c choice, q target, want map[string]float64, labels ...model.LabelName) {
+	w.t.Helper()
+	testenv.Eventually(w.t, func() error {
+		got := map[string]float64{}
+		for _, sample := range w.instant(c, q.Expr, time.Now()) {
+			var key []string
+			for _, label := range labels {
+				key = append(key, string(sample.Metric[label]))
+			}
+			got[strings.Join(key, " ")] += float64(sample.Value)
+		}
+		if !maps.Equal(got, want) {
+			return fmt.Errorf("%s = %v, want %v", c.interpolate(q.Expr), got, want)
+		}
+		return nil
+	})
+}
+
+func (w watched) figuresAreRight() {
+	for uid, figures := range map[string]map[string]float64{
+		"celld-fleets":   {"Fleets": 4, "Nodes": 11, "Nodes shedding": 3, "Nodes silent": 3, "Fleets advised up": 0},
+		"celld-week":     {"Time shedding": 3, "Time below the advice": 0, "Time above the advice": 0, "Node-hours": 11 * 3 / 60.0},
+		"celld-exporter": {"Replicas up": 2, "Shards": 1, "Shards with a leader": 1, "Fleets polled": 4, "Nodes polled": 11, "Fleets with stale discovery": 0},
+	} {
+		for title, want := range figures {
+			w.awaitValues(choice{job: "celld-exporter"}, w.panel(uid, title).Targets[0], map[string]float64{"": want})
+		}
+	}
+	w.awaitValues(choice{job: "celld-exporter", fleet: awkward}, w.panel("celld-fleets", "Nodes").Targets[0], map[string]float64{"": 3})
+}
+
+func (w watched) adviceIsRanked() {
+	all, table := choice{job: "celld-exporter"}, w.panel("celld-fleets", "Who needs a person")
+	// The scope is the namespace that a row's link passes on.
+	w.awaitValues(all, table.Targets[0], map[string]float64{"All " + awkward: 8, "prod dark": 7, "prod patchy": 2, "prod chat": 0}, "scope", "workerapp")
+	w.awaitValues(all, table.Targets[5], map[string]float64{awkward + " at_maximum": 1, "dark nothing": 1, "patchy nothing": 1, "chat nothing": 1}, "workerapp", "blocked")
+}
+
+func (w watched) resizesAreAnnotated() {
+	query := target{Expr: w.dashboards["celld-fleet"].Annotations.List[0].Expr}
+	for _, c := range choices("celld-fleet") {
+		if got := w.awaitSeries(c, query); len(got) != 1 || got[0]["from"] != "2" || got[0]["to"] != "3" {
+			w.t.Errorf("%v has the annotations %v, want one from 2 to 3", c, got)
+		}
+	}
+	if got := w.series(choice{"celld-exporter", "prod", "patchy"}, query); len(got) > 0 {
+		w.t.Errorf("a fleet that kept its size has the annotations %v", got)
+	}
+}
+
+func (w watched) missingDataIsNotZero() {
+	for uid, d := range w.dashboards {
+		for _, p := range d.Panels {
+			for _, q := range p.Targets {
+				if got := w.series(choice{"gone", "prod", "chat"}, q); len(got) > 0 {
+					w.t.Errorf("%s %s shows %v with no exporter", uid, p.Title, got)
+				}
+			}
+		}
+	}
+	dark := choice{"celld-exporter", "prod", "dark"}
+	for uid, titles := range map[string][]string{
+		"celld-fleets": {"Resident cells", "Nodes shedding", "Utilization"},
+		"celld-fleet":  {"Cells against target", "Memory against target", "Cells on each node", "Memory on each node", "Churn", "Turnover", "Demand against forecast"},
+		"celld-week":   {"Time shedding", "Time below the advice", "Time above the advice", "Size less advice", "When fleets shed"},
+	} {
+		for _, title := range titles {
+			if got := w.series(dark, w.panel(uid, title).Targets[0]); len(got) > 0 {
+				w.t.Errorf("%s %s shows %v for a dark fleet", uid, title, got)
+			}
+		}
+	}
+}
+
+func (w watched) replicasChangeNothing() {
+	for uid, d := range w.dashboards {
+		for _, p := range d.Panels {
+			// The rest of this dashboard is about each replica.
+			if uid == "celld-exporter" && (p.Type != "stat" || p.Title == "Replicas up") {
+				continue
+			}
+			for _, c := range choices(uid) {
+				for _, q := range p.Targets {
+					w.awaitSameFromOneExporter(c, q)
+				}
+			}
+		}
+	}
+}
+
+func (w watched) awaitSameFromOneExporter(c choice, q target) {
+	testenv.Eventually(w.t, func() error {
+		now := time.Now()
+		values := func(job string) map[string]float64 {
+			got := map[string]float64{}
+			for _, sample := range w.instant(choice{job, c.namespace, c.fleet}, q.Expr, now) {
+				got[sample.Metric.String()] = float64(sample.Value)
+			}
+			return got
+		}
+		if diff := cmp.Diff(values("single"), values("celld-exporter"), cmpopts.EquateApprox(1e-9, 0)); diff != "" {
+			return fmt.Errorf("%s (-one +two):\n%s", q.Expr, diff)
+		}
+		return nil
+	})
+}

@@ -1,0 +1,134 @@
+package monitoring
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+// catalogue is the labels of each metric that Prometheus can have from the exporter.
+type catalogue map[string][]string
+
+// matches returns the first group of each match.
+func matches(pattern, text string) (groups []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
+}
+
+// exported reads a running exporter's metrics, and adds those that only some fleets or Kubernetes give.
+func exported(t *testing.T) catalogue {
+	c := catalogue{"up": nil}
+	fleet := simulate(t, 1, 10)
+	fleet.SetFault(0, sim.Fault{Dead: true})
+	fleet.demand(10)
+	body := testenv.StartExporter(t, "--target="+fleet.addresses[0], "--state-poll-interval=1s").Await(t, "/metrics", "celld_exporter_poll_failures_total{")
+	for _, series := range regexp.MustCompile(`(?m)^(\w+)(.*)`).FindAllStringSubmatch(body, -1) {
+		c[series[1]] = matches(`[{,](\w+)="`, series[2])
+	}
+	descs := make(chan *prometheus.Desc, 1000)
+	exporter.NewCollector(nil).Describe(descs)
+	failingCluster(t).Describe(descs)
+	close(descs)
+	for desc := range descs {
+		c[matches(`fqName: "(\w+)"`, desc.String())[0]] = strings.Split(matches(`variableLabels: \{(.*)\}\}`, desc.String())[0], ",")
+	}
+	return c
+}
+
+const selector = `(\w+)\{((?:[^}"]|"[^"]*")*)\}`
+
+// faults lists what is wrong with the names in a query, and with the labels that are read from its result.
+func (c catalogue) faults(query string, read ...string) (faults []string) {
+	available := slices.Concat([]string{"job", "instance"},
+		matches(`, "(\w+)", "[^"]*", "\w+"`, query), // What label_join and label_replace make.
+		matches(`\("(\w+)", `, query))               // What count_values makes.
+	for _, series := range regexp.MustCompile(selector).FindAllStringSubmatch(query, -1) {
+		metric, matchers := series[1], series[2]
+		labels, ok := c[metric]
+		if !ok {
+			faults = append(faults, "no metric "+metric)
+		}
+		if !strings.HasPrefix(matchers, `job="celld-exporter"`) && !strings.HasPrefix(matchers, `job="$job"`) {
+			faults = append(faults, "no job on "+metric)
+		}
+		for _, label := range matches(`, (\w+)[=!]`, matchers) {
+			if !slices.Contains(labels, label) {
+				faults = append(faults, "no label "+label+" on "+metric)
+			}
+		}
+		available = append(available, labels...)
+	}
+	rest := regexp.MustCompile(selector).ReplaceAllString(query, "")
+	for _, metric := range matches(`\b((?:celld|process|go)_\w+|up)\b`, rest) {
+		faults = append(faults, "no job on "+metric)
+	}
+	lists := matches(`\b(?:by|without|on|ignoring|group_left|group_right) \(([^)]*)\)`, rest)
+	for _, label := range append(matches(`(\w+)`, strings.Join(lists, " ")), read...) {
+		if !slices.Contains(available, label) {
+			faults = append(faults, "no label "+label)
+		}
+	}
+	return faults
+}
+
+func TestRulesAndPanelsNameOnlyWhatIsExported(t *testing.T) {
+	t.Parallel()
+	c := exported(t)
+	check := func(where, query string, read ...string) {
+		for _, fault := range c.faults(query, read...) {
+			t.Errorf("%s: %s", where, fault)
+		}
+	}
+	for _, r := range shippedRules(t) {
+		text := strings.Join(slices.Collect(maps.Values(r.Annotations)), "\n")
+		check(r.Alert, r.Expr, matches(`\$labels\.(\w+)`, text)...)
+		// Each query in the text is a metric's name, joined to the matchers that the text begins with.
+		for _, lookup := range strings.Split(text, "with query ")[1:] {
+			query := strings.NewReplacer(`"`, "", " $fleet", "", " $node", "").Replace(matches(`^\(print (.*?)\) -?}}`, lookup)[0])
+			query = regexp.MustCompile(`celld_\w+`).ReplaceAllString(query, "${0}"+matches("printf `(.*?)`", text)[0])
+			check(r.Alert+"'s text", query, matches(`label "(\w+)"`, lookup)...)
+		}
+	}
+	const placeholder = `\{\{(\w+)\}\}`
+	for uid, d := range shippedDashboards(t) {
+		for _, v := range d.Templating.List {
+			if series, label, ok := labelValues(v.Query); ok && v.Name != "job" {
+				check(uid+" $"+v.Name, series, label)
+			}
+		}
+		for _, a := range d.Annotations.List {
+			check(uid+" "+a.Name, a.Expr, matches(placeholder, a.TitleFormat+a.TextFormat)...)
+		}
+		for _, p := range d.Panels {
+			for _, target := range p.Targets {
+				check(uid+" "+p.Title, target.Expr, matches(placeholder, target.LegendFormat)...)
+			}
+		}
+	}
+}
+
+func TestWrongNamesAreFound(t *testing.T) {
+	c := catalogue{"celld_shedding": {"workerapp", "pod"}}
+	for query, want := range map[string]string{
+		`max by (workerapp) (celld_shedding{job="$job", pod=~"a{2}"})`: "",
+		`celld_shed{job="$job"}`:                      "no metric celld_shed",
+		`celld_shedding{job="$job", fleet="chat"}`:    "no label fleet on celld_shedding",
+		`max by (node) (celld_shedding{job="$job"})`:  "no label node",
+		`celld_shedding{pod="chat-0"}`:                "no job on celld_shedding",
+		`celld_shedding{job="$job"} + celld_shedding`: "no job on celld_shedding",
+	} {
+		if got := strings.Join(c.faults(query), "; "); got != want {
+			t.Errorf("%s: got %q, want %q", query, got, want)
+		}
+	}
+}

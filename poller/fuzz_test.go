@@ -34,7 +34,7 @@ func FuzzDecode(f *testing.F) {
 	} {
 		f.Add([]byte(body), uint8(i))
 	}
-	f.Add([]byte(`{"occupied":1,"a":[@,@,@,@,"\"",@,@,@],"phases":{@:1,@:20,@:3,@:4,"b":5},"c":{@:@,@:@,@:0}}`), uint8(200))
+	f.Add([]byte(`{"occupied":1,"a":[@,@,@,@,"\"",@,@,@],"phases":{@:20,@:20,@:20,@:20,"b":5},"c":{@:@,@:@,@:0}}`), uint8(200))
 	f.Fuzz(func(t *testing.T, body []byte, size uint8) {
 		// The fuzzer would seldom make runs of long names by itself.
 		agreesWithReference(t, bytes.ReplaceAll(body, []byte("@"), []byte(cellName)), int(size)+1)
@@ -45,10 +45,12 @@ const cellName = `"Room:0123456789abcdef0123456789abcdef0123"`
 
 // TestThinningHidesNoFault changes each byte of a body's lists in turn.
 func TestThinningHidesNoFault(t *testing.T) {
-	body := []byte(strings.ReplaceAll(`{"a":[@,@,@,@,@],"b":{@:1,@:1,@:10,@:1,@:1},"c":{"d":@,@:@,@:1},"occupied":1}`, "@", cellName))
-	if thinned := new(thinner).thin(bytes.Clone(body)); thinned != len(body)-4*len(cellName)-len(",,:10,:1,") {
+	body := []byte(strings.ReplaceAll(`{"a":[@,@,@,@,@],"b":{@:10,@:10,@:10,@:10,@:1},"c":{"d":@,@:@,@:1},"occupied":1}`, "@", cellName))
+	if thinned := new(thinner).thin(bytes.Clone(body)); thinned != len(body)-4*len(cellName)-len(",,:10,:10,") {
 		t.Fatalf("%d bytes were thinned to %d; want two entries less in each list", len(body), thinned)
 	}
+	misquoted := `R"` + cellName[2:]
+	agreesWithReference(t, []byte(strings.ReplaceAll(`{"occupied":1,"a":[@,@,`+misquoted+`,@,@]}`, "@", cellName)), 1)
 	for at := range body {
 		for _, with := range []string{"", `"`, `\`, ",", ":", "0", " ", "\x1f", "\xdc", "]", "}", `","`, `":1,"`} {
 			agreesWithReference(t, slices.Concat(body[:at], []byte(with), body[at+1:]), at+1)

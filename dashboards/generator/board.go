@@ -16,6 +16,9 @@ const (
 
 const gridWidth = 24
 
+// document is a dashboard in the classic schema.
+type document = dashboard.Dashboard //nolint:staticcheck // Grafana 11 and older cannot load the schema that replaces it.
+
 // board is one dashboard.
 type board struct {
 	uid, title, description string
@@ -33,7 +36,8 @@ type line struct {
 	panels  []panel
 }
 
-func (b board) build() (dashboard.Dashboard, error) {
+func (b board) build() (document, error) {
+	//nolint:staticcheck // See document.
 	builder := dashboard.NewDashboardBuilder("celld / "+b.title).
 		Uid(b.uid).Description(b.description).Tags([]string{"celld"}).
 		Time(b.from, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).

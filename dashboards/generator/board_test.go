@@ -42,15 +42,15 @@ func shipped(t *testing.T, b board) []byte {
 
 // decodeStrictly decodes twice: the SDK's strict decoder reports success as an
 // empty list of errors, and drops the panels that gave it one.
-func decodeStrictly(data []byte) (d dashboard.Dashboard, err error) {
-	err = new(dashboard.Dashboard).UnmarshalJSONStrict(data)
+func decodeStrictly(data []byte) (d document, err error) {
+	err = new(document).UnmarshalJSONStrict(data)
 	if list, ok := errors.AsType[cog.BuildErrors](err); err == nil || ok && len(list) == 0 {
 		err = json.Unmarshal(data, &d)
 	}
 	return d, err
 }
 
-func eachShipped(t *testing.T, check func(*testing.T, dashboard.Dashboard)) {
+func eachShipped(t *testing.T, check func(*testing.T, document)) {
 	for _, b := range boards() {
 		t.Run(b.uid, func(t *testing.T) {
 			d, err := decodeStrictly(shipped(t, b))
@@ -87,7 +87,7 @@ func TestStrictDecodingRefusesMisspeltFields(t *testing.T) {
 }
 
 func TestPanelsFitTheGridAndDoNotOverlap(t *testing.T) {
-	eachShipped(t, func(t *testing.T, d dashboard.Dashboard) {
+	eachShipped(t, func(t *testing.T, d document) {
 		var taken []image.Rectangle
 		for _, p := range d.Panels {
 			var at *dashboard.GridPos
@@ -106,7 +106,7 @@ func TestPanelsFitTheGridAndDoNotOverlap(t *testing.T) {
 }
 
 func TestPanelsExplainThemselvesAndShowGaps(t *testing.T) {
-	eachShipped(t, func(t *testing.T, d dashboard.Dashboard) {
+	eachShipped(t, func(t *testing.T, d document) {
 		for _, p := range d.Panels {
 			if p.Panel == nil {
 				continue
@@ -135,7 +135,7 @@ func TestPanelsExplainThemselvesAndShowGaps(t *testing.T) {
 
 func TestEachDashboardHasTheVariablesAndLinksToTheOthers(t *testing.T) {
 	target := regexp.MustCompile(`^/d/([^?]+)\?`)
-	eachShipped(t, func(t *testing.T, d dashboard.Dashboard) {
+	eachShipped(t, func(t *testing.T, d document) {
 		var variables []string
 		for _, v := range d.Templating.List {
 			variables = append(variables, v.Name)

@@ -1,5 +1,5 @@
-# "make dist" runs this, and works out VERSION, LDFLAGS and SOURCE_DATE. goreleaser's own
-# facts about git are not used, since it has none in a clone with no remote.
+# "make dist" runs this, and sets the variables that it reads. goreleaser's own facts
+# about git are not used, since it has none in a clone with no remote.
 version: 2
 project_name: celld-exporter
 
@@ -10,12 +10,13 @@ builds:
     goarch: [amd64, arm64]
     flags: [-trimpath]
     ldflags: ["{{ .Env.LDFLAGS }}"]
+    mod_timestamp: "{{ .Env.SOURCE_DATE_EPOCH }}"
 
 archives:
   - formats: [tar.gz]
     name_template: "{{ .ProjectName }}-{{ .Version }}.{{ .Os }}-{{ .Arch }}"
     wrap_in_directory: true
-    # With the owner and time fixed, one commit always gives the same checksums.
+    # With the owner and time fixed, one commit and one Go release give the same checksums.
     builds_info: &info
       owner: root
       group: root

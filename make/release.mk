@@ -15,7 +15,8 @@ ARCH = $(shell go env GOARCH)
 
 # --snapshot is what lets goreleaser run with no tag or remote. The version is the same either way.
 dist: tools ## Build archives for Linux and macOS, with checksums, into dist/
-	VERSION='$(VERSION)' LDFLAGS='$(RELEASE_LDFLAGS)' SOURCE_DATE='$(SOURCE_DATE)' goreleaser release --snapshot --clean --timeout=2h
+	VERSION='$(VERSION)' LDFLAGS='$(RELEASE_LDFLAGS)' SOURCE_DATE='$(SOURCE_DATE)' \
+	  SOURCE_DATE_EPOCH=$$(git log -1 --format=%ct) goreleaser release --snapshot --clean --timeout=2h
 
 image: tools ## Build dist/celld-exporter.tar, a container image, with no engine; ARCH=arm64 for another processor
 	CGO_ENABLED=0 GOOS=linux GOARCH=$(ARCH) go build -trimpath -ldflags='$(RELEASE_LDFLAGS)' -o bin/image/celld-exporter ./cmd/celld-exporter

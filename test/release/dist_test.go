@@ -75,8 +75,13 @@ func TestDistArchives(t *testing.T) {
 					}
 				}
 			}
+			binary := filepath.Join(dir, name, "celld-exporter")
+			committed := strings.TrimSpace(run(t, "", "git", "log", "-1", "--format=%ct"))
+			if info, err := os.Stat(binary); err != nil || fmt.Sprint(info.ModTime().Unix()) != committed {
+				t.Errorf("the binary does not have the commit's time, so a second build would have another checksum (%v)", err)
+			}
 			goos, goarch, _ := strings.Cut(platform, "-")
-			tryRelease(t, filepath.Join(dir, name, "celld-exporter"), goos, goarch, version)
+			tryRelease(t, binary, goos, goarch, version)
 		})
 	}
 }

@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"errors"
+	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -281,5 +282,24 @@ func BenchmarkRecord(b *testing.B) {
 	for view := f.Last; b.Loop(); {
 		view.Observation.Snapshot.Time = view.Observation.Snapshot.Time.Add(15 * time.Second)
 		store.Record(view)
+	}
+}
+
+// BenchmarkFlush is the write that a daemon with 500 fleets makes twice a minute.
+func BenchmarkFlush(b *testing.B) {
+	store := historytest.Open(b, b.TempDir())
+	var fleets []*historytest.Fleet
+	for i := range 500 {
+		fleets = append(fleets, historytest.New(store, strconv.Itoa(i), historytest.Monday(), 10, 6500))
+	}
+	for b.Loop() {
+		b.StopTimer()
+		for _, f := range fleets {
+			f.Run(time.Minute)
+		}
+		b.StartTimer()
+		if err := store.Flush(b.Context()); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

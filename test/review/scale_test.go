@@ -55,7 +55,7 @@ func fill(b *testing.B, dir string, fleets int) {
 			}
 			store.Record(views[i])
 		}
-		if step%72 == 0 {
+		if step%96 == 0 { // No more than 100 samples of each of 500 fleets can wait.
 			if err := store.Flush(b.Context()); err != nil {
 				b.Fatal(err)
 			}

@@ -69,8 +69,8 @@ func describeValue(name string, value *kong.Value) []string {
 			}
 		}
 	}
-	if value.Enum != "" {
-		for _, choice := range value.EnumSlice() {
+	for _, choice := range value.EnumSlice() {
+		if choice != "" {
 			lines = append(lines, name+"="+choice)
 		}
 	}

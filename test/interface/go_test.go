@@ -49,12 +49,13 @@ func TestPromisedCodes(t *testing.T) {
 		"recommend.Reason":        "reason",
 		"recommend.Severity":      "severity",
 		"recommend.Strategy":      "strategy",
+		"replay.Policy":           "policy",
 		"review.Decision":         "decision",
 		"review.Outcome":          "outcome",
 		"review.Verdict":          "verdict",
 	}
 	var lines []string
-	for _, object := range slices.Concat(exported(t, "poller"), exported(t, "recommend"), exported(t, "internal/review")) {
+	for _, object := range slices.Concat(exported(t, "poller"), exported(t, "recommend"), exported(t, "internal/replay"), exported(t, "internal/review")) {
 		if code, ok := object.(*types.Const); ok {
 			if kind := kinds[types.TypeString(code.Type(), (*types.Package).Name)]; kind != "" {
 				lines = append(lines, kind+" "+constant.StringVal(code.Val()))

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/replay"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/status"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
@@ -22,6 +23,7 @@ func TestPromisedJSON(t *testing.T) {
 		web.RecommendationsPath: reflect.TypeFor[web.Recommendations](),
 		web.FleetsPath:          reflect.TypeFor[web.Fleets](),
 		"/api/v1/review":        reflect.TypeFor[review.Review](),
+		"celld-exporter replay": reflect.TypeFor[replay.Comparison](),
 		"celld-exporter review": reflect.TypeFor[review.Review](),
 		"celld-exporter status": reflect.TypeFor[status.Report](),
 	} {
@@ -30,18 +32,6 @@ func TestPromisedJSON(t *testing.T) {
 		}
 	}
 	testenv.Promise(t, "json", lines)
-}
-
-func TestPromisedCSVColumns(t *testing.T) {
-	var table strings.Builder
-	if err := new(review.Review).Write(&table, review.Output{Format: review.CSV}); err != nil {
-		t.Fatal(err)
-	}
-	var lines []string
-	for column := range strings.SplitSeq(strings.TrimSpace(table.String()), ",") {
-		lines = append(lines, "celld-exporter review "+column)
-	}
-	testenv.Promise(t, "csv", lines)
 }
 
 // describeFields reads types and not a sample, so that it also finds the keys under a null or an empty list.

@@ -29,7 +29,11 @@ func TestGoInstallGivesABinaryThatOutlivesItsCheckout(t *testing.T) {
 	if err := os.RemoveAll(checkout); err != nil {
 		t.Fatal(err)
 	}
-	tryDemo(t, filepath.Join(bin, "celld-exporter"))
+	binary := filepath.Join(bin, "celld-exporter")
+	if got := run(t, bin, binary, "--version"); !regexp.MustCompile(`^celld-exporter, version \w`).MatchString(got) {
+		t.Errorf("a build with no stamp gives no version:\n%s", got)
+	}
+	tryDemo(t, binary)
 }
 
 func TestOnlyACleanCheckoutOfATagIsARelease(t *testing.T) {

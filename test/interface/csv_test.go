@@ -1,0 +1,33 @@
+package interface_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+func TestPromisedCSVColumns(t *testing.T) {
+	t.Parallel()
+	var table strings.Builder
+	if err := new(review.Review).Write(&table, review.Output{Format: review.CSV}); err != nil {
+		t.Fatal(err)
+	}
+	dir := t.TempDir()
+	trace := testenv.WriteFile(t, filepath.Join(dir, "trace.csv"), "timestamp,value\n2026-03-02T00:00:00Z,100\n2026-03-02T01:00:00Z,200\n2026-03-02T02:00:00Z,100\n")
+	timeline := filepath.Join(dir, "timeline.csv")
+	if result := testenv.Run(t, testenv.Binary(t), "replay", "--trace", trace, "--max-resident-cells=100", "--warm-up=0s", "--timeline", timeline); result.Code != 0 {
+		t.Fatal(result.Stderr)
+	}
+
+	var lines []string
+	for output, text := range map[string]string{"review": table.String(), "replay --timeline": testenv.ReadFile(t, timeline)} {
+		header, _, _ := strings.Cut(text, "\n")
+		for column := range strings.SplitSeq(header, ",") {
+			lines = append(lines, "celld-exporter "+output+" "+column)
+		}
+	}
+	testenv.Promise(t, "csv", lines)
+}

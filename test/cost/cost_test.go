@@ -15,7 +15,7 @@ func report(b *testing.B, value float64, unit string, budget float64) {
 	b.Helper()
 	b.ReportMetric(0, "ns/op") // This hides it.
 	b.ReportMetric(value, unit)
-	if value > budget {
+	if value > budget { // A benchmark that fails prints no figures, hence the value here.
 		b.Errorf("%.3g %s is over the budget of %g", value, unit, budget)
 	}
 }
@@ -130,9 +130,12 @@ func BenchmarkIncident(b *testing.B) {
 func BenchmarkOneNode(b *testing.B) {
 	const interval = 50 * time.Millisecond
 	d := startDaemon(b, nodes{count: 1, cells: 1000}.start(b), interval)
+	own := 0.0
 	for range 300 {
 		time.Sleep(interval)
 		d.read(b)
+		own = max(own, d.ownMB(b))
 	}
+	b.ReportMetric(own, "own-MB")
 	report(b, d.peakMB(b), "peak-MB", 50)
 }

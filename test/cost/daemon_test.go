@@ -79,9 +79,14 @@ func (d daemon) stall(b *testing.B) {
 }
 
 // peakMB is the most memory that has been resident, the binary's own pages included.
-func (d daemon) peakMB(b *testing.B) float64 {
+func (d daemon) peakMB(b *testing.B) float64 { return d.megabytes(b, "VmHWM") }
+
+// ownMB is the resident memory that is not pages of the binary.
+func (d daemon) ownMB(b *testing.B) float64 { return d.megabytes(b, "RssAnon") }
+
+func (d daemon) megabytes(b *testing.B, field string) float64 {
 	status := testenv.ReadFile(b, fmt.Sprintf("/proc/%d/status", d.Cmd.Process.Pid))
-	kib, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1], 64)
+	kib, err := strconv.ParseFloat(regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(status)[1], 64)
 	if err != nil {
 		b.Fatal(err)
 	}

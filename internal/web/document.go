@@ -29,6 +29,8 @@ type document struct {
 	begun   atomic.Uint64
 	writing sync.Mutex
 	latest  *edition
+	// A compressor takes a megabyte, so one is kept only while the document is in demand.
+	compressors sync.Pool
 
 	reading sync.Mutex
 	// readers are in order of arrival.
@@ -47,7 +49,10 @@ type reader struct {
 }
 
 func newDocument(contentType string, write func(io.Writer) error) *document {
-	return &document{contentType: contentType, write: write}
+	return &document{contentType: contentType, write: write, compressors: sync.Pool{New: func() any {
+		compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // The level is valid.
+		return compressor
+	}}}
 }
 
 func (d *document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -87,7 +92,9 @@ func (d *document) fresh(r *http.Request) *edition {
 
 func (d *document) compose() *edition {
 	var gzipped bytes.Buffer
-	compressor, _ := gzip.NewWriterLevel(&gzipped, gzip.BestSpeed) // The level is valid.
+	compressor := d.compressors.Get().(*gzip.Writer)
+	defer d.compressors.Put(compressor)
+	compressor.Reset(&gzipped)
 	if err := d.write(compressor); err != nil {
 		return &edition{err: err}
 	}

@@ -194,10 +194,15 @@ spec:
               readOnly: true
             - name: data
               mountPath: /data
+            # SQLite spills large sorts here.
+            - name: tmp
+              mountPath: /tmp
       volumes:
         - name: config
           configMap:
             name: celld-exporter
+        - name: tmp
+          emptyDir: {}
         - name: data
           persistentVolumeClaim:
             claimName: celld-exporter

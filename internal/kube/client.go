@@ -12,7 +12,11 @@ import (
 	"github.com/prometheus/common/version"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
+	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
+	autoscalingclient "k8s.io/client-go/kubernetes/typed/autoscaling/v2"
+	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
+	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
+	networkingclient "k8s.io/client-go/kubernetes/typed/networking/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
@@ -20,8 +24,13 @@ import (
 
 // Client is a way into one cluster.
 type Client struct {
-	Typed   kubernetes.Interface
-	Dynamic dynamic.Interface
+	// There is no clientset, which would link a client for every API group.
+	Core         coreclient.CoreV1Interface
+	Apps         appsclient.AppsV1Interface
+	Autoscaling  autoscalingclient.AutoscalingV2Interface
+	Coordination coordinationclient.CoordinationV1Interface
+	Networking   networkingclient.NetworkingV1Interface
+	Dynamic      dynamic.Interface
 	// Namespace is that of our own pod, or of the kubeconfig's context.
 	Namespace string
 }
@@ -52,8 +61,13 @@ func NewClient(path string) (*Client, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
-	client.Typed, err = kubernetes.NewForConfig(config)
-	return &client, err
+	var errs [5]error
+	client.Core, errs[0] = coreclient.NewForConfig(config)
+	client.Apps, errs[1] = appsclient.NewForConfig(config)
+	client.Autoscaling, errs[2] = autoscalingclient.NewForConfig(config)
+	client.Coordination, errs[3] = coordinationclient.NewForConfig(config)
+	client.Networking, errs[4] = networkingclient.NewForConfig(config)
+	return &client, cmp.Or(errs[:]...)
 }
 
 // RouteLogs sends client-go's process-wide log to logger, at debug level. It

@@ -44,7 +44,7 @@ func NewElection(client *Client, namespace, name string, logger *slog.Logger) (*
 		logger: logger.With("lease", namespace+"/"+name),
 		Interface: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
-			Client:     client.Typed.CoordinationV1(),
+			Client:     client.Coordination,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
 		},
 	}}

@@ -7,7 +7,6 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
@@ -23,7 +22,7 @@ type world struct {
 func newWorld(t *testing.T, objects ...string) *world {
 	t.Helper()
 	unused := &rest.Config{Host: "127.0.0.1:1"}
-	client := &Client{Typed: kubernetes.NewForConfigOrDie(unused), Dynamic: dynamic.NewForConfigOrDie(unused)}
+	client := &Client{Dynamic: dynamic.NewForConfigOrDie(unused)}
 	w := &world{informers: newInformers(client, nil, func() {}), t: t}
 	for _, each := range w.all {
 		w.setHealth(each.status().resource, health{state: live, listed: true})

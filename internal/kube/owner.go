@@ -42,7 +42,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[scaleTarget]autoscaler) sizi
 	}
 	if floor.Path != "" {
 		// A Tenant overwrites its WorkerApp's size, but leaves the autoscaling block alone.
-		z.lasting = o.kind.owner(g.namespace, o.objectName, o.object.managedBy)
+		z.lasting = o.owner(g.namespace, o.objectName, o.object.managedBy)
 		z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
 		z.autoscaler.IgnoredReplicas = o.object.size
 		z.autoscaler.Missing = o.usesKEDA && s.scaledObjects.in(g.namespace).state == notInstalled
@@ -58,7 +58,7 @@ func (g *group) top() (reference, apply.Owner) {
 	}
 	if len(g.owners) > 0 {
 		o := g.owners[len(g.owners)-1]
-		field := o.kind.owner(g.namespace, o.objectName, o.object.managedBy)
+		field := o.owner(g.namespace, o.objectName, o.object.managedBy)
 		field.Path, field.Scale, field.Unset = o.path, o.scale, o.readable && !o.object.size.IsKnown()
 		return reference{o.groupKind(), o.objectName}, field
 	}

@@ -34,7 +34,7 @@ func newInformers(client *Client, namespaces []string, changed func()) informers
 	if len(namespaces) == 0 {
 		namespaces = whole
 	}
-	core, apps := client.Typed.CoreV1(), client.Typed.AppsV1()
+	core, apps := client.Core, client.Apps
 	i := informers{changed: changed, custom: map[schema.GroupKind]*informer[customResource]{}}
 	i.pods = add(&i, podsResource, namespaces, trimPod, func(ns string) endpoint {
 		return endpointOf(core.Pods(ns), "status.phase!=Failed,status.phase!=Succeeded")
@@ -49,7 +49,7 @@ func newInformers(client *Client, namespaces []string, changed func()) informers
 		return endpointOf(core.ConfigMaps(ns), "")
 	})
 	i.hpas = add(&i, hpaKind.resource(), namespaces, trimHPA, func(ns string) endpoint {
-		return endpointOf(client.Typed.AutoscalingV2().HorizontalPodAutoscalers(ns), "")
+		return endpointOf(client.Autoscaling.HorizontalPodAutoscalers(ns), "")
 	})
 	i.scaledObjects = add(&i, scaledObjectKind.resource(), namespaces, trimScaledObject, scaledObjectKind.endpoint(client))
 	for _, o := range operators {

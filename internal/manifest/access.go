@@ -36,7 +36,7 @@ func (e Exporter) Locate(ctx context.Context, client *kube.Client) (Exporter, er
 		return e, nil
 	}
 	selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: e.Labels})
-	pods, err := client.Typed.CoreV1().Pods(e.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	pods, err := client.Core.Pods(e.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
 	accounts := map[string]string{}
 	if err == nil {
 		for _, pod := range pods.Items {

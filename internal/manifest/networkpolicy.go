@@ -16,7 +16,7 @@ import (
 )
 
 func ingressPolicies(ctx context.Context, client *kube.Client, namespace string) ([]policy, error) {
-	list, err := client.Typed.NetworkingV1().NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
+	list, err := client.Networking.NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
 	if err != nil {
 		return nil, err
 	}

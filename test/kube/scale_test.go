@@ -28,6 +28,7 @@ const (
 
 // BenchmarkDiscovery finds 5,000 celld pods among 20,000 on a real API server, and polls none.
 func BenchmarkDiscovery(b *testing.B) {
+	testenv.Binary(b)
 	c := startControlPlane(b)
 	c.populate(b)
 	client := must(kube.NewClient(c.admin))(b)

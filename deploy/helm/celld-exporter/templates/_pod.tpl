@@ -59,6 +59,9 @@ spec:
           readOnly: true
         - name: data
           mountPath: /data
+        # SQLite spills large sorts here.
+        - name: tmp
+          mountPath: /tmp
         {{- with .Values.extraVolumeMounts }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
@@ -66,6 +69,8 @@ spec:
     - name: config
       configMap:
         name: {{ $name }}
+    - name: tmp
+      emptyDir: {}
     {{- if not .Values.persistence.enabled }}
     - name: data
       emptyDir: {}

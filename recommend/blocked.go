@@ -10,6 +10,8 @@ func (e *evaluation) blocked(d decision) *Blocked {
 		return nil
 	case maximum > 0 && e.state.addition.size > maximum:
 		return &Blocked{BlockedAtMaximum, fmt.Sprintf("%d nodes are needed, and the maximum is %d", e.state.addition.size, maximum)}
+	case maximum > 0 && e.current >= maximum && e.coolingDown() && e.outgrown():
+		return &Blocked{BlockedAtMaximum, fmt.Sprintf("more nodes are needed, and the maximum is %d", maximum)}
 	case d.action == Hold && d.reason == e.pause.reason && e.state.denial.ripe:
 		return &Blocked{BlockedReason(e.pause.reason), "more nodes are needed, but " + e.pause.detail}
 	case d.action == ScaleUp && w != nil && w.Obstacle != nil:
@@ -22,4 +24,10 @@ func (e *evaluation) blocked(d decision) *Blocked {
 		return &Blocked{BlockedJoinerUnready, detail + "celld keeps a new node unready while any other lacks memory headroom"}
 	}
 	return nil
+}
+
+// outgrown reports a need for more nodes that only a cooldown keeps from being advice.
+func (e *evaluation) outgrown() bool {
+	_, needed := e.largest(nodesNeeded)
+	return needed > e.current && (e.urgentNow() || e.lasted(e.state.excess.since, e.settings.ScaleUp.Window))
 }

@@ -74,7 +74,7 @@ func (e *evaluation) run() Recommendation {
 	e.updateRemoval()
 
 	recommendation := e.dress(e.decide())
-	recommendation.Findings = e.diagnose(&recommendation)
+	recommendation.Findings = e.diagnose()
 	return recommendation
 }
 

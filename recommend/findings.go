@@ -98,7 +98,7 @@ type suspicion struct {
 func (s suspicion) alarming() bool { return s.raised && s.Severity != Info }
 
 // diagnose returns the findings, most severe first.
-func (e *evaluation) diagnose(*Recommendation) []Finding {
+func (e *evaluation) diagnose() []Finding {
 	findings, d := []Finding{}, &e.state.diagnosis
 	if e.settings.SkipFindings {
 		*d = diagnosis{}

@@ -67,8 +67,9 @@ func TestBounds(t *testing.T) {
 	l.next("scale_up cells 6")
 	l.blockedBy(recommend.BlockedAtMaximum)
 	l.resize(6)
-	l.skip(5 * time.Minute)
 	l.shed(0, true)
+	l.stays("hold cooldown 6!", 3*time.Minute)
+	l.blockedBy(recommend.BlockedAtMaximum)
 	l.next("hold at_maximum 6!")
 	l.blockedBy(recommend.BlockedAtMaximum)
 }

@@ -111,12 +111,10 @@ func (m *model) close() {
 	if len(m.promised) == m.ahead {
 		m.promised = m.promised[1:]
 	}
-	if m.open.observed {
+	// Demand that was hidden, or little watched, is a floor: it is news only if it is above the shape.
+	floor := m.open.full || bits.OnesCount8(m.open.complete) < 3
+	if m.open.observed && !(floor && m.open.peak < r.foreseen.blend) {
 		r.demand = m.open.peak
-		// Demand that was hidden, or little watched, is a floor: it can raise what was expected, never lower it.
-		if floor := m.open.full || bits.OnesCount8(m.open.complete) < 3; floor && r.expected > r.demand {
-			r.demand = r.expected
-		}
 	}
 	m.past = append(m.past[max(len(m.past)+1-kept, 0):], r)
 	m.open = gathering{start: m.open.start.Add(Slot)}

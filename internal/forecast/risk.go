@@ -89,7 +89,7 @@ func (m *model) doubt() string {
 			missed++
 		}
 	}
-	if missed > day/4 {
+	if missed > day/2 {
 		return fmt.Sprintf("demand was far above the forecast for %d of the last 24 hours", missed*24/day)
 	}
 	return ""

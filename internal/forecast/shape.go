@@ -6,9 +6,9 @@ import (
 )
 
 const (
-	// The level of demand is the higher of that over the last 12 hours and the last
+	// The level of demand is the higher of that over the last 18 hours and the last
 	// 3 days: a rise is believed quickly, and one quiet day, such as a holiday, is not.
-	quickLevel, slowLevel = day / 2, 3 * day
+	quickLevel, slowLevel = day * 3 / 4, 3 * day
 	// nearlyEmpty, in nodes, keeps ratios of very small demands from looking large.
 	nearlyEmpty = 0.5
 	// mostPersistence is the largest share of a surprise that lasts from one slot into the next.

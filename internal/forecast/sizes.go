@@ -19,12 +19,14 @@ const (
 
 // The prices that a plan weighs against idle nodes, in hours of running the whole fleet.
 const (
-	askPrice = 1.5
+	askPrice = 1.65
 	// overloadPrice is for a slot in which demand passes capacity.
-	overloadPrice = 5.5
+	overloadPrice = 4.2
+	// surprisePrice is for a slot in which it passes the peak target. That takes an ask, which the next slots share.
+	surprisePrice = 0.45
 	// The fleet counts as larger by this many times the forecast's mean shortfall: the
 	// worse a forecast, the less it pays to follow it, and the more to keep room.
-	shortfallWeight = 9
+	shortfallWeight = 12
 	// It counts as at least this large, so that a small one does not ask over each node.
 	smallestFleet = 4
 )
@@ -39,14 +41,15 @@ type step struct {
 }
 
 // steps returns the slots that a change asked for now could still affect. The
-// first runs until the nodes of the next plan's ask could be in service.
+// first runs until the next plan's ask would be approved. Nodes thus boot in the
+// first minutes of the slot that needs them, whose peak on a rise is at its end.
 func (m *model) steps(expected []float64, settings recommend.Settings, size int, now time.Time) []step {
 	nodes := func(demand float64) int {
 		return settings.Bound(int(min(math.Ceil(demand*100/float64(settings.Targets.Peak)), math.MaxInt32)), size)
 	}
 	slot := func(t time.Time) int { return min(max(int(t.Sub(m.open.start)/Slot), 0), len(expected)-1) }
 	approved := now.Add(settings.LeadTime)
-	first, last := slot(approved), slot(approved.Add(bootTime+part))
+	first, last := slot(approved), slot(approved.Add(part))
 	before := expected[slot(approved.Add(-settings.ScaleDown.Window))]
 
 	steps := make([]step, 0, len(expected)-last)
@@ -94,7 +97,7 @@ func cheapest(steps []step, k *risk, settings recommend.Settings, size int, aski
 
 	fleetHour := (max(need, smallestFleet) + shortfallWeight*k.shortfall*spread(demand)) * float64(time.Hour/Slot)
 	c.ask = askPrice * fleetHour
-	c.fill(k, overloadPrice*fleetHour)
+	c.fill(k, fleetHour, float64(settings.Targets.Peak)/100)
 
 	path := make([]int, len(steps))
 	at := slices.Index(c.sizes, size)
@@ -108,7 +111,7 @@ func cheapest(steps []step, k *risk, settings recommend.Settings, size int, aski
 func (c *costs) row(i int) []float64 { return c.table[i*len(c.sizes):][:len(c.sizes)] }
 
 // fill works back from the last step.
-func (c *costs) fill(k *risk, overload float64) {
+func (c *costs) fill(k *risk, fleetHour, target float64) {
 	c.table = make([]float64, len(c.steps)*len(c.sizes))
 	// onward is the cost of coming to the next step at each size.
 	onward := make([]float64, len(c.sizes))
@@ -117,7 +120,8 @@ func (c *costs) fill(k *risk, overload float64) {
 		for j, n := range c.sizes {
 			row[j] = math.Inf(1)
 			if n >= s.need {
-				row[j] = onward[j] + float64(n) + overload*k.chance((float64(n)-s.expected)/unit)
+				overload, surprise := k.chance((float64(n)-s.expected)/unit), k.chance((float64(n)*target-s.expected)/unit)
+				row[j] = onward[j] + float64(n) + fleetHour*(overloadPrice*overload+surprisePrice*surprise)
 			}
 			if n >= s.entry && row[j] < down {
 				down = row[j]

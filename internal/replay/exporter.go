@@ -13,7 +13,9 @@ type exporterPolicy struct {
 	settings recommend.Settings
 	state    recommend.State
 	planner  forecast.Planner
-	last     recommend.Action
+	// plan and last are those of the latest minute.
+	plan *recommend.Plan
+	last recommend.Recommendation
 }
 
 // newExporterPolicy starts from a past, which may be empty.
@@ -26,10 +28,10 @@ func newExporterPolicy(settings recommend.Settings, strategy recommend.Strategy,
 func (p *exporterPolicy) advise(c *cluster, s sight, now time.Time) int {
 	obs := c.observe(s)
 	obs.Snapshot.Time = now
-	obs.Plan = p.planner.Plan(p.settings, &obs, p.last)
-	var r recommend.Recommendation
-	p.state, r = recommend.Evaluate(p.settings, p.state, obs, now)
-	p.last = r.Action
+	p.plan = p.planner.Plan(p.settings, &obs, p.last.Action)
+	obs.Plan = p.plan
+	p.state, p.last = recommend.Evaluate(p.settings, p.state, obs, now)
+	r := &p.last
 	// While approved removals are under way, advice down to that size or above it asks nothing new.
 	size := r.Recommended.Or(c.approved)
 	if r.Action == recommend.ScaleUp || r.Action == recommend.ScaleDown && size < c.approved {

@@ -42,7 +42,7 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	if len(c.Server) == 0 {
 		build = c.fromFolder
 	}
-	result, err := build(ctx, review.Request{To: time.Now().In(zone), Period: time.Duration(c.Period), Only: c.Fleet, Charts: c.Output == review.HTML})
+	result, err := build(ctx, review.Request{To: time.Now().In(zone), Period: time.Duration(c.Period), Only: c.Fleet, Plans: c.Output != review.CSV, Charts: c.Output == review.HTML})
 	if err != nil {
 		return err
 	}

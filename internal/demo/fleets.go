@@ -65,9 +65,9 @@ func Fleets(start time.Time) []Fleet {
 		Past:            Past{Nodes: 3},
 		CostPerNodeHour: 0.14,
 	}, {
-		Name: "sessions", Shows: "is healthy",
+		Name: "sessions", Shows: "is healthy, and plans ahead",
 		Sim:             sim.Config{Nodes: 3, Celld: capped, App: sim.App{Demand: weekly(800, 1900)}},
-		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 6},
+		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 6, Strategy: recommend.Planned},
 		Past:            Past{Nodes: 4, Resizes: []Resize{{Day: 22, To: 3, Delay: 50 * time.Minute}}},
 		CostPerNodeHour: 0.07,
 	}}

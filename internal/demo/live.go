@@ -67,6 +67,7 @@ func origins(spec fleet.Spec) []fleet.Origin {
 		{Key: "autoscaling.scaleUp.cooldown", Value: s.ScaleUp.Cooldown.String(), Source: source},
 		{Key: "autoscaling.scaleDown.window", Value: s.ScaleDown.Window.String(), Source: source},
 		{Key: "autoscaling.scaleDown.cooldown", Value: s.ScaleDown.Cooldown.String(), Source: source},
+		{Key: "autoscaling.strategy", Value: string(s.Strategy), Source: source},
 		{Key: "owner.command", Value: spec.Owner.Command, Source: source},
 		{Key: "costPerNodeHour", Value: strconv.FormatFloat(spec.CostPerNodeHour.Or(0), 'f', -1, 64), Source: source},
 	}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/trace"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -55,24 +54,6 @@ func NewDemand(points []trace.Point, scale float64) (*Demand, error) {
 		d.cells[i], d.longestGap = int32(cells), max(d.longestGap, gap)
 	}
 	return d, nil
-}
-
-// nominalCap stands in for the cap of a fleet that only memory limits.
-const nominalCap = 1000
-
-// Recorded returns a fleet's recorded peaks as points of demand, and the cap to
-// replay them under. Where memory was the tighter limit, it counts as the cells
-// that would fill the same share of a node.
-func Recorded(samples []history.Sample, cellCap, threshold poller.Optional[uint64]) ([]trace.Point, uint64) {
-	perNode := cellCap.Or(nominalCap)
-	var points []trace.Point
-	for i := range samples {
-		// A sample that some node missed throughout is too low to stand for demand.
-		if demand, ok := forecast.LoadOf(&samples[i], cellCap, threshold).Demand().Get(); ok && samples[i].Complete > 0 {
-			points = append(points, trace.Point{Time: samples[i].Start, Value: demand * float64(perNode)})
-		}
-	}
-	return points, perNode
 }
 
 func (d *Demand) at(minute int) time.Time { return d.start.Add(time.Duration(minute) * time.Minute) }

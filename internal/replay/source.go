@@ -10,6 +10,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/trace"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -47,12 +48,26 @@ func FromHistory(ctx context.Context, source history.Source, name string, period
 	if !cellCap.IsKnown() && !threshold.IsKnown() {
 		return Input{}, fmt.Errorf("%s has no known limit to replay against; give --max-resident-cells or --memory", f.ID())
 	}
-	in := Input{Settings: chosen.Over(settingsOf(f.Settings())).Policy()}
-	in.Points, in.CellCap = Recorded(recorded.Samples, cellCap, threshold)
+	return Recorded(recorded.Samples, chosen.Over(settingsOf(f.Settings())).Policy(), cellCap, threshold), nil
+}
+
+// nominalCap stands in for the cap of a fleet that only memory limits.
+const nominalCap = 1000
+
+// Recorded returns the input of a fleet's recorded peaks. Where memory was the
+// tighter limit, it counts as the cells that would fill the same share of a node.
+func Recorded(samples []history.Sample, settings recommend.Settings, cellCap, threshold poller.Optional[uint64]) Input {
+	in := Input{CellCap: cellCap.Or(nominalCap), Settings: settings}
 	if !cellCap.IsKnown() {
-		in.Settings.Targets.Cells = in.Settings.Targets.Memory
+		in.Settings.Targets.Cells = settings.Targets.Memory
 	}
-	return in, nil
+	for i := range samples {
+		// A sample that some node missed throughout is too low to stand for demand.
+		if demand, ok := forecast.LoadOf(&samples[i], cellCap, threshold).Demand().Get(); ok && samples[i].Complete > 0 {
+			in.Points = append(in.Points, trace.Point{Time: samples[i].Start, Value: demand * float64(in.CellCap)})
+		}
+	}
+	return in
 }
 
 // Configured returns what a configuration says of a fleet. With no fleets in it, that is its defaults.

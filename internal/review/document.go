@@ -29,7 +29,7 @@ func (r *Review) Document(all bool) *document.Document {
 		d.Sections = append(d.Sections, document.Section{
 			Anchor: anchor(i), Title: f.ID().String(), Badge: f.verdict(),
 			// A new part of a fleet's review is one more entry here.
-			Blocks: slices.Concat(f.sizeBlocks(), f.loadBlocks(), f.chartBlocks(), f.findingBlocks(), f.adviceBlocks(all)),
+			Blocks: slices.Concat(f.sizeBlocks(), f.loadBlocks(), f.chartBlocks(), f.findingBlocks(), f.adviceBlocks(all), f.planningBlocks()),
 		})
 	}
 	return d
@@ -72,9 +72,11 @@ func (r *Review) summary() []document.Block {
 	if deciding > 0 {
 		headline = fmt.Sprintf("%d of %s %s a decision.", deciding, english.Plural(len(r.Fleets), "fleet", ""), english.PluralWord(deciding, "needs", "need"))
 	}
-	return []document.Block{
-		document.Paragraph{Text: headline + " The standing size would have carried the period's peak at target."}, table,
+	headline += " The standing size would have carried the period's peak at target."
+	if r.unplanned {
+		headline += fmt.Sprintf(" To see next week's plans, review up to %d fleets by name.", mostPlanned)
 	}
+	return []document.Block{document.Paragraph{Text: headline}, table}
 }
 
 func (f *Fleet) verdict() document.Phrase {

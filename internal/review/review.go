@@ -13,6 +13,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/chart"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -43,6 +44,8 @@ type Request struct {
 	Only []string
 	// Charts are drawn only on request, since only HTML shows them.
 	Charts bool
+	// Plans adds each fleet's [Planning], unless there are too many fleets.
+	Plans bool
 }
 
 // Review is a period's account of every fleet. Those that need a decision come first.
@@ -52,6 +55,9 @@ type Review struct {
 	Fleets []Fleet   `json:"fleets"`
 	// Warnings say why history may lack something.
 	Warnings []string `json:"warnings"`
+
+	// unplanned is true when plans were asked for, and there were too many fleets.
+	unplanned bool
 }
 
 // Fleet is one fleet's part of a [Review].
@@ -77,6 +83,8 @@ type Fleet struct {
 	// Cost is NodeHours at the fleet's costPerNodeHour.
 	Cost   *Spending `json:"cost"`
 	Growth *Growth   `json:"growth"`
+	// Planning is null in a review of many fleets.
+	Planning *Planning `json:"planning"`
 
 	Recommendations []Recommendation  `json:"recommendations"`
 	Resizes         []history.Resize  `json:"resizes"`
@@ -104,22 +112,31 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 	if err != nil {
 		return nil, err
 	}
+	fleets = slices.DeleteFunc(fleets, func(f history.Fleet) bool {
+		return len(request.Only) > 0 && !slices.Contains(request.Only, f.Name) && !slices.Contains(request.Only, f.ID().String())
+	})
 	review := Empty(request)
+	plans := request.Plans && len(fleets) <= mostPlanned
+	review.unplanned = request.Plans && !plans
 	read := make(chan *evidence, 2)
 	var working sync.WaitGroup
 	working.Go(func() {
 		for e := range read {
 			if e.examine(); len(e.samples) > 0 {
-				review.Fleets = append(review.Fleets, e.review(request.Charts))
+				f := e.review(request.Charts)
+				if plans {
+					f.Planning = e.plan(ctx, &f, e.remembered.Samples)
+				}
+				review.Fleets = append(review.Fleets, f)
 			}
 		}
 	})
 	for _, recorded := range fleets {
-		if len(request.Only) > 0 && !slices.Contains(request.Only, recorded.Name) && !slices.Contains(request.Only, recorded.ID().String()) {
-			continue
-		}
 		e := &evidence{fleet: recorded, settings: recorded.Settings(), from: review.From, to: review.To}
-		if e.recorded, err = source.Period(ctx, recorded.ID(), e.recordedFrom(), e.to); err != nil {
+		if e.recorded, err = source.Period(ctx, recorded.ID(), e.recordedFrom(), e.to); err == nil && plans {
+			e.remembered, err = source.Period(ctx, recorded.ID(), e.to.Add(-forecast.Memory), e.to)
+		}
+		if err != nil {
 			break
 		}
 		read <- e
@@ -141,6 +158,8 @@ type evidence struct {
 	// recorded covers the period and the one before; samples are the period's own.
 	recorded history.Period
 	samples  []history.Sample
+	// remembered is as much as a forecast draws on. It is read only for plans.
+	remembered history.Period
 	// needs are the nodes that each of samples needed at target, before bounds; 0 when unknown.
 	needs []int
 }

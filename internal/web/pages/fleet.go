@@ -8,6 +8,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -84,17 +85,28 @@ func findingBlocks(findings []recommend.Finding) []document.Block {
 
 func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	from := v.now.Add(-v.period)
-	var samples []history.Sample
+	var (
+		fleets     []history.Fleet
+		remembered []history.Sample
+	)
 	problems := s.read(v.Context(), func(r *history.Reader) (err error) {
-		samples, err = r.Samples(v.Context(), view.Spec.ID, from, v.now)
+		if fleets, err = r.Fleets(v.Context()); err == nil {
+			remembered, err = r.Samples(v.Context(), view.Spec.ID, from.Add(-forecast.Memory), v.now)
+		}
 		return err
 	})
+	samples := history.Between(remembered, from, v.now)
 	blocks := review.WarningBlocks(problems)
 	if len(samples) == 0 {
 		return append(blocks, document.Paragraph{Text: "There is no history for this period.", Tone: document.Quiet})
 	}
 	for _, c := range review.Charts(samples, view.Advice.Targets, from, v.now) {
 		blocks = append(blocks, document.Figure{Chart: c})
+	}
+	if i := slices.IndexFunc(fleets, func(f history.Fleet) bool { return f.ID() == view.Spec.ID }); i >= 0 {
+		if c := review.ForecastChart(&fleets[i], remembered, from, v.now); c != nil {
+			blocks = append(blocks, document.Figure{Chart: c})
+		}
 	}
 	return blocks
 }

@@ -52,7 +52,7 @@ func warnings(writing, reading error) []string {
 
 // review is empty, with a warning, when history cannot be read.
 func (s *site) review(v *visit, charts bool) *review.Review {
-	request := review.Request{To: v.now, Period: v.period, Only: v.query["fleet"], Charts: charts}
+	request := review.Request{To: v.now, Period: v.period, Only: v.query["fleet"], Charts: charts, Plans: true}
 	result := review.Empty(request)
 	select {
 	case s.reviewing <- struct{}{}:

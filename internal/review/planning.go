@@ -1,0 +1,134 @@
+package review
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/chart"
+	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/replay"
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+const (
+	// mostPlanned is the largest review that plans: replaying a fleet costs a hundred times what the rest of its review does.
+	mostPlanned = 10
+	// longestReplay is the most of a period that is replayed.
+	longestReplay = 2 * week
+)
+
+// Planning is what the planned strategy would do for a fleet, whichever strategy it has.
+type Planning struct {
+	// Summary is the verdict of the replay, or says why there is none.
+	Summary string `json:"summary"`
+	// PlannedWins is true when planned would have asked less than reactive, with no more overload.
+	PlannedWins poller.Optional[bool] `json:"plannedWins"`
+	Planned     *replay.Score         `json:"planned"`
+	Reactive    *replay.Score         `json:"reactive"`
+	// Changes are those planned for the next week. They are null when there is no forecast.
+	Changes []PlannedChange `json:"changes"`
+}
+
+// PlannedChange is a change of size to approve at a time.
+type PlannedChange struct {
+	At   time.Time `json:"at"`
+	From int       `json:"from"`
+	To   int       `json:"to"`
+	// Expected is the peak that the new size is for, which is due at PeakAt.
+	Expected string    `json:"expected"`
+	PeakAt   time.Time `json:"peakAt"`
+}
+
+// plan works from samples that reach back as far as the forecast remembers.
+func (e *evidence) plan(ctx context.Context, f *Fleet, samples []history.Sample) *Planning {
+	study := forecast.NewStudy(&e.fleet, samples, e.to)
+	if study.Doubt != "" {
+		return &Planning{Summary: "There is no plan, because " + study.Doubt + "."}
+	}
+	p := &Planning{Changes: []PlannedChange{}}
+	size := e.fleet.Size
+	for _, s := range study.Plan {
+		if s.Size != size {
+			p.Changes = append(p.Changes, PlannedChange{e.local(s.From), size, s.Size, study.Unit.Describe(s.Peak), e.local(s.PeakAt)})
+		}
+		size = s.Size
+	}
+	if e.to.Sub(e.from) < day || f.Coverage < leastCoverage {
+		p.Summary = "The period has too little history to compare the planned strategy with the reactive one."
+	} else if err := e.compare(ctx, p, samples); err != nil {
+		p.Summary = fmt.Sprintf("The planned strategy could not be compared with the reactive one: %v.", err)
+	}
+	return p
+}
+
+func (e *evidence) compare(ctx context.Context, p *Planning, samples []history.Sample) error {
+	in := replay.Recorded(samples, e.fleet.Settings(), e.fleet.Profile.CellCap, e.fleet.Profile.Threshold)
+	demand, err := replay.NewDemand(in.Points, 1)
+	if err != nil {
+		return err
+	}
+	length := min(e.to.Sub(e.from), longestReplay)
+	planned, reactive, err := replay.Strategies(ctx, demand, e.to.Add(-length),
+		replay.Options{Settings: in.Settings, CellCap: in.CellCap, ApprovalDelay: in.Settings.LeadTime})
+	if err != nil {
+		return err
+	}
+	wins := planned.Asks < reactive.Asks && planned.OverloadedMinutes <= reactive.OverloadedMinutes
+	verdict := "would not have beaten"
+	if wins {
+		verdict = "would have beaten"
+	}
+	p.PlannedWins, p.Planned, p.Reactive = poller.Known(wins), &planned, &reactive
+	p.Summary = fmt.Sprintf("Replayed over the last %s, with approvals %s late, planned %s reactive: "+
+		"%.0f asks a week against %.0f, %.0f overloaded minutes a week against %.0f, and %.1f nodes against %.1f.",
+		span(length), span(in.Settings.LeadTime), verdict, planned.Asks, reactive.Asks,
+		planned.OverloadedMinutes, reactive.OverloadedMinutes, planned.MeanNodes, reactive.MeanNodes)
+	return nil
+}
+
+func (f *Fleet) planningBlocks() []document.Block {
+	p := f.Planning
+	if p == nil {
+		return nil
+	}
+	blocks := []document.Block{document.Heading("Planning ahead"), document.Paragraph{Text: p.Summary}}
+	if p.Changes == nil {
+		return blocks
+	} else if len(p.Changes) == 0 {
+		return append(blocks, document.Paragraph{Text: "The plan for the next week has no change."})
+	}
+	table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
+	for _, c := range p.Changes {
+		table.Rows = append(table.Rows, []document.Phrase{
+			{Text: Moment(c.At)}, {Text: fmt.Sprintf("%d to %d", c.From, c.To)}, {Text: c.Expected + " at " + Moment(c.PeakAt)},
+		})
+	}
+	return append(blocks, table)
+}
+
+// ForecastChart draws what was forecast against what happened from one time
+// to another, and then the next day's forecast. It is nil if there is neither.
+func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time.Time) *chart.Chart {
+	study := forecast.NewStudy(fleet, samples, to)
+	if len(study.Past) == 0 {
+		return nil
+	}
+	title, unit := "Forecast: resident cells", study.Unit.PerNode
+	if study.Unit.Memory {
+		title, unit = "Forecast: memory, MiB", unit/(1<<20)
+	}
+	c := chart.New(title, from, to.Add(day), history.SampleWidth)
+	actual, expected := c.Add("peak", chart.Area, chart.Blue), c.Add("forecast", chart.Dashes, chart.Purple)
+	for i := range samples {
+		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.CellCap, fleet.Profile.Threshold).Demand().Get(); ok {
+			actual.Set(samples[i].Start, samples[i].End(), demand*unit)
+		}
+	}
+	for _, slot := range append(study.Past, study.Coming...) {
+		expected.Set(slot.Start, slot.Start.Add(forecast.Slot), slot.Demand*unit)
+	}
+	return c
+}

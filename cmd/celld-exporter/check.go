@@ -8,13 +8,17 @@ import (
 )
 
 type checkCmd struct {
-	Fleets fleetFlags `embed:""`
+	Fleets  fleetFlags   `embed:""`
+	Latency latencyFlags `embed:""`
 }
 
 func (c *checkCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	w := newWiring(ctx, logger, true)
 	defer w.close()
 	if err := c.Fleets.attach(w); err != nil {
+		return err
+	}
+	if err := c.Latency.attach(w); err != nil {
 		return err
 	}
 	report, err := w.resolver.Report()

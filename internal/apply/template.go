@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"text/template"
 
@@ -24,7 +25,14 @@ func templateChange(text string, r Request) *Change {
 	return change
 }
 
+// unsafeAction matches the actions that could repeat or grow without bound, since
+// validating a template runs it, or that would rewrite a name and so undo its quoting.
+var unsafeAction = regexp.MustCompile(`\{\{(?:"(?:[^"\\]|\\.)*"|[^"}])*?\b(range|template|block|print|printf|println|html|js|urlquery|slice)\b`)
+
 func validateTemplate(text string) error {
+	if action := unsafeAction.FindStringSubmatch(text); action != nil {
+		return fmt.Errorf("command may use values, if and comparisons, and not %s", action[1])
+	}
 	up, upErr := render(text, Request{"prod", "chat", 2, 3})
 	down, downErr := render(text, Request{"prod", "chat", 2, 1})
 	if err := cmp.Or(upErr, downErr); err != nil {

@@ -152,7 +152,7 @@ func (l *layerDecoder) setting(key string, v value) {
 	case "owner.path":
 		readInto(&l.walker, v, &l.owner.Path, parseName)
 	case "owner.command":
-		readInto(&l.walker, v, &l.owner.Command, parseCommand)
+		readInto(&l.walker, v, &l.owner.Command, parseText)
 	case keyMuted:
 		if read = !isNull(v.node); read {
 			l.settings.MutedFindings = readList(&l.walker, v, parseCode)

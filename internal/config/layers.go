@@ -73,7 +73,8 @@ func (layers Layers) Origins() []fleet.Origin {
 			return
 		}
 		if value := whenUnset(key, merged); value != "" {
-			origins = append(origins, fleet.Origin{Key: key, Value: value, Source: builtInSource})
+			// The first layer may say why it could not tell, as of a limit that a pod keeps in a Secret.
+			origins = append(origins, fleet.Origin{Key: key, Value: value, Source: cmp.Or(all[0].Sources[key], builtInSource)})
 		}
 	}
 	for _, row := range scalars {

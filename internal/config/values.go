@@ -164,16 +164,6 @@ func parseName(text string) (string, error) {
 	return parseText(text)
 }
 
-var repetitionPattern = regexp.MustCompile(`\{\{-?\s*(range|template|block)\b`)
-
-// parseCommand refuses a template that repeats itself, since validating one runs it.
-func parseCommand(text string) (string, error) {
-	if action := repetitionPattern.FindStringSubmatch(text); action != nil {
-		return "", fmt.Errorf("a command may not use {{%s}}", action[1])
-	}
-	return parseText(text)
-}
-
 func parseText(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the value is empty")

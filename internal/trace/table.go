@@ -96,6 +96,7 @@ func (r *records) skipTitles() (header, first []string, ok bool) {
 		}
 		hasTime := slices.ContainsFunc(fields, looksLikeTime)
 		switch {
+		case header != nil && slices.ContainsFunc(header, timeHeading.MatchString) && isUnits(fields):
 		case hasTime && max(len(fields), len(header)) > 1 && (header != nil || slices.ContainsFunc(fields, startsAsNumber) && !hasWords(fields)):
 			return header, fields, true
 		case header != nil && len(fields) == len(header) && startsAsNumber(fields[len(fields)-1]):
@@ -107,6 +108,17 @@ func (r *records) skipTitles() (header, first []string, ok bool) {
 		}
 	}
 	return nil, nil, false
+}
+
+// isUnits reports a row under the header such as ",cells" or "(UTC),(count)".
+func isUnits(fields []string) bool {
+	return !slices.ContainsFunc(fields, func(f string) bool { return startsAsNumber(f) || looksLikeTime(f) }) &&
+		(fields[0] == "" || strings.ContainsAny(fields[0][:1], "([-") || strings.EqualFold(fields[0], "UTC"))
+}
+
+// isSummary reports a row that a spreadsheet's user put under the data.
+func isSummary(fields []string) bool {
+	return slices.Contains([]string{"total", "grand total", "sum", "average", "mean", "max", "min"}, strings.ToLower(strings.TrimSuffix(fields[0], ":")))
 }
 
 // hasWords reports whether any field is text, and not a time, a number or a gap.
@@ -123,7 +135,7 @@ func (r *records) rows(l layout, header, fields []string) ([]row, error) {
 			return nil, fmt.Errorf("line %d: it has %d fields where %d are expected; a number with a comma in it needs quotes", r.line, len(fields), width)
 		case len(rows) == mostRows:
 			return nil, fmt.Errorf("line %d: the trace is over the limit of %d rows; export one row a minute", r.line, mostRows)
-		case !slices.Equal(fields, header): // Files that were joined repeat it.
+		case !slices.Equal(fields, header) && !isSummary(fields): // Files that were joined repeat the header.
 			rows = append(rows, l.row(r.line, fields))
 		}
 		var err error

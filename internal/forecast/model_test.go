@@ -109,3 +109,20 @@ func TestAPlanStaysWithinBoundsAtAnyLoad(t *testing.T) {
 		}
 	}
 }
+
+func TestAPlanIsForTheSizeThatTheFleetHasNow(t *testing.T) {
+	m, now := taught(5, func(float64) reading { return seen(10) })
+	limit := poller.Known[uint64](1000)
+	p := Planner{model: m, basis: basis{cellCap: limit, leadTime: 30 * time.Minute}}
+	node := poller.Node{Target: poller.Target{Limits: poller.Limits{MaxResidentCells: limit}}, State: &poller.State{Occupied: 10_000}}
+	// 10,000 cells need 12 nodes.
+	for _, c := range []struct {
+		size int
+		says string
+	}{{12, "the forecast peaks at"}, {11, "demand is forecast to reach"}, {12, "the forecast peaks at"}} {
+		obs := &recommend.Observation{Snapshot: poller.Snapshot{Time: now, Nodes: []poller.Node{node}}, Workload: &recommend.Workload{Desired: c.size}}
+		if plan := p.Plan(recommend.Settings{Strategy: recommend.Planned}, obs, recommend.Hold); plan.Size != 12 || !strings.HasPrefix(plan.Detail, c.says) {
+			t.Errorf("with %d nodes: %+v", c.size, plan)
+		}
+	}
+}

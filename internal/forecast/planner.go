@@ -69,7 +69,8 @@ func (p *Planner) Plan(settings recommend.Settings, obs *recommend.Observation, 
 	}
 	o := occasion{now.Truncate(part), obs.Size(), settings.MinReplicas, settings.MaxReplicas, settings.Targets.Peak, asking}
 	if o != p.occasion {
-		p.occasion, p.plan = o, p.replan(settings, UnitOf(load), now)
+		p.occasion = o
+		p.plan = p.replan(settings, UnitOf(load), now)
 	}
 	return new(p.plan)
 }

@@ -4,14 +4,13 @@ import "fmt"
 
 // blocked says what stands in the way of needed capacity, if anything does.
 func (e *evaluation) blocked(d decision) *Blocked {
-	w, maximum, c := e.obs.Workload, e.settings.MaxReplicas, e.state.change
+	w, c := e.obs.Workload, e.state.change
+	needed, _ := e.beyondMaximum()
 	switch {
 	case e.stopped():
 		return nil
-	case maximum > 0 && e.state.addition.size > maximum:
-		return &Blocked{BlockedAtMaximum, fmt.Sprintf("%d nodes are needed, and the maximum is %d", e.state.addition.size, maximum)}
-	case maximum > 0 && e.current >= maximum && e.coolingDown() && e.outgrown():
-		return &Blocked{BlockedAtMaximum, fmt.Sprintf("more nodes are needed, and the maximum is %d", maximum)}
+	case needed > 0:
+		return &Blocked{BlockedAtMaximum, fmt.Sprintf("%d nodes are needed, and the maximum is %d", needed, e.settings.MaxReplicas)}
 	case d.action == Hold && d.reason == e.pause.reason && e.state.denial.ripe:
 		return &Blocked{BlockedReason(e.pause.reason), "more nodes are needed, but " + e.pause.detail}
 	case d.action == ScaleUp && w != nil && w.Obstacle != nil:
@@ -26,8 +25,17 @@ func (e *evaluation) blocked(d decision) *Blocked {
 	return nil
 }
 
-// outgrown reports a need for more nodes that only a cooldown keeps from being advice.
-func (e *evaluation) outgrown() bool {
-	_, needed := e.largest(nodesNeeded)
-	return needed > e.current && (e.urgentNow() || e.lasted(e.state.excess.since, e.settings.ScaleUp.Window))
+// beyondMaximum returns a need that is above the maximum, with its evidence, or else 0.
+func (e *evaluation) beyondMaximum() (int, string) {
+	maximum := e.settings.MaxReplicas
+	if maximum > 0 && e.state.addition.size > maximum {
+		return e.state.addition.size, e.evidence()
+	}
+	// A cooldown keeps advice from opening, but at the maximum it is not what stands in the way.
+	n, needed := e.largest(nodesNeeded)
+	ripe := e.urgentNow() || e.lasted(e.state.excess.since, e.settings.ScaleUp.Window)
+	if maximum > 0 && e.current >= maximum && needed > e.current && ripe && e.coolingDown() {
+		return needed, n.detail
+	}
+	return 0, ""
 }

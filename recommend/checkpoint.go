@@ -98,7 +98,7 @@ func (s *State) UnmarshalJSON(data []byte) error {
 		},
 		removal:  removal{identity{c.Down.ID, c.Down.Since}, c.Down.Size, c.Down.Planned, c.Down.At},
 		holding:  identity{c.Hold.ID, c.Hold.Since},
-		change:   change{c.Changed, c.Added, c.Ready, c.Awaited},
+		change:   change{at: c.Changed, addedAt: c.Added, readyAt: c.Ready, awaited: c.Awaited},
 		refilled: c.Refilled, lastNeeded: c.Needed, undone: undone{c.Undone.At, c.Undone.Nodes},
 	}
 	if c.Up.Urgent {

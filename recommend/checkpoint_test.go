@@ -89,3 +89,12 @@ func TestStoredStateOpens(t *testing.T) {
 		t.Errorf("a newer state gave %v", err)
 	}
 }
+
+func TestRestoredAdviceDownWaitsForEveryNodeToAnswer(t *testing.T) {
+	l := advisedDown(t)
+	l.restart()
+	l.silent[3] = true
+	l.next("hold incomplete_data 6")
+	l.silent[3] = false
+	l.next("scale_down underused 5")
+}

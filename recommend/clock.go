@@ -26,7 +26,7 @@ func (e *evaluation) noteTime() {
 		s.windows = windows{started: e.now, calm: calm{since: e.now}}
 		s.addition.restartWindow(e.now)
 	}
-	s.seen = e.now
+	e.lastPoll, s.seen = s.seen, e.now
 }
 
 // shift moves the remembered times along with a clock that has stepped, so that

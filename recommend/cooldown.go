@@ -29,6 +29,8 @@ type change struct {
 	addedAt, readyAt time.Time
 	// awaited is the ready count that will complete the addition, or 0 once it is complete.
 	awaited int
+	// joiners is how many nodes it brings, or 0 if that is not known.
+	joiners int
 }
 
 func (e *evaluation) noteSize() {
@@ -53,12 +55,26 @@ func (e *evaluation) noteSize() {
 // noteJoiners follows the nodes of the last addition into service.
 func (e *evaluation) noteJoiners() {
 	c := &e.state.change
+	if c.awaited > 0 && c.joiners > 0 && e.readyJoiners() >= c.joiners {
+		c.awaited = 0 // An older node that fails meanwhile is not theirs to wait for.
+	}
 	if !c.addedAt.IsZero() && c.readyAt.IsZero() && e.serving() >= c.awaited {
 		c.readyAt = e.now
 	}
 	if e.load.Ready >= c.awaited {
 		c.awaited = 0
 	}
+}
+
+func (e *evaluation) readyJoiners() (ready int) {
+	for i := range e.obs.Snapshot.Nodes {
+		node, m := &e.obs.Snapshot.Nodes[i], &e.state.members[i]
+		isReady := e.obs.Workload == nil && node.State != nil || node.Pod != nil && node.Pod.Ready
+		if isReady && m.added && !m.joined.Before(e.state.change.addedAt) && m.joined.After(e.state.started) {
+			ready++
+		}
+	}
+	return ready
 }
 
 func (e *evaluation) noteAdded(before int) {
@@ -68,7 +84,7 @@ func (e *evaluation) noteAdded(before int) {
 	if len(s.members) > 0 {
 		ready = min(max(s.ready, s.change.awaited), before)
 	}
-	s.change = change{addedAt: e.now, awaited: ready + e.current - before}
+	s.change = change{addedAt: e.now, awaited: ready + e.current - before, joiners: when(s.change.awaited == 0, e.current-before)}
 	if e.idleEvictionOff() && (s.addition.size > 0 && s.addition.reason != ReasonBelowMinimum || !s.excess.since.IsZero()) {
 		s.refilled = true
 	}

@@ -132,7 +132,8 @@ func (e *evaluation) noteDoubts() {
 		}
 	}
 	for _, old := range c.sightings {
-		if _, again := sighted(sightings, old.hold); !again && e.within(old.at, window) {
+		// However short the window, one clean poll is not enough to clear a doubt.
+		if _, again := sighted(sightings, old.hold); !again && (e.within(old.at, window) || old.at.Equal(e.lastPoll)) {
 			sightings = append(sightings, old)
 		}
 	}

@@ -99,7 +99,7 @@ func (e *evaluation) limitsKnown() bool {
 
 func (e *evaluation) adviseDown() (decision, bool) {
 	r := &e.state.removal
-	if r.size == 0 || e.load.Answered == 0 || e.state.blindPolls > 0 || e.pause.reason != "" {
+	if r.size == 0 || e.load.Answered == 0 || !e.state.seenWhole || e.state.blindPolls > 0 || e.pause.reason != "" {
 		return decision{}, false
 	}
 	n := e.tightest()

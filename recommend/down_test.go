@@ -175,3 +175,13 @@ func TestRemovesNamesTheNodeThatWillGo(t *testing.T) {
 		t.Errorf("of a StatefulSet: got %+v", got)
 	}
 }
+
+func TestAWindowShorterThanTheIntervalStillRemembersADoubt(t *testing.T) {
+	l := newTimeline(t, 6, 100)
+	l.settings.ScaleDown.Window = time.Second
+	l.nodes[0].Headroom = poller.Known(false)
+	l.stays("hold no_headroom", time.Minute)
+	l.nodes[0].Headroom = poller.Known(true)
+	l.next("hold no_headroom")
+	l.next("scale_down")
+}

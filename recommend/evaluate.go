@@ -38,13 +38,14 @@ type evaluation struct {
 	once     bool
 	state    State
 
-	load    Load
-	current int
-	targets Targets
-	resized *Resize
-	roll    roll
-	needs   []need
-	pause   pause
+	lastPoll time.Time
+	load     Load
+	current  int
+	targets  Targets
+	resized  *Resize
+	roll     roll
+	needs    []need
+	pause    pause
 }
 
 // decision is advice before it is dressed as a Recommendation.
@@ -65,6 +66,7 @@ func (e *evaluation) run() Recommendation {
 	e.noteSize()
 	e.noteMembers()
 	e.noteJoiners()
+	e.noteAbsent()
 	e.measureSignals()
 	e.noteRelief()
 	e.discountUnevicted()
@@ -95,7 +97,7 @@ func (e *evaluation) dress(d decision) Recommendation {
 		ID: d.id, Since: d.since.UTC().Truncate(time.Second),
 		Namespace: e.settings.Namespace, Fleet: e.settings.Fleet,
 		Action: d.action, Reason: d.reason, Summary: d.summary,
-		Urgent:  e.urgentNow() || e.state.addition.urgent(),
+		Urgent:  e.urgentNow() || e.state.addition.urgent() || e.harmKeepsReturning(),
 		Current: e.current,
 		Blocked: e.blocked(d),
 		Signals: make([]Signal, len(e.needs)),

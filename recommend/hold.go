@@ -87,11 +87,12 @@ func holdFutile(e *evaluation) string {
 }
 
 func holdAtMaximum(e *evaluation) string {
-	if e.state.addition.size == 0 {
+	needed, evidence := e.beyondMaximum()
+	if needed == 0 {
 		return ""
 	}
 	return fmt.Sprintf("%s; that needs %s, and the maximum is %d: raise maxReplicas, or give each node more room",
-		e.evidence(), nodeCount(e.state.addition.size), e.settings.MaxReplicas)
+		evidence, nodeCount(needed), e.settings.MaxReplicas)
 }
 
 func holdCooldown(e *evaluation) string {

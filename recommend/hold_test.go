@@ -98,7 +98,7 @@ func TestTwoAdditionsThatRelieveNothingSilenceOnlyThatSignal(t *testing.T) {
 func TestACalmWindowEndsTheSilence(t *testing.T) {
 	l := unrelieved(t)
 	l.shed(0, false)
-	l.stays("hold nodes_will_not_help 5", 10*time.Minute-pollEvery)
+	l.stays("hold nodes_will_not_help 5!", 10*time.Minute-pollEvery)
 	l.poll()
 	l.shed(0, true)
 	l.next("scale_up shedding 6!")

@@ -12,16 +12,16 @@ const longestBoot = 15 * time.Minute
 // member is what is remembered of one node. State.members[i] is Snapshot.Nodes[i].
 type member struct {
 	name string
-	// since is when its polls began to count.
-	since time.Time
+	// It appeared at joined, and its polls count from since.
+	joined, since time.Time
 	// booting is true for a node that appeared after the first poll and has not
 	// answered yet; added is true if it came with an addition.
 	booting, added bool
 	misses         int
 	// silent counts its missed polls in the scale-down window, and waiting its
 	// polls with cells waiting for room in the scale-up window.
-	silent, waiting tally
-	emptySince      time.Time
+	silent, waiting            tally
+	emptySince, answeringSince time.Time
 	// dead is true while it is no capacity.
 	dead bool
 }
@@ -29,8 +29,11 @@ type member struct {
 // roll is what one poll showed of the members as a whole.
 type roll struct {
 	joined, left bool
-	// missing nodes did not answer, though they are expected to hold cells; gaps have missed two polls in a row.
-	missing, gaps int
+	// gaps have missed two polls in a row.
+	gaps int
+	// Of the nodes that are expected to hold cells, missed have missed this poll
+	// alone, and unheard have missed more, or are not even listed.
+	missed, unheard int
 	// dead nodes and routers count toward the fleet's size, and carry no cells.
 	dead, routers int
 	// filled nodes were added and are not ready, yet their peers' overflow has filled them.
@@ -47,8 +50,9 @@ func (e *evaluation) noteMembers() {
 		return // An empty list is likelier a failed lookup than an empty fleet.
 	}
 	s.upPolls = s.upPolls.next(true, e.now, e.settings.ScaleUp.Window)
-	s.downPolls = s.downPolls.next(true, e.now, e.settings.ScaleDown.Window)
-	s.members = e.matchMembers()
+	// When no node answers, the fault is likelier on the way to them, and says nothing of their capacity.
+	s.downPolls = s.downPolls.next(e.load.Answered > 0, e.now, e.settings.ScaleDown.Window)
+	s.members, s.seenWhole = e.matchMembers(), s.seenWhole || e.load.Answered == len(nodes)
 	for i := range nodes {
 		node, m := &nodes[i], &s.members[i]
 		e.noteMember(m, node)
@@ -59,14 +63,29 @@ func (e *evaluation) noteMembers() {
 			e.roll.dead++
 		case isRouter(node):
 			e.roll.routers++
-		case node.State == nil && !m.booting:
-			e.roll.missing++
+		case m.misses == 1 && !m.booting:
+			e.roll.missed++
+		case m.misses > 1 && !m.booting:
+			e.roll.unheard++
 		case m.added && isFilledUnready(node):
 			e.roll.filled++
 		}
 		if m.misses >= 2 {
 			e.roll.gaps++
 		}
+	}
+}
+
+// noteAbsent counts the desired nodes that are not listed, such as a pod that
+// has lost its machine, as silent ones. Those of an addition are still on their way.
+func (e *evaluation) noteAbsent() {
+	s := &e.state
+	absent := e.current - e.load.Nodes - max(s.change.awaited-e.load.Ready, 0)
+	s.absentSince = e.streak(s.absentSince, absent > 0 && e.load.Answered > 0)
+	if e.lasted(s.absentSince, e.settings.ScaleDown.Window/2) {
+		e.roll.dead += absent
+	} else if absent > 0 {
+		e.roll.unheard += absent
 	}
 }
 
@@ -93,7 +112,7 @@ func (e *evaluation) matchMembers() []member {
 			continue
 		}
 		added := e.state.change.awaited > 0
-		members[i] = member{name: nodes[i].Name, since: e.now, booting: added || len(before) > 0, added: added}
+		members[i] = member{name: nodes[i].Name, joined: e.now, since: e.now, booting: added || len(before) > 0, added: added}
 	}
 	e.roll.joined, e.roll.left = len(before) > 0 && kept < len(nodes), kept < len(before)
 	return members
@@ -112,8 +131,10 @@ func (e *evaluation) noteMember(m *member, node *poller.Node) {
 		m.emptySince = e.streak(m.emptySince, state.Occupied == 0)
 	}
 	m.waiting = m.waiting.next(isQueueing(node), e.now, e.settings.ScaleUp.Window)
-	m.silent = m.silent.next(state == nil && !m.booting, e.now, e.settings.ScaleDown.Window)
-	m.dead = e.silentForHalfWindow(m)
+	m.silent = m.silent.next(state == nil && !m.booting && e.load.Answered > 0, e.now, e.settings.ScaleDown.Window)
+	// A node that has been back for a scale-up window is capacity again, before it could be a reason to add one.
+	m.answeringSince = e.streak(m.answeringSince, state != nil)
+	m.dead = e.silentForHalfWindow(m) && !e.lasted(m.answeringSince, e.settings.ScaleUp.Window)
 }
 
 // silentForHalfWindow counts the part of the window from before a node was watched as answered.

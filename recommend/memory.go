@@ -57,5 +57,5 @@ func headroom(e *evaluation) reading {
 	if 2*short <= e.load.Answered {
 		return reading{detail: "no memory threshold is known, and most nodes are not short of headroom for their cells"}
 	}
-	return exactly(e.more(1+e.roll.dead), fmt.Sprintf("%s out of memory headroom", e.someNodesAre(short)))
+	return exactly(e.more(1+when(e.limitsKnown(), e.roll.dead)), fmt.Sprintf("%s out of memory headroom", e.someNodesAre(short)))
 }

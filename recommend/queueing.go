@@ -14,10 +14,14 @@ func queueing(e *evaluation) reading {
 	r := reading{detail: "no node has a lasting wait for room"}
 	for i := range e.state.members {
 		m := &e.state.members[i]
-		if m.waiting == nil || !e.lasted(m.since, window) {
+		from := m.since
+		if ready := e.state.change.readyAt; ready.After(from) { // Earlier waits have had their answer.
+			from = ready
+		}
+		if m.waiting == nil || !e.lasted(from, window) {
 			continue
 		}
-		waits, polls := m.waiting.since(m.since), e.state.upPolls.since(m.since)
+		waits, polls := m.waiting.since(from), e.state.upPolls.since(from)
 		if 2*waits < polls {
 			continue
 		}

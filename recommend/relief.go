@@ -126,3 +126,10 @@ func (e *evaluation) realRemedy(symptom Reason) string {
 	}
 	return "one cell runs on one node, so look for a busy cell, slow application code or a slow bucket"
 }
+
+// harmKeepsReturning reports a silenced urgent signal that is only between two of its spells.
+func (e *evaluation) harmKeepsReturning() bool {
+	return slices.ContainsFunc(e.state.reliefs, func(r relief) bool {
+		return r.unrelieved >= futileAdditions && e.need(r.name).urgent && e.within(r.firedAt, e.settings.ScaleDown.Window)
+	})
+}

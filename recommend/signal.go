@@ -78,7 +78,10 @@ func (e *evaluation) measureSignals() {
 
 // more is the size with extra nodes. It counts from the ready ones, because
 // those that are asked for and not yet ready may be all that is needed.
-func (e *evaluation) more(extra int) int { return plus(min(e.serving(), e.current), extra) }
+// A dead node is not on its way: cells and memory allow for it, and with no limit known, this must.
+func (e *evaluation) more(extra int) int {
+	return plus(min(e.serving()+when(!e.limitsKnown(), e.roll.dead), e.current), extra)
+}
 
 // largest returns the need, of those that more nodes could relieve, that is largest by a measure.
 func (e *evaluation) largest(by func(*need) int) (*need, int) {

@@ -176,3 +176,43 @@ func TestCPU(t *testing.T) {
 		})
 	}
 }
+
+func TestNodesThatWereOnlyOutOfReachAreStillCapacity(t *testing.T) {
+	for _, unreached := range []int{9, 10} {
+		l := newTimeline(t, 10, 650)
+		l.skip(time.Minute)
+		for i := range unreached {
+			l.silent[i] = true
+		}
+		l.skip(10 * time.Minute)
+		l.silent = nil
+		l.stays("hold", 30*time.Minute)
+	}
+}
+
+func TestAPodThatLosesItsAddressIsNoCapacity(t *testing.T) {
+	l := advisedUp(t)
+	l.nodes, l.workload.Ready = l.nodes[:2], 2
+	l.cells(950)
+	l.stays("scale_up cells 4", time.Hour)
+	l.says("95% of 2 nodes (not counting 1 silent)")
+}
+
+func TestWithNoLimitKnownADeadNodeDoesNotCancelUrgentAdvice(t *testing.T) {
+	l := newTimeline(t, 3, 500)
+	l.limits, l.silent[2] = poller.Limits{}, true
+	l.shed(0, true)
+	l.stays("hold incomplete_data 3!", 5*time.Minute)
+	l.next("scale_up shedding 4!")
+}
+
+func TestWaitsFromBeforeAnAdditionDoNotAskForAnother(t *testing.T) {
+	l := newTimeline(t, 3, 600)
+	l.settings.ScaleUp.Window = 10 * time.Minute
+	l.nodes[0].CapacityWaiting = poller.Known[uint64](3)
+	l.skip(10 * time.Minute)
+	l.next("scale_up queueing 4!")
+	l.resize(4)
+	l.nodes[0].CapacityWaiting = poller.Known[uint64](0)
+	l.stays("hold", 10*time.Minute)
+}

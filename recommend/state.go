@@ -51,8 +51,12 @@ type windows struct {
 	upPolls, downPolls tally
 	// blindPolls counts the polls in a row for which the list of nodes was in doubt.
 	blindPolls int
-	excess     excess
-	calm       calm
+	// absentSince is since when fewer nodes have been listed than are desired.
+	absentSince time.Time
+	// seenWhole is true once there has been a poll that every node answered.
+	seenWhole bool
+	excess    excess
+	calm      calm
 }
 
 // identity names advice for as long as it points one way.

@@ -38,6 +38,8 @@ func (a *addition) restartWindow(now time.Time) {
 // updateAddition opens, grows, shrinks or closes advice up.
 func (e *evaluation) updateAddition() {
 	a := &e.state.addition
+	// Advice whose signal has proved futile is closed, but goes on under its id if another asks at once.
+	before := a.identity
 	if e.stopped() || e.paused() && !e.pause.incident || e.need(a.reason).futile != "" {
 		*a = addition{}
 	}
@@ -61,7 +63,7 @@ func (e *evaluation) updateAddition() {
 		return
 	}
 	if size > a.size || urgent && !a.urgent() && size == a.size {
-		a.size, a.reason = size, n.name
+		a.identity, a.size, a.reason = before, size, n.name
 		a.recent = a.recent.next(size, e.now, e.settings.ScaleDown.Window)
 	}
 	if n.name == a.reason && size == a.size {
@@ -80,7 +82,7 @@ func (e *evaluation) noteExcess() {
 	switch {
 	case needed > e.current:
 		x.since, x.most = e.streak(x.since, true), max(x.most, needed)
-	case e.roll.missing > 0 && e.roll.gaps <= e.roll.dead, e.load.Nodes == 0 && e.state.blindPolls < 2:
+	case e.roll.missed > 0 && e.roll.unheard == 0, e.load.Nodes == 0 && e.state.blindPolls < 2:
 	default:
 		*x = excess{}
 	}
@@ -114,8 +116,10 @@ func (e *evaluation) retract() {
 	if least := e.settings.Bound(0, e.current); least > needed {
 		needed, reason = least, ReasonBelowMinimum
 	}
-	if e.load.Answered == 0 || e.roll.missing > 0 || e.need(a.reason).unreadable {
+	if e.load.Answered == 0 || e.roll.unheard > 0 || e.need(a.reason).unreadable {
 		needed, reason = max(needed, a.size), a.reason
+	} else if e.roll.missed > 0 && needed < a.size && a.recent != nil {
+		return // One miss is no evidence either way, and in a large fleet some node is always missing one.
 	}
 	a.recent = a.recent.next(needed, e.now, window)
 
@@ -125,7 +129,7 @@ func (e *evaluation) retract() {
 	}
 	if enough := a.recent.value(); enough <= e.current {
 		*a = addition{}
-	} else if enough < a.size || calmed {
+	} else if enough < a.size || calmed || !a.urgent() && !e.within(a.confirmedAt, window) && e.need(a.reason).toRetract <= e.current {
 		a.size = min(a.size, enough)
 		if needed > e.current && reason != a.reason {
 			a.reason, a.evidence, a.confirmedAt = reason, cmp.Or(e.need(reason).detail, "the fleet is below its minimum"), e.now

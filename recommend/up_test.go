@@ -68,7 +68,7 @@ func TestBounds(t *testing.T) {
 	l.blockedBy(recommend.BlockedAtMaximum)
 	l.resize(6)
 	l.shed(0, true)
-	l.stays("hold cooldown 6!", 3*time.Minute)
+	l.stays("hold at_maximum 6!", 3*time.Minute)
 	l.blockedBy(recommend.BlockedAtMaximum)
 	l.next("hold at_maximum 6!")
 	l.blockedBy(recommend.BlockedAtMaximum)
@@ -181,5 +181,43 @@ func TestOnePollSkipsTheScaleUpWindowAndNeverAdvisesDown(t *testing.T) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 		l.says("never advises down")
+	}
+}
+
+func TestRareMissesDoNotKeepAdviceUpOpen(t *testing.T) {
+	l := advisedUp(t)
+	l.cells(600)
+	for range 3 {
+		l.silent[1] = true
+		l.poll()
+		l.silent[1] = false
+		l.skip(4 * time.Minute)
+	}
+	l.next("hold steady 3")
+}
+
+func TestAnOlderNodesFailureIsNotBlamedOnTheJoiner(t *testing.T) {
+	l := newTimeline(t, 3, 500)
+	l.poll()
+	l.resize(4)
+	l.silent[0] = true
+	l.shed(1, true)
+	l.shed(2, true)
+	l.stays("hold cooldown 4!", 3*time.Minute)
+	l.stays("scale_up shedding 5!", 20*time.Minute)
+	l.blockedBy("")
+}
+
+func TestOpenAdvicePassesToTheSignalThatStillAsks(t *testing.T) {
+	l := newTimeline(t, 3, 600)
+	l.settings.Targets.Latency, l.latency.P95 = time.Second, poller.Known(2*time.Second)
+	l.skip(3 * time.Minute)
+	id := l.last.ID
+	l.cells(840)
+	l.latency.P95 = poller.Known(time.Millisecond)
+	l.stays("scale_up latency 4", 10*time.Minute-pollEvery)
+	l.next("scale_up cells 4")
+	if l.last.ID != id {
+		t.Errorf("the id went from %s to %s", id, l.last.ID)
 	}
 }

@@ -126,3 +126,20 @@ func TestAPlanIsForTheSizeThatTheFleetHasNow(t *testing.T) {
 		}
 	}
 }
+
+func TestALongLeadTimeDoesNotSkipThePeakBeforeIt(t *testing.T) {
+	m, midnight := taught(7, func(days float64) reading {
+		if _, part := math.Modf(days); part >= 9.0/24 && part < 17.0/24 {
+			return seen(40)
+		}
+		return seen(5)
+	})
+	now := midnight.Add(6 * time.Hour)
+	m.advance(now)
+	o := m.look(2 * day)
+	for _, lead := range []time.Duration{12 * time.Hour, 7 * 24 * time.Hour} {
+		if size := m.plan(&o, recommend.Settings{LeadTime: lead}.WithDefaults(), 52, recommend.Hold, now)[0].Size; size < 48 {
+			t.Errorf("with a lead of %s, the plan three hours before a peak of 40 is for %d nodes", lead, size)
+		}
+	}
+}

@@ -49,7 +49,8 @@ func (m *model) steps(expected []float64, settings recommend.Settings, size int,
 	}
 	slot := func(t time.Time) int { return min(max(int(t.Sub(m.open.start)/Slot), 0), len(expected)-1) }
 	approved := now.Add(settings.LeadTime)
-	first, last := slot(approved), slot(approved.Add(part))
+	// An approval may come at any time until then, so the first step covers every slot after the open one.
+	first, last := min(slot(approved), 1), slot(approved.Add(part))
 	before := expected[slot(approved.Add(-settings.ScaleDown.Window))]
 
 	steps := make([]step, 0, len(expected)-last)

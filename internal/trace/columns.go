@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,11 +11,16 @@ import (
 
 var (
 	timeHeading = regexp.MustCompile(`(?i)time|date|epoch|^ts$`)
-	timeOfDay   = regexp.MustCompile(`(?i)^\d\d?:\d\d(:\d\d)?( ?[ap]m)?$`)
+	// labelHeading is a column that tells series apart.
+	labelHeading = regexp.MustCompile(`(?i)^(pod|node|instance|host|series|metric|name|fleet|workerapp|namespace)$`)
+	timeOfDay    = regexp.MustCompile(`(?i)^\d\d?:\d\d(:\d\d)?( ?[ap]m)?$`)
 )
 
 // layout says which columns hold what. clock is -1 unless the time of day has a column of its own.
-type layout struct{ time, clock, value, width int }
+type layout struct {
+	time, clock, value, width int
+	labels                    []int
+}
 
 func (l layout) row(line int, fields []string) row {
 	field := func(i int) string {
@@ -28,6 +34,11 @@ func (l layout) row(line int, fields []string) row {
 
 func chooseColumns(header, first []string, column string) (layout, error) {
 	l := layout{clock: slices.IndexFunc(first, timeOfDay.MatchString), width: len(first)}
+	for i, heading := range header {
+		if labelHeading.MatchString(heading) {
+			l.labels = append(l.labels, i)
+		}
+	}
 	l.time = max(slices.IndexFunc(first, looksLikeTime), 0)
 	for i, heading := range header { // A large value looks like Unix time too.
 		if i < len(first) && timeHeading.MatchString(heading) && looksLikeTime(first[i]) {
@@ -49,7 +60,10 @@ func chooseColumns(header, first []string, column string) (layout, error) {
 		if i == l.time || i == l.clock || unnamed || header == nil && first[i] == "" {
 			continue
 		}
-		if heading != "" && strings.EqualFold(heading, strings.TrimSpace(column)) || column == "" && strings.EqualFold(heading, "value") {
+		if strings.EqualFold(heading, cmp.Or(strings.TrimSpace(column), "value")) {
+			if slices.ContainsFunc(header[i+1:], func(other string) bool { return strings.EqualFold(other, heading) }) {
+				return l, fmt.Errorf("several columns are named %s; export one series, summed over the fleet", quoted(heading))
+			}
 			l.value = i
 			return l, nil
 		}
@@ -69,4 +83,14 @@ func chooseColumns(header, first []string, column string) (layout, error) {
 	}
 	l.value = candidates[0]
 	return l, nil
+}
+
+// sameSeries refuses a row whose labels differ from the first row's: one node's cells would pass for the fleet's.
+func (l layout) sameSeries(header, first, fields []string) error {
+	for _, i := range l.labels {
+		if i != l.value && i < min(len(first), len(fields)) && fields[i] != first[i] {
+			return fmt.Errorf("%s is %s here and %s in the first row; export one series, summed over the fleet", header[i], quoted(fields[i]), quoted(first[i]))
+		}
+	}
+	return nil
 }

@@ -128,7 +128,7 @@ func hasWords(fields []string) bool {
 
 func (r *records) rows(l layout, header, fields []string) ([]row, error) {
 	var rows []row
-	width := max(len(header), l.width)
+	width, first := max(len(header), l.width), fields
 	for {
 		switch {
 		case len(fields) > width:
@@ -136,6 +136,9 @@ func (r *records) rows(l layout, header, fields []string) ([]row, error) {
 		case len(rows) == mostRows:
 			return nil, fmt.Errorf("line %d: the trace is over the limit of %d rows; export one row a minute", r.line, mostRows)
 		case !slices.Equal(fields, header) && !isSummary(fields): // Files that were joined repeat the header.
+			if err := l.sameSeries(header, first, fields); err != nil {
+				return nil, fmt.Errorf("line %d: %w", r.line, err)
+			}
 			rows = append(rows, l.row(r.line, fields))
 		}
 		var err error

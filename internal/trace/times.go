@@ -72,6 +72,10 @@ func parseTime(field string, dates []string, zone *time.Location) (time.Time, er
 		return at, nil
 	}
 	if unixTime.MatchString(field) {
+		// As Unix time, these would be in the 1970s or the 2600s.
+		if at, err := time.ParseInLocation("20060102150405"[:min(len(field), 14)], field, zone); err == nil && (len(field) == 12 || len(field) == 14) && at.Year()/100 == 20 {
+			return at, nil
+		}
 		return parseUnix(field), nil
 	}
 	if m := dateAndTime.FindStringSubmatch(strings.Join(strings.Fields(field), " ")); m != nil {

@@ -19,12 +19,9 @@ type demoCmd struct {
 }
 
 func (c *demoCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	if _, _, err := net.SplitHostPort(c.ListenAddress); err != nil {
-		return usageError{fmt.Errorf("--web.listen-address must be HOST:PORT or :PORT: %w", err)}
-	}
-	listener, err := net.Listen("tcp", c.ListenAddress)
+	listener, err := listen(c.ListenAddress)
 	if err != nil {
-		return fmt.Errorf("%w; choose another address with --web.listen-address", err)
+		return err
 	}
 	defer listener.Close()
 

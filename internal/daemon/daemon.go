@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -28,6 +29,8 @@ type Source interface {
 type History interface {
 	Resume(fleet.ID) recommend.State
 	Record(fleet.View)
+	// Recall returns samples for a forecast to start from.
+	Recall(id fleet.ID, from, to time.Time) []history.Sample
 }
 
 // Options configure a [Daemon]. Those after Logger are optional.

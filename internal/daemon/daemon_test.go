@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -73,6 +74,8 @@ type diary struct {
 }
 
 func (*diary) Resume(fleet.ID) recommend.State { return recommend.State{} }
+
+func (*diary) Recall(fleet.ID, time.Time, time.Time) []history.Sample { return nil }
 
 func (d *diary) Record(v fleet.View) {
 	d.mu.Lock()

@@ -29,9 +29,7 @@ func NewTracker(opts Options, id fleet.ID) *Tracker {
 	t := &Tracker{opts: opts, log: adviceLog{logger: opts.Logger}}
 	if opts.History != nil {
 		t.state = opts.History.Resume(id)
-	}
-	if store, ok := opts.History.(*history.Store); ok {
-		t.planner.Recall = func(from, to time.Time) []history.Sample { return store.Recall(id, from, to) }
+		t.planner.Recall = func(from, to time.Time) []history.Sample { return opts.History.Recall(id, from, to) }
 	}
 	return t
 }

@@ -36,7 +36,7 @@ func (e *evaluation) noteRestart(r *restarts, node *poller.Node, announced bool)
 	if pod := node.Pod; pod != nil {
 		before, known := r.count.Get()
 		r.count = poller.Known(pod.Restarts)
-		r.foundDown = !pod.Ready && node.State == nil && pod.Restarts >= restartsInLoop(node) && (r.foundDown || !known)
+		r.foundDown = !pod.Ready && !pod.Terminating && node.State == nil && pod.Restarts >= restartsInLoop(node) && (r.foundDown || !known)
 		if known && pod.Restarts > before {
 			crashes, restarted = pod.Restarts-before, true
 		} else if pod.Restarts < before {

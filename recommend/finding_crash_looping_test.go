@@ -56,3 +56,11 @@ func TestCrashLoopingReadsAPodsOldRestartsOnlyWhileItIsDown(t *testing.T) {
 	p.Fleet.SetFault(2, sim.Fault{})
 	p.clears(time.Minute)
 }
+
+func TestCrashLoopingIgnoresAnOldPodThatIsBeingRemoved(t *testing.T) {
+	p := examine(t, "crash_looping", soundFleet(3))
+	p.Fleet.SetFault(2, sim.Fault{Dead: true})
+	p.Fleet.Advance(time.Minute)
+	p.amendNodes(func(n *poller.Node) { n.Pod.Restarts, n.Pod.Terminating = 7, n.State == nil })
+	p.once("")
+}

@@ -32,7 +32,8 @@ func pageCachePressure(e *evaluation, soFar suspicion) Finding {
 		Severity: Warning,
 		Detail: fmt.Sprintf("%s near celld's hard limit through page cache: %s is charged %s%s, and %s of that is cache",
 			e.theseNodesAre(pressed), worst.among(pressed), byteSize(charged(worst)), of, byteSize(cache(worst))),
-		Remedy: fmt.Sprintf("have the kernel reclaim cache sooner, with the cgroup's memory.high at 75%% of its limit, or give each node %d MiB of memory%s",
+		// Above memory.high the kernel stalls a process, and a stalled node loses its lease: celld must shed first.
+		Remedy: fmt.Sprintf("have the kernel reclaim cache sooner, with the cgroup's memory.high at 75%% of its limit and CELLD_MAX_RSS_MB at 70%%, or give each node %d MiB of memory%s",
 			roundedUp(float64(charged(worst))/0.7), e.toTakeEffect()),
 	}
 }

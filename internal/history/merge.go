@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -66,21 +67,42 @@ func merge(a, b Period) Period {
 			a.Advice = append(a.Advice, other)
 		}
 	}
-	slices.SortStableFunc(a.Advice, func(x, y Advice) int { return x.Since.Compare(y.Since) })
-
-	a.Resizes = append(a.Resizes, b.Resizes...)
-	slices.SortStableFunc(a.Resizes, func(x, y Resize) int { return x.At.Compare(y.At) })
-	// A fleet cannot come to one size twice running: the second is another replica's sight of it, however late.
-	a.Resizes = slices.CompactFunc(a.Resizes, func(x, y Resize) bool { return x.To == y.To })
+	slices.SortStableFunc(a.Advice, func(x, y Advice) int { return cmp.Or(x.Since.Compare(y.Since), x.Until.Compare(y.Until)) })
+	a.Resizes = mergeResizes(a.Resizes, b.Resizes)
 
 	known = len(a.Findings)
 	for _, other := range b.Findings {
 		other.Open = other.Open && !behind
-		if !slices.ContainsFunc(a.Findings[:known], func(f Finding) bool { return f.Code == other.Code }) {
+		if i := slices.IndexFunc(a.Findings[:known], func(f Finding) bool { return f.Code == other.Code }); i < 0 {
 			a.Findings = append(a.Findings, other)
+		} else if !a.Findings[i].Open && other.Until.After(a.Findings[i].Until) {
+			a.Findings[i] = other
 		}
 	}
 	return a
+}
+
+// mergeResizes pairs the changes that both replicas saw, in order, and keeps the earlier sight of each.
+func mergeResizes(a, b []Resize) []Resize {
+	var alone []Resize
+	unpaired := a
+	for _, other := range b {
+		i := slices.IndexFunc(unpaired, func(r Resize) bool {
+			return r.From == other.From && r.To == other.To && r.At.Sub(other.At).Abs() <= skew
+		})
+		if i < 0 {
+			alone = append(alone, other)
+			continue
+		}
+		if other.At.Before(unpaired[i].At) {
+			unpaired[i].At = other.At
+		}
+		unpaired = unpaired[i+1:]
+	}
+	a = append(a, alone...)
+	slices.SortStableFunc(a, func(x, y Resize) int { return x.At.Compare(y.At) })
+	// A fleet cannot come to one size twice running: the second is another replica's sight of it, however late.
+	return slices.CompactFunc(a, func(x, y Resize) bool { return x.To == y.To })
 }
 
 func (p *Period) end() time.Time {

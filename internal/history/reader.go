@@ -138,7 +138,7 @@ func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (P
 	err = errors.Join(
 		r.tx.each(ctx, `SELECT a.id, action, reason, urgent, from_size, to_size, summary, since, until,
 				a.id = open_advice AS open, shedding_ms * 1000000, queueing_ms * 1000000
-			FROM advice a`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since`, args,
+			FROM advice a`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, until`, args,
 			collect(&p.Advice, func(a *Advice) []any {
 				return []any{&a.ID, &a.Action, &a.Reason, &a.Urgent, &a.From, &a.To, &a.Summary,
 					(*millis)(&a.Since), (*millis)(&a.Until), &a.Open, &a.Shedding, &a.Queueing}

@@ -18,8 +18,8 @@ import (
 const (
 	// DefaultRetention is how long history is kept unless [Options] say otherwise.
 	DefaultRetention = 90 * day
-	// flushEvery bounds the load that a crash loses. Advice and changes of size do not wait for it.
-	flushEvery = 30 * time.Second
+	// Load is written at every second poll, within these bounds. Advice and changes of size do not wait for that.
+	quickestFlush, slowestFlush = time.Second, 30 * time.Second
 	// retryEvery is the pause after a failed write.
 	retryEvery = 5 * time.Second
 	// backlog is how many samples, over all fleets, wait in memory for a failing disk: some 10 MB.
@@ -53,7 +53,9 @@ type Store struct {
 	pressing map[fleet.ID]bool
 	// latest is the time of the last poll: the store has no clock of its own.
 	latest time.Time
-	health health
+	// interval is how often fleets are polled; 0 until one has been.
+	interval time.Duration
+	health   health
 }
 
 // Open starts recording to a data folder. Its only failure is [ErrInUse].
@@ -84,12 +86,17 @@ func (s *Store) recall(ctx context.Context, path string) error {
 		return err
 	}
 	defer r.Close()
-	return r.tx.each(ctx, `SELECT namespace, name, size, state, seen, open_advice FROM fleets`, nil, func(rows *sql.Rows) error {
+	const query = `SELECT namespace, name, size, state, seen, open_advice, ifnull(since, 0), ifnull(until, 0), ifnull(to_size, 0), ifnull(summary, '')
+		FROM fleets f LEFT JOIN advice a ON fleet = f.id AND a.id = open_advice`
+	return r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
 		var id fleet.ID
 		var size int
 		var state []byte
 		t := &tracker{}
-		if err := rows.Scan(&id.Namespace, &id.Name, &size, &state, (*millis)(&t.seen), &t.openBefore); err != nil {
+		open := &t.openBefore
+		err := rows.Scan(&id.Namespace, &id.Name, &size, &state, (*millis)(&t.seen),
+			&open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary)
+		if err != nil {
 			return err
 		}
 		if err := json.Unmarshal(state, &t.state); err != nil {
@@ -129,7 +136,14 @@ func (s *Store) Record(view fleet.View) {
 		}
 	}
 	t.unwritten.trim(max(backlog/len(s.trackers), int(time.Hour/SampleWidth)))
-	s.latest = t.seen
+	s.latest, s.interval = t.seen, view.Spec.Settings.PollInterval
+}
+
+// flushEvery bounds the load that a crash loses, and that a reader of the folder lacks.
+func (s *Store) flushEvery() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return min(max(cmp.Or(2*s.interval, slowestFlush), quickestFlush), slowestFlush)
 }
 
 // Flush returns once all that has been recorded is on the disk, or with the reason that it is not.
@@ -150,7 +164,7 @@ func (s *Store) Flush(ctx context.Context) error {
 	}
 }
 
-// Read opens what is on the disk, which may lack the last half minute of load.
+// Read opens what is on the disk, which may lack the load of the last few polls.
 func (s *Store) Read(ctx context.Context) (*Reader, error) { return Read(ctx, s.options.Dir) }
 
 // Close writes what is left and releases the folder. It returns the reason if something is left unwritten.
@@ -163,26 +177,25 @@ func (s *Store) Close() error {
 func (s *Store) run(stopping context.Context, w *writer) {
 	defer close(s.stopped)
 	defer w.close()
-	var pruned time.Time
+	var pruned, flushed time.Time
 	write := func(all bool) error {
 		err := s.write(w, all, &pruned)
+		if all {
+			flushed = time.Now()
+		}
 		s.report(err, sizeOf(w.path)+sizeOf(w.path+"-wal"))
 		return err
 	}
 	err := write(true)
-	flush := time.NewTicker(flushEvery)
-	defer flush.Stop()
 	for {
-		wake, retry := s.wake, (<-chan time.Time)(nil)
+		wake, pause := s.wake, s.flushEvery()-time.Since(flushed)
 		if err != nil {
-			wake, retry = nil, time.After(retryEvery)
+			wake, pause = nil, retryEvery
 		}
 		select {
 		case <-wake:
 			err = write(false)
-		case <-retry:
-			err = write(true)
-		case <-flush.C:
+		case <-time.After(pause):
 			err = write(true)
 		case done := <-s.flushes:
 			err = write(true)

@@ -131,6 +131,59 @@ func TestAdviceAndResizesAreWrittenAtOnceAndLoadWithinAMinute(t *testing.T) {
 	})
 }
 
+func TestLoadIsWrittenSoonerWhenPollsAreQuick(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		store := historytest.Open(t, t.TempDir())
+		f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
+		f.Spec.Settings.PollInterval = 100 * time.Millisecond
+		for range 50 {
+			f.Run(1)
+			time.Sleep(f.Spec.Settings.PollInterval)
+		}
+		synctest.Wait()
+		if got := observed(onDisk(t, store, f).Samples); got < 4*time.Second {
+			t.Errorf("the file has %s of 5s", got)
+		}
+	})
+}
+
+func TestReplicasWithSkewedClocksCountAResizeOnce(t *testing.T) {
+	var replicas history.Merged
+	var f *historytest.Fleet
+	for _, skew := range []time.Duration{0, 40 * time.Second} {
+		store := historytest.Open(t, t.TempDir())
+		f = historytest.New(store, "chat", historytest.Monday().Add(skew), 3, 1500)
+		f.Spec.Settings.PollInterval = 15 * time.Second
+		for _, f.Size = range []int{3, 4, 5, 4, 5, 6} {
+			f.Run(1)
+		}
+		replicas = append(replicas, historytest.Read(t, store))
+	}
+	if p, err := replicas.Period(t.Context(), f.Spec.ID, historytest.Monday(), f.Now); err != nil || len(p.Resizes) != 5 {
+		t.Errorf("want 5 changes of size, got %+v, %v", p.Resizes, err)
+	}
+}
+
+func TestTheReplicaThatSawAFindingLastSaysWhetherItIsOpen(t *testing.T) {
+	var replicas history.Merged
+	var f *historytest.Fleet
+	findings := []recommend.Finding{{Code: "join_blocked"}}
+	// The first has just restarted, and is waiting out a window before it raises the finding again.
+	for _, lately := range [][]recommend.Finding{nil, findings} {
+		store := historytest.Open(t, t.TempDir())
+		f = historytest.New(store, "chat", historytest.Monday(), 3, 1500)
+		for _, f.Findings = range [][]recommend.Finding{findings, lately} {
+			f.Run(2 * time.Minute)
+		}
+		replicas = append(replicas, historytest.Read(t, store))
+	}
+	for _, merged := range []history.Merged{replicas, {replicas[1], replicas[0]}} {
+		if p, err := merged.Period(t.Context(), f.Spec.ID, historytest.Monday(), f.Now); err != nil || len(p.Findings) != 1 || !p.Findings[0].Open {
+			t.Errorf("want one open finding, got %+v, %v", p.Findings, err)
+		}
+	}
+}
+
 func TestARestartKeepsLoadOpenAdviceAndCooldowns(t *testing.T) {
 	dir := t.TempDir()
 	store := historytest.Open(t, dir)

@@ -17,7 +17,7 @@ type tracker struct {
 	// sizeBefore is the size that an earlier process last saw, until a node first answers this one.
 	sizeBefore poller.Optional[int]
 	// openBefore is the advice that such a process left open, for as long.
-	openBefore string
+	openBefore Advice
 	// seen is the time of the last poll.
 	seen time.Time
 	// covered is the end of the time that the polls so far stand for.
@@ -36,6 +36,10 @@ type batch struct {
 	Period
 }
 
+// briefAbsence is the longest restart that advice is taken to have stood through. A longer
+// one shows as a gap in the samples, which another replica may fill with what became of it.
+const briefAbsence = 3 * SampleWidth
+
 // record takes in a poll, and reports whether it brought something that must be written at once.
 func (t *tracker) record(view *fleet.View) (pressing bool) {
 	now := pollTime(view)
@@ -45,8 +49,11 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 	b := t.unwritten
 	pressing = t.covered.IsZero()
 	span := t.recordLoad(view, now)
-	pressing = t.recordAdvice(view, now, span) || pressing
-	pressing = t.recordResize(view, now) || pressing
+	resized := t.recordResize(view, now)
+	if resized && t.openBefore.ID != "" && now.Sub(t.openBefore.Until) <= briefAbsence {
+		t.open = t.openBefore // The change is what closes it.
+	}
+	pressing = t.recordAdvice(view, now, span) || resized || pressing
 
 	for i, f := range view.Advice.Findings {
 		nth := 0
@@ -59,7 +66,7 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 	}
 	id := view.Spec.ID
 	b.fleet = Fleet{Namespace: id.Namespace, Name: id.Name, Seen: now, Size: view.Advice.Current, Profile: profileOf(view)}
-	t.seen, t.state, b.state, b.openID = now, view.State, view.State, cmp.Or(t.open.ID, t.openBefore)
+	t.seen, t.state, b.state, b.openID = now, view.State, view.State, cmp.Or(t.open.ID, t.openBefore.ID)
 	return pressing
 }
 
@@ -88,7 +95,7 @@ func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Durati
 	if advice.Reason == recommend.ReasonNoData && advice.Resized == nil {
 		return false // Open advice resumes when a node answers.
 	}
-	t.openBefore = ""
+	t.openBefore = Advice{}
 	before := t.open
 	if before.ID != "" && (before.ID != advice.ID || !asks(advice.Action)) {
 		t.open.Until = now

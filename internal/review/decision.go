@@ -29,6 +29,9 @@ const forgotten = time.Hour
 
 func (e *evidence) decide(f *Fleet) {
 	size := f.StandingSize.Or(f.Current)
+	if e.brief() {
+		size = max(size, f.Current)
+	}
 	if open := f.open(); open != nil && open.Action == recommend.ScaleUp && open.Recommended > max(size, f.Current) {
 		size = open.Recommended
 		f.Reason += fmt.Sprintf(" Advice to grow to %d is open: %s.", size, open.Summary)

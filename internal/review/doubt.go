@@ -2,6 +2,7 @@ package review
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -17,9 +18,6 @@ const (
 
 // doubt says why history cannot vouch for a size below the present one. It is empty if it can.
 func (e *evidence) doubt(f *Fleet, size int) string {
-	if e.to.Sub(e.from) < day {
-		return "a period of under a day may not hold the daily peak"
-	}
 	if open := f.open(); open != nil && open.Action == recommend.ScaleUp {
 		return fmt.Sprintf("advice to grow to %d is open", open.Recommended)
 	}
@@ -27,14 +25,26 @@ func (e *evidence) doubt(f *Fleet, size int) string {
 		if finding.Open && finding.Severity == recommend.Critical {
 			return fmt.Sprintf("the critical finding %s is open", finding.Code)
 		}
+		if finding.Open && forbidsRemoval(finding.Code) {
+			return fmt.Sprintf("the finding %s is open", finding.Code)
+		}
+		if finding.Code == "join_blocked" && !e.fleet.Profile.Threshold.IsKnown() {
+			return fmt.Sprintf("a node lacked memory headroom at %s and no threshold is known", Moment(finding.Until))
+		}
 	}
 	return e.gap(size)
 }
 
-// gap finds time in which a larger peak could have passed unseen: a long
-// stretch, a stretch of any length next to load that needs all of size, or many short ones.
+// forbidsRemoval reports a finding under which live advice removes no node either:
+// some load is unknown, or the survivors have no room for more.
+func forbidsRemoval(code recommend.Code) bool {
+	return slices.Contains([]recommend.Code{"node_unreachable", "signal_unreadable", "join_blocked", "nodes_will_not_help"}, code)
+}
+
+// gap finds time in which a larger peak could have passed unseen: a long stretch,
+// one that has not ended, a stretch of any length next to load that needs all of size, or many short ones.
 func (e *evidence) gap(size int) string {
-	seenUntil, needBefore, unseen := e.from.Truncate(history.SampleWidth), 0, time.Duration(0)
+	seenUntil, needBefore, unseen := e.from, 0, time.Duration(0)
 	judge := func(until time.Time, needAfter int) string {
 		length := until.Sub(seenUntil)
 		unseen += max(length, 0)
@@ -49,7 +59,7 @@ func (e *evidence) gap(size int) string {
 	}
 	for i := range e.samples {
 		s := &e.samples[i]
-		if !inSight(s) {
+		if !inSight(s, overlap(s, e.from, e.to)) {
 			continue
 		}
 		if s.Start.After(seenUntil) {
@@ -62,11 +72,16 @@ func (e *evidence) gap(size int) string {
 	if doubt := judge(e.to, 0); doubt != "" {
 		return doubt
 	}
+	if e.to.Sub(seenUntil) > 2*history.SampleWidth {
+		return fmt.Sprintf("nodes or signals went out of sight at %s and still are", Moment(e.local(seenUntil)))
+	}
 	if share := float64(unseen) / float64(e.to.Sub(e.from)); share > 1-leastSight {
 		return fmt.Sprintf("nodes or signals were out of sight for %s of the period", percent(share))
 	}
 	return ""
 }
 
-// inSight reports whether enough of a sample's polls saw the whole fleet for its peak to be the fleet's.
-func inSight(s *history.Sample) bool { return s.Complete-s.Unread >= history.SampleWidth/4 }
+// inSight reports whether enough of a sample's polls saw the whole fleet for its peak to be the fleet's over span.
+func inSight(s *history.Sample, span time.Duration) bool {
+	return s.Complete-s.Unread > 0 && s.Complete-s.Unread >= span/4
+}

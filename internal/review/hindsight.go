@@ -37,7 +37,7 @@ const (
 
 // hindsight judges advice down from when it was followed, or else from when it might first have been.
 func (e *evidence) hindsight(a *history.Advice, outcome Outcome, answered time.Time) Hindsight {
-	h := Hindsight{SheddingMinutes: rounded(a.Shedding.Minutes(), 2), QueueingMinutes: rounded(a.Queueing.Minutes(), 2)}
+	h := Hindsight{SheddingMinutes: figure(a.Shedding.Minutes()), QueueingMinutes: figure(a.Queueing.Minutes())}
 	switch {
 	case a.Action == recommend.ScaleUp:
 		h.Verdict, h.Detail = e.judgeAddition(a, outcome == Open)
@@ -106,7 +106,7 @@ func (e *evidence) after(from, to time.Time) (samples []history.Sample, seen boo
 	samples = history.Between(e.recorded.Samples, from, to)
 	var sight time.Duration
 	for i := range samples {
-		if inSight(&samples[i]) {
+		if inSight(&samples[i], history.SampleWidth) {
 			sight += history.SampleWidth
 		}
 	}

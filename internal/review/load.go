@@ -40,7 +40,7 @@ type Previous struct {
 	TypicalChange poller.Optional[float64] `json:"typicalChange"`
 }
 
-// load counts the sample that the period starts in whole, so that no peak is cut off.
+// load takes the peaks of the sample that the period starts in whole, so that none is cut off.
 func (e *evidence) load(from, to time.Time) Load {
 	var load Load
 	var observed, shedding, queueing time.Duration
@@ -48,7 +48,8 @@ func (e *evidence) load(from, to time.Time) Load {
 	cells, memory := make([]uint64, 0, len(samples)), make([]uint64, 0, len(samples))
 	for i := range samples {
 		s := &samples[i]
-		observed, shedding, queueing = observed+s.Observed, shedding+s.Shedding, queueing+s.Queueing
+		seen := e.observed(s, from, to)
+		observed, shedding, queueing = observed+seen, shedding+min(s.Shedding, seen), queueing+min(s.Queueing, seen)
 		if peak := history.Larger(load.Peak.ResidentCells, s.PeakCells); peak != load.Peak.ResidentCells {
 			load.Peak.ResidentCells, load.Peak.At = peak, poller.Known(e.local(s.PeakAt))
 		}
@@ -60,10 +61,22 @@ func (e *evidence) load(from, to time.Time) Load {
 			memory = append(memory, bytes)
 		}
 	}
-	load.Coverage = rounded(min(float64(observed)/float64(to.Sub(from.Truncate(history.SampleWidth))), 1), 6)
+	load.Coverage = rounded(min(float64(observed)/float64(to.Sub(from)), 1), 6)
 	load.Typical = Typical{median(cells), median(memory)}
-	load.SheddingMinutes, load.QueueingMinutes = rounded(shedding.Minutes(), 2), rounded(queueing.Minutes(), 2)
+	load.SheddingMinutes, load.QueueingMinutes = figure(shedding.Minutes()), figure(queueing.Minutes())
 	return load
+}
+
+// observed returns how much of a sample's observed time can lie between two times. A sample does
+// not say when its polls were, but those of the last one end with the fleet's last.
+func (e *evidence) observed(s *history.Sample, from, to time.Time) time.Duration {
+	polledUntil := later(e.fleet.Seen, s.Start.Add(s.Observed))
+	return max(min(s.Observed, overlap(s, from, to), polledUntil.Sub(from)), 0)
+}
+
+// overlap returns how much of a sample's span lies between two times.
+func overlap(s *history.Sample, from, to time.Time) time.Duration {
+	return min(history.SampleWidth, s.End().Sub(from), to.Sub(s.Start), to.Sub(from))
 }
 
 func (e *evidence) previous(now *Load) *Previous {
@@ -91,6 +104,14 @@ func median(values []uint64) poller.Optional[uint64] {
 	}
 	slices.Sort(values)
 	return poller.Known(values[len(values)/2])
+}
+
+// figure rounds an amount to two places or, under 1, to three figures, so that a little is never none.
+func figure(amount float64) float64 {
+	if amount > 0 && amount < 1 {
+		return rounded(amount, 2-int(math.Floor(math.Log10(amount))))
+	}
+	return rounded(amount, 2)
 }
 
 func rounded(value float64, places int) float64 {

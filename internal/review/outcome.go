@@ -1,6 +1,7 @@
 package review
 
 import (
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -53,19 +54,20 @@ func (e *evidence) recommendations() []Recommendation {
 		if a.Until.Before(e.from) && !open {
 			continue
 		}
-		deadline := a.Until.Add(grace)
-		if i+1 < len(all) && all[i+1].Since.Before(deadline) {
-			deadline = later(a.Until, all[i+1].Since)
-		}
 		// Since is in whole seconds. A change seen on the poll that opened the advice came before it.
 		for len(resizes) > 0 && (resizes[0].At.Before(a.Since) || resizes[0].To == a.From && resizes[0].At.Sub(a.Since) < time.Second) {
 			resizes = resizes[1:]
 		}
-		outcome, answered := outcomeOf(a, resizes, deadline)
+		stood := e.stoodUntil(a, resizes)
+		deadline := stood.Add(grace)
+		if i+1 < len(all) && all[i+1].Since.Before(deadline) {
+			deadline = later(stood, all[i+1].Since)
+		}
+		outcome, answered := outcomeOf(a, resizes, stood, deadline)
 		r := Recommendation{
 			ID: a.ID, Action: a.Action, Reason: a.Reason, Urgent: a.Urgent, Current: a.From, Recommended: a.To, Summary: a.Summary,
 			Since: e.local(a.Since), Until: poller.Known(e.local(a.Until)), Outcome: outcome,
-			WaitedMinutes: rounded(answered.Sub(a.Since).Minutes(), 2),
+			WaitedMinutes: figure(answered.Sub(a.Since).Minutes()),
 		}
 		if open {
 			r.Outcome, r.Until = Open, poller.Optional[time.Time]{}
@@ -76,8 +78,22 @@ func (e *evidence) recommendations() []Recommendation {
 	return list
 }
 
+// stoodUntil is when advice ended or, if nobody saw the fleet from then until it had changed size, when that was seen.
+func (e *evidence) stoodUntil(a *history.Advice, resizes []history.Resize) time.Time {
+	if len(resizes) == 0 {
+		return a.Until
+	}
+	// Only whole samples between the two can show that, and the last poll may reach into the one after its own.
+	from, to := a.Until.Add(2*history.SampleWidth).Truncate(history.SampleWidth), resizes[0].At.Truncate(history.SampleWidth)
+	seen := func(s history.Sample) bool { return s.Observed > 0 }
+	if !from.Before(to) || slices.ContainsFunc(history.Between(e.recorded.Samples, from, to), seen) {
+		return a.Until
+	}
+	return resizes[0].At
+}
+
 // outcomeOf judges advice by the changes of size since it opened, and returns when it stopped waiting.
-func outcomeOf(a *history.Advice, resizes []history.Resize, deadline time.Time) (Outcome, time.Time) {
+func outcomeOf(a *history.Advice, resizes []history.Resize, stood, deadline time.Time) (Outcome, time.Time) {
 	way := 1
 	if a.Action == recommend.ScaleDown {
 		way = -1
@@ -88,7 +104,7 @@ func outcomeOf(a *history.Advice, resizes []history.Resize, deadline time.Time) 
 			break
 		}
 		if (resize.To-resize.From)*way < 0 {
-			if outcome == Lapsed && !resize.At.After(a.Until) {
+			if outcome == Lapsed && !resize.At.After(stood) {
 				return Overridden, resize.At
 			}
 			break

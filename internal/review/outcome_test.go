@@ -100,3 +100,23 @@ func TestOutcomesAndHindsight(t *testing.T) {
 		})
 	}
 }
+
+func TestAChangeMadeWhileTheDaemonWasDownAnswersItsAdvice(t *testing.T) {
+	for size, want := range map[int]review.Outcome{5: review.Followed, 4: review.PartlyFollowed, 3: review.Lapsed, 2: review.Overridden} {
+		for _, down := range []time.Duration{time.Second, 3 * time.Hour} {
+			dir := t.TempDir()
+			store := historytest.Open(t, dir)
+			f := historytest.New(store, "chat", historytest.Monday(), 3, 2999)
+			f.Run(10 * time.Minute)
+			store.Close()
+
+			store = historytest.Open(t, dir)
+			f.Restart(store)
+			f.Now, f.Size, f.Cells = f.Now.Add(down), size, uint64(size)*600
+			f.Run(15 * time.Minute)
+			if got := outcomes(build(t, historytest.Read(t, store), f.Now, day).Fleets[0]); got != string(want) {
+				t.Errorf("%d nodes after %s down: want %s, got %s", size, down, want, got)
+			}
+		}
+	}
+}

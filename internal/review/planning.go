@@ -56,7 +56,7 @@ func (e *evidence) plan(ctx context.Context, f *Fleet, samples []history.Sample)
 		}
 		size = s.Size
 	}
-	if e.to.Sub(e.from) < day || f.Coverage < leastCoverage {
+	if e.brief() || f.Coverage < leastCoverage {
 		p.Summary = "The period has too little history to compare the planned strategy with the reactive one."
 	} else if err := e.compare(ctx, p, samples); err != nil {
 		p.Summary = fmt.Sprintf("The planned strategy could not be compared with the reactive one: %v.", err)

@@ -19,7 +19,7 @@ func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, 
 	var hours, used, needed float64
 	for i := range e.samples {
 		s := &e.samples[i]
-		observed := s.Observed.Hours()
+		observed := e.observed(s, e.from, e.to).Hours()
 		hours += observed
 		used += observed * s.MeanSize
 		if e.needs[i] == 0 {
@@ -29,12 +29,12 @@ func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, 
 		}
 	}
 	at := func(price float64) Spending {
-		s := Spending{Used: rounded(used*price, 2)}
+		s := Spending{Used: figure(used * price)}
 		if slices.Max(e.needs) > 0 && !e.fleet.Profile.IdleEviction.Is(false) {
-			s.Needed = poller.Known(rounded(needed*price, 2))
+			s.Needed = poller.Known(figure(needed * price))
 		}
 		if size, ok := standing.Get(); ok {
-			s.AtStandingSize = poller.Known(rounded(float64(size)*hours*price, 2))
+			s.AtStandingSize = poller.Known(figure(float64(size) * hours * price))
 		}
 		return s
 	}

@@ -72,11 +72,16 @@ func (e *evidence) standing(f *Fleet) (poller.Optional[int], string) {
 		reason += fmt.Sprintf(" But the fleet %s on %s, at %s, so it should keep %d.",
 			e.strain(strained), nodes(strained.StrainedSize), Moment(e.local(strained.Start)), size)
 	}
-	if size < f.Current && e.to.Sub(e.from) < week {
+	if size < f.Current && e.brief() {
+		reason += " A period of under a day may not hold the daily peak, so no removal is advised."
+	} else if size < f.Current && e.to.Sub(e.from) < week {
 		reason += " The period is under a week, so check that it holds the busiest day."
 	}
 	return poller.Known(size), reason
 }
+
+// brief reports a period that has a standing size of its own, but is too short to shrink a fleet on.
+func (e *evidence) brief() bool { return e.to.Sub(e.from) < day }
 
 // busiest returns the sample that needs most nodes and, among those, is fullest.
 func (e *evidence) busiest() int {

@@ -24,6 +24,11 @@ func TestStandingSize(t *testing.T) {
 			*f = before
 		}
 	}
+	finding := func(code recommend.Code) change {
+		return func(f *historytest.Fleet) {
+			f.Findings = []recommend.Finding{{Code: code, Severity: recommend.Warning}}
+		}
+	}
 	away := func(d time.Duration) change { return func(f *historytest.Fleet) { f.Now = f.Now.Add(d) } }
 	for name, test := range map[string]struct {
 		setUp, quiet, peak, last change
@@ -50,7 +55,7 @@ func TestStandingSize(t *testing.T) {
 		"no limit":                        {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, reason: "No cell cap"},
 		"idle eviction off":               {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, decision: review.Unknown, reason: "Idle eviction is off"},
 
-		"a short period":          {period: 6 * time.Hour, standing: 10, decision: review.Keep, reason: "under a day"},
+		"a short period":          {period: 6 * time.Hour, standing: 3, decision: review.Keep, reason: "under a day"},
 		"a short gap when quiet":  {quiet: away(30 * time.Minute), standing: 7, decision: review.Shrink},
 		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, reason: "out of sight for 2h"},
 		"a short gap at the peak": {peak: away(20 * time.Minute), standing: 10, decision: review.Keep, reason: "close to the peak"},
@@ -73,7 +78,12 @@ func TestStandingSize(t *testing.T) {
 		"a critical finding": {last: func(f *historytest.Fleet) {
 			f.Findings = []recommend.Finding{{Code: "crash_looping", Severity: recommend.Critical}}
 		}, standing: 10, decision: review.Fix, reason: "crash_looping is open"},
-		"not polled lately": {last: away(2 * time.Hour), standing: 10, decision: review.Unknown, reason: "last polled"},
+		"a node is unreachable now":                 {last: finding("node_unreachable"), standing: 10, decision: review.Fix, reason: "node_unreachable is open"},
+		"no headroom now":                           {last: finding("join_blocked"), standing: 10, decision: review.Fix, reason: "join_blocked is open"},
+		"a finding that no removal worsens":         {last: finding("feeds_autoscaler"), standing: 7, decision: review.Shrink},
+		"no headroom at the peak, and no threshold": {peak: briefly(10*time.Minute, finding("join_blocked")), standing: 10, decision: review.Keep, reason: "lacked memory headroom"},
+		"out of sight until now":                    {last: away(40 * time.Minute), standing: 10, decision: review.Keep, reason: "and still are"},
+		"not polled lately":                         {last: away(2 * time.Hour), standing: 10, decision: review.Unknown, reason: "last polled"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if test.period == 0 {

@@ -86,8 +86,8 @@ func (d *diary) Record(v fleet.View) {
 func TestFleetsAreSpreadOverTheInterval(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const interval = 15 * time.Second
-		history := &diary{polls: map[string][]time.Time{}}
-		d, _ := run(t, Options{Interval: interval, Timeout: time.Second, History: history}, undialled("f", 30)...)
+		notes := &diary{polls: map[string][]time.Time{}}
+		d, _ := run(t, Options{Interval: interval, Timeout: time.Second, History: notes}, undialled("f", 30)...)
 		synctest.Wait()
 		if d.Ready() {
 			t.Error("ready before every fleet was polled")
@@ -98,10 +98,10 @@ func TestFleetsAreSpreadOverTheInterval(t *testing.T) {
 		}
 		time.Sleep(4 * interval)
 		synctest.Wait()
-		history.mu.Lock()
-		defer history.mu.Unlock()
+		notes.mu.Lock()
+		defer notes.mu.Unlock()
 		perSecond := map[int64]int{}
-		for name, polls := range history.polls {
+		for name, polls := range notes.polls {
 			if gap := polls[1].Sub(polls[0]); gap < interval/4 || gap > interval*5/4 || polls[3].Sub(polls[2]) != interval {
 				t.Errorf("%s was polled at %v", name, polls)
 			}

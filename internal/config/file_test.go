@@ -157,7 +157,7 @@ func TestAnchorsAndMergeKeys(t *testing.T) {
 func TestAnEntryCanUndoItsDefaults(t *testing.T) {
 	got := inForce(mustLoad(t, `
 defaults: {websockets: true, mutedFindings: [hot_node], autoscaling: {maxReplicas: 9, targets: {cpuPercent: 70, p95LatencyMs: 250}}}
-fleets: [{name: chat, websockets: false, mutedFindings: [], autoscaling: {maxReplicas: null, targets: {cpuPercent: off, p95LatencyMs: off}}}]`)).Policy()
+fleets: [{name: chat, websockets: false, mutedFindings: [], autoscaling: {maxReplicas: null, targets: {cpuPercent: off, p95LatencyMs: false}}}]`)).Policy()
 	if got.WebSockets || len(got.MutedFindings) > 0 || got.Targets.CPU != 0 || got.Targets.Latency != 0 || got.MaxReplicas != 9 {
 		t.Errorf("got %+v", got)
 	}

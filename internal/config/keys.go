@@ -94,11 +94,12 @@ func row[T comparable](key string, parse func(string) (T, error), show func(T) s
 }
 
 // signalRow is the row of an optional signal's target. It also takes "off", so
-// that one fleet can turn off what a lower layer turns on.
+// that one fleet can turn off what a lower layer turns on. Helm rewrites
+// an unquoted off as false.
 func signalRow[T comparable](key string, parse func(string) (T, error), show func(T) string, field func(*Settings) *poller.Optional[T]) scalar {
 	var off T
 	return row(key, func(text string) (T, error) {
-		if strings.EqualFold(text, "off") {
+		if strings.EqualFold(text, "off") || strings.EqualFold(text, "false") {
 			return off, nil
 		}
 		return parse(text)

@@ -76,7 +76,7 @@ func Access(ctx context.Context, client *kube.Client, fleets []kube.Fleet, expor
 		if err != nil {
 			return nil, fmt.Errorf("without the NetworkPolicies of %s, there is no telling whether one more is safe: %w", namespace, err)
 		}
-		documents = append(documents, networkPolicies(byNamespace[namespace], isolating, exporter, logger)...)
+		documents = append(documents, networkPolicies(ctx, client, byNamespace[namespace], isolating, exporter, logger)...)
 		allowing, err := allowPolicies(ctx, client, namespace)
 		if err != nil {
 			logger.Warn("cannot read Istio's policies, so none is printed", "namespace", namespace, "err", err)
@@ -92,10 +92,10 @@ type policy struct {
 	selector         metav1.LabelSelector
 }
 
-// selecting returns the first of the policies that selects a fleet's pods.
-func selecting(policies []policy, f kube.Fleet) (policy, bool) {
+// selecting returns the first of the policies that selects a pod with these labels.
+func selecting(policies []policy, pod labels.Set) (policy, bool) {
 	for _, p := range policies {
-		if selector, err := metav1.LabelSelectorAsSelector(&p.selector); err == nil && selector.Matches(labels.Set(f.Labels)) {
+		if selector, err := metav1.LabelSelectorAsSelector(&p.selector); err == nil && selector.Matches(pod) {
 			return p, true
 		}
 	}

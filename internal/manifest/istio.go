@@ -73,7 +73,7 @@ func allowPolicies(ctx context.Context, client *kube.Client, namespace string) (
 func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter) []Document {
 	var documents []Document
 	for _, f := range fleets {
-		beside, selected := selecting(existing, f)
+		beside, selected := selecting(existing, f.Labels)
 		if !selected {
 			continue
 		}

@@ -29,19 +29,19 @@ func ingressPolicies(ctx context.Context, client *kube.Client, namespace string)
 	return policies, nil
 }
 
-// networkPolicies covers the fleets of one namespace. Where every fleet of an
-// operator is already selected, one policy serves them all, and those to come.
-func networkPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter, logger *slog.Logger) []Document {
+// networkPolicies covers the fleets of one namespace. Where every pod of an
+// operator is already selected, one policy serves all its fleets, and those to come.
+func networkPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy, exporter Exporter, logger *slog.Logger) []Document {
 	var documents []Document
 	shared := map[string]bool{}
 	for _, f := range fleets {
-		first, selected := selecting(existing, f)
+		first, selected := selecting(existing, f.Labels)
 		siblings := slices.DeleteFunc(slices.Clone(fleets), func(other kube.Fleet) bool { return other.OperatorLabel != f.OperatorLabel })
 		switch {
 		case !selected:
 			logger.Info("no NetworkPolicy selects a fleet's pods, so it needs none", "namespace", f.ID.Namespace, "fleet", f.ID.Name)
 		case shared[f.OperatorLabel]:
-		case f.OperatorLabel != "" && allSelected(siblings, existing):
+		case f.OperatorLabel != "" && allSelected(ctx, client, siblings, existing):
 			shared[f.OperatorLabel] = true
 			documents = append(documents, networkPolicy(policyName(f.OperatorLabel), first, siblings, exporter, metav1.LabelSelector{
 				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: f.OperatorLabel, Operator: metav1.LabelSelectorOpExists}},
@@ -53,11 +53,17 @@ func networkPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter, 
 	return documents
 }
 
-func allSelected(fleets []kube.Fleet, existing []policy) bool {
-	return !slices.ContainsFunc(fleets, func(f kube.Fleet) bool {
-		_, selected := selecting(existing, f)
+// allSelected covers one operator's fleets, and every other pod with its label, such as a Job's or one that opted out.
+func allSelected(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy) bool {
+	open := func(pod map[string]string) bool {
+		_, selected := selecting(existing, pod)
 		return !selected
-	})
+	}
+	if slices.ContainsFunc(fleets, func(f kube.Fleet) bool { return open(f.Labels) }) {
+		return false
+	}
+	pods, err := client.Core.Pods(fleets[0].ID.Namespace).List(ctx, metav1.ListOptions{LabelSelector: fleets[0].OperatorLabel})
+	return err == nil && !slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return open(p.Labels) })
 }
 
 func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) Document {

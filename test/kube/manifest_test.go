@@ -44,6 +44,13 @@ func (c *cluster) testAccess(t *testing.T) {
 
 	n.apply(policy("games-peers", "celld-operator.io/workerapp: games", "Ingress"), policy("closed", "fleet: closed", "Ingress"),
 		istio("lobby-internal", "celld-operator.io/workerapp: lobby", "ALLOW"))
+	// The operator's label is also on pods that are no fleet of ours.
+	n.apply(`{apiVersion: v1, kind: Pod, metadata: {name: opted-out, labels: {celld-operator.io/workerapp: other},
+		annotations: {celld-exporter/discover: "false", example.com/fate: pending}}, spec: {containers: [{name: celld, image: celld}]}}`)
+	if got := n.manifest(args...).Stdout; strings.Contains(got, "Exists") || !strings.Contains(got, "celld-operator.io/workerapp: games") {
+		t.Errorf("ours would be the first policy to select pod opted-out:\n%s", got)
+	}
+	n.kubectl("delete", "pod", "opted-out")
 	printed := n.manifest(args...).Stdout
 	testenv.Golden(t, "testdata/access.yaml", printed)
 	n.kubectl("apply", "-f", yamlFile(t, printed))

@@ -26,15 +26,25 @@ type Found struct {
 	// "resources.maxResidentCells", "resources.memory", "resources.maxRSSMB",
 	// "resources.cpus" and "resources.idleEviction"; and "port".
 	LimitSources map[string]string
-	Workload     recommend.Workload
-	WorkloadName string
+	// HiddenCap and HiddenThreshold, when not empty, say why a pod may set that limit out of sight.
+	HiddenCap, HiddenThreshold string
+	Workload                   recommend.Workload
+	WorkloadName               string
 	// Settings are those of the fleet's owner, which Source names.
 	Settings config.Settings
 	Source   string
+	Least    Least
 	Owner    apply.Owner
 	// OwnerFor completes an owner that the configuration names with what the
 	// cluster knows of it, such as its present value. It may be nil.
 	OwnerFor func(configured apply.Owner) apply.Owner
 	// Stale, when not empty, says why all this may be out of date.
 	Stale string
+}
+
+// Least is the smallest size that a fleet's owner accepts, whatever the configuration says.
+type Least struct {
+	Replicas int
+	// Field is the one of the owner's that demands it.
+	Field string
 }

@@ -122,8 +122,22 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 		kubernetes.Settings.Owner, kubernetes.Sources = &found.Owner, map[string]string{"owner": "Kubernetes"}
 	}
 	layers := m.config.Layers(entry, kubernetes)
+	merged, _ := layers.Merge()
+	if least := found.Least; least.Replicas > merged.MinReplicas.Or(1) {
+		layers = slices.Insert(layers, 0, config.Layer{
+			Settings: config.Settings{MinReplicas: poller.Known(least.Replicas)}, Source: least.Field + " of " + found.Source,
+		})
+	}
+	found.Targets = slices.Clone(found.Targets)
+	if merged.Limits.MaxRSSBytes.IsKnown() && !entry.Layer.Settings.Limits.MaxRSSBytes.IsKnown() {
+		// The threshold that a pod's memory limit implies is what Kubernetes says, and so beats defaults.
+		for i := range found.Targets {
+			limits := &found.Targets[i].Limits
+			limits.MaxRSSBytes = limits.MaxRSSBytes.Else(limits.Threshold())
+		}
+	}
 	spec := m.spec(found.ID, slices.Clone(found.Targets), layers)
-	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
+	spec.Stale, spec.Workload, spec.WorkloadName = cmp.Or(found.Stale, hiddenLimit(found, spec.Targets)), new(found.Workload), found.WorkloadName
 	spec.Origins = podOrigins(found, layers)
 
 	// Only an entry outranks the owner that was found, and defaults count where none was.
@@ -134,6 +148,21 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 		spec.Owner = found.OwnerFor(spec.Owner)
 	}
 	m.fleets = append(m.fleets, spec)
+}
+
+// hiddenLimit says why the limit that is known may not be the one that binds.
+// Sized by that one alone, the fleet could be advised to shrink past the other.
+func hiddenLimit(found Found, targets []poller.Target) string {
+	for _, target := range targets {
+		capped, thresholded := target.Limits.MaxResidentCells.IsKnown(), target.Limits.Threshold().IsKnown()
+		switch {
+		case found.HiddenCap != "" && !capped && thresholded:
+			return found.HiddenCap + "; give resources.maxResidentCells in the fleet's entry"
+		case found.HiddenThreshold != "" && capped && !thresholded && !target.Limits.MaxRSSBytes.Is(0):
+			return found.HiddenThreshold + "; give resources.maxRSSMB in the fleet's entry"
+		}
+	}
+	return ""
 }
 
 // spec fills in, on targets, what they do not say for themselves.

@@ -3,6 +3,7 @@ package discovery
 import (
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -110,6 +111,60 @@ func TestWhenMergedBoundsCrossTheLowerLayerGivesWay(t *testing.T) {
 	r.SetConfig(r.load("fleets: [{name: chat, namespace: prod, autoscaling: {maxReplicas: 2}}]"))
 	if got := r.fleet("prod/chat").Settings; got.MinReplicas != 2 || got.MaxReplicas != 2 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAPodsMemoryLimitBeatsADefaultThreshold(t *testing.T) {
+	found := prodChat()
+	found.Targets[0].Limits.MemoryBytes = poller.Known[uint64](1000 << 20)
+	for configuration, want := range map[string][2]uint64{
+		"defaults: {resources: {maxRSSMB: 6553}}":                             {800, 6553},
+		"fleets: [{name: chat, namespace: prod, resources: {maxRSSMB: 900}}]": {900, 900},
+	} {
+		for i, target := range newObserved(t, configuration, clusterOf(found)).fleet("prod/chat").Targets {
+			if got := target.Limits.Threshold().Or(0) >> 20; got != want[i] {
+				t.Errorf("with %s, %s has the threshold %d, not %d", configuration, target.Name, got, want[i])
+			}
+		}
+	}
+}
+
+func TestNoMinimumIsBelowTheLeastThatTheOwnerAccepts(t *testing.T) {
+	found := prodChat()
+	found.Settings, found.Least = config.Settings{}, Least{3, "spec.durability"}
+	for configuration, want := range map[string]string{
+		"{}": "3 from spec.durability of WorkerApp",
+		"fleets: [{name: chat, namespace: prod, autoscaling: {minReplicas: 1}}]": "3 from spec.durability of WorkerApp",
+		"defaults: {autoscaling: {minReplicas: 5}}":                              "5 from defaults (config.yml:1)",
+	} {
+		spec := newObserved(t, configuration, clusterOf(found)).fleet("prod/chat")
+		expectOrigins(t, spec, "autoscaling.minReplicas", want)
+		if spec.Settings.MinReplicas < 3 {
+			t.Errorf("with %s, the minimum is %d", configuration, spec.Settings.MinReplicas)
+		}
+	}
+}
+
+func TestAHiddenLimitBesideAKnownOneForbidsShrinking(t *testing.T) {
+	capped, limited := poller.Limits{MaxResidentCells: poller.Known[uint64](120)}, poller.Limits{MemoryBytes: poller.Known[uint64](1 << 30)}
+	for _, c := range []struct {
+		limits                      poller.Limits
+		cap, threshold, entry, want string
+	}{
+		{limited, "", "", "", ""},
+		{limited, "hidden", "", "", "resources.maxResidentCells"},
+		{limited, "hidden", "", "maxResidentCells: 120", ""},
+		{capped, "", "hidden", "", "resources.maxRSSMB"},
+		{capped, "", "hidden", "maxRSSMB: 0", ""},
+		{capped, "", "hidden", "memory: 1Gi", ""},
+		{poller.Limits{}, "hidden", "hidden", "", ""}, // The policy holds this one by itself.
+	} {
+		found := prodChat()
+		found.Targets, found.HiddenCap, found.HiddenThreshold = []poller.Target{{Name: "chat-0", Limits: c.limits}}, c.cap, c.threshold
+		got := newObserved(t, "fleets: [{name: chat, namespace: prod, resources: {"+c.entry+"}}]", clusterOf(found)).fleet("prod/chat").Stale
+		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+			t.Errorf("%+v: got %q", c, got)
+		}
 	}
 }
 

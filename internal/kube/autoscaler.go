@@ -99,7 +99,11 @@ func (s *snapshot) autoscalers() map[scaleTarget]autoscaler {
 		for _, key := range each.keys() {
 			a := *each.items[key]
 			target := scaleTarget{key.Namespace, a.target}
-			a.failure = cmp.Or(a.failure, index[target].failure)
+			other, taken := index[target]
+			if taken && a.paused && !other.paused && a.owner.Resource != other.owner.Resource {
+				continue // The one that runs is the one that would revert a change.
+			}
+			a.failure = cmp.Or(a.failure, other.failure)
 			index[target] = a
 		}
 	}

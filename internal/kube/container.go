@@ -53,7 +53,7 @@ func trimContainer(c *corev1.Container) container {
 	}
 	for _, v := range c.Env {
 		if wanted(v.Name) {
-			trimmed.variables = append(trimmed.variables, variable{v.Name, expand(v.Value, c.Env), "env", v.ValueFrom})
+			trimmed.variables = append(trimmed.variables, variable{v.Name, expand(v.Value, c.Env, false), "env", v.ValueFrom})
 		}
 	}
 	line := commandLine(c)
@@ -62,22 +62,24 @@ func trimContainer(c *corev1.Container) container {
 	}
 	line = comment.ReplaceAllString(line, "")
 	if match := listenArgument.FindStringSubmatch(line); match != nil {
-		trimmed.listen = shellWord(match[1], c.Env)
+		trimmed.listen = shellWord(match[1], c.Env, true)
 	}
 	for _, match := range assignment.FindAllStringSubmatch(line, -1) {
 		if wanted(match[1]) {
-			trimmed.variables = append(trimmed.variables, variable{strings.Clone(match[1]), shellWord(match[2], c.Env), "command", nil})
+			// envFrom may set what a script gives a default for. A wrong guess at a port does no harm, but one at a limit does.
+			value := shellWord(match[2], c.Env, len(c.EnvFrom) == 0 || match[1] == listenVariable)
+			trimmed.variables = append(trimmed.variables, variable{strings.Clone(match[1]), value, "command", nil})
 		}
 	}
 	return trimmed
 }
 
-func shellWord(word string, env []corev1.EnvVar) string {
-	return strings.Clone(expand(strings.NewReplacer(`"`, "", "'", "").Replace(word), env))
+func shellWord(word string, env []corev1.EnvVar, useDefaults bool) string {
+	return strings.Clone(expand(strings.NewReplacer(`"`, "", "'", "").Replace(word), env, useDefaults))
 }
 
 // expand fills in variables that the container sets literally, and leaves the rest as they are.
-func expand(text string, env []corev1.EnvVar) string {
+func expand(text string, env []corev1.EnvVar, useDefaults bool) string {
 	return substitution.ReplaceAllStringFunc(text, func(whole string) string {
 		match := substitution.FindStringSubmatch(whole)
 		for _, v := range slices.Backward(env) {
@@ -85,7 +87,10 @@ func expand(text string, env []corev1.EnvVar) string {
 				return cmp.Or(v.Value, whole)
 			}
 		}
-		return cmp.Or(match[4], whole)
+		if useDefaults {
+			return cmp.Or(match[4], whole)
+		}
+		return whole
 	})
 }
 

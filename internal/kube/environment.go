@@ -52,21 +52,21 @@ func isTrue(flag *bool) bool { return flag != nil && *flag }
 // configMap keeps only values that could be one of celld's settings: numbers and addresses.
 type configMap struct {
 	values map[string]string
-	// edited is the Unix time of the last change to the data, or 0 if there has been none.
+	// edited is the Unix time at which the data was made or last changed.
 	edited int64
 }
 
 var numberOrAddress = regexp.MustCompile(`^\s*(\S*:)?\d+\s*$`)
 
 func trimConfigMap(m *corev1.ConfigMap) *configMap {
-	trimmed := &configMap{values: map[string]string{}}
+	trimmed := &configMap{values: map[string]string{}, edited: m.CreationTimestamp.Unix()}
 	for key, value := range m.Data {
 		if len(value) <= 64 && numberOrAddress.MatchString(value) {
 			trimmed.values[key] = strings.TrimSpace(value)
 		}
 	}
 	for _, entry := range m.ManagedFields {
-		if entry.Time != nil && entry.Time.After(m.CreationTimestamp.Time) && strings.Contains(entry.FieldsV1.String(), `"f:data"`) {
+		if entry.Time != nil && strings.Contains(entry.FieldsV1.String(), `"f:data"`) {
 			trimmed.edited = max(trimmed.edited, entry.Time.Unix())
 		}
 	}
@@ -106,11 +106,11 @@ type environmentReader struct {
 	secretsAreCredentials bool
 }
 
-// read prefers what was read before to a ConfigMap that has changed since: a container reads it only once.
+// read prefers what was read before to a ConfigMap that has changed or gone since: a container reads it only once.
 func (r environmentReader) read(before environment) environment {
 	read := func(name string, before setting) setting {
 		now := r.lookup(name)
-		if now.certainty == outdated && before.source != "" {
+		if (now.certainty == outdated || now.certainty == hidden) && before.source != "" {
 			return before
 		}
 		return now

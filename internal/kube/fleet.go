@@ -84,6 +84,7 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	f.Source = "Kubernetes"
 	if len(g.owners) > 0 {
 		f.Settings, f.Source = g.owners[0].object.settings, g.owners[0].String()
+		f.Least = g.owners[0].object.least
 	}
 	if g.workload != nil {
 		f.Selector = g.workload.selector
@@ -110,6 +111,7 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 			f.Ports = append(f.Ports, port)
 		}
 		f.Targets, f.doubt = append(f.Targets, target), cmp.Or(f.doubt, env.doubt())
+		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env.threshold.doubt())
 		if p.created >= newest {
 			f.LimitSources, newest = from, p.created
 		}

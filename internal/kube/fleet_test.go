@@ -89,6 +89,39 @@ func TestOwnerWithLessToGoOn(t *testing.T) {
 	}
 }
 
+func TestAPausedAutoscalerGivesWayToOneThatRuns(t *testing.T) {
+	const (
+		target = `spec: {scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: chat}}}`
+		paused = `keda.sh/v1alpha1/ScaledObject: {metadata: {name: chat-advice, annotations: {autoscaling.keda.sh/paused: "true"}}, ` + target
+	)
+	for _, c := range []struct {
+		other, want string
+		paused      bool
+	}{
+		{`autoscaling/v2/HorizontalPodAutoscaler: {metadata: {name: h}, ` + target, "horizontalpodautoscalers.autoscaling/h", false},
+		{`keda.sh/v1alpha1/ScaledObject: {metadata: {name: a}, ` + target, "scaledobjects.keda.sh/a", false},
+		{`keda.sh/v1alpha1/ScaledObject: {metadata: {name: z}, ` + target, "scaledobjects.keda.sh/z", false},
+		{`autoscaling/v2/HorizontalPodAutoscaler: {metadata: {name: its-own,
+			ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: chat-advice, controller: true}]}, ` + target, "scaledobjects.keda.sh/chat-advice", true},
+	} {
+		f := newWorld(t, statefulSet("", "", ""), paused, c.other).fleet()
+		if f.Owner.Resource != c.want || f.Workload.Autoscaler.Paused != c.paused || (f.Rival == "") != c.paused {
+			t.Errorf("got the owner %s, the rival %q and %+v; want %s", f.Owner.Resource, f.Rival, f.Workload.Autoscaler, c.want)
+		}
+	}
+}
+
+func TestAPausedAutoscalerOwnsACelldFleetOnlyInExternalMode(t *testing.T) {
+	const paused = `keda.sh/v1alpha1/ScaledObject: {metadata: {name: so, annotations: {autoscaling.keda.sh/paused: "true"}},
+		spec: {scaleTargetRef: {apiVersion: celld.eric.dev/v1alpha1, kind: CelldFleet, name: chat}}}`
+	for mode, want := range map[string]string{"External": "scaledobjects.keda.sh/so", "Shadow": "celldfleets.celld.eric.dev/chat"} {
+		owner := `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: chat, uid: u}, spec: {replicas: 2, capacity: {mode: ` + mode + `}}}`
+		if got := newWorld(t, statefulSet("", "celld.eric.dev/fleet-uid: u", ""), owner, paused).fleet().Owner.Resource; got != want {
+			t.Errorf("in mode %s: got %s, want %s", mode, got, want)
+		}
+	}
+}
+
 func TestAConfiguredOwnerGainsWhatTheClusterKnows(t *testing.T) {
 	f := newWorld(t, statefulSet(ownedByApp, "", ""), scaledApp).fleet()
 	if got := f.ownerFor(apply.Owner{Resource: "workerapp/app", Path: "spec.autoscaling.minReplicas"}); got.Floor.Value != 4 || !got.Ceiling.Unset {
@@ -97,6 +130,22 @@ func TestAConfiguredOwnerGainsWhatTheClusterKnows(t *testing.T) {
 	for _, other := range []apply.Owner{{Resource: "workerapp/other", Path: "spec.replicas"}, {Command: "resize {{.To}}"}} {
 		if got := f.ownerFor(other); got != other {
 			t.Errorf("%+v became %+v", other, got)
+		}
+	}
+}
+
+func TestTheLeastSizeThatAnOperatorAccepts(t *testing.T) {
+	for owner, want := range map[string]int{
+		`celld-operator.io/v1alpha1/WorkerApp: {metadata: {name: app}, spec: {durability: fleet}}`:             3,
+		`celld-operator.io/v1alpha1/WorkerApp: {metadata: {name: app}, spec: {durability: bucket}}`:            0,
+		`celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: app, uid: u}, spec: {placement: {azCount: 4}}}`: 4,
+	} {
+		set := statefulSet(ownedByApp, "", "")
+		if strings.Contains(owner, "CelldFleet") {
+			set = statefulSet("", "celld.eric.dev/fleet-uid: u", "")
+		}
+		if got := newWorld(t, set, owner).fleet().Least; got.Replicas != want {
+			t.Errorf("%s: got %+v, want %d", owner, got, want)
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (s status) in(namespace string) health {
 }
 
 func (s status) starting() bool {
-	return slices.Contains(slices.Collect(maps.Values(s.scopes)), health{state: starting})
+	return slices.ContainsFunc(slices.Collect(maps.Values(s.scopes)), func(h health) bool { return h.state == starting })
 }
 
 // stale says why the copy of a namespace's objects may be out of date, if it may.

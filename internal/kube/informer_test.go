@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,6 +27,8 @@ type server struct {
 	pods  []string
 	err   error
 	lists int
+	// watchErr fails watches alone.
+	watchErr error
 	// deaf is true when watches stay open past their timeout, and say nothing.
 	deaf   bool
 	events chan watch.Event
@@ -55,8 +58,8 @@ func (s *server) List(context.Context, metav1.ListOptions) (*corev1.PodList, err
 func (s *server) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.err != nil {
-		return nil, s.err
+	if err := cmp.Or(s.err, s.watchErr); err != nil {
+		return nil, err
 	}
 	life := time.Duration(*options.TimeoutSeconds) * time.Second
 	if s.deaf {
@@ -143,6 +146,16 @@ func TestAResourceIsFoundOnceItIsInstalledAndAllowed(t *testing.T) {
 		expect(time.Minute, live, "a")
 		s.change(func() { s.err = apierrors.NewNotFound(schema.GroupResource{}, "") })
 		expect(time.Minute, notInstalled)
+	})
+}
+
+func TestACopyThatCannotBeWatchedIsStale(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{pods: []string{"a"}, watchErr: apierrors.NewForbidden(schema.GroupResource{}, "", errors.New("list only"))}
+		expect := watching(t, s)
+		expect(0, failing, "a")
+		s.change(func() { s.err = errors.New("unreachable") })
+		expect(time.Hour, failing, "a")
 	})
 }
 

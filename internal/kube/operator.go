@@ -9,6 +9,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -83,6 +84,7 @@ type customResource struct {
 	// waitingOn is what a rollout waits for.
 	waitingOn string
 	settings  config.Settings
+	least     discovery.Least
 	// floor and ceiling have paths while the operator's own autoscaling is on.
 	floor, ceiling apply.Bound
 	// external is true when the operator leaves the size to whatever writes /scale.
@@ -120,6 +122,9 @@ func readWorkerApp(f fields, r *customResource) {
 	if milliseconds, ok := f.positive("spec.autoscaling.targets.p95LatencyMs").Get(); ok {
 		r.settings.LatencyTarget = poller.Known(time.Duration(milliseconds) * time.Millisecond)
 	}
+	if f.text("spec.durability") == "fleet" {
+		r.least = discovery.Least{Replicas: 3, Field: "spec.durability"}
+	}
 	if f.flag("spec.autoscaling.enabled").Is(true) {
 		r.floor, r.ceiling = f.bound(workerAppFloor, 2), f.bound(workerAppCeiling, 10)
 	}
@@ -136,6 +141,8 @@ func readLabelledFleet(f fields, r *customResource) {
 	if f.flag("spec.maintenance.paused").Is(true) {
 		r.phase = "MaintenancePaused"
 	}
+	const zones = "spec.placement.azCount"
+	r.least = discovery.Least{Replicas: f.number(zones).Or(0), Field: zones}
 	switch f.text("spec.capacity.mode") {
 	case "ScaleOut", "Automatic":
 		r.floor, r.ceiling = f.bound("spec.capacity.minReplicas", 3), f.bound("spec.capacity.maxReplicas", 10)

@@ -21,10 +21,12 @@ func (s *snapshot) sizing(g *group, autoscalers map[scaleTarget]autoscaler) sizi
 	z := sizing{direct: direct, lasting: direct}
 	scaler, onTop := autoscalers[scaleTarget{g.namespace, top}]
 	found := onTop
-	if onTop {
-		z.lasting = scaler.owner
-	} else {
+	// An operator that has not handed over its size still holds it while an outside autoscaler is paused.
+	keptByOperator := len(g.owners) > 0 && g.owners[0].readable && !g.owners[0].object.external
+	if !onTop {
 		scaler, found = autoscalers[scaleTarget{g.namespace, g.controller}]
+	} else if !scaler.paused || !keptByOperator {
+		z.lasting = scaler.owner
 	}
 	if found {
 		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, Paused: scaler.paused, UnfilteredMetrics: scaler.unfiltered}

@@ -196,6 +196,14 @@ func (s *scope[T]) Delete(object any) error {
 
 func (s *scope[T]) Replace(list []any, _ string) error {
 	s.replace(list)
+	// From here on there is a copy to go stale, even if no watch is ever allowed.
+	s.setHealth(func(h health) health {
+		if h.state != starting {
+			h.state = failing
+		}
+		h.listed = true
+		return h
+	})
 	return nil
 }
 

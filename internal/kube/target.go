@@ -44,13 +44,29 @@ func (p *pod) target(port int, env environment) (poller.Target, map[string]strin
 // doubt says why a limit that the pod may well set is unknown, if one is.
 func (env environment) doubt() string {
 	for _, s := range []setting{env.cap, env.threshold, env.idle} {
-		if s.certainty == set && !s.number().IsKnown() {
-			return s.source + " is not a plain number"
-		} else if s.certainty == hidden || s.certainty == outdated {
-			return s.source
+		if why := s.doubt(); why != "" {
+			return why
 		}
 	}
 	return ""
+}
+
+func (s setting) doubt() string {
+	if s.certainty == set && !s.number().IsKnown() {
+		return s.source + " is not a plain number"
+	} else if s.certainty == hidden || s.certainty == outdated {
+		return s.source
+	}
+	return ""
+}
+
+// hiddenCap says why the pod may have a cell cap that cannot be read. Most have
+// none, so a ConfigMap that has changed counts only if it now sets one.
+func (env environment) hiddenCap() string {
+	if env.cap.certainty == outdated && env.cap.value == "" {
+		return ""
+	}
+	return env.cap.doubt()
 }
 
 func (s setting) number() poller.Optional[uint64] {

@@ -55,6 +55,8 @@ func TestLimits(t *testing.T) {
 		{"env beats envFrom", `envFrom: [{configMapRef: {name: second}}], env: [{name: CELLD_MAX_RESIDENT_CELLS, valueFrom: {configMapKeyRef: {name: first, key: cells}}}]`, "cap 30, threshold 800, idle false", ""},
 		{"a prefix", `envFrom: [{prefix: CELLD_, configMapRef: {name: first}}]`, "cap ?, threshold 500, idle false", ""},
 		{"a script", `command: [sh, -c, "CELLD_IDLE_EVICT_S=${IDLE:-5} CELLD_MAX_RESIDENT_CELLS=40 exec celld"]`, "cap 40, threshold 800, idle true", ""},
+		{"a script's default, which envFrom may override", `envFrom: [{configMapRef: {name: second}}], command: [sh, -c, "CELLD_MAX_RESIDENT_CELLS=${CELLD_MAX_RESIDENT_CELLS:-1000} celld"]`,
+			"cap ?, threshold 800, idle false", "not a plain number"},
 		{"a Secret in envFrom", `envFrom: [{secretRef: {name: keys}}]`, "cap ?, threshold 800, idle ?", ""},
 		{"a Secret with another prefix", `envFrom: [{prefix: AWS_, secretRef: {name: keys}}]`, "cap ?, threshold 800, idle false", ""},
 		{"a threshold from a Secret", `env: [{name: CELLD_MAX_RSS_MB, valueFrom: {secretKeyRef: {name: keys, key: mb}}}]`, "cap ?, threshold ?, idle false", "never read"},
@@ -66,6 +68,21 @@ func TestLimits(t *testing.T) {
 		f := newWorld(t, first, second, running("chat-0", "", "resources: {limits: {memory: 1000Mi}}, "+c.container)).fleet()
 		if got := describe(f.Targets[0].Limits); got != c.want || !strings.Contains(f.doubt, c.doubt) || (f.doubt == "") != (c.doubt == "") {
 			t.Errorf("%s: got %s with the doubt %q, want %s with %q", c.name, got, f.doubt, c.want, c.doubt)
+		}
+	}
+}
+
+func TestWhichLimitIsHidden(t *testing.T) {
+	const edited = `ConfigMap: {metadata: {name: edited, creationTimestamp: "2026-03-02T13:00:00Z"}, data: {cells: "10"}}`
+	for container, want := range map[string][2]bool{
+		`envFrom: [{secretRef: {name: keys}}]`:                                                              {false, false},
+		`env: [{name: CELLD_MAX_RESIDENT_CELLS, valueFrom: {secretKeyRef: {name: keys, key: cap}}}]`:        {true, false},
+		`envFrom: [{configMapRef: {name: gone}}], env: [{name: CELLD_MAX_RESIDENT_CELLS, value: "10"}]`:     {false, true},
+		`envFrom: [{configMapRef: {name: edited}}]`:                                                         {false, true},
+		`env: [{name: CELLD_MAX_RESIDENT_CELLS, valueFrom: {configMapKeyRef: {name: edited, key: cells}}}]`: {true, false},
+	} {
+		if f := newWorld(t, edited, running("chat-0", "", container)).fleet(); [2]bool{f.HiddenCap != "", f.HiddenThreshold != ""} != want {
+			t.Errorf("%s: got the cap %q and the threshold %q, want %v", container, f.HiddenCap, f.HiddenThreshold, want)
 		}
 	}
 }
@@ -88,6 +105,12 @@ func TestAContainerReadsItsConfigMapOnlyWhenItStarts(t *testing.T) {
 	expect(w, "after the edit", poller.Known[uint64](120))
 	expect(w, "at the next look", poller.Known[uint64](120))
 	expect(newWorld(t, pod, raised), "to an exporter that never saw the old value", poller.Optional[uint64]{})
+	recreated := `ConfigMap: {metadata: {name: limits, creationTimestamp: "2026-03-02T13:00:00Z"}, data: {CELLD_MAX_RESIDENT_CELLS: "500"}}`
+	expect(newWorld(t, pod, recreated), "to one that finds it made anew", poller.Optional[uint64]{})
+	clear(w.configMaps.items)
+	expect(w, "while it is deleted", poller.Known[uint64](120))
+	w.put(recreated)
+	expect(w, "once it is made anew", poller.Known[uint64](120))
 	w.put(strings.Replace(pod, "T12:", "T14:", 1))
 	expect(w, "after the container restarts", poller.Known[uint64](500))
 }

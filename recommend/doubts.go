@@ -20,6 +20,7 @@ func doubts() []doubt {
 		{ReasonIncompleteData, hasGap},
 		{ReasonIncompleteData, hasUnreadableSignal},
 		{ReasonIncompleteData, lacksNodes},
+		{ReasonIncompleteData, hasHiddenLimit},
 		{ReasonNoHeadroom, lacksHeadroom},
 		{ReasonChurn, churns},
 		{ReasonStabilizing, isUnderPressure},
@@ -58,6 +59,13 @@ func hasUnreadableSignal(e *evaluation) string {
 func lacksNodes(e *evaluation) string {
 	if w := e.obs.Workload; w != nil && e.load.Nodes > 0 && min(w.Ready, e.load.Nodes) < w.Desired {
 		return fmt.Sprintf("only %d of %s %s ready", min(w.Ready, e.load.Nodes), nodeCount(w.Desired), agreeing(w.Ready, "is", "are"))
+	}
+	return ""
+}
+
+func hasHiddenLimit(e *evaluation) string {
+	if w := e.obs.Workload; w != nil {
+		return w.HiddenLimit
 	}
 	return ""
 }

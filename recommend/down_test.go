@@ -30,6 +30,13 @@ func TestDownOpensAtNinetyPercentOfTargetAndStaysToAHundred(t *testing.T) {
 	l.next("hold steady 4")
 }
 
+func TestAHiddenLimitWithdrawsAdviceDown(t *testing.T) {
+	l := advisedDown(t)
+	l.workload = &recommend.Workload{Desired: 6, Ready: 6, HiddenLimit: "the cap comes from a Secret"}
+	l.stays("hold incomplete_data 6", time.Hour)
+	l.says("comes from a Secret")
+}
+
 func TestWebSocketsTakeThirtyMinutes(t *testing.T) {
 	l := newTimeline(t, 4, 10)
 	l.settings.WebSockets = true

@@ -137,7 +137,8 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 		}
 	}
 	spec := m.spec(found.ID, slices.Clone(found.Targets), layers)
-	spec.Stale, spec.Workload, spec.WorkloadName = cmp.Or(found.Stale, hiddenLimit(found, spec.Targets)), new(found.Workload), found.WorkloadName
+	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
+	spec.Workload.HiddenLimit = hiddenLimit(found, spec.Targets)
 	spec.Origins = podOrigins(found, layers)
 
 	// Only an entry outranks the owner that was found, and defaults count where none was.

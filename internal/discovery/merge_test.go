@@ -161,7 +161,7 @@ func TestAHiddenLimitBesideAKnownOneForbidsShrinking(t *testing.T) {
 	} {
 		found := prodChat()
 		found.Targets, found.HiddenCap, found.HiddenThreshold = []poller.Target{{Name: "chat-0", Limits: c.limits}}, c.cap, c.threshold
-		got := newObserved(t, "fleets: [{name: chat, namespace: prod, resources: {"+c.entry+"}}]", clusterOf(found)).fleet("prod/chat").Stale
+		got := newObserved(t, "fleets: [{name: chat, namespace: prod, resources: {"+c.entry+"}}]", clusterOf(found)).fleet("prod/chat").Workload.HiddenLimit
 		if !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%+v: got %q", c, got)
 		}

@@ -54,6 +54,8 @@ type Profile struct {
 	CellCap      poller.Optional[uint64] `json:"cellCap"`
 	Threshold    poller.Optional[uint64] `json:"thresholdBytes"`
 	IdleEviction poller.Optional[bool]   `json:"idleEviction"`
+	// Routers are the nodes that are set to host no cells.
+	Routers int `json:"routers,omitzero"`
 
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Owner           apply.Owner              `json:"owner"`
@@ -72,8 +74,10 @@ func profileOf(view *fleet.View) Profile {
 		CostPerNodeHour: view.Spec.CostPerNodeHour, Owner: view.Spec.Owner,
 	}
 	for i := range view.Spec.Targets {
-		if !p.IdleEviction.Is(false) {
-			p.IdleEviction = view.Spec.Targets[i].Limits.IdleEviction.Else(p.IdleEviction)
+		if limits := &view.Spec.Targets[i].Limits; limits.MaxResidentCells.Is(0) {
+			p.Routers++
+		} else if !p.IdleEviction.Is(false) {
+			p.IdleEviction = limits.IdleEviction.Else(p.IdleEviction)
 		}
 	}
 	return p

@@ -25,7 +25,7 @@ const (
 	// backlog is how many samples, over all fleets, wait in memory for a failing disk: some 10 MB.
 	backlog = 50_000
 	// forgetAfter is how long a fleet that is no longer polled stays in memory.
-	forgetAfter = day
+	forgetAfter = time.Hour
 )
 
 // Options configure a [Store].
@@ -262,7 +262,7 @@ func (s *Store) settle(batches []*batch, all bool, err error) {
 	}
 	for id, t := range s.trackers {
 		// A fleet that this process has yet to poll may still be resumed, however long the process was down.
-		if !t.covered.IsZero() && s.latest.Sub(t.seen) > forgetAfter && (t.unwritten == nil || len(s.trackers) > backlog/int(time.Hour/SampleWidth)) {
+		if !t.covered.IsZero() && s.latest.Sub(t.covered) > forgetAfter && (t.unwritten == nil || len(s.trackers) > backlog/int(time.Hour/SampleWidth)) {
 			delete(s.trackers, id)
 		}
 	}

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -37,8 +38,8 @@ func ScaledObject(spec fleet.Spec, found *kube.Fleet, prometheus Prometheus) (Do
 		return d, fmt.Errorf("fleet %s was not found on Kubernetes, and its name cannot be a workload's", spec.ID)
 	case found == nil:
 		d.notes = append(d.notes, "This fleet was not found on Kubernetes, so check scaleTargetRef.")
-	case spec.Stale != "":
-		return d, fmt.Errorf("too little is known of fleet %s to hand it to KEDA: %s", spec.ID, spec.Stale)
+	case spec.Stale != "" || spec.Workload.HiddenLimit != "":
+		return d, fmt.Errorf("too little is known of fleet %s to hand it to KEDA: %s", spec.ID, cmp.Or(spec.Stale, spec.Workload.HiddenLimit))
 	case found.ScaleTarget.Name == "":
 		return d, fmt.Errorf("fleet %s has no StatefulSet or Deployment for KEDA to resize", spec.ID)
 	default:

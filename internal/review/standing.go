@@ -31,6 +31,11 @@ func (e *evidence) needOf(s *history.Sample) need {
 		cells:  recommend.Load{Cells: s.PeakCells, CellCap: limits.CellCap}.NodesAt(targets).Or(0),
 		memory: recommend.Load{MemoryBytes: s.PeakMemory, Threshold: limits.Threshold}.NodesAt(targets).Or(0),
 	}
+	for _, hosts := range [...]*int{&n.cells, &n.memory} {
+		if *hosts > 0 {
+			*hosts += limits.Routers // They count toward the size, and carry nothing.
+		}
+	}
 	if perNode := uint64(targets.CPU) * 10; perNode > 0 {
 		n.cpu = int(min((s.PeakCPU.Or(0)+perNode-1)/perNode, math.MaxInt32))
 	}

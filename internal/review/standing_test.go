@@ -42,6 +42,7 @@ func TestStandingSize(t *testing.T) {
 		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4901 }), standing: 8, decision: review.Shrink},
 		"a quiet hour, after a peak that needs more": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7700 }),
 			standing: 11, decision: review.Grow, reason: "suits the load of the moment"},
+		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink},
 		"memory is tighter": {setUp: func(f *historytest.Fleet) { f.Limits.MaxRSSBytes = poller.Known[uint64](800 << 20) },
 			standing: 9, decision: review.Shrink, reason: "of memory needs 9 nodes"},
 		"the cap has been raised since": {last: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Known[uint64](2000) }, standing: 4, decision: review.Shrink},

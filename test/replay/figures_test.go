@@ -34,7 +34,6 @@ func TestFigures(t *testing.T) {
 		whole := scores(t, append(flags, "--timeline", timeline)...)
 		rows := readTimeline(t, timeline)
 		sameScore(t, rescore(t, rows, minutesAWeek), whole[replay.Planned])
-		last := scores(t, append(flags, "--warm-up", fmt.Sprint(len(rows)*2/3, "m"))...)
 
 		keda, planned := whole[replay.KEDA], whole[replay.Planned]
 		for _, pair := range [][2]float64{{keda.OverloadedMinutes, c.keda.overloaded}, {keda.MeanNodes, c.keda.nodes}, {keda.Asks, c.keda.asks}} {
@@ -45,6 +44,10 @@ func TestFigures(t *testing.T) {
 		if planned.OverloadedMinutes > c.bound.overloaded || planned.MeanNodes/keda.MeanNodes > c.bound.nodes || planned.Asks > c.bound.asks {
 			t.Errorf("%s: planned gives %s, past %v", c.name, cell(whole, replay.Planned), c.bound)
 		}
+		if !testing.Verbose() { // The rest is only for the table.
+			continue
+		}
+		last := scores(t, append(flags, "--warm-up", fmt.Sprint(len(rows)*2/3, "m"))...)
 		table += fmt.Sprintf("| %s | %s (%.1f nodes) | %s | %s | %s | %s | %s | %s |\n", c.name, cell(whole, replay.KEDA), keda.MeanNodes,
 			cell(whole, replay.Planned), cell(last, replay.Planned), cell(whole, replay.Reactive), cell(whole, replay.KEDALate),
 			cell(whole, replay.Fixed), cell(whole, replay.Foresight))

@@ -55,6 +55,8 @@ type Fleet struct {
 	// Silent nodes do not answer. Shedding, Queueing and Draining are of the first node.
 	Silent                       int
 	Shedding, Queueing, Draining bool
+	// Routers are the last nodes, which are set to host no cells.
+	Routers int
 	// Findings stand in for the policy's.
 	Findings []recommend.Finding
 	// Last is the latest poll.
@@ -106,7 +108,10 @@ func (f *Fleet) node(i int) poller.Node {
 		node.Failure = &poller.Failure{Cause: poller.CauseRefused, Detail: "connection refused"}
 		return node
 	}
-	cells := (f.Cells + uint64(i)) / uint64(f.Size)
+	cells := (f.Cells + uint64(i)) / uint64(f.Size-f.Routers)
+	if i >= f.Size-f.Routers {
+		cells, node.Limits = 0, poller.Limits{MaxResidentCells: poller.Known[uint64](0), IdleEviction: poller.Known(false)}
+	}
 	node.State = &poller.State{
 		Occupied: cells, InUseBytes: poller.Known(cells * f.CellBytes), Headroom: poller.Known(true),
 		Shedding: poller.Known(f.Shedding && i == 0), Draining: poller.Known(f.Draining && i == 0), CapacityWaiting: poller.Known[uint64](0),

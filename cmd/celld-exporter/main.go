@@ -89,3 +89,10 @@ func (c *cli) logger() (*slog.Logger, error) {
 	}
 	return promslog.New(&promslog.Config{Level: level, Format: format}), nil
 }
+
+// defaultGOGC sets how far the heap may grow between collections, unless the user has.
+func defaultGOGC(percent int) {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(percent)
+	}
+}

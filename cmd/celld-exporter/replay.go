@@ -53,6 +53,7 @@ func (c *replayCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return usageError{err}
 	}
+	defaultGOGC(300) // Each minute makes garbage, and little of it lasts.
 	result, err := c.compare(ctx, demand, opts)
 	if err != nil {
 		return err

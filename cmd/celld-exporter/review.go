@@ -38,6 +38,7 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	if err := review.CheckPeriod(time.Duration(c.Period)); err != nil {
 		return usageError{fmt.Errorf("--period: %w", err)}
 	}
+	defaultGOGC(250) // It reads much, and keeps little.
 	build := c.fromServers
 	if len(c.Server) == 0 {
 		build = c.fromFolder

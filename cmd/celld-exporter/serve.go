@@ -7,7 +7,6 @@ import (
 	"net"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"strconv"
 	"sync/atomic"
 	"syscall"
@@ -87,9 +86,7 @@ func listen(address string) (net.Listener, error) {
 
 // serve runs a daemon and its routes until the command ends.
 func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile string) error {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(50) // Polls make little garbage, so collecting early costs little CPU.
-	}
+	defaultGOGC(50) // Polls make little garbage, so collecting early costs little CPU.
 	w.logger.Info("starting", "version", version.Info(), "fleets", len(w.daemon.Source.Fleets()))
 	w.registry.MustRegister(d, versioncollector.NewCollector("celld_exporter"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

@@ -30,7 +30,7 @@ type Demand struct {
 // NewDemand interpolates points, which are in order of time, and multiplies them by scale.
 func NewDemand(points []trace.Point, scale float64) (*Demand, error) {
 	if len(points) < 2 {
-		return nil, errors.New("there are fewer than two points of demand")
+		return nil, errors.New("there is too little to replay: it takes two samples of history, five minutes apart, that every node answered")
 	}
 	first, last := points[0].Time.UTC(), points[len(points)-1].Time.UTC()
 	if last.Sub(first) > longestTrace {

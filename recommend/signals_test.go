@@ -216,3 +216,10 @@ func TestWaitsFromBeforeAnAdditionDoNotAskForAnother(t *testing.T) {
 	l.nodes[0].CapacityWaiting = poller.Known[uint64](0)
 	l.stays("hold", 10*time.Minute)
 }
+
+func TestANeedPastSixtyFourBitsIsNotASmallOne(t *testing.T) {
+	l := newTimeline(t, 1, 1<<63) // At half of a cap of 1, that is 2^64 nodes.
+	l.limits.MaxResidentCells, l.settings.Targets.Cells = poller.Known[uint64](1), 50
+	l.poll()
+	l.needs(recommend.ReasonCells, math.MaxInt32)
+}

@@ -23,7 +23,7 @@ func (d *Document) WriteText(w io.Writer, terminal Terminal) error {
 	t.wrap("", d.Lead, Quiet)
 	for _, section := range d.Sections {
 		if section.Title != "" {
-			title, badge := printable(section.Title), printable(section.Badge.Text)
+			title, badge := Printable(section.Title), Printable(section.Badge.Text)
 			rule := strings.Repeat("─", max(t.Width-runewidth.StringWidth(title+badge)-7, 2))
 			t.line("")
 			t.line(t.paint("── ", Quiet) + t.paint(title, strong) + t.paint(" "+rule+"── ", Quiet) + t.paint(badge, section.Badge.Tone))
@@ -60,7 +60,7 @@ func (t textWriter) block(block Block) {
 	case Code:
 		t.wrap("", b.Label, Plain)
 		for line := range strings.SplitSeq(strings.TrimRight(b.Text, "\n"), "\n") {
-			t.line("    " + t.paint(printable(line), Notice))
+			t.line("    " + t.paint(Printable(line), Notice))
 		}
 	case Facts:
 		var rows [][]Phrase
@@ -84,7 +84,7 @@ func (t textWriter) grid(columns []Column, rows [][]Phrase) {
 	widths := make([]int, len(columns))
 	for _, row := range rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], runewidth.StringWidth(printable(cell.Text)))
+			widths[i] = max(widths[i], runewidth.StringWidth(Printable(cell.Text)))
 		}
 	}
 	used := 0
@@ -99,14 +99,14 @@ func (t textWriter) grid(columns []Column, rows [][]Phrase) {
 			if columns[i].Numeric {
 				fill = runewidth.FillLeft
 			}
-			line.WriteString(t.paint(fill(printable(cell.Text), widths[i]), cell.Tone) + strings.Repeat(" ", gutter))
+			line.WriteString(t.paint(fill(Printable(cell.Text), widths[i]), cell.Tone) + strings.Repeat(" ", gutter))
 		}
 		switch cell := row[last]; {
 		case columns[last].Numeric:
-			t.line(line.String() + t.paint(runewidth.FillLeft(printable(cell.Text), widths[last]), cell.Tone))
+			t.line(line.String() + t.paint(runewidth.FillLeft(Printable(cell.Text), widths[last]), cell.Tone))
 		case beside:
 			lead := line.String()
-			for _, part := range fold(printable(cell.Text), t.Width-used) {
+			for _, part := range fold(Printable(cell.Text), t.Width-used) {
 				t.line(lead + t.paint(part, cell.Tone))
 				lead = strings.Repeat(" ", used)
 			}
@@ -123,7 +123,7 @@ func (t textWriter) wrap(indent, text string, tone Tone) {
 	if text == "" {
 		return
 	}
-	for _, line := range fold(printable(text), t.Width-len(indent)) {
+	for _, line := range fold(Printable(text), t.Width-len(indent)) {
 		t.line(indent + t.paint(line, tone))
 	}
 }
@@ -155,8 +155,8 @@ func (t textWriter) paint(text string, tone Tone) string {
 	return "\x1b[" + code + "m" + text + "\x1b[0m"
 }
 
-// printable spells out the characters that would move the cursor, end a line or reorder one.
-func printable(text string) string {
+// Printable spells out the characters that would move the cursor, end a line or reorder one.
+func Printable(text string) string {
 	acts := func(r rune) bool { return unicode.IsControl(r) || r > 0xff && unicode.Is(unicode.Bidi_Control, r) }
 	if !strings.ContainsFunc(text, acts) {
 		return text

@@ -71,7 +71,7 @@ func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Stu
 			busiest = load
 		}
 	}
-	study.Unit = UnitOf(busiest)
+	study.Unit = unitOf(busiest)
 
 	m.advance(now)
 	o := m.look(week)

@@ -70,7 +70,7 @@ func (p *Planner) Plan(settings recommend.Settings, obs *recommend.Observation, 
 	o := occasion{now.Truncate(part), obs.Size(), settings.MinReplicas, settings.MaxReplicas, settings.Targets.Peak, asking}
 	if o != p.occasion {
 		p.occasion = o
-		p.plan = p.replan(settings, UnitOf(load), now)
+		p.plan = p.replan(settings, unitOf(load), now)
 	}
 	return new(p.plan)
 }

@@ -17,8 +17,8 @@ type Unit struct {
 	PerNode float64
 }
 
-// UnitOf returns the unit of whichever limit a load is nearer.
-func UnitOf(load recommend.Load) Unit {
+// unitOf returns the unit of whichever limit a load is nearer.
+func unitOf(load recommend.Load) Unit {
 	cells := recommend.Load{Cells: load.Cells, CellCap: load.CellCap}
 	if load.CellCap.IsKnown() && cells.Demand().Or(0) >= load.Demand().Or(0) {
 		return Unit{PerNode: float64(load.CellCap.Or(0))}

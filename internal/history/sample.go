@@ -44,9 +44,6 @@ type Sample struct {
 // End is when the sample's span ends.
 func (s *Sample) End() time.Time { return s.Start.Add(SampleWidth) }
 
-// AllAnswered reports whether every node answered every poll.
-func (s *Sample) AllAnswered() bool { return s.Observed > 0 && s.Complete == s.Observed }
-
 // sampleOf returns one poll as a sample in which it stands for span.
 func sampleOf(view *fleet.View, start time.Time, span time.Duration) Sample {
 	advice, load := &view.Advice, &view.Advice.Load

@@ -70,7 +70,7 @@ func TestAOnePollPeakOutlastsCompaction(t *testing.T) {
 			t.Fatalf("sample %d has a peak of %v", i, s.PeakCells)
 		}
 	}
-	if s := samples[12]; !s.PeakAt.Equal(spike) || !s.PeakMemory.Is(2987<<20) || s.MeanCells != 1099.35 || !s.AllAnswered() {
+	if s := samples[12]; !s.PeakAt.Equal(spike) || !s.PeakMemory.Is(2987<<20) || s.MeanCells != 1099.35 || s.Complete != history.SampleWidth {
 		t.Errorf("the sample of the spike at %s is %+v", spike, s)
 	}
 	if got, want := observed(samples), f.Now.Sub(historytest.Monday()); got != want {
@@ -90,7 +90,7 @@ func TestUnknownIsNotZero(t *testing.T) {
 	f.Run(5 * time.Minute)
 
 	s := period(t, store, f).Samples
-	if len(s) != 4 || !s[0].PeakCells.Is(0) || s[0].Threshold.IsKnown() || !s[1].PeakCells.Is(600) || s[1].AllAnswered() ||
+	if len(s) != 4 || !s[0].PeakCells.Is(0) || s[0].Threshold.IsKnown() || !s[1].PeakCells.Is(600) || s[1].Complete == s[1].Observed ||
 		s[2].PeakCells.IsKnown() || s[2].Observed != 0 || s[3].Start.Sub(s[2].End()) != time.Hour {
 		t.Errorf("want an idle, a partial and a silent sample, then a gap; got %+v", s)
 	}

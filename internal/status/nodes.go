@@ -8,6 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/mattn/go-runewidth"
 
+	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -22,7 +23,7 @@ func (s *screen) nodes(nodes []web.Node) {
 	tones := []style{dim}
 	for i := range nodes {
 		condition, tone := condition(&nodes[i])
-		rows, tones = append(rows, append([]string{printable(nodes[i].Name), condition}, figures(&nodes[i])...)), append(tones, tone)
+		rows, tones = append(rows, append([]string{document.Printable(nodes[i].Name), condition}, figures(&nodes[i])...)), append(tones, tone)
 	}
 	widths := columnWidths(rows)
 	s.line("")
@@ -63,7 +64,7 @@ func columnWidths(rows [][]string) []int {
 func condition(n *web.Node) (string, style) {
 	switch {
 	case n.Failure != nil:
-		return printable(string(n.Failure.Cause)), red
+		return document.Printable(string(n.Failure.Cause)), red
 	case n.State == nil:
 		return unknown, red
 	case n.State.Shedding.Is(true):

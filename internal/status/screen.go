@@ -2,9 +2,10 @@ package status
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
+
+	"github.com/celld-exporter/celld-exporter/internal/document"
 )
 
 const width = 100
@@ -43,7 +44,7 @@ func (s *screen) paragraph(tone style, label, text string) {
 		s.line(s.paint(tone, label+line))
 		label, line = strings.Repeat(" ", len(label)), ""
 	}
-	for word := range strings.SplitSeq(printable(text), " ") {
+	for word := range strings.SplitSeq(document.Printable(text), " ") {
 		for piece := range strings.SplitSeq(runewidth.Wrap(word, room), "\n") {
 			if line != "" && runewidth.StringWidth(line)+1+runewidth.StringWidth(piece) > room {
 				flush()
@@ -57,17 +58,7 @@ func (s *screen) paragraph(tone style, label, text string) {
 // verbatim writes text that is to be copied, unwrapped.
 func (s *screen) verbatim(label, text string) {
 	for line := range strings.Lines(text) {
-		s.line(label + printable(strings.TrimSuffix(line, "\n")))
+		s.line(label + document.Printable(strings.TrimSuffix(line, "\n")))
 		label = strings.Repeat(" ", len(label))
 	}
-}
-
-// printable keeps text from elsewhere from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
 }

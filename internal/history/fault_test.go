@@ -17,7 +17,8 @@ import (
 
 func execute(t *testing.T, path, statements string) *sql.DB {
 	t.Helper()
-	db, err := sql.Open("sqlite", path)
+	// A store may be in the middle of a write of its own.
+	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(60000)")
 	if err == nil {
 		_, err = db.Exec(statements)
 	}

@@ -11,14 +11,21 @@ import (
 )
 
 // FreeAddress returns a loopback HOST:PORT that nothing listens on. The port is
-// below those that the kernel hands out, so no connection takes it meanwhile.
+// below those that the kernel hands out, so no connection takes it meanwhile. The
+// UDP port of that number is held until the test ends, which keeps every other
+// test, in any process, from being given the same one.
 func FreeAddress(tb testing.TB) string {
 	tb.Helper()
 	for range 100 {
-		listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000)))
-		if err == nil {
+		address := fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		tb.Cleanup(func() { claim.Close() })
+		if listener, err := net.Listen("tcp", address); err == nil {
 			listener.Close()
-			return listener.Addr().String()
+			return address
 		}
 	}
 	tb.Fatal("no free port on loopback")

@@ -66,3 +66,11 @@ func smallest(a, b poller.Optional[uint64]) poller.Optional[uint64] {
 	}
 	return a
 }
+
+// when returns n if the condition holds, and otherwise 0.
+func when(condition bool, n int) int {
+	if condition {
+		return n
+	}
+	return 0
+}

@@ -13,13 +13,14 @@ const idleCPU Percent = 35
 // cpu asks for one more node while the average is above its target. It allows a
 // removal only below 35% and at most half the target.
 func cpu(e *evaluation) reading {
+	const ifUnread = "run celld v0.4.1 or later with a bucket, or remove the fleet's cpuPercent target"
 	target := float64(e.targets.CPU)
 	if target <= 0 {
 		return reading{detail: "off: no cpuPercent target is set"}
 	}
 	share, known := e.load.CPU.Get()
 	if !known {
-		return reading{unreadable: true, detail: "no node reports its CPU, which takes celld v0.4.1 and a bucket"}
+		return reading{ifUnread: ifUnread, detail: "no node reports its CPU, which takes celld v0.4.1 and a bucket"}
 	}
 	// Rounding to celld's own precision keeps 70% from being a hair above 70%.
 	used := math.Round(share*1e4) / 100
@@ -33,7 +34,7 @@ func cpu(e *evaluation) reading {
 	}
 	r.toKeep, r.toRemove = max(r.toKeep, floor), max(r.toRemove, floor)
 	if silent := e.count(func(s *poller.State) bool { return !s.CPUPercentX100.IsKnown() }); silent > 0 {
-		r.unreadable = true
+		r.ifUnread = ifUnread
 		r.detail += ", without " + nodeCount(silent) + " that reported no CPU"
 	}
 	return r

@@ -3,8 +3,6 @@ package recommend
 import (
 	"fmt"
 	"time"
-
-	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // removal is open advice down; the zero removal is none.
@@ -50,11 +48,6 @@ func (e *evaluation) smallestSafeSize() int {
 		least = e.obs.Plan.Size
 	}
 	return e.atLeastMinimum(max(least, e.state.calm.needed.value(), e.state.beforeRemoval.value(), e.regrettedSize()))
-}
-
-// regrettedSize is the size that a recent removal had to be undone to, or 0.
-func (e *evaluation) regrettedSize() int {
-	return when(e.within(e.state.undone.at, regret), e.state.undone.size)
 }
 
 // atLeastMinimum ignores the maximum: a fleet above it comes down by the same rules as any other.
@@ -129,25 +122,4 @@ func (e *evaluation) tightest() *need {
 		return memory
 	}
 	return cells
-}
-
-// nextRemoved names the node that would go: the one that the workload would
-// take or, where a person chooses, the emptiest.
-func (e *evaluation) nextRemoved() *Removal {
-	w := e.obs.Workload
-	var chosen *poller.Node
-	for i := range e.obs.Snapshot.Nodes {
-		node := &e.obs.Snapshot.Nodes[i]
-		emptier := node.State != nil && !isRouter(node) && (chosen == nil || node.State.Occupied <= chosen.State.Occupied)
-		if w == nil && emptier || w != nil && node.Name == w.NextRemoved {
-			chosen = node
-		}
-	}
-	switch {
-	case chosen == nil:
-		return nil
-	case chosen.State == nil:
-		return &Removal{Node: chosen.Name}
-	}
-	return &Removal{chosen.Name, poller.Known(chosen.State.Occupied), chosen.State.WebSockets}
 }

@@ -122,24 +122,3 @@ func (e *evaluation) dress(d decision) Recommendation {
 	}
 	return r
 }
-
-// lasted reports whether something that began at since has gone on for span. A zero since never began.
-func (e *evaluation) lasted(since time.Time, span time.Duration) bool {
-	return !since.IsZero() && e.now.Sub(since) >= span
-}
-
-// within reports whether something that last happened at last is less than span ago.
-func (e *evaluation) within(last time.Time, span time.Duration) bool {
-	return !last.IsZero() && e.now.Sub(last) < span
-}
-
-// streak returns when a condition began to hold without a break, or zero if it does not hold now.
-func (e *evaluation) streak(since time.Time, holds bool) time.Time {
-	switch {
-	case !holds:
-		return time.Time{}
-	case since.IsZero():
-		return e.now
-	}
-	return since
-}

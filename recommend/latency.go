@@ -17,7 +17,10 @@ func latency(e *evaluation) reading {
 	case measured.Idle:
 		return reading{detail: "the fleet is serving no requests"}
 	case !known:
-		return reading{unreadable: true, detail: "latency cannot be read: " + cmp.Or(measured.Problem, "there is no reading")}
+		return reading{
+			detail:   "latency cannot be read: " + cmp.Or(measured.Problem, "there is no reading"),
+			ifUnread: "point --prometheus-url at a Prometheus that has the metric, give the fleet a p95LatencyQuery, or remove its p95LatencyMs target",
+		}
 	}
 
 	detail := func(side string) string {
@@ -42,21 +45,4 @@ func (e *evaluation) stretchOnSurvivors() float64 {
 		return math.Inf(1)
 	}
 	return (1 - busy) / (1 - busy*crowding)
-}
-
-// gauge is the reading of a level that says that a fleet is too small, and not by how much.
-func (e *evaluation) gauge(level, target float64, detail func(side string) string) reading {
-	if level > target {
-		r := exactly(e.more(1), detail("above"))
-		r.level = level
-		return r
-	}
-	r := reading{detail: detail("within")}
-	if level*float64(whole) > target*float64(retractShare) {
-		r.toRetract = e.more(1)
-	}
-	if level*float64(whole) > target*float64(removeShare) {
-		r.toRemove = e.current
-	}
-	return r
 }

@@ -1,8 +1,6 @@
 package recommend
 
-import (
-	"github.com/celld-exporter/celld-exporter/poller"
-)
+import "github.com/celld-exporter/celld-exporter/poller"
 
 // Load is a fleet's totals at one poll, over the nodes that answered.
 type Load struct {

@@ -9,16 +9,17 @@ import (
 // memory sizes the fleet so that celld's pressure figure stays within the
 // target share of the threshold at which it sheds.
 func memory(e *evaluation) reading {
+	const ifUnread = "run celld v0.2.1 or later, which reports its memory"
 	if !e.load.Threshold.IsKnown() {
 		return headroom(e)
 	}
 	if !e.load.MemoryBytes.IsKnown() {
-		return reading{unreadable: true, detail: "no node reports its memory, which takes celld v0.2.1"}
+		return reading{ifUnread: ifUnread, detail: "no node reports its memory, which takes celld v0.2.1"}
 	}
 	c := e.memoryCapacity()
 	r := c.reading(e, byteSize(c.load.Or(0))+" of memory is")
 	if silent := e.count(func(s *poller.State) bool { return !s.InUseBytes.IsKnown() }); silent > 0 {
-		r.unreadable = true
+		r.ifUnread = ifUnread
 		r.detail += ", without " + nodeCount(silent) + " that reported no memory"
 	}
 	return r

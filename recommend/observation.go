@@ -39,7 +39,7 @@ type Workload struct {
 	Obstacle *Blocked
 	// NextRemoved names the node that a removal would take; empty if that cannot be known.
 	NextRemoved string
-	// HiddenLimit, when not empty, says why the nodes may have a limit that cannot be read. It forbids advice down.
+	// HiddenLimit, when not empty, says why the fleet or its nodes may have a limit that cannot be read. It forbids advice down.
 	HiddenLimit string
 	// LimitsFixed is true when changing a celld setting means recreating the fleet.
 	LimitsFixed bool

@@ -35,6 +35,10 @@ func queueing(e *evaluation) reading {
 	return r
 }
 
+func queueingCure(*evaluation) string {
+	return "busy cells never leave their node, so raise CELLD_MAX_RESIDENT_CELLS or spread new cells at the load balancer"
+}
+
 // isQueueing reports whether cells wait for room on a node. Without idle
 // eviction a node lives at its cap, where every new cell waits for the eviction
 // that it causes, so there only the waits beyond those count.

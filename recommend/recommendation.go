@@ -123,25 +123,3 @@ type Removal struct {
 
 // Resize is an observed change of a fleet's size.
 type Resize struct{ From, To int }
-
-// Finding is a fault that resizing will not mend.
-type Finding struct {
-	Code     Code     `json:"code"`
-	Severity Severity `json:"severity"`
-	// Detail is the evidence, in numbers.
-	Detail string `json:"detail"`
-	Remedy string `json:"remedy"`
-}
-
-// Code is the stable name of a kind of [Finding].
-type Code string
-
-// Severity is how much a [Finding] matters.
-type Severity string
-
-// The severities. A healthy fleet has no finding above [Info].
-const (
-	Info     Severity = "info"
-	Warning  Severity = "warning"
-	Critical Severity = "critical" // The service is being harmed now.
-)

@@ -32,7 +32,7 @@ func (e *evaluation) noteRelief() {
 	var reliefs []relief
 	for i := range e.needs {
 		n := &e.needs[i]
-		r, firing := relief{name: n.name}, n.symptom && n.nodes > 0
+		r, firing := relief{name: n.name}, n.cure != nil && n.nodes > 0
 		if at := slices.IndexFunc(e.state.reliefs, func(r relief) bool { return r.name == n.name }); at >= 0 {
 			r = e.state.reliefs[at]
 		}
@@ -46,8 +46,8 @@ func (e *evaluation) noteRelief() {
 		if r.onTrial && firing && (n.immediate || e.lasted(r.firingSince, e.settings.ScaleUp.Window)) {
 			e.judge(&r)
 		}
-		if r.unrelieved >= futileAdditions && n.futile == "" {
-			n.futile = "the last two additions did not relieve it; " + e.realRemedy(n.name)
+		if r.unrelieved >= futileAdditions && n.futile == "" && n.cure != nil {
+			n.futile = "the last two additions did not relieve it; " + n.cure(e)
 		}
 		reliefs = append(reliefs, r)
 	}
@@ -113,18 +113,6 @@ func smooth(average, level float64) float64 {
 		return level
 	}
 	return average + (level-average)/4
-}
-
-func (e *evaluation) realRemedy(symptom Reason) string {
-	switch {
-	case symptom == ReasonShedding && e.idleEvictionOff():
-		return idleEvictionRemedy
-	case symptom == ReasonShedding:
-		return "look on that node for one large cell, a leak, or a CELLD_MAX_RSS_MB that is too low"
-	case symptom == ReasonQueueing:
-		return "busy cells never leave their node, so raise CELLD_MAX_RESIDENT_CELLS or spread new cells at the load balancer"
-	}
-	return "one cell runs on one node, so look for a busy cell, slow application code or a slow bucket"
 }
 
 // harmKeepsReturning reports a silenced urgent signal that is only between two of its spells.

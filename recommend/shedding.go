@@ -11,7 +11,10 @@ import (
 func shedding(e *evaluation) reading {
 	if e.load.Shedding == 0 {
 		if unknown := e.count(func(s *poller.State) bool { return !s.Shedding.IsKnown() }); unknown > 0 {
-			return reading{unreadable: true, detail: nodeCount(unknown) + " did not say whether it is shedding"}
+			return reading{
+				detail:   nodeCount(unknown) + " did not say whether it is shedding",
+				ifUnread: "see what /state gives for shedding on these nodes: a newer celld may need a newer exporter",
+			}
 		}
 		return reading{detail: "no node is shedding"}
 	}
@@ -38,6 +41,13 @@ func shedding(e *evaluation) reading {
 	r := exactly(e.more(e.load.Shedding), detail)
 	r.futile = "it holds no cells to move; " + emptySheddingRemedy(example)
 	return r
+}
+
+func sheddingCure(e *evaluation) string {
+	if e.idleEvictionOff() {
+		return idleEvictionRemedy
+	}
+	return "look on that node for one large cell, a leak, or a CELLD_MAX_RSS_MB that is too low"
 }
 
 // shedsEmpty reports whether a node is shedding though it has held no cell for

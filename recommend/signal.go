@@ -3,12 +3,12 @@ package recommend
 // signals returns every signal, in the order that breaks ties.
 func signals() []signal {
 	return []signal{
-		{name: ReasonShedding, measure: shedding, urgent: true, immediate: true, symptom: true},
-		{name: ReasonQueueing, measure: queueing, urgent: true, immediate: true, symptom: true},
+		{name: ReasonShedding, measure: shedding, urgent: true, immediate: true, cure: sheddingCure},
+		{name: ReasonQueueing, measure: queueing, urgent: true, immediate: true, cure: queueingCure},
 		{name: ReasonCells, measure: cells, outcome: cellsOutcome},
 		{name: ReasonMemory, measure: memory, outcome: memoryOutcome},
-		{name: ReasonLatency, measure: latency, symptom: true},
-		{name: ReasonCPU, measure: cpu, symptom: true},
+		{name: ReasonLatency, measure: latency, cure: slownessCure},
+		{name: ReasonCPU, measure: cpu, cure: slownessCure},
 		{name: ReasonForecast, measure: forecast, immediate: true},
 	}
 }
@@ -23,8 +23,9 @@ type signal struct {
 	urgent bool
 	// immediate signals do not wait for the scale-up window.
 	immediate bool
-	// A symptom asks for one more node without knowing that one will help.
-	symptom bool
+	// cure is set for a symptom, which asks for one more node without knowing
+	// that one will help. It says what to do when none does.
+	cure func(*evaluation) string
 }
 
 // reading is what a signal says at one poll. The zero reading, with a detail, abstains.
@@ -40,13 +41,16 @@ type reading struct {
 	toKeep int
 	// level is a symptom's strength, where it has one. It shows whether an addition helped.
 	level float64
-	// unreadable is true when the signal is configured and lacks data, which forbids advice down.
-	unreadable bool
+	// ifUnread, set when the signal is configured and lacks data, says how to get it.
+	ifUnread string
 	// futile, when not empty, says why more nodes would not relieve this need.
 	futile string
 	// discounted is true when the signal abstains from a need that idle cells may explain.
 	discounted bool
 }
+
+// unreadable reports a lack of data, which forbids advice down.
+func (r *reading) unreadable() bool { return r.ifUnread != "" }
 
 // The margins that keep advice from flapping at a boundary.
 const (

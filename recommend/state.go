@@ -1,8 +1,6 @@
 package recommend
 
 import (
-	"fmt"
-	"hash/fnv"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -57,39 +55,4 @@ type windows struct {
 	seenWhole bool
 	excess    excess
 	calm      calm
-}
-
-// identity names advice for as long as it points one way.
-type identity struct {
-	id    string
-	since time.Time
-}
-
-func (e *evaluation) identify(known identity, action Action) identity {
-	if known.id != "" {
-		return known
-	}
-	hash := fnv.New64a()
-	fmt.Fprintf(hash, "%q %q %s %d", e.settings.Namespace, e.settings.Fleet, action, e.now.UnixNano())
-	return identity{fmt.Sprintf("%016x", hash.Sum64()), e.now}
-}
-
-// basis is what needs are counted against. Counts on different bases do not compare.
-type basis struct {
-	targets            Targets
-	minimum            int
-	cellCap, threshold poller.Optional[uint64]
-}
-
-// noteBasis forgets the needs that were counted against other targets or limits.
-func (e *evaluation) noteBasis() {
-	if e.load.Nodes == 0 {
-		return
-	}
-	now := basis{e.targets, e.settings.MinReplicas, e.load.CellCap, e.load.Threshold}
-	if before := e.state.basis; before != now && before != (basis{}) {
-		e.state.addition.recent = nil
-		e.state.calm.since = e.now
-	}
-	e.state.basis = now
 }

@@ -116,7 +116,7 @@ func (e *evaluation) retract() {
 	if least := e.settings.Bound(0, e.current); least > needed {
 		needed, reason = least, ReasonBelowMinimum
 	}
-	if e.load.Answered == 0 || e.roll.unheard > 0 || e.need(a.reason).unreadable {
+	if e.load.Answered == 0 || e.roll.unheard > 0 || e.need(a.reason).unreadable() {
 		needed, reason = max(needed, a.size), a.reason
 	} else if e.roll.missed > 0 && needed < a.size && a.recent != nil {
 		return // One miss is no evidence either way, and in a large fleet some node is always missing one.
@@ -174,12 +174,4 @@ func (e *evaluation) evidence() string {
 		evidence = harm.detail + ", and " + evidence
 	}
 	return evidence
-}
-
-// when returns n if the condition holds, and otherwise 0.
-func when(condition bool, n int) int {
-	if condition {
-		return n
-	}
-	return 0
 }

@@ -6,9 +6,7 @@
 package exporter
 
 import (
-	"cmp"
 	"iter"
-	"slices"
 
 	"github.com/prometheus/client_golang/prometheus"
 	dto "github.com/prometheus/client_model/go"
@@ -25,9 +23,8 @@ type Fleet struct {
 	Recommendation recommend.Recommendation
 }
 
-// Collector exports fleets. Register it as a [prometheus.Collector], or serve it
-// as a [prometheus.Gatherer], which gives the same series for a fraction of the
-// work, because it need not check or sort them.
+// Collector exports fleets. Register it as a [prometheus.Collector], or serve
+// its [Collector.Families].
 type Collector struct {
 	fleets func() []Fleet
 	nodes  []metric[poller.Node]
@@ -59,13 +56,9 @@ func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 }
 
-// Gather implements [prometheus.Gatherer]. Series share their label pairs, so do not change them.
-func (c *Collector) Gather() ([]*dto.MetricFamily, error) {
-	return slices.SortedFunc(c.Families(), func(a, b *dto.MetricFamily) int { return cmp.Compare(a.GetName(), b.GetName()) }), nil
-}
-
-// Families gives what [Collector.Gather] does, unsorted and one family at a
-// time, so that a large scrape need never be in memory as a whole.
+// Families gives the series that a registry would, unchecked, unsorted and one
+// family at a time, so that a large scrape is cheap and never in memory as a
+// whole. Series share their label pairs, so do not change them.
 func (c *Collector) Families() iter.Seq[*dto.MetricFamily] {
 	return func(yield func(*dto.MetricFamily) bool) {
 		for _, family := range c.eachFamily {

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
@@ -60,6 +61,12 @@ func everything() Fleet {
 
 func collectorOf(fleets ...Fleet) *Collector { return NewCollector(func() []Fleet { return fleets }) }
 
+func familiesOf(c *Collector) prometheus.GathererFunc {
+	return func() ([]*dto.MetricFamily, error) {
+		return slices.SortedFunc(c.Families(), func(a, b *dto.MetricFamily) int { return strings.Compare(a.GetName(), b.GetName()) }), nil
+	}
+}
+
 func evaluated(name string, nodes ...poller.Node) Fleet {
 	f := Fleet{Settings: recommend.Settings{Fleet: name}, Observation: recommend.Observation{Snapshot: poller.Snapshot{Nodes: nodes}}}
 	f.Recommendation = recommend.EvaluateOnce(f.Settings, f.Observation, time.Unix(1_800_000_000, 0))
@@ -83,7 +90,7 @@ func exposition(t *testing.T, gatherer prometheus.Gatherer) string {
 
 func TestEveryMetric(t *testing.T) {
 	c := collectorOf(everything())
-	text := exposition(t, c)
+	text := exposition(t, familiesOf(c))
 	testenv.Golden(t, filepath.Join("testdata", "everything.prom"), text)
 	if got, want := strings.Count(text, "# TYPE"), len(c.nodes)+len(c.whole); got != want {
 		t.Errorf("the fixture has %d of the %d metrics", got, want)
@@ -93,13 +100,13 @@ func TestEveryMetric(t *testing.T) {
 	}
 }
 
-func TestCollectorAndGathererGiveTheSameSeries(t *testing.T) {
+func TestARegistryAndFamiliesGiveTheSameSeries(t *testing.T) {
 	odd := evaluated("a \"quoted\"\\\n名\xff", poller.Node{Target: poller.Target{Name: "\xfe"}, State: &poller.State{}})
 	c, registry := collectorOf(everything(), odd, evaluated("empty")), prometheus.NewPedanticRegistry()
 	registry.MustRegister(c)
 	lines := func(g prometheus.Gatherer) []string { return slices.Sorted(strings.Lines(exposition(t, g))) }
-	if diff := cmp.Diff(lines(registry), lines(c)); diff != "" {
-		t.Errorf("(-Collector +Gatherer):\n%s", diff)
+	if diff := cmp.Diff(lines(registry), lines(familiesOf(c))); diff != "" {
+		t.Errorf("(-Collector +Families):\n%s", diff)
 	}
 }
 
@@ -117,7 +124,7 @@ func TestEveryValueIsFiniteOrAbsent(t *testing.T) {
 		fleets = append(fleets, evaluated(name+"-full", node("a", full), node("b", full)),
 			evaluated(name+"-idle", node("a", &poller.State{})), evaluated(name+"-silent", silent))
 	}
-	text := exposition(t, collectorOf(append(fleets, evaluated("no nodes"))...))
+	text := exposition(t, familiesOf(collectorOf(append(fleets, evaluated("no nodes"))...)))
 	if bad := regexp.MustCompile(`(?m)^celld.* (NaN|\+Inf|-.*)$`).FindAllString(text, -1); bad != nil {
 		t.Errorf("got %q", bad)
 	}

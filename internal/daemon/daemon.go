@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -146,6 +147,20 @@ func (d *Daemon) Views() []fleet.View {
 		}
 	}
 	return views
+}
+
+// Exported returns the fleets to export: none on a standby, which would double every total.
+func (d *Daemon) Exported() []exporter.Fleet {
+	if !d.opts.leading() {
+		return nil
+	}
+	var fleets []exporter.Fleet
+	for _, w := range d.current() {
+		if v := w.view.Load(); v != nil {
+			fleets = append(fleets, exporter.Fleet{Settings: v.Spec.Settings, Observation: v.Observation, Recommendation: v.Advice.Recommendation})
+		}
+	}
+	return fleets
 }
 
 // Ready reports whether every fleet has had its first poll, whatever the

@@ -5,7 +5,6 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
-	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -95,20 +94,6 @@ func (d *Daemon) Collect(metrics chan<- prometheus.Metric) {
 	gauge(h.nodes, float64(nodes))
 	gauge(h.leader, oneIf(d.opts.leading()), strconv.Itoa(d.opts.Shard))
 	gauge(h.shards, float64(max(d.opts.Shards, 1)))
-}
-
-// Exported returns the fleets to export: none on a standby, which would double every total.
-func (d *Daemon) Exported() []exporter.Fleet {
-	if !d.opts.leading() {
-		return nil
-	}
-	var fleets []exporter.Fleet
-	for _, w := range d.current() {
-		if v := w.view.Load(); v != nil {
-			fleets = append(fleets, exporter.Fleet{Settings: v.Spec.Settings, Observation: v.Observation, Recommendation: v.Advice.Recommendation})
-		}
-	}
-	return fleets
 }
 
 func oneIf(condition bool) float64 {

@@ -43,20 +43,19 @@ func (c *accessCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	cluster := w.cluster.(*kube.Cluster)
 	exporter, err := manifest.Exporter{
 		Namespace: c.ExporterNamespace, ServiceAccount: c.ExporterServiceAccount, Labels: c.ExporterLabels,
 		TrustDomain: c.TrustDomain, MeshRoot: c.RootNamespace,
-	}.Locate(ctx, cluster.Client())
+	}.Locate(ctx, w.cluster.Client())
 	if err != nil {
 		return usageError{err}
 	}
-	documents, err := manifest.Access(ctx, cluster.Client(), cluster.Details(), exporter, logger)
+	documents, err := manifest.Access(ctx, w.cluster.Client(), w.cluster.Details(), exporter, logger)
 	if err != nil {
 		return err
 	}
 	if len(documents) == 0 {
-		logger.Info("nothing to apply", "fleets", len(cluster.Details()))
+		logger.Info("nothing to apply", "fleets", len(w.cluster.Details()))
 	}
 	return manifest.Write(os.Stdout, documents)
 }
@@ -81,8 +80,8 @@ func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
 		return err
 	}
 	found := map[fleet.ID]*kube.Fleet{}
-	if cluster, ok := w.cluster.(*kube.Cluster); ok {
-		for _, f := range cluster.Details() {
+	if w.cluster != nil {
+		for _, f := range w.cluster.Details() {
 			found[f.ID] = &f
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/kube"
 )
 
 // wiring is what each group of flags attaches its feature to.
@@ -24,8 +25,9 @@ type wiring struct {
 	// once is true for a command that looks once and exits.
 	once bool
 
-	config   *config.Config
-	cluster  discovery.Cluster
+	config *config.Config
+	// cluster is nil outside Kubernetes.
+	cluster  *kube.Cluster
 	resolver *discovery.Resolver
 	daemon   daemon.Options
 	// views is empty until the daemon runs.
@@ -79,7 +81,11 @@ func (f *fleetFlags) attach(w *wiring) error {
 	if err := f.Cluster.attach(w); err != nil {
 		return err
 	}
-	w.resolver = discovery.New(w.config, w.cluster, w.logger)
+	var cluster discovery.Cluster
+	if w.cluster != nil {
+		cluster = w.cluster
+	}
+	w.resolver = discovery.New(w.config, cluster, w.logger)
 	w.resolver.Refresh(w.ctx)
 	w.daemon.Source, w.daemon.Interval, w.daemon.Timeout = w.resolver, w.config.PollInterval, w.config.PollTimeout
 	return nil

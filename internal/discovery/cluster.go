@@ -21,11 +21,8 @@ type Cluster interface {
 type Found struct {
 	ID fleet.ID
 	// Targets carry the limits that each pod itself sets, which no configuration overrides.
-	Targets []poller.Target
-	// LimitSources says where the pods' limits came from, by the setting's key:
-	// "resources.maxResidentCells", "resources.memory", "resources.maxRSSMB",
-	// "resources.cpus" and "resources.idleEviction"; and "port".
-	LimitSources map[string]string
+	Targets    []poller.Target
+	PodSources PodSources
 	// HiddenCap and HiddenThreshold, when not empty, say why a pod may set that limit out of sight.
 	HiddenCap, HiddenThreshold string
 	Workload                   recommend.Workload
@@ -33,8 +30,11 @@ type Found struct {
 	// Settings are those of the fleet's owner, which Source names.
 	Settings config.Settings
 	Source   string
-	Least    Least
-	Owner    apply.Owner
+	// HiddenSettings, when not empty, says why the owner's settings cannot be read.
+	HiddenSettings string
+	// Least and Most are the sizes that the owner accepts, whatever the configuration says.
+	Least, Most Bound
+	Owner       apply.Owner
 	// OwnerFor completes an owner that the configuration names with what the
 	// cluster knows of it, such as its present value. It may be nil.
 	OwnerFor func(configured apply.Owner) apply.Owner
@@ -42,8 +42,11 @@ type Found struct {
 	Stale string
 }
 
-// Least is the smallest size that a fleet's owner accepts, whatever the configuration says.
-type Least struct {
+// PodSources say where the pods' port and each of their limits came from, or why one is unknown.
+type PodSources struct{ Port, Cap, Memory, Threshold, CPUs, IdleEviction string }
+
+// Bound is a limit on a fleet's size. The zero Bound is none.
+type Bound struct {
 	Replicas int
 	// Field is the one of the owner's that demands it.
 	Field string

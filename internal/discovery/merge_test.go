@@ -40,7 +40,7 @@ func prodChat() Found {
 			{Name: "chat-0", Address: "127.0.0.2:8081", Limits: poller.Limits{MaxResidentCells: poller.Known[uint64](120)}},
 			{Name: "chat-1", Address: "127.0.0.3:8081"},
 		},
-		LimitSources: map[string]string{"resources.maxResidentCells": "env"},
+		PodSources:   PodSources{Cap: "env"},
 		WorkloadName: "chat-celld",
 		Settings:     config.Settings{MinReplicas: poller.Known(3), MaxReplicas: poller.Known(10), CellsTarget: poller.Known[recommend.Percent](60)},
 		Source:       "WorkerApp",
@@ -131,7 +131,7 @@ func TestAPodsMemoryLimitBeatsADefaultThreshold(t *testing.T) {
 
 func TestNoMinimumIsBelowTheLeastThatTheOwnerAccepts(t *testing.T) {
 	found := prodChat()
-	found.Settings, found.Least = config.Settings{}, Least{3, "spec.durability"}
+	found.Settings, found.Least = config.Settings{}, Bound{3, "spec.durability"}
 	for configuration, want := range map[string]string{
 		"{}": "3 from spec.durability of WorkerApp",
 		"fleets: [{name: chat, namespace: prod, autoscaling: {minReplicas: 1}}]": "3 from spec.durability of WorkerApp",
@@ -141,6 +141,37 @@ func TestNoMinimumIsBelowTheLeastThatTheOwnerAccepts(t *testing.T) {
 		expectOrigins(t, spec, "autoscaling.minReplicas", want)
 		if spec.Settings.MinReplicas < 3 {
 			t.Errorf("with %s, the minimum is %d", configuration, spec.Settings.MinReplicas)
+		}
+	}
+}
+
+func TestNoMaximumIsAboveTheMostThatTheOwnerAccepts(t *testing.T) {
+	found := prodChat()
+	found.Settings, found.Most = config.Settings{}, Bound{100, "spec.replicas"}
+	for configuration, want := range map[string]string{
+		"{}": "100 from spec.replicas of WorkerApp",
+		"fleets: [{name: chat, namespace: prod, autoscaling: {maxReplicas: 101}}]": "100 from spec.replicas of WorkerApp",
+		"defaults: {autoscaling: {maxReplicas: 99}}":                               "99 from defaults (config.yml:1)",
+	} {
+		spec := newObserved(t, configuration, clusterOf(found)).fleet("prod/chat")
+		expectOrigins(t, spec, "autoscaling.maxReplicas", want)
+		if most := spec.Settings.MaxReplicas; most < 99 || most > 100 {
+			t.Errorf("with %s, the maximum is %d", configuration, most)
+		}
+	}
+}
+
+func TestAnOwnerThatCannotBeReadForbidsShrinkingUntilTheEntryGivesAMinimum(t *testing.T) {
+	found := prodChat()
+	found.Settings, found.HiddenSettings = config.Settings{}, "it may not be read"
+	for configuration, forbidden := range map[string]bool{
+		"{}": true,
+		"defaults: {autoscaling: {minReplicas: 3}}":                              true,
+		"fleets: [{name: chat, namespace: prod, autoscaling: {minReplicas: 3}}]": false,
+	} {
+		got := newObserved(t, configuration, clusterOf(found)).fleet("prod/chat").Workload.HiddenLimit
+		if strings.HasPrefix(got, found.HiddenSettings) != forbidden {
+			t.Errorf("with %s, the doubt is %q", configuration, got)
 		}
 	}
 }

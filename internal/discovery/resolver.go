@@ -5,8 +5,8 @@ import (
 	"log/slog"
 	"net"
 	"slices"
+	"strings"
 	"sync"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -79,72 +79,6 @@ func (r *Resolver) Refresh(ctx context.Context) {
 	r.invalidate()
 }
 
-// Run follows the cluster, and each name and file on its own, until ctx ends.
-func (r *Resolver) Run(ctx context.Context) {
-	var clusterChanged <-chan struct{}
-	if r.cluster != nil {
-		clusterChanged = r.cluster.Changed()
-	}
-	var followers sync.WaitGroup
-	defer followers.Wait()
-	running := map[*source]context.CancelFunc{}
-	notify(r.reconfigured)
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-clusterChanged:
-			r.invalidate()
-		case <-r.reconfigured:
-			sources := r.currentSources()
-			for s, stop := range running {
-				if sources[s.id] != s {
-					stop()
-					delete(running, s)
-				}
-			}
-			for _, s := range sources {
-				if running[s] == nil {
-					sourceCtx, stop := context.WithCancel(ctx)
-					running[s] = stop
-					followers.Go(func() { r.follow(sourceCtx, s) })
-				}
-			}
-		}
-	}
-}
-
-func (r *Resolver) follow(ctx context.Context, s *source) {
-	for logged := ""; ; {
-		answer := s.look(ctx, lookupTimeout)
-		latest, interval := r.progress(s)
-		settled := !s.id.isFile() || answer.equal(latest) ||
-			sleep(ctx, settleTime) && answer.equal(s.look(ctx, lookupTimeout))
-		if settled && ctx.Err() == nil {
-			r.record(s, answer)
-			if answer.failure == "" && logged != "" {
-				r.logger.Info("lookup works again", "source", s.id.String(), "nodes", len(answer.nodes))
-			} else if answer.failure != logged {
-				r.logger.Warn("lookup failed; keeping the last nodes found", "source", s.id.String(), "err", answer.failure)
-			}
-			logged = answer.failure
-		}
-		if !sleep(ctx, interval) {
-			return
-		}
-	}
-}
-
-// progress returns a source's latest answer, and the time between its lookups.
-func (r *Resolver) progress(s *source) (answer, time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s.id.isFile() {
-		return s.latest, fileInterval
-	}
-	return s.latest, min(max(r.config.PollInterval, minDNSInterval), maxDNSInterval)
-}
-
 func (r *Resolver) record(s *source, answer answer) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -194,6 +128,32 @@ func (r *Resolver) configure(cfg *config.Config) {
 		}
 	}
 	r.config, r.sources, r.inherited, r.outdated = cfg, sources, inherited, true
+}
+
+// members returns an entry's nodes, each once, and why they may be out of date.
+func (r *Resolver) members(entry config.Entry) (nodes []config.Address, stale string) {
+	nodes = slices.Clone(entry.Targets)
+	var failures []string
+	for _, id := range sourcesOf(entry) {
+		s := r.sources[id]
+		nodes = append(nodes, s.latest.nodes...)
+		if s.latest.failure == "" {
+			continue
+		}
+		failures = append(failures, s.latest.failure)
+		if s.lastGood != nil {
+			nodes = append(nodes, s.lastGood...)
+		} else {
+			nodes = append(nodes, r.inherited[entry.ID]...)
+		}
+	}
+	seen := make(map[config.Address]bool, len(nodes))
+	nodes = slices.DeleteFunc(nodes, func(node config.Address) bool {
+		repeated := seen[node.Identity()]
+		seen[node.Identity()] = true
+		return repeated
+	})
+	return nodes, strings.ReplaceAll(strings.Join(failures, "; "), "\n", "; ")
 }
 
 func (r *Resolver) newSource(id sourceID) *source {

@@ -104,13 +104,3 @@ func (s *source) answer(nodes []config.Address, err error) answer {
 	}
 	return answer{nodes: nodes}
 }
-
-// sleep reports whether ctx outlasted d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
-	}
-}

@@ -86,19 +86,13 @@ func unfilteredMetrics(query string) []string {
 	return names
 }
 
-// scaleTarget is an object that an autoscaler may be aimed at.
-type scaleTarget struct {
-	namespace string
-	reference
-}
-
 // autoscalers indexes autoscalers by target. A ScaledObject stands for its HPA, which a paused one lacks.
-func (s *snapshot) autoscalers() map[scaleTarget]autoscaler {
-	index := map[scaleTarget]autoscaler{}
+func (s *snapshot) autoscalers() map[namespaced]autoscaler {
+	index := map[namespaced]autoscaler{}
 	for _, each := range []view[autoscaler]{s.hpas, s.scaledObjects} {
 		for _, key := range each.keys() {
 			a := *each.items[key]
-			target := scaleTarget{key.Namespace, a.target}
+			target := namespaced{key.Namespace, a.target}
 			other, taken := index[target]
 			if taken && a.paused && !other.paused && a.owner.Resource != other.owner.Resource {
 				continue // The one that runs is the one that would revert a change.

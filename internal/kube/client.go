@@ -4,10 +4,8 @@ package kube
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/prometheus/common/version"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -19,7 +17,6 @@ import (
 	networkingclient "k8s.io/client-go/kubernetes/typed/networking/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"k8s.io/klog/v2"
 )
 
 // Client is a way into one cluster.
@@ -68,33 +65,4 @@ func NewClient(path string) (*Client, error) {
 	client.Coordination, errs[3] = coordinationclient.NewForConfig(config)
 	client.Networking, errs[4] = networkingclient.NewForConfig(config)
 	return &client, cmp.Or(errs[:]...)
-}
-
-// RouteLogs sends client-go's process-wide log to logger, at debug level. It
-// repeats itself at every retry, where this package reports each fault once.
-func RouteLogs(logger *slog.Logger) {
-	klog.SetSlogLogger(slog.New(debugHandler{logger.With("library", "client-go").Handler()}))
-}
-
-type debugHandler struct{ slog.Handler }
-
-func (h debugHandler) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelInfo && h.Handler.Enabled(ctx, slog.LevelDebug)
-}
-
-func (h debugHandler) Handle(ctx context.Context, record slog.Record) error {
-	// logr hands over errors without asking whether they are enabled.
-	if !h.Enabled(ctx, record.Level) {
-		return nil
-	}
-	record.Level = slog.LevelDebug
-	return h.Handler.Handle(ctx, record)
-}
-
-func (h debugHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
-	return debugHandler{h.Handler.WithAttrs(attrs)}
-}
-
-func (h debugHandler) WithGroup(name string) slog.Handler {
-	return debugHandler{h.Handler.WithGroup(name)}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 )
 
 // The variables of celld's that discovery reads.
@@ -39,15 +40,13 @@ func envSources(from []corev1.EnvFromSource) []envSource {
 	var sources []envSource
 	for _, f := range from {
 		if ref := f.ConfigMapRef; ref != nil {
-			sources = append(sources, envSource{ref.Name, f.Prefix, false, isTrue(ref.Optional)})
+			sources = append(sources, envSource{ref.Name, f.Prefix, false, ptr.Deref(ref.Optional, false)})
 		} else if f.SecretRef != nil {
 			sources = append(sources, envSource{name: f.SecretRef.Name, prefix: f.Prefix, secret: true})
 		}
 	}
 	return sources
 }
-
-func isTrue(flag *bool) bool { return flag != nil && *flag }
 
 // configMap keeps only values that could be one of celld's settings: numbers and addresses.
 type configMap struct {
@@ -136,7 +135,7 @@ func (r environmentReader) lookup(name string) setting {
 		if ref == nil {
 			return setting{hidden, "", name + " comes from a Secret or another source that is never read"}
 		}
-		if found := r.inConfigMap(name, ref.Name, ref.Key, isTrue(ref.Optional)); found.certainty != unset {
+		if found := r.inConfigMap(name, ref.Name, ref.Key, ptr.Deref(ref.Optional, false)); found.certainty != unset {
 			return found
 		}
 	}

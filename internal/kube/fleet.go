@@ -34,13 +34,10 @@ type Fleet struct {
 	doubt string
 }
 
-// ScaleTarget is an object with a /scale subresource.
-type ScaleTarget struct{ APIVersion, Kind, Name string }
-
 // assembler holds what is worked out once for all fleets.
 type assembler struct {
 	*snapshot
-	autoscalers map[scaleTarget]autoscaler
+	autoscalers map[namespaced]autoscaler
 	guard       *guard
 	started     *startedEnvironments
 	// taken holds the addresses of pods that are not on their way out.
@@ -83,8 +80,11 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	f.Workload.Obstacle = a.guard.obstacle(id, g, sizing.failure)
 	f.Source = "Kubernetes"
 	if len(g.owners) > 0 {
-		f.Settings, f.Source = g.owners[0].object.settings, g.owners[0].String()
-		f.Least = g.owners[0].object.least
+		o := g.owners[0]
+		f.Settings, f.Source, f.Least, f.Most = o.object.settings, o.String(), o.object.least, o.most
+		if a.custom[o.groupKind()].in(g.namespace).state == forbidden {
+			f.HiddenSettings = fmt.Sprintf("the exporter may not read %s, which may set a minimum size", o)
+		}
 	}
 	if g.workload != nil {
 		f.Selector = g.workload.selector
@@ -106,14 +106,14 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 		env := a.started.read(environmentReader{p, g.namespace, a.configMaps, len(g.owners) > 0})
 		port, portSource := p.container.port(hints.or(p.hints).port, env)
 		target, from := p.target(port, env)
-		from["port"] = portSource
+		from.Port = portSource
 		if !slices.Contains(f.Ports, port) {
 			f.Ports = append(f.Ports, port)
 		}
 		f.Targets, f.doubt = append(f.Targets, target), cmp.Or(f.doubt, env.doubt())
 		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env.threshold.doubt())
 		if p.created >= newest {
-			f.LimitSources, newest = from, p.created
+			f.PodSources, newest = from, p.created
 		}
 	}
 	if f.Ports == nil {
@@ -176,32 +176,3 @@ func (s *snapshot) stale(g *group) string {
 	}
 	return ""
 }
-
-func (g *group) scaleTarget(z sizing) (target ScaleTarget, rival string) {
-	k, known := g.workloadKind()
-	target = ScaleTarget{k.apiVersion(), k.name, g.controller.name}
-	switch {
-	case !known:
-		return ScaleTarget{}, ""
-	case g.foreign != (reference{}):
-		rival = fmt.Sprintf("%s %s owns the %s, and may revert its size", g.foreign.Kind, g.foreign.name, k.name)
-	case len(g.owners) == 0:
-	case g.owners[0].scale:
-		o := g.owners[0]
-		target = ScaleTarget{o.apiVersion(), o.name, o.objectName}
-		if !o.object.external {
-			rival = fmt.Sprintf("%s takes an outside autoscaler only with spec.capacity.mode: External", o)
-		}
-	case g.owners[0].usesKEDA:
-		rival = fmt.Sprintf("%s reverts the %s's size, and makes a ScaledObject of its own with spec.autoscaling.enabled", g.owners[0], k.name)
-	default:
-		rival = fmt.Sprintf("%s reverts the %s's size", g.owners[0], k.name)
-	}
-	if name := z.autoscaler.Name; name != "" && name != scaledObjectKind.resource()+"/"+ScaledObjectName(target.Name) {
-		rival = name + " already sizes this fleet"
-	}
-	return target, rival
-}
-
-// ScaledObjectName is the name of the ScaledObject that we print for a target.
-func ScaledObjectName(target string) string { return target + "-advice" }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -86,6 +87,9 @@ func TestOwnerWithLessToGoOn(t *testing.T) {
 		if got != c.want || f.Stale != "" {
 			t.Errorf("without %s: got %s (stale: %q), want %s", c.forbidden, got, f.Stale, c.want)
 		}
+		if hidden := strings.Contains(c.forbidden, "celld"); strings.Contains(f.HiddenSettings, c.forbidden) != hidden {
+			t.Errorf("without %s, the owner's settings are hidden because %q", c.forbidden, f.HiddenSettings)
+		}
 	}
 }
 
@@ -147,6 +151,17 @@ func TestTheLeastSizeThatAnOperatorAccepts(t *testing.T) {
 		if got := newWorld(t, set, owner).fleet().Least; got.Replicas != want {
 			t.Errorf("%s: got %+v, want %d", owner, got, want)
 		}
+	}
+}
+
+func TestAScaledObjectsNameFitsKEDAsLimit(t *testing.T) {
+	fits, long := strings.Repeat("a", 47), strings.Repeat("a.", 100)
+	if got := ScaledObjectName(fits); got != fits+"-advice" {
+		t.Errorf("a name that fits became %s", got)
+	}
+	one, other := ScaledObjectName(long+"a"), ScaledObjectName(long+"b")
+	if len(one) != 54 || one == other || len(validation.IsDNS1123Subdomain(one)) > 0 {
+		t.Errorf("two long names became %s and %s", one, other)
 	}
 }
 

@@ -34,9 +34,9 @@ func (o owner) String() string { return o.resource() + "/" + o.objectName }
 
 // groups returns each group that runs celld, in a fixed order.
 func (s *snapshot) groups() []*group {
-	groups := map[scaleTarget]*group{}
+	groups := map[namespaced]*group{}
 	at := func(namespace string, controller reference) *group {
-		key := scaleTarget{namespace, controller}
+		key := namespaced{namespace, controller}
 		if groups[key] == nil {
 			groups[key] = &group{namespace: namespace, controller: controller}
 		}

@@ -29,7 +29,9 @@ type operator struct {
 	usesKEDA bool
 	// sizesQuota is true when the operator grows its ResourceQuota along with the fleet.
 	sizesQuota bool
-	read       func(fields, *customResource)
+	// most is the largest size that the resource's schema accepts, if it has one.
+	most discovery.Bound
+	read func(fields, *customResource)
 }
 
 var operators = []operator{
@@ -51,6 +53,7 @@ func labelledFleetIn(group string) operator {
 	return operator{
 		kind: kind{group, "v1alpha1", "CelldFleet", false}, label: group + "/fleet-uid", labelIsUID: true,
 		path: "spec.replicas", scale: true, limitsFixed: true, read: readLabelledFleet,
+		most: discovery.Bound{Replicas: 100, Field: "the limit on spec.replicas"},
 	}
 }
 
@@ -84,7 +87,7 @@ type customResource struct {
 	// waitingOn is what a rollout waits for.
 	waitingOn string
 	settings  config.Settings
-	least     discovery.Least
+	least     discovery.Bound
 	// floor and ceiling have paths while the operator's own autoscaling is on.
 	floor, ceiling apply.Bound
 	// external is true when the operator leaves the size to whatever writes /scale.
@@ -123,7 +126,7 @@ func readWorkerApp(f fields, r *customResource) {
 		r.settings.LatencyTarget = poller.Known(time.Duration(milliseconds) * time.Millisecond)
 	}
 	if f.text("spec.durability") == "fleet" {
-		r.least = discovery.Least{Replicas: 3, Field: "spec.durability"}
+		r.least = discovery.Bound{Replicas: 3, Field: "spec.durability"}
 	}
 	if f.flag("spec.autoscaling.enabled").Is(true) {
 		r.floor, r.ceiling = f.bound(workerAppFloor, 2), f.bound(workerAppCeiling, 10)
@@ -142,7 +145,7 @@ func readLabelledFleet(f fields, r *customResource) {
 		r.phase = "MaintenancePaused"
 	}
 	const zones = "spec.placement.azCount"
-	r.least = discovery.Least{Replicas: f.number(zones).Or(0), Field: zones}
+	r.least = discovery.Bound{Replicas: f.number(zones).Or(0), Field: zones}
 	switch f.text("spec.capacity.mode") {
 	case "ScaleOut", "Automatic":
 		r.floor, r.ceiling = f.bound("spec.capacity.minReplicas", 3), f.bound("spec.capacity.maxReplicas", 10)

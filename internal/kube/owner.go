@@ -16,15 +16,15 @@ type sizing struct {
 	failure string
 }
 
-func (s *snapshot) sizing(g *group, autoscalers map[scaleTarget]autoscaler) sizing {
+func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizing {
 	top, direct := g.top()
 	z := sizing{direct: direct, lasting: direct}
-	scaler, onTop := autoscalers[scaleTarget{g.namespace, top}]
+	scaler, onTop := autoscalers[namespaced{g.namespace, top}]
 	found := onTop
 	// An operator that has not handed over its size still holds it while an outside autoscaler is paused.
 	keptByOperator := len(g.owners) > 0 && g.owners[0].readable && !g.owners[0].object.external
 	if !onTop {
-		scaler, found = autoscalers[scaleTarget{g.namespace, g.controller}]
+		scaler, found = autoscalers[namespaced{g.namespace, g.controller}]
 	} else if !scaler.paused || !keptByOperator {
 		z.lasting = scaler.owner
 	}

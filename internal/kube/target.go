@@ -5,16 +5,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // target returns a running pod as a node to poll, and where each of its limits came from.
-func (p *pod) target(port int, env environment) (poller.Target, map[string]string) {
-	sources := map[string]string{
-		"resources.maxResidentCells": env.cap.source,
-		"resources.maxRSSMB":         env.threshold.source,
-		"resources.idleEviction":     env.idle.source,
-	}
+func (p *pod) target(port int, env environment) (poller.Target, discovery.PodSources) {
+	sources := discovery.PodSources{Cap: env.cap.source, Threshold: env.threshold.source, IdleEviction: env.idle.source}
 	limits := poller.Limits{MaxResidentCells: env.cap.number()}
 	if mebibytes, ok := env.threshold.number().Get(); ok {
 		limits.MaxRSSBytes = poller.Known(mebibytes << 20)
@@ -22,12 +19,12 @@ func (p *pod) target(port int, env environment) (poller.Target, map[string]strin
 	// A known memory limit implies celld's default threshold. That is a fair guess beside a Secret in
 	// envFrom, which nearly always holds credentials, but not when the threshold is set out of our sight.
 	if env.threshold.certainty != unset && env.threshold.certainty != perhapsInSecret && !limits.MaxRSSBytes.IsKnown() {
-		sources["resources.memory"] = "left unknown, because " + env.threshold.source
+		sources.Memory = "left unknown, because " + env.threshold.source
 	} else if bytes := p.container.limits.memoryBytes; bytes > 0 {
-		limits.MemoryBytes, sources["resources.memory"] = poller.Known(uint64(bytes)), "the pod's memory limit"
+		limits.MemoryBytes, sources.Memory = poller.Known(uint64(bytes)), "the pod's memory limit"
 	}
 	if milli := p.container.limits.milliCPUs; milli > 0 {
-		limits.MilliCPUs, sources["resources.cpus"] = poller.Known(uint64(milli)), "the pod's CPU limit"
+		limits.MilliCPUs, sources.CPUs = poller.Known(uint64(milli)), "the pod's CPU limit"
 	}
 	if env.idle.certainty == unset {
 		limits.IdleEviction = poller.Known(false)

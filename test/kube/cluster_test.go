@@ -34,7 +34,7 @@ func TestCluster(t *testing.T) {
 	c.exporter = c.install(t, "monitoring", "celld-exporter", "--set", "shards=3,replicasPerShard=2")
 
 	inLanes(t,
-		[]scenario{{"styles", c.testStyles}},
+		[]scenario{{"styles", c.testStyles}, {"unreadable owner", c.testUnreadableOwner}},
 		[]scenario{{"keda", c.testKEDA}, {"pods", c.testPods}, {"some namespaces", c.testSomeNamespaces}},
 		[]scenario{{"rollouts", c.testRollouts}, {"phases", c.testPhases}, {"access", c.testAccess}},
 		[]scenario{{"room", c.testRoom}, {"refusals", c.testRefusals}, {"shards", c.testShards}},
@@ -219,6 +219,24 @@ func (e exporter) awaitNoMetric(unwanted string) {
 		}
 		return nil
 	})
+}
+
+func (e exporter) awaitLog(message string) {
+	e.t.Helper()
+	testenv.Eventually(e.t, func() error {
+		if !strings.Contains(e.Output(), message) {
+			return fmt.Errorf("the log lacks %q", message)
+		}
+		return nil
+	})
+}
+
+func (e exporter) wantOnce(message string) {
+	e.t.Helper()
+	e.awaitLog(message)
+	if count := strings.Count(e.Output(), message); count != 1 {
+		e.t.Errorf("%q is logged %d times, not once", message, count)
+	}
 }
 
 // series returns a fleet's line in /metrics.

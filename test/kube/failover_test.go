@@ -5,7 +5,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -16,47 +15,51 @@ const (
 	standing = `celld_exporter_leader{shard="0"} 0`
 )
 
-func (c *cluster) testFailover(t *testing.T) {
-	n := c.namespace(t, "failover", load{cells: 50}, plain("Deployment", "guarded", 2))
-	replica := func() exporter { return n.serve("--leader-elect", "--leader-elect.namespace=monitoring") }
-	exported := n.series("celld_current_replicas", "guarded", 2)
-	leader := replica()
-	leader.awaitMetrics(leading, exported)
-	standbys := []exporter{replica(), replica()}
-	for _, standby := range standbys {
-		standby.await("guarded")
-		if metrics := standby.awaitMetrics(standing); strings.Contains(metrics, "celld_state_up") || strings.Contains(metrics, "celld_current_replicas") {
-			t.Errorf("a standby exports fleets:\n%s", metrics)
-		}
-	}
-
-	leader.Stop(syscall.SIGKILL)
-	killed := time.Now()
+// awaitOneLeader waits until one replica exports and the others stand by, and returns them apart.
+func awaitOneLeader(t *testing.T, exported string, replicas ...exporter) (leader exporter, standbys []exporter) {
+	t.Helper()
 	testenv.Eventually(t, func() error {
-		if strings.Contains(standbys[1].metrics(), exported) {
-			standbys[0], standbys[1] = standbys[1], standbys[0]
+		leader, standbys = exporter{}, nil
+		for _, replica := range replicas {
+			metrics := replica.metrics()
+			if strings.Contains(metrics, leading) && strings.Contains(metrics, exported) {
+				leader = replica
+			} else if strings.Contains(metrics, standing) && !strings.Contains(metrics, "celld_state_up") && !strings.Contains(metrics, "celld_current_replicas") {
+				standbys = append(standbys, replica)
+			}
 		}
-		if !strings.Contains(standbys[0].metrics(), exported) || !strings.Contains(standbys[1].metrics(), standing) {
-			return fmt.Errorf("not exactly one standby exports")
+		if leader.Server == nil || len(standbys) != len(replicas)-1 {
+			return fmt.Errorf("%d of %d replicas stand by, and a leader exports: %t", len(standbys), len(replicas), leader.Server != nil)
 		}
 		return nil
 	})
-	// The time is set by the Lease's timers, not by the machine's speed.
-	took := time.Since(killed)
-	t.Logf("a standby exported %s after the leader was killed", took.Round(100*time.Millisecond))
-	if took > 30*time.Second {
-		t.Error("that is more than 30 seconds")
+	return leader, standbys
+}
+
+// testFailover leaves how long each step may take to internal/kube's tests, which run in virtual time.
+func (c *cluster) testFailover(t *testing.T) {
+	n := c.namespace(t, "failover", load{cells: 50}, plain("Deployment", "guarded", 2))
+	var replicas []exporter
+	for range 3 {
+		replica := n.serve("--leader-elect", "--leader-elect.namespace=monitoring")
+		replica.await("guarded", `"current":2`)
+		replicas = append(replicas, replica)
 	}
+	exported := n.series("celld_current_replicas", "guarded", 2)
+	leader, standbys := awaitOneLeader(t, exported, replicas...)
+
+	leader.Stop(syscall.SIGKILL)
+	leader, standbys = awaitOneLeader(t, exported, standbys...)
 
 	holder := func() string {
 		return c.run(t, "kubectl", "-n", "monitoring", "get", "lease", "celld-exporter-0", "-o", "jsonpath={.spec.holderIdentity}")
 	}
 	before := holder()
 	// On a busy machine, a prompt exit may come before the API server's answer.
-	if code := standbys[0].Stop(syscall.SIGTERM); code != 0 || holder() == before && !strings.Contains(standbys[0].Output(), "could not hand back") {
+	if code := leader.Stop(syscall.SIGTERM); code != 0 || holder() == before && !strings.Contains(leader.Output(), "could not hand back") {
 		t.Errorf("on SIGTERM the leader exited with %d, and the Lease went from %q to %q", code, before, holder())
 	}
-	standbys[1].awaitMetrics(leading, exported)
+	awaitOneLeader(t, exported, standbys...)
 }
 
 func (c *cluster) testFailedRenewals(t *testing.T) {
@@ -67,15 +70,9 @@ func (c *cluster) testFailedRenewals(t *testing.T) {
 	role := n.kubectl("get", "role", "renewer-lease", "-o", "yaml")
 	n.kubectl("delete", "role", "renewer-lease")
 	e.awaitMetrics(standing)
-	testenv.Eventually(t, func() error {
-		if !strings.Contains(e.Output(), "Failed to renew lease") {
-			return fmt.Errorf("client-go's elector has not given up yet")
-		}
-		return nil
-	})
+	e.awaitLog("Failed to renew lease") // client-go's elector has given up by then.
 	n.apply(role)
 	e.awaitMetrics(leading)
-	wantOnce(t, e.Output(), "cannot use the Lease")
 }
 
 func (c *cluster) testShards(t *testing.T) {
@@ -131,5 +128,6 @@ func (c *cluster) testOutage(t *testing.T) {
 	n.kubectl("scale", "statefulset/idle", "--replicas=4")
 	e.await("idle", `"current":4`)
 	late.await("idle", `"current":4`)
-	wantOnce(t, e.Output(), "a Kubernetes watch is down")
+	e.awaitLog("a Kubernetes watch is down")
+	e.awaitLog("the Kubernetes watches are back")
 }

@@ -10,17 +10,10 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-func wantOnce(t *testing.T, log, message string) {
-	t.Helper()
-	if count := strings.Count(log, message); count != 1 {
-		t.Errorf("%q is logged %d times, not once:\n%s", message, count, log)
-	}
-}
-
 // testBareCluster runs before any CRD is installed.
 func (c *cluster) testBareCluster(t *testing.T) {
 	e := serve(t, c.admin, "{}")
-	wantOnce(t, e.Output(), "are not installed")
+	e.wantOnce("are not installed")
 	if metrics := e.awaitMetrics(`celld_exporter_kubernetes_watch_up{resource="pods"} 1`); strings.Contains(metrics, "workerapps") {
 		t.Error("a resource that is not installed has a watch_up series, which would alert")
 	}
@@ -38,7 +31,7 @@ func (c *cluster) testBareCluster(t *testing.T) {
 	c.run(t, "kubectl", "create", "serviceaccount", "nobody")
 	e = serve(t, c.serviceAccount(t, "default", "nobody"), "")
 	e.awaitMetrics(`celld_exporter_kubernetes_watch_up{resource="pods"} 0`)
-	wantOnce(t, e.Output(), "forbidden")
+	e.wantOnce("forbidden")
 	wantAll(t, e.Output(), "name each namespace with --namespace")
 }
 
@@ -48,15 +41,29 @@ func (c *cluster) testSomeNamespaces(t *testing.T) {
 	kubeconfig := c.install(t, "team", "team-exporter", "--set", "namespaces={ours}", "--set", "nameOverride=team-exporter")
 	e := serve(t, kubeconfig, "", "--namespace=ours")
 	e.await("ours", advises(recommend.ScaleUp, recommend.ReasonShedding), `"owner":"workerapps.celld-operator.io/ours"`)
-	wantOnce(t, e.Output(), "forbidden")
+	e.wantOnce("forbidden")
 	wantAll(t, e.Output(), `less detail`, `resources="tenants.celld-operator.io, nodes"`)
 	if metrics := e.metrics(); strings.Contains(metrics, "theirs") || strings.Contains(metrics, `watch_up{resource="nodes"}`) {
 		t.Errorf("the metrics go beyond the exporter's rights:\n%s", metrics)
 	}
 
-	status := testenv.Run(t, testenv.Binary(t), "status", "--kubeconfig="+kubeconfig, "--namespace=ours,theirs")
+	status := testenv.Run(t, testenv.Binary(t), "status", "--kubeconfig="+kubeconfig, "--namespace=ours,theirs",
+		"--state-poll-interval=2m", "--state-poll-timeout=2m")
 	wantAll(t, status.Stdout, "ours-celld-1", "kubectl -n ours patch workerapps.celld-operator.io/ours")
 	wantAll(t, status.Stderr, "pods in theirs")
+}
+
+func (c *cluster) testUnreadableOwner(t *testing.T) {
+	n := c.namespace(t, "unread", load{cells: 5}, workerApp("idle", 3, recommend.PhaseReady))
+	n.kubectl("create", "serviceaccount", "narrow")
+	n.kubectl("create", "role", "narrow", "--verb=list,watch", "--resource=pods,statefulsets")
+	n.kubectl("create", "rolebinding", "narrow", "--role=narrow", "--serviceaccount=unread:narrow")
+	kubeconfig := c.serviceAccount(t, n.name, "narrow")
+
+	e := serve(t, kubeconfig, quickPolicy, "--namespace=unread")
+	e.await("idle", advises(recommend.Hold, recommend.ReasonIncompleteData), "may not read workerapps.celld-operator.io/idle", "autoscaling.minReplicas")
+	e = serve(t, kubeconfig, quickPolicy+"fleets: [{namespace: unread, name: idle, autoscaling: {minReplicas: 2}}]", "--namespace=unread")
+	e.await("idle", advises(recommend.ScaleDown, recommend.ReasonUnderused))
 }
 
 // testAudit reads what every other scenario did under the chart's service account.

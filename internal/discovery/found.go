@@ -1,0 +1,119 @@
+package discovery
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// addFound merges a cluster's fleet with its entry, which may be the zero Entry.
+func (m *merger) addFound(found Found, entry config.Entry) {
+	kubernetes := config.Layer{Settings: found.Settings, Source: cmp.Or(found.Source, "Kubernetes")}
+	if found.Owner.Resource != "" {
+		kubernetes.Settings.Owner, kubernetes.Sources = &found.Owner, map[string]string{"owner": "Kubernetes"}
+	}
+	layers := m.config.Layers(entry, kubernetes)
+	merged, _ := layers.Merge()
+	layers = append(ownerBounds(found, merged), layers...)
+	found.Targets = slices.Clone(found.Targets)
+	if merged.Limits.MaxRSSBytes.IsKnown() && !entry.Layer.Settings.Limits.MaxRSSBytes.IsKnown() {
+		// The threshold that a pod's memory limit implies is what Kubernetes says, and so beats defaults.
+		for i := range found.Targets {
+			limits := &found.Targets[i].Limits
+			limits.MaxRSSBytes = limits.MaxRSSBytes.Else(limits.Threshold())
+		}
+	}
+	spec := m.spec(found.ID, slices.Clone(found.Targets), layers)
+	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
+	spec.Workload.HiddenLimit = hiddenLimit(found, entry, spec.Targets)
+	spec.Origins = podOrigins(found, layers)
+
+	// Only an entry outranks the owner that was found, and defaults count where none was.
+	configured := entry.Layer.Settings.Owner != nil || found.Owner.Resource == "" && spec.Owner.Resource+spec.Owner.Command != ""
+	if !configured {
+		spec.Owner = found.Owner
+	} else if found.OwnerFor != nil {
+		spec.Owner = found.OwnerFor(spec.Owner)
+	}
+	m.fleets = append(m.fleets, spec)
+}
+
+// ownerBounds returns the layers that keep the configured bounds within the sizes that the owner accepts.
+func ownerBounds(found Found, configured config.Settings) (layers config.Layers) {
+	if least := found.Least; least.Replicas > configured.MinReplicas.Or(1) {
+		layers = append(layers, config.Layer{
+			Settings: config.Settings{MinReplicas: poller.Known(least.Replicas)}, Source: least.Field + " of " + found.Source,
+		})
+	}
+	if most := found.Most; most.Replicas > 0 && most.Replicas < configured.MaxReplicas.Or(math.MaxInt) {
+		layers = append(layers, config.Layer{
+			Settings: config.Settings{MaxReplicas: poller.Known(most.Replicas)}, Source: most.Field + " of " + found.Source,
+		})
+	}
+	return layers
+}
+
+// hiddenLimit says why the limits that are known may not be the ones that bind.
+// Sized by those alone, the fleet could be advised to shrink past another.
+func hiddenLimit(found Found, entry config.Entry, targets []poller.Target) string {
+	if found.HiddenSettings != "" && !entry.Layer.Settings.MinReplicas.IsKnown() {
+		return found.HiddenSettings + "; allow that, or give autoscaling.minReplicas and websockets in the fleet's entry"
+	}
+	for _, target := range targets {
+		capped, thresholded := target.Limits.MaxResidentCells.IsKnown(), target.Limits.Threshold().IsKnown()
+		switch {
+		case found.HiddenCap != "" && !capped && thresholded:
+			return found.HiddenCap + "; give resources.maxResidentCells in the fleet's entry"
+		case found.HiddenThreshold != "" && capped && !thresholded && !target.Limits.MaxRSSBytes.Is(0):
+			return found.HiddenThreshold + "; give resources.maxRSSMB in the fleet's entry"
+		}
+	}
+	return ""
+}
+
+// podOrigins lists the settings in force with the pods' own limits on top. A
+// key has a line for each value, since pods differ during a rollout.
+func podOrigins(found Found, layers config.Layers) []fleet.Origin {
+	var kinds []poller.Limits
+	for _, target := range found.Targets {
+		if !slices.Contains(kinds, target.Limits) {
+			kinds = append(kinds, target.Limits)
+		}
+	}
+	if len(kinds) == 0 {
+		kinds = []poller.Limits{{}}
+	}
+	var origins []fleet.Origin
+	if source := found.PodSources.Port; source != "" && len(found.Targets) > 0 {
+		address := found.Targets[0].Address
+		origins = append(origins, fleet.Origin{Key: "port", Value: address[strings.LastIndex(address, ":")+1:], Source: source})
+	}
+	for _, limits := range kinds {
+		pods := config.Layer{Settings: config.Settings{Limits: limits}, Source: "the pods", Sources: found.PodSources.byKey()}
+		next := len(origins)
+		for _, origin := range append(config.Layers{pods}, layers...).Origins() {
+			if i := slices.Index(origins, origin); i >= 0 {
+				next = i + 1
+				continue
+			}
+			if i := slices.IndexFunc(origins, func(o fleet.Origin) bool { return o.Key == origin.Key }); i >= 0 {
+				next = i + 1
+			}
+			origins = slices.Insert(origins, next, origin)
+			next++
+		}
+	}
+	return origins
+}
+
+func (s PodSources) byKey() map[string]string {
+	return map[string]string{
+		"resources.maxResidentCells": s.Cap, "resources.memory": s.Memory, "resources.maxRSSMB": s.Threshold,
+		"resources.cpus": s.CPUs, "resources.idleEviction": s.IdleEviction,
+	}
+}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -8,6 +9,7 @@ import (
 
 // health is how writing has gone.
 type health struct {
+	mu        sync.Mutex
 	fault     error
 	failures  int
 	lastWrite time.Time
@@ -16,14 +18,14 @@ type health struct {
 
 // Fault returns why history is not being written, or nil.
 func (s *Store) Fault() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.health.mu.Lock()
+	defer s.health.mu.Unlock()
 	return s.health.fault
 }
 
 // report notes how a write ended. The log gets each change, and no repeat.
 func (s *Store) report(err error, bytes int64) {
-	s.mu.Lock()
+	s.health.mu.Lock()
 	before := s.health.fault
 	s.health.fault, s.health.bytes = err, bytes
 	if err == nil {
@@ -31,7 +33,7 @@ func (s *Store) report(err error, bytes int64) {
 	} else {
 		s.health.failures++
 	}
-	s.mu.Unlock()
+	s.health.mu.Unlock()
 	switch {
 	case err == nil && before != nil:
 		s.options.Logger.Info("history is being written again")
@@ -45,21 +47,22 @@ func (s *Store) Describe(descs chan<- *prometheus.Desc) { prometheus.DescribeByC
 
 // Collect implements [prometheus.Collector].
 func (s *Store) Collect(metrics chan<- prometheus.Metric) {
-	s.mu.Lock()
-	h := s.health
-	s.mu.Unlock()
+	h := &s.health
+	h.mu.Lock()
+	fault, failures, written, size := h.fault, h.failures, h.lastWrite, h.bytes
+	h.mu.Unlock()
 	send := func(name, help string, kind prometheus.ValueType, value float64) {
 		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), kind, value)
 	}
 	var healthy, lastWrite float64
-	if h.fault == nil {
+	if fault == nil {
 		healthy = 1
 	}
-	if !h.lastWrite.IsZero() {
-		lastWrite = float64(h.lastWrite.UnixMilli()) / 1000
+	if !written.IsZero() {
+		lastWrite = float64(written.UnixMilli()) / 1000
 	}
 	send("celld_exporter_history_healthy", "1 unless the last attempt to write history failed.", prometheus.GaugeValue, healthy)
-	send("celld_exporter_history_write_failures_total", "Attempts to write history that failed.", prometheus.CounterValue, float64(h.failures))
+	send("celld_exporter_history_write_failures_total", "Attempts to write history that failed.", prometheus.CounterValue, float64(failures))
 	send("celld_exporter_history_last_write_timestamp_seconds", "When history was last written; 0 until this process has done so.", prometheus.GaugeValue, lastWrite)
-	send("celld_exporter_history_size_bytes", "The size of the history file and its write-ahead log.", prometheus.GaugeValue, float64(h.bytes))
+	send("celld_exporter_history_size_bytes", "The size of the history file and its write-ahead log.", prometheus.GaugeValue, float64(size))
 }

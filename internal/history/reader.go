@@ -146,7 +146,7 @@ func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (P
 		r.tx.each(ctx, `SELECT at, from_size, to_size FROM resizes`+ofFleet+`AND at BETWEEN ?3 AND ?4 ORDER BY at`, args,
 			collect(&p.Resizes, func(z *Resize) []any { return []any{(*millis)(&z.At), &z.From, &z.To} })),
 		r.tx.each(ctx, `SELECT code, severity, detail, remedy, since, until, until = seen AS open
-			FROM findings`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, code, nth`, args,
+			FROM findings`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, code`, args,
 			collect(&p.Findings, func(f *Finding) []any {
 				return []any{&f.Code, &f.Severity, &f.Detail, &f.Remedy, (*millis)(&f.Since), (*millis)(&f.Until), &f.Open}
 			})),

@@ -143,9 +143,6 @@ type Finding struct {
 	Until    time.Time          `json:"until"`
 	// Open is true if the finding stood at the fleet's last poll.
 	Open bool `json:"open"`
-
-	// nth tells apart findings of one code at one poll, such as two causes of unreachable nodes.
-	nth int
 }
 
 func asks(action recommend.Action) bool {

@@ -12,6 +12,8 @@ import (
 // SampleWidth is the time that one [Sample] spans, at any age.
 const SampleWidth = 5 * time.Minute
 
+const samplesAnHour = int(time.Hour / SampleWidth)
+
 // Sample sums up a fleet's polls from Start, for [SampleWidth]. A poll stands
 // for the time until the next one is due. Where nothing was polled there is no Sample.
 type Sample struct {

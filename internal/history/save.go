@@ -43,9 +43,10 @@ func (t transaction) save(ctx context.Context, b *batch) error {
 		}
 	}
 	for _, f := range b.Findings {
-		err := t.run(ctx, `INSERT INTO findings VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
-			ON CONFLICT DO UPDATE SET since = iif(?4 - until > ?9, ?4, min(since, ?4)), until = ?5, severity = ?6, detail = ?7, remedy = ?8`,
-			key, f.Code, f.nth, f.Since.UnixMilli(), f.Until.UnixMilli(), f.Severity, f.Detail, f.Remedy, findingLull.Milliseconds())
+		// The column nth is 0, since a poll gives at most one finding of a code.
+		err := t.run(ctx, `INSERT INTO findings VALUES (?1, ?2, 0, ?3, ?4, ?5, ?6, ?7)
+			ON CONFLICT DO UPDATE SET since = iif(?3 - until > ?8, ?3, min(since, ?3)), until = ?4, severity = ?5, detail = ?6, remedy = ?7`,
+			key, f.Code, f.Since.UnixMilli(), f.Until.UnixMilli(), f.Severity, f.Detail, f.Remedy, findingLull.Milliseconds())
 		if err != nil {
 			return err
 		}
@@ -63,7 +64,7 @@ func (t transaction) saveSamples(ctx context.Context, key int64, added []Sample)
 	for i := range added {
 		recent = fold(recent, &added[i], (*Sample).extend)
 	}
-	if len(recent) > int(time.Hour/SampleWidth) {
+	if len(recent) > samplesAnHour {
 		last := len(recent) - 1
 		if err := t.compact(ctx, key, recent[:last]); err != nil {
 			return err

@@ -291,26 +291,26 @@ func TestRetention(t *testing.T) {
 func TestFindingsKeepTheirSpell(t *testing.T) {
 	store := historytest.Open(t, t.TempDir())
 	f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
-	twoCauses := []recommend.Finding{{Code: "node_unreachable", Detail: "refused"}, {Code: "node_unreachable", Detail: "timeout"}}
+	two := []recommend.Finding{{Code: "hot_node", Detail: "full"}, {Code: "node_unreachable", Detail: "timeout"}}
 	spell := func(findings []recommend.Finding, d time.Duration) history.Finding {
 		t.Helper()
 		f.Findings = findings
 		f.Run(d)
 		recorded := period(t, store, f).Findings
-		if len(recorded) != 2 || recorded[0].Detail != "refused" || recorded[1].Detail != "timeout" {
+		if len(recorded) != 2 || recorded[0].Detail != "full" || recorded[1].Detail != "timeout" {
 			t.Fatalf("the findings are %+v", recorded)
 		}
 		return recorded[0]
 	}
-	first := spell(twoCauses, time.Hour)
+	first := spell(two, time.Hour)
 	if cleared := spell(nil, 10*time.Minute); !first.Open || cleared.Open {
 		t.Errorf("open it is %+v, and cleared %+v", first, cleared)
 	}
-	if again := spell(twoCauses, time.Hour); again.Since != first.Since {
+	if again := spell(two, time.Hour); again.Since != first.Since {
 		t.Errorf("ten minutes' lull began a new spell at %s", again.Since)
 	}
 	spell(nil, 2*time.Hour)
-	if again := spell(twoCauses, time.Hour); again.Since.Sub(first.Since) < 4*time.Hour {
+	if again := spell(two, time.Hour); again.Since.Sub(first.Since) < 4*time.Hour {
 		t.Errorf("after two hours' lull the spell is from %s", again.Since)
 	}
 }

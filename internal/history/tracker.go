@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -18,22 +17,12 @@ type tracker struct {
 	sizeBefore poller.Optional[int]
 	// openBefore is the advice that such a process left open, for as long.
 	openBefore Advice
-	// seen is the time of the last poll.
-	seen time.Time
 	// covered is the end of the time that the polls so far stand for.
 	covered time.Time
 	// open is the advice that stands. Its ID is empty on a hold.
 	open Advice
 	// unwritten is nil when the file is up to date.
 	unwritten *batch
-}
-
-// batch is what the file lacks of one fleet. Its samples and times are to be added to those there.
-type batch struct {
-	fleet  Fleet
-	state  recommend.State
-	openID string
-	Period
 }
 
 // briefAbsence is the longest restart that advice is taken to have stood through. A longer
@@ -55,18 +44,12 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 	}
 	pressing = t.recordAdvice(view, now, span) || resized || pressing
 
-	for i, f := range view.Advice.Findings {
-		nth := 0
-		for _, earlier := range view.Advice.Findings[:i] {
-			if earlier.Code == f.Code {
-				nth++
-			}
-		}
-		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Since: now, Until: now, nth: nth})
+	for _, f := range view.Advice.Findings {
+		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Since: now, Until: now})
 	}
 	id := view.Spec.ID
 	b.fleet = Fleet{Namespace: id.Namespace, Name: id.Name, Seen: now, Size: view.Advice.Current, Profile: profileOf(view)}
-	t.seen, t.state, b.state, b.openID = now, view.State, view.State, cmp.Or(t.open.ID, t.openBefore.ID)
+	t.state, b.state, b.openID = view.State, view.State, cmp.Or(t.open.ID, t.openBefore.ID)
 	return pressing
 }
 
@@ -131,57 +114,4 @@ func (t *tracker) recordResize(view *fleet.View, now time.Time) (changed bool) {
 		t.unwritten.Resizes = append(t.unwritten.Resizes, Resize{At: now, From: resize.From, To: resize.To})
 	}
 	return resize != nil
-}
-
-// putBack returns a batch that could not be written, ahead of what has come since.
-func (t *tracker) putBack(b *batch) {
-	if later := t.unwritten; later != nil {
-		b.fleet, b.state, b.openID = later.fleet, later.state, later.openID
-		for i := range later.Samples {
-			b.Samples = fold(b.Samples, &later.Samples[i], (*Sample).extend)
-		}
-		for _, advice := range later.Advice {
-			b.addAdvice(advice)
-		}
-		for _, finding := range later.Findings {
-			b.addFinding(finding)
-		}
-		b.Resizes = append(b.Resizes, later.Resizes...)
-	}
-	t.unwritten = b
-}
-
-func (b *batch) addAdvice(later Advice) {
-	if len(b.Advice) == 0 || b.Advice[len(b.Advice)-1].ID != later.ID {
-		b.Advice = append(b.Advice, later)
-		return
-	}
-	a := &b.Advice[len(b.Advice)-1]
-	a.To, a.Summary, a.Until, a.Urgent = later.To, later.Summary, later.Until, a.Urgent || later.Urgent
-	a.Shedding += later.Shedding
-	a.Queueing += later.Queueing
-}
-
-// findingLull is the longest that a finding may clear for and still be in the same spell.
-const findingLull = time.Hour
-
-func (b *batch) addFinding(later Finding) {
-	i := slices.IndexFunc(b.Findings, func(f Finding) bool { return f.Code == later.Code && f.nth == later.nth })
-	if i < 0 {
-		b.Findings = append(b.Findings, later)
-		return
-	}
-	if later.Since.Sub(b.Findings[i].Until) <= findingLull {
-		later.Since = b.Findings[i].Since
-	}
-	b.Findings[i] = later
-}
-
-// trim drops the oldest of each list beyond limit.
-func (b *batch) trim(limit int) {
-	b.Samples, b.Advice, b.Resizes = newest(b.Samples, limit), newest(b.Advice, limit), newest(b.Resizes, limit)
-}
-
-func newest[T any](list []T, limit int) []T {
-	return slices.Delete(list, 0, max(0, len(list)-limit))
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -10,7 +9,6 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
 	"github.com/celld-exporter/celld-exporter/internal/trace"
@@ -34,7 +32,7 @@ type replayCmd struct {
 	ApprovalDelay wait    `default:"30m" placeholder:"DURATION" help:"How long advice stands before it is approved; also the lead time, unless one is configured (default: ${default})."`
 	WarmUp        wait    `default:"7d" placeholder:"DURATION" help:"The time at the start that is not scored (default: ${default})."`
 	Timeline      string  `placeholder:"FILE" help:"Write a CSV row for each minute under --strategy."`
-	Output        string  `enum:"text,json,html" default:"text" help:"The format: ${enum}."`
+	Output        format  `enum:"text,json,html" default:"text" help:"The format: ${enum}."`
 }
 
 // wait is a duration that may be 0.
@@ -58,15 +56,7 @@ func (c *replayCmd) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	switch c.Output {
-	case "json":
-		encoder := json.NewEncoder(os.Stdout)
-		encoder.SetIndent("", "  ")
-		return encoder.Encode(result)
-	case "html":
-		return result.Document().WriteHTML(os.Stdout)
-	}
-	return result.Document().WriteText(os.Stdout, document.Terminal{Width: 100, Color: useColour()})
+	return c.Output.print(result)
 }
 
 func (c *replayCmd) compare(ctx context.Context, demand *replay.Demand, opts replay.Options) (result *replay.Comparison, err error) {

@@ -9,10 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/term"
-
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
@@ -55,11 +52,7 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 			logger.Warn(warning)
 		}
 	}
-	terminal := document.Terminal{Width: 100, Color: useColour()}
-	if width, _, err := term.GetSize(int(os.Stdout.Fd())); err == nil && width > 0 {
-		terminal.Width = min(width, 120)
-	}
-	return result.Write(os.Stdout, review.Output{Format: c.Output, All: c.All, Terminal: terminal})
+	return result.Write(os.Stdout, review.Output{Format: c.Output, All: c.All, Terminal: terminal()})
 }
 
 func (c *reviewCmd) fromFolder(ctx context.Context, request review.Request) (*review.Review, error) {

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
-
-	"golang.org/x/term"
 
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/status"
@@ -15,7 +12,7 @@ import (
 
 type statusCmd struct {
 	Server string `placeholder:"URL" help:"Ask the daemon at this URL, which knows the past, instead of polling once."`
-	Output string `enum:"text,json" default:"text" help:"The format: ${enum}."`
+	Output format `enum:"text,json" default:"text" help:"The format: ${enum}."`
 
 	Fleets  fleetFlags   `embed:""`
 	Latency latencyFlags `embed:""`
@@ -26,11 +23,7 @@ func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if c.Output == "json" {
-		err = report.WriteJSON(os.Stdout)
-	} else {
-		err = report.WriteText(os.Stdout, useColour())
-	}
+	err = c.Output.print(report)
 	if err == nil && c.Server == "" && !report.Answered() {
 		return errors.New("no node answered")
 	}
@@ -53,9 +46,4 @@ func (c *statusCmd) report(ctx context.Context, logger *slog.Logger) (status.Rep
 		}
 	}
 	return status.FromViews(daemon.Once(ctx, w.daemon)), ctx.Err()
-}
-
-// useColour reports whether stdout is a terminal whose user has not opted out.
-func useColour() bool {
-	return term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }

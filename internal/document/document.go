@@ -49,7 +49,7 @@ type Phrase struct {
 // Words returns a plain phrase.
 func Words(text string) Phrase { return Phrase{Text: text} }
 
-// Block is one of the types below.
+// Block is one of the types below. Kind is how page.html tells them apart.
 type Block interface{ Kind() string }
 
 // Heading divides a section.

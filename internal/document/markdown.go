@@ -68,5 +68,5 @@ var (
 )
 
 func escape(text string) string {
-	return opening.ReplaceAllString(inline.ReplaceAllString(Printable(text), `\$0`), `$1\$2`)
+	return opening.ReplaceAllString(inline.ReplaceAllString(printable(text), `\$0`), `$1\$2`)
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/chart"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -58,6 +59,30 @@ func sizeChart(samples []history.Sample, from, to time.Time) *chart.Chart {
 		if size, ok := s.Advised.Get(); ok {
 			advised.Set(s.Start, s.End(), float64(size))
 		}
+	}
+	return c
+}
+
+// ForecastChart draws what was forecast against what happened from one time
+// to another, and then the next day's forecast. It is nil if there is neither.
+func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time.Time) *chart.Chart {
+	study := forecast.NewStudy(fleet, samples, to)
+	if len(study.Past) == 0 {
+		return nil
+	}
+	title, unit := "Forecast: resident cells", study.Unit.PerNode
+	if study.Unit.Memory {
+		title, unit = "Forecast: memory, MiB", unit/(1<<20)
+	}
+	c := chart.New(title, from, to.Add(day), history.SampleWidth)
+	actual, expected := c.Add("peak", chart.Area, chart.Blue), c.Add("forecast", chart.Dashes, chart.Purple)
+	for i := range samples {
+		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.CellCap, fleet.Profile.Threshold).Demand().Get(); ok {
+			actual.Set(samples[i].Start, samples[i].End(), demand*unit)
+		}
+	}
+	for _, slot := range append(study.Past, study.Coming...) {
+		expected.Set(slot.Start, slot.Start.Add(forecast.Slot), slot.Demand*unit)
 	}
 	return c
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -41,7 +42,7 @@ func (e *evidence) decide(f *Fleet) {
 	switch {
 	case e.to.Sub(f.LastSeen) > forgotten:
 		f.Decision = Unknown
-		f.Reason += fmt.Sprintf(" The fleet was last polled at %s, so its present size is unknown.", Moment(f.LastSeen))
+		f.Reason += fmt.Sprintf(" The fleet was last polled at %s, so its present size is unknown.", layout.Moment(f.LastSeen))
 		return
 	case f.Current == 0:
 		f.Decision = Unknown

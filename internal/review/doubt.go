@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -29,7 +30,7 @@ func (e *evidence) doubt(f *Fleet, size int) string {
 			return fmt.Sprintf("the finding %s is open", finding.Code)
 		}
 		if finding.Code == "join_blocked" && !e.fleet.Profile.Threshold.IsKnown() {
-			return fmt.Sprintf("a node lacked memory headroom at %s and no threshold is known", Moment(finding.Until))
+			return fmt.Sprintf("a node lacked memory headroom at %s and no threshold is known", layout.Moment(finding.Until))
 		}
 	}
 	return e.gap(size)
@@ -48,7 +49,7 @@ func (e *evidence) gap(size int) string {
 	judge := func(until time.Time, needAfter int) string {
 		length := until.Sub(seenUntil)
 		unseen += max(length, 0)
-		doubt := fmt.Sprintf("nodes or signals were out of sight for %s from %s", span(length), Moment(e.local(seenUntil)))
+		doubt := fmt.Sprintf("nodes or signals were out of sight for %s from %s", span(length), layout.Moment(e.local(seenUntil)))
 		if length > longestGap {
 			return doubt
 		}
@@ -73,7 +74,7 @@ func (e *evidence) gap(size int) string {
 		return doubt
 	}
 	if e.to.Sub(seenUntil) > 2*history.SampleWidth {
-		return fmt.Sprintf("nodes or signals went out of sight at %s and still are", Moment(e.local(seenUntil)))
+		return fmt.Sprintf("nodes or signals went out of sight at %s and still are", layout.Moment(e.local(seenUntil)))
 	}
 	if share := float64(unseen) / float64(e.to.Sub(e.from)); share > 1-leastSight {
 		return fmt.Sprintf("nodes or signals were out of sight for %s of the period", percent(share))

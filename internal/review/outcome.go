@@ -125,3 +125,12 @@ func later(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+func (f *Fleet) countOf(outcome Outcome) (n int) {
+	for i := range f.Recommendations {
+		if f.Recommendations[i].Outcome == outcome {
+			n++
+		}
+	}
+	return n
+}

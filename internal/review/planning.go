@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/chart"
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
@@ -87,48 +85,4 @@ func (e *evidence) compare(ctx context.Context, p *Planning, samples []history.S
 		span(length), span(in.Settings.LeadTime), verdict, planned.Asks, reactive.Asks,
 		planned.OverloadedMinutes, reactive.OverloadedMinutes, planned.MeanNodes, reactive.MeanNodes)
 	return nil
-}
-
-func (f *Fleet) planningBlocks() []document.Block {
-	p := f.Planning
-	if p == nil {
-		return nil
-	}
-	blocks := []document.Block{document.Heading("Planning ahead"), document.Paragraph{Text: p.Summary}}
-	if p.Changes == nil {
-		return blocks
-	} else if len(p.Changes) == 0 {
-		return append(blocks, document.Paragraph{Text: "The plan for the next week has no change."})
-	}
-	table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
-	for _, c := range p.Changes {
-		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: Moment(c.At)}, {Text: fmt.Sprintf("%d to %d", c.From, c.To)}, {Text: c.Expected + " at " + Moment(c.PeakAt)},
-		})
-	}
-	return append(blocks, table)
-}
-
-// ForecastChart draws what was forecast against what happened from one time
-// to another, and then the next day's forecast. It is nil if there is neither.
-func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time.Time) *chart.Chart {
-	study := forecast.NewStudy(fleet, samples, to)
-	if len(study.Past) == 0 {
-		return nil
-	}
-	title, unit := "Forecast: resident cells", study.Unit.PerNode
-	if study.Unit.Memory {
-		title, unit = "Forecast: memory, MiB", unit/(1<<20)
-	}
-	c := chart.New(title, from, to.Add(day), history.SampleWidth)
-	actual, expected := c.Add("peak", chart.Area, chart.Blue), c.Add("forecast", chart.Dashes, chart.Purple)
-	for i := range samples {
-		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.CellCap, fleet.Profile.Threshold).Demand().Get(); ok {
-			actual.Set(samples[i].Start, samples[i].End(), demand*unit)
-		}
-	}
-	for _, slot := range append(study.Past, study.Coming...) {
-		expected.Set(slot.Start, slot.Start.Add(forecast.Slot), slot.Demand*unit)
-	}
-	return c
 }

@@ -23,14 +23,14 @@ const (
 	day  = 24 * time.Hour
 	week = 7 * day
 
-	// LongestPeriod bounds the time and memory that a review can take.
-	LongestPeriod = 366 * day
+	// longestPeriod bounds the time and memory that a review can take.
+	longestPeriod = 366 * day
 )
 
 // CheckPeriod refuses a period that cannot be reviewed.
 func CheckPeriod(period time.Duration) error {
-	if period <= 0 || period > LongestPeriod {
-		return fmt.Errorf("a period must be above 0 and at most %dd, as in 7d", LongestPeriod/day)
+	if period <= 0 || period > longestPeriod {
+		return fmt.Errorf("a period must be above 0 and at most %dd, as in 7d", longestPeriod/day)
 	}
 	return nil
 }
@@ -143,73 +143,9 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 	}
 	close(read)
 	working.Wait()
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(review.Fleets, func(a, b Fleet) int { return cmp.Compare(a.rank(), b.rank()) })
 	return review, nil
 }
-
-// evidence is what one fleet's review is worked out from.
-type evidence struct {
-	fleet    history.Fleet
-	settings recommend.Settings
-	from, to time.Time
-	// recorded covers the period and the one before; samples are the period's own.
-	recorded history.Period
-	samples  []history.Sample
-	// remembered is as much as a forecast draws on. It is read only for plans.
-	remembered history.Period
-	// needs are the nodes that each of samples needed at target, before bounds; 0 when unknown.
-	needs []int
-}
-
-// examine picks out the period's samples, and sizes them.
-func (e *evidence) examine() {
-	if e.settings.Strategy == recommend.Planned {
-		e.settings.Targets.Cells, e.settings.Targets.Memory = e.settings.Targets.Peak, e.settings.Targets.Peak
-	}
-	e.samples = history.Between(e.recorded.Samples, e.from, e.to)
-	// A fleet with no node listed has no limits; those that it last had still say what its load needed.
-	for i := len(e.samples) - 1; i >= 0 && !e.fleet.Profile.CellCap.IsKnown() && !e.fleet.Profile.Threshold.IsKnown(); i-- {
-		if e.fleet.Profile.CellCap, e.fleet.Profile.Threshold = e.samples[i].CellCap, e.samples[i].Threshold; e.samples[i].Observed > 0 {
-			break
-		}
-	}
-	e.needs = make([]int, len(e.samples))
-	for i := range e.samples {
-		e.needs[i] = e.needOf(&e.samples[i]).nodes()
-	}
-}
-
-func (e *evidence) review(charts bool) Fleet {
-	f := Fleet{
-		Namespace: e.fleet.Namespace, Name: e.fleet.Name, LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size,
-		Load: e.load(e.from, e.to), Recommendations: e.recommendations(), Resizes: []history.Resize{}, Findings: []history.Finding{},
-		settings: e.settings,
-	}
-	for _, resize := range e.recorded.Resizes {
-		if resize.At = e.local(resize.At); !resize.At.Before(e.from) {
-			f.Resizes = append(f.Resizes, resize)
-		}
-	}
-	for _, finding := range e.recorded.Findings {
-		if finding.Since, finding.Until = e.local(finding.Since), e.local(finding.Until); finding.Open || !finding.Until.Before(e.from) {
-			f.Findings = append(f.Findings, finding)
-		}
-	}
-	f.Previous = e.previous(&f.Load)
-	f.StandingSize, f.Reason = e.standing(&f)
-	f.NodeHours, f.Cost = e.spending(f.StandingSize)
-	f.Growth = e.growth(&f)
-	e.decide(&f)
-	if charts {
-		f.charts = Charts(e.samples, e.settings.Targets, e.from, e.to)
-	}
-	return f
-}
-
-func (e *evidence) local(t time.Time) time.Time { return t.In(e.to.Location()) }
-
-// recordedFrom is the start of the period before.
-func (e *evidence) recordedFrom() time.Time { return e.from.Add(-e.to.Sub(e.from)) }

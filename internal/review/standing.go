@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -75,7 +76,7 @@ func (e *evidence) standing(f *Fleet) (poller.Optional[int], string) {
 	if strained := e.worstStrain(e.samples); strained != nil && strained.StrainedSize >= size {
 		size = min(strained.StrainedSize+1, f.Current)
 		reason += fmt.Sprintf(" But the fleet %s on %s, at %s, so it should keep %d.",
-			e.strain(strained), nodes(strained.StrainedSize), Moment(e.local(strained.Start)), size)
+			e.strain(strained), nodes(strained.StrainedSize), layout.Moment(e.local(strained.Start)), size)
 	}
 	if size < f.Current && e.brief() {
 		reason += " A period of under a day may not hold the daily peak, so no removal is advised."
@@ -118,12 +119,12 @@ func (e *evidence) explainPeak(s *history.Sample) string {
 	switch n.nodes() {
 	case n.cells:
 		return fmt.Sprintf("The peak of %s resident cells needs %s, at %d%% of %s cells each.",
-			Count(s.PeakCells), nodes(n.cells), targets.Cells, Count(limits.CellCap))
+			layout.Count(s.PeakCells), nodes(n.cells), targets.Cells, layout.Count(limits.CellCap))
 	case n.memory:
 		return fmt.Sprintf("The peak of %s of memory needs %s, at %d%% of a %s threshold each.",
-			Bytes(s.PeakMemory), nodes(n.memory), targets.Memory, Bytes(limits.Threshold))
+			layout.Bytes(s.PeakMemory), nodes(n.memory), targets.Memory, layout.Bytes(limits.Threshold))
 	}
-	return fmt.Sprintf("The peak of CPU use, at %s, needs %s at %d%% each.", Moment(e.local(s.Start)), nodes(n.cpu), targets.CPU)
+	return fmt.Sprintf("The peak of CPU use, at %s, needs %s at %d%% each.", layout.Moment(e.local(s.Start)), nodes(n.cpu), targets.CPU)
 }
 
 // strain says how a fleet was short of room in a sample, for long enough that

@@ -3,7 +3,6 @@ package review
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -12,26 +11,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// none stands for a figure that is unknown.
-const none = "–"
-
 func nodes(n int) string { return english.Plural(n, "node", "") }
-
-// Count writes a figure with its thousands marked, or a dash if it is unknown.
-func Count[T int | uint64](figure poller.Optional[T]) string {
-	if n, ok := figure.Get(); ok {
-		return humanize.BigComma(new(big.Int).SetUint64(uint64(n)))
-	}
-	return none
-}
-
-// Bytes writes an amount of memory, or a dash if it is unknown.
-func Bytes(amount poller.Optional[uint64]) string {
-	if n, ok := amount.Get(); ok {
-		return humanize.IBytes(n)
-	}
-	return none
-}
 
 // percent rounds down, so that 100% means all.
 func percent(share float64) string { return humanize.Ftoa(math.Floor(share*1000+1e-6)/10) + "%" }
@@ -44,9 +24,6 @@ func signedPercent(share float64) string {
 	}
 	return fmt.Sprintf("%+.0f%%", share*100)
 }
-
-// Moment writes a time with its zone.
-func Moment(t time.Time) string { return t.Format("Mon 2 Jan 15:04 MST") }
 
 // span writes a length of time in its two largest units.
 func span(d time.Duration) string {
@@ -75,3 +52,11 @@ func minutes(n float64) string {
 }
 
 func money(amount float64) string { return humanize.FormatFloat("#,###.##", amount) }
+
+// when is empty for an unknown value.
+func when[T comparable](o poller.Optional[T], say func(T) string) string {
+	if value, ok := o.Get(); ok {
+		return say(value)
+	}
+	return ""
+}

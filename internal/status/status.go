@@ -1,14 +1,14 @@
-// Package status shows fleets' nodes, advice and findings in a terminal.
+// Package status lays out fleets' live advice, nodes and findings, for the status command and the pages.
 package status
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 
+	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
@@ -41,10 +41,23 @@ func (r Report) Answered() bool {
 	return slices.ContainsFunc(r.Recommendations.Recommendations, func(a fleet.Advice) bool { return a.Recommended.IsKnown() })
 }
 
-// WriteJSON writes the report for a program.
-func (r Report) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(r)
+// Document lays the report out for people.
+func (r Report) Document() *document.Document {
+	d := &document.Document{}
+	if len(r.Recommendations.Recommendations) == 0 {
+		d.Lead = "No fleet was found."
+	}
+	fleets := map[fleet.ID]web.Fleet{}
+	for _, f := range r.Fleets.Fleets {
+		fleets[fleet.ID{Namespace: f.Namespace, Name: f.Fleet}] = f
+	}
+	for i := range r.Recommendations.Recommendations {
+		advice := &r.Recommendations.Recommendations[i]
+		id := fleet.ID{Namespace: advice.Namespace, Name: advice.Fleet}
+		d.Sections = append(d.Sections, document.Section{
+			Title: id.String(), Badge: verdict(advice),
+			Blocks: slices.Concat(Why(advice, fleets[id].Stale), Approval(advice), Nodes(fleets[id].Nodes), layout.Findings(advice.Findings)),
+		})
+	}
+	return d
 }

@@ -61,19 +61,25 @@ type Node struct {
 func NewFleets(views []fleet.View) Fleets {
 	fleets := make([]Fleet, len(views))
 	for i := range views {
-		spec, snapshot := &views[i].Spec, views[i].Observation.Snapshot
-		fleets[i] = Fleet{
-			Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, PolledAt: snapshot.Time.UTC(),
-			Settings: spec.Origins, Nodes: make([]Node, len(snapshot.Nodes)),
-		}
-		if spec.Stale != "" {
-			fleets[i].Stale = poller.Known(spec.Stale)
-		}
-		for j := range snapshot.Nodes {
-			fleets[i].Nodes[j] = newNode(&snapshot.Nodes[j])
-		}
+		fleets[i] = NewFleet(&views[i])
 	}
 	return Fleets{fleets}
+}
+
+// NewFleet returns the nodes and settings of one view.
+func NewFleet(view *fleet.View) Fleet {
+	spec, snapshot := &view.Spec, view.Observation.Snapshot
+	f := Fleet{
+		Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, PolledAt: snapshot.Time.UTC(),
+		Settings: spec.Origins, Nodes: make([]Node, len(snapshot.Nodes)),
+	}
+	if spec.Stale != "" {
+		f.Stale = poller.Known(spec.Stale)
+	}
+	for i := range snapshot.Nodes {
+		f.Nodes[i] = newNode(&snapshot.Nodes[i])
+	}
+	return f
 }
 
 func newNode(n *poller.Node) Node {

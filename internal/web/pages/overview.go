@@ -12,8 +12,8 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/status"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -32,10 +32,10 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
 			{Text: id.String(), Link: v.link("fleet", url.Values{"namespace": {id.Namespace}, "fleet": {id.Name}})},
-			verdict(advice), answering(advice.Load), {Text: review.Count(advice.Load.Cells)}, findings(advice), {Text: advice.Summary},
+			verdict(advice), answering(advice.Load), {Text: layout.Count(advice.Load.Cells)}, findings(advice), {Text: advice.Summary},
 		})
 	}
-	blocks := review.WarningBlocks(warnings(s.Store.Fault(), nil))
+	blocks := layout.Warnings(warnings(s.Store.Fault(), nil))
 	if len(views) == 0 {
 		blocks = append(blocks, document.Paragraph{Text: "No fleet has been polled yet. If none appears, run 'celld-exporter check' with the same flags."})
 	} else {
@@ -43,7 +43,7 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 	}
 	return &document.Document{
 		Title:    "Fleets",
-		Lead:     fmt.Sprintf("%s at %s; %d with a change to approve.", english.Plural(len(views), "fleet", ""), review.Moment(v.now), asking),
+		Lead:     fmt.Sprintf("%s at %s; %d with a change to approve.", english.Plural(len(views), "fleet", ""), layout.Moment(v.now), asking),
 		Controls: v.controls(), Sections: []document.Section{{Blocks: blocks}},
 	}, http.StatusOK
 }
@@ -51,28 +51,24 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 // rank puts first the fleets that most need a person.
 func rank(advice *fleet.Advice) int {
 	tones := []document.Tone{document.Bad, document.Warn, document.Notice, document.Plain, document.Quiet, document.Good}
-	return min(2*slices.Index(tones, verdict(advice).Tone), 2*slices.Index(tones, findings(advice).Tone)+1)
+	return min(2*slices.Index(tones, status.Tone(advice)), 2*slices.Index(tones, findings(advice).Tone)+1)
 }
 
 func verdict(advice *fleet.Advice) document.Phrase {
-	move := fmt.Sprintf("%d → %s", advice.Current, review.Count(advice.Recommended))
-	phrase := document.Words("hold: " + string(advice.Reason))
+	move := fmt.Sprintf("%d → %s", advice.Current, layout.Count(advice.Recommended))
+	text := "hold: " + string(advice.Reason)
 	switch {
 	case advice.Action == recommend.ScaleUp:
-		phrase = document.Phrase{Text: "grow " + move, Tone: document.Warn}
+		text = "grow " + move
 	case advice.Action == recommend.ScaleDown:
-		phrase = document.Phrase{Text: "shrink " + move, Tone: document.Notice}
-	case advice.Reason == recommend.ReasonNoData:
-		phrase.Tone = document.Bad
-	case advice.Blocked != nil:
-		phrase.Tone = document.Warn
+		text = "shrink " + move
 	case advice.Reason == recommend.ReasonSteady:
-		phrase = document.Phrase{Text: "steady", Tone: document.Good}
+		text = "steady"
 	}
 	if advice.Urgent {
-		phrase.Text, phrase.Tone = phrase.Text+", urgent", document.Bad
+		text += ", urgent"
 	}
-	return phrase
+	return document.Phrase{Text: text, Tone: status.Tone(advice)}
 }
 
 func answering(load recommend.Load) document.Phrase {
@@ -88,16 +84,8 @@ func findings(advice *fleet.Advice) document.Phrase {
 	for _, severity := range []recommend.Severity{recommend.Critical, recommend.Warning, recommend.Info} {
 		others := func(f recommend.Finding) bool { return f.Severity != severity }
 		if n := len(slices.DeleteFunc(slices.Clone(advice.Findings), others)); n > 0 {
-			return document.Phrase{Text: strconv.Itoa(n) + " " + string(severity), Tone: review.SeverityTone(severity)}
+			return document.Phrase{Text: strconv.Itoa(n) + " " + string(severity), Tone: layout.SeverityTone(severity)}
 		}
 	}
 	return document.Phrase{Text: "none", Tone: document.Quiet}
-}
-
-// share writes how much of a limit, on each of so many nodes, is in use.
-func share(used, limit poller.Optional[uint64], nodes int) string {
-	if !used.IsKnown() || limit.Or(0) == 0 || nodes == 0 {
-		return ""
-	}
-	return fmt.Sprintf("%.0f%%", 100*float64(used.Or(0))/float64(limit.Or(0))/float64(nodes))
 }

@@ -1,0 +1,51 @@
+package layout
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Change shows the way to make a change that will last. A nil change gets a note in its place.
+func Change(purpose string, change *apply.Change) []document.Block {
+	if change == nil {
+		return []document.Block{document.Paragraph{Tone: document.Quiet,
+			Text: purpose + ", resize the fleet in your usual way. Where nothing else sizes it, set its owner in the configuration to get a command here."}}
+	}
+	if tool, ok := change.ManagedBy.Get(); ok && change.Patch.IsKnown() {
+		label := fmt.Sprintf("%s (in Git, since %s would revert a command):", purpose, tool)
+		return []document.Block{document.Code{Label: label, Language: "yaml", Text: change.Patch.Or("")}}
+	}
+	return []document.Block{document.Code{Label: purpose + ":", Language: "sh", Text: change.Command.Or("")}}
+}
+
+// Findings lists findings with their remedies. It is empty if there is none.
+func Findings(findings []recommend.Finding) []document.Block {
+	if len(findings) == 0 {
+		return nil
+	}
+	table := document.Table{Columns: []document.Column{{Name: "Finding"}, {Name: "Severity"}, {Name: "Evidence and remedy"}}}
+	for _, finding := range findings {
+		table.Rows = append(table.Rows, []document.Phrase{
+			{Text: string(finding.Code)}, {Text: string(finding.Severity), Tone: SeverityTone(finding.Severity)},
+			{Text: strings.TrimSuffix(finding.Detail, ".") + ". Remedy: " + finding.Remedy},
+		})
+	}
+	return []document.Block{table}
+}
+
+// SeverityTone is how a finding of some severity is shown.
+func SeverityTone(severity recommend.Severity) document.Tone {
+	return map[recommend.Severity]document.Tone{recommend.Info: document.Quiet, recommend.Warning: document.Warn, recommend.Critical: document.Bad}[severity]
+}
+
+// Warnings shows what is wrong with history.
+func Warnings(warnings []string) (blocks []document.Block) {
+	for _, warning := range warnings {
+		blocks = append(blocks, document.Paragraph{Text: warning, Tone: document.Bad})
+	}
+	return blocks
+}

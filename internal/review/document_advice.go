@@ -1,0 +1,46 @@
+package review
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/layout"
+)
+
+// latestAdvice is how many recommendations are listed for a fleet, unless all are asked for.
+const latestAdvice = 8
+
+func (f *Fleet) adviceBlocks(all bool) []document.Block {
+	if len(f.Recommendations) == 0 {
+		return []document.Block{document.Paragraph{Text: "No change was advised in this period.", Tone: document.Quiet}}
+	}
+	var tally []string
+	for _, outcome := range []Outcome{Open, Followed, PartlyFollowed, Overridden, Lapsed} {
+		if n := f.countOf(outcome); n > 0 {
+			tally = append(tally, fmt.Sprintf("%d %s", n, outcome.words()))
+		}
+	}
+	heading, shown := "Advice: "+strings.Join(tally, ", "), f.Recommendations
+	if !all && len(shown) > latestAdvice {
+		heading += fmt.Sprintf(" (the latest %d of %d)", latestAdvice, len(shown))
+		shown = shown[len(shown)-latestAdvice:]
+	}
+	table := document.Table{Columns: []document.Column{
+		{Name: "Since"}, {Name: "Advice"}, {Name: "Outcome"}, {Name: "Waited", Numeric: true}, {Name: "In hindsight"},
+	}}
+	for _, r := range shown {
+		outcome := document.Words(r.Outcome.words())
+		if r.Outcome == Open {
+			outcome.Tone = document.Notice
+		}
+		tone := map[Verdict]document.Tone{Right: document.Good, Untested: document.Quiet}[r.Hindsight.Verdict]
+		table.Rows = append(table.Rows, []document.Phrase{
+			{Text: layout.Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", r.Current, r.Recommended, r.Reason)}, outcome,
+			{Text: minutes(r.WaitedMinutes)}, {Text: string(r.Hindsight.Verdict) + ": " + r.Hindsight.Detail, Tone: tone},
+		})
+	}
+	return []document.Block{document.Heading(heading), table}
+}
+
+func (o Outcome) words() string { return strings.ReplaceAll(string(o), "_", " ") }

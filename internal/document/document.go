@@ -3,7 +3,11 @@
 // escapes it, so that nothing a user named can become markup.
 package document
 
-import "github.com/celld-exporter/celld-exporter/internal/chart"
+import (
+	"net/url"
+
+	"github.com/celld-exporter/celld-exporter/internal/chart"
+)
 
 // Document is a titled list of sections.
 type Document struct {
@@ -109,5 +113,5 @@ type Controls struct {
 	Groups [][]Phrase
 	// Zone is the time zone in force, and Kept the query parameters that a change of zone keeps.
 	Zone string
-	Kept map[string]string
+	Kept url.Values
 }

@@ -19,6 +19,7 @@ type Client struct {
 
 // NewClient takes a daemon's URL, or its HOST:PORT. The URL may have a path
 // prefix, and a user and password for basic auth, which no error repeats.
+// Its query and fragment, which may hold a token, are dropped.
 func NewClient(server string) (*Client, error) {
 	if !strings.Contains(server, "://") {
 		server = "http://" + server
@@ -29,7 +30,7 @@ func NewClient(server string) (*Client, error) {
 		strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
 		return nil, errors.New("--server is not a URL such as http://localhost:10810; percent-encode any password in it")
 	}
-	return &Client{base}, nil
+	return &Client{&url.URL{Scheme: base.Scheme, User: base.User, Host: base.Host, Path: base.Path, RawPath: base.RawPath}}, nil
 }
 
 // String returns the daemon's URL, without a user or password.
@@ -58,8 +59,13 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
+		err := fmt.Errorf("%s answered %d %s", anonymous(location), resp.StatusCode, http.StatusText(resp.StatusCode))
+		if resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden {
+			// A proxy's refusal may quote what it was given.
+			return body, fmt.Errorf("%w; check the user:password@ in --server", err)
+		}
 		said, _ := io.ReadAll(io.LimitReader(resp.Body, 300))
-		return body, fmt.Errorf("%s answered %s: %q", anonymous(location), resp.Status, strings.TrimSpace(string(said)))
+		return body, fmt.Errorf("%w: %q", err, strings.TrimSpace(string(said)))
 	}
 	if err := json.NewDecoder(resp.Body).Decode(&body); err != nil {
 		return body, fmt.Errorf("%s is not celld-exporter's API: %w", anonymous(location), err)

@@ -108,23 +108,3 @@ func TestAClientThatStallsIsDropped(t *testing.T) {
 		})
 	}
 }
-
-func TestTheClientRepeatsNoCredential(t *testing.T) {
-	for _, answer := range []http.HandlerFunc{
-		http.NotFound,
-		func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>") },
-		func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
-	} {
-		server := httptest.NewServer(answer)
-		defer server.Close()
-		for _, user := range []string{"me:secret@", "secret@", "http://me:secret/x@", "ftp://me:secret@", "me:secret%@", "me:1#secret@"} {
-			client, err := NewClient(user + server.Listener.Addr().String())
-			if err == nil {
-				_, err = Get[Fleets](t.Context(), client, FleetsPath, nil)
-			}
-			if err == nil || strings.Contains(err.Error(), "secret") {
-				t.Errorf("%s: got %v", user, err)
-			}
-		}
-	}
-}

@@ -68,9 +68,28 @@ func TestServersMergeToWhatOneFolderGives(t *testing.T) {
 		t.Errorf("%d fleets; -folder +servers:\n%s", len(want), diff)
 	}
 
-	for _, server := range []string{"http://ops:" + password + "x@" + guarded, "http://ops:" + password + "@" + testenv.FreeAddress(t), withPassword + "/elsewhere"} {
-		if result := runReview(t, "--server", open.URL, "--server", server); result.Code != 1 || result.Stdout != "" || strings.Contains(result.Stderr, password) {
-			t.Errorf("with a server that fails, want no review and no password; got %+v", result)
+	for _, server := range []string{
+		"http://ops:" + password + "x@" + guarded, withPassword + "/elsewhere",
+		"http://ops:" + password + "@" + testenv.FreeAddress(t), testenv.FreeAddress(t) + "/?token=" + password,
+	} {
+		for _, args := range [][]string{{"review", "--server", open.URL, "--server", server}, {"status", "--server", server}} {
+			if result := testenv.Run(t, testenv.Binary(t), args...); result.Code != 1 || result.Stdout != "" || strings.Contains(result.Stderr, password) {
+				t.Errorf("%v: want no report and no password; got %+v", args, result)
+			}
+		}
+	}
+}
+
+func TestAPageKeepsItsOwnParametersAndNoOthers(t *testing.T) {
+	t.Parallel()
+	daemon := startDaemon(t, t.TempDir(), startNode(t, 100))
+	for path, want := range map[string]string{
+		"/?tz=UTC":                "./fleet?fleet=default&amp;tz=UTC",
+		"/fleet?fleet=default":    "./fleet?fleet=default&amp;period=7d",
+		"/review?fleet=a&fleet=b": `name="fleet" value="a"><input type="hidden" name="fleet" value="b">`,
+	} {
+		if page := daemon.Await(t, path+"&token=s3cret", want); strings.Contains(page, "s3cret") {
+			t.Errorf("%s repeats a token from its URL", path)
 		}
 	}
 }

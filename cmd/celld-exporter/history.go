@@ -1,6 +1,9 @@
 package main
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"time"
 
@@ -35,4 +38,13 @@ func (w *wiring) useHistory(store *history.Store) {
 	w.daemon.History = store
 	w.registry.MustRegister(store)
 	maps.Copy(w.routes, pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store, Now: time.Now}))
+}
+
+// readHistory opens a command's --data-dir. other is what the command takes in its place.
+func readHistory(ctx context.Context, dir, other string) (*history.Reader, error) {
+	reader, err := history.Read(ctx, dir)
+	if errors.Is(err, history.ErrNoHistory) {
+		err = fmt.Errorf("%w; give the daemon's --data-dir, or %s", err, other)
+	}
+	return reader, err
 }

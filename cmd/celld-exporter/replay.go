@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,17 +10,17 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
+	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/trace"
 )
 
 type replayCmd struct {
-	Trace     string `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
-	Column    string `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
-	Timezone  string `default:"UTC" placeholder:"ZONE" help:"The zone of the trace's times that have none (default: ${default})."`
-	DateOrder string `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
-	Decimal   string `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
+	Trace     string            `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
+	Column    string            `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
+	Timezone  string            `default:"UTC" placeholder:"ZONE" help:"The zone of the trace's times that have none (default: ${default})."`
+	DateOrder trace.DateOrder   `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
+	Decimal   trace.DecimalMark `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
 	DataDir string          `default:"data" placeholder:"DIR" help:"The daemon's data folder, which may be in use (default: ${default})."`
 	Fleet   string          `placeholder:"NAME" help:"The fleet to take history and settings from: NAME or NAMESPACE/NAME."`
@@ -111,12 +112,9 @@ func (c *replayCmd) settings() (config.Settings, error) {
 }
 
 func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay.Input, error) {
-	zone, err := time.LoadLocation(c.Timezone)
+	zone, err := review.Zone(cmp.Or(c.Timezone, "UTC"))
 	if err != nil {
-		return replay.Input{}, fmt.Errorf("--timezone: %w; write it as Europe/Paris", err)
-	}
-	if c.Decimal != "" && c.Decimal != "." && c.Decimal != "," {
-		return replay.Input{}, fmt.Errorf("--decimal must be . or , and not %q", c.Decimal)
+		return replay.Input{}, fmt.Errorf("--timezone: %w", err)
 	}
 	file, err := os.Open(c.Trace)
 	if err != nil {
@@ -136,10 +134,8 @@ func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay
 }
 
 func (c *replayCmd) fromHistory(ctx context.Context, chosen config.Settings) (replay.Input, error) {
-	reader, err := history.Read(ctx, c.DataDir)
-	if errors.Is(err, history.ErrNoHistory) {
-		return replay.Input{}, fmt.Errorf("%w; give the daemon's --data-dir, or a --trace", err)
-	} else if err != nil {
+	reader, err := readHistory(ctx, c.DataDir, "a --trace")
+	if err != nil {
 		return replay.Input{}, err
 	}
 	defer reader.Close()

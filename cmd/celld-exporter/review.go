@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -13,7 +12,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
-	"github.com/celld-exporter/celld-exporter/internal/web/pages"
 )
 
 type reviewCmd struct {
@@ -56,10 +54,8 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 }
 
 func (c *reviewCmd) fromFolder(ctx context.Context, request review.Request) (*review.Review, error) {
-	reader, err := history.Read(ctx, c.DataDir)
-	if errors.Is(err, history.ErrNoHistory) {
-		return nil, fmt.Errorf("%w; give the daemon's --data-dir, or its URL as --server", err)
-	} else if err != nil {
+	reader, err := readHistory(ctx, c.DataDir, "its URL as --server")
+	if err != nil {
 		return nil, err
 	}
 	defer reader.Close()
@@ -67,7 +63,7 @@ func (c *reviewCmd) fromFolder(ctx context.Context, request review.Request) (*re
 }
 
 func (c *reviewCmd) fromServers(ctx context.Context, request review.Request) (*review.Review, error) {
-	remotes := make([]pages.Remote, len(c.Server))
+	remotes := make([]web.RemoteHistory, len(c.Server))
 	var merged history.Merged
 	for i, server := range c.Server {
 		var err error

@@ -37,7 +37,6 @@ type Shape string
 // The shapes.
 const (
 	Area   Shape = "area"   // A line, filled below.
-	Line   Shape = "line"   // For what moves smoothly.
 	Steps  Shape = "steps"  // For what moves in jumps.
 	Dashes Shape = "dashes" // Dashed steps, for what is aimed at.
 	Band   Shape = "band"   // Shades the times at which the value is above 0.

@@ -15,7 +15,7 @@ func minute(n int) time.Time { return time.Date(2026, time.March, 2, 0, n, 0, 0,
 func TestAGapBreaksTheLine(t *testing.T) {
 	for shape, want := range map[Shape]string{
 		Steps: "M0 300H2V200H4M8 400H10",
-		Line:  "M0 300L1 300L3 200H4M8 400L9 400H10",
+		Area:  "M0 300L1 300L3 200H4M8 400L9 400H10",
 		Band:  "M0 0H4V400H0Z",
 	} {
 		s := New("", minute(0), minute(5), time.Minute).Add("", shape, Blue)

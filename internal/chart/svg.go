@@ -59,7 +59,7 @@ func (s *Series) draw(top float64) drawn {
 		start := line.Len()
 		fmt.Fprintf(&line, "M%d %d", 2*r.first, y(r.first))
 		for i := r.first; i < r.end; i++ {
-			if s.shape == Area || s.shape == Line {
+			if s.shape == Area {
 				fmt.Fprintf(&line, "L%d %d", 2*i+1, y(i))
 			} else if i > r.first && y(i) != y(i-1) {
 				fmt.Fprintf(&line, "H%dV%d", 2*i, y(i))

@@ -12,8 +12,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Namespace marks every fleet of the demo as what it is.
-const Namespace = "simulated"
+// namespace marks every fleet of the demo as what it is.
+const namespace = "simulated"
 
 const fourWeeks = 28 * 24 * time.Hour
 
@@ -74,7 +74,7 @@ func Fleets(start time.Time) []Fleet {
 
 	for i := range fleets {
 		f := &fleets[i]
-		f.Settings.Namespace, f.Settings.Fleet = Namespace, f.Name
+		f.Settings.Namespace, f.Settings.Fleet = namespace, f.Name
 		f.Sim.Name, f.Sim.Seed, f.Sim.Start = f.Name, uint64(i), start
 		f.Sim.Imbalance = 0.03
 		f.Sim.App.Noise, f.Sim.App.MemoryNoise, f.Sim.App.PageCache = 0.005, 16*sim.MiB, 200*sim.MiB
@@ -88,9 +88,9 @@ func Fleets(start time.Time) []Fleet {
 // Spec describes the fleet to the daemon, apart from its nodes.
 func (f Fleet) Spec() fleet.Spec {
 	return fleet.Spec{
-		ID:              fleet.ID{Namespace: Namespace, Name: f.Name},
+		ID:              fleet.ID{Namespace: namespace, Name: f.Name},
 		Settings:        f.Settings.WithDefaults(),
-		Owner:           apply.Owner{Command: "fly scale count {{.To}} --app " + Namespace + "-" + f.Name},
+		Owner:           apply.Owner{Command: "fly scale count {{.To}} --app " + namespace + "-" + f.Name},
 		CostPerNodeHour: poller.Known(f.CostPerNodeHour),
 	}
 }

@@ -10,10 +10,8 @@ import (
 	"math"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/chart"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -58,32 +56,6 @@ func (o *Options) Check(d *Demand) error {
 	return nil
 }
 
-// Policy names a row of a [Comparison].
-type Policy string
-
-// The policies.
-const (
-	Planned   Policy = "planned"
-	Reactive  Policy = "reactive"
-	KEDA      Policy = "keda"
-	KEDALate  Policy = "keda_late"
-	Fixed     Policy = "fixed"
-	Foresight Policy = "foresight"
-)
-
-// Score is how one policy did after the warm-up.
-type Score struct {
-	Policy Policy `json:"policy"`
-	// OverloadedMinutes a week had demand above the capacity in service.
-	OverloadedMinutes float64 `json:"overloadedMinutesPerWeek"`
-	MeanNodes         float64 `json:"meanNodes"`
-	// Asks a week include those that were withdrawn.
-	Asks float64 `json:"asksPerWeek"`
-
-	overloaded int
-	chart      *chart.Chart
-}
-
 // Comparison is the result of a replay.
 type Comparison struct {
 	From       time.Time `json:"from"`
@@ -104,27 +76,29 @@ func Compare(ctx context.Context, d *Demand, o Options) (*Comparison, error) {
 		return nil, err
 	}
 	r := &replayer{ctx: ctx, demand: d, opts: &o}
+	var planned, reactive, kedaAtOnce, kedaLate, fixed, foreseen Score
 	if o.Progress != nil {
-		defer r.report(6 * len(d.cells))()
+		const policies = 6
+		defer r.report(policies * len(d.cells))()
 	}
-	scores := make([]Score, 6)
 	start := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells)
 	var running sync.WaitGroup
 	running.Go(func() {
-		scores[0] = r.score(Planned, start, newExporterPolicy(o.Settings, recommend.Planned, nil).advise, o.ApprovalDelay)
-		size := bestFixed(d, &o, scores[0].overloaded)
-		scores[4] = r.score(Fixed, size, func(*cluster, sight, time.Time) int { return size }, 0)
+		planned = r.score(Planned, start, newExporterPolicy(o.Settings, recommend.Planned, nil).advise, o.ApprovalDelay)
+		size := bestFixed(d, &o, planned.overloaded)
+		fixed = r.score(Fixed, size, func(*cluster, sight, time.Time) int { return size }, 0)
 	})
-	scores[1] = r.score(Reactive, start, newExporterPolicy(o.Settings, recommend.Reactive, nil).advise, o.ApprovalDelay)
-	scores[2] = r.score(KEDA, start, (&keda{settings: o.Settings}).advise, 0)
-	scores[3] = r.score(KEDALate, start, (&keda{settings: o.Settings}).advise, o.ApprovalDelay)
+	reactive = r.score(Reactive, start, newExporterPolicy(o.Settings, recommend.Reactive, nil).advise, o.ApprovalDelay)
+	kedaAtOnce = r.score(KEDA, start, (&keda{settings: o.Settings}).advise, 0)
+	kedaLate = r.score(KEDALate, start, (&keda{settings: o.Settings}).advise, o.ApprovalDelay)
 	seer := foresight(d, &o)
-	scores[5] = r.score(Foresight, seer(nil, sight{}, d.start), seer, 0)
+	foreseen = r.score(Foresight, seer(nil, sight{}, d.start), seer, 0)
 	running.Wait()
 
 	return &Comparison{
 		From: d.start, ScoredFrom: d.at(o.unscored()), To: d.end(), ApprovalDelay: o.ApprovalDelay.Minutes(), CellCap: o.CellCap,
-		PeakDemand: int(slices.Max(d.cells)), LongestGap: d.longestGap.Minutes(), Scores: scores,
+		PeakDemand: int(slices.Max(d.cells)), LongestGap: d.longestGap.Minutes(),
+		Scores: []Score{planned, reactive, kedaAtOnce, kedaLate, fixed, foreseen},
 	}, errors.Join(ctx.Err(), r.timelineErr)
 }
 
@@ -140,65 +114,4 @@ func Strategies(ctx context.Context, d *Demand, from time.Time, o Options) (plan
 	planned = r.score(Planned, start, newExporterPolicy(o.Settings, recommend.Planned, past).advise, o.ApprovalDelay)
 	reactive = r.score(Reactive, start, newExporterPolicy(o.Settings, recommend.Reactive, nil).advise, o.ApprovalDelay)
 	return planned, reactive, ctx.Err()
-}
-
-type replayer struct {
-	ctx         context.Context
-	demand      *Demand
-	opts        *Options
-	done        atomic.Int64
-	timelineErr error
-}
-
-func (r *replayer) score(policy Policy, start int, advise adviser, delay time.Duration) Score {
-	o, d := r.opts, r.demand
-	var timeline *timeline
-	if o.Timeline != nil && string(policy) == string(o.Settings.Strategy) {
-		timeline = newTimeline(o.Timeline)
-		defer func() { r.timelineErr = timeline.flush() }()
-	}
-	plot, scoredFrom := newPlot(policy, d), d.at(o.unscored())
-	var minutes, overloaded, nodes, asks int
-	for m := range run(d, newCluster(int(o.CellCap), start), advise, delay) {
-		if r.done.Add(1)%1024 == 0 && r.ctx.Err() != nil {
-			break
-		}
-		capacity := m.InService * int(o.CellCap)
-		plot.add(m, capacity)
-		if timeline != nil {
-			timeline.add(m)
-		}
-		if m.Time.Before(scoredFrom) {
-			continue
-		}
-		minutes, nodes = minutes+1, nodes+m.Replicas
-		if m.Demand > capacity {
-			overloaded++
-		}
-		if m.Asked {
-			asks++
-		}
-	}
-	weeks := float64(minutes) / float64(week/time.Minute)
-	return Score{policy, float64(overloaded) / weeks, float64(nodes) / float64(minutes), float64(asks) / weeks, overloaded, plot.chart}
-}
-
-// report tells of progress until the returned function is called.
-func (r *replayer) report(total int) (stop func()) {
-	ctx, cancel := context.WithCancel(r.ctx)
-	var reporting sync.WaitGroup
-	reporting.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(2 * time.Second):
-				r.opts.Progress(float64(r.done.Load()) / float64(total))
-			}
-		}
-	})
-	return func() {
-		cancel()
-		reporting.Wait()
-	}
 }

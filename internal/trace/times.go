@@ -18,17 +18,25 @@ var (
 	dateAndTime = regexp.MustCompile(`(?i)^(.*?\d)(?:(?:,? +|T)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap]m)? ?(Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?(?: UTC)?)?$`)
 )
 
-// dateLayouts returns the spellings of a date. order settles those that begin with two small numbers.
-func dateLayouts(order string) []string {
+// DateOrder settles a date that begins with two small numbers.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "dmy"
+	MonthFirst DateOrder = "mdy"
+)
+
+func dateLayouts(order DateOrder) []string {
 	layouts := []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006"}
-	if order == "mdy" {
+	if order == MonthFirst {
 		return append(layouts, "1/2/2006", "1-2-2006", "1.2.2006", "1/2/06")
 	}
 	return append(layouts, "2/1/2006", "2-1-2006", "2.1.2006", "2/1/06", "2.1.06")
 }
 
 func looksLikeTime(field string) bool {
-	for _, order := range []string{"dmy", "mdy"} {
+	for _, order := range []DateOrder{DayFirst, MonthFirst} {
 		if _, err := parseTime(field, dateLayouts(order), time.UTC); err == nil {
 			return true
 		}
@@ -37,7 +45,7 @@ func looksLikeTime(field string) bool {
 }
 
 // timeReader returns a parser of the rows' times.
-func timeReader(rows []row, order string, zone *time.Location) (func(string) (time.Time, error), error) {
+func timeReader(rows []row, order DateOrder, zone *time.Location) (func(string) (time.Time, error), error) {
 	if order == "" {
 		var err error
 		if order, err = dateOrder(rows); err != nil {
@@ -49,22 +57,22 @@ func timeReader(rows []row, order string, zone *time.Location) (func(string) (ti
 }
 
 // dateOrder tells 02/03 from 03/02 by any row whose day is past the 12th.
-func dateOrder(rows []row) (string, error) {
+func dateOrder(rows []row) (DateOrder, error) {
 	for _, r := range rows {
 		if m := numericDate.FindStringSubmatch(r.time); m != nil {
 			first, _ := strconv.Atoi(m[1])
 			second, _ := strconv.Atoi(m[3])
 			if first > 12 || m[2] == "." { // Dots are written only with the day first.
-				return "dmy", nil
+				return DayFirst, nil
 			} else if second > 12 {
-				return "mdy", nil
+				return MonthFirst, nil
 			}
 		}
 	}
 	if i := slices.IndexFunc(rows, func(r row) bool { return numericDate.MatchString(r.time) }); i >= 0 {
 		return "", fmt.Errorf("line %d: %s could have its day or its month first; give --date-order dmy or mdy", rows[i].line, quoted(rows[i].time))
 	}
-	return "dmy", nil
+	return DayFirst, nil
 }
 
 func parseTime(field string, dates []string, zone *time.Location) (time.Time, error) {

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// MaxBytes is the size of the largest trace: three years of rows, one a minute.
-const MaxBytes = 64 << 20
+// maxBytes is the size of the largest trace: three years of rows, one a minute.
+const maxBytes = 64 << 20
 
 // Point is the demand at a time.
 type Point struct {
@@ -29,19 +29,19 @@ type Options struct {
 	// Column names the column of demand, where the header has several.
 	Column string
 	// Zone is that of times that carry none. The default is UTC.
-	Zone *time.Location
-	// Decimal is "." or ",", and DateOrder is "dmy" or "mdy".
-	Decimal, DateOrder string
+	Zone      *time.Location
+	Decimal   DecimalMark
+	DateOrder DateOrder
 }
 
 // Read returns a trace's points in order of time. A row with no value is a gap, and gives no point.
 func Read(r io.Reader, opts Options) ([]Point, error) {
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(r, MaxBytes+1), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(transform.NewReader(io.LimitReader(r, maxBytes+1), unicode.BOMOverride(transform.Nop)))
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > MaxBytes {
-		return nil, fmt.Errorf("the trace is over the limit of %d MiB; export a shorter time, or one row a minute", MaxBytes>>20)
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("the trace is over the limit of %d MiB; export a shorter time, or one row a minute", maxBytes>>20)
 	}
 	t, err := readTable(string(text), opts.Column)
 	if err != nil {

@@ -57,7 +57,7 @@ func TestEachSpellingGivesTheCleanResult(t *testing.T) {
 
 func TestOptionsSettleWhatIsOpen(t *testing.T) {
 	text := "when;a;b\n03/04/2026 17:00;1;1.250\n03/04/2026 17:05;2;2.500\n"
-	got, err := Read(strings.NewReader(text), Options{Column: "B", Zone: time.FixedZone("", 3600), Decimal: ",", DateOrder: "mdy"})
+	got, err := Read(strings.NewReader(text), Options{Column: "B", Zone: time.FixedZone("", 3600), Decimal: DecimalComma, DateOrder: MonthFirst})
 	start := time.Date(2026, 3, 4, 16, 0, 0, 0, time.UTC)
 	if diff := cmp.Diff([]Point{{start, 1250}, {start.Add(5 * time.Minute), 2500}}, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
@@ -103,7 +103,7 @@ func (e *endless) Read(p []byte) (int, error) {
 func TestAnEndlessTraceIsRefusedAtTheLimit(t *testing.T) {
 	source := &endless{}
 	_, err := Read(io.MultiReader(strings.NewReader(clean), source), Options{})
-	if err == nil || !strings.Contains(err.Error(), "over the limit of 64 MiB") || source.read > MaxBytes {
+	if err == nil || !strings.Contains(err.Error(), "over the limit of 64 MiB") || source.read > maxBytes {
 		t.Errorf("after %d bytes: %v", source.read, err)
 	}
 }

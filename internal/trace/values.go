@@ -14,6 +14,23 @@ var (
 	withComma = regexp.MustCompile(`^\+?(\d*|[1-9]\d{0,2}(\.\d\d\d)+|[1-9]\d{0,2}([ \x{a0}\x{202f}'’]\d\d\d)+)(,\d*)?([eE][+-]?\d+)?$`)
 )
 
+// DecimalMark settles a number such as 1.250 or 1,250.
+type DecimalMark string
+
+// The marks.
+const (
+	DecimalPoint DecimalMark = "."
+	DecimalComma DecimalMark = ","
+)
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *DecimalMark) UnmarshalText(text []byte) error {
+	if *d = DecimalMark(text); *d != "" && *d != DecimalPoint && *d != DecimalComma {
+		return fmt.Errorf("must be . or , and not %q", text)
+	}
+	return nil
+}
+
 func startsAsNumber(field string) bool {
 	field = strings.TrimLeft(field, "+-.,")
 	return field != "" && field[0] >= '0' && field[0] <= '9'
@@ -25,7 +42,7 @@ func isGap(field string) bool {
 }
 
 // valueReader returns a parser of the rows' values.
-func valueReader(rows []row, decimal string, separator rune) (func(string) (float64, error), error) {
+func valueReader(rows []row, decimal DecimalMark, separator rune) (func(string) (float64, error), error) {
 	if decimal == "" {
 		var err error
 		if decimal, err = decimalMark(rows, separator); err != nil {
@@ -33,11 +50,11 @@ func valueReader(rows []row, decimal string, separator rune) (func(string) (floa
 		}
 	}
 	shape := withPoint
-	if decimal == "," {
+	if decimal == DecimalComma {
 		shape = withComma
 	}
 	digits := func(r rune) rune {
-		if string(r) == decimal {
+		if DecimalMark(r) == decimal {
 			return '.'
 		} else if strings.ContainsRune("0123456789eE+-", r) {
 			return r
@@ -57,7 +74,7 @@ func valueReader(rows []row, decimal string, separator rune) (func(string) (floa
 }
 
 // decimalMark tells 1,234 from 1.234 by any row that can be read only one way.
-func decimalMark(rows []row, separator rune) (string, error) {
+func decimalMark(rows []row, separator rune) (DecimalMark, error) {
 	var open *row
 	for i, r := range rows {
 		if !strings.ContainsAny(r.value, ".,") {
@@ -65,9 +82,9 @@ func decimalMark(rows []row, separator rune) (string, error) {
 		}
 		switch point, comma := withPoint.MatchString(r.value), withComma.MatchString(r.value); {
 		case point && !comma:
-			return ".", nil
+			return DecimalPoint, nil
 		case comma && !point:
-			return ",", nil
+			return DecimalComma, nil
 		case point && open == nil:
 			open = &rows[i]
 		}
@@ -75,5 +92,5 @@ func decimalMark(rows []row, separator rune) (string, error) {
 	if open != nil && separator != ',' { // Programs that write decimal commas do not separate with commas.
 		return "", fmt.Errorf("line %d: %s could be thousands or a decimal; give --decimal . or --decimal ,", open.line, quoted(open.value))
 	}
-	return ".", nil
+	return DecimalPoint, nil
 }

@@ -1,8 +1,6 @@
 package web
 
 import (
-	"encoding/json"
-	"net/http"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -91,10 +89,4 @@ func newNode(n *poller.Node) Node {
 		node.LastSuccess = poller.Known(n.LastSuccess.UTC())
 	}
 	return node
-}
-
-// WriteJSON answers with body.
-func WriteJSON[T any](w http.ResponseWriter, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(body) // It fails only when the client has gone.
 }

@@ -16,7 +16,7 @@ import (
 // text format that every scraper reads. Unlike promhttp, it never holds all the
 // series at once, and scrapes that overlap share one body.
 func MetricsHandler(own prometheus.Gatherer, fleets iter.Seq[*dto.MetricFamily], logger *slog.Logger) http.Handler {
-	return newDocument(string(expfmt.NewFormat(expfmt.TypeTextPlain)), func(w io.Writer) error {
+	return newSharedBody(string(expfmt.NewFormat(expfmt.TypeTextPlain)), func(w io.Writer) error {
 		health, err := own.Gather()
 		if err != nil {
 			logger.Debug("some of the exporter's own metrics are missing", "err", err)

@@ -41,10 +41,10 @@ func Handler(opts Options) http.Handler {
 		}
 		_, _ = io.WriteString(w, "ready\n")
 	})
-	mux.Handle("GET "+RecommendationsPath, newDocument("application/json", func(w io.Writer) error {
+	mux.Handle("GET "+RecommendationsPath, newSharedBody("application/json", func(w io.Writer) error {
 		return json.NewEncoder(w).Encode(NewRecommendations(opts.Views()))
 	}))
-	mux.Handle("GET "+FleetsPath, newDocument("application/json", func(w io.Writer) error {
+	mux.Handle("GET "+FleetsPath, newSharedBody("application/json", func(w io.Writer) error {
 		return json.NewEncoder(w).Encode(NewFleets(opts.Views()))
 	}))
 	for pattern, handler := range opts.Routes {

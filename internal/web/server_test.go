@@ -20,7 +20,7 @@ import (
 func noFleets(ready bool) http.Handler {
 	return Handler(Options{
 		Views: func() []fleet.View { return nil }, Ready: func() bool { return ready },
-		Metrics: newDocument("text/plain", func(w io.Writer) error {
+		Metrics: newSharedBody("text/plain", func(w io.Writer) error {
 			_, err := io.WriteString(w, "up 1\n")
 			return err
 		}),

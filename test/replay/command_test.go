@@ -56,6 +56,7 @@ func TestRefusals(t *testing.T) {
 		"or a --trace":                         fleetFlags(),
 		"give a shorter --warm-up":             fleetFlags("--trace", good),
 		"--scale must be a number above 0":     fleetFlags("--trace", good, "--scale", "0"),
+		"--decimal: must be . or ,":            fleetFlags("--trace", good, "--decimal", ";"),
 		"lower --scale":                        fleetFlags("--trace", good, "--scale", "1e12"),
 		"a replay takes at most 2000":          {"replay", "--trace", good, "--max-resident-cells", "1", "--warm-up", "0"},
 		"--timeline would overwrite the trace": fleetFlags("--trace", good, "--timeline", good),

@@ -5,12 +5,14 @@ package pages
 
 import (
 	"bytes"
+	"encoding/json"
 	"net/http"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
 // Options say what the pages show.
@@ -30,11 +32,11 @@ type site struct {
 func Routes(options Options) map[string]http.Handler {
 	s := &site{options, make(chan struct{}, 1)}
 	return map[string]http.Handler{
-		"GET /{$}":           s.page("24h", s.overview),
-		"GET /fleet":         s.page("24h", s.fleet),
-		"GET /review":        s.page("7d", s.reviewPage),
-		"GET /api/v1/review": http.HandlerFunc(s.reviewAPI),
-		"GET " + historyPath: http.HandlerFunc(s.historyAPI),
+		"GET /{$}":               s.page("24h", s.overview),
+		"GET /fleet":             s.page("24h", s.fleet),
+		"GET /review":            s.page("7d", s.reviewPage),
+		"GET /api/v1/review":     http.HandlerFunc(s.reviewAPI),
+		"GET " + web.HistoryPath: http.HandlerFunc(s.historyAPI),
 	}
 }
 
@@ -67,4 +69,9 @@ func (s *site) page(defaultPeriod string, build func(*visit) (*document.Document
 		w.WriteHeader(code)
 		_, _ = body.WriteTo(w) // It fails only when the client has gone.
 	})
+}
+
+func writeJSON[T any](w http.ResponseWriter, body T) {
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(body) // It fails only when the client has gone.
 }

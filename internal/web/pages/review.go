@@ -1,54 +1,12 @@
 package pages
 
 import (
-	"context"
-	"errors"
 	"net/http"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 )
-
-// flush brings the file up to date, but does not keep a reader waiting on a slow disk.
-func (s *site) flush(ctx context.Context) {
-	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
-	defer cancel()
-	if s.Store.Fault() == nil {
-		_ = s.Store.Flush(ctx) // A failure becomes the store's fault.
-	}
-}
-
-// open calls use with the history on the disk, if there is any.
-func (s *site) open(ctx context.Context, use func(*history.Reader) error) error {
-	r, err := s.Store.Read(ctx)
-	if errors.Is(err, history.ErrNoHistory) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer r.Close()
-	return use(r)
-}
-
-// read calls use with the latest history, and returns what a reader must be told is wrong with it.
-func (s *site) read(ctx context.Context, use func(*history.Reader) error) []string {
-	s.flush(ctx)
-	return warnings(s.Store.Fault(), s.open(ctx, use))
-}
-
-func warnings(writing, reading error) []string {
-	list := []string{}
-	if writing != nil {
-		list = append(list, "History is not being written: "+writing.Error()+".")
-	}
-	if reading != nil && (writing == nil || reading.Error() != writing.Error()) {
-		list = append(list, "History cannot be read: "+reading.Error()+".")
-	}
-	return list
-}
 
 // review is empty, with a warning, when history cannot be read.
 func (s *site) review(v *visit, charts bool) *review.Review {
@@ -89,5 +47,5 @@ func (s *site) reviewAPI(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return
 	}
-	web.WriteJSON(w, s.review(v, false))
+	writeJSON(w, s.review(v, false))
 }

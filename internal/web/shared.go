@@ -13,15 +13,15 @@ import (
 	"time"
 )
 
-// mostHeldBytes bounds the compressed editions of one document that slow
+// mostHeldBytes bounds the compressed editions of one body that slow
 // readers can hold. A scrape of 5,000 nodes is under 2 MB.
 const mostHeldBytes = 16 << 20
 
-// document serves a body that grows with the number of nodes, at a cost that
+// sharedBody serves a body that grows with the number of nodes, at a cost that
 // does not grow with the number of readers. It is written once for all the
 // requests that are waiting, and kept compressed while they read it. No reader
 // ever waits for another.
-type document struct {
+type sharedBody struct {
 	contentType string
 	write       func(io.Writer) error
 
@@ -29,7 +29,7 @@ type document struct {
 	begun   atomic.Uint64
 	writing sync.Mutex
 	latest  *edition
-	// A compressor takes a megabyte, so one is kept only while the document is in demand.
+	// A compressor takes a megabyte, so one is kept only while the body is in demand.
 	compressors sync.Pool
 
 	reading sync.Mutex
@@ -37,7 +37,7 @@ type document struct {
 	readers []*reader
 }
 
-// edition is a document as it was at one moment.
+// edition is a body as it was at one moment.
 type edition struct {
 	gzipped []byte
 	err     error
@@ -48,22 +48,22 @@ type reader struct {
 	response *http.ResponseController
 }
 
-func newDocument(contentType string, write func(io.Writer) error) *document {
-	return &document{contentType: contentType, write: write, compressors: sync.Pool{New: func() any {
+func newSharedBody(contentType string, write func(io.Writer) error) *sharedBody {
+	return &sharedBody{contentType: contentType, write: write, compressors: sync.Pool{New: func() any {
 		compressor, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // The level is valid.
 		return compressor
 	}}}
 }
 
-func (d *document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	e := d.fresh(r)
+func (b *sharedBody) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	e := b.fresh(r)
 	if e.err != nil {
 		http.Error(w, e.err.Error(), http.StatusInternalServerError)
 		return
 	}
-	defer d.leave(d.join(e, w))
+	defer b.leave(b.join(e, w))
 
-	w.Header().Set("Content-Type", d.contentType)
+	w.Header().Set("Content-Type", b.contentType)
 	w.Header().Set("Vary", "Accept-Encoding")
 	// Writes fail only when the client has gone, or has been cut off.
 	if acceptsGzip(r) {
@@ -76,26 +76,26 @@ func (d *document) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // fresh returns an edition that was begun after the call.
-func (d *document) fresh(r *http.Request) *edition {
-	begun := d.begun.Load()
-	d.writing.Lock()
-	defer d.writing.Unlock()
+func (b *sharedBody) fresh(r *http.Request) *edition {
+	begun := b.begun.Load()
+	b.writing.Lock()
+	defer b.writing.Unlock()
 	if err := r.Context().Err(); err != nil {
 		return &edition{err: err}
 	}
-	if d.begun.Load() == begun {
-		d.begun.Add(1)
-		d.latest = d.compose()
+	if b.begun.Load() == begun {
+		b.begun.Add(1)
+		b.latest = b.compose()
 	}
-	return d.latest
+	return b.latest
 }
 
-func (d *document) compose() *edition {
+func (b *sharedBody) compose() *edition {
 	var gzipped bytes.Buffer
-	compressor := d.compressors.Get().(*gzip.Writer)
-	defer d.compressors.Put(compressor)
+	compressor := b.compressors.Get().(*gzip.Writer)
+	defer b.compressors.Put(compressor)
 	compressor.Reset(&gzipped)
-	if err := d.write(compressor); err != nil {
+	if err := b.write(compressor); err != nil {
 		return &edition{err: err}
 	}
 	err := compressor.Close()
@@ -103,13 +103,13 @@ func (d *document) compose() *edition {
 }
 
 // join adds a reader. If too much is then held, those that have been reading the longest are cut off.
-func (d *document) join(e *edition, w http.ResponseWriter) *reader {
-	d.reading.Lock()
-	defer d.reading.Unlock()
+func (b *sharedBody) join(e *edition, w http.ResponseWriter) *reader {
+	b.reading.Lock()
+	defer b.reading.Unlock()
 	joiner := &reader{e, http.NewResponseController(w)}
-	d.readers = append(d.readers, joiner)
+	b.readers = append(b.readers, joiner)
 	kept, held := map[*edition]bool{}, 0
-	for _, r := range slices.Backward(d.readers) {
+	for _, r := range slices.Backward(b.readers) {
 		if _, counted := kept[r.edition]; !counted {
 			held += cap(r.edition.gzipped)
 			// The two newest editions are spared whatever their size, for a pair of healthy scrapers.
@@ -122,10 +122,10 @@ func (d *document) join(e *edition, w http.ResponseWriter) *reader {
 	return joiner
 }
 
-func (d *document) leave(leaver *reader) {
-	d.reading.Lock()
-	defer d.reading.Unlock()
-	d.readers = slices.DeleteFunc(d.readers, func(r *reader) bool { return r == leaver })
+func (b *sharedBody) leave(leaver *reader) {
+	b.reading.Lock()
+	defer b.reading.Unlock()
+	b.readers = slices.DeleteFunc(b.readers, func(r *reader) bool { return r == leaver })
 }
 
 func acceptsGzip(r *http.Request) bool {

@@ -26,10 +26,10 @@ func answer(ctx context.Context, h http.Handler, acceptEncoding string) *httptes
 	return recorder
 }
 
-// numbered is a document whose body is the number of its edition.
-func numbered(during func()) *document {
+// numbered is a body that is the number of its edition.
+func numbered(during func()) *sharedBody {
 	editions := 0
-	return newDocument("text/plain", func(w io.Writer) error {
+	return newSharedBody("text/plain", func(w io.Writer) error {
 		editions++
 		during()
 		_, err := fmt.Fprint(w, editions)
@@ -38,12 +38,12 @@ func numbered(during func()) *document {
 }
 
 func TestEachRequestInTurnGetsANewEditionInAnEncodingThatItAccepts(t *testing.T) {
-	d := numbered(func() {})
+	b := numbered(func() {})
 	for i, tc := range []struct {
 		accept  string
 		gzipped bool
 	}{{"", false}, {"gzip", true}, {"zstd, gzip; q=0.5", true}, {"gzip;q=0.0, identity", false}, {"br", false}} {
-		got := answer(t.Context(), d, tc.accept)
+		got := answer(t.Context(), b, tc.accept)
 		var body io.Reader = got.Body
 		if tc.gzipped {
 			body, _ = gzip.NewReader(body)
@@ -59,13 +59,13 @@ func TestEachRequestInTurnGetsANewEditionInAnEncodingThatItAccepts(t *testing.T)
 
 func TestRequestsThatWaitTogetherShareTheNextEdition(t *testing.T) {
 	writing, finish := make(chan struct{}), make(chan struct{})
-	d := numbered(sync.OnceFunc(func() { close(writing); <-finish }))
+	b := numbered(sync.OnceFunc(func() { close(writing); <-finish }))
 	var requests sync.WaitGroup
-	requests.Go(func() { answer(t.Context(), d, "") })
+	requests.Go(func() { answer(t.Context(), b, "") })
 	<-writing
 	for range 20 {
 		requests.Go(func() {
-			if got := answer(t.Context(), d, "").Body.String(); got != "2" {
+			if got := answer(t.Context(), b, "").Body.String(); got != "2" {
 				t.Errorf("got edition %s, want 2", got)
 			}
 		})
@@ -83,7 +83,7 @@ func TestRequestsThatWaitTogetherShareTheNextEdition(t *testing.T) {
 func waitingForAnEdition() (n int) {
 	stacks := make([]byte, 1<<20)
 	for stack := range strings.SplitSeq(string(stacks[:runtime.Stack(stacks, true)]), "\n\n") {
-		if strings.Contains(stack, "[sync.Mutex.Lock") && strings.Contains(stack, "(*document).fresh") {
+		if strings.Contains(stack, "[sync.Mutex.Lock") && strings.Contains(stack, "(*sharedBody).fresh") {
 			n++
 		}
 	}
@@ -97,7 +97,7 @@ func TestAnAbandonedRequestCostsNoEdition(t *testing.T) {
 }
 
 func TestAFaultInWritingIsNeverAPartialBody(t *testing.T) {
-	got := answer(t.Context(), newDocument("text/plain", func(w io.Writer) error {
+	got := answer(t.Context(), newSharedBody("text/plain", func(w io.Writer) error {
 		fmt.Fprint(w, "half")
 		return errors.New("broken")
 	}), "")
@@ -110,11 +110,11 @@ func TestStalledReadersAreCutOffBeforeTheyHoldMuchAndLockNobodyOut(t *testing.T)
 	// Noise does not compress, and this much does not fit in a socket's buffers.
 	noise := make([]byte, 3<<20)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	d := newDocument("application/octet-stream", func(w io.Writer) error {
+	b := newSharedBody("application/octet-stream", func(w io.Writer) error {
 		_, err := w.Write(noise)
 		return err
 	})
-	server := httptest.NewUnstartedServer(d)
+	server := httptest.NewUnstartedServer(b)
 	server.Config.ConnState = func(conn net.Conn, _ http.ConnState) { _ = conn.(*net.TCPConn).SetWriteBuffer(64 << 10) }
 	server.Start()
 	defer server.Close()
@@ -126,10 +126,10 @@ func TestStalledReadersAreCutOffBeforeTheyHoldMuchAndLockNobodyOut(t *testing.T)
 		defer stalled.Body.Close()
 	}
 	testenv.Eventually(t, func() error {
-		d.reading.Lock()
-		defer d.reading.Unlock()
-		if held := len(d.readers) * len(noise); held == 0 || held > mostHeldBytes {
-			return fmt.Errorf("%d readers hold %d bytes", len(d.readers), held)
+		b.reading.Lock()
+		defer b.reading.Unlock()
+		if held := len(b.readers) * len(noise); held == 0 || held > mostHeldBytes {
+			return fmt.Errorf("%d readers hold %d bytes", len(b.readers), held)
 		}
 		return nil
 	})

@@ -1,0 +1,54 @@
+package web
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+)
+
+// HistoryPath gives one exporter's history to another. Finished reviews could
+// not be merged: one replica may have seen the peak that another missed.
+const HistoryPath = "/api/v1/history"
+
+// Catalog is the body at [HistoryPath] with no fleet named. With one, the body is a [history.Period].
+type Catalog struct {
+	Format   int             `json:"format"`
+	Fleets   []history.Fleet `json:"fleets"`
+	Warnings []string        `json:"warnings"`
+}
+
+// RemoteHistory is the history of a running daemon.
+type RemoteHistory struct {
+	Client *Client
+	// Warnings are the daemon's own, as of the last call of Fleets.
+	Warnings []string
+}
+
+// Fleets implements [history.Source].
+func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
+	body, err := Get[Catalog](ctx, r.Client, HistoryPath, nil)
+	switch {
+	case err != nil:
+		return nil, err
+	case body.Format == 0:
+		return nil, fmt.Errorf("%s is not celld-exporter: its answer has no history", r.Client)
+	case body.Format != history.Format:
+		return nil, fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, history.Format)
+	}
+	r.Warnings = nil
+	for _, warning := range body.Warnings {
+		r.Warnings = append(r.Warnings, r.Client.String()+": "+warning)
+	}
+	return body.Fleets, nil
+}
+
+// Period implements [history.Source].
+func (r *RemoteHistory) Period(ctx context.Context, id fleet.ID, from, to time.Time) (history.Period, error) {
+	return Get[history.Period](ctx, r.Client, HistoryPath, url.Values{
+		"namespace": {id.Namespace}, "fleet": {id.Name}, "from": {from.UTC().Format(time.RFC3339Nano)}, "to": {to.UTC().Format(time.RFC3339Nano)},
+	})
+}

@@ -1,0 +1,82 @@
+package pages
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/web"
+)
+
+func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
+	ctx, query := r.Context(), r.URL.Query()
+	if !query.Has("fleet") {
+		s.flush(ctx)
+		answer(ctx, s, w, web.Catalog{Format: history.Format, Warnings: warnings(s.Store.Fault(), nil)}, func(reader *history.Reader, body *web.Catalog) (err error) {
+			body.Fleets, err = reader.Fleets(ctx)
+			return err
+		})
+		return
+	}
+	from, errFrom := time.Parse(time.RFC3339, query.Get("from"))
+	to, errTo := time.Parse(time.RFC3339, query.Get("to"))
+	// A review reads its period and the one before.
+	if errors.Join(errFrom, errTo, review.CheckPeriod(to.Sub(from)/2)) != nil {
+		http.Error(w, "from and to must be RFC 3339 times, in order, and no further apart than two of a review's longest period", http.StatusBadRequest)
+		return
+	}
+	answer(ctx, s, w, history.Period{}, func(reader *history.Reader, body *history.Period) (err error) {
+		*body, err = reader.Period(ctx, fleet.ID{Namespace: query.Get("namespace"), Name: query.Get("fleet")}, from, to)
+		return err
+	})
+}
+
+func answer[T any](ctx context.Context, s *site, w http.ResponseWriter, body T, fill func(*history.Reader, *T) error) {
+	if err := s.open(ctx, func(r *history.Reader) error { return fill(r, &body) }); err != nil {
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	writeJSON(w, body)
+}
+
+// flush brings the file up to date, but does not keep a reader waiting on a slow disk.
+func (s *site) flush(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if s.Store.Fault() == nil {
+		_ = s.Store.Flush(ctx) // A failure becomes the store's fault.
+	}
+}
+
+// open calls use with the history on the disk, if there is any.
+func (s *site) open(ctx context.Context, use func(*history.Reader) error) error {
+	r, err := s.Store.Read(ctx)
+	if errors.Is(err, history.ErrNoHistory) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer r.Close()
+	return use(r)
+}
+
+// read calls use with the latest history, and returns what a reader must be told is wrong with it.
+func (s *site) read(ctx context.Context, use func(*history.Reader) error) []string {
+	s.flush(ctx)
+	return warnings(s.Store.Fault(), s.open(ctx, use))
+}
+
+func warnings(writing, reading error) []string {
+	list := []string{}
+	if writing != nil {
+		list = append(list, "History is not being written: "+writing.Error()+".")
+	}
+	if reading != nil && (writing == nil || reading.Error() != writing.Error()) {
+		list = append(list, "History cannot be read: "+reading.Error()+".")
+	}
+	return list
+}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -42,8 +42,10 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	if err != nil {
 		return err
 	}
-	if len(c.Fleet) > 0 && len(result.Fleets) == 0 {
-		return fmt.Errorf("there is no history of %s for this period; leave --fleet out to see the fleets", strings.Join(c.Fleet, " or "))
+	for _, name := range c.Fleet {
+		if !slices.ContainsFunc(result.Fleets, func(f review.Fleet) bool { return review.Names(name, f.ID()) }) {
+			return fmt.Errorf("there is no history of %s for this period; leave --fleet out to see the fleets", name)
+		}
 	}
 	if c.Output == review.CSV { // Every other format carries them.
 		for _, warning := range result.Warnings {

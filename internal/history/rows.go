@@ -61,6 +61,9 @@ type Profile struct {
 	Owner           apply.Owner              `json:"owner"`
 }
 
+// Hosts returns how many nodes carry cells in a fleet of some size.
+func (p *Profile) Hosts(size int) int { return max(size-p.Routers, 0) }
+
 func profileOf(view *fleet.View) Profile {
 	s := &view.Spec.Settings
 	p := Profile{

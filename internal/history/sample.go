@@ -23,7 +23,7 @@ type Sample struct {
 	Observed, Complete time.Duration
 	// Shedding and Queueing are the times for which any node did so.
 	Shedding, Queueing time.Duration
-	// Slow is the time with latency above its target, and Unread the time with a configured signal unreadable.
+	// Slow is the time with latency above its target, and Unread the time with a configured signal or a limit unreadable.
 	Slow, Unread time.Duration
 
 	// PeakCells is the most resident cells of any one poll, which was at PeakAt.
@@ -67,7 +67,9 @@ func sampleOf(view *fleet.View, start time.Time, span time.Duration) Sample {
 	s.Observed = span
 	s.Complete = during(load.Answered == load.Nodes && view.Observation.Stale == "")
 	s.Shedding, s.Queueing, s.Slow = during(load.Shedding > 0), during(load.Queueing > 0), during(slow)
-	s.Unread = during(targets.Latency > 0 && !latency.P95.IsKnown() && !latency.Idle ||
+	workload := view.Observation.Workload
+	s.Unread = during(workload != nil && workload.HiddenLimit != "" ||
+		targets.Latency > 0 && !latency.P95.IsKnown() && !latency.Idle ||
 		targets.CPU > 0 && !load.CPU.IsKnown() ||
 		load.Threshold.IsKnown() && !load.MemoryBytes.IsKnown())
 	if load.Shedding > 0 || load.Queueing > 0 || slow {

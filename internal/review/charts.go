@@ -13,7 +13,7 @@ import (
 
 // Charts draws load against capacity, then advice against size. The first is
 // always of resident cells; memory follows it when that is the tighter limit.
-func Charts(samples []history.Sample, targets recommend.Targets, from, to time.Time) []*chart.Chart {
+func Charts(profile *history.Profile, samples []history.Sample, targets recommend.Targets, from, to time.Time) []*chart.Chart {
 	type limited = poller.Optional[uint64]
 	load := func(title string, unit float64, target recommend.Percent, of func(*history.Sample) (load, limit limited)) (*chart.Chart, float64) {
 		c := chart.New(title, from, to, history.SampleWidth)
@@ -30,7 +30,7 @@ func Charts(samples []history.Sample, targets recommend.Targets, from, to time.T
 				peak.Set(start, end, float64(amount)/unit)
 			}
 			if perNode, ok := limit.Get(); ok {
-				room := float64(perNode) * float64(s.Size) / unit
+				room := float64(perNode) * float64(profile.Hosts(s.Size)) / unit
 				capacity.Set(start, end, room)
 				aim.Set(start, end, room*float64(target)/100)
 			}

@@ -49,7 +49,7 @@ func (e *evidence) gap(size int) string {
 	judge := func(until time.Time, needAfter int) string {
 		length := until.Sub(seenUntil)
 		unseen += max(length, 0)
-		doubt := fmt.Sprintf("nodes or signals were out of sight for %s from %s", span(length), layout.Moment(e.local(seenUntil)))
+		doubt := fmt.Sprintf("nodes, signals or limits were out of sight for %s from %s", span(length), layout.Moment(e.local(seenUntil)))
 		if length > longestGap {
 			return doubt
 		}
@@ -74,10 +74,10 @@ func (e *evidence) gap(size int) string {
 		return doubt
 	}
 	if e.to.Sub(seenUntil) > 2*history.SampleWidth {
-		return fmt.Sprintf("nodes or signals went out of sight at %s and still are", layout.Moment(e.local(seenUntil)))
+		return fmt.Sprintf("nodes, signals or limits went out of sight at %s and still are", layout.Moment(e.local(seenUntil)))
 	}
 	if share := float64(unseen) / float64(e.to.Sub(e.from)); share > 1-leastSight {
-		return fmt.Sprintf("nodes or signals were out of sight for %s of the period", percent(share))
+		return fmt.Sprintf("nodes, signals or limits were out of sight for %s of the period", percent(share))
 	}
 	return ""
 }

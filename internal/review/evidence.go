@@ -61,7 +61,7 @@ func (e *evidence) review(charts bool) Fleet {
 	f.Growth = e.growth(&f)
 	e.decide(&f)
 	if charts {
-		f.charts = Charts(e.samples, e.settings.Targets, e.from, e.to)
+		f.charts = Charts(&e.fleet.Profile, e.samples, e.settings.Targets, e.from, e.to)
 	}
 	return f
 }

@@ -37,7 +37,7 @@ func (e *evidence) growth(f *Fleet) *Growth {
 		return g
 	}
 	g.Maximum = poller.Known(e.settings.MaxReplicas)
-	room := float64(e.settings.MaxReplicas)/e.fullness(&e.samples[e.busiest()]) - 1
+	room := float64(e.fleet.Profile.Hosts(e.settings.MaxReplicas))/e.fullness(&e.samples[e.busiest()]) - 1
 	if room < 0 {
 		g.MaximumAt = poller.Known(e.to)
 	} else if room < rate*horizon {

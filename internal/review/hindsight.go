@@ -70,7 +70,7 @@ func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string)
 			full = max(full, float64(s.PeakCPU.Or(0))/1000)
 		}
 	}
-	share := full / float64(max(a.From, 1))
+	share := full / float64(max(e.fleet.Profile.Hosts(a.From), 1))
 	reached := fmt.Sprintf("%s full on %s", wholePercent(share), nodes(a.From))
 	switch {
 	case share >= 1:

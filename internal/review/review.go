@@ -48,6 +48,9 @@ type Request struct {
 	Plans bool
 }
 
+// Names reports whether name, which is NAME or NAMESPACE/NAME, picks a fleet.
+func Names(name string, id fleet.ID) bool { return name == id.Name || name == id.String() }
+
 // Review is a period's account of every fleet. Those that need a decision come first.
 type Review struct {
 	From   time.Time `json:"from"`
@@ -113,7 +116,7 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 		return nil, err
 	}
 	fleets = slices.DeleteFunc(fleets, func(f history.Fleet) bool {
-		return len(request.Only) > 0 && !slices.Contains(request.Only, f.Name) && !slices.Contains(request.Only, f.ID().String())
+		return len(request.Only) > 0 && !slices.ContainsFunc(request.Only, func(name string) bool { return Names(name, f.ID()) })
 	})
 	review := Empty(request)
 	plans := request.Plans && len(fleets) <= mostPlanned

@@ -2,6 +2,7 @@ package review_test
 
 import (
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -145,6 +146,34 @@ func TestGrowthAndTheChangeFromTheWeekBefore(t *testing.T) {
 		if got := twoWeeks(before, 3500); got.Growth.MaximumAt.IsKnown() {
 			t.Errorf("from %d cells to 3,500 reaches the maximum at %v", before, got.Growth.MaximumAt)
 		}
+	}
+}
+
+func TestRoutersAreNoCapacity(t *testing.T) {
+	with := func(routers int) (review.Fleet, string) {
+		store := historytest.Open(t, t.TempDir())
+		f := historytest.New(store, "chat", historytest.Monday(), 4+routers, 2800)
+		f.Routers, f.Spec.Settings.MaxReplicas, f.Spec.Settings.PollInterval = routers, 10+routers, history.SampleWidth
+		f.Run(week)
+		f.Cells = 3500
+		f.Run(week)
+		r := build(t, historytest.Read(t, store), f.Now, week)
+		var page strings.Builder
+		if err := r.Write(&page, review.Output{Format: review.HTML}); err != nil {
+			t.Fatal(err)
+		}
+		return r.Fleets[0], regexp.MustCompile(`(?s)<figure.*?</figure>`).FindString(page.String())
+	}
+	want, wantChart := with(0)
+	got, gotChart := with(3)
+	if got.Growth.MaximumAt != want.Growth.MaximumAt || !got.Growth.MaximumAt.IsKnown() {
+		t.Errorf("the maximum is reached at %v, and with no router at %v", got.Growth.MaximumAt, want.Growth.MaximumAt)
+	}
+	if detail := got.Recommendations[0].Hindsight.Detail; !strings.Contains(detail, "88% full on 7 nodes") {
+		t.Errorf("3,500 cells on 4 nodes and 3 routers were %s", detail)
+	}
+	if gotChart != wantChart || gotChart == "" {
+		t.Errorf("routers change the chart of cells against capacity:\n%s", gotChart)
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -61,6 +63,9 @@ func (e *evidence) standing(f *Fleet) (poller.Optional[int], string) {
 	}
 
 	reason := e.explainPeak(&e.samples[e.busiest()])
+	if routers := e.fleet.Profile.Routers; routers > 0 {
+		reason += fmt.Sprintf(" That counts %s.", english.Plural(routers, "router", ""))
+	}
 	size := e.settings.Bound(needed, f.Current)
 	if size > needed {
 		reason += fmt.Sprintf(" The minimum is %d.", size)

@@ -42,7 +42,7 @@ func TestStandingSize(t *testing.T) {
 		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4901 }), standing: 8, decision: review.Shrink},
 		"a quiet hour, after a peak that needs more": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7700 }),
 			standing: 11, decision: review.Grow, reason: "suits the load of the moment"},
-		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink},
+		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, reason: "That counts 2 routers."},
 		"memory is tighter": {setUp: func(f *historytest.Fleet) { f.Limits.MaxRSSBytes = poller.Known[uint64](800 << 20) },
 			standing: 9, decision: review.Shrink, reason: "of memory needs 9 nodes"},
 		"the cap has been raised since": {last: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Known[uint64](2000) }, standing: 4, decision: review.Shrink},
@@ -71,6 +71,9 @@ func TestStandingSize(t *testing.T) {
 		"a stale list":                {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Stale = "DNS fails" }), standing: 10, decision: review.Keep, reason: "out of sight"},
 		"an unreadable signal": {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Settings.Targets.Latency = time.Second }),
 			standing: 10, decision: review.Keep, reason: "out of sight"},
+		"a limit that cannot be read": {setUp: func(f *historytest.Fleet) {
+			f.Spec.Workload = &recommend.Workload{Desired: 10, Ready: 10, HiddenLimit: "the cap is in a Secret"}
+		}, standing: 10, decision: review.Keep, reason: "limits were out of sight"},
 		"shedding at this size":               {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, reason: "shed on 10 nodes"},
 		"shedding at a smaller size":          {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, reason: "shed on 7 nodes"},
 		"shedding at a size too small anyway": {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},

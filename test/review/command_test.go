@@ -106,7 +106,7 @@ func TestTheCommandsChoicesAndRefusals(t *testing.T) {
 		{"--timezone=Asia/Kolkata --output=csv", 0, "+05:30"},
 		{"--fleet=prod/games --period=1d --output=markdown", 0, "|---|---|--:|--:|--:|--:|--:|\n| prod/games | keep 4 "},
 		{"--period=366d --output=html", 0, "Content-Security-Policy"},
-		{"--fleet=gmaes", 1, "no history of gmaes"},
+		{"--fleet=chat --fleet=gmaes", 1, "no history of gmaes"},
 		{"--data-dir=" + absent, 1, "no history has been recorded there; give the daemon's --data-dir"},
 		{"--period=367d", 2, "at most 366d"},
 		{"--period=7", 2, "has no unit"},

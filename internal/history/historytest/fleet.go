@@ -94,7 +94,7 @@ func (f *Fleet) Run(d time.Duration) {
 			nodes[i] = f.node(i)
 			f.Spec.Targets[i] = nodes[i].Target
 		}
-		obs := recommend.Observation{Snapshot: poller.Snapshot{Time: f.Now, Nodes: nodes}, Stale: f.Spec.Stale}
+		obs := recommend.Observation{Snapshot: poller.Snapshot{Time: f.Now, Nodes: nodes}, Stale: f.Spec.Stale, Workload: f.Spec.Workload}
 		state, advice := recommend.Evaluate(f.Spec.Settings, f.Last.State, obs, f.Now)
 		advice.Findings = f.Findings
 		f.Last = fleet.View{Spec: f.Spec, Observation: obs, Advice: fleet.Advice{Recommendation: advice}, State: state}

@@ -71,16 +71,15 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	})
 	samples := history.Between(remembered, from, v.now)
 	blocks := layout.Warnings(problems)
-	if len(samples) == 0 {
+	i := slices.IndexFunc(fleets, func(f history.Fleet) bool { return f.ID() == view.Spec.ID })
+	if i < 0 || len(samples) == 0 {
 		return append(blocks, document.Paragraph{Text: "There is no history for this period.", Tone: document.Quiet})
 	}
-	for _, c := range review.Charts(samples, view.Advice.Targets, from, v.now) {
+	for _, c := range review.Charts(&fleets[i].Profile, samples, view.Advice.Targets, from, v.now) {
 		blocks = append(blocks, document.Figure{Chart: c})
 	}
-	if i := slices.IndexFunc(fleets, func(f history.Fleet) bool { return f.ID() == view.Spec.ID }); i >= 0 {
-		if c := review.ForecastChart(&fleets[i], remembered, from, v.now); c != nil {
-			blocks = append(blocks, document.Figure{Chart: c})
-		}
+	if c := review.ForecastChart(&fleets[i], remembered, from, v.now); c != nil {
+		blocks = append(blocks, document.Figure{Chart: c})
 	}
 	return blocks
 }

@@ -148,6 +148,9 @@ type Finding struct {
 	Open bool `json:"open"`
 }
 
+// Muted reports a finding that was recorded without its words. It is not to be shown, but the fault was as real as any.
+func (f *Finding) Muted() bool { return f.Detail == "" }
+
 func asks(action recommend.Action) bool {
 	return action == recommend.ScaleUp || action == recommend.ScaleDown
 }

@@ -22,11 +22,11 @@ func (e *evidence) doubt(f *Fleet, size int) string {
 	if open := f.open(); open != nil && open.Action == recommend.ScaleUp {
 		return fmt.Sprintf("advice to grow to %d is open", open.Recommended)
 	}
-	for _, finding := range f.Findings {
-		if finding.Open && finding.Severity == recommend.Critical {
-			return fmt.Sprintf("the critical finding %s is open", finding.Code)
-		}
-		if finding.Open && forbidsRemoval(finding.Code) {
+	for _, finding := range e.findings {
+		if finding.Open && (finding.Severity == recommend.Critical || forbidsRemoval(finding.Code)) {
+			if finding.Muted() {
+				return fmt.Sprintf("the finding %s is open, though muted", finding.Code)
+			}
 			return fmt.Sprintf("the finding %s is open", finding.Code)
 		}
 		if finding.Code == "join_blocked" && !e.fleet.Profile.Threshold.IsKnown() {

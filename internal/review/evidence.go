@@ -17,6 +17,8 @@ type evidence struct {
 	samples  []history.Sample
 	// remembered is as much as a forecast draws on. It is read only for plans.
 	remembered history.Period
+	// findings are those of the period, with the muted ones.
+	findings []history.Finding
 	// needs are the nodes that each of samples needed at target, before bounds; 0 when unknown.
 	needs []int
 }
@@ -52,7 +54,10 @@ func (e *evidence) review(charts bool) Fleet {
 	}
 	for _, finding := range e.recorded.Findings {
 		if finding.Since, finding.Until = e.local(finding.Since), e.local(finding.Until); finding.Open || !finding.Until.Before(e.from) {
-			f.Findings = append(f.Findings, finding)
+			e.findings = append(e.findings, finding)
+			if !finding.Muted() {
+				f.Findings = append(f.Findings, finding)
+			}
 		}
 	}
 	f.Previous = e.previous(&f.Load)

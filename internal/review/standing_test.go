@@ -26,7 +26,7 @@ func TestStandingSize(t *testing.T) {
 	}
 	finding := func(code recommend.Code) change {
 		return func(f *historytest.Fleet) {
-			f.Findings = []recommend.Finding{{Code: code, Severity: recommend.Warning}}
+			f.Findings = []recommend.Finding{{Code: code, Severity: recommend.Warning, Detail: "the evidence"}}
 		}
 	}
 	away := func(d time.Duration) change { return func(f *historytest.Fleet) { f.Now = f.Now.Add(d) } }
@@ -80,7 +80,7 @@ func TestStandingSize(t *testing.T) {
 		"queueing":                            {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, reason: "queued on 10 nodes"},
 		"shedding now":                        {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "Advice to grow to 11 is open"},
 		"a critical finding": {last: func(f *historytest.Fleet) {
-			f.Findings = []recommend.Finding{{Code: "crash_looping", Severity: recommend.Critical}}
+			f.Findings = []recommend.Finding{{Code: "crash_looping", Severity: recommend.Critical, Detail: "the evidence"}}
 		}, standing: 10, decision: review.Fix, reason: "crash_looping is open"},
 		"a node is unreachable now":                 {last: finding("node_unreachable"), standing: 10, decision: review.Fix, reason: "node_unreachable is open"},
 		"no headroom now":                           {last: finding("join_blocked"), standing: 10, decision: review.Fix, reason: "join_blocked is open"},
@@ -115,6 +115,16 @@ func TestStandingSize(t *testing.T) {
 				t.Errorf("the decision is %s, and the change %+v", got.Decision, got.Apply)
 			}
 		})
+	}
+}
+
+func TestAMutedFindingIsHiddenAndStillADoubt(t *testing.T) {
+	got := reviewed(t, 10, 2000, day, func(f *historytest.Fleet) {
+		f.Findings = []recommend.Finding{{Code: "join_blocked", Severity: recommend.Warning}}
+		f.Run(day)
+	})
+	if !got.StandingSize.Is(10) || got.Decision != review.Keep || len(got.Findings) > 0 || !strings.Contains(got.Reason, "join_blocked is open, though muted") {
+		t.Errorf("got %v, %s and %+v: %s", got.StandingSize, got.Decision, got.Findings, got.Reason)
 	}
 }
 

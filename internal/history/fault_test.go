@@ -17,8 +17,7 @@ import (
 
 func execute(t *testing.T, path, statements string) *sql.DB {
 	t.Helper()
-	// A store may be in the middle of a write of its own.
-	db, err := sql.Open("sqlite", path+"?_pragma=busy_timeout(60000)")
+	db, err := sql.Open("sqlite", path)
 	if err == nil {
 		_, err = db.Exec(statements)
 	}
@@ -72,27 +71,31 @@ func TestABadFileIsLeftAloneUntilItIsMovedAway(t *testing.T) {
 }
 
 func TestAFailedWriteIsMadeGoodOnce(t *testing.T) {
-	dir := t.TempDir()
-	store := historytest.Open(t, dir)
-	f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
-	f.Run(2 * time.Minute)
-	flush(t, store)
-	// The last statement of a write fails, when advice and findings have already been added.
-	db := execute(t, filepath.Join(dir, history.FileName), `CREATE TRIGGER jam BEFORE INSERT ON recent BEGIN SELECT raise(ABORT, 'jammed'); END`)
-	defer db.Close()
-	f.Shedding = true
-	for range 3 {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		store := historytest.Open(t, dir)
+		f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
 		f.Run(2 * time.Minute)
-		if store.Flush(t.Context()) == nil {
-			t.Fatal("the write did not fail")
+		flush(t, store)
+		synctest.Wait()
+		// The last statement of a write fails, when advice and findings have already been added.
+		db := execute(t, filepath.Join(dir, history.FileName), `CREATE TRIGGER jam BEFORE INSERT ON recent BEGIN SELECT raise(ABORT, 'jammed'); END`)
+		defer db.Close()
+		f.Shedding = true
+		for range 3 {
+			f.Run(2 * time.Minute)
+			if store.Flush(t.Context()) == nil {
+				t.Fatal("the write did not fail")
+			}
 		}
-	}
-	if _, err := db.Exec(`DROP TRIGGER jam`); err != nil {
-		t.Fatal(err)
-	}
-	if p := period(t, store, f); observed(p.Samples) != 8*time.Minute || len(p.Advice) != 1 || p.Advice[0].Shedding != 6*time.Minute {
-		t.Errorf("want 8m of load and 6m of shedding, got %s and %+v", observed(p.Samples), p.Advice)
-	}
+		synctest.Wait()
+		if _, err := db.Exec(`DROP TRIGGER jam`); err != nil {
+			t.Fatal(err)
+		}
+		if p := period(t, store, f); observed(p.Samples) != 8*time.Minute || len(p.Advice) != 1 || p.Advice[0].Shedding != 6*time.Minute {
+			t.Errorf("want 8m of load and 6m of shedding, got %s and %+v", observed(p.Samples), p.Advice)
+		}
+	})
 }
 
 func TestWhatWaitsForTheDiskIsBounded(t *testing.T) {
@@ -115,20 +118,23 @@ func TestWhatWaitsForTheDiskIsBounded(t *testing.T) {
 }
 
 func TestWritingGoesOnAfterTheFolderIsRemoved(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "data")
-	store := historytest.Open(t, dir)
-	f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
-	f.Run(time.Hour)
-	flush(t, store)
-	if err := os.RemoveAll(dir); err != nil {
-		t.Fatal(err)
-	}
-	f.Run(10 * time.Minute)
-	if got := observed(period(t, store, f).Samples); got != 10*time.Minute {
-		t.Errorf("the new file has %s", got)
-	}
-	if second, err := history.Open(history.Options{Dir: dir}); err == nil {
-		second.Close()
-		t.Error("the new folder is not locked")
-	}
+	synctest.Test(t, func(t *testing.T) {
+		dir := filepath.Join(t.TempDir(), "data")
+		store := historytest.Open(t, dir)
+		f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
+		f.Run(time.Hour)
+		flush(t, store)
+		synctest.Wait()
+		if err := os.RemoveAll(dir); err != nil {
+			t.Fatal(err)
+		}
+		f.Run(10 * time.Minute)
+		if got := observed(period(t, store, f).Samples); got != 10*time.Minute {
+			t.Errorf("the new file has %s", got)
+		}
+		if second, err := history.Open(history.Options{Dir: dir}); err == nil {
+			second.Close()
+			t.Error("the new folder is not locked")
+		}
+	})
 }

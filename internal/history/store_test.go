@@ -50,32 +50,34 @@ func observed(samples []history.Sample) (sum time.Duration) {
 }
 
 func TestAOnePollPeakOutlastsCompaction(t *testing.T) {
-	store := historytest.Open(t, t.TempDir())
-	f := historytest.New(store, "chat", historytest.Monday(), 3, 1000)
-	f.Spec.Settings.PollInterval = 15 * time.Second
-	f.Run(61*time.Minute + 15*time.Second)
-	flush(t, store)
-	spike := f.Now
-	f.Cells = 2987
-	f.Run(time.Second)
-	f.Cells = 1000
-	for range 40 {
+	synctest.Test(t, func(t *testing.T) {
+		store := historytest.Open(t, t.TempDir())
+		f := historytest.New(store, "chat", historytest.Monday(), 3, 1000)
+		f.Spec.Settings.PollInterval = 15 * time.Second
+		f.Run(61*time.Minute + 15*time.Second)
 		flush(t, store)
-		f.Run(47 * time.Minute)
-	}
-
-	samples := period(t, store, f).Samples
-	for i, s := range samples {
-		if s.PeakCells.Is(2987) != (i == 12) {
-			t.Fatalf("sample %d has a peak of %v", i, s.PeakCells)
+		spike := f.Now
+		f.Cells = 2987
+		f.Run(time.Second)
+		f.Cells = 1000
+		for range 40 {
+			flush(t, store)
+			f.Run(47 * time.Minute)
 		}
-	}
-	if s := samples[12]; !s.PeakAt.Equal(spike) || !s.PeakMemory.Is(2987<<20) || s.MeanCells != 1099.35 || s.Complete != history.SampleWidth {
-		t.Errorf("the sample of the spike at %s is %+v", spike, s)
-	}
-	if got, want := observed(samples), f.Now.Sub(historytest.Monday()); got != want {
-		t.Errorf("observed %s of %s", got, want)
-	}
+
+		samples := period(t, store, f).Samples
+		for i, s := range samples {
+			if s.PeakCells.Is(2987) != (i == 12) {
+				t.Fatalf("sample %d has a peak of %v", i, s.PeakCells)
+			}
+		}
+		if s := samples[12]; !s.PeakAt.Equal(spike) || !s.PeakMemory.Is(2987<<20) || s.MeanCells != 1099.35 || s.Complete != history.SampleWidth {
+			t.Errorf("the sample of the spike at %s is %+v", spike, s)
+		}
+		if got, want := observed(samples), f.Now.Sub(historytest.Monday()); got != want {
+			t.Errorf("observed %s of %s", got, want)
+		}
+	})
 }
 
 func TestUnknownIsNotZero(t *testing.T) {

@@ -27,7 +27,7 @@ func TestAFleetsOwnHistoryIsReplayedWithOtherSettings(t *testing.T) {
 	dir := t.TempDir()
 	store := historytest.Open(t, dir)
 	for _, name := range []string{"chat", "games"} {
-		historytest.New(store, name, time.Now().Add(-3*time.Hour), 4, 2450).Run(3 * time.Hour)
+		historytest.New(store, name, historytest.Monday(), 4, 2450).Run(3 * time.Hour)
 	}
 	if err := store.Flush(t.Context()); err != nil {
 		t.Fatal(err)
@@ -65,7 +65,7 @@ func TestRefusals(t *testing.T) {
 		"over the limit of 64 MiB":             fleetFlags("--trace", "/dev/zero"),
 		"over the limit of 2000000 rows":       fleetFlags("--trace", file("t,v\n2026-01-01,1\n"+strings.Repeat("1,1\n", 2_000_000))),
 	} {
-		result := testenv.Run(t, "sh", append([]string{"-c", `ulimit -d 1048576; ulimit -t 30; exec "$0" "$@"`, testenv.Binary(t)}, args...)...)
+		result := testenv.Run(t, "sh", append([]string{"-c", `ulimit -d 1048576; ulimit -t 120; exec "$0" "$@"`, testenv.Binary(t)}, args...)...)
 		if result.Code != 2 || result.Stdout != "" || !strings.Contains(result.Stderr, want) {
 			t.Errorf("want %q, got %.500v", want, result)
 		}

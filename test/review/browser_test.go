@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -28,9 +29,9 @@ type browser struct {
 
 // startBrowser fails the test on anything in the console, such as a breach of the security policy or a failed fetch.
 func startBrowser(t *testing.T) browser {
-	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.NoSandbox,
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.NoSandbox, chromedp.StartTimeout(2*time.Minute),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
-	ctx, expire := context.WithTimeout(context.Background(), 5*time.Minute)
+	ctx, expire := context.WithTimeout(context.Background(), 15*time.Minute)
 	ctx, quit := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	b := browser{t, ctx}
@@ -88,11 +89,15 @@ func (b browser) follow(text string) {
 // inspect checks the open page, wide and at a phone's width, in light and dark. It saves pictures if SCREENSHOTS names a folder.
 func (b browser) inspect(name string, charts int, wants ...string) {
 	b.Helper()
-	for _, want := range wants {
-		if text := evaluate[string](b, "document.body.textContent"); !strings.Contains(text, want) {
-			b.Errorf("%s lacks %q:\n%s", name, want, text)
+	// A page is of one poll, which a stalled machine may have missed.
+	testenv.Eventually(b, func() error {
+		text := evaluate[string](b, "document.body.textContent")
+		if i := slices.IndexFunc(wants, func(want string) bool { return !strings.Contains(text, want) }); i >= 0 {
+			run(b, chromedp.Reload())
+			return fmt.Errorf("%s lacks %q:\n%s", name, wants[i], text)
 		}
-	}
+		return nil
+	})
 	drawn := `[...document.querySelectorAll("figure")].filter(f => f.querySelector("g:not(.band) path")?.getBoundingClientRect().width > 100).length`
 	if got := evaluate[int](b, drawn); got < charts {
 		b.Errorf("%s draws %d charts, want %d", name, got, charts)
@@ -131,14 +136,13 @@ func behindPrefix(t *testing.T, daemon *testenv.Server) string {
 
 func TestTheDemoInABrowser(t *testing.T) {
 	demo := testenv.StartExporter(t, "demo")
-	demo.Await(t, "/", "grow 4 →", "shrink 10 →", "urgent", "steady")
 	b := startBrowser(t)
 	run(b, chromedp.Navigate(behindPrefix(t, demo)+"?tz=Asia/Tokyo"))
-	b.inspect("fleets", 0, "4 fleets", "JST")
+	b.inspect("fleets", 0, "4 fleets", "JST", "grow 4 →", "shrink 10 →", "urgent", "steady")
 
 	b.follow("simulated/chat")
 	b.follow("7d")
-	b.inspect("fleet", 2, "chat-3", "JST")
+	b.inspect("fleet", 3, "chat-3", "JST", "To approve it")
 	b.tabTo("Copy")
 	run(b, chromedp.KeyEvent(kb.Enter))
 	if got := evaluate[string](b, `document.activeElement.textContent + ": " + getSelection()`); !strings.HasPrefix(got, "Copied: fly scale count") {

@@ -48,6 +48,8 @@ type Phrase struct {
 	Tone Tone
 	// Link is a relative URL. Only HTML shows it.
 	Link string
+	// More starts a new line under Text. It is for a table's last column.
+	More string
 }
 
 // Words returns a plain phrase.

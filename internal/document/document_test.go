@@ -33,7 +33,7 @@ func TestTextFitsTheTerminalAndCannotSteerIt(t *testing.T) {
 	d := Document{Title: odd, Lead: long, Sections: []Section{{Title: odd, Badge: Words("keep"), Blocks: []Block{
 		Heading(odd), Paragraph{Text: odd + long}, Code{Text: odd}, Facts{{"a", odd, long}},
 		Table{Columns: []Column{{Name: "Name"}, {Name: "N", Numeric: true}, {Name: "Why"}}, Rows: [][]Phrase{
-			{Words("日本語"), Words("1"), Words(long)}, {Words(odd), Words("22"), Words("")},
+			{Words("日本語"), Words("1"), {Text: long, More: odd + long}}, {Words(odd), Words("22"), Words("")},
 		}},
 	}}}}
 	for _, width := range []int{40, 80, 120} {

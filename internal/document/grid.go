@@ -8,7 +8,7 @@ import (
 
 // grid aligns rows. A last cell that does not fit wraps beside the others or, with too little room there, goes under them.
 func (t *textWriter) grid(columns []Column, rows [][]Phrase) {
-	const leastRoom = 24
+	const leastRoom = 40
 	last := len(columns) - 1
 	widths, used := t.columnWidths(columns, rows)
 	for r, row := range rows {
@@ -17,11 +17,15 @@ func (t *textWriter) grid(columns []Column, rows [][]Phrase) {
 			line.WriteString(t.cell(cell, columns[i], widths[i]) + strings.Repeat(" ", gutter))
 		}
 		cell, lead := row[last], line.String()
-		switch text, room := printable(cell.Text), t.Width-used; {
+		switch text, more, room := printable(cell.Text), printable(cell.More), t.Width-used; {
 		case columns[last].Numeric:
 			t.line(lead + t.cell(cell, columns[last], widths[last]))
-		case room >= min(runewidth.StringWidth(text), leastRoom):
-			for _, part := range fold(text, room) {
+		case room >= min(runewidth.StringWidth(text+more), leastRoom):
+			parts := fold(text, room)
+			if more != "" {
+				parts = append(parts, fold(more, room)...)
+			}
+			for _, part := range parts {
 				t.line(lead + t.paint(part, cell.Tone))
 				lead = strings.Repeat(" ", used)
 			}
@@ -29,6 +33,7 @@ func (t *textWriter) grid(columns []Column, rows [][]Phrase) {
 			t.line(lead)
 			if heading := r == 0 && columns[last].Name != ""; !heading {
 				t.wrap("    ", cell.Text, cell.Tone)
+				t.wrap("    ", cell.More, cell.Tone)
 			}
 		}
 	}

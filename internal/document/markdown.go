@@ -53,7 +53,7 @@ func writeMarkdownBlock(out io.Writer, block Block) {
 		fmt.Fprintf(out, "\n%s\n%s\n", head, rule)
 		for _, row := range b.Rows {
 			for _, cell := range row {
-				fmt.Fprintf(out, "| %s ", escape(cell.Text))
+				fmt.Fprintf(out, "| %s ", escape(strings.TrimSpace(cell.Text+" "+cell.More)))
 			}
 			fmt.Fprintln(out, "|")
 		}

@@ -31,7 +31,7 @@ func Findings(findings []recommend.Finding) []document.Block {
 	for _, finding := range findings {
 		table.Rows = append(table.Rows, []document.Phrase{
 			{Text: string(finding.Code)}, {Text: string(finding.Severity), Tone: SeverityTone(finding.Severity)},
-			{Text: strings.TrimSuffix(finding.Detail, ".") + ". Remedy: " + finding.Remedy},
+			{Text: strings.TrimSuffix(finding.Detail, ".") + ".", More: "Remedy: " + finding.Remedy},
 		})
 	}
 	return []document.Block{table}

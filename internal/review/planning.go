@@ -81,7 +81,7 @@ func (e *evidence) compare(ctx context.Context, p *Planning, samples []history.S
 	}
 	p.PlannedWins, p.Planned, p.Reactive = poller.Known(wins), &planned, &reactive
 	p.Summary = fmt.Sprintf("Replayed over the last %s, with approvals %s late, planned %s reactive: "+
-		"%.0f asks a week against %.0f, %.0f overloaded minutes a week against %.0f, and %.1f nodes against %.1f.",
+		"%.0f against %.0f asks a week, %.0f against %.0f overloaded minutes a week, and %.1f against %.1f nodes.",
 		span(length), span(in.Settings.LeadTime), verdict, planned.Asks, reactive.Asks,
 		planned.OverloadedMinutes, reactive.OverloadedMinutes, planned.MeanNodes, reactive.MeanNodes)
 	return nil

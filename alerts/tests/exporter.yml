@@ -130,6 +130,23 @@ tests:
               description: It polls the last known nodes of 2 fleets. New nodes go unseen, and no removal will be advised.
               runbook_url: docs/runbooks.md#celldexporterdiscoverystale
 
+  - name: pods that cannot be listed, though no known fleet is stale, and not another resource
+    interval: 1m
+    input_series:
+      - {series: 'celld_exporter_discovery_stale{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 0x15}
+      - {series: 'celld_exporter_kubernetes_watch_up{job="celld-exporter", instance="a", resource="pods"}', values: 0x15}
+      - {series: 'celld_exporter_kubernetes_watch_up{job="celld-exporter", instance="b", resource="pods"}', values: 1x15}
+      - {series: 'celld_exporter_kubernetes_watch_up{job="celld-exporter", instance="b", resource="events"}', values: 0x15}
+    alert_rule_test:
+      - eval_time: 10m
+        alertname: CelldExporterDiscoveryStale
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: celld-exporter at a cannot refresh its lists of nodes
+              description: It cannot list pods in some or all of its namespaces, so the fleets there are not watched.
+              runbook_url: docs/runbooks.md#celldexporterdiscoverystale
+
   - name: history whose writes fail or hang, and not one that recovers
     interval: 1m
     input_series:

@@ -44,7 +44,7 @@ tests:
       - {series: 'celld_state_up{job="celld-exporter", instance="b", workerapp="half-seen", pod="h-0"}', values: 1x20}
       - {series: 'celld_recommendation{job="celld-exporter", instance="a", workerapp="half-seen", action="hold", reason="no_data"}', values: 1x20}
     alert_rule_test:
-      - {eval_time: 3m, alertname: CelldFleetDark, exp_alerts: []}
+      - {eval_time: 4m, alertname: CelldFleetDark, exp_alerts: []}
       - eval_time: 10m
         alertname: CelldFleetDark
         exp_alerts:
@@ -60,7 +60,48 @@ tests:
               runbook_url: docs/runbooks.md#celldfleetdark
       - {eval_time: 10m, alertname: CelldNodeSilent, exp_alerts: []}
 
-  - name: a silent node, and not one that restarts or that only the operator misses
+  - name: a new fleet that takes three minutes to answer, or is deleted before it does, pages nobody
+    interval: 1m
+    input_series:
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="new", action="hold", reason="no_data"}', values: 1x2 stale}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="new", pod="n-0"}', values: 0x2 1x10}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="deleted", action="hold", reason="no_data"}', values: 1 1 stale}
+    promql_expr_test:
+      - {eval_time: 10m, expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', exp_samples: []}
+
+  - name: a fleet that goes dark and recovers is one page, though its finding comes sooner and stays longer
+    interval: 1m
+    input_series:
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1 0x9 1x20}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 1 0x11 1x18}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-2"}', values: 1 0x12 1x17}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="hold", reason="no_data"}', values: _ 1x9 stale}
+      - {series: 'celld_finding{job="celld-exporter", workerapp="chat", code="node_unreachable", severity="critical"}', values: _ 1x19 stale}
+    promql_expr_test:
+      - eval_time: 30m
+        expr: count by (alertname) (count_over_time(ALERTS{alertstate="firing"}[1h]))
+        exp_samples: [{labels: '{alertname="CelldFleetDark"}', value: 1}]
+
+  - name: most nodes silent is a page until the fleet is dark, and not when another replica reaches them
+    interval: 1m
+    input_series:
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 0x20}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0x20}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-2"}', values: 1x9 0x10}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="hold", reason="no_data"}', values: _x10 1x10}
+      - {series: 'celld_finding{job="celld-exporter", workerapp="chat", code="node_unreachable", severity="critical"}', values: 1x20}
+      - {series: 'celld_state_up{job="celld-exporter", instance="a", workerapp="half-seen", pod="h-0"}', values: 0x20}
+      - {series: 'celld_state_up{job="celld-exporter", instance="b", workerapp="half-seen", pod="h-0"}', values: 1x20}
+      - {series: 'celld_finding{job="celld-exporter", instance="a", workerapp="half-seen", code="node_unreachable", severity="critical"}', values: 1x20}
+    promql_expr_test:
+      - eval_time: 12m
+        expr: &pages count by (alertname, workerapp) (ALERTS{alertstate="firing", severity="critical"})
+        exp_samples: [{labels: '{alertname="CelldCriticalFinding", workerapp="chat"}', value: 1}]
+      - eval_time: 14m
+        expr: *pages
+        exp_samples: [{labels: '{alertname="CelldFleetDark", workerapp="chat"}', value: 1}]
+
+  - name: a silent node, and not one that restarts, is still starting, or that only the operator misses
     interval: 1m
     input_series:
       - {series: 'celld_state_up{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0"}', values: 1 0x19}
@@ -68,6 +109,9 @@ tests:
       - {series: 'celld_state_up{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-1"}', values: 1x20}
       - {series: 'celld_state_up{job="celld-operator", namespace="prod", workerapp="chat", pod="chat-9"}', values: 0x20}
       - {series: 'celld_state_up{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-2"}', values: 1x5 0x4 1x9}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="grown", pod="g-0"}', values: 1x20}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="grown", pod="g-1"}', values: 0x10 1x9}
+      - {series: 'celld_finding{job="celld-exporter", workerapp="grown", code="node_unreachable", severity="info"}', values: _x2 1x10 stale}
       - {series: 'celld_state_failure{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0", cause="refused"}', values: _ 1x19}
     alert_rule_test:
       - {eval_time: 6m, alertname: CelldNodeSilent, exp_alerts: []}
@@ -86,7 +130,7 @@ tests:
       - {series: 'celld_finding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", code="crash_looping", severity="critical"}', values: 1x10}
       - {series: 'celld_finding{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", code="crash_looping", severity="critical"}', values: 1x10}
       - {series: 'celld_finding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", code="hot_node", severity="warning"}', values: 1x10}
-      - {series: 'celld_finding{job="celld-exporter", workerapp="brief", code="node_unreachable", severity="critical"}', values: 1 stale}
+      - {series: 'celld_finding{job="celld-exporter", workerapp="brief", code="nodes_will_not_help", severity="critical"}', values: 1 stale}
     alert_rule_test:
       - {eval_time: 2m, alertname: CelldCriticalFinding, exp_alerts: []}
       - eval_time: 3m
@@ -143,6 +187,9 @@ tests:
       - {series: 'celld_current_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 3x35}
       - {series: 'celld_recommended_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 4x35}
       - {series: 'celld_recommendation{job="celld-exporter", workerapp="followed", action="scale_up", reason="cells"}', values: 1x20 stale _x3 1x10}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="just-in-time", action="scale_up", reason="cells"}', values: 1x29 stale}
+      - {series: 'celld_current_replicas{job="celld-exporter", workerapp="just-in-time"}', values: 3x29 4x5}
+      - {series: 'celld_recommended_replicas{job="celld-exporter", workerapp="just-in-time"}', values: 4x35}
     alert_rule_test:
       - {eval_time: 29m, alertname: CelldScaleUpUnanswered, exp_alerts: []}
       - eval_time: 30m

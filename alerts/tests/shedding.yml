@@ -108,3 +108,15 @@ tests:
                 1 node has shed under memory pressure in the last 10 minutes, and a node admits no cells while it sheds.
                 No size is recommended.
               runbook_url: docs/runbooks.md#celldshedding
+
+  - name: a page stays for 10 calm minutes, though the sightings that raised it grow old
+    interval: 15s
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1 0x118 1 0x98 1 0x120}
+    promql_expr_test:
+      # Seen at 0m, 30m and 55m: firing from 57m, past the hour, until 65m.
+      - eval_time: 64m45s
+        expr: sum(count_over_time(ALERTS{alertname="CelldShedding", alertstate="firing"}[1h]))
+        exp_samples: [{labels: '{}', value: 32}]
+    alert_rule_test:
+      - {eval_time: 65m15s, alertname: CelldShedding, exp_alerts: []}

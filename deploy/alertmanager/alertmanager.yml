@@ -18,14 +18,10 @@ route:
       group_interval: 2m
       repeat_interval: 4h
 
-# A label that both alerts lack counts as equal, so these work for fleets with no namespace.
+# A label that both alerts lack counts as equal, so this works for fleets with no namespace.
 inhibit_rules:
   - source_matchers: ['alertname=~"CelldFleetDark|CelldShedding"']
     target_matchers: ['alertname=~"Celld.+"', 'severity="warning"']
-    equal: [namespace, workerapp]
-  # This finding would page a second time for the same silence.
-  - source_matchers: ['alertname="CelldFleetDark"']
-    target_matchers: ['alertname="CelldCriticalFinding"', 'code="node_unreachable"']
     equal: [namespace, workerapp]
 
 receivers:

@@ -71,17 +71,24 @@ groups:
           runbook_url: docs/runbooks.md#celldexporterpollslate
 
       # One alert for each replica: a lost API server would otherwise raise one for every fleet.
+      # Pods that were never listed leave no fleet to be stale, so the second half looks for those.
       - alert: CelldExporterDiscoveryStale
         expr: |
           count by (instance) (max_over_time(celld_exporter_discovery_stale{job="celld-exporter"}[2m]) == 1)
+          or
+          max by (instance) (max_over_time(celld_exporter_kubernetes_watch_up{job="celld-exporter", resource="pods"}[2m])) == 0
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: celld-exporter at {{ $labels.instance }} cannot refresh its lists of nodes
           description: >-
+            {{ if eq $value 0.0 -}}
+            It cannot list pods in some or all of its namespaces, so the fleets there are not watched.
+            {{- else -}}
             It polls the last known nodes of {{ $value }} {{ if eq $value 1.0 }}fleet{{ else }}fleets{{ end }}.
             New nodes go unseen, and no removal will be advised.
+            {{- end }}
           runbook_url: docs/runbooks.md#celldexporterdiscoverystale
 
       # A write that hangs never fails, so the second half looks for writes that have stopped.

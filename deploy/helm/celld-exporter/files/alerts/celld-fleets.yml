@@ -7,9 +7,9 @@
 groups:
   - name: celld-fleets
     rules:
-      # celld's latch comes and goes. Shedding now makes the alert pending, and
-      # three sightings in an hour hold it until the fleet has been calm for
-      # 10 minutes. So a lone blip never pages, and one that returns pages once.
+      # celld's latch comes and goes. Shedding now makes the alert pending, three
+      # sightings in an hour keep it so, and once firing it lasts until the fleet has
+      # been calm for 10 minutes. So a lone blip never pages, and one that returns pages once.
       - alert: CelldShedding
         expr: |
           count by (namespace, workerapp) (
@@ -21,6 +21,8 @@ groups:
             sum by (namespace, workerapp) (
               max by (namespace, workerapp, pod) (sum_over_time(celld_shedding{job="celld-exporter"}[1h]))
             ) >= 3
+            or
+            ALERTS{alertname="CelldShedding", alertstate="firing"}
           )
         for: 2m
         labels:
@@ -46,8 +48,8 @@ groups:
         expr: |
           max by (namespace, workerapp) (max_over_time(celld_recommendation{job="celld-exporter", reason="no_data"}[2m]))
           unless on (namespace, workerapp)
-          max_over_time(celld_state_up{job="celld-exporter"}[2m]) == 1
-        for: 2m
+          celld_state_up{job="celld-exporter"} == 1
+        for: 4m
         labels:
           severity: critical
         annotations:
@@ -60,9 +62,19 @@ groups:
             {{- else }}No node is being polled.{{ end }}
           runbook_url: docs/runbooks.md#celldfleetdark
 
+      # node_unreachable outlasts the silence, and so would page as a dark fleet recovers.
+      # It counts only while most nodes are silent, and until CelldFleetDark takes over.
       - alert: CelldCriticalFinding
         expr: |
-          max by (namespace, workerapp, code) (max_over_time(celld_finding{job="celld-exporter", severity="critical"}[2m]))
+          max by (namespace, workerapp, code) (
+            max_over_time(celld_finding{job="celld-exporter", severity="critical", code!="node_unreachable"}[2m])
+            or
+            max_over_time(celld_finding{job="celld-exporter", severity="critical", code="node_unreachable"}[2m])
+              and on (namespace, workerapp) avg by (namespace, workerapp) (
+                max by (namespace, workerapp, pod) (max_over_time(celld_state_up{job="celld-exporter"}[2m]))
+              ) < 0.5
+              and on (namespace, workerapp) max_over_time(celld_state_up{job="celld-exporter"}[4m]) == 1
+          )
         for: 3m
         labels:
           severity: critical
@@ -93,11 +105,14 @@ groups:
             The recommended size is {{ . | first | value }}.{{ end }}
           runbook_url: docs/runbooks.md#celldqueueing
 
+      # The finding is only info while every silent node may still be starting.
       - alert: CelldNodeSilent
         expr: |
           max by (namespace, workerapp, pod) (max_over_time(celld_state_up{job="celld-exporter"}[2m])) == 0
           and on (namespace, workerapp)
           max_over_time(celld_state_up{job="celld-exporter"}[2m]) == 1
+          unless on (namespace, workerapp)
+          celld_finding{job="celld-exporter", code="node_unreachable", severity="info"}
         for: 5m
         labels:
           severity: warning
@@ -137,10 +152,12 @@ groups:
             "celld-exporter status --server URL" gives the detail.
           runbook_url: docs/runbooks.md#celldcapacityblocked
 
-      # Advice down has no alert: it waits for the weekly review.
+      # It ends as soon as the advice is followed. Advice down has no alert: it waits for the weekly review.
       - alert: CelldScaleUpUnanswered
         expr: |
           max by (namespace, workerapp) (max_over_time(celld_recommendation{job="celld-exporter", action="scale_up"}[2m]))
+          unless
+          max by (namespace, workerapp) (celld_recommended_replicas{job="celld-exporter"} - celld_current_replicas{job="celld-exporter"}) <= 0
         for: 30m
         labels:
           severity: warning

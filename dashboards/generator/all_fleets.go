@@ -39,12 +39,12 @@ func adviceGrid(s scope, title string) panel {
 		word, colour, when string
 	}{
 		{"Now: shedding", "red", s.series("celld_shedding") + " == 1"},
-		{"Now: dark", "red", s.series("celld_recommendation", `reason="no_data"`)},
+		{"Now: dark", "red", s.fleet("celld_recommendation", `reason="no_data"`) + " unless " + s.fleet("celld_state_up") + " == 1"},
 		{"Now: critical finding", "red", finding("critical")},
 		{"Now: urgent need", "red", s.series("celld_recommendation_urgent") + " == 1"},
 		{"Soon: blocked", "orange", s.series("celld_recommendation_blocked")},
 		{"Soon: add nodes", "orange", s.series("celld_recommendation", `action="scale_up"`)},
-		{"Soon: silent node", "orange", s.series("celld_state_up") + " == 0"},
+		{"Soon: silent node", "orange", s.node("celld_state_up") + " == 0"},
 		{"At the review", "blue", firstOf(finding("warning"), s.series("celld_recommendation", `action="scale_down"`))},
 		{"No", "green", s.series("celld_recommendation")},
 	}
@@ -57,7 +57,7 @@ func adviceGrid(s scope, title string) panel {
 	}
 	attention.expr = firstOf(cases...)
 
-	// Two replicas can disagree for a moment, and a fleet still gets one row.
+	// Two replicas can disagree, and a fleet still gets one row.
 	one := func(metric string, labels ...string) string {
 		return perFleet("topk", "1, "+perFleet("max", s.series(metric), labels...))
 	}

@@ -32,8 +32,10 @@ func oneFleet() board {
 
 // resizes marks each change of size. An annotation can quote labels but not values, hence count_values.
 func resizes(s scope) cog.Builder[dashboard.AnnotationQuery] {
-	now := s.fleet("celld_current_replicas")
-	before := perFleet("max", s.series("celld_current_replicas")+" offset $__interval")
+	size := s.series("celld_current_replicas")
+	now := perFleet("max", size)
+	// The second case finds a change that was made during a restart or a failover.
+	before := "(" + firstOf(perFleet("max", size+" offset $__interval"), perFleet("max", "last_over_time("+size+"[10m] offset $__interval)")) + ")"
 	return dashboard.NewAnnotationQueryBuilder().Name("Changes of size").Datasource(dataSource()).Enable(true).IconColor("purple").
 		Expr(perFleet("count_values", fmt.Sprintf(`"to", %s != %s`, now, before)) +
 			" * on (namespace, workerapp) group_left (from) " + perFleet("count_values", `"from", `+before)).
@@ -107,8 +109,8 @@ func forecast(s scope) panel {
 // eachNode draws a metric for every node.
 func eachNode(s scope, metric string) curve { return solid("{{pod}}", perNode(peak(s.series(metric)))) }
 
-// smallest is the limit that binds first, where nodes differ.
-func smallest(s scope, metric string) string { return perFleet("min", s.series(metric)) }
+// smallest is the limit that binds first, where nodes differ. A cap of 0 is a router's, and binds nothing.
+func smallest(s scope, metric string) string { return perFleet("min", s.series(metric)+" > 0") }
 
 func nodeCells(s scope) panel {
 	return chart("Cells on each node",

@@ -7,11 +7,14 @@ import (
 
 // scope is the label matchers that a dashboard's variables give. Each names our
 // job, because the celld operator exports the same metric names.
+//
+// A fleet's name goes into a raw string, with a format of our choosing: left to
+// itself, Grafana garbles an apostrophe and does not escape a double quote.
 type scope string
 
 const (
-	chosenFleets scope = `job="$job", namespace=~"$namespace", workerapp=~"$fleet"`
-	chosenFleet  scope = `job="$job", namespace=~"$namespace", workerapp="$fleet"`
+	chosenFleets scope = `job="$job", namespace=~"$namespace", workerapp=~` + "`${fleet:regex}`"
+	chosenFleet  scope = `job="$job", namespace=~"$namespace", workerapp=` + "`${fleet:raw}`"
 	exporters    scope = `job="$job"`
 )
 

@@ -3,7 +3,7 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  name: celld-exporter
+  name: "celld-exporter"
   namespace: "celld-exporter"
   labels:
     app.kubernetes.io/name: "celld-exporter"
@@ -93,7 +93,7 @@ roleRef:
   name: celld-exporter
 subjects:
   - kind: ServiceAccount
-    name: celld-exporter
+    name: "celld-exporter"
     namespace: "celld-exporter"
 ---
 apiVersion: v1
@@ -139,7 +139,7 @@ spec:
         app.kubernetes.io/instance: celld-exporter
         app.kubernetes.io/name: celld-exporter
     spec:
-      serviceAccountName: celld-exporter
+      serviceAccountName: "celld-exporter"
       # A Service named celld-exporter would set variables that read as the exporter's own flags.
       enableServiceLinks: false
       securityContext:
@@ -163,9 +163,10 @@ spec:
               containerPort: 10810
           startupProbe:
             failureThreshold: 150
-            periodSeconds: 2
-            tcpSocket:
+            httpGet:
+              path: /-/healthy
               port: http
+            periodSeconds: 2
           livenessProbe:
             httpGet:
               path: /-/healthy
@@ -205,4 +206,4 @@ spec:
           emptyDir: {}
         - name: data
           persistentVolumeClaim:
-            claimName: celld-exporter
+            claimName: "celld-exporter"

@@ -3,6 +3,7 @@
 package release_test
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -32,9 +33,12 @@ func tryDemo(t *testing.T, binary string) {
 	t.Helper()
 	demo := testenv.StartServer(t, binary, "demo")
 	demo.Await(t, "/metrics", "celld_recommended_replicas{")
-	if status := run(t, t.TempDir(), binary, "status", "--server", demo.URL); !strings.Contains(status, "simulated/chat") {
-		t.Errorf("status does not show the demo's fleets:\n%s", status)
-	}
+	testenv.Eventually(t, func() error {
+		if status := testenv.Run(t, binary, "status", "--server", demo.URL); status.Code != 0 || !strings.Contains(status.Stdout, "simulated/chat") {
+			return fmt.Errorf("status does not show the demo's fleets: %+v", status)
+		}
+		return nil
+	})
 	if code := demo.Stop(syscall.SIGTERM); code != 0 {
 		t.Errorf("the demo exited with %d", code)
 	}

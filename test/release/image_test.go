@@ -19,32 +19,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
-
-// chart is what the Helm chart expects of the image.
-type chart struct {
-	AppVersion string `yaml:"appVersion"`
-	Image      struct{ Repository string }
-	Security   struct {
-		User  int `yaml:"runAsUser"`
-		Group int `yaml:"runAsGroup"`
-	} `yaml:"podSecurityContext"`
-}
-
-func readChart(t *testing.T) (c chart) {
-	t.Helper()
-	for _, file := range []string{"Chart.yaml", "values.yaml"} {
-		if err := yaml.Unmarshal([]byte(testenv.ReadFile(t, inRepository(t, "deploy/helm/celld-exporter/"+file))), &c); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return c
-}
-
-func (c chart) image() string { return c.Image.Repository + ":" + c.AppVersion }
 
 // runConfig is how an engine is told to run an image.
 type runConfig struct {

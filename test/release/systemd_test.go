@@ -2,6 +2,7 @@ package release_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -46,7 +47,11 @@ func TestTheUnitsCommandsStartAndReload(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	configure := func(format string) {
-		testenv.WriteFile(t, filepath.Join(dir, "etc/config.yml"), fmt.Sprintf(format, testenv.FreeAddress(t)))
+		// The exporter watches the file, and must never find it empty.
+		next := testenv.WriteFile(t, filepath.Join(dir, "etc/next.yml"), fmt.Sprintf(format, testenv.FreeAddress(t)))
+		if err := os.Rename(next, filepath.Join(dir, "etc/config.yml")); err != nil {
+			t.Fatal(err)
+		}
 	}
 	configure("fleets: [{name: before, targets: [%q]}]")
 	start := strings.Fields(directives(unit, "ExecStart")[0])

@@ -20,7 +20,8 @@ config: {}
 #  fleets:
 #    - {namespace: prod, name: chat, websockets: true}
 
-# The Prometheus to read latency from, for fleets that have a latency target.
+# The Prometheus to read latency from, for fleets that have a latency target. It shows in the pod's arguments,
+# so give a URL that holds a password as CELLD_EXPORTER_PROMETHEUS_URL in extraEnv, from a Secret.
 prometheusUrl: ""
 
 # With either above 1, the exporter runs as a StatefulSet of shards × replicasPerShard pods, each with its own volume.
@@ -44,6 +45,7 @@ serviceMonitor:
   enabled: false
   # Many Prometheus servers pick up only the monitors that have a certain label, such as release.
   labels: {}
+  # The rules need at most 1m.
   interval: 15s
   # More settings for the endpoint, such as scheme, tlsConfig or basicAuth.
   endpoint: {}
@@ -84,15 +86,16 @@ resources:
   limits:
     memory: 512Mi
 
+# With TLS from --web.config.file, give all three probes scheme: HTTPS; with basic auth, httpHeaders.
 livenessProbe:
   httpGet: {path: /-/healthy, port: http}
   timeoutSeconds: 5
 readinessProbe:
   httpGet: {path: /-/ready, port: http}
   timeoutSeconds: 5
-# The exporter listens once it has had its first look at the cluster.
+# The port opens at once, but nothing answers until the exporter has had its first look at the cluster.
 startupProbe:
-  tcpSocket: {port: http}
+  httpGet: {path: /-/healthy, port: http}
   periodSeconds: 2
   failureThreshold: 150
 

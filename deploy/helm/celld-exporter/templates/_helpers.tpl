@@ -31,9 +31,9 @@ labels:
 
 {{- define "celld-exporter.serviceAccountName" -}}
 {{- if .Values.serviceAccount.create -}}
-{{ default (include "celld-exporter.fullname" .) .Values.serviceAccount.name }}
+{{ default (include "celld-exporter.fullname" .) .Values.serviceAccount.name | quote }}
 {{- else -}}
-{{ required "serviceAccount.name is needed when serviceAccount.create is false" .Values.serviceAccount.name }}
+{{ required "serviceAccount.name is needed when serviceAccount.create is false" .Values.serviceAccount.name | quote }}
 {{- end -}}
 {{- end }}
 

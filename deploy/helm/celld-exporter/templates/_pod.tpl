@@ -77,7 +77,7 @@ spec:
     {{- else if not (include "celld-exporter.stateful" .) }}
     - name: data
       persistentVolumeClaim:
-        claimName: {{ default $name .Values.persistence.existingClaim }}
+        claimName: {{ default $name .Values.persistence.existingClaim | quote }}
     {{- end }}
     {{- with .Values.extraVolumes }}
     {{- toYaml . | nindent 4 }}

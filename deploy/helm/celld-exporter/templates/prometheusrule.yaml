@@ -2,6 +2,10 @@
 {{- if regexMatch "[\"\\\\`%\\n]" .Values.job }}
 {{- fail "job goes into the rules' queries and messages, so it cannot hold a quote, a backslash, a backtick, % or a line break" }}
 {{- end }}
+{{- $start := toDate "2006" "2000" }}
+{{- if and .Values.serviceMonitor.enabled ((dateModify .Values.serviceMonitor.interval $start).After (dateModify "1m" $start)) }}
+{{- fail "serviceMonitor.interval must be at most 1m: the rules look back 2 minutes, and would miss a slower scrape" }}
+{{- end }}
 {{- $groups := list }}
 {{- range $path, $_ := .Files.Glob "files/alerts/*.yml" }}
 {{- $rules := $.Files.Get $path | replace `job="celld-exporter"` (printf `job="%s"` $.Values.job) | fromYaml }}

@@ -1,4 +1,9 @@
 {{- if .Values.serviceMonitor.enabled }}
+{{- range $key := list "port" "interval" "honorLabels" }}
+{{- if hasKey $.Values.serviceMonitor.endpoint $key }}
+{{- fail (printf "serviceMonitor.endpoint.%s is set by the chart; only the interval can change, as serviceMonitor.interval" $key) }}
+{{- end }}
+{{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
@@ -26,7 +31,7 @@ spec:
         {{- with .Values.serviceMonitor.endpoint.relabelings }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
-      {{- with omit .Values.serviceMonitor.endpoint "port" "interval" "honorLabels" "relabelings" }}
+      {{- with omit .Values.serviceMonitor.endpoint "relabelings" }}
       {{- toYaml . | nindent 6 }}
       {{- end }}
 {{- end }}

@@ -1,0 +1,72 @@
+package release_test
+
+import (
+	"strings"
+	"testing"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+const chartFolder = "deploy/helm/celld-exporter"
+
+// chart is what the Helm chart expects of the image.
+type chart struct {
+	AppVersion string `yaml:"appVersion"`
+	Image      struct{ Repository string }
+	Security   struct {
+		User  int `yaml:"runAsUser"`
+		Group int `yaml:"runAsGroup"`
+	} `yaml:"podSecurityContext"`
+	Startup   probe `yaml:"startupProbe"`
+	Liveness  probe `yaml:"livenessProbe"`
+	Readiness probe `yaml:"readinessProbe"`
+}
+
+type probe struct {
+	HTTPGet struct{ Path string } `yaml:"httpGet"`
+}
+
+func readChart(t *testing.T) (c chart) {
+	t.Helper()
+	for _, file := range []string{"Chart.yaml", "values.yaml"} {
+		if err := yaml.Unmarshal([]byte(testenv.ReadFile(t, inRepository(t, chartFolder+"/"+file))), &c); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return c
+}
+
+func (c chart) image() string { return c.Image.Repository + ":" + c.AppVersion }
+
+// The port is open before the first look at a cluster ends. A startup probe that asked for less
+// than the liveness probe would pass at once, and leave a slow start to be killed.
+func TestTheChartsProbesAreAnsweredAndWaitForASlowStart(t *testing.T) {
+	t.Parallel()
+	chart := readChart(t)
+	if chart.Startup != chart.Liveness {
+		t.Errorf("the startup probe is %+v, and the liveness probe %+v", chart.Startup, chart.Liveness)
+	}
+	exporter := testenv.StartExporter(t, "--target="+testenv.FreeAddress(t))
+	for _, p := range []probe{chart.Liveness, chart.Readiness} {
+		exporter.Await(t, p.HTTPGet.Path)
+	}
+}
+
+func TestTheChartKeepsNamesAsText(t *testing.T) {
+	t.Parallel()
+	objects := run(t, "", testenv.Tool(t, "helm"), "template", inRepository(t, chartFolder), "--set-string=serviceAccount.name=2026,persistence.existingClaim=2026")
+	// The account, its binding, and the pod's account and claim.
+	if got := strings.Count(objects, `: "2026"`); got != 4 {
+		t.Errorf("the name is text in %d places, want 4:\n%s", got, objects)
+	}
+}
+
+func TestTheChartRefusesAClaimThatItWouldNotUse(t *testing.T) {
+	t.Parallel()
+	result := testenv.Run(t, testenv.Tool(t, "helm"), "template", inRepository(t, chartFolder), "--set=persistence.enabled=false,persistence.existingClaim=history")
+	if result.Code == 0 || !strings.Contains(result.Stderr, "would go unused") {
+		t.Errorf("exit code %d: %s", result.Code, result.Stderr)
+	}
+}

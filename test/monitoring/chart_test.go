@@ -73,11 +73,19 @@ func TestTheChartsRulesAreTheShippedOnesUnderItsJob(t *testing.T) {
 	}
 }
 
-func TestTheChartRefusesAJobThatWouldBreakTheRules(t *testing.T) {
+func TestTheChartRefusesWhatWouldBreakTheRules(t *testing.T) {
 	t.Parallel()
-	result := testenv.Run(t, testenv.Tool(t, "helm"), "template", "test", shipped(t, chart)[0], "--set", `prometheusRule.enabled=true,job=a"b`)
-	if result.Code == 0 || !strings.Contains(result.Stderr, "cannot hold a quote") {
-		t.Errorf("exit code %d: %s", result.Code, result.Stderr)
+	for set, refusal := range map[string]string{
+		`job=a"b`:                                   "cannot hold a quote",
+		"serviceMonitor.interval=1m1s":              "at most 1m",
+		"serviceMonitor.interval=60s":               "",
+		"serviceMonitor.endpoint.interval=5m":       "as serviceMonitor.interval",
+		"serviceMonitor.endpoint.honorLabels=false": "honorLabels is set by the chart",
+	} {
+		result := testenv.Run(t, testenv.Tool(t, "helm"), "template", "test", shipped(t, chart)[0], "--set", "prometheusRule.enabled=true,serviceMonitor.enabled=true,"+set)
+		if (result.Code == 0) != (refusal == "") || !strings.Contains(result.Stderr, refusal) {
+			t.Errorf("--set %s: exit code %d, want the refusal %q: %s", set, result.Code, refusal, result.Stderr)
+		}
 	}
 }
 
@@ -91,7 +99,7 @@ func TestTheChartsDashboardsAreTheShippedOnesUnderItsJob(t *testing.T) {
 			}
 		}
 	}
-	got := map[string]dashboard{}
+	got := dashboards{}
 	for _, o := range render(t, "templates/dashboards.yaml", `{job: 'ops/"celld"', dashboards: {enabled: true, annotations: {grafana_folder: celld}}}`) {
 		if o.Metadata.Labels["grafana_dashboard"] != "1" || o.Metadata.Annotations["grafana_folder"] != "celld" {
 			t.Errorf("the sidecar would miss or misfile %v", o.Metadata)

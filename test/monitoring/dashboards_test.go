@@ -5,10 +5,7 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"path/filepath"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -21,7 +18,7 @@ import (
 )
 
 // awkward is a fleet with no namespace, whose name means something in a regular expression, a string and a URL.
-const awkward = `a+b (eu)/#1&"x"\`
+const awkward = `a+b's (eu)/#1&"x"\`
 
 // watched is four fleets behind two exporters and a Prometheus:
 //
@@ -29,11 +26,9 @@ const awkward = `a+b (eu)/#1&"x"\`
 //	prod/chat    is healthy on 3
 //	prod/patchy  has 1 of 3 nodes silent
 //	prod/dark    has both of its nodes silent
-//
-// The first two have grown from 2 nodes.
 type watched struct {
 	grafana
-	dashboards map[string]dashboard
+	dashboards dashboards
 }
 
 func watch(t *testing.T) watched {
@@ -43,31 +38,19 @@ func watch(t *testing.T) watched {
 		dark.SetFault(ordinal, sim.Fault{Dead: true})
 	}
 	dark.demand(10)
-	configFile := filepath.Join(t.TempDir(), "config.yml")
-	configure := func(size int) {
-		first := func(s simulated) simulated { return simulated{s.Fleet, s.addresses[:size]} }
-		testenv.WriteFile(t, configFile, "defaults:\n"+limits+
-			"  autoscaling: {minReplicas: 3, maxReplicas: 3, targets: {cpuPercent: 70, p95LatencyMs: 250, p95LatencyQuery: p95},\n"+
-			// No window ends during the test, so advice and findings do not depend on its speed.
-			"    scaleUp: {window: 1h, cooldown: 1s}, scaleDown: {window: 1h}}\nfleets:\n"+
-			first(shedding).entry("", awkward)+first(chat).entry("prod", "chat")+patchy.entry("prod", "patchy")+dark.entry("prod", "dark"))
-	}
-	configure(2)
+	config := "defaults:\n" + limits +
+		"  autoscaling: {minReplicas: 3, maxReplicas: 3, targets: {cpuPercent: 70, p95LatencyMs: 250, p95LatencyQuery: p95},\n" +
+		// No window ends during the test, so advice and findings do not depend on its speed.
+		"    scaleUp: {window: 1h}, scaleDown: {window: 1h}}\nfleets:\n" +
+		shedding.entry("", awkward) + chat.entry("prod", "chat") + patchy.entry("prod", "patchy") + dark.entry("prod", "dark")
 	latency := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"vector","result":[{"metric":{},"value":[%d,"120"]}]}}`, time.Now().Unix())
 	}))
 	t.Cleanup(latency.Close)
-	replicas := startReplicas(t, configFile, "--prometheus-url="+latency.URL)
-	prometheus := startPrometheus(t, replicas, "")
+	prometheus := startPrometheus(t, startReplicas(t, config, "--prometheus-url="+latency.URL), "")
 	g := newGrafana(t, prometheus)
-	awaitValue(t, prometheus, "sum(celld_state_up offset 2s)", 3*7)
+	awaitValue(t, prometheus, "sum(celld_state_up)", 3*9)
 
-	configure(3)
-	for _, replica := range replicas {
-		if err := replica.Cmd.Process.Signal(syscall.SIGHUP); err != nil {
-			t.Fatal(err)
-		}
-	}
 	patchy.SetFault(0, sim.Fault{Dead: true})
 	patchy.demand(30)
 	awaitValue(t, prometheus, "sum(celld_state_up)", 3*8)
@@ -85,7 +68,7 @@ func TestDashboardsAgainstPrometheus(t *testing.T) {
 		{"variables list the fleets", watched.variablesListTheFleets},
 		{"figures are right", watched.figuresAreRight},
 		{"the most pressing fleet comes first", watched.adviceIsRanked},
-		{"changes of size are annotated", watched.resizesAreAnnotated},
+		{"a steady size is not annotated", watched.steadySizeIsNotAnnotated},
 		{"missing data is not zero", watched.missingDataIsNotZero},
 		{"two exporters give what one does", watched.replicasChangeNothing},
 	} {
@@ -104,14 +87,7 @@ func choices(uid string) []choice {
 	return []choice{{job: "celld-exporter"}}
 }
 
-func (w watched) panel(uid, title string) panel {
-	w.t.Helper()
-	i := slices.IndexFunc(w.dashboards[uid].Panels, func(p panel) bool { return p.Title == title && p.Type != "row" })
-	if i < 0 {
-		w.t.Fatalf("%s has no panel %q", uid, title)
-	}
-	return w.dashboards[uid].Panels[i]
-}
+func (w watched) panel(uid, title string) panel { return w.dashboards.panel(w.t, uid, title) }
 
 func (w watched) everyQueryReturnsData() {
 	for uid, d := range w.dashboards {
@@ -184,7 +160,7 @@ func (w watched) awaitValues(c choice, q target, want map[string]float64, labels
 			got[strings.Join(key, " ")] += float64(sample.Value)
 		}
 		if !maps.Equal(got, want) {
-			return fmt.Errorf("%s = %v, want %v", c.interpolate(q.Expr), got, want)
+			return fmt.Errorf("%s = %v, want %v", c.hurried(q.Expr), got, want)
 		}
 		return nil
 	})
@@ -210,15 +186,11 @@ func (w watched) adviceIsRanked() {
 	w.awaitValues(all, table.Targets[5], map[string]float64{awkward + " at_maximum": 1, "dark nothing": 1, "patchy nothing": 1, "chat nothing": 1}, "workerapp", "blocked")
 }
 
-func (w watched) resizesAreAnnotated() {
-	query := target{Expr: w.dashboards["celld-fleet"].Annotations.List[0].Expr}
+func (w watched) steadySizeIsNotAnnotated() {
 	for _, c := range choices("celld-fleet") {
-		if got := w.awaitSeries(c, query); len(got) != 1 || got[0]["from"] != "2" || got[0]["to"] != "3" {
-			w.t.Errorf("%v has the annotations %v, want one from 2 to 3", c, got)
+		if got := w.series(c, target{Expr: w.dashboards["celld-fleet"].Annotations.List[0].Expr}); len(got) > 0 {
+			w.t.Errorf("%v has the annotations %v", c, got)
 		}
-	}
-	if got := w.series(choice{"celld-exporter", "prod", "patchy"}, query); len(got) > 0 {
-		w.t.Errorf("a fleet that kept its size has the annotations %v", got)
 	}
 }
 

@@ -3,7 +3,6 @@ package monitoring
 import (
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,22 +17,21 @@ import (
 // choice is the values of a dashboard's variables. An empty namespace or fleet is All.
 type choice struct{ job, namespace, fleet string }
 
-// interpolate fills in variables as Grafana's Prometheus data source does: a
-// variable that offers All is escaped for a regular expression, and any other for a string.
+// interpolate fills in the variables as Grafana does. It leaves $fleet with no
+// format alone, so that the query fails: Grafana would get some names wrong.
 func (c choice) interpolate(query string) string {
 	pattern := func(value string) string {
 		if value == "" {
-			return `".*"`
+			return ".*"
 		}
-		return strconv.Quote(regexp.QuoteMeta(value))
+		return regexp.QuoteMeta(value)
 	}
-	return strings.NewReplacer(
-		`"$job"`, strconv.Quote(c.job),
-		`=~"$namespace"`, "=~"+pattern(c.namespace),
-		`=~"$fleet"`, "=~"+pattern(c.fleet),
-		`="$fleet"`, "="+strconv.Quote(c.fleet),
-		"$__interval", "1s", "$__rate_interval", model.Duration(scaled(4*time.Minute)).String(), "$__range", model.Duration(scaled(3*time.Minute)).String(),
-	).Replace(hurry(query))
+	return strings.NewReplacer("$job", c.job, "$namespace", pattern(c.namespace), "${fleet:regex}", pattern(c.fleet), "${fleet:raw}", c.fleet).Replace(query)
+}
+
+// hurried is a query over three of the week's minutes, each of which lasts a second.
+func (c choice) hurried(query string) string {
+	return c.interpolate(strings.NewReplacer("$__interval", "1s", "$__rate_interval", "1m", "$__range", "3s", "1m]", "1s]").Replace(query))
 }
 
 // labelValues takes apart a variable's query.
@@ -70,7 +68,7 @@ func (g grafana) must(query string, warnings v1.Warnings, err error) {
 
 func (g grafana) instant(c choice, query string, at time.Time) model.Vector {
 	g.t.Helper()
-	value, warnings, _, err := g.api.Query(g.t.Context(), c.interpolate(query), at)
+	value, warnings, _, err := g.api.Query(g.t.Context(), c.hurried(query), at)
 	g.must(query, warnings, err)
 	return value.(model.Vector)
 }
@@ -84,7 +82,7 @@ func (g grafana) series(c choice, q target) (series []model.Metric) {
 		}
 		return series
 	}
-	value, warnings, _, err := g.api.QueryRange(g.t.Context(), c.interpolate(q.Expr), v1.Range{Start: g.start, End: time.Now(), Step: time.Second})
+	value, warnings, _, err := g.api.QueryRange(g.t.Context(), c.hurried(q.Expr), v1.Range{Start: g.start, End: time.Now(), Step: time.Second})
 	g.must(q.Expr, warnings, err)
 	for _, stream := range value.(model.Matrix) {
 		series = append(series, stream.Metric)
@@ -97,7 +95,7 @@ func (g grafana) awaitSeries(c choice, q target) (series []model.Metric) {
 	g.t.Helper()
 	testenv.Eventually(g.t, func() error {
 		if series = g.series(c, q); len(series) == 0 {
-			return fmt.Errorf("no data from %s", c.interpolate(q.Expr))
+			return fmt.Errorf("no data from %s", c.hurried(q.Expr))
 		}
 		return nil
 	})

@@ -45,10 +45,11 @@ func exported(t *testing.T) catalogue {
 	return c
 }
 
-const selector = `(\w+)\{((?:[^}"]|"[^"]*")*)\}`
+const selector = `(\w+)\{((?:[^}"\x60]|"[^"]*"|\x60[^\x60]*\x60)*)\}` // \x60 is a backtick.
 
 // faults lists what is wrong with the names in a query, and with the labels that are read from its result.
 func (c catalogue) faults(query string, read ...string) (faults []string) {
+	query = regexp.MustCompile(`ALERTS\{.*?\}`).ReplaceAllString(query, "") // Prometheus's own, with no job.
 	available := slices.Concat([]string{"job", "instance"},
 		matches(`, "(\w+)", "[^"]*", "\w+"`, query), // What label_join and label_replace make.
 		matches(`\("(\w+)", `, query))               // What count_values makes.

@@ -56,7 +56,7 @@ func TestPanelsForTheForecastAndKubernetesHaveDataWhereThoseApply(t *testing.T) 
 	server := httptest.NewServer(promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	t.Cleanup(server.Close)
 	g := newGrafana(t, testenv.StartPrometheus(t, fmt.Sprintf(
-		"scrape_configs: [{job_name: celld-exporter, scrape_interval: 1s, static_configs: [{targets: [%q]}]}]", server.Listener.Addr())))
+		"scrape_configs: [{job_name: celld-exporter, scrape_interval: %s, static_configs: [{targets: [%q]}]}]", tick, server.Listener.Addr())))
 	for _, d := range shippedDashboards(t) {
 		for _, p := range d.Panels {
 			for _, q := range p.Targets {

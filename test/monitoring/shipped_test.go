@@ -3,6 +3,7 @@ package monitoring
 import (
 	"encoding/json"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -106,14 +107,26 @@ func parseDashboard(t *testing.T, text string) (d dashboard) {
 	return d
 }
 
-func shippedDashboards(t *testing.T) map[string]dashboard {
+// dashboards are keyed by UID.
+type dashboards map[string]dashboard
+
+func (all dashboards) panel(t *testing.T, uid, title string) panel {
 	t.Helper()
-	dashboards := map[string]dashboard{}
+	i := slices.IndexFunc(all[uid].Panels, func(p panel) bool { return p.Title == title && p.Type != "row" })
+	if i < 0 {
+		t.Fatalf("%s has no panel %q", uid, title)
+	}
+	return all[uid].Panels[i]
+}
+
+func shippedDashboards(t *testing.T) dashboards {
+	t.Helper()
+	all := dashboards{}
 	for _, path := range shipped(t, "dashboards/*.json") {
 		d := parseDashboard(t, testenv.ReadFile(t, path))
-		dashboards[d.UID] = d
+		all[d.UID] = d
 	}
-	return dashboards
+	return all
 }
 
 // mustRun runs a tool that must succeed, and returns its output.

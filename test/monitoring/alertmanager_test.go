@@ -1,0 +1,124 @@
+package monitoring
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+type alert struct {
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
+}
+
+// notification is one request from Alertmanager.
+type notification struct {
+	// Path names the integration that sent it.
+	Path   string
+	Status string
+	Alerts []alert
+	// Payload is PagerDuty's, and Attachments are Slack's.
+	Payload struct {
+		Summary string
+		Details struct{ Firing string } `json:"custom_details"`
+	}
+	Attachments []struct{ Title, Text string }
+}
+
+// inbox stands in for the services that Alertmanager notifies.
+type inbox struct {
+	mu       sync.Mutex
+	received []notification
+}
+
+func (in *inbox) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	n := notification{Path: r.URL.Path}
+	if err := json.NewDecoder(r.Body).Decode(&n); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	in.received = append(in.received, n)
+	_, _ = io.WriteString(w, "ok") // Slack's answer.
+}
+
+func (in *inbox) at(path string) []notification {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(in.received), func(n notification) bool { return n.Path != path })
+}
+
+// await returns the first notification at a path that is wanted.
+func (in *inbox) await(t *testing.T, path string, wanted func(notification) bool) (found notification) {
+	t.Helper()
+	testenv.Eventually(t, func() error {
+		received := in.at(path)
+		i := slices.IndexFunc(received, wanted)
+		if i < 0 {
+			return fmt.Errorf("%s got only %+v", path, received)
+		}
+		found = received[i]
+		return nil
+	})
+	return found
+}
+
+// startAlertmanager runs the shipped configuration, with its example receivers
+// uncommented and pointed at /webhook, /pagerduty and /slack of an inbox. A group waits only a second.
+func startAlertmanager(t *testing.T, repository string) (*testenv.Server, *inbox) {
+	t.Helper()
+	in, dir := &inbox{}, t.TempDir()
+	services := httptest.NewServer(in)
+	t.Cleanup(services.Close)
+	config := regexp.MustCompile(`(group_wait|group_interval): \w+`).ReplaceAllString(readShipped(t, "deploy/alertmanager/alertmanager.yml"), "$1: 1s")
+	config = edit(t, config,
+		"\n    # ", "\n    ",
+		"https://pager.example/hook", services.URL+"/webhook",
+		"YOUR-KEY", "key\n        url: "+services.URL+"/pagerduty",
+		"https://chat.example/hook", services.URL+"/slack")
+	const define = `{{ define "celld.repository" }}`
+	testenv.WriteFile(t, filepath.Join(dir, "celld.tmpl"), edit(t, readShipped(t, "deploy/alertmanager/celld.tmpl"), define, define+repository))
+	command := append(alertmanagerCommand(t), "--cluster.listen-address=", "--storage.path="+dir,
+		"--config.file="+testenv.WriteFile(t, filepath.Join(dir, "alertmanager.yml"), config))
+	return testenv.StartServer(t, command[0], command[1:]...), in
+}
+
+// alertmanagerCommand allows for Debian's build, which reads its default templates
+// from /usr/share. Where that package is only unpacked, the process gets a mount
+// namespace of its own, in which /usr/share is the package's.
+func alertmanagerCommand(t *testing.T) []string {
+	t.Helper()
+	program, err := filepath.EvalSymlinks(testenv.Tool(t, "alertmanager"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	has := func(share string) bool {
+		_, err := os.Stat(filepath.Join(share, "prometheus", "alertmanager", "default.tmpl"))
+		return err == nil
+	}
+	unpacked := filepath.Join(filepath.Dir(program), "..", "share")
+	if has("/usr/share") || !has(unpacked) {
+		return []string{program}
+	}
+	private := []string{testenv.Tool(t, "unshare"), "--map-root-user", "--mount", "sh", "-c", `mount --bind "$0" /usr/share && exec "$@"`, unpacked}
+	if output, err := exec.Command(private[0], append(private[1:], "true")...).CombinedOutput(); err != nil {
+		stop := t.Skipf
+		if os.Getenv("REQUIRE_TOOLS") == "1" {
+			stop = t.Fatalf
+		}
+		stop("Alertmanager needs its templates: install the prometheus-alertmanager package, or allow user namespaces (%v: %s)", err, output)
+	}
+	return append(private, program)
+}

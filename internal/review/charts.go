@@ -64,7 +64,7 @@ func sizeChart(samples []history.Sample, from, to time.Time) *chart.Chart {
 }
 
 // ForecastChart draws what was forecast against what happened from one time
-// to another, and then the next day's forecast. It is nil if there is neither.
+// to another, and then any forecast for the next day. It is nil if nothing was forecast.
 func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time.Time) *chart.Chart {
 	study := forecast.NewStudy(fleet, samples, to)
 	if len(study.Past) == 0 {
@@ -74,7 +74,10 @@ func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time
 	if study.Unit.Memory {
 		title, unit = "Forecast: memory, MiB", unit/(1<<20)
 	}
-	c := chart.New(title, from, to.Add(day), history.SampleWidth)
+	if len(study.Coming) > 0 {
+		to = to.Add(day)
+	}
+	c := chart.New(title, from, to, history.SampleWidth)
 	actual, expected := c.Add("peak", chart.Area, chart.Blue), c.Add("forecast", chart.Dashes, chart.Purple)
 	for i := range samples {
 		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.CellCap, fleet.Profile.Threshold).Demand().Get(); ok {

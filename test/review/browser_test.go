@@ -86,7 +86,24 @@ func (b browser) follow(text string) {
 	}
 }
 
-// inspect checks the open page, wide and at a phone's width, in light and dark. It saves pictures if SCREENSHOTS names a folder.
+func (b browser) prefer(scheme string) {
+	b.Helper()
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
+		Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
+	}); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// picture saves one if SCREENSHOTS names a folder.
+func (b browser) picture(name string, take chromedp.Action[[]byte]) {
+	b.Helper()
+	if dir := os.Getenv("SCREENSHOTS"); dir != "" {
+		testenv.WriteFile(b, filepath.Join(dir, name+".png"), string(run(b, take)))
+	}
+}
+
+// inspect checks the open page, wide and at a phone's width, in light and dark.
 func (b browser) inspect(name string, charts int, wants ...string) {
 	b.Helper()
 	// A page is of one poll, which a stalled machine may have missed.
@@ -106,11 +123,7 @@ func (b browser) inspect(name string, charts int, wants ...string) {
 		b.Errorf("%s fetched %v", name, fetched)
 	}
 	for scheme, background := range map[string]string{"light": "rgb(245, 246, 248)", "dark": "rgb(14, 17, 22)"} {
-		if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
-			Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}},
-		}); err != nil {
-			b.Fatal(err)
-		}
+		b.prefer(scheme)
 		for _, width := range []int64{360, 850, 1100} {
 			run(b, chromedp.EmulateViewport(width, 600))
 			if got := evaluate[string](b, "getComputedStyle(document.body).backgroundColor"); got != background {
@@ -119,9 +132,7 @@ func (b browser) inspect(name string, charts int, wants ...string) {
 			if got := evaluate[int64](b, "document.documentElement.scrollWidth"); got > width {
 				b.Errorf("%s is %d wide on a screen of %d", name, got, width)
 			}
-			if dir := os.Getenv("SCREENSHOTS"); dir != "" {
-				testenv.WriteFile(b, filepath.Join(dir, fmt.Sprintf("%s-%s-%d.png", name, scheme, width)), string(run(b, chromedp.FullScreenshot(100))))
-			}
+			b.picture(fmt.Sprintf("%s-%s-%d", name, scheme, width), chromedp.FullScreenshot(100))
 		}
 	}
 }
@@ -143,6 +154,9 @@ func TestTheDemoInABrowser(t *testing.T) {
 	b.follow("simulated/chat")
 	b.follow("7d")
 	b.inspect("fleet", 3, "chat-3", "JST", "To approve it")
+	b.prefer("light")
+	run(b, chromedp.EmulateViewport(1100, evaluate[int64](b, `Math.ceil(document.querySelector("section:has(figure)").getBoundingClientRect().bottom + scrollY) + 12`)))
+	b.picture("docs", chromedp.CaptureScreenshot())
 	b.tabTo("Copy")
 	run(b, chromedp.KeyEvent(kb.Enter))
 	if got := evaluate[string](b, `document.activeElement.textContent + ": " + getSelection()`); !strings.HasPrefix(got, "Copied: fly scale count") {

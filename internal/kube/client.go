@@ -4,30 +4,30 @@ package kube
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/prometheus/common/version"
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	appsclient "k8s.io/client-go/kubernetes/typed/apps/v1"
-	autoscalingclient "k8s.io/client-go/kubernetes/typed/autoscaling/v2"
+	"k8s.io/client-go/kubernetes/scheme"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
-	coreclient "k8s.io/client-go/kubernetes/typed/core/v1"
-	networkingclient "k8s.io/client-go/kubernetes/typed/networking/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 )
 
 // Client is a way into one cluster.
 type Client struct {
-	// There is no clientset, which would link a client for every API group.
-	Core         coreclient.CoreV1Interface
-	Apps         appsclient.AppsV1Interface
-	Autoscaling  autoscalingclient.AutoscalingV2Interface
-	Coordination coordinationclient.CoordinationV1Interface
-	Networking   networkingclient.NetworkingV1Interface
-	Dynamic      dynamic.Interface
+	// A typed client would link every verb of every resource in its group.
+	core, apps, autoscaling, networking rest.Interface
+	coordination                        coordinationclient.LeasesGetter
+	Dynamic                             dynamic.Interface
 	// Namespace is that of our own pod, or of the kubeconfig's context.
 	Namespace string
 }
@@ -58,11 +58,31 @@ func NewClient(path string) (*Client, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	config.ContentType = runtime.ContentTypeProtobuf
+	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
+	group := func(path string, version schema.GroupVersion) (rest.Interface, error) {
+		config := rest.CopyConfig(config)
+		config.APIPath, config.GroupVersion = path, &version
+		return rest.RESTClientFor(config)
+	}
 	var errs [5]error
-	client.Core, errs[0] = coreclient.NewForConfig(config)
-	client.Apps, errs[1] = appsclient.NewForConfig(config)
-	client.Autoscaling, errs[2] = autoscalingclient.NewForConfig(config)
-	client.Coordination, errs[3] = coordinationclient.NewForConfig(config)
-	client.Networking, errs[4] = networkingclient.NewForConfig(config)
+	client.core, errs[0] = group("/api", corev1.SchemeGroupVersion)
+	client.apps, errs[1] = group("/apis", appsv1.SchemeGroupVersion)
+	client.autoscaling, errs[2] = group("/apis", autoscalingv2.SchemeGroupVersion)
+	client.networking, errs[3] = group("/apis", networkingv1.SchemeGroupVersion)
+	client.coordination, errs[4] = coordinationclient.NewForConfig(config)
 	return &client, cmp.Or(errs[:]...)
+}
+
+// Pods lists the pods that a label selector matches, in one namespace or, with none, in all.
+func (c *Client) Pods(ctx context.Context, namespace, selector string) ([]corev1.Pod, error) {
+	var list corev1.PodList
+	err := c.core.Get().Namespace(namespace).Resource(podsResource).Param("labelSelector", selector).Do(ctx).Into(&list)
+	return list.Items, err
+}
+
+// NetworkPolicies lists a namespace's.
+func (c *Client) NetworkPolicies(ctx context.Context, namespace string) ([]networkingv1.NetworkPolicy, error) {
+	var list networkingv1.NetworkPolicyList
+	err := c.networking.Get().Namespace(namespace).Resource("networkpolicies").Do(ctx).Into(&list)
+	return list.Items, err
 }

@@ -44,7 +44,7 @@ func NewElection(client *Client, namespace, name string, logger *slog.Logger) (*
 		logger: logger.With("lease", namespace+"/"+name),
 		Interface: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
-			Client:     client.Coordination,
+			Client:     client.coordination,
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.Text()[:8]},
 		},
 	}}

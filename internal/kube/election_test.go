@@ -28,7 +28,6 @@ type leaseServer struct {
 
 // replica is one process in an election, with its own way to the server.
 type replica struct {
-	coordinationclient.CoordinationV1Interface
 	coordinationclient.LeaseInterface
 	server *leaseServer
 	// fault, if set, is the answer to each request.
@@ -43,7 +42,7 @@ var leases = coordinationv1.Resource("leases")
 func (s *leaseServer) join(t *testing.T) *replica {
 	r := &replica{server: s}
 	var err error
-	if r.election, err = NewElection(&Client{Coordination: r}, "monitoring", "lease", slog.New(slog.NewTextHandler(&r.log, nil))); err != nil {
+	if r.election, err = NewElection(&Client{coordination: r}, "monitoring", "lease", slog.New(slog.NewTextHandler(&r.log, nil))); err != nil {
 		t.Fatal(err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())

@@ -7,11 +7,8 @@ import (
 	"slices"
 	"sync"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/watch"
-	"k8s.io/client-go/tools/cache"
 )
 
 type objectKey = types.NamespacedName
@@ -23,7 +20,7 @@ type informer[T any] struct {
 	resource string
 	// scopes are the namespaces to watch. The empty one stands for the whole cluster.
 	scopes []string
-	open   func(namespace string) endpoint
+	open   opener
 	// trim returns nil for an object of no interest. What it returns is never changed.
 	trim    func(runtime.Object) *T
 	changed func()
@@ -31,31 +28,6 @@ type informer[T any] struct {
 	mu     sync.Mutex
 	items  map[objectKey]*T
 	health map[string]health
-}
-
-// endpoint lists and watches one resource in one scope.
-type endpoint struct {
-	list  cache.ListWithContextFunc
-	watch cache.WatchFuncWithContext
-}
-
-// resourceClient is the part that typed and dynamic clients share.
-type resourceClient[L runtime.Object] interface {
-	List(context.Context, metav1.ListOptions) (L, error)
-	Watch(context.Context, metav1.ListOptions) (watch.Interface, error)
-}
-
-func endpointOf[L runtime.Object](client resourceClient[L], fieldSelector string) endpoint {
-	return endpoint{
-		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.FieldSelector = fieldSelector
-			return client.List(ctx, options)
-		},
-		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.FieldSelector = fieldSelector
-			return client.Watch(ctx, options)
-		},
-	}
 }
 
 // run keeps every scope up to date until ctx ends.

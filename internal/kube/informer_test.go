@@ -19,6 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
 )
 
 // server is an API server with faults that a real one cannot be made to have in virtual time.
@@ -44,7 +45,7 @@ func named(name string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: "1"}}
 }
 
-func (s *server) List(context.Context, metav1.ListOptions) (*corev1.PodList, error) {
+func (s *server) ListWithContext(context.Context, metav1.ListOptions) (runtime.Object, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lists++
@@ -55,7 +56,7 @@ func (s *server) List(context.Context, metav1.ListOptions) (*corev1.PodList, err
 	return list, s.err
 }
 
-func (s *server) Watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+func (s *server) WatchWithContext(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if err := cmp.Or(s.err, s.watchErr); err != nil {
@@ -89,7 +90,7 @@ func (s stream) Decode() (watch.EventType, runtime.Object, error) {
 // watching runs an informer on the server. Its expect lets virtual time pass, and checks the informer then.
 func watching(t *testing.T, s *server) (expect func(after time.Duration, state watchState, pods ...string)) {
 	s.events = make(chan watch.Event)
-	pods := add(&informers{changed: func() {}}, podsResource, []string{""}, trimPod, func(string) endpoint { return endpointOf(s, "") })
+	pods := add(&informers{changed: func() {}}, podsResource, []string{""}, trimPod, func(string) cache.ListerWatcherWithContext { return s })
 	go pods.run(t.Context())
 	return func(after time.Duration, state watchState, want ...string) {
 		t.Helper()

@@ -29,11 +29,6 @@ func (k kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.gr
 // resource includes the group, because two operators share the plural "celldfleets".
 func (k kind) resource() string { return k.plural() + "." + k.group }
 
-func (k kind) endpoint(client *Client) func(namespace string) endpoint {
-	resource := client.Dynamic.Resource(schema.GroupVersionResource{Group: k.group, Version: k.version, Resource: k.plural()})
-	return func(namespace string) endpoint { return endpointOf(resource.Namespace(namespace), "") }
-}
-
 // owner returns an owner that names an object of this kind, and no field yet.
 func (k kind) owner(namespace, name, managedBy string) apply.Owner {
 	return apply.Owner{

@@ -3,8 +3,11 @@ package kube
 import (
 	"context"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 )
 
 const podsResource = "pods"
@@ -34,44 +37,48 @@ func newInformers(client *Client, namespaces []string, changed func()) informers
 	if len(namespaces) == 0 {
 		namespaces = whole
 	}
-	core, apps := client.Core, client.Apps
 	i := informers{changed: changed, custom: map[schema.GroupKind]*informer[customResource]{}}
-	i.pods = add(&i, podsResource, namespaces, trimPod, func(ns string) endpoint {
-		return endpointOf(core.Pods(ns), "status.phase!=Failed,status.phase!=Succeeded")
-	})
-	i.statefulSets = add(&i, statefulSetKind.resource(), namespaces, trimStatefulSet, func(ns string) endpoint {
-		return endpointOf(apps.StatefulSets(ns), "")
-	})
-	i.deployments = add(&i, deploymentKind.resource(), namespaces, trimDeployment, func(ns string) endpoint {
-		return endpointOf(apps.Deployments(ns), "")
-	})
-	i.configMaps = add(&i, "configmaps", namespaces, trimConfigMap, func(ns string) endpoint {
-		return endpointOf(core.ConfigMaps(ns), "")
-	})
-	i.hpas = add(&i, hpaKind.resource(), namespaces, trimHPA, func(ns string) endpoint {
-		return endpointOf(client.Autoscaling.HorizontalPodAutoscalers(ns), "")
-	})
-	i.scaledObjects = add(&i, scaledObjectKind.resource(), namespaces, trimScaledObject, scaledObjectKind.endpoint(client))
+	i.pods = add(&i, podsResource, namespaces, trimPod, builtIn(client.core, podsResource, "status.phase!=Failed,status.phase!=Succeeded"))
+	i.statefulSets = add(&i, statefulSetKind.resource(), namespaces, trimStatefulSet, builtIn(client.apps, statefulSetKind.plural(), ""))
+	i.deployments = add(&i, deploymentKind.resource(), namespaces, trimDeployment, builtIn(client.apps, deploymentKind.plural(), ""))
+	i.configMaps = add(&i, "configmaps", namespaces, trimConfigMap, builtIn(client.core, "configmaps", ""))
+	i.hpas = add(&i, hpaKind.resource(), namespaces, trimHPA, builtIn(client.autoscaling, hpaKind.plural(), ""))
+	i.scaledObjects = add(&i, scaledObjectKind.resource(), namespaces, trimScaledObject, custom(client, scaledObjectKind))
 	for _, o := range operators {
 		scopes := namespaces
 		if o.clusterScoped {
 			scopes = whole
 		}
-		i.custom[o.groupKind()] = add(&i, o.resource(), scopes, o.trim, o.endpoint(client))
+		i.custom[o.groupKind()] = add(&i, o.resource(), scopes, o.trim, custom(client, o.kind))
 	}
-	i.machines = add(&i, "nodes", whole, trimMachine, func(string) endpoint {
-		return endpointOf(core.Nodes(), "")
-	})
-	i.quotas = add(&i, "resourcequotas", namespaces, trimQuota, func(ns string) endpoint {
-		return endpointOf(core.ResourceQuotas(ns), "")
-	})
-	i.failedCreates = add(&i, "events", namespaces, trimFailedCreate, func(ns string) endpoint {
-		return endpointOf(core.Events(ns), "reason=FailedCreate,involvedObject.kind=StatefulSet")
-	})
+	i.machines = add(&i, "nodes", whole, trimMachine, builtIn(client.core, "nodes", ""))
+	i.quotas = add(&i, "resourcequotas", namespaces, trimQuota, builtIn(client.core, "resourcequotas", ""))
+	i.failedCreates = add(&i, "events", namespaces, trimFailedCreate, builtIn(client.core, "events", "reason=FailedCreate,involvedObject.kind=StatefulSet"))
 	return i
 }
 
-func add[O runtime.Object, T any](to *informers, resource string, scopes []string, trim func(O) *T, open func(string) endpoint) *informer[T] {
+// opener gives the way to list and watch one resource in a namespace.
+type opener func(namespace string) cache.ListerWatcherWithContext
+
+func builtIn(group rest.Interface, resource, fieldSelector string) opener {
+	return func(namespace string) cache.ListerWatcherWithContext {
+		return cache.NewFilteredListWatchFromClient(group, resource, namespace, func(options *metav1.ListOptions) { options.FieldSelector = fieldSelector })
+	}
+}
+
+func custom(client *Client, k kind) opener {
+	return func(namespace string) cache.ListerWatcherWithContext {
+		resource := client.Dynamic.Resource(schema.GroupVersionResource{Group: k.group, Version: k.version, Resource: k.plural()}).Namespace(namespace)
+		return &cache.ListWatch{
+			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+				return resource.List(ctx, options)
+			},
+			WatchFuncWithContext: resource.Watch,
+		}
+	}
+}
+
+func add[O runtime.Object, T any](to *informers, resource string, scopes []string, trim func(O) *T, open opener) *informer[T] {
 	added := &informer[T]{
 		resource: resource, scopes: scopes, open: open, changed: to.changed,
 		trim:  func(object runtime.Object) *T { return trim(object.(O)) },

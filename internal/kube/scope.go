@@ -36,7 +36,7 @@ const (
 type scope[T any] struct {
 	*informer[T]
 	namespace string
-	endpoint  endpoint
+	endpoint  cache.ListerWatcherWithContext
 }
 
 func (s *scope[T]) run(ctx context.Context) {
@@ -99,7 +99,7 @@ func (s *scope[T]) listPage(ctx context.Context, options metav1.ListOptions) (ru
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	// Given a resource version, the server may ignore the limit and send everything.
-	page, err := s.endpoint.list(ctx, metav1.ListOptions{Limit: pageSize, Continue: options.Continue})
+	page, err := s.endpoint.ListWithContext(ctx, metav1.ListOptions{Limit: pageSize, Continue: options.Continue})
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (s *scope[T]) listPage(ctx context.Context, options metav1.ListOptions) (ru
 
 func (s *scope[T]) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	options.TimeoutSeconds = new(int64(watchLife.Seconds()))
-	events, err := s.endpoint.watch(ctx, options)
+	events, err := s.endpoint.WatchWithContext(ctx, options)
 	if err != nil {
 		return nil, err
 	}

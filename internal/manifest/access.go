@@ -36,12 +36,10 @@ func (e Exporter) Locate(ctx context.Context, client *kube.Client) (Exporter, er
 		return e, nil
 	}
 	selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: e.Labels})
-	pods, err := client.Core.Pods(e.Namespace).List(ctx, metav1.ListOptions{LabelSelector: selector})
+	pods, err := client.Pods(ctx, e.Namespace, selector)
 	accounts := map[string]string{}
-	if err == nil {
-		for _, pod := range pods.Items {
-			accounts[pod.Namespace] = pod.Spec.ServiceAccountName
-		}
+	for i := range pods {
+		accounts[pods[i].Namespace] = pods[i].Spec.ServiceAccountName
 	}
 	switch namespaces := slices.Sorted(maps.Keys(accounts)); {
 	case e.Namespace != "":

@@ -16,12 +16,12 @@ import (
 )
 
 func ingressPolicies(ctx context.Context, client *kube.Client, namespace string) ([]policy, error) {
-	list, err := client.Networking.NetworkPolicies(namespace).List(ctx, metav1.ListOptions{})
+	list, err := client.NetworkPolicies(ctx, namespace)
 	if err != nil {
 		return nil, err
 	}
 	var policies []policy
-	for _, p := range list.Items {
+	for _, p := range list {
 		if slices.Contains(p.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) && !strings.HasPrefix(p.Name, policyPrefix) {
 			policies = append(policies, policy{name: p.Name, selector: p.Spec.PodSelector})
 		}
@@ -62,8 +62,8 @@ func allSelected(ctx context.Context, client *kube.Client, fleets []kube.Fleet, 
 	if slices.ContainsFunc(fleets, func(f kube.Fleet) bool { return open(f.Labels) }) {
 		return false
 	}
-	pods, err := client.Core.Pods(fleets[0].ID.Namespace).List(ctx, metav1.ListOptions{LabelSelector: fleets[0].OperatorLabel})
-	return err == nil && !slices.ContainsFunc(pods.Items, func(p corev1.Pod) bool { return open(p.Labels) })
+	pods, err := client.Pods(ctx, fleets[0].ID.Namespace, fleets[0].OperatorLabel)
+	return err == nil && !slices.ContainsFunc(pods, func(p corev1.Pod) bool { return open(p.Labels) })
 }
 
 func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) Document {

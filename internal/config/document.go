@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -23,19 +22,6 @@ const (
 	maxMarks = 250_000
 	marks    = "-:,?[{"
 )
-
-func readFile(path string) (string, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, maxFileSize/mebibyte)
-	}
-	return string(data), err
-}
 
 // parseDocument returns the root of a file's one YAML or JSON document, or nil
 // when the file has none. Walking the root, aliases included, is within the limits.

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -27,16 +26,6 @@ func (f *TargetFile) Read(path string) ([]Address, error) {
 		f.targets, f.err = decodeTargets(path, text)
 	}
 	return f.targets, f.err
-}
-
-var errNotRegular = errors.New("not a regular file")
-
-// readRegularFile is for a file that is read again and again, where a pipe would block.
-func readRegularFile(path string) (string, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return "", fmt.Errorf("%s: %w", path, errNotRegular)
-	}
-	return readFile(path)
 }
 
 func decodeTargets(path, text string) ([]Address, error) {

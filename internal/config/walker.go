@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 )
 
@@ -159,39 +158,6 @@ func readList[T any](w *walker, v value, parse func(string) (T, error)) []T {
 		}
 	}
 	return list
-}
-
-func (w *walker) refuseKey(v value, nearest string) {
-	hint := "the nearest valid key is " + nearest
-	switch {
-	case strings.Contains(v.key, "\u00a0"):
-		hint = "replace its no-break spaces with plain ones"
-	case strings.Contains(v.key, ":"):
-		hint += ", and a space must follow a key's colon"
-	case strings.Contains(v.key, "."):
-		hint += ", with its parts nested rather than joined by dots"
-	}
-	w.refuse(v, fmt.Errorf("unknown key; %s", hint))
-}
-
-// nearest returns the candidate that is most like word.
-func nearest(word string, candidates []string) string {
-	word = fold(word)
-	word = word[:min(len(word), 64)]
-	distance := func(candidate string) int {
-		candidate = fold(candidate)
-		edits := levenshtein.ComputeDistance(word, candidate)
-		if len(word) >= 3 && (strings.Contains(candidate, word) || strings.Contains(word, candidate)) {
-			return edits // A part of a name, as "min" is, beats any name that is merely short.
-		}
-		return edits * 10
-	}
-	return slices.MinFunc(candidates, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-}
-
-// fold makes camelCase, snake_case and kebab-case alike.
-func fold(word string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(word, "_", ""), "-", ""))
 }
 
 func join(path, key string) string {

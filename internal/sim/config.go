@@ -36,8 +36,6 @@ type Config struct {
 	Kubernetes bool
 	// BootTime passes between asking for a node and its first answer. The default is 30s.
 	BootTime time.Duration
-	// ListWhenUp keeps a new node off the list until it has booted, as DNS does.
-	ListWhenUp bool
 	// Undeclared hides every limit from the exporter.
 	Undeclared bool
 	// Imbalance is the most that the load balancer favours or slights any node, as a share.
@@ -95,16 +93,11 @@ type App struct {
 	// ActiveCache is in the working set, and counts towards the threshold too.
 	PageCache, ActiveCache Bytes
 
-	// WebSocketsPerCell and FilesPerCell are held by each cell in use; a socket is a descriptor too.
-	WebSocketsPerCell, FilesPerCell float64
+	// WebSocketsPerCell are held by each cell in use, and each is a descriptor too.
+	WebSocketsPerCell float64
 
 	// Requests is the fleet's requests a second. The default is one for every ten cells of Demand.
 	Requests Curve
-	// RequestCPU is the CPU time that a request takes. The default is 5ms.
-	RequestCPU time.Duration
-	// Latency is the p95 on an idle node, 40ms by default. It stretches as CPUs
-	// fill, which more nodes relieve.
-	Latency time.Duration
 	// BackendLatency is spent waiting on something else, which more nodes do not relieve.
 	BackendLatency time.Duration
 }
@@ -123,21 +116,6 @@ type Fault struct {
 	ExtraTraffic float64
 	// ExtraMemory is in use whatever the node holds.
 	ExtraMemory Bytes
-}
-
-// Curve is a quantity that varies with time.
-type Curve func(at time.Time) float64
-
-// Flat returns a Curve that stays at value.
-func Flat(value float64) Curve {
-	return func(time.Time) float64 { return value }
-}
-
-// Ramp returns a Curve that moves evenly between two values, and is flat before and after.
-func Ramp(from, to float64, start time.Time, length time.Duration) Curve {
-	return func(at time.Time) float64 {
-		return from + (to-from)*min(max(float64(at.Sub(start))/float64(length), 0), 1)
-	}
 }
 
 // Epoch returns the default of [Config.Start].
@@ -169,7 +147,5 @@ func (a App) withDefaults() App {
 	a.Dip = cmp.Or(a.Dip, time.Minute)
 	a.EmptyMemory = cmp.Or(a.EmptyMemory, 48*MiB)
 	a.CellMemory = cmp.Or(a.CellMemory, 3*MiB)
-	a.RequestCPU = cmp.Or(a.RequestCPU, 5*time.Millisecond)
-	a.Latency = cmp.Or(a.Latency, 40*time.Millisecond)
 	return a
 }

@@ -59,10 +59,10 @@ func (f *Fleet) Now() time.Time {
 }
 
 // Advance runs the fleet for d.
-func (f *Fleet) Advance(d time.Duration) { f.AdvanceTo(f.Now().Add(d)) }
+func (f *Fleet) Advance(d time.Duration) { f.advanceTo(f.Now().Add(d)) }
 
-// AdvanceTo runs the fleet until t, if that is still to come.
-func (f *Fleet) AdvanceTo(t time.Time) {
+// advanceTo runs the fleet until t, if that is still to come.
+func (f *Fleet) advanceTo(t time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for f.now.Before(t) {

@@ -167,16 +167,6 @@ func TestImbalanceSpreadsCellsUnevenly(t *testing.T) {
 	between(t, "the slighted node's cells", state(f, 4).Occupied, 440, 470)
 }
 
-func TestListWhenUpHidesABootingNode(t *testing.T) {
-	config := capped(1, 0)
-	config.ListWhenUp = true
-	f := sim.New(config)
-	f.Resize(2)
-	equal(t, "listed while booting", len(nodes(f)), 1)
-	f.Advance(time.Minute)
-	equal(t, "listed after", len(nodes(f)), 2)
-}
-
 func TestTheGateKeepsAJoinerOutUntilEveryNodeHasHeadroom(t *testing.T) {
 	f := sim.New(small(2, 1200))
 	f.Resize(3)

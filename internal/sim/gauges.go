@@ -14,6 +14,10 @@ const (
 	evictionTime   = 400 * time.Millisecond
 	// askingShare of the cells that found no room have a request waiting at any moment.
 	askingShare = 0.1
+	// requestCPU is the CPU time that a request takes.
+	requestCPU = 5 * time.Millisecond
+	// idleLatency is the p95 on an idle node. It stretches as CPUs fill, which more nodes relieve.
+	idleLatency = 40 * time.Millisecond
 )
 
 // gauges are what a poll finds in flight. They are drawn once a step, so that
@@ -46,7 +50,7 @@ func (f *Fleet) sample(step time.Duration) {
 		n.gauges = gauges{
 			starting: inFlight(n.admitted, activationTime),
 			evicting: min(inFlight(n.evicted, evictionTime), n.evictionsAtOnce()),
-			busyCPUs: f.requests * share * app.RequestCPU.Seconds(),
+			busyCPUs: f.requests * share * requestCPU.Seconds(),
 			missed:   f.random.Float64() < f.config.MissedPolls,
 		}
 		n.waiting = f.waiting(n, share)
@@ -92,6 +96,6 @@ func (f *Fleet) latency() recommend.Latency {
 		busy := min(n.busyCPUs/float64(n.celld.CPUs), 0.98)
 		stretch += n.trafficWeight() / weights / (1 - busy)
 	}
-	p95 := app.BackendLatency + time.Duration(stretch*float64(app.Latency))
+	p95 := app.BackendLatency + time.Duration(stretch*float64(idleLatency))
 	return recommend.Latency{P95: poller.Known(p95.Round(time.Millisecond))}
 }

@@ -28,8 +28,6 @@ type node struct {
 	fault   Fault
 	// favour is how much more than an even share of traffic the node gets; it may be negative.
 	favour float64
-	// listed is set once the node has booted for the first time.
-	listed bool
 	// leaving is set on a node that will not come back from its drain.
 	leaving    bool
 	surgeUntil time.Time
@@ -65,9 +63,7 @@ func (n *node) wanted() bool { return !n.leaving && n.surgeUntil.IsZero() }
 
 func (n *node) occupied() float64 { return n.active + n.idle }
 
-func (n *node) start(now time.Time) {
-	n.process, n.listed = process{stage: running, started: now}, true
-}
+func (n *node) start(now time.Time) { n.process = process{stage: running, started: now} }
 
 func (n *node) stop(now time.Time) {
 	if n.stage == running {

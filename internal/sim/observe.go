@@ -15,9 +15,6 @@ func (f *Fleet) Observe() recommend.Observation {
 	defer f.mu.Unlock()
 	nodes := make([]poller.Node, 0, len(f.nodes))
 	for _, n := range f.nodes {
-		if !n.listed && f.config.ListWhenUp {
-			continue
-		}
 		polled := poller.Node{Target: f.target(n), Failure: n.failure()}
 		if polled.Failure == nil {
 			polled.State, polled.LastSuccess = n.state(&f.config.App), f.now
@@ -134,7 +131,7 @@ func (n *node) state(app *App) *poller.State {
 		CgroupWorkingSetBytes: known(n.workingSet),
 		CgroupCurrentBytes:    known(n.current),
 		CPUPercentX100:        known(10000 * min(0.01+n.busyCPUs, float64(n.celld.CPUs))),
-		OpenFDs:               known(min(40+sockets+n.occupied()*app.FilesPerCell, float64(n.celld.FDLimit))),
+		OpenFDs:               known(min(40+sockets, float64(n.celld.FDLimit))),
 		FDLimit:               poller.Known(n.celld.FDLimit),
 
 		Publishes:            known(n.publishes),

@@ -64,7 +64,7 @@ func (s *Server) Close() {
 }
 
 func (s *Server) observe() recommend.Observation {
-	s.fleet.AdvanceTo(s.now().Truncate(time.Second))
+	s.fleet.advanceTo(s.now().Truncate(time.Second))
 	return s.fleet.Observe()
 }
 

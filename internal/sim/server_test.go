@@ -24,7 +24,7 @@ func poll(t *testing.T, server *sim.Server, timeout time.Duration) []poller.Node
 
 func TestThePollerDecodesWhatVirtualTimeGives(t *testing.T) {
 	config := small(3, 600)
-	config.App.WebSocketsPerCell, config.App.FilesPerCell = 2, 3
+	config.App.WebSocketsPerCell = 2
 	config.App.PageCache, config.App.ActiveCache = 30*sim.MiB, 20*sim.MiB
 	f := sim.New(config)
 	server := sim.Serve(f, f.Now)

@@ -56,10 +56,19 @@ func LoadConfig(file string) (config.HTTPClientConfig, error) {
 	}
 	settings, _, err := config.LoadHTTPConfigFile(file)
 	if err != nil {
-		// The YAML library quotes a misplaced value, which here may be a secret.
-		return config.HTTPClientConfig{}, errors.New(regexp.MustCompile("(?s) `.*`").ReplaceAllString(err.Error(), ""))
+		return config.HTTPClientConfig{}, withoutValues(err)
 	}
 	return *settings, nil
+}
+
+// withoutValues drops what the YAML and URL parsers quote from the file, which may be a secret.
+func withoutValues(err error) error {
+	if _, ok := errors.AsType[*url.Error](err); ok {
+		return errors.New("a URL in it is not valid; percent-encode any password")
+	}
+	// A mistyped line turns a value into part of a key, as in {password:secret}.
+	text := regexp.MustCompile(`(field \w*).*( not found)`).ReplaceAllString(err.Error(), "$1$2")
+	return errors.New(regexp.MustCompile("(?s) (`.*`|'.*')").ReplaceAllString(text, ""))
 }
 
 // NewPrometheus does not connect, so a server that is down is no error.

@@ -2,6 +2,7 @@ package latency
 
 import (
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 const secret = "hunter2"
@@ -37,6 +39,18 @@ func connect(t *testing.T, rawURL, configFile string) *Prometheus {
 	return p
 }
 
+// answer asks again when a query times out, as it does if the machine stalls.
+func answer(t *testing.T, p *Prometheus) (got recommend.Latency) {
+	t.Helper()
+	testenv.Eventually(t, func() error {
+		if got = p.Read(t.Context(), fleet.Spec{}); strings.Contains(got.Problem, "did not answer") {
+			return errors.New(got.Problem)
+		}
+		return nil
+	})
+	return got
+}
+
 func TestAURLWorksAsPeopleTypeIt(t *testing.T) {
 	for typed, want := range map[string]string{
 		"localhost:9090":                     "http://localhost:9090",
@@ -57,6 +71,12 @@ func TestAURLWorksAsPeopleTypeIt(t *testing.T) {
 func TestABadConfigFileIsRefusedWithoutItsSecrets(t *testing.T) {
 	for text, want := range map[string]string{
 		"authorization: " + secret:                           "line 1",
+		"basic_auth: {password:" + secret + "}":              "line 1: field password",
+		"basic_auth: {password " + secret + "}":              "line 1: field password",
+		"bearer_token: *" + secret:                           "unknown anchor",
+		"bearer_token: !!int " + secret:                      "cannot decode",
+		"proxy_url: http://me:" + secret + "%@proxy":         "percent-encode",
+		"proxy_url: http://me:" + secret + "/x@proxy":        "percent-encode",
 		"bearer_tokn: " + secret:                             "bearer_tokn",
 		"bearer_token: " + secret + "\nbearer_token_file: a": "at most one",
 	} {
@@ -84,31 +104,31 @@ func TestTokenTLSAndTenantComeFromTheConfigFile(t *testing.T) {
 		"\ufeffauthorization: {credentials_file: token}\r\ntls_config: {ca_file: ca.pem}\r\nhttp_headers:\r\n  X-Scope-OrgID: {values: [team-a]}\r\n")
 
 	p := connect(t, server.URL+"/prefix", file)
-	if got := p.Read(t.Context(), fleet.Spec{}); !strings.Contains(got.Problem, "401") {
+	if got := answer(t, p); !strings.Contains(got.Problem, "401") {
 		t.Errorf("with the wrong token: got %+v", got)
 	}
 	testenv.WriteFile(t, token, secret+"\n")
-	if got := p.Read(t.Context(), fleet.Spec{}); !got.P95.Is(12500 * time.Microsecond) {
+	if got := answer(t, p); !got.P95.Is(12500 * time.Microsecond) {
 		t.Errorf("once the token is rotated: got %+v", got)
 	}
 }
 
 func TestAFailureNamesItsCauseAndNoSecret(t *testing.T) {
-	answer := func(status int) http.HandlerFunc {
+	page := func(status int) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) {
 			w.WriteHeader(status)
 			fmt.Fprint(w, "<html>"+secret)
 		}
 	}
 	for want, handler := range map[string]http.HandlerFunc{
-		"login page":         answer(http.StatusOK),
-		"403":                answer(http.StatusForbidden),
-		"502":                answer(http.StatusBadGateway),
+		"login page":         page(http.StatusOK),
+		"403":                page(http.StatusForbidden),
+		"502":                page(http.StatusBadGateway),
 		"could not be asked": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
 		server := httptest.NewServer(handler)
 		p := connect(t, "http://"+secret+":"+secret+"@"+server.Listener.Addr().String()+"?token="+secret, "")
-		if got := p.Read(t.Context(), fleet.Spec{}); !strings.Contains(got.Problem, want) || strings.Contains(got.Problem, secret) {
+		if got := answer(t, p); !strings.Contains(got.Problem, want) || strings.Contains(got.Problem, secret) {
 			t.Errorf("got %+v, want %q", got, want)
 		}
 		server.Close()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -15,7 +16,7 @@ func ExamplePoller_Poll() {
 	}))
 	defer celld.Close()
 
-	p := poller.New(poller.Options{})
+	p := poller.New(poller.Options{Timeout: time.Minute})
 	defer p.Close()
 	targets := []poller.Target{{Name: "chat-0", Address: celld.Listener.Addr().String()}}
 	for _, node := range p.Poll(context.Background(), targets, poller.Snapshot{}).Nodes {

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"go.uber.org/goleak"
@@ -20,12 +20,21 @@ import (
 )
 
 // patient returns a Poller whose timeout no healthy node meets, however slow the machine.
-func patient(t *testing.T) *Poller { return start(t, Options{Timeout: time.Minute}) }
+func patient(t *testing.T) *Poller { return start(t, Options{Timeout: time.Hour}) }
 
 func start(t *testing.T, opts Options) *Poller {
 	p := New(opts)
 	t.Cleanup(p.Close)
 	return p
+}
+
+// inVirtualTime runs a test whose Poller has the default timeout, and reaches only the network's nodes.
+func inVirtualTime(t *testing.T, test func(*testing.T, *Poller, fakenode.Network)) {
+	synctest.Test(t, func(t *testing.T) {
+		p, network := start(t, Options{}), fakenode.Network{}
+		p.transport.DialContext = network.Dial
+		test(t, p, network)
+	})
 }
 
 func targets(nodes ...*fakenode.Node) (list []Target) {
@@ -170,57 +179,67 @@ func TestATargetListedTwiceCountsOnce(t *testing.T) {
 }
 
 func TestOneRequestIsInFlightToANode(t *testing.T) {
-	var inFlight atomic.Int32
-	node := fakenode.Start(t, func(w http.ResponseWriter, r *http.Request) {
-		if inFlight.Add(1) > 1 {
-			t.Error("two requests overlap")
+	inVirtualTime(t, func(t *testing.T, p *Poller, network fakenode.Network) {
+		const each = 100 * time.Millisecond
+		node := network.Start(t, func(w http.ResponseWriter, r *http.Request) {
+			time.Sleep(each)
+			fakenode.Holding(1)(w, r)
+		})
+		began := time.Now()
+		var fleets sync.WaitGroup
+		for range 20 {
+			fleets.Go(func() { pollOne(t, p, targets(node)[0]) })
 		}
-		time.Sleep(time.Millisecond)
-		inFlight.Add(-1)
-		fakenode.Holding(1)(w, r)
+		fleets.Wait()
+		if took := time.Since(began); node.Requests() != 20 || node.Connections() != 1 || took != 20*each {
+			t.Errorf("got %d requests on %d connections in %s; want 20 on 1, one after another", node.Requests(), node.Connections(), took)
+		}
 	})
-	p := patient(t)
-	var fleets sync.WaitGroup
-	for range 20 {
-		fleets.Go(func() { pollOne(t, p, targets(node)[0]) })
-	}
-	fleets.Wait()
-	if node.Requests() != 20 || node.Connections() != 1 {
-		t.Errorf("got %d requests on %d connections; want 20 on 1", node.Requests(), node.Connections())
-	}
 }
 
 func TestAFleetsNodesArePolledTogether(t *testing.T) {
-	var arrived sync.WaitGroup
-	nodes := make([]*fakenode.Node, 20)
-	arrived.Add(len(nodes))
-	for i := range nodes {
-		nodes[i] = fakenode.Start(t, func(w http.ResponseWriter, r *http.Request) {
-			arrived.Done()
-			arrived.Wait()
-			fakenode.Holding(i)(w, r)
-		})
-	}
-	for i, node := range patient(t).Poll(t.Context(), targets(nodes...), Snapshot{}).Nodes {
-		if node.Failure != nil || node.State.Occupied != uint64(i) {
-			t.Errorf("node %d: got %v, %v", i, node.State, node.Failure)
+	inVirtualTime(t, func(t *testing.T, p *Poller, network fakenode.Network) {
+		nodes := make([]*fakenode.Node, 20)
+		for i := range nodes {
+			nodes[i] = network.Start(t, func(w http.ResponseWriter, r *http.Request) {
+				time.Sleep(time.Second)
+				fakenode.Holding(i)(w, r)
+			})
 		}
-	}
+		snapshot := p.Poll(t.Context(), targets(nodes...), Snapshot{})
+		for i, node := range snapshot.Nodes {
+			if node.Failure != nil || node.State.Occupied != uint64(i) || node.LastSuccess.Sub(snapshot.Time) != time.Second {
+				t.Errorf("node %d: got %v, %v after %s", i, node.State, node.Failure, node.LastSuccess.Sub(snapshot.Time))
+			}
+		}
+	})
 }
 
-func TestAResetIsRetriedOnceAndThenNoMore(t *testing.T) {
-	sick, healthy := fakenode.Start(t, fakenode.Reset), fakenode.Start(t, fakenode.Holding(1))
-	p := patient(t)
-	var snapshot Snapshot
-	for range 10 {
-		snapshot = p.Poll(t.Context(), targets(sick, healthy), snapshot)
-	}
-	if sick.Requests() != 11 || healthy.Requests() != 10 {
-		t.Errorf("10 polls sent %d requests to the sick node and %d to the healthy one", sick.Requests(), healthy.Requests())
-	}
-	if healthy.Connections() != 1 {
-		t.Errorf("the sick node cost the healthy one %d connections", healthy.Connections()-1)
-	}
+func TestSickNodesGetOneRetryInAllAndCostAHealthyOneNothing(t *testing.T) {
+	inVirtualTime(t, func(t *testing.T, p *Poller, network fakenode.Network) {
+		var nodes []*fakenode.Node
+		for _, behaviour := range []http.HandlerFunc{fakenode.Holding(1), fakenode.Hang, fakenode.Drip, fakenode.Reset} {
+			nodes = append(nodes, network.Start(t, behaviour))
+		}
+		var snapshot Snapshot
+		for range 10 {
+			snapshot = p.Poll(t.Context(), targets(nodes...), snapshot)
+			if healthy, took := snapshot.Nodes[0], time.Since(snapshot.Time); healthy.Failure != nil || healthy.Duration != 0 || took != 5*time.Second {
+				t.Errorf("the round took %s, and the healthy node gave %v after %s", took, healthy.Failure, healthy.Duration)
+			}
+			for i, want := range []Cause{CauseTimeout, CauseTimeout, CauseReset} {
+				wantCause(t, snapshot.Nodes[i+1], want)
+			}
+		}
+		for i, want := range []int{10, 10, 10, 11} {
+			if got := nodes[i].Requests(); got != want {
+				t.Errorf("10 polls sent node %d %d requests, want %d", i, got, want)
+			}
+		}
+		if got := nodes[0].Connections(); got != 1 {
+			t.Errorf("the sick nodes cost the healthy one %d connections", got-1)
+		}
+	})
 }
 
 func TestAFailedPollKeepsOnlyTheTimeOfTheLastSuccess(t *testing.T) {
@@ -253,16 +272,16 @@ func TestTheBearerTokenIsReadAtEachPoll(t *testing.T) {
 	}
 }
 
-func TestADrippingNodeLeaksNothingIn100Polls(t *testing.T) {
-	dripping := fakenode.Start(t, fakenode.Drip)
+func TestSickNodesLeakNothingIn100Polls(t *testing.T) {
+	sick := targets(fakenode.Start(t, fakenode.Drip), fakenode.Start(t, fakenode.Hang), fakenode.Start(t, fakenode.Reset))
 	before := goleak.IgnoreCurrent()
 	p := start(t, Options{Timeout: 10 * time.Millisecond})
 	var snapshot Snapshot
 	for range 100 {
-		snapshot = p.Poll(t.Context(), targets(dripping), snapshot)
+		snapshot = p.Poll(t.Context(), sick, snapshot)
 		wantCause(t, snapshot.Nodes[0], CauseTimeout)
 	}
-	// The node has a goroutine for each connection, so this counts descriptors too.
+	// A node has a goroutine for each connection, so this counts descriptors too.
 	testenv.Eventually(t, func() error {
 		p.Close()
 		return goleak.Find(before)
@@ -274,7 +293,7 @@ func TestHungNodesCannotTakeEveryConnection(t *testing.T) {
 	for range 12 {
 		nodes = append(nodes, fakenode.Start(t, fakenode.Status(500, "")), fakenode.Start(t, fakenode.Holding(1)))
 	}
-	p := start(t, Options{Timeout: time.Minute, MaxConnections: 8})
+	p := start(t, Options{Timeout: time.Hour, MaxConnections: 8})
 	snapshot := p.Poll(t.Context(), targets(nodes...), Snapshot{})
 	for i := 0; i < len(nodes); i += 2 {
 		nodes[i].Set(fakenode.Hang)

@@ -2,7 +2,6 @@ package testenv
 
 import (
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,26 +20,4 @@ func Golden(tb testing.TB, path, got string) {
 	if diff := cmp.Diff(strings.Split(ReadFile(tb, path), "\n"), strings.Split(got, "\n")); diff != "" {
 		tb.Errorf("%s differs (-file +got); if that is meant, run 'make golden':\n%s", path, diff)
 	}
-}
-
-// ReadFile returns a file's text.
-func ReadFile(tb testing.TB, path string) string {
-	tb.Helper()
-	data, err := os.ReadFile(path)
-	if err != nil {
-		tb.Fatal(err)
-	}
-	return string(data)
-}
-
-// WriteFile writes a file, making its folder if need be, and returns its path.
-func WriteFile(tb testing.TB, path, text string) string {
-	tb.Helper()
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		tb.Fatal(err)
-	}
-	if err := os.WriteFile(path, []byte(text), 0o644); err != nil {
-		tb.Fatal(err)
-	}
-	return path
 }

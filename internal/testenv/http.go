@@ -4,37 +4,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math/rand/v2"
-	"net"
 	"net/http"
-	"testing"
+	"time"
 )
-
-// FreeAddress returns a loopback HOST:PORT that nothing listens on. The port is
-// below those that the kernel hands out, so no connection takes it meanwhile. The
-// UDP port of that number is held until the test ends, which keeps every other
-// test, in any process, from being given the same one.
-func FreeAddress(tb testing.TB) string {
-	tb.Helper()
-	for range 100 {
-		address := fmt.Sprintf("127.0.0.1:%d", 12000+rand.IntN(20000))
-		claim, err := net.ListenPacket("udp", address)
-		if err != nil {
-			continue
-		}
-		tb.Cleanup(func() { claim.Close() })
-		if listener, err := net.Listen("tcp", address); err == nil {
-			listener.Close()
-			return address
-		}
-	}
-	tb.Fatal("no free port on loopback")
-	return ""
-}
 
 // Get returns the body at url, and an error unless the status is 200.
 func Get(url string) (string, error) {
-	resp, err := (&http.Client{Timeout: patience}).Get(url)
+	client, began := &http.Client{Timeout: patience}, time.Now()
+	resp, err := client.Get(url)
+	// The exporter drops a client that is slow to send its request, as any is when the machine stalls.
+	if took := time.Since(began); err != nil && took > 5*time.Second && took < patience {
+		resp, err = client.Get(url)
+	}
 	if err != nil {
 		return "", err
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -87,6 +88,15 @@ func Run(tb testing.TB, program string, args ...string) Result {
 		tb.Fatal(err)
 	}
 	return Result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// Capped returns the arguments for sh to run the built binary with that much
+// memory, and a minute of CPU time, which a stall does not use up. Each thread's
+// stack counts as memory, so the cap would otherwise shrink as the cores grow.
+func Capped(tb testing.TB, mebibytes int, args ...string) []string {
+	tb.Helper()
+	script := fmt.Sprintf(`ulimit -d %d && ulimit -s 512 && ulimit -t 60 && GOMAXPROCS=2 exec "$0" "$@"`, mebibytes<<10)
+	return append([]string{"-c", script, Binary(tb)}, args...)
 }
 
 type lockedBuffer struct {

@@ -5,9 +5,21 @@ import (
 	"strings"
 	"testing"
 
+	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
 )
+
+// Families parses metrics in the text format, and returns them by name.
+func Families(tb testing.TB, text string) map[string]*dto.MetricFamily {
+	tb.Helper()
+	parser := expfmt.NewTextParser(model.LegacyValidation)
+	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return families
+}
 
 // Scraped is the samples of one scrape.
 type Scraped model.Vector
@@ -19,14 +31,9 @@ func (s *Server) Scrape(tb testing.TB) Scraped {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	parser := expfmt.NewTextParser(model.LegacyValidation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(body))
-	if err != nil {
-		tb.Fatal(err)
-	}
 	var all Scraped
 	seen := map[model.Fingerprint]bool{}
-	for _, family := range families {
+	for _, family := range Families(tb, body) {
 		samples, err := expfmt.ExtractSamples(&expfmt.DecodeOptions{}, family)
 		if err != nil {
 			tb.Fatal(err)

@@ -10,9 +10,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
 
-// checkCapped runs check with 384 MiB of memory and 20 s of CPU time, which a busy machine does not use up.
 func checkCapped(t *testing.T, path string) testenv.Result {
-	return testenv.Run(t, "sh", "-c", `ulimit -d 393216 && ulimit -t 20 && exec "$@"`, "sh", testenv.Binary(t), "check", "--config.file", path)
+	return testenv.Run(t, "sh", testenv.Capped(t, 384, "check", "--config.file", path)...)
 }
 
 // aliasTower returns a few lines that stand for 10^levels values.

@@ -2,16 +2,13 @@ package config_test
 
 import (
 	"fmt"
-	"io"
-	"net/http"
-	"net/http/httptest"
-	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
 )
 
 const (
@@ -21,11 +18,7 @@ const (
 
 // startNode serves a node with 900 resident cells, and returns its address.
 func startNode(t *testing.T) string {
-	node := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, `{"occupied": 900, "shedding": null}`)
-	}))
-	t.Cleanup(node.Close)
-	return node.Listener.Addr().String()
+	return fakenode.Start(t, fakenode.Holding(900)).Address
 }
 
 func fleetWithCap(node string, cells int) string {
@@ -61,9 +54,7 @@ func TestAChangedFileReloads(t *testing.T) {
 	exporter.Await(t, "/metrics", reloadBad, utilization(node, "0.9"))
 	awaitLog(t, exporter, "fleets[0].resources.maxResidentCells (line 1)", 1)
 
-	if err := os.Rename(testenv.WriteFile(t, path+".new", fleetWithCap(node, 1800)), path); err != nil {
-		t.Fatal(err)
-	}
+	testenv.ReplaceFile(t, path, fleetWithCap(node, 1800))
 	exporter.Await(t, "/metrics", reloadGood, utilization(node, "0.5"))
 }
 
@@ -77,7 +68,7 @@ func TestSIGHUPReloads(t *testing.T) {
 		{fleetWithCap(node, 1800), "configuration reloaded", reloadGood},
 		{"", "configuration not reloaded", reloadBad},
 	} {
-		testenv.WriteFile(t, path, step.text)
+		testenv.ReplaceFile(t, path, step.text)
 		awaitLog(t, exporter, step.record, 1)
 		if err := exporter.Cmd.Process.Signal(syscall.SIGHUP); err != nil {
 			t.Fatal(err)

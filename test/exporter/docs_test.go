@@ -2,16 +2,12 @@ package exporter_test
 
 import (
 	"encoding/json"
-	"io/fs"
 	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/prometheus/common/expfmt"
-	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
@@ -25,7 +21,10 @@ func TestTheDocsListExactlyTheMetricsOfTheCode(t *testing.T) {
 	}
 
 	// A metric that needs a cluster is in no scrape here, so it is known by its name alone.
-	inCode := namesInSource(t, `"(celld_exporter_\w+)"`)
+	inCode := map[string]string{}
+	for _, name := range testenv.InSource(t, `"(celld_exporter_\w+)"`, "cmd", "internal") {
+		inCode[name] = ""
+	}
 	for _, text := range []string{testenv.ReadFile(t, everyFleetMetric(t)), watchingAFleet(t).Await(t, "/metrics")} {
 		maps.Copy(inCode, shapes(t, text))
 	}
@@ -38,7 +37,7 @@ func TestTheDocsListExactlyTheMetricsOfTheCode(t *testing.T) {
 	for name := range documented {
 		t.Errorf("%s is in docs/metrics.md, and not in the code", name)
 	}
-	for cause := range namesInSource(t, `Cause = "(\w+)"`) {
+	for _, cause := range testenv.InSource(t, `Cause = "(\w+)"`, "poller") {
 		if !strings.Contains(page, "| `"+cause+"` |") {
 			t.Errorf("the cause %s is not in docs/metrics.md", cause)
 		}
@@ -47,13 +46,8 @@ func TestTheDocsListExactlyTheMetricsOfTheCode(t *testing.T) {
 
 // shapes gives each metric's type, and its labels apart from those of a node or a fleet.
 func shapes(t *testing.T, text string) map[string]string {
-	parser := expfmt.NewTextParser(model.LegacyValidation)
-	families, err := parser.TextToMetricFamilies(strings.NewReader(text))
-	if err != nil {
-		t.Fatal(err)
-	}
 	shapes := map[string]string{}
-	for name, family := range families {
+	for name, family := range testenv.Families(t, text) {
 		var labels []string
 		for _, label := range family.Metric[0].Label {
 			if strings.HasPrefix(name, "celld_exporter_") || !slices.Contains([]string{"namespace", "workerapp", "pod"}, label.GetName()) {
@@ -65,27 +59,6 @@ func shapes(t *testing.T, text string) map[string]string {
 		}
 	}
 	return shapes
-}
-
-func namesInSource(t *testing.T, pattern string) map[string]string {
-	names, search := map[string]string{}, regexp.MustCompile(pattern)
-	for _, dir := range []string{"cmd", "internal", "poller"} {
-		err := filepath.WalkDir(filepath.Join(testenv.Root(t), dir), func(path string, _ fs.DirEntry, err error) error {
-			if strings.HasSuffix(path, ".go") && !strings.HasSuffix(path, "_test.go") {
-				for _, match := range search.FindAllStringSubmatch(testenv.ReadFile(t, path), -1) {
-					names[match[1]] = ""
-				}
-			}
-			return err
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	if len(names) == 0 {
-		t.Fatalf("nothing in the source matches %s", pattern)
-	}
-	return names
 }
 
 func TestTheDocsNameEveryKeyOfTheAPI(t *testing.T) {

@@ -53,7 +53,8 @@ func TestStatusHasColourOnlyOnATerminal(t *testing.T) {
 	if _, err := exec.LookPath("script"); err != nil || runtime.GOOS != "linux" {
 		t.Skip("a terminal comes from util-linux's script command")
 	}
-	status := fmt.Sprintf("'%s' status --max-resident-cells 1000 --target %s", testenv.Binary(t), fakenode.Start(t, fakenode.Holding(900)).Address)
+	status := fmt.Sprintf("'%s' status --state-poll-interval=1h --state-poll-timeout=1h --max-resident-cells 1000 --target %s",
+		testenv.Binary(t), fakenode.Start(t, fakenode.Holding(900)).Address)
 	for command, want := range map[string]bool{
 		"TERM=xterm NO_COLOR= " + status: true, "TERM=xterm NO_COLOR= " + status + " | cat": false,
 		"TERM=xterm NO_COLOR=1 " + status: false, "TERM=dumb " + status: false,

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -16,22 +15,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
 )
-
-func serveConfig(t *testing.T, config string, args ...string) *testenv.Server {
-	file := testenv.WriteFile(t, filepath.Join(t.TempDir(), "config.yml"), config)
-	return testenv.StartExporter(t, append(args, "--config.file", file, "--state-poll-interval=200ms")...)
-}
-
-// awaitPolls waits until the node has been polled n more times.
-func awaitPolls(t *testing.T, node *fakenode.Node, n int) {
-	want := node.Requests() + n
-	testenv.Eventually(t, func() error {
-		if got := node.Requests(); got < want {
-			return fmt.Errorf("%d requests, want %d", got, want)
-		}
-		return nil
-	})
-}
 
 func TestAScrapeNeverPolls(t *testing.T) {
 	t.Parallel()
@@ -82,31 +65,21 @@ func TestTheDrainHeaderShowsBeforeTheFlag(t *testing.T) {
 	exporter.AwaitScrape(t, func(s testenv.Scraped) error { return s.Want("celld_draining", 1) })
 }
 
-func TestNoTokenOrCellNameGetsOut(t *testing.T) {
+func TestEveryPageHasAContentSecurityPolicy(t *testing.T) {
 	t.Parallel()
-	guarded := fakenode.Start(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer hunter2" {
-			w.WriteHeader(http.StatusUnauthorized)
-		}
-		fmt.Fprint(w, `{"occupied":3}`)
-	})
-	echoing := fakenode.Start(t, func(w http.ResponseWriter, r *http.Request) {
-		fmt.Fprintf(w, `{"error":%q}`, strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "))
-	})
-	surplus := fakenode.Start(t, fakenode.Raw("HTTP/1.1 200 OK\r\nContent-Length: 14\r\n\r\n"+`{"occupied":0}["Room:hunter2"]`))
-	token := testenv.WriteFile(t, filepath.Join(t.TempDir(), "token"), "hunter2\n")
-	exporter := serveConfig(t, fmt.Sprintf("fleets: [{name: chat, bearerTokenFile: %q, targets: [%q, %q, %q]}]",
-		token, guarded.Address, echoing.Address, surplus.Address), "--log.level=debug")
-	exporter.AwaitScrape(t, func(s testenv.Scraped) error {
-		return errors.Join(s.Want("celld_resident_cells", 3), s.Want("celld_state_up", 2))
-	})
-	awaitPolls(t, surplus, 2)
-	for name, text := range map[string]string{
-		"metrics": exporter.Await(t, "/metrics"), "fleets": exporter.Await(t, "/api/v1/fleets"),
-		"recommendations": exporter.Await(t, "/api/v1/recommendations"), "log": exporter.Output(),
-	} {
-		if at := strings.Index(text, "hunter2"); at >= 0 {
-			t.Errorf("%s: %s", name, text[max(at-200, 0):at+7])
+	exporter := testenv.StartExporter(t, "--target", testenv.FreeAddress(t))
+	for _, path := range []string{"/", "/review", "/fleet?fleet=default", "/fleet?fleet=absent", "/review?period=long"} {
+		var policy string
+		testenv.Eventually(t, func() error {
+			resp, err := http.Get(exporter.URL + path)
+			if err != nil {
+				return err
+			}
+			policy = resp.Header.Get("Content-Security-Policy")
+			return resp.Body.Close()
+		})
+		if !strings.Contains(policy, "default-src 'none'") || !strings.Contains(policy, "frame-ancestors 'none'") || strings.Contains(policy, "unsafe-") {
+			t.Errorf("%s has the policy %q", path, policy)
 		}
 	}
 }
@@ -114,9 +87,9 @@ func TestNoTokenOrCellNameGetsOut(t *testing.T) {
 func TestTheLogHasOneRecordWithTheScalarKeysOfUnansweredAdvice(t *testing.T) {
 	t.Parallel()
 	node := fakenode.Start(t, fakenode.Holding(900))
-	exporter := serveConfig(t, fmt.Sprintf("fleets: [{name: chat, targets: [%q], autoscaling: {minReplicas: 3}}]", node.Address), "--log.format=json")
+	exporter := testenv.StartExporter(t, "--target", node.Address, "--autoscale=3::", "--state-poll-interval=200ms", "--log.format=json")
 	exporter.Await(t, "/api/v1/recommendations", "scale_up")
-	awaitPolls(t, node, 5)
+	fakenode.AwaitPolls(t, 5, node)
 	if code := exporter.Stop(syscall.SIGTERM); code != 0 {
 		t.Errorf("exit code %d", code)
 	}

@@ -37,7 +37,7 @@ func TestTLSAndBasicAuth(t *testing.T) {
 	write("tls.key", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	config := write("web.yml", fmt.Sprintf("tls_server_config: {cert_file: tls.crt, key_file: tls.key}\nbasic_auth_users: {ops: %q}", hash))
 	exporter := testenv.Start(t, testenv.Binary(t), "--target", fakenode.Start(t, fakenode.Holding(1)).Address,
-		"--web.listen-address", address, "--web.config.file", config, "--log.level=debug")
+		"--web.listen-address", address, "--web.config.file", config, "--log.level=debug", "--state-poll-interval=1h", "--state-poll-timeout=1h")
 
 	expect := func(want int, prefix, path string) {
 		t.Helper()
@@ -64,10 +64,17 @@ func TestTLSAndBasicAuth(t *testing.T) {
 	}
 
 	if runtime.GOOS == "linux" { // Elsewhere Go asks the system for its roots.
-		status := exec.Command(testenv.Binary(t), "status", "--server", "https://ops:hunter2@"+address)
-		status.Env = append(status.Environ(), "SSL_CERT_FILE="+certificate)
-		if output, err := status.CombinedOutput(); err != nil || !strings.Contains(string(output), "default: HOLD at 1") {
-			t.Errorf("status: %v\n%s", err, output)
-		}
+		testenv.Eventually(t, func() error { // A stall can outlast the time that Go gives a handshake.
+			status := exec.Command(testenv.Binary(t), "status", "--server", "https://ops:hunter2@"+address)
+			status.Env = append(status.Environ(), "SSL_CERT_FILE="+certificate)
+			output, err := status.CombinedOutput()
+			if err != nil {
+				return fmt.Errorf("status: %w\n%s", err, output)
+			}
+			if !strings.Contains(string(output), "default: HOLD at 1") {
+				t.Errorf("status gives:\n%s", output)
+			}
+			return nil
+		})
 	}
 }

@@ -15,7 +15,7 @@ func TestAfterAChurnOf1000NodesNoSeriesGoroutineOrDescriptorIsLeft(t *testing.T)
 	t.Parallel()
 	stays := entry("stays", fakenode.Start(t, fakenode.Holding(1)))
 	file := newConfig(t, stays)
-	exporter := testenv.StartExporter(t, file.flag(), "--state-poll-interval=500ms")
+	exporter := testenv.StartExporter(t, file.flag(), "--state-poll-interval=1h", "--state-poll-timeout=1h")
 	awaitUp(t, exporter, 1)
 	before := exporter.Scrape(t)
 

@@ -96,7 +96,7 @@ func TestFailingDNSKeepsTheNodesAndWithdrawsAdviceDown(t *testing.T) {
 	await(recommend.ScaleDown, false)
 	failing.Store(true)
 	await(recommend.Hold, true)
-	awaitPolls(t, 10, nodes...)
+	fakenode.AwaitPolls(t, 10, nodes...)
 	await(recommend.Hold, true)
 	failing.Store(false)
 	await(recommend.ScaleDown, false)

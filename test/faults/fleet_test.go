@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -43,27 +42,7 @@ func newConfig(t *testing.T, entries ...string) config {
 func (c config) flag() string { return "--config.file=" + string(c) }
 
 func (c config) write(t *testing.T, entries ...string) {
-	text := "defaults: {resources: {maxResidentCells: 1000}}\nfleets:\n" + strings.Join(entries, "")
-	if err := os.Rename(testenv.WriteFile(t, string(c)+".new", text), string(c)); err != nil {
-		t.Fatal(err)
-	}
-}
-
-// awaitPolls waits until each of the nodes has been polled n more times.
-func awaitPolls(t *testing.T, n int, nodes ...*fakenode.Node) {
-	t.Helper()
-	before := map[*fakenode.Node]int{}
-	for _, node := range nodes {
-		before[node] = node.Requests()
-	}
-	testenv.Eventually(t, func() error {
-		for _, node := range nodes {
-			if got := node.Requests() - before[node]; got < n {
-				return fmt.Errorf("%s was polled %d times, want %d", node.Address, got, n)
-			}
-		}
-		return nil
-	})
+	testenv.ReplaceFile(t, string(c), "defaults: {resources: {maxResidentCells: 1000}}\nfleets:\n"+strings.Join(entries, ""))
 }
 
 func awaitUp(t *testing.T, exporter *testenv.Server, nodes float64) {
@@ -72,6 +51,7 @@ func awaitUp(t *testing.T, exporter *testenv.Server, nodes float64) {
 }
 
 // awaitNoGrowth waits until goroutines and descriptors are back at what they were, give or take a few.
+// What they were must be of one node: with many, it would depend on how far a round had got.
 func awaitNoGrowth(t *testing.T, exporter *testenv.Server, before testenv.Scraped) {
 	t.Helper()
 	exporter.AwaitScrape(t, func(now testenv.Scraped) (err error) {

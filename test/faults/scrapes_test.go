@@ -15,9 +15,9 @@ import (
 func TestSlowAbandonedAndSimultaneousScrapesHoldUpNothing(t *testing.T) {
 	t.Parallel()
 	// A long name makes a scrape of a megabyte.
-	nodes := startNodes(t, 100, fakenode.Answer(testenv.ReadFile(t, testenv.Root(t)+"/poller/testdata/v0.6.0-steady.json")))
-	exporter := testenv.StartExporter(t, "--state-poll-interval=1s", newConfig(t, entry(strings.Repeat("n", 200), nodes...)).flag())
-	awaitUp(t, exporter, 100)
+	node := fakenode.Start(t, fakenode.Answer(testenv.ReadFile(t, testenv.Root(t)+"/poller/testdata/v0.6.0-steady.json")))
+	exporter := testenv.StartExporter(t, "--state-poll-interval=1s", newConfig(t, entry(strings.Repeat("n", 20_000), node)).flag())
+	awaitUp(t, exporter, 1)
 	before := exporter.Scrape(t)
 
 	ask := func(path string) net.Conn {
@@ -37,13 +37,13 @@ func TestSlowAbandonedAndSimultaneousScrapesHoldUpNothing(t *testing.T) {
 	var scrapes sync.WaitGroup
 	for range 30 {
 		scrapes.Go(func() {
-			if body, err := testenv.Get(exporter.URL + "/metrics"); err != nil || strings.Count(body, "\ncelld_state_up{") != 100 {
+			if body, err := testenv.Get(exporter.URL + "/metrics"); err != nil || strings.Count(body, "\ncelld_state_up{") != 1 {
 				t.Errorf("a scrape got %d bytes, and %v", len(body), err)
 			}
 		})
 	}
 	scrapes.Wait()
-	awaitPolls(t, 2, nodes...)
+	fakenode.AwaitPolls(t, 2, node)
 
 	for _, conn := range stalled {
 		conn.Close()

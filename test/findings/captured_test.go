@@ -1,8 +1,6 @@
 package findings_test
 
 import (
-	"net/http"
-	"net/http/httptest"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -10,6 +8,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/sim"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -17,12 +16,10 @@ import (
 // adviceAfterAWindow polls a node that answers with a file, and gives the advice once that has gone on for three minutes.
 func adviceAfterAWindow(t *testing.T, file string, limits poller.Limits) recommend.Recommendation {
 	t.Helper()
-	body := testenv.ReadFile(t, file)
-	node := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(body)) }))
-	defer node.Close()
+	node := fakenode.Start(t, fakenode.Answer(testenv.ReadFile(t, file)))
 	p := poller.New(poller.Options{Timeout: time.Minute})
 	defer p.Close()
-	target := poller.Target{Name: "node", Address: node.Listener.Addr().String(), Limits: limits}
+	target := poller.Target{Name: "node", Address: node.Address, Limits: limits}
 	obs := recommend.Observation{Snapshot: p.Poll(t.Context(), []poller.Target{target}, poller.Snapshot{})}
 
 	var state recommend.State

@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
 
 // Node is a server that fails its test if it is sent anything but GET /state.
@@ -68,6 +70,23 @@ func (n *Node) Requests() int { return int(n.requests.Load()) }
 // Connections counts the connections that the node has accepted.
 func (n *Node) Connections() int { return int(n.connections.Load()) }
 
+// AwaitPolls waits until each of the nodes has been sent n more requests.
+func AwaitPolls(tb testing.TB, n int, nodes ...*Node) {
+	tb.Helper()
+	before := make([]int, len(nodes))
+	for i, node := range nodes {
+		before[i] = node.Requests()
+	}
+	testenv.Eventually(tb, func() error {
+		for i, node := range nodes {
+			if got := node.Requests() - before[i]; got < n {
+				return fmt.Errorf("%s was polled %d times, want %d", node.Address, got, n)
+			}
+		}
+		return nil
+	})
+}
+
 // Answer answers 200 with body.
 func Answer(body string) http.HandlerFunc { return Status(http.StatusOK, body) }
 
@@ -106,7 +125,9 @@ func DripEvery(pause time.Duration) http.HandlerFunc {
 // Reset resets the connection instead of answering.
 func Reset(w http.ResponseWriter, _ *http.Request) {
 	if conn, _, err := http.NewResponseController(w).Hijack(); err == nil {
-		_ = conn.(*net.TCPConn).SetLinger(0)
+		if tcp, ok := conn.(*net.TCPConn); ok {
+			_ = tcp.SetLinger(0)
+		}
 		conn.Close()
 	}
 }

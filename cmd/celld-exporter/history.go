@@ -37,7 +37,7 @@ func (w *wiring) useHistory(store *history.Store) {
 	})
 	w.daemon.History = store
 	w.registry.MustRegister(store)
-	maps.Copy(w.routes, pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store, Now: time.Now}))
+	maps.Copy(w.routes, pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store}))
 }
 
 // readHistory opens a command's --data-dir. other is what the command takes in its place.

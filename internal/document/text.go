@@ -112,7 +112,10 @@ func fold(text string, width int) []string {
 	lines := []string{""}
 	used := 0
 	for word := range strings.SplitSeq(text, " ") {
-		for piece := range strings.SplitSeq(runewidth.Wrap(word, max(width, 2)), "\n") {
+		if len(word) > width { // Most words are spared the cost of measuring twice.
+			word = runewidth.Wrap(word, max(width, 2))
+		}
+		for piece := range strings.SplitSeq(word, "\n") {
 			size := runewidth.StringWidth(piece)
 			switch {
 			case used == 0:

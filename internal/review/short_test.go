@@ -77,7 +77,7 @@ func TestAnyPeriodCanBeWritten(t *testing.T) {
 	f := historytest.New(store, "chat", historytest.Monday().Add(-time.Second), 3, 2520)
 	hasten(f)
 	f.Run(2 * time.Second)
-	for _, period := range []time.Duration{1, time.Millisecond, time.Second, time.Minute, 366*day} {
+	for _, period := range []time.Duration{1, time.Millisecond, time.Second, time.Minute, 366 * day} {
 		r, err := review.Build(t.Context(), historytest.Read(t, store), review.Request{To: f.Now, Period: period, Charts: true, Plans: true})
 		if err != nil || len(r.Fleets) != 1 {
 			t.Fatalf("%s gives %+v, %v", period, r, err)

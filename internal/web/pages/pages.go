@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -19,7 +18,6 @@ import (
 type Options struct {
 	Views func() []fleet.View
 	Store *history.Store
-	Now   func() time.Time
 }
 
 type site struct {
@@ -32,20 +30,20 @@ type site struct {
 func Routes(options Options) map[string]http.Handler {
 	s := &site{options, make(chan struct{}, 1)}
 	return map[string]http.Handler{
-		"GET /{$}":               s.page("24h", s.overview),
-		"GET /fleet":             s.page("24h", s.fleet),
-		"GET /review":            s.page("7d", s.reviewPage),
+		"GET /{$}":               serve("24h", s.overview),
+		"GET /fleet":             serve("24h", s.fleet),
+		"GET /review":            serve("7d", s.reviewPage),
 		"GET /api/v1/review":     http.HandlerFunc(s.reviewAPI),
 		"GET " + web.HistoryPath: http.HandlerFunc(s.historyAPI),
 	}
 }
 
-func (s *site) page(defaultPeriod string, build func(*visit) (*document.Document, int)) http.Handler {
+func serve(defaultPeriod string, build func(*visit) (*document.Document, int)) http.Handler {
 	policy := document.Policy() + "; frame-ancestors 'none'"
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var page *document.Document
 		code := http.StatusBadRequest
-		v, err := s.visit(r, defaultPeriod)
+		v, err := newVisit(r, defaultPeriod)
 		if err == nil {
 			page, code = build(v)
 		} else {

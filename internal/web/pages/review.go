@@ -42,7 +42,7 @@ func (s *site) reviewPage(v *visit) (*document.Document, int) {
 }
 
 func (s *site) reviewAPI(w http.ResponseWriter, r *http.Request) {
-	v, err := s.visit(r, "7d")
+	v, err := newVisit(r, "7d")
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
 		return

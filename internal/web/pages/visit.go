@@ -24,8 +24,8 @@ type visit struct {
 	period time.Duration
 }
 
-// visit returns a visit that can make links, even with an error.
-func (s *site) visit(r *http.Request, defaultPeriod string) (*visit, error) {
+// newVisit returns a visit that can make links, even with an error.
+func newVisit(r *http.Request, defaultPeriod string) (*visit, error) {
 	v := &visit{Request: r, query: r.URL.Query()}
 	maps.DeleteFunc(v.query, func(name string, _ []string) bool {
 		return !slices.Contains([]string{"namespace", "fleet", "period", "all", "tz"}, name)
@@ -42,7 +42,7 @@ func (s *site) visit(r *http.Request, defaultPeriod string) (*visit, error) {
 	if err != nil {
 		return v, fmt.Errorf("period: %w", err)
 	}
-	v.now, v.period = s.Now().In(zone), time.Duration(period)
+	v.now, v.period = time.Now().In(zone), time.Duration(period)
 	return v, nil
 }
 

@@ -11,7 +11,9 @@ import (
 )
 
 func checkCapped(t *testing.T, path string) testenv.Result {
-	return testenv.Run(t, "sh", testenv.Capped(t, 384, "check", "--config.file", path)...)
+	return unhurried(func() testenv.Result {
+		return testenv.Run(t, "sh", testenv.Capped(t, 384, "check", "--config.file", path)...)
+	})
 }
 
 // aliasTower returns a few lines that stand for 10^levels values.

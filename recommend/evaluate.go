@@ -76,7 +76,7 @@ func (e *evaluation) run() Recommendation {
 	e.updateRemoval()
 
 	recommendation := e.dress(e.decide())
-	recommendation.Findings = e.diagnose()
+	recommendation.Findings, recommendation.Muted = e.diagnose()
 	return recommendation
 }
 

@@ -31,12 +31,12 @@ type suspicion struct {
 // alarming reports whether it is raised above [Info].
 func (s suspicion) alarming() bool { return s.raised && s.Severity != Info }
 
-// diagnose returns the findings, most severe first.
-func (e *evaluation) diagnose() []Finding {
+// diagnose returns the findings, most severe first, and apart from them those that are muted.
+func (e *evaluation) diagnose() (findings, muted []Finding) {
 	findings, d := []Finding{}, &e.state.diagnosis
 	if e.settings.SkipFindings {
 		*d = diagnosis{}
-		return findings
+		return findings, muted
 	}
 	if !d.started.Equal(e.state.started) {
 		e.restartDiagnosis()
@@ -46,9 +46,6 @@ func (e *evaluation) diagnose() []Finding {
 
 	var suspicions []suspicion
 	for _, c := range checks() {
-		if slices.Contains(e.settings.MutedFindings, c.code) {
-			continue
-		}
 		s := e.follow(c)
 		if s.Code != "" {
 			suspicions = append(suspicions, s)
@@ -59,11 +56,15 @@ func (e *evaluation) diagnose() []Finding {
 		if s.seenAt.Before(e.now) {
 			s.Detail = "as of " + span(e.now.Sub(s.seenAt)) + " ago, " + s.Detail
 		}
-		findings = append(findings, s.Finding)
+		if slices.Contains(e.settings.MutedFindings, c.code) {
+			muted = append(muted, s.Finding)
+		} else {
+			findings = append(findings, s.Finding)
+		}
 	}
 	d.suspicions = suspicions
 	slices.SortStableFunc(findings, func(a, b Finding) int { return cmp.Compare(b.Severity.rank(), a.Severity.rank()) })
-	return findings
+	return findings, muted
 }
 
 // restartDiagnosis forgets what was timed before time jumped. What was raised

@@ -29,6 +29,8 @@ type Recommendation struct {
 	Removes  *Removal  `json:"removes"`
 	Findings []Finding `json:"findings"`
 
+	// Muted are the findings that Settings.MutedFindings leaves out. They are not to be shown, but are as real as any.
+	Muted []Finding `json:"-"`
 	// Load is what the advice was worked out from.
 	Load Load `json:"-"`
 	// Targets are those in force at this poll.

@@ -47,6 +47,9 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 	for _, f := range view.Advice.Findings {
 		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Since: now, Until: now})
 	}
+	for _, f := range view.Advice.Muted {
+		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Since: now, Until: now})
+	}
 	id := view.Spec.ID
 	b.fleet = Fleet{Namespace: id.Namespace, Name: id.Name, Seen: now, Size: view.Advice.Current, Profile: profileOf(view)}
 	t.state, b.state, b.openID = view.State, view.State, cmp.Or(t.open.ID, t.openBefore.ID)

@@ -120,10 +120,12 @@ func TestStandingSize(t *testing.T) {
 
 func TestAMutedFindingIsHiddenAndStillADoubt(t *testing.T) {
 	got := reviewed(t, 10, 2000, day, func(f *historytest.Fleet) {
-		f.Findings = []recommend.Finding{{Code: "join_blocked", Severity: recommend.Warning}}
-		f.Run(day)
+		f.Spec.Settings.SkipFindings, f.Spec.Settings.MutedFindings = false, []recommend.Code{"node_unreachable"}
+		f.Run(day - 4*time.Minute)
+		f.Silent = 1
+		f.Run(4 * time.Minute)
 	})
-	if !got.StandingSize.Is(10) || got.Decision != review.Keep || len(got.Findings) > 0 || !strings.Contains(got.Reason, "join_blocked is open, though muted") {
+	if !got.StandingSize.Is(10) || got.Decision != review.Keep || len(got.Findings) > 0 || !strings.Contains(got.Reason, "node_unreachable is open, though muted") {
 		t.Errorf("got %v, %s and %+v: %s", got.StandingSize, got.Decision, got.Findings, got.Reason)
 	}
 }

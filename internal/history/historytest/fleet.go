@@ -57,7 +57,7 @@ type Fleet struct {
 	Shedding, Queueing, Draining bool
 	// Routers are the last nodes, which are set to host no cells.
 	Routers int
-	// Findings stand in for the policy's.
+	// Findings stand in for the policy's, which Spec.Settings skips.
 	Findings []recommend.Finding
 	// Last is the latest poll.
 	Last fleet.View

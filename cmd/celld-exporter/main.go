@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"regexp"
 	"runtime/debug"
 	"strings"
 	"syscall"
@@ -64,12 +65,15 @@ func newParser(c *cli) *kong.Kong {
 	)
 }
 
+// urlSecrets finds a URL's password and query, since kong's errors quote the argument at fault.
+var urlSecrets = regexp.MustCompile(`(://)(?:\S*@)?([^\s?]*)(?:\?[^\s"]*)?`)
+
 // run runs a command, whose Run method may take a context.Context and a *slog.Logger.
 func run(args []string) error {
 	var c cli
 	command, err := newParser(&c).Parse(args)
 	if err != nil {
-		return usageError{fmt.Errorf("%w (see --help)", err)}
+		return usageError{fmt.Errorf("%s (see --help)", urlSecrets.ReplaceAllString(err.Error(), "$1$2"))}
 	}
 	logger, err := c.logger()
 	if err != nil {

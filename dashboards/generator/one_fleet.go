@@ -99,7 +99,7 @@ func needs(s scope) panel {
 
 func forecast(s scope) panel {
 	return chart("Demand against forecast",
-		"Load in full nodes, against what was forecast for that moment. The forecast appears once the fleet has a few days of history. "+
+		"Load in full nodes, against what was forecast for that moment. Only a fleet with the planned strategy and enough history has a forecast. "+
 			"A full fleet hides demand, so there the line is a floor.", unitShort,
 		solid("demand", perFleet("max", peak(s.series("celld_demand_nodes")))),
 		dashed("forecast (dashed)", s.fleet("celld_forecast_demand_nodes")),

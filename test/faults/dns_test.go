@@ -79,7 +79,9 @@ func TestFailingDNSKeepsTheNodesAndWithdrawsAdviceDown(t *testing.T) {
 		_, port, _ := net.SplitHostPort(node.Address)
 		names += "celld.test:" + port + ","
 	}
-	d := runDaemon(t, newConfig(t, fmt.Sprintf("- {name: chat, dns: [%s], autoscaling: {scaleDown: {window: 300ms}}}", names)))
+	// The names may answer on either side of the first poll, which then looks like an addition.
+	const pace = "{scaleUp: {cooldown: 1ms}, scaleDown: {window: 300ms, cooldown: 1ms}}"
+	d := runDaemon(t, newConfig(t, fmt.Sprintf("- {name: chat, dns: [%s], autoscaling: %s}", names, pace)))
 	await := func(action recommend.Action, stale bool) {
 		t.Helper()
 		testenv.Eventually(t, func() error {

@@ -8,43 +8,63 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
 )
 
-// A machine that stalls loses polls of its own, so the test waits for a run of
-// faultless intervals. An exporter that sick nodes delay, or that retries them, never has one.
+// metronome is the node of a fleet with no sick node. Its polls fall halfway between
+// those of the fleet under test, so each ends an interval in which to count their requests.
+type metronome struct {
+	interval time.Duration
+	nodes    []*fakenode.Node
+
+	mu   sync.Mutex
+	last time.Time
+	// onTime counts its own latest polls that were. An interval next to one that
+	// was not says nothing of the other fleet: the machine has stalled.
+	onTime int
+	// run counts the latest intervals with one request to each node, and longest is its peak.
+	run, longest int
+	requests     map[*fakenode.Node]int
+}
+
+func (m *metronome) tick(w http.ResponseWriter, r *http.Request) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.onTime++; (time.Since(m.last) - m.interval).Abs() > m.interval/4 {
+		m.onTime = 0
+	}
+	m.last = time.Now()
+	faultless := true
+	for _, node := range m.nodes {
+		requests := node.Requests()
+		faultless = faultless && requests == m.requests[node]+1
+		m.requests[node] = requests
+	}
+	if m.onTime >= 2 {
+		if m.run++; !faultless {
+			m.run = 0
+		}
+		m.longest = max(m.longest, m.run)
+	}
+	fakenode.Holding(100)(w, r)
+}
+
+// A busy machine loses polls of its own, so the test waits for a run of faultless
+// intervals. An exporter that sick nodes delay, or that retries them, never has one.
 func TestWithHalfTheNodesSickEveryNodeIsPolledOnceAnInterval(t *testing.T) {
 	t.Parallel()
 	nodes := slices.Concat(startNodes(t, 6, fakenode.Holding(100)), startNodes(t, 6, fakenode.Hang, fakenode.Drip, fakenode.Reset))
-	// A fleet with no sick node keeps time: its polls fall halfway between the other's.
-	var (
-		mu           sync.Mutex
-		counted      = make([]int, len(nodes))
-		sent         = make([]int, len(nodes))
-		run, longest int
-	)
-	clock := fakenode.Start(t, func(w http.ResponseWriter, r *http.Request) {
-		mu.Lock()
-		defer mu.Unlock()
-		run++
-		for i, node := range nodes {
-			sent[i] = node.Requests() - counted[i]
-			counted[i] += sent[i]
-			if sent[i] != 1 {
-				run = 0
-			}
-		}
-		longest = max(longest, run)
-		fakenode.Holding(100)(w, r)
-	})
-	exporter := testenv.StartExporter(t, "--state-poll-interval=500ms", newConfig(t, entry("calm", clock), entry("mixed", nodes...)).flag())
+	m := &metronome{interval: 500 * time.Millisecond, nodes: nodes, requests: map[*fakenode.Node]int{}}
+	exporter := testenv.StartExporter(t, "--state-poll-interval", m.interval.String(),
+		newConfig(t, entry("calm", fakenode.Start(t, m.tick)), entry("mixed", nodes...)).flag())
 	testenv.Eventually(t, func() error {
-		mu.Lock()
-		defer mu.Unlock()
-		if longest < 6 {
-			return fmt.Errorf("at most %d intervals in a row had one request to each node; the last had %v", longest, sent)
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.longest < 6 {
+			return fmt.Errorf("at most %d intervals in a row had one request to each node", m.longest)
 		}
 		return nil
 	})

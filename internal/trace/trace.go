@@ -36,7 +36,7 @@ type Options struct {
 
 // Read returns a trace's points in order of time. A row with no value is a gap, and gives no point.
 func Read(r io.Reader, opts Options) ([]Point, error) {
-	text, err := io.ReadAll(transform.NewReader(io.LimitReader(r, maxBytes+1), unicode.BOMOverride(transform.Nop)))
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
 	if err != nil {
 		return nil, err
 	}

@@ -96,15 +96,19 @@ func TestARefusalNamesTheLineAndTheCause(t *testing.T) {
 type endless struct{ read int }
 
 func (e *endless) Read(p []byte) (int, error) {
+	clear(p)
 	e.read += len(p)
 	return len(p), nil
 }
 
+// The limit is on the text, so a file whose encoding makes it longer is not cut short in silence.
 func TestAnEndlessTraceIsRefusedAtTheLimit(t *testing.T) {
-	source := &endless{}
-	_, err := Read(io.MultiReader(strings.NewReader(clean), source), Options{})
-	if err == nil || !strings.Contains(err.Error(), "over the limit of 64 MiB") || source.read > maxBytes {
-		t.Errorf("after %d bytes: %v", source.read, err)
+	for spelling, bytesPerLetter := range map[string]int{"clean": 1, "a mark and CRLF": 1, "Excel's Unicode text": 2} {
+		source := &endless{}
+		_, err := Read(io.MultiReader(strings.NewReader(spellings()[spelling]), source), Options{})
+		if err == nil || !strings.Contains(err.Error(), "over the limit of 64 MiB") || source.read > bytesPerLetter*(maxBytes+1<<20) {
+			t.Errorf("%s: after %d bytes: %v", spelling, source.read, err)
+		}
 	}
 }
 

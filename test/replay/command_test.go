@@ -47,7 +47,6 @@ func TestAFleetsOwnHistoryIsReplayedWithOtherSettings(t *testing.T) {
 	}
 }
 
-// Each runs under a cap on memory and on CPU time.
 func TestRefusals(t *testing.T) {
 	good := dailyTrace(t, 1)
 	file := func(text string) string { return testenv.WriteFile(t, filepath.Join(t.TempDir(), "bad.csv"), text) }
@@ -65,7 +64,7 @@ func TestRefusals(t *testing.T) {
 		"over the limit of 64 MiB":             fleetFlags("--trace", "/dev/zero"),
 		"over the limit of 2000000 rows":       fleetFlags("--trace", file("t,v\n2026-01-01,1\n"+strings.Repeat("1,1\n", 2_000_000))),
 	} {
-		result := testenv.Run(t, "sh", append([]string{"-c", `ulimit -d 1048576; ulimit -t 120; exec "$0" "$@"`, testenv.Binary(t)}, args...)...)
+		result := testenv.Run(t, "sh", testenv.Capped(t, 1024, args...)...)
 		if result.Code != 2 || result.Stdout != "" || !strings.Contains(result.Stderr, want) {
 			t.Errorf("want %q, got %.500v", want, result)
 		}

@@ -14,11 +14,12 @@ const mostSlots = 360
 
 // Chart is a set of series over one period, on one scale that starts at 0.
 type Chart struct {
-	title  string
-	from   time.Time
-	slot   time.Duration
-	slots  int
-	series []*Series
+	title string
+	from  time.Time
+	slot  time.Duration
+	// past counts the first slots, those that could have had data.
+	slots, past int
+	series      []*Series
 }
 
 // New returns an empty chart of data that comes every step. Its times are shown in from's zone.
@@ -26,7 +27,13 @@ func New(title string, from, to time.Time, step time.Duration) *Chart {
 	from = from.Truncate(step)
 	span := max(to.Sub(from), step)
 	slot := step * ceilDiv(ceilDiv(span, step), mostSlots)
-	return &Chart{title: title, from: from, slot: slot, slots: int(ceilDiv(span, slot))}
+	slots := int(ceilDiv(span, slot))
+	return &Chart{title: title, from: from, slot: slot, slots: slots, past: slots}
+}
+
+// SetNow says where the future begins. Data that is yet to come is not missing.
+func (c *Chart) SetNow(now time.Time) {
+	c.past = min(max(int(now.Sub(c.from)/c.slot), 0), c.slots)
 }
 
 func ceilDiv(a, b time.Duration) time.Duration { return (a + b - 1) / b }
@@ -90,9 +97,9 @@ func (s *Series) Set(from, until time.Time, value float64) {
 // run is the steps from first up to end.
 type run struct{ first, end int }
 
-func (s *Series) runs(within func(float64) bool) []run {
+func runsOf(values []float64, within func(float64) bool) []run {
 	var runs []run
-	for i, value := range s.values {
+	for i, value := range values {
 		switch {
 		case !within(value):
 		case len(runs) > 0 && runs[len(runs)-1].end == i:

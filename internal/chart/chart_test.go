@@ -28,6 +28,18 @@ func TestAGapBreaksTheLine(t *testing.T) {
 	}
 }
 
+func TestOnlyAGapInThePastIsShaded(t *testing.T) {
+	c := New("", minute(0), minute(5), time.Minute)
+	c.Add("", Area, Blue).Set(minute(0), minute(2), 1)
+	for now, want := range map[int]string{-1: "", 2: "", 3: `"M4 0H6V400H4Z"`, 9: `"M4 0H10V400H4Z"`} {
+		c.SetNow(minute(now))
+		markup, err := c.HTML()
+		if got := string(markup); err != nil || !strings.Contains(got, want) || strings.Contains(got, "no data") != (want != "") {
+			t.Errorf("at minute %d, want the band %q; error %v, in %s", now, want, err, got)
+		}
+	}
+}
+
 func TestALongPeriodKeepsItsPeak(t *testing.T) {
 	const minutes = 200 * 24 * 60
 	s := New("", minute(0), minute(minutes), time.Minute).Add("", Area, Blue)

@@ -33,7 +33,7 @@ func (c *Chart) HTML() (template.HTML, error) {
 		}
 	}
 	if len(c.series) > 0 {
-		if gaps := bands(c.series[0].runs(math.IsNaN)); gaps != "" {
+		if gaps := bands(runsOf(c.series[0].values[:c.past], math.IsNaN)); gaps != "" {
 			layers = append(layers, drawn{Name: "no data", Class: "band gray", Path: gaps})
 		}
 	}
@@ -50,12 +50,12 @@ func (c *Chart) HTML() (template.HTML, error) {
 func (s *Series) draw(top float64) drawn {
 	layer := drawn{Name: s.name, Class: string(s.shape) + " " + string(s.color)}
 	if s.shape == Band {
-		layer.Path = bands(s.runs(func(value float64) bool { return value > 0 }))
+		layer.Path = bands(runsOf(s.values, func(value float64) bool { return value > 0 }))
 		return layer
 	}
 	y := func(i int) int { return height - int(math.Round(height*s.values[i]/top)) }
 	var line, fill strings.Builder
-	for _, r := range s.runs(func(value float64) bool { return !math.IsNaN(value) }) {
+	for _, r := range runsOf(s.values, func(value float64) bool { return !math.IsNaN(value) }) {
 		start := line.Len()
 		fmt.Fprintf(&line, "M%d %d", 2*r.first, y(r.first))
 		for i := r.first; i < r.end; i++ {

@@ -74,10 +74,12 @@ func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time
 	if study.Unit.Memory {
 		title, unit = "Forecast: memory, MiB", unit/(1<<20)
 	}
+	end := to
 	if len(study.Coming) > 0 {
-		to = to.Add(day)
+		end = to.Add(day)
 	}
-	c := chart.New(title, from, to, history.SampleWidth)
+	c := chart.New(title, from, end, history.SampleWidth)
+	c.SetNow(to)
 	actual, expected := c.Add("peak", chart.Area, chart.Blue), c.Add("forecast", chart.Dashes, chart.Purple)
 	for i := range samples {
 		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.CellCap, fleet.Profile.Threshold).Demand().Get(); ok {

@@ -29,7 +29,17 @@ func startDaemon(b *testing.B, addresses []string, interval time.Duration) daemo
 		fmt.Fprintf(&config, "  - {namespace: prod, name: fleet-%d, targets: [%s]}\n", config.Len(), strings.Join(fleet, ", "))
 	}
 	file := testenv.WriteFile(b, filepath.Join(b.TempDir(), "config.yml"), config.String())
-	return daemon{testenv.StartExporter(b, "--config.file", file, "--state-poll-interval", interval.String())}
+	return daemon{testenv.StartServer(b, installed(b), "--config.file", file, "--state-poll-interval", interval.String())}
+}
+
+// installed returns a copy of the binary, as an archive or an image gives one. The linker leaves
+// its own output in the page cache in larger pieces, and the kernel then counts more of it as resident.
+func installed(b *testing.B) string {
+	path := filepath.Join(b.TempDir(), "celld-exporter")
+	if result := testenv.Run(b, "install", testenv.Binary(b), path); result.Code != 0 {
+		b.Fatal(result.Stderr)
+	}
+	return path
 }
 
 // reading is the daemon's account of itself at one moment.

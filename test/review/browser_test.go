@@ -147,6 +147,7 @@ func behindPrefix(t *testing.T, daemon *testenv.Server) string {
 
 func TestTheDemoInABrowser(t *testing.T) {
 	demo := testenv.StartExporter(t, "demo")
+	defer demo.Stop(os.Interrupt) // A demo that is killed leaves its history behind.
 	b := startBrowser(t)
 	run(b, chromedp.Navigate(behindPrefix(t, demo)+"?tz=Asia/Tokyo"))
 	b.inspect("fleets", 0, "4 fleets", "JST", "grow 4 →", "shrink 10 →", "urgent", "steady")

@@ -27,6 +27,9 @@ type Limits struct {
 	MilliCPUs Optional[uint64] `json:"milliCPUs"`
 	// IdleEviction is whether CELLD_IDLE_EVICT_S is set.
 	IdleEviction Optional[bool] `json:"idleEviction"`
+	// ReadinessGate is whether a new process stays unready while any peer lacks
+	// memory headroom. It is false under CELLD_READY_FLEET_GATE_MS=0.
+	ReadinessGate Optional[bool] `json:"readinessGate"`
 }
 
 // Threshold returns the memory figure at which the node starts to shed:

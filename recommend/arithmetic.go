@@ -15,22 +15,29 @@ const mostNodes = math.MaxInt32
 const whole Percent = 100
 
 // nodesFor returns the fewest nodes, at least one, on which load stays within
-// share of target of limit. It is exact: 2,100 cells at 70% of 1,000 is 3,
-// where floating point says 4.
-func nodesFor(load, limit poller.Optional[uint64], target, share Percent) poller.Optional[int] {
+// margin of target of limit, or 0 if any of them is unknown. It is exact: 2,100
+// cells at 70% of 1,000 is 3, where floating point says 4.
+func nodesFor(load, limit poller.Optional[uint64], target Percent, margin Margin) int {
 	amount, ok := load.Get()
 	perNode := limit.Or(0)
 	if !ok || perNode == 0 || target <= 0 {
-		return poller.Optional[int]{}
+		return 0
 	}
 	// ceil(ceil(a/b)/c) equals ceil(a/(b*c)), which keeps each divisor within 64 bits.
 	hi, lo := bits.Mul64(amount, uint64(whole*whole))
 	hi, lo = divideUp(hi, lo, perNode)
-	hi, lo = divideUp(hi, lo, uint64(target*share))
+	hi, lo = divideUp(hi, lo, uint64(target)*uint64(margin))
 	if hi > 0 || lo > mostNodes {
-		return poller.Known(mostNodes)
+		return mostNodes
 	}
-	return poller.Known(max(int(lo), 1))
+	return max(int(lo), 1)
+}
+
+// share returns margin of target of limit, rounded down.
+func share(limit uint64, target Percent, margin Margin) uint64 {
+	hi, lo := bits.Mul64(limit, uint64(min(target, whole))*uint64(margin))
+	part, _ := bits.Div64(hi, lo, uint64(whole*whole))
+	return part
 }
 
 // divideUp divides a 128-bit number, rounding up.

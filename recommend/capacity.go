@@ -15,7 +15,7 @@ type capacity struct {
 // reading sizes the fleet for the load, which what describes.
 func (c capacity) reading(e *evaluation, what string) reading {
 	at := func(share Percent) int {
-		return plus(nodesFor(c.load, c.perNode, c.target, share).Or(0), e.roll.spare())
+		return plus(nodesFor(c.load, c.perNode, c.target, Margin(share)), e.roll.spare())
 	}
 	r := reading{nodes: at(whole), toRetract: at(retractShare), toRemove: at(removeShare)}
 	r.toKeep = r.nodes

@@ -103,6 +103,21 @@ func (e *evaluation) dress(d decision) Recommendation {
 		Signals: make([]Signal, len(e.needs)),
 		Load:    e.load, Targets: e.targets, Resized: e.resized,
 	}
+	r.Headline, r.Doubts, r.SafeSize = string(d.action), []Doubt{}, e.current
+	r.Assessment = Assessment{
+		Size: e.state.size, Movable: e.load.movable(), Capacity: e.load.capacity(),
+		Harm: Harm{e.load.Shedding, e.load.Queueing, e.targets.Latency > 0 && e.obs.Latency.P95.Or(0) > e.targets.Latency},
+	}
+	r.Assessment.Capacity.Routers, r.Assessment.Capacity.Dead = e.roll.routers, e.roll.dead
+	for _, s := range e.state.calm.sightings {
+		doubt := Doubt(s.hold)
+		if s.hold == ReasonStabilizing {
+			doubt = DoubtRollout
+		}
+		if r.Doubts = append(r.Doubts, doubt); s.at.Equal(e.now) {
+			r.Assessment.Doubts = append(r.Assessment.Doubts, doubt)
+		}
+	}
 	if e.load.Answered > 0 {
 		r.Recommended = poller.Known(d.size)
 		if e.settings.Strategy == Planned && !e.planned() {

@@ -25,7 +25,7 @@ func (e *evaluation) planned() bool {
 func (e *evaluation) targetsInForce() Targets {
 	targets := e.settings.Targets
 	if e.planned() {
-		targets.Cells, targets.Memory = targets.Peak, targets.Peak
+		targets = targets.UnderPlan()
 	}
 	return targets
 }

@@ -19,25 +19,16 @@ type Load struct {
 // NodesAt returns how many nodes carry the cells and the memory within their
 // targets. It is unknown when neither has a known limit.
 func (l Load) NodesAt(targets Targets) poller.Optional[int] {
-	cells := nodesFor(l.Cells, l.CellCap, targets.Cells, whole)
-	memory := nodesFor(l.MemoryBytes, l.Threshold, targets.Memory, whole)
-	if !cells.IsKnown() && !memory.IsKnown() {
-		return poller.Optional[int]{}
-	}
-	return poller.Known(max(cells.Or(0), memory.Or(0)))
+	return l.capacity().Size(l.movable(), targets, ToAdd).Nodes()
 }
 
 // Demand returns the load in full nodes: cells over the cap or memory over the
 // threshold, whichever is more. It is unknown when neither has a known limit.
-func (l Load) Demand() poller.Optional[float64] {
-	var demand poller.Optional[float64]
-	for _, c := range [...]capacity{{load: l.Cells, perNode: l.CellCap}, {load: l.MemoryBytes, perNode: l.Threshold}} {
-		if load, ok := c.load.Get(); ok && c.perNode.Or(0) > 0 {
-			demand = poller.Known(max(demand.Or(0), float64(load)/float64(c.perNode.Or(0))))
-		}
-	}
-	return demand
-}
+func (l Load) Demand() poller.Optional[float64] { return l.capacity().Fill(l.movable()) }
+
+func (l Load) capacity() Capacity { return Capacity{Cells: l.CellCap, MemoryBytes: l.Threshold} }
+
+func (l Load) movable() Movable { return Movable{Cells: l.Cells, MemoryBytes: l.MemoryBytes} }
 
 // Load returns the totals of the observation.
 func (obs *Observation) Load() Load {

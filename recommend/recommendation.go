@@ -22,7 +22,11 @@ type Recommendation struct {
 	Recommended poller.Optional[int] `json:"recommended"`
 	// Required is the largest need of any signal, before windows, holds and bounds.
 	Required poller.Optional[int] `json:"required"`
-	// Summary is a sentence that a person can act on.
+	// Headline is the action, in at most 80 characters. It has no fleet name, and no live figure but sizes.
+	Headline string `json:"headline"`
+	// Doubts are the codes of what forbids a removal now.
+	Doubts []Doubt `json:"doubts"`
+	// Summary says why, in whole sentences.
 	Summary  string    `json:"summary"`
 	Signals  []Signal  `json:"signals"`
 	Blocked  *Blocked  `json:"blocked"`
@@ -31,7 +35,12 @@ type Recommendation struct {
 
 	// Muted are the findings that Settings.MutedFindings leaves out. They are not to be shown, but are as real as any.
 	Muted []Finding `json:"-"`
-	// Load is what the advice was worked out from.
+	// Assessment is what the advice was decided from.
+	Assessment Assessment `json:"-"`
+	// SafeSize is the smallest size that is proved safe to go to now: one below
+	// Current when a removal is proved, and otherwise Current.
+	SafeSize int `json:"-"`
+	// Load is the totals of the nodes that answered.
 	Load Load `json:"-"`
 	// Targets are those in force at this poll.
 	Targets Targets `json:"-"`

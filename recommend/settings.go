@@ -2,7 +2,10 @@ package recommend
 
 import (
 	"cmp"
+	"slices"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // Settings are one fleet's choices. A zero field takes its default.
@@ -47,6 +50,15 @@ type Targets struct {
 	Latency time.Duration
 	// Peak replaces Cells and Memory while a [Plan] is in force. The default is 85.
 	Peak Percent
+	// MemoryPeak replaces Peak for memory. The default is Peak.
+	MemoryPeak Percent
+}
+
+// UnderPlan returns the targets that are in force while a [Plan] is. They are
+// higher, because the usual room for surprises is mostly room for the rise that was forecast.
+func (t Targets) UnderPlan() Targets {
+	t.Cells, t.Memory = t.Peak, cmp.Or(t.MemoryPeak, t.Peak)
+	return t
 }
 
 // Pace slows advice in one direction.
@@ -80,6 +92,21 @@ func (s Settings) WithDefaults() Settings {
 	s.ScaleDown = Pace{cmp.Or(s.ScaleDown.Window, downWindow), cmp.Or(s.ScaleDown.Cooldown, 5*time.Minute)}
 	s.Strategy = cmp.Or(s.Strategy, Reactive)
 	s.LeadTime = cmp.Or(s.LeadTime, 30*time.Minute)
+	return s
+}
+
+// ForPods returns s with the default memory targets of a fleet on Kubernetes.
+// Call it before [Settings.WithDefaults]. A target that is already set stands.
+//
+// celld's readiness gate keeps a new pod unready once any other is above 80% of
+// its threshold. Unless the gate is known to be off, the defaults are 60, and 70
+// for a planned peak, so that a late approval still finds the gate open.
+func (s Settings) ForPods(pods []poller.Target) Settings {
+	if len(pods) > 0 && !slices.ContainsFunc(pods, func(pod poller.Target) bool { return !pod.Limits.ReadinessGate.Is(false) }) {
+		return s
+	}
+	s.Targets.Memory = cmp.Or(s.Targets.Memory, 60)
+	s.Targets.MemoryPeak = cmp.Or(s.Targets.MemoryPeak, s.Targets.Peak, 70)
 	return s
 }
 

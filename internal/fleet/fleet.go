@@ -65,5 +65,15 @@ type View struct {
 // Advice is a recommendation with the way to follow it.
 type Advice struct {
 	recommend.Recommendation
-	Apply *apply.Change `json:"apply"`
+	// Steps are what a person does, in the order that works. They are empty when nothing is asked.
+	Steps []Step `json:"steps"`
+	// StandingSize would have carried the last week's peak.
+	StandingSize poller.Optional[int] `json:"standingSize"`
+	Apply        *apply.Change        `json:"apply"`
+}
+
+// Step is one thing for a person to do.
+type Step struct {
+	Text    string                  `json:"text"`
+	Command poller.Optional[string] `json:"command"`
 }

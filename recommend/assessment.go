@@ -1,0 +1,44 @@
+package recommend
+
+import "github.com/celld-exporter/celld-exporter/poller"
+
+// Assessment is what one poll showed of a fleet. Advice is decided from it and
+// history stores it, so that nothing derives load or doubt a second time.
+type Assessment struct {
+	// Size is the number of nodes. While the list of nodes is partial, it is the last size known, or unknown.
+	Size poller.Optional[int]
+	// Movable includes the last load of each silent node.
+	Movable  Movable
+	Capacity Capacity
+	Harm     Harm
+	// Doubts are what this poll showed against a removal.
+	Doubts []Doubt
+}
+
+// Harm is the ways in which a fleet's users were being failed at one poll.
+type Harm struct {
+	// Shedding and Queueing count the nodes that refuse new cells, and that keep cells waiting for room.
+	Shedding, Queueing int
+	// Slow is true when latency is above its target.
+	Slow bool
+}
+
+// Doubt is a stable code for something that forbids a removal. It is one of
+// the constants below, or the [Code] of a finding.
+type Doubt string
+
+// The doubts that are not findings.
+const (
+	DoubtNoData         Doubt = "no_data"         // No node answered.
+	DoubtIncompleteData Doubt = "incomplete_data" // A node, the list of nodes, a signal or a limit is out of sight.
+	DoubtLimitsUnknown  Doubt = "limits_unknown"  // There is no cell cap or memory threshold to size by.
+	DoubtNoHeadroom     Doubt = "no_headroom"     // A node is too full to be handed cells.
+	DoubtChurn          Doubt = "churn"           // Cells come and go so fast that their count understates the load.
+	DoubtShedding       Doubt = "shedding"        // A node refuses new cells.
+	DoubtQueueing       Doubt = "queueing"        // Cells wait for room.
+	DoubtRollout        Doubt = "rollout"         // Nodes are draining or being replaced.
+	DoubtNotReady       Doubt = "not_ready"       // The fleet's owner says that it is not ready.
+	DoubtRestart        Doubt = "restart"         // A node restarted, and its cells may not be back yet.
+	DoubtMembersChanged Doubt = "members_changed" // A node joined or left.
+	DoubtDrainUnsafe    Doubt = "drain_unsafe"    // No peer could take the pinned cells of the node that would go.
+)

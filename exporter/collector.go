@@ -21,6 +21,11 @@ type Fleet struct {
 	Settings       recommend.Settings
 	Observation    recommend.Observation
 	Recommendation recommend.Recommendation
+	// PageURL is where people read the fleet's advice. It may be empty.
+	PageURL string
+	// Labels, such as team, go on the series that alerts are made from, so that
+	// alerts can be routed by them. One that fails [CheckLabel] is left out.
+	Labels map[string]string
 }
 
 // Collector exports fleets. Register it as a [prometheus.Collector], or serve
@@ -34,7 +39,11 @@ type Collector struct {
 // NewCollector returns a Collector that calls fleets at each scrape. No two of
 // the fleets may have the same namespace and name.
 func NewCollector(fleets func() []Fleet) *Collector {
-	return &Collector{fleets, describe(nodeMetrics(), "pod"), describe(fleetMetrics())}
+	whole := fleetMetrics()
+	for i, m := range whole {
+		whole[i] = m.withChosenLabels()
+	}
+	return &Collector{fleets, describe(nodeMetrics(), "pod"), describe(whole)}
 }
 
 // Describe implements [prometheus.Collector].
@@ -78,10 +87,11 @@ func (c *Collector) eachFamily(yield func(*prometheus.Desc, *dto.MetricFamily) b
 	for i := range fleets {
 		f := &fleets[i]
 		namespace, name := pair("namespace", f.Recommendation.Namespace), pair("workerapp", f.Recommendation.Fleet)
-		whole = append(whole, subject[Fleet]{f, []*dto.LabelPair{namespace, name}})
+		chosen := chosenLabels(f.Labels)
+		whole = append(whole, subject[Fleet]{f, []*dto.LabelPair{namespace, name}, chosen})
 		for j := range f.Observation.Snapshot.Nodes {
 			node := &f.Observation.Snapshot.Nodes[j]
-			nodes = append(nodes, subject[poller.Node]{node, []*dto.LabelPair{namespace, pair("pod", node.Name), name}})
+			nodes = append(nodes, subject[poller.Node]{node, []*dto.LabelPair{namespace, pair("pod", node.Name), name}, chosen})
 		}
 	}
 	for _, m := range c.nodes {

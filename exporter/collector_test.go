@@ -26,6 +26,7 @@ func everything() Fleet {
 	limits := poller.Limits{MaxResidentCells: n(1000), MemoryBytes: n(10_000), MilliCPUs: n(2500)}
 	return Fleet{
 		Settings: recommend.Settings{MinReplicas: 3, MaxReplicas: 9},
+		PageURL:  "https://celld.example/fleet?namespace=prod&fleet=chat",
 		Observation: recommend.Observation{
 			Latency: recommend.Latency{P95: poller.Known(120 * time.Millisecond)},
 			Plan:    &recommend.Plan{Expected: poller.Known(1.25), Ceiling: poller.Known(1.5)},
@@ -48,12 +49,13 @@ func everything() Fleet {
 		Recommendation: recommend.Recommendation{
 			Namespace: "prod", Fleet: "chat", Since: at.Add(-time.Minute), Action: recommend.ScaleUp, Reason: recommend.ReasonShedding,
 			Urgent: true, Current: 2, Recommended: poller.Known(4),
+			Headline: "Add 2 nodes now: 2 → 4", Assessment: recommend.Assessment{Size: poller.Known(2)},
 			Signals:  []recommend.Signal{{Name: recommend.ReasonCells, Required: poller.Known(5)}, {Name: recommend.ReasonLatency}},
 			Blocked:  &recommend.Blocked{Reason: recommend.BlockedQuota},
 			Findings: []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning}},
 			Targets:  recommend.Targets{Cells: 70, Memory: 60, CPU: 50, Latency: 250 * time.Millisecond},
 			Load: recommend.Load{
-				Answered: 1, Ready: 1, Cells: n(900), CellCap: n(1000), MemoryBytes: n(6000), Threshold: n(8000), CPU: poller.Known(0.6),
+				Nodes: 2, Answered: 1, Ready: 1, Shedding: 1, Queueing: 1, Cells: n(900), CellCap: n(1000), MemoryBytes: n(6000), Threshold: n(8000), CPU: poller.Known(0.6),
 			},
 		},
 	}
@@ -131,9 +133,19 @@ func TestEveryValueIsFiniteOrAbsent(t *testing.T) {
 	for _, absent := range []string{
 		`celld_resident_cell_utilization{.*"zero-`, `celld_recommended_replicas{.*-silent`, `celld_resident_cells{.*-silent`,
 		`celld_demand_nodes{.*-silent`, `celld_\w+_replicas{.*no nodes`,
+		`celld_(shedding|queueing)_nodes{.*-silent`, `celld_total_resident_cells{.*-silent`, `celld_page_info`,
 	} {
 		if got := regexp.MustCompile(absent).FindString(text); got != "" {
 			t.Errorf("%s is unknown, and ought to be absent", got)
 		}
+	}
+}
+
+func TestNoSizeIsExportedWhileItIsUnknown(t *testing.T) {
+	f := everything()
+	f.Recommendation.Assessment.Size = poller.Optional[int]{}
+	text := exposition(t, familiesOf(collectorOf(f)))
+	if got := regexp.MustCompile(`celld_(current|ready|recommended|min)_replicas{.*`).FindAllString(text, -1); got != nil {
+		t.Errorf("got %q", got)
 	}
 }

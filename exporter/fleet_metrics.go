@@ -16,7 +16,12 @@ func fleetMetrics() []metric[Fleet] {
 		single("celld_ready_replicas", "Ready pods; outside Kubernetes, the nodes that answer.",
 			func(f *Fleet) value { return f.size(f.Recommendation.Load.Ready) }),
 		single("celld_recommended_replicas", "The advised size; equal to the current one on a hold, and absent when no node answers.",
-			func(f *Fleet) value { return count(f.Recommendation.Recommended) }),
+			func(f *Fleet) value {
+				if nodes, ok := f.Recommendation.Recommended.Get(); ok {
+					return f.size(nodes)
+				}
+				return value{}
+			}),
 		labelled("celld_required_replicas", "The nodes that each signal needs, before windows, holds and bounds; absent while it abstains.",
 			[]string{"signal"}, requiredReplicas),
 		single("celld_min_replicas", "The smallest size that will be advised.",
@@ -28,6 +33,8 @@ func fleetMetrics() []metric[Fleet] {
 			func(f *Fleet, series emitter) {
 				series(1, string(f.Recommendation.Action), string(f.Recommendation.Reason))
 			}),
+		info("celld_recommendation_info", "1, with the present advice in words.", "headline",
+			func(f *Fleet) string { return f.Recommendation.Headline }),
 		single("celld_recommendation_urgent", "1 when the need comes from shedding or queueing, even on a hold.",
 			func(f *Fleet) value { return flag(poller.Known(f.Recommendation.Urgent)) }),
 		single("celld_recommendation_since_timestamp_seconds", "When the advice began to point the way that it does.",
@@ -44,7 +51,19 @@ func fleetMetrics() []metric[Fleet] {
 					series(1, string(finding.Code), string(finding.Severity))
 				}
 			}),
+		info("celld_page_info", "1, with the address of the fleet's page; absent without --web.external-url.", "url",
+			func(f *Fleet) string { return f.PageURL }),
 
+		single("celld_total_resident_cells", "The sum of celld_resident_cells over the nodes that answered.",
+			func(f *Fleet) value { return count(f.Recommendation.Load.Cells) }),
+		single("celld_shedding_nodes", "Nodes that are shedding; absent when no node answers.",
+			func(f *Fleet) value { return f.ofAnswering(f.Recommendation.Load.Shedding) }),
+		single("celld_silent_nodes", "Nodes that did not answer the last poll.",
+			func(f *Fleet) value {
+				return poller.Known(float64(f.Recommendation.Load.Nodes - f.Recommendation.Load.Answered))
+			}),
+		single("celld_queueing_nodes", "Nodes that have cells waiting for room; absent when no node answers.",
+			func(f *Fleet) value { return f.ofAnswering(f.Recommendation.Load.Queueing) }),
 		labelled("celld_utilization_ratio", "How full the nodes that answered are, by cells, memory and CPU.",
 			[]string{"signal"}, utilization),
 		labelled("celld_target_utilization_ratio", "The target in force for celld_utilization_ratio.",
@@ -63,9 +82,17 @@ func fleetMetrics() []metric[Fleet] {
 	}
 }
 
-// size is a count of nodes, unless the fleet's members have never been found.
+// size is a count of nodes that means nothing while the fleet's size is unknown.
 func (f *Fleet) size(n int) value {
-	if f.Observation.Workload == nil && len(f.Observation.Snapshot.Nodes) == 0 {
+	if !f.Recommendation.Assessment.Size.IsKnown() {
+		return value{}
+	}
+	return poller.Known(float64(n))
+}
+
+// ofAnswering is a count among the nodes that answered, which is unknown if none did.
+func (f *Fleet) ofAnswering(n int) value {
+	if f.Recommendation.Load.Answered == 0 {
 		return value{}
 	}
 	return poller.Known(float64(n))

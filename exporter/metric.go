@@ -21,6 +21,15 @@ type metric[T any] struct {
 	// emit gives one subject's series, with a value for each of labels.
 	emit func(subject *T, series emitter)
 	desc *prometheus.Desc
+	// chosen is true if its series carry [Fleet.Labels].
+	chosen bool
+}
+
+// withChosenLabels puts [Fleet.Labels] on a metric. Of the metrics about nodes,
+// only those that alerts are made from have them, which keeps a large scrape small.
+func (m metric[T]) withChosenLabels() metric[T] {
+	m.chosen = true
+	return m
 }
 
 type emitter func(value float64, labelValues ...string)
@@ -42,6 +51,15 @@ func labelled[T any](name, help string, labels []string, emit func(*T, emitter))
 	return metric[T]{name: name, help: help, labels: labels, emit: emit}
 }
 
+// info is a metric that holds a text in one label. It is absent when the text is empty.
+func info[T any](name, help, label string, read func(*T) string) metric[T] {
+	return labelled(name, help, []string{label}, func(subject *T, series emitter) {
+		if text := read(subject); text != "" {
+			series(1, text)
+		}
+	})
+}
+
 func describe[T any](metrics []metric[T], identity ...string) []metric[T] {
 	for i, m := range metrics {
 		labels := slices.Concat([]string{"namespace", "workerapp"}, identity, m.labels)
@@ -50,10 +68,10 @@ func describe[T any](metrics []metric[T], identity ...string) []metric[T] {
 	return metrics
 }
 
-// subject is a node or a fleet, with the sorted labels that identify it.
+// subject is a node or a fleet, with the sorted labels that identify it, and those chosen for its fleet.
 type subject[T any] struct {
-	value  *T
-	labels []*dto.LabelPair
+	value          *T
+	labels, chosen []*dto.LabelPair
 }
 
 func (m metric[T]) family(subjects []subject[T]) *dto.MetricFamily {
@@ -74,6 +92,9 @@ func (m metric[T]) family(subjects []subject[T]) *dto.MetricFamily {
 	}
 	for _, s := range subjects {
 		identity = s.labels
+		if m.chosen && len(s.chosen) > 0 {
+			identity = sorted(slices.Concat(s.labels, s.chosen))
+		}
 		m.emit(s.value, add)
 	}
 	return family
@@ -87,6 +108,10 @@ func (m metric[T]) withLabels(identity []*dto.LabelPair, values []string) []*dto
 	for i, v := range values {
 		labels = append(labels, pair(m.labels[i], v))
 	}
+	return sorted(labels)
+}
+
+func sorted(labels []*dto.LabelPair) []*dto.LabelPair {
 	slices.SortFunc(labels, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	return labels
 }

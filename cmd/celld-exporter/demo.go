@@ -15,7 +15,8 @@ import (
 
 // demoCmd takes none of serve's sources of nodes, and no data folder, so it can touch nothing real.
 type demoCmd struct {
-	ListenAddress string `name:"web.listen-address" default:"127.0.0.1:10810" placeholder:"HOST:PORT" help:"Where to serve (default: ${default})."`
+	ListenAddress string        `name:"web.listen-address" default:"127.0.0.1:10810" placeholder:"HOST:PORT" help:"Where to serve (default: ${default})."`
+	External      externalFlags `embed:""`
 }
 
 func (c *demoCmd) Run(ctx context.Context, logger *slog.Logger) error {
@@ -43,7 +44,7 @@ func (c *demoCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	w.views = d.Views
 
 	fmt.Fprint(os.Stderr, demo.Welcome(fleets, os.Args[0], listener.Addr().(*net.TCPAddr)))
-	return serve(w, d, listener, "")
+	return serve(w, d, listener, "", c.External.URL)
 }
 
 // attachDemoHistory keeps history in a temporary folder that goes with the demo.

@@ -28,8 +28,9 @@ type serveCmd struct {
 	Latency  latencyFlags  `embed:""`
 	History  historyFlags  `embed:""`
 
-	ListenAddress string `name:"web.listen-address" default:":10810" placeholder:"HOST:PORT" help:"Where to serve (default: ${default})."`
-	WebConfigFile string `name:"web.config.file" placeholder:"FILE" help:"A Prometheus web configuration, for TLS and basic auth."`
+	ListenAddress string        `name:"web.listen-address" default:":10810" placeholder:"HOST:PORT" help:"Where to serve (default: ${default})."`
+	WebConfigFile string        `name:"web.config.file" placeholder:"FILE" help:"A Prometheus web configuration, for TLS and basic auth."`
+	External      externalFlags `embed:""`
 }
 
 func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
@@ -68,7 +69,7 @@ func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	w.start(w.resolver.Run)
 
 	running.Store(daemon.New(w.daemon))
-	return serve(w, running.Load(), listener, c.WebConfigFile)
+	return serve(w, running.Load(), listener, c.WebConfigFile, c.External.URL)
 }
 
 // listen opens the address in --web.listen-address.
@@ -85,15 +86,16 @@ func listen(address string) (net.Listener, error) {
 }
 
 // serve runs a daemon and its routes until the command ends.
-func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile string) error {
+func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile string, external web.ExternalURL) error {
 	defaultGOGC(50) // Polls make little garbage, so collecting early costs little CPU.
 	w.logger.Info("starting", "version", version.Info(), "fleets", len(w.daemon.Source.Fleets()))
 	w.registry.MustRegister(d, versioncollector.NewCollector("celld_exporter"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	w.registry.MustRegister(externalInfo(external)...)
 	w.start(d.Run)
 	handler := web.Handler(web.Options{
-		Views: d.Views, Ready: d.Ready, Routes: w.routes,
-		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(d.Exported).Families(), w.logger),
+		Views: d.Views, Ready: d.Ready, Routes: w.routes, External: external,
+		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(withPages(d.Exported, external)).Families(), w.logger),
 	})
 	return web.Serve(w.ctx, listener, handler, webConfigFile, w.logger)
 }

@@ -157,7 +157,9 @@ func (d *Daemon) Exported() []exporter.Fleet {
 	var fleets []exporter.Fleet
 	for _, w := range d.current() {
 		if v := w.view.Load(); v != nil {
-			fleets = append(fleets, exporter.Fleet{Settings: v.Spec.Settings, Observation: v.Observation, Recommendation: v.Advice.Recommendation})
+			fleets = append(fleets, exporter.Fleet{
+				Settings: v.Spec.Settings, Observation: v.Observation, Recommendation: v.Advice.Recommendation, Labels: v.Spec.Labels,
+			})
 		}
 	}
 	return fleets

@@ -41,6 +41,8 @@ type Spec struct {
 	// WorkloadName is the name of the StatefulSet or Deployment, on Kubernetes.
 	WorkloadName    string
 	CostPerNodeHour poller.Optional[float64]
+	// Labels, such as team, are carried to the fleet's alerts.
+	Labels map[string]string
 	// Origins lists each setting in force, for people.
 	Origins []Origin
 }

@@ -25,6 +25,8 @@ type Options struct {
 	Metrics http.Handler
 	// Routes are more handlers, by their [http.ServeMux] patterns.
 	Routes map[string]http.Handler
+	// External may have a path, under which every route is served too.
+	External ExternalURL
 }
 
 // Handler returns every route.
@@ -50,6 +52,7 @@ func Handler(opts Options) http.Handler {
 	for pattern, handler := range opts.Routes {
 		mux.Handle(pattern, handler)
 	}
+	routes := opts.External.mount(mux)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
@@ -57,7 +60,7 @@ func Handler(opts Options) http.Handler {
 			http.Error(w, "every route is read-only", http.StatusMethodNotAllowed)
 			return
 		}
-		mux.ServeHTTP(w, r)
+		routes.ServeHTTP(w, r)
 	})
 }
 

@@ -16,7 +16,7 @@ func startDaemon(t *testing.T) *testenv.Server {
 current-context: away
 contexts: [{name: away, context: {cluster: away}}]
 clusters: [{name: away, cluster: {server: "http://%s"}}]`, testenv.FreeAddress(t)))
-	return testenv.StartExporter(t, "--target", testenv.FreeAddress(t), "--kubeconfig", kubeconfig)
+	return testenv.StartExporter(t, "--target", testenv.FreeAddress(t), "--kubeconfig", kubeconfig, "--web.external-url", "https://celld.example")
 }
 
 func TestPromisedMetrics(t *testing.T) {

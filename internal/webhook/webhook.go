@@ -1,0 +1,100 @@
+// Package webhook posts a message to a Slack-style incoming webhook. Whoever
+// has a webhook's URL can post to it, so no error here repeats any part of it.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+)
+
+// Webhook is somewhere to post.
+type Webhook struct{ url string }
+
+// New takes a webhook's URL, or the name of a file that holds it.
+func New(urlOrFile string) (*Webhook, error) {
+	text, problem := urlOrFile, "the value is not a URL"
+	if !strings.Contains(urlOrFile, "://") {
+		content, err := os.ReadFile(urlOrFile)
+		if err != nil {
+			// The name is left out, since it may be a URL that lacks its scheme.
+			return nil, fmt.Errorf("the value is neither a URL that starts with https:// nor a file that can be read: %w", errors.Unwrap(err))
+		}
+		text, problem = strings.TrimPrefix(string(content), "\ufeff"), "the file must hold one URL and nothing else,"
+	}
+	text = strings.TrimSpace(text)
+	parsed, err := url.Parse(text)
+	if err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" || strings.Contains(text, " ") {
+		return nil, fmt.Errorf("%s such as https://chat.example.com/hooks/TOKEN", problem)
+	}
+	return &Webhook{text}, nil
+}
+
+// Post sends a message, and waits for the answer until ctx ends. It tries only
+// once, because a message whose answer was lost may still have been shown.
+func (w *Webhook) Post(ctx context.Context, message Markup) error {
+	body, err := json.Marshal(struct {
+		Text        Markup `json:"text"`
+		UnfurlLinks bool   `json:"unfurl_links"`
+	}{Text: message})
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("the webhook's URL is not valid")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	// A redirect would turn the POST into a GET, which could succeed with nothing posted.
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if err != nil {
+		return withoutAddress(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 == 2 {
+		return nil
+	}
+	return fmt.Errorf("the webhook answered %d %s%s", response.StatusCode, http.StatusText(response.StatusCode), w.errorCode(response.Body))
+}
+
+// withoutAddress gives the cause of a failed request. Go's own errors quote the URL or its host.
+func withoutAddress(err error) error {
+	var errno syscall.Errno
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return errors.New("the webhook did not answer in time, so the message may not have been posted")
+	case errors.Is(err, context.Canceled):
+		return context.Canceled
+	case errors.As(err, new(*net.DNSError)):
+		return errors.New("the webhook's host name could not be resolved")
+	case errors.As(err, new(*tls.CertificateVerificationError)):
+		return errors.New("the webhook's certificate is not trusted, or is for another host")
+	case errors.As(err, &errno):
+		return fmt.Errorf("the webhook could not be reached: %w", errno)
+	}
+	return errors.New("the webhook gave no valid answer; check the scheme and port of its URL")
+}
+
+// slackError is how Slack says what went wrong, as in "channel_is_archived".
+var slackError = regexp.MustCompile(`^[a-z]+(_[a-z]+)+$`)
+
+// errorCode returns a body that is only such a code. Any other might quote the URL.
+func (w *Webhook) errorCode(body io.Reader) string {
+	said, _ := io.ReadAll(io.LimitReader(body, 100)) // The status is enough without it.
+	if code := strings.TrimSpace(string(said)); slackError.MatchString(code) && !strings.Contains(w.url, code) {
+		return " (" + code + ")"
+	}
+	return ""
+}

@@ -4,8 +4,11 @@ import (
 	"errors"
 	"fmt"
 
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/latency"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -20,10 +23,11 @@ func (f *latencyFlags) attach(w *wiring) error {
 	if f.URL == "" && f.ConfigFile == "" {
 		return nil
 	}
-	prometheus, err := f.prometheus()
+	api, err := f.prometheus()
 	if err != nil {
 		return usageError{err}
 	}
+	prometheus := latency.NewPrometheus(api)
 	if w.once {
 		w.daemon.Latency = func(spec fleet.Spec) recommend.Latency { return prometheus.Read(w.ctx, spec) }
 		return nil
@@ -34,21 +38,21 @@ func (f *latencyFlags) attach(w *wiring) error {
 	return nil
 }
 
-func (f *latencyFlags) prometheus() (*latency.Prometheus, error) {
+func (f *latencyFlags) prometheus() (v1.API, error) {
 	if f.URL == "" {
 		return nil, errors.New("--prometheus.config.file needs --prometheus-url")
 	}
-	address, err := latency.ParseURL(f.URL)
+	address, err := promapi.ParseURL(f.URL)
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus-url: %w", err)
 	}
-	settings, err := latency.LoadConfig(f.ConfigFile)
+	settings, err := promapi.LoadConfig(f.ConfigFile)
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus.config.file: %w", err)
 	}
-	prometheus, err := latency.NewPrometheus(address, settings)
+	api, err := promapi.New(address, settings)
 	if err != nil {
 		return nil, fmt.Errorf("--prometheus.config.file: %w", err)
 	}
-	return prometheus, nil
+	return api, nil
 }

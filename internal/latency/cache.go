@@ -27,7 +27,7 @@ type Cache struct {
 }
 
 type entry struct {
-	reading recommend.Latency
+	reading reading
 	// readAt is when the reading came, and askedAt when the last query began.
 	readAt, askedAt time.Time
 	asking          bool
@@ -64,14 +64,14 @@ func (c *Cache) Latest(spec fleet.Spec) recommend.Latency {
 	case age > c.life && e.reading.Problem == "":
 		return unreadable("the last reading is %s old", age.Round(time.Second))
 	}
-	return e.reading
+	return e.reading.evidenceFor(spec)
 }
 
 func (c *Cache) refresh(e *entry, q query) {
-	reading := c.prometheus.read(c.ctx, q)
+	r := c.prometheus.read(c.ctx, q)
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	e.reading, e.readAt, e.asking = reading, time.Now(), false
+	e.reading, e.readAt, e.asking = r, time.Now(), false
 }
 
 func (c *Cache) forget(q query) {

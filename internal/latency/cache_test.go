@@ -40,7 +40,7 @@ func (s *slowAPI) Query(ctx context.Context, query string, _ time.Time, _ ...v1.
 func withCache(t *testing.T, delay time.Duration, test func(*testing.T, *Cache, *slowAPI)) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &slowAPI{delay: delay}
-		cache := NewCache(t.Context(), &Prometheus{server, make(chan struct{}, mostQueries)}, interval)
+		cache := NewCache(t.Context(), NewPrometheus(server), interval)
 		t.Cleanup(cache.Wait)
 		test(t, cache, server)
 	})

@@ -3,29 +3,48 @@ package latency
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"time"
 
-	"github.com/prometheus/common/model"
-
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-const istioHistogram = "istio_request_duration_milliseconds_bucket"
+const (
+	istioHistogram = "istio_request_duration_milliseconds_bucket"
 
-// query is PromQL that gives one p95, in milliseconds.
+	// Istio times a WebSocket or a stream from start to end, as if it were one slow request.
+	//
+	// A WebSocket has the code 101. A stream has 200, and most end with one of Envoy's flags
+	// for a side that hung up, or for a limit on idleness or age. A request whose client
+	// gave up before any answer has the code 0, and so still counts.
+	notWebSocket = `response_code!="101"`
+	cutStream    = `response_code="200",response_flags=~".*(DC|DR|UC|UR|SI|DT|UMSDR).*"`
+
+	// Only its length gives away a stream that ended in good order.
+	longestRequest = time.Minute
+	// shortBucket matches Istio's buckets up to longestRequest: "60000", or in Prometheus 3 "60000.0".
+	shortBucket = `le=~"[0-9]{1,5}([.][0-9]+)?"`
+)
+
+// query is the PromQL for one fleet. A fleet's own query has only p95 and whenEmpty.
 type query struct {
-	text string
-	// whenEmpty is the problem if it gives no series.
+	// p95 gives one latency, in milliseconds.
+	p95 string
+	// idle gives a series if the fleet is known and served no requests. It is asked when
+	// p95 gives none, because VictoriaMetrics drops the NaN that would tell the two apart.
+	idle string
+	// withoutStreams is p95 without the successful responses that outlast longestRequest.
+	withoutStreams string
+	// whenEmpty is the problem if there is no series.
 	whenEmpty string
 }
 
-// queryFor returns the fleet's own query, or else one of Istio's histogram.
+// queryFor returns the fleet's own query, or else those of Istio's histogram.
 func queryFor(spec fleet.Spec) query {
 	if spec.LatencyQuery != "" {
-		return query{spec.LatencyQuery, "the fleet's p95LatencyQuery gave no series"}
+		return query{
+			p95:       spec.LatencyQuery,
+			whenEmpty: "the fleet's p95LatencyQuery gave no series (on VictoriaMetrics, it must give 0 while there are no requests)",
+		}
 	}
 	// PromQL's strings are Go's, so %q keeps any name a string.
 	workload := cmp.Or(spec.WorkloadName, spec.ID.Name)
@@ -33,41 +52,25 @@ func queryFor(spec fleet.Spec) query {
 	if spec.ID.Namespace != "" {
 		destination += fmt.Sprintf(",destination_workload_namespace=%q", spec.ID.Namespace)
 	}
-	// Either of the gateway and the pods may be outside the mesh, so both reporters
-	// are asked, and the worse counts. Calls between the nodes are not users' requests.
+	// Calls between the nodes are not users' requests.
+	rate := func(matchers string) string {
+		return fmt.Sprintf("rate(%s{%s,source_workload!=%q,%s}[2m])", istioHistogram, destination, workload, matchers)
+	}
+	requests := func(matchers string) string {
+		return fmt.Sprintf("(%s unless %s)", rate(matchers), rate(cutStream))
+	}
+	const total = `le="+Inf"`
+	shortSuccesses := fmt.Sprintf(`label_replace(max without (le) (%s), "le", "+Inf", "", "")`, requests(`response_code="200",`+shortBucket))
 	return query{
-		text: fmt.Sprintf("max(histogram_quantile(0.95, sum by (le, reporter) (rate(%s{%s,source_workload!=%q}[2m]))))",
-			istioHistogram, destination, workload),
-		whenEmpty: fmt.Sprintf("Prometheus has no recent %s{%s}", istioHistogram, destination),
+		p95:            worstP95(requests(notWebSocket)),
+		idle:           fmt.Sprintf("(sum(%s) or 0 * sum(%s)) == 0", requests(notWebSocket+","+total), rate(total)),
+		withoutStreams: worstP95(shortSuccesses + " or " + requests(notWebSocket+","+shortBucket) + " or " + rate(notWebSocket+`,response_code!="200",`+total)),
+		whenEmpty:      fmt.Sprintf("Prometheus has no recent %s{%s}", istioHistogram, destination),
 	}
 }
 
-// interpret tells a fleet with no requests, whose quantile is NaN, from one with no series.
-func (q query) interpret(value model.Value) recommend.Latency {
-	var sample model.SampleValue
-	switch value := value.(type) {
-	case *model.Scalar:
-		sample = value.Value
-	case model.Vector:
-		switch {
-		case len(value) == 0:
-			return recommend.Latency{Problem: q.whenEmpty}
-		case len(value) > 1:
-			return unreadable("the query gave %d series, and must give one: aggregate them, as with max()", len(value))
-		case value[0].Histogram != nil:
-			return unreadable("the query gave a histogram, and must give a number: take histogram_quantile(0.95, ...) of it")
-		}
-		sample = value[0].Value
-	default:
-		return unreadable("the query did not give an instant vector or a scalar")
-	}
-
-	nanoseconds := float64(sample) * float64(time.Millisecond)
-	switch {
-	case math.IsNaN(nanoseconds):
-		return recommend.Latency{Idle: true}
-	case nanoseconds < 0 || nanoseconds >= math.MaxInt64:
-		return unreadable("the query gave %s, which is not a latency in milliseconds", sample)
-	}
-	return recommend.Latency{P95: poller.Known(time.Duration(math.Round(nanoseconds)))}
+// worstP95 asks both reporters, since either of the gateway and the pods may be outside
+// the mesh. It drops NaN on every store, which also comes from buckets that were not kept.
+func worstP95(buckets string) string {
+	return fmt.Sprintf("max(histogram_quantile(0.95, sum by (le, reporter) (%s)) >= 0)", buckets)
 }

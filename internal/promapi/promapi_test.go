@@ -1,8 +1,7 @@
-package latency
+package promapi
 
 import (
 	"encoding/pem"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -11,18 +10,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 const secret = "hunter2"
 
-func scalar(value string) string {
-	return `{"status":"success","data":{"resultType":"scalar","result":[0,"` + value + `"]}}`
-}
+const result = `"data":{"resultType":"scalar","result":[0,"12.5"]}`
 
-func connect(t *testing.T, rawURL, configFile string) *Prometheus {
+func connect(t *testing.T, rawURL, configFile string) v1.API {
 	t.Helper()
 	address, err := ParseURL(rawURL)
 	if err != nil {
@@ -32,23 +29,19 @@ func connect(t *testing.T, rawURL, configFile string) *Prometheus {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p, err := NewPrometheus(address, settings)
+	p, err := New(address, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return p
 }
 
-// answer asks again when a query times out, as it does if the machine stalls.
-func answer(t *testing.T, p *Prometheus) (got recommend.Latency) {
-	t.Helper()
-	testenv.Eventually(t, func() error {
-		if got = p.Read(t.Context(), fleet.Spec{}); strings.Contains(got.Problem, "did not answer") {
-			return errors.New(got.Problem)
-		}
-		return nil
-	})
-	return got
+// failure is the cause for which a query fails, or nothing.
+func failure(t *testing.T, p v1.API) string {
+	if _, _, _, err := p.Query(t.Context(), "up", time.Time{}); err != nil {
+		return Cause(err)
+	}
+	return ""
 }
 
 func TestAURLWorksAsPeopleTypeIt(t *testing.T) {
@@ -93,7 +86,7 @@ func TestTokenTLSAndTenantComeFromTheConfigFile(t *testing.T) {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
-		fmt.Fprint(w, scalar("12.5"))
+		fmt.Fprint(w, `{"status":"success",`+result+"}")
 	}))
 	defer server.Close()
 	dir := t.TempDir()
@@ -104,12 +97,12 @@ func TestTokenTLSAndTenantComeFromTheConfigFile(t *testing.T) {
 		"\ufeffauthorization: {credentials_file: token}\r\ntls_config: {ca_file: ca.pem}\r\nhttp_headers:\r\n  X-Scope-OrgID: {values: [team-a]}\r\n")
 
 	p := connect(t, server.URL+"/prefix", file)
-	if got := answer(t, p); !strings.Contains(got.Problem, "401") {
-		t.Errorf("with the wrong token: got %+v", got)
+	if got := failure(t, p); !strings.Contains(got, "401") {
+		t.Errorf("with the wrong token: got %q", got)
 	}
 	testenv.WriteFile(t, token, secret+"\n")
-	if got := answer(t, p); !got.P95.Is(12500 * time.Microsecond) {
-		t.Errorf("once the token is rotated: got %+v", got)
+	if got := failure(t, p); got != "" {
+		t.Errorf("once the token is rotated: got %q", got)
 	}
 }
 
@@ -128,8 +121,36 @@ func TestAFailureNamesItsCauseAndNoSecret(t *testing.T) {
 	} {
 		server := httptest.NewServer(handler)
 		p := connect(t, "http://"+secret+":"+secret+"@"+server.Listener.Addr().String()+"?token="+secret, "")
-		if got := answer(t, p); !strings.Contains(got.Problem, want) || strings.Contains(got.Problem, secret) {
-			t.Errorf("got %+v, want %q", got, want)
+		if got := failure(t, p); !strings.Contains(got, want) || strings.Contains(got, secret) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		server.Close()
+	}
+}
+
+func TestEachStoresMarkOfAPartialAnswerIsSeen(t *testing.T) {
+	for name, c := range map[string]struct {
+		mark    string
+		partial bool
+	}{
+		"no mark":                      {``, false},
+		"an empty list":                {`"warnings":[],`, false},
+		"VictoriaMetrics, whole":       {`"isPartial":false,`, false},
+		"advice about the query":       {`"infos":["PromQL info: metric might not be a counter"],`, false},
+		"that advice among warnings":   {`"warnings":["PromQL info: metric might not be a counter"],`, false},
+		"VictoriaMetrics, partial":     {`"isPartial": true,`, true},
+		"Thanos, with a store down":    {`"warnings":["fetch series: connection refused"],`, true},
+		"Cortex":                       {`"warnings":["query result may contain partial data"],`, true},
+		"series that PromQL left out":  {`"warnings":["PromQL warning: bucket label is missing"],`, true},
+		"advice, and then a real gap":  {`"warnings":["PromQL info: x","remote_read: timeout"],`, true},
+		"advice, and a mark beside it": {`"isPartial":true,"warnings":["PromQL info: x"],`, true},
+	} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"status":"success",`+c.mark+result+"}")
+		}))
+		value, warnings, _, err := connect(t, server.URL, "").Query(t.Context(), "up", time.Time{})
+		if err != nil || !strings.Contains(value.String(), "12.5") || Partial(warnings) != c.partial {
+			t.Errorf("%s: got %v, %q and %v", name, value, warnings, err)
 		}
 		server.Close()
 	}

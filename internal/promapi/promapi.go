@@ -1,0 +1,89 @@
+// Package promapi connects to the user's Prometheus, or to another store with its
+// query API. Its errors hold no secret from the URL, the settings or the server.
+package promapi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/prometheus/client_golang/api"
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/config"
+)
+
+// ParseURL takes a server's URL, or its HOST:PORT. No error repeats any of it, since it may hold a password.
+func ParseURL(text string) (*url.URL, error) {
+	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
+		text = "http://" + text
+	}
+	address, err := url.Parse(text)
+	// With an unescaped / or # in it, a password parses as a port and what follows.
+	if err != nil || address.Hostname() == "" || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
+		return nil, errors.New("not a URL such as http://localhost:9090; percent-encode any password in it")
+	}
+	if address.Scheme != "http" && address.Scheme != "https" {
+		return nil, errors.New("the scheme must be http or https")
+	}
+	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/api/v1/query")
+	return address, nil
+}
+
+// LoadConfig reads a file of Prometheus's HTTP client settings. With no file it returns the defaults.
+func LoadConfig(file string) (config.HTTPClientConfig, error) {
+	if file == "" {
+		return config.DefaultHTTPClientConfig, nil
+	}
+	settings, _, err := config.LoadHTTPConfigFile(file)
+	if err != nil {
+		return config.HTTPClientConfig{}, withoutValues(err)
+	}
+	return *settings, nil
+}
+
+// withoutValues drops what the YAML and URL parsers quote from the file, which may be a secret.
+func withoutValues(err error) error {
+	if _, ok := errors.AsType[*url.Error](err); ok {
+		return errors.New("a URL in it is not valid; percent-encode any password")
+	}
+	// A mistyped line turns a value into part of a key, as in {password:secret}.
+	text := regexp.MustCompile(`(field \w*).*( not found)`).ReplaceAllString(err.Error(), "$1$2")
+	return errors.New(regexp.MustCompile("(?s) (`.*`|'.*')").ReplaceAllString(text, ""))
+}
+
+// New does not connect, so a server that is down is no error. Give the warnings of each answer to [Partial].
+func New(address *url.URL, settings config.HTTPClientConfig) (v1.API, error) {
+	httpClient, err := config.NewClientFromConfig(settings, "prometheus", config.WithUserAgent("celld-exporter"))
+	if err != nil {
+		return nil, err
+	}
+	client, err := api.NewClient(api.Config{Address: address.String(), Client: httpClient})
+	if err != nil {
+		return nil, err
+	}
+	return v1.NewAPI(partialAsWarning{client}), nil
+}
+
+// Cause says why a query failed, without the URL or a page of the server's, since either may hold a secret.
+func Cause(err error) string {
+	var (
+		refusal   *v1.Error
+		transport *url.Error
+	)
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return "Prometheus did not answer in time"
+	case errors.As(err, &refusal) && refusal.Type == v1.ErrBadResponse:
+		return "the answer is not that of Prometheus's API; is --prometheus-url its base URL, with no login page in front?"
+	case errors.As(err, &refusal) && refusal.Type == v1.ErrClient:
+		return fmt.Sprintf("Prometheus refused the request (%s); check --prometheus-url, and the credentials in --prometheus.config.file", refusal.Msg)
+	case errors.As(err, &refusal):
+		return "Prometheus could not run the query: " + refusal.Msg
+	case errors.As(err, &transport):
+		err = transport.Err
+	}
+	return "Prometheus could not be asked: " + err.Error()
+}

@@ -23,7 +23,7 @@ func (m *model) learn(samples []history.Sample, b basis, visit func()) {
 			continue
 		}
 		// A sample does not say how many nodes were strained, so the load must show that most were.
-		full := s.Shedding+s.Queueing > 0 && LoadOf(s, s.CellCap, s.Threshold).Demand().Or(0) >= 0.9*float64(s.Size)
+		full := s.Shedding+s.Queueing > 0 && LoadOf(s, s.Limits.Cells, s.Limits.MemoryBytes).Demand().Or(0) >= 0.9*float64(s.Size)
 		m.observe(s.Start, reading{demand, s.Complete > 0, full})
 		if visit != nil {
 			visit()
@@ -52,14 +52,14 @@ type Study struct {
 func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Study {
 	settings, profile := fleet.Settings(), &fleet.Profile
 	switch {
-	case !profile.CellCap.IsKnown() && !profile.Threshold.IsKnown():
+	case !profile.Capacity.Cells.IsKnown() && !profile.Capacity.MemoryBytes.IsKnown():
 		return Study{Doubt: "a forecast needs a known cell cap or memory threshold"}
 	case profile.IdleEviction.Is(false):
 		return Study{Doubt: "idle eviction is off, which hides demand"}
 	}
 	var study Study
 	m := newModel(settings.LeadTime)
-	m.learn(samples, basis{profile.CellCap, profile.Threshold, settings.LeadTime}, func() {
+	m.learn(samples, basis{profile.Capacity.Cells, profile.Capacity.MemoryBytes, settings.LeadTime}, func() {
 		last := len(study.Past) - 1
 		if expected := m.promise(); !math.IsNaN(expected) && (last < 0 || !study.Past[last].Start.Equal(m.open.start)) {
 			study.Past = append(study.Past, Expectation{m.open.start, expected})
@@ -67,7 +67,7 @@ func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Stu
 	})
 	var busiest recommend.Load
 	for i := range samples {
-		if load := LoadOf(&samples[i], profile.CellCap, profile.Threshold); load.Demand().Or(-1) > busiest.Demand().Or(-1) {
+		if load := LoadOf(&samples[i], profile.Capacity.Cells, profile.Capacity.MemoryBytes); load.Demand().Or(-1) > busiest.Demand().Or(-1) {
 			busiest = load
 		}
 	}

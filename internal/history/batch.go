@@ -38,6 +38,7 @@ func (b *batch) addAdvice(later Advice) {
 	}
 	a := &b.Advice[len(b.Advice)-1]
 	a.To, a.Summary, a.Until, a.Urgent = later.To, later.Summary, later.Until, a.Urgent || later.Urgent
+	a.DeclinedBy = later.DeclinedBy
 	a.Shedding += later.Shedding
 	a.Queueing += later.Queueing
 }

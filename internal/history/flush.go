@@ -68,7 +68,7 @@ func (f *flusher) write(which scope) error {
 			pruned = now
 		}
 		for _, b := range batches {
-			if err := tx.save(ctx, b); err != nil {
+			if err := tx.save(ctx, b, s.options.Cluster); err != nil {
 				return err
 			}
 		}

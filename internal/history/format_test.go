@@ -46,8 +46,8 @@ func TestAFileOfEachFormatOpens(t *testing.T) {
 
 		f := historytest.New(store, "chat", historytest.Monday().Add(220*time.Minute), 4, 3300)
 		fleets, err := historytest.Read(t, store).Fleets(t.Context())
-		if err != nil || len(fleets) != 1 || !fleets[0].Profile.CostPerNodeHour.Is(0.07) || !fleets[0].Profile.CellCap.Is(1000) ||
-			fleets[0].Profile.Owner != f.Spec.Owner || fleets[0].Profile.DownWindow != 10*time.Minute {
+		if err != nil || len(fleets) != 1 || !fleets[0].Profile.CostPerNodeHour.Is(0.07) || !fleets[0].Profile.Capacity.Cells.Is(1000) ||
+			fleets[0].Profile.Owner != f.Spec.Owner || fleets[0].Settings().ScaleDown.Window != 10*time.Minute {
 			t.Fatalf("%s has the fleets %+v (error: %v)", fixture, fleets, err)
 		}
 		p := period(t, store, f)

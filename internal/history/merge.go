@@ -58,6 +58,8 @@ func merge(a, b Period) Period {
 		a.Samples = fold(a.Samples, &b.Samples[i], (*Sample).overlay)
 	}
 
+	a.Warnings = append(a.Warnings, b.Warnings...)
+
 	known := len(a.Advice)
 	for _, other := range b.Advice {
 		other.Open = other.Open && !behind
@@ -130,7 +132,7 @@ func (a *Advice) overlay(other Advice) {
 		a.ID, a.Since, a.Reason, a.From = other.ID, other.Since, other.Reason, other.From
 	}
 	if other.Until.After(a.Until) {
-		a.Until, a.To, a.Summary, a.Open = other.Until, other.To, other.Summary, other.Open
+		a.Until, a.To, a.Summary, a.Open, a.DeclinedBy = other.Until, other.To, other.Summary, other.Open, other.DeclinedBy
 	}
 	a.Urgent = a.Urgent || other.Urgent
 	a.Shedding, a.Queueing = max(a.Shedding, other.Shedding), max(a.Queueing, other.Queueing)

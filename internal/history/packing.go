@@ -1,123 +1,194 @@
 package history
 
 import (
+	"bytes"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"math"
 	"math/bits"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // A block packs samples, since a row for each would make a week of 500 fleets
-// a million rows to read. Each sample is a varint mask of the columns that
-// differ from the sample before, then a signed varint for each difference. A
-// CRC-32 ends the block, because SQLite does not check what a page holds.
+// a million rows to read. It has three parts:
+//
+//   - The header: a zero byte, the names of the columns with a newline between
+//     each two, and another zero byte. A block of format 1 has no header.
+//   - Each sample: a mask of the columns that differ from the sample before,
+//     then a signed varint for each difference. The mask has seven columns to
+//     a byte, lowest bit first, and the eighth bit says that another byte follows.
+//   - A CRC-32 of all that, because SQLite does not check what a page holds.
 
-// columns is a sample as stored. The order is part of the file's format; those
-// that change most come first, which keeps the mask short.
-type columns [18]uint64
+const (
+	maskBits   = 7
+	maskGoesOn = 1 << maskBits
+	// doubtPrefix and a code name the column with the milliseconds under that doubt.
+	doubtPrefix = "doubt:"
+)
 
-func (s *Sample) columns() columns {
-	var peakAt, advised uint64
-	if s.PeakCells.IsKnown() {
-		peakAt = uint64(s.PeakAt.Sub(s.Start).Milliseconds())
-	}
-	if size, ok := s.Advised.Get(); ok {
-		advised = uint64(size) + 1
-	}
-	ms := func(d time.Duration) uint64 { return uint64(d.Milliseconds()) }
-	return columns{
-		uint64(s.Start.Unix()), packOptional(s.PeakCells), peakAt, fixed(s.MeanCells, 100),
-		packOptional(s.PeakMemory), packOptional(s.PeakCPU), ms(s.Observed), ms(s.Complete),
-		fixed(s.MeanSize, 10000), uint64(s.Size), advised, ms(s.Shedding), ms(s.Queueing), ms(s.Slow),
-		ms(s.Unread), uint64(s.StrainedSize), packOptional(s.CellCap), packOptional(s.Threshold),
-	}
-}
-
-func (c *columns) sample() Sample {
-	ms := func(n uint64) time.Duration { return time.Duration(n) * time.Millisecond }
-	s := Sample{
-		Start: time.Unix(int64(c[0]), 0).UTC(), PeakCells: unpackOptional(c[1]), MeanCells: float64(c[3]) / 100,
-		PeakMemory: unpackOptional(c[4]), PeakCPU: unpackOptional(c[5]), Observed: ms(c[6]), Complete: ms(c[7]),
-		MeanSize: float64(c[8]) / 10000, Size: int(c[9]), Shedding: ms(c[11]), Queueing: ms(c[12]), Slow: ms(c[13]),
-		Unread: ms(c[14]), StrainedSize: int(c[15]), CellCap: unpackOptional(c[16]), Threshold: unpackOptional(c[17]),
-	}
-	if s.PeakCells.IsKnown() {
-		s.PeakAt = s.Start.Add(ms(c[2]))
-	}
-	if c[10] > 0 {
-		s.Advised = poller.Known(int(c[10] - 1))
-	}
-	return s
-}
-
-// packOptional keeps 0 for unknown.
-func packOptional(o poller.Optional[uint64]) uint64 {
-	if value, ok := o.Get(); ok {
-		return min(value, math.MaxUint64-1) + 1
-	}
-	return 0
-}
-
-func unpackOptional(n uint64) poller.Optional[uint64] {
-	if n == 0 {
-		return poller.Optional[uint64]{}
-	}
-	return poller.Known(n - 1)
-}
-
+// pack returns a block with the columns that some sample has a value in.
 func pack(samples []Sample) []byte {
-	block := make([]byte, 0, 64+24*len(samples))
-	var before columns
-	for i := range samples {
-		now := samples[i].columns()
-		var mask uint64
-		for c := range now {
-			if now[c] != before[c] {
-				mask |= 1 << c
+	var used []column
+	for _, c := range columns {
+		for i := range samples {
+			if c.get(&samples[i]) != 0 {
+				used = append(used, c)
+				break
 			}
 		}
-		block = binary.AppendUvarint(block, mask)
-		for ; mask != 0; mask &= mask - 1 {
-			c := bits.TrailingZeros64(mask)
-			block = binary.AppendVarint(block, int64(now[c]-before[c]))
+	}
+	used = append(used, doubtColumns(samples)...)
+	names := make([]string, len(used))
+	for i, c := range used {
+		names[i] = c.name
+	}
+	return packColumns("\x00"+strings.Join(names, "\n")+"\x00", used, samples)
+}
+
+// doubtColumns returns a column for each doubt that some sample has. They are only for packing.
+func doubtColumns(samples []Sample) []column {
+	var all Doubts
+	for i := range samples {
+		for _, doubt := range samples[i].Doubts {
+			if at, found := all.search(doubt.Code); !found {
+				all = slices.Insert(all, at, doubt)
+			}
 		}
-		before = now
+	}
+	list := make([]column, len(all))
+	for i, doubt := range all {
+		list[i].name = doubtPrefix + string(doubt.Code)
+		list[i].get = func(s *Sample) uint64 { return uint64(s.Doubts.For(doubt.Code).Milliseconds()) }
+	}
+	return list
+}
+
+func packColumns(header string, stored []column, samples []Sample) []byte {
+	block := append(make([]byte, 0, len(header)+64+32*len(samples)), header...)
+	before := make([]uint64, len(stored))
+	var mask, differences []byte
+	for i := range samples {
+		mask, differences = append(mask[:0], 0), differences[:0]
+		for c := range stored {
+			value := stored[c].get(&samples[i])
+			if value == before[c] {
+				continue
+			}
+			for len(mask) <= c/maskBits {
+				mask[len(mask)-1] |= maskGoesOn
+				mask = append(mask, 0)
+			}
+			mask[c/maskBits] |= 1 << (c % maskBits)
+			differences, before[c] = binary.AppendVarint(differences, int64(value-before[c])), value
+		}
+		block = append(append(block, mask...), differences...)
 	}
 	return binary.BigEndian.AppendUint32(block, crc32.ChecksumIEEE(block))
 }
 
 var errBadBlock = fmt.Errorf("%w: a block of samples fails its checksum", errDamaged)
 
-// unpack folds a block's samples into samples.
+// unpack folds a block's samples into samples. It skips the columns of a later release.
 func unpack(samples []Sample, block []byte) ([]Sample, error) {
 	end := len(block) - crc32.Size
 	if end < 0 || crc32.ChecksumIEEE(block[:end]) != binary.BigEndian.Uint32(block[end:]) {
-		return nil, errBadBlock
+		return samples, errBadBlock
 	}
-	var now columns
-	var s Sample // It escapes, so one serves for all.
-	for block = block[:end]; len(block) > 0; {
-		mask, n := binary.Uvarint(block)
-		if n <= 0 || mask>>len(now) != 0 {
-			return nil, errBadBlock
+	names, rest := formatOneColumns, block[:end]
+	// No block of format 1 starts with a zero, which would be the mask of a sample with no time.
+	if named, ok := bytes.CutPrefix(rest, []byte{0}); ok {
+		header, body, _ := bytes.Cut(named, []byte{0})
+		names, rest = strings.Split(string(header), "\n"), body
+	}
+	u := newUnpacker(names)
+	for len(rest) > 0 {
+		var ok bool
+		if rest, ok = u.next(rest); !ok {
+			return samples, errBadBlock
 		}
-		for block = block[n:]; mask != 0; mask &= mask - 1 {
-			difference, n := binary.Varint(block)
-			if n <= 0 {
-				return nil, errBadBlock
-			}
-			now[bits.TrailingZeros64(mask)] += uint64(difference)
-			block = block[n:]
-		}
-		s = now.sample()
-		samples = fold(samples, &s, (*Sample).extend)
+		samples = fold(samples, &u.sample, (*Sample).extend)
 	}
 	return samples, nil
+}
+
+// unpacker turns each sample of a block into the next.
+type unpacker struct {
+	sample Sample
+	// These three have an element for each of the block's columns. A column has a setter or a doubt, or is unknown.
+	values  []uint64
+	setters []func(*Sample, uint64)
+	doubts  []recommend.Doubt
+	// peakAt is the index of the column that counts from the sample's start, or -1.
+	peakAt int
+}
+
+func newUnpacker(names []string) *unpacker {
+	u := &unpacker{
+		values: make([]uint64, len(names)), setters: make([]func(*Sample, uint64), len(names)),
+		doubts: make([]recommend.Doubt, len(names)), peakAt: slices.Index(names, "peak_at_ms"),
+	}
+	for i, name := range names {
+		if code, ok := strings.CutPrefix(name, doubtPrefix); ok {
+			u.doubts[i] = recommend.Doubt(code)
+		} else {
+			u.setters[i] = columnNamed(name).set
+		}
+	}
+	return u
+}
+
+// columnNamed returns the zero column for a name that this release does not know.
+func columnNamed(name string) column {
+	for _, c := range columns {
+		if c.name == name {
+			return c
+		}
+	}
+	return column{}
+}
+
+// next applies the differences at the start of data, and returns what follows them.
+func (u *unpacker) next(data []byte) (rest []byte, ok bool) {
+	last := slices.IndexFunc(data, func(b byte) bool { return b&maskGoesOn == 0 })
+	if last < 0 {
+		return nil, false
+	}
+	mask, rest := data[:last+1], data[last+1:]
+	doubtsChanged := false
+	for i, changed := range mask {
+		for changed &^= maskGoesOn; changed != 0; changed &= changed - 1 {
+			c := i*maskBits + bits.TrailingZeros8(changed)
+			difference, n := binary.Varint(rest)
+			if n <= 0 || c >= len(u.values) {
+				return nil, false
+			}
+			u.values[c], rest = u.values[c]+uint64(difference), rest[n:]
+			if set := u.setters[c]; set != nil {
+				set(&u.sample, u.values[c])
+			}
+			doubtsChanged = doubtsChanged || u.doubts[c] != ""
+		}
+	}
+	// The time of the peak moves with the start, even where its column stays the same.
+	var offset uint64
+	if u.peakAt >= 0 {
+		offset = u.values[u.peakAt]
+	}
+	setPeakOffset(&u.sample, offset)
+	if doubtsChanged {
+		u.sample.Doubts = nil
+		for c, code := range u.doubts {
+			if code != "" && u.values[c] > 0 {
+				u.sample.Doubts = append(u.sample.Doubts, DoubtTime{code, time.Duration(u.values[c]) * time.Millisecond})
+			}
+		}
+	}
+	return rest, true
 }
 
 // Samples are in order of time. In JSON they are one block, in base64.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 func anySamples(t *rapid.T) []Sample {
@@ -28,8 +30,13 @@ func anySamples(t *rapid.T) []Sample {
 		start = start.Add(SampleWidth * time.Duration(1+number(1e6)))
 		s := Sample{
 			Start: start, Observed: span(), Complete: span(), Shedding: span(), Queueing: span(), Slow: span(), Unread: span(),
-			PeakCells: figure(), PeakMemory: figure(), PeakCPU: figure(), CellCap: figure(), Threshold: figure(),
+			PeakCells: figure(), PeakMemory: figure(), PeakCPU: figure(), Limits: recommend.Capacity{Cells: figure(), MemoryBytes: figure()},
 			MeanCells: float64(number(1e9)) / 4, MeanSize: float64(number(1e6)) / 4, Size: number(math.MaxInt32), StrainedSize: number(99),
+		}
+		for code := range number(80) {
+			if rapid.Bool().Draw(t, "doubted") {
+				s.Doubts = append(s.Doubts, DoubtTime{recommend.Doubt(fmt.Sprintf("code_%02d", code)), span() + time.Millisecond})
+			}
 		}
 		if s.PeakCells.IsKnown() {
 			s.PeakAt, s.Advised = start.Add(span()-time.Minute), poller.Known(number(99))

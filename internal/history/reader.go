@@ -21,20 +21,15 @@ var ErrNoHistory = errors.New("no history has been recorded there")
 // nothing, and works while a daemon writes. It is cheap to open and is for one
 // goroutine. Close it soon: the file's log cannot be reused while it is open.
 type Reader struct {
-	path   string
-	db     *sql.DB
-	tx     transaction
-	format int
+	path string
+	db   *sql.DB
+	tx   transaction
 }
 
-// Read opens the history in a data folder.
+// Read opens the history in a data folder, which may be of an older format.
 func Read(ctx context.Context, dir string) (*Reader, error) {
 	path := filepath.Join(dir, FileName)
 	r, err := inspect(ctx, path)
-	if err == nil && r.format < Format {
-		r.Close()
-		err = fmt.Errorf("its format is %d; start the daemon on it once, to upgrade it to %d", r.format, Format)
-	}
 	if err != nil {
 		return nil, explain(path, err)
 	}
@@ -74,8 +69,11 @@ func readWith(ctx context.Context, path, options string) (*Reader, error) {
 		db.Close()
 		return nil, err
 	}
-	if r.format, err = formatOf(ctx, r.tx.Tx); err == nil && r.format == 0 {
+	format, err := formatOf(ctx, r.tx.Tx)
+	if err == nil && format == 0 {
 		err = ErrNoHistory
+	} else if err == nil && format == 1 {
+		_, err = r.tx.ExecContext(ctx, formatOneViews)
 	}
 	if err != nil {
 		r.Close()
@@ -93,13 +91,14 @@ func (r *Reader) Close() error {
 // Fleets implements [Source].
 func (r *Reader) Fleets(ctx context.Context) ([]Fleet, error) {
 	var fleets []Fleet
-	err := r.tx.each(ctx, `SELECT namespace, name, seen, size, profile FROM fleets ORDER BY namespace, name`, nil, func(rows *sql.Rows) error {
+	const query = `SELECT cluster, namespace, name, seen, size, live, profile FROM fleets ORDER BY namespace, name`
+	err := r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
 		var f Fleet
-		var profile []byte
-		if err := rows.Scan(&f.Namespace, &f.Name, (*millis)(&f.Seen), &f.Size, &profile); err != nil {
+		var live, profile []byte
+		if err := rows.Scan(&f.Cluster, &f.Namespace, &f.Name, (*millis)(&f.Seen), &f.Size, &live, &profile); err != nil {
 			return err
 		}
-		if err := json.Unmarshal(profile, &f.Profile); err != nil {
+		if err := errors.Join(json.Unmarshal(live, &f.Live), json.Unmarshal(profile, &f.Profile)); err != nil {
 			return fmt.Errorf("%w: the settings of %s: %w", errDamaged, f.ID(), err)
 		}
 		fleets = append(fleets, f)
@@ -137,11 +136,11 @@ func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (P
 	args := []any{id.Namespace, id.Name, from.UnixMilli(), to.UnixMilli()}
 	err = errors.Join(
 		r.tx.each(ctx, `SELECT a.id, action, reason, urgent, from_size, to_size, summary, since, until,
-				a.id = open_advice AS open, shedding_ms * 1000000, queueing_ms * 1000000
+				a.id = open_advice AS open, shedding_ms * 1000000, queueing_ms * 1000000, declined_by
 			FROM advice a`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, until`, args,
 			collect(&p.Advice, func(a *Advice) []any {
 				return []any{&a.ID, &a.Action, &a.Reason, &a.Urgent, &a.From, &a.To, &a.Summary,
-					(*millis)(&a.Since), (*millis)(&a.Until), &a.Open, &a.Shedding, &a.Queueing}
+					(*millis)(&a.Since), (*millis)(&a.Until), &a.Open, &a.Shedding, &a.Queueing, &a.DeclinedBy}
 			})),
 		r.tx.each(ctx, `SELECT at, from_size, to_size FROM resizes`+ofFleet+`AND at BETWEEN ?3 AND ?4 ORDER BY at`, args,
 			collect(&p.Resizes, func(z *Resize) []any { return []any{(*millis)(&z.At), &z.From, &z.To} })),

@@ -17,7 +17,7 @@ import (
 const recallTimeout = 5 * time.Second
 
 // Recall returns a fleet's samples from one time to another, for its forecast.
-// On a fault it returns none, and the forecast starts again.
+// A folder with no history yet is no error.
 func (s *Store) Recall(id fleet.ID, from, to time.Time) []Sample {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
 	defer cancel()
@@ -28,7 +28,7 @@ func (s *Store) Recall(id fleet.ID, from, to time.Time) []Sample {
 		samples, err = reader.Samples(ctx, id, from, to)
 	}
 	if err != nil && !errors.Is(err, ErrNoHistory) {
-		s.options.Logger.Warn("the forecast cannot read its history, and starts again", "namespace", id.Namespace, "fleet", id.Name, "err", err)
+		s.options.Logger.Warn("the forecast cannot read its history, and will try again", "namespace", id.Namespace, "fleet", id.Name, "err", err)
 	}
 	return samples
 }
@@ -41,15 +41,15 @@ func restore(ctx context.Context, path string, logger *slog.Logger) (map[fleet.I
 		return trackers, err
 	}
 	defer r.Close()
-	const query = `SELECT namespace, name, size, state, open_advice, ifnull(since, 0), ifnull(until, 0), ifnull(to_size, 0), ifnull(summary, '')
+	const query = `SELECT namespace, name, size, live, state, open_advice, ifnull(since, 0), ifnull(until, 0), ifnull(to_size, 0), ifnull(summary, '')
 		FROM fleets f LEFT JOIN advice a ON fleet = f.id AND a.id = open_advice`
 	return trackers, r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
 		var id fleet.ID
 		var size int
-		var state []byte
+		var liveJSON, state []byte
 		t := &tracker{}
 		open := &t.openBefore
-		err := rows.Scan(&id.Namespace, &id.Name, &size, &state, &open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary)
+		err := rows.Scan(&id.Namespace, &id.Name, &size, &liveJSON, &state, &open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary)
 		if err != nil {
 			return err
 		}
@@ -57,7 +57,11 @@ func restore(ctx context.Context, path string, logger *slog.Logger) (map[fleet.I
 			logger.Warn("the policy starts afresh", "namespace", id.Namespace, "fleet", id.Name, "err", err)
 			t.state = recommend.State{}
 		}
-		t.sizeBefore = poller.Known(size)
+		// Format 1 has no live advice, and has 0 for an unknown size.
+		var live Live
+		if json.Unmarshal(liveJSON, &live) == nil && !live.SizeUnknown && (size > 0 || live.Action != "") {
+			t.size = poller.Known(size)
+		}
 		trackers[id] = t
 		return nil
 	})

@@ -23,81 +23,84 @@ type Source interface {
 
 // Fleet is a fleet as it was last seen.
 type Fleet struct {
+	// Cluster is the cluster or site that the fleet is in. It is empty when none was named.
+	Cluster   string    `json:"cluster"`
 	Namespace string    `json:"namespace"`
 	Name      string    `json:"fleet"`
 	Seen      time.Time `json:"seen"`
 	Size      int       `json:"size"`
+	Live      Live      `json:"live"`
 	Profile   Profile   `json:"profile"`
 }
 
-// ID returns the fleet's identity.
+// ID returns the fleet's identity within its cluster.
 func (f *Fleet) ID() fleet.ID { return fleet.ID{Namespace: f.Namespace, Name: f.Name} }
 
-// Profile is a fleet's settings and limits. Its JSON is part of the file's format.
+// Settings returns the policy's settings for the fleet, with defaults filled in.
+func (f *Fleet) Settings() recommend.Settings {
+	s := f.Profile.Settings
+	s.Namespace, s.Fleet = f.Namespace, f.Name
+	return s.WithDefaults()
+}
+
+// Live is the live advice at a fleet's last poll, in the terms of [recommend.Recommendation].
+// Action is empty where there is no record of it. Its JSON is stored: add keys freely, and change none.
+type Live struct {
+	Action      recommend.Action     `json:"action"`
+	Reason      recommend.Reason     `json:"reason"`
+	Urgent      bool                 `json:"urgent"`
+	Recommended poller.Optional[int] `json:"recommended"`
+	Required    poller.Optional[int] `json:"required"`
+	SafeSize    int                  `json:"safeSize"`
+	Doubts      []recommend.Doubt    `json:"doubts"`
+	// SizeUnknown is true when the fleet's Size is only the number of nodes listed.
+	SizeUnknown bool `json:"sizeUnknown"`
+	// Removed is true once the daemon has run without the fleet.
+	Removed bool `json:"removed"`
+}
+
+// Profile is a fleet's settings and limits. Its JSON is stored: add keys freely, and change none.
 type Profile struct {
-	MinReplicas   int                `json:"minReplicas"`
-	MaxReplicas   int                `json:"maxReplicas"`
-	CellsTarget   recommend.Percent  `json:"cellsTarget"`
-	MemoryTarget  recommend.Percent  `json:"memoryTarget"`
-	CPUTarget     recommend.Percent  `json:"cpuTarget"`
-	PeakTarget    recommend.Percent  `json:"peakTarget"`
-	LatencyTarget time.Duration      `json:"latencyTargetNs"`
-	UpWindow      time.Duration      `json:"upWindowNs"`
-	UpCooldown    time.Duration      `json:"upCooldownNs"`
-	DownWindow    time.Duration      `json:"downWindowNs"`
-	DownCooldown  time.Duration      `json:"downCooldownNs"`
-	LeadTime      time.Duration      `json:"leadTimeNs"`
-	WebSockets    bool               `json:"websockets"`
-	Strategy      recommend.Strategy `json:"strategy"`
-
-	// CellCap and Threshold are the smallest of any node. IdleEviction is false if it is off on any.
-	CellCap      poller.Optional[uint64] `json:"cellCap"`
-	Threshold    poller.Optional[uint64] `json:"thresholdBytes"`
-	IdleEviction poller.Optional[bool]   `json:"idleEviction"`
-	// Routers are the nodes that are set to host no cells.
-	Routers int `json:"routers,omitzero"`
-
+	// Settings and Capacity are stored whole, under the names of their fields, so a new field needs no change here.
+	Settings recommend.Settings `json:"settings"`
+	Capacity recommend.Capacity `json:"capacity"`
+	// NodeMemoryBytes is the smallest memory limit, and IdleEviction is false if it is off, on any node that hosts cells.
+	NodeMemoryBytes poller.Optional[uint64]  `json:"nodeMemoryBytes"`
+	IdleEviction    poller.Optional[bool]    `json:"idleEviction"`
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Owner           apply.Owner              `json:"owner"`
 }
 
 // Hosts returns how many nodes carry cells in a fleet of some size.
-func (p *Profile) Hosts(size int) int { return max(size-p.Routers, 0) }
+func (p *Profile) Hosts(size int) int { return max(size-p.Capacity.Routers, 0) }
 
-func profileOf(view *fleet.View) Profile {
-	s := &view.Spec.Settings
-	p := Profile{
-		MinReplicas: s.MinReplicas, MaxReplicas: s.MaxReplicas,
-		CellsTarget: s.Targets.Cells, MemoryTarget: s.Targets.Memory, CPUTarget: s.Targets.CPU,
-		PeakTarget: s.Targets.Peak, LatencyTarget: s.Targets.Latency,
-		UpWindow: s.ScaleUp.Window, UpCooldown: s.ScaleUp.Cooldown,
-		DownWindow: s.ScaleDown.Window, DownCooldown: s.ScaleDown.Cooldown,
-		LeadTime: s.LeadTime, WebSockets: s.WebSockets, Strategy: s.Strategy,
-		CellCap: view.Advice.Load.CellCap, Threshold: view.Advice.Load.Threshold,
-		CostPerNodeHour: view.Spec.CostPerNodeHour, Owner: view.Spec.Owner,
+// fleetOf returns the fleet as one poll shows it.
+func fleetOf(view *fleet.View) Fleet {
+	spec, advice, assessment := &view.Spec, &view.Advice, &view.Advice.Assessment
+	f := Fleet{
+		Namespace: spec.ID.Namespace, Name: spec.ID.Name, Seen: pollTime(view), Size: assessment.Size.Or(advice.Current),
+		Live: Live{
+			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
+			SafeSize: advice.SafeSize, Doubts: advice.Doubts, SizeUnknown: !assessment.Size.IsKnown(),
+		},
+		Profile: Profile{Settings: spec.Settings, Capacity: assessment.Capacity, CostPerNodeHour: spec.CostPerNodeHour, Owner: spec.Owner},
 	}
-	for i := range view.Spec.Targets {
-		if limits := &view.Spec.Targets[i].Limits; limits.MaxResidentCells.Is(0) {
-			p.Routers++
-		} else if !p.IdleEviction.Is(false) {
-			p.IdleEviction = limits.IdleEviction.Else(p.IdleEviction)
-		}
+	for i := range spec.Targets {
+		f.Profile.addNode(&spec.Targets[i].Limits)
 	}
-	return p
+	return f
 }
 
-// Settings returns the policy's settings for the fleet, with defaults filled in.
-func (f *Fleet) Settings() recommend.Settings {
-	p := &f.Profile
-	return recommend.Settings{
-		Namespace: f.Namespace, Fleet: f.Name, MinReplicas: p.MinReplicas, MaxReplicas: p.MaxReplicas,
-		Targets: recommend.Targets{
-			Cells: p.CellsTarget, Memory: p.MemoryTarget, CPU: p.CPUTarget, Latency: p.LatencyTarget, Peak: p.PeakTarget,
-		},
-		ScaleUp:    recommend.Pace{Window: p.UpWindow, Cooldown: p.UpCooldown},
-		ScaleDown:  recommend.Pace{Window: p.DownWindow, Cooldown: p.DownCooldown},
-		WebSockets: p.WebSockets, Strategy: p.Strategy, LeadTime: p.LeadTime,
-	}.WithDefaults()
+func (p *Profile) addNode(limits *poller.Limits) {
+	if limits.MaxResidentCells.Is(0) {
+		return // A router hosts no cells.
+	}
+	if !p.IdleEviction.Is(false) {
+		p.IdleEviction = limits.IdleEviction.Else(p.IdleEviction)
+	}
+	if bytes, ok := limits.MemoryBytes.Get(); ok {
+		p.NodeMemoryBytes = poller.Known(min(bytes, p.NodeMemoryBytes.Or(bytes)))
+	}
 }
 
 // Period is what was recorded of one fleet over some time. Each list is in order of time.
@@ -106,6 +109,8 @@ type Period struct {
 	Advice   []Advice  `json:"advice"`
 	Resizes  []Resize  `json:"resizes"`
 	Findings []Finding `json:"findings"`
+	// Warnings are whole sentences about what could not be read.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Advice is one recommendation up or down, over the time that it pointed that way.
@@ -127,6 +132,8 @@ type Advice struct {
 	// Shedding and Queueing are how long the fleet did so while the advice stood.
 	Shedding time.Duration `json:"sheddingNs"`
 	Queueing time.Duration `json:"queueingNs"`
+	// DeclinedBy describes the calendar's floor that ended advice down, if one did.
+	DeclinedBy string `json:"declinedBy"`
 }
 
 // Resize is an observed change of a fleet's size.

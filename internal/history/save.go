@@ -10,7 +10,7 @@ import (
 const day = 24 * time.Hour
 
 // save adds a batch to the file.
-func (t transaction) save(ctx context.Context, b *batch) error {
+func (t transaction) save(ctx context.Context, b *batch, cluster string) error {
 	profile, err := json.Marshal(b.fleet.Profile)
 	if err != nil {
 		return err
@@ -19,20 +19,24 @@ func (t transaction) save(ctx context.Context, b *batch) error {
 	if err != nil {
 		return err
 	}
+	live, err := json.Marshal(b.fleet.Live)
+	if err != nil {
+		return err
+	}
 	var key int64
-	err = t.each(ctx, `INSERT INTO fleets (namespace, name, seen, size, open_advice, profile, state) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-		ON CONFLICT DO UPDATE SET seen = ?3, size = ?4, open_advice = ?5, profile = ?6, state = ?7 RETURNING id`,
-		[]any{b.fleet.Namespace, b.fleet.Name, b.fleet.Seen.UnixMilli(), b.fleet.Size, b.openID, string(profile), string(state)},
+	err = t.each(ctx, `INSERT INTO fleets (namespace, name, seen, size, open_advice, profile, state, cluster, live) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+		ON CONFLICT DO UPDATE SET seen = ?3, size = ?4, open_advice = ?5, profile = ?6, state = ?7, cluster = ?8, live = ?9 RETURNING id`,
+		[]any{b.fleet.Namespace, b.fleet.Name, b.fleet.Seen.UnixMilli(), b.fleet.Size, b.openID, string(profile), string(state), cluster, string(live)},
 		func(rows *sql.Rows) error { return rows.Scan(&key) })
 	if err != nil {
 		return err
 	}
 	for _, a := range b.Advice {
-		err := t.run(ctx, `INSERT INTO advice VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+		err := t.run(ctx, `INSERT INTO advice VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13)
 			ON CONFLICT DO UPDATE SET until = max(until, ?4), urgent = urgent OR ?7, to_size = ?9,
-				shedding_ms = shedding_ms + ?10, queueing_ms = queueing_ms + ?11, summary = ?12`,
+				shedding_ms = shedding_ms + ?10, queueing_ms = queueing_ms + ?11, summary = ?12, declined_by = ?13`,
 			key, a.Since.UnixMilli(), a.ID, max(a.Since.UnixMilli(), a.Until.UnixMilli()), a.Action, a.Reason, a.Urgent, a.From, a.To,
-			a.Shedding.Milliseconds(), a.Queueing.Milliseconds(), a.Summary)
+			a.Shedding.Milliseconds(), a.Queueing.Milliseconds(), a.Summary, a.DeclinedBy)
 		if err != nil {
 			return err
 		}

@@ -70,6 +70,10 @@ CREATE TABLE findings (
 	remedy   TEXT NOT NULL,
 	PRIMARY KEY (fleet, code, nth)
 ) STRICT, WITHOUT ROWID;`,
+	// From format 2 on, a block names its columns. Blocks of format 1 stay as they are.
+	`ALTER TABLE fleets ADD cluster TEXT NOT NULL DEFAULT '';
+	 ALTER TABLE fleets ADD live TEXT NOT NULL DEFAULT '{}';
+	 ALTER TABLE advice ADD declined_by TEXT NOT NULL DEFAULT '';`,
 }
 
 // Format is the version of the file that this release writes: its user_version.

@@ -17,7 +17,9 @@ type Options struct {
 	Dir string
 	// Retention is 90 days if it is 0.
 	Retention time.Duration
-	Logger    *slog.Logger
+	// Cluster is recorded with each fleet.
+	Cluster string
+	Logger  *slog.Logger
 }
 
 // Store records the daemon's polls. No fault of the disk or the file reaches
@@ -56,6 +58,9 @@ func Open(options Options) (*Store, error) {
 	go s.run(ctx, w)
 	return s, nil
 }
+
+// Cluster returns the name that is recorded with each fleet.
+func (s *Store) Cluster() string { return s.options.Cluster }
 
 // Resume returns what the policy last remembered of a fleet: the zero State if nothing.
 func (s *Store) Resume(id fleet.ID) recommend.State { return s.ledger.state(id) }

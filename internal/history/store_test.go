@@ -92,7 +92,7 @@ func TestUnknownIsNotZero(t *testing.T) {
 	f.Run(5 * time.Minute)
 
 	s := period(t, store, f).Samples
-	if len(s) != 4 || !s[0].PeakCells.Is(0) || s[0].Threshold.IsKnown() || !s[1].PeakCells.Is(600) || s[1].Complete == s[1].Observed ||
+	if len(s) != 4 || !s[0].PeakCells.Is(0) || s[0].Limits.MemoryBytes.IsKnown() || !s[1].PeakCells.Is(600) || s[1].Complete == s[1].Observed ||
 		s[2].PeakCells.IsKnown() || s[2].Observed != 0 || s[3].Start.Sub(s[2].End()) != time.Hour {
 		t.Errorf("want an idle, a partial and a silent sample, then a gap; got %+v", s)
 	}

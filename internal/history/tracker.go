@@ -13,9 +13,9 @@ import (
 type tracker struct {
 	// state is what Resume hands back.
 	state recommend.State
-	// sizeBefore is the size that an earlier process last saw, until a node first answers this one.
-	sizeBefore poller.Optional[int]
-	// openBefore is the advice that such a process left open, for as long.
+	// size is the last one known from a whole list of nodes, by this process or an earlier one.
+	size poller.Optional[int]
+	// openBefore is the advice that an earlier process left open, until a node first answers this one.
 	openBefore Advice
 	// covered is the end of the time that the polls so far stand for.
 	covered time.Time
@@ -40,9 +40,12 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 	span := t.recordLoad(view, now)
 	resized := t.recordResize(view, now)
 	if resized && t.openBefore.ID != "" && now.Sub(t.openBefore.Until) <= briefAbsence {
-		t.open = t.openBefore // The change is what closes it.
+		t.open = t.openBefore // If it closes now, the change is what closed it.
 	}
-	pressing = t.recordAdvice(view, now, span) || resized || pressing
+	// While no node answers, open advice waits, and resumes when one does.
+	if resized || view.Advice.Reason != recommend.ReasonNoData {
+		pressing = t.recordAdvice(view, now, span) || resized || pressing
+	}
 
 	for _, f := range view.Advice.Findings {
 		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Since: now, Until: now})
@@ -50,8 +53,10 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 	for _, f := range view.Advice.Muted {
 		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Since: now, Until: now})
 	}
-	id := view.Spec.ID
-	b.fleet = Fleet{Namespace: id.Namespace, Name: id.Name, Seen: now, Size: view.Advice.Current, Profile: profileOf(view)}
+	b.fleet = fleetOf(view)
+	if size, known := t.size.Get(); known {
+		b.fleet.Size, b.fleet.Live.SizeUnknown = size, false
+	}
 	t.state, b.state, b.openID = view.State, view.State, cmp.Or(t.open.ID, t.openBefore.ID)
 	return pressing
 }
@@ -78,9 +83,6 @@ func (t *tracker) recordLoad(view *fleet.View, now time.Time) time.Duration {
 
 func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Duration) (changed bool) {
 	advice := &view.Advice
-	if advice.Reason == recommend.ReasonNoData && advice.Resized == nil {
-		return false // Open advice resumes when a node answers.
-	}
 	t.openBefore = Advice{}
 	before := t.open
 	if before.ID != "" && (before.ID != advice.ID || !asks(advice.Action)) {
@@ -94,10 +96,10 @@ func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Durati
 			From: advice.Current, To: advice.Recommended.Or(advice.Current), Since: fromMillis(advice.Since.UnixMilli()), Until: now,
 		}
 		poll := t.open
-		if advice.Load.Shedding > 0 {
+		if advice.Assessment.Harm.Shedding > 0 {
 			poll.Shedding = span
 		}
-		if advice.Load.Queueing > 0 {
+		if advice.Assessment.Harm.Queueing > 0 {
 			poll.Queueing = span
 		}
 		t.unwritten.addAdvice(poll)
@@ -105,16 +107,16 @@ func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Durati
 	return t.open.ID != before.ID || t.open.To != before.To || t.open.Urgent != before.Urgent
 }
 
+// recordResize notes a change from one known size to another. A partial list of nodes shows no size.
 func (t *tracker) recordResize(view *fleet.View, now time.Time) (changed bool) {
-	resize := view.Advice.Resized
-	if before, ok := t.sizeBefore.Get(); ok && (resize != nil || view.Advice.Load.Answered > 0) {
-		t.sizeBefore = poller.Optional[int]{}
-		if resize == nil && before > 0 && before != view.Advice.Current {
-			resize = &recommend.Resize{From: before, To: view.Advice.Current}
-		}
+	size, known := view.Advice.Assessment.Size.Get()
+	if !known || view.Observation.Stale != "" {
+		return false
 	}
-	if resize != nil {
-		t.unwritten.Resizes = append(t.unwritten.Resizes, Resize{At: now, From: resize.From, To: resize.To})
+	before := t.size.Or(size)
+	t.size = poller.Known(size)
+	if size != before {
+		t.unwritten.Resizes = append(t.unwritten.Resizes, Resize{At: now, From: before, To: size})
 	}
-	return resize != nil
+	return size != before
 }

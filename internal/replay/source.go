@@ -44,7 +44,7 @@ func FromHistory(ctx context.Context, source history.Source, name string, period
 	if err != nil {
 		return Input{}, err
 	}
-	cellCap, threshold := chosen.Limits.MaxResidentCells.Else(f.Profile.CellCap), chosen.Limits.Threshold().Else(f.Profile.Threshold)
+	cellCap, threshold := chosen.Limits.MaxResidentCells.Else(f.Profile.Capacity.Cells), chosen.Limits.Threshold().Else(f.Profile.Capacity.MemoryBytes)
 	if !cellCap.IsKnown() && !threshold.IsKnown() {
 		return Input{}, fmt.Errorf("%s has no known limit to replay against; give --max-resident-cells or --memory", f.ID())
 	}

@@ -41,8 +41,8 @@ func Charts(profile *history.Profile, samples []history.Sample, targets recommen
 		}
 		return c, fullest
 	}
-	cells, byCells := load("Resident cells", 1, targets.Cells, func(s *history.Sample) (_, _ limited) { return s.PeakCells, s.CellCap })
-	memory, byMemory := load("Memory, MiB", 1<<20, targets.Memory, func(s *history.Sample) (_, _ limited) { return s.PeakMemory, s.Threshold })
+	cells, byCells := load("Resident cells", 1, targets.Cells, func(s *history.Sample) (_, _ limited) { return s.PeakCells, s.Limits.Cells })
+	memory, byMemory := load("Memory, MiB", 1<<20, targets.Memory, func(s *history.Sample) (_, _ limited) { return s.PeakMemory, s.Limits.MemoryBytes })
 	charts := []*chart.Chart{cells, sizeChart(samples, from, to)}
 	if byMemory > byCells {
 		return slices.Insert(charts, 1, memory)
@@ -82,7 +82,7 @@ func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time
 	c.SetNow(to)
 	actual, expected := c.Add("peak", chart.Area, chart.Blue), c.Add("forecast", chart.Dashes, chart.Purple)
 	for i := range samples {
-		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.CellCap, fleet.Profile.Threshold).Demand().Get(); ok {
+		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.Capacity.Cells, fleet.Profile.Capacity.MemoryBytes).Demand().Get(); ok {
 			actual.Set(samples[i].Start, samples[i].End(), demand*unit)
 		}
 	}

@@ -29,7 +29,7 @@ func (e *evidence) doubt(f *Fleet, size int) string {
 			}
 			return fmt.Sprintf("the finding %s is open", finding.Code)
 		}
-		if finding.Code == "join_blocked" && !e.fleet.Profile.Threshold.IsKnown() {
+		if finding.Code == "join_blocked" && !e.fleet.Profile.Capacity.MemoryBytes.IsKnown() {
 			return fmt.Sprintf("a node lacked memory headroom at %s and no threshold is known", layout.Moment(finding.Until))
 		}
 	}

@@ -30,8 +30,8 @@ func (e *evidence) examine() {
 	}
 	e.samples = history.Between(e.recorded.Samples, e.from, e.to)
 	// A fleet with no node listed has no limits; those that it last had still say what its load needed.
-	for i := len(e.samples) - 1; i >= 0 && !e.fleet.Profile.CellCap.IsKnown() && !e.fleet.Profile.Threshold.IsKnown(); i-- {
-		if e.fleet.Profile.CellCap, e.fleet.Profile.Threshold = e.samples[i].CellCap, e.samples[i].Threshold; e.samples[i].Observed > 0 {
+	for i := len(e.samples) - 1; i >= 0 && !e.fleet.Profile.Capacity.Cells.IsKnown() && !e.fleet.Profile.Capacity.MemoryBytes.IsKnown(); i-- {
+		if e.fleet.Profile.Capacity.Cells, e.fleet.Profile.Capacity.MemoryBytes = e.samples[i].Limits.Cells, e.samples[i].Limits.MemoryBytes; e.samples[i].Observed > 0 {
 			break
 		}
 	}

@@ -65,7 +65,7 @@ func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string)
 	var full float64 // In nodes, each at its limit.
 	for i := range samples {
 		s := &samples[i]
-		full = max(full, ratio(s.PeakCells, s.CellCap), ratio(s.PeakMemory, s.Threshold))
+		full = max(full, ratio(s.PeakCells, s.Limits.Cells), ratio(s.PeakMemory, s.Limits.MemoryBytes))
 		if e.settings.Targets.CPU > 0 {
 			full = max(full, float64(s.PeakCPU.Or(0))/1000)
 		}

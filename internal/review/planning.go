@@ -63,7 +63,7 @@ func (e *evidence) plan(ctx context.Context, f *Fleet, samples []history.Sample)
 }
 
 func (e *evidence) compare(ctx context.Context, p *Planning, samples []history.Sample) error {
-	in := replay.Recorded(samples, e.fleet.Settings(), e.fleet.Profile.CellCap, e.fleet.Profile.Threshold)
+	in := replay.Recorded(samples, e.fleet.Settings(), e.fleet.Profile.Capacity.Cells, e.fleet.Profile.Capacity.MemoryBytes)
 	demand, err := replay.NewDemand(in.Points, 1)
 	if err != nil {
 		return err

@@ -31,12 +31,12 @@ func (n need) nodes() int {
 func (e *evidence) needOf(s *history.Sample) need {
 	limits, targets := &e.fleet.Profile, e.settings.Targets
 	n := need{
-		cells:  recommend.Load{Cells: s.PeakCells, CellCap: limits.CellCap}.NodesAt(targets).Or(0),
-		memory: recommend.Load{MemoryBytes: s.PeakMemory, Threshold: limits.Threshold}.NodesAt(targets).Or(0),
+		cells:  recommend.Load{Cells: s.PeakCells, CellCap: limits.Capacity.Cells}.NodesAt(targets).Or(0),
+		memory: recommend.Load{MemoryBytes: s.PeakMemory, Threshold: limits.Capacity.MemoryBytes}.NodesAt(targets).Or(0),
 	}
 	for _, hosts := range [...]*int{&n.cells, &n.memory} {
 		if *hosts > 0 {
-			*hosts += limits.Routers // They count toward the size, and carry nothing.
+			*hosts += limits.Capacity.Routers // They count toward the size, and carry nothing.
 		}
 	}
 	if perNode := uint64(targets.CPU) * 10; perNode > 0 {
@@ -63,7 +63,7 @@ func (e *evidence) standing(f *Fleet) (poller.Optional[int], string) {
 	}
 
 	reason := e.explainPeak(&e.samples[e.busiest()])
-	if routers := e.fleet.Profile.Routers; routers > 0 {
+	if routers := e.fleet.Profile.Capacity.Routers; routers > 0 {
 		reason += fmt.Sprintf(" That counts %s.", english.Plural(routers, "router", ""))
 	}
 	size := e.settings.Bound(needed, f.Current)
@@ -108,7 +108,7 @@ func (e *evidence) busiest() int {
 // fullness is the nodes that a sample's peak fills to their target, as a fraction.
 func (e *evidence) fullness(s *history.Sample) float64 {
 	targets := e.settings.Targets
-	return 100 * max(ratio(s.PeakCells, e.fleet.Profile.CellCap)/float64(targets.Cells), ratio(s.PeakMemory, e.fleet.Profile.Threshold)/float64(targets.Memory))
+	return 100 * max(ratio(s.PeakCells, e.fleet.Profile.Capacity.Cells)/float64(targets.Cells), ratio(s.PeakMemory, e.fleet.Profile.Capacity.MemoryBytes)/float64(targets.Memory))
 }
 
 // ratio is 0 when either is unknown.
@@ -124,10 +124,10 @@ func (e *evidence) explainPeak(s *history.Sample) string {
 	switch n.nodes() {
 	case n.cells:
 		return fmt.Sprintf("The peak of %s resident cells needs %s, at %d%% of %s cells each.",
-			layout.Count(s.PeakCells), nodes(n.cells), targets.Cells, layout.Count(limits.CellCap))
+			layout.Count(s.PeakCells), nodes(n.cells), targets.Cells, layout.Count(limits.Capacity.Cells))
 	case n.memory:
 		return fmt.Sprintf("The peak of %s of memory needs %s, at %d%% of a %s threshold each.",
-			layout.Bytes(s.PeakMemory), nodes(n.memory), targets.Memory, layout.Bytes(limits.Threshold))
+			layout.Bytes(s.PeakMemory), nodes(n.memory), targets.Memory, layout.Bytes(limits.Capacity.MemoryBytes))
 	}
 	return fmt.Sprintf("The peak of CPU use, at %s, needs %s at %d%% each.", layout.Moment(e.local(s.Start)), nodes(n.cpu), targets.CPU)
 }

@@ -14,9 +14,19 @@ import (
 // not be merged: one replica may have seen the peak that another missed.
 const HistoryPath = "/api/v1/history"
 
+// HistoryFormat is the format of the bodies at [HistoryPath]. A client refuses
+// any other, so it stays as it is while the bodies only gain keys and columns.
+const HistoryFormat = 1
+
+// NamedColumns, as the parameter "columns", asks for every column of each sample.
+// Without it a daemon gives those that its first release had.
+const NamedColumns = "named"
+
 // Catalog is the body at [HistoryPath] with no fleet named. With one, the body is a [history.Period].
 type Catalog struct {
-	Format   int             `json:"format"`
+	Format int `json:"format"`
+	// Cluster is the daemon's --cluster.
+	Cluster  string          `json:"cluster"`
 	Fleets   []history.Fleet `json:"fleets"`
 	Warnings []string        `json:"warnings"`
 }
@@ -36,8 +46,8 @@ func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
 		return nil, err
 	case body.Format == 0:
 		return nil, fmt.Errorf("%s is not celld-exporter: its answer has no history", r.Client)
-	case body.Format != history.Format:
-		return nil, fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, history.Format)
+	case body.Format != HistoryFormat:
+		return nil, fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, HistoryFormat)
 	}
 	r.Warnings = nil
 	for _, warning := range body.Warnings {
@@ -49,6 +59,7 @@ func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
 // Period implements [history.Source].
 func (r *RemoteHistory) Period(ctx context.Context, id fleet.ID, from, to time.Time) (history.Period, error) {
 	return Get[history.Period](ctx, r.Client, HistoryPath, url.Values{
-		"namespace": {id.Namespace}, "fleet": {id.Name}, "from": {from.UTC().Format(time.RFC3339Nano)}, "to": {to.UTC().Format(time.RFC3339Nano)},
+		"namespace": {id.Namespace}, "fleet": {id.Name}, "columns": {NamedColumns},
+		"from": {from.UTC().Format(time.RFC3339Nano)}, "to": {to.UTC().Format(time.RFC3339Nano)},
 	})
 }

@@ -16,10 +16,12 @@ func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
 	ctx, query := r.Context(), r.URL.Query()
 	if !query.Has("fleet") {
 		s.flush(ctx)
-		answer(ctx, s, w, web.Catalog{Format: history.Format, Warnings: warnings(s.Store.Fault(), nil)}, func(reader *history.Reader, body *web.Catalog) (err error) {
-			body.Fleets, err = reader.Fleets(ctx)
+		catalog := web.Catalog{Format: web.HistoryFormat, Cluster: s.Store.Cluster(), Warnings: warnings(s.Store.Fault(), nil)}
+		err := s.open(ctx, func(reader *history.Reader) (err error) {
+			catalog.Fleets, err = reader.Fleets(ctx)
 			return err
 		})
+		answer(w, catalog, err)
 		return
 	}
 	from, errFrom := time.Parse(time.RFC3339, query.Get("from"))
@@ -29,14 +31,20 @@ func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "from and to must be RFC 3339 times, in order, and no further apart than two of a review's longest period", http.StatusBadRequest)
 		return
 	}
-	answer(ctx, s, w, history.Period{}, func(reader *history.Reader, body *history.Period) (err error) {
-		*body, err = reader.Period(ctx, fleet.ID{Namespace: query.Get("namespace"), Name: query.Get("fleet")}, from, to)
+	var period history.Period
+	err := s.open(ctx, func(reader *history.Reader) (err error) {
+		period, err = reader.Period(ctx, fleet.ID{Namespace: query.Get("namespace"), Name: query.Get("fleet")}, from, to)
 		return err
 	})
+	if query.Get("columns") == web.NamedColumns {
+		answer(w, period, err)
+	} else {
+		answer(w, period.FormatOne(), err)
+	}
 }
 
-func answer[T any](ctx context.Context, s *site, w http.ResponseWriter, body T, fill func(*history.Reader, *T) error) {
-	if err := s.open(ctx, func(r *history.Reader) error { return fill(r, &body) }); err != nil {
+func answer[T any](w http.ResponseWriter, body T, err error) {
+	if err != nil {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}

@@ -3,8 +3,8 @@
 //
 // A [Fleet] runs in virtual time and is determined by its [Config]. It counts
 // cells and does not follow single ones. [Fleet.Observe] gives what a poll
-// would find, [Serve] gives the same over HTTP, and a [Loop] puts the policy
-// and an approver around it.
+// would find, [Serve] gives the same over HTTP, [Fleet.Truth] gives what really
+// happened, and a [Loop] puts the policy and an approver around it.
 package sim
 
 import (
@@ -36,6 +36,8 @@ type Config struct {
 	Kubernetes bool
 	// BootTime passes between asking for a node and its first answer. The default is 30s.
 	BootTime time.Duration
+	// DrainTime passes between a stop signal and the process's exit. The default is 30s.
+	DrainTime time.Duration
 	// Undeclared hides every limit from the exporter.
 	Undeclared bool
 	// Imbalance is the most that the load balancer favours or slights any node, as a share.
@@ -78,10 +80,11 @@ type App struct {
 	// Turnover is how long a cell stays in use, 20m by default. Resident cells
 	// never move, so this is also how slowly a new node takes up its share.
 	Turnover time.Duration
-	// Dip is how long the cells of a drained node stay dormant. The default is 1m.
+	// Dip is how long the cells of a node that drained or crashed stay dormant. The
+	// default is 1m. Pinned cells have none, because their clients reconnect at once.
 	Dip time.Duration
 
-	// EmptyMemory is what a node with no cells uses. The default is 48 MiB.
+	// EmptyMemory is a node's baseline: what it uses with no cells. The default is 48 MiB.
 	EmptyMemory Bytes
 	// CellMemory is what each resident cell adds. The default is 3 MiB.
 	CellMemory Bytes
@@ -94,7 +97,11 @@ type App struct {
 	PageCache, ActiveCache Bytes
 
 	// WebSocketsPerCell are held by each cell in use, and each is a descriptor too.
+	// Below 1 it is the share of cells that hold one. A cell with a WebSocket is
+	// pinned: celld can neither evict nor shed it.
 	WebSocketsPerCell float64
+	// Hibernating sockets pin no cell, though /state counts them like any other.
+	Hibernating bool
 
 	// Requests is the fleet's requests a second. The default is one for every ten cells of Demand.
 	Requests Curve
@@ -110,6 +117,8 @@ type Fault struct {
 	Firewalled bool
 	// CrashAfter is how long each process lasts before it fences itself.
 	CrashAfter time.Duration
+	// Backoff is how long a crashed process stays down. The default is 2m.
+	Backoff time.Duration
 	// LatchEvery and LatchFor give a recurring burst of memory that alone passes the threshold.
 	LatchEvery, LatchFor time.Duration
 	// ExtraTraffic makes a hot node: at 1, it gets twice what its peers get.
@@ -127,6 +136,7 @@ func (c Config) withDefaults() Config {
 		c.Start = Epoch()
 	}
 	c.BootTime = cmp.Or(c.BootTime, 30*time.Second)
+	c.DrainTime = cmp.Or(c.DrainTime, 30*time.Second)
 	c.Celld, c.App = c.Celld.withDefaults(), c.App.withDefaults()
 	return c
 }
@@ -148,4 +158,12 @@ func (a App) withDefaults() App {
 	a.EmptyMemory = cmp.Or(a.EmptyMemory, 48*MiB)
 	a.CellMemory = cmp.Or(a.CellMemory, 3*MiB)
 	return a
+}
+
+// pinnedShare is the share of the cells in use that are pinned.
+func (a *App) pinnedShare() float64 {
+	if a.Hibernating {
+		return 0
+	}
+	return min(a.WebSocketsPerCell, 1)
 }

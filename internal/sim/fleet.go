@@ -18,16 +18,29 @@ const longestStep = 15 * time.Second
 type Fleet struct {
 	mu     sync.Mutex
 	config Config
+	// random draws from source, which a copy of the fleet copies.
+	source rand.PCG
 	random *rand.Rand
 	now    time.Time
 	// nodes are in the order of their ordinals.
 	nodes []*node
 
-	demand, requests float64
-	// unserved is the demand that no node could admit.
-	unserved float64
-	sleepers []sleepers
+	traffic
+	owner
+}
 
+// traffic is what is asked of a fleet, and what has come of it.
+type traffic struct {
+	demand, requests float64
+	// homeless is the demand that no node had room for in the last step.
+	homeless cells
+	sleepers []sleepers
+	// coldStarts and refused count requests since the start.
+	coldStarts, refused float64
+}
+
+// owner is what a fleet's owner is doing to it.
+type owner struct {
 	swappingUntil time.Time
 	rollout       string
 	phase         recommend.Phase
@@ -36,7 +49,8 @@ type Fleet struct {
 // New returns a fleet at its start.
 func New(config Config) *Fleet {
 	config = config.withDefaults()
-	f := &Fleet{config: config, random: rand.New(rand.NewPCG(config.Seed, 0)), now: config.Start}
+	f := &Fleet{config: config, source: *rand.NewPCG(config.Seed, 0), now: config.Start}
+	f.random = rand.New(&f.source)
 	for range config.Nodes {
 		n := f.add()
 		n.start(f.now)
@@ -45,10 +59,22 @@ func New(config Config) *Fleet {
 	f.drawDemand()
 	f.place()
 	for _, n := range f.nodes {
-		n.dormant, n.admitted = 3*n.active, 0
+		n.dormant, n.admitted = 3*n.occupied(), 0
 	}
 	f.sample(longestStep)
 	return f
+}
+
+// Copy returns a fleet that goes on from here on its own, to try what a change would do.
+func (f *Fleet) Copy() *Fleet {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	c := &Fleet{config: f.config, source: f.source, now: f.now, traffic: f.traffic, owner: f.owner}
+	c.random, c.sleepers = rand.New(&c.source), slices.Clone(f.sleepers)
+	for _, n := range f.nodes {
+		c.nodes = append(c.nodes, new(*n))
+	}
+	return c
 }
 
 // Now returns the fleet's virtual time.
@@ -68,8 +94,9 @@ func (f *Fleet) advanceTo(t time.Time) {
 	for f.now.Before(t) {
 		step := min(t.Sub(f.now), longestStep)
 		f.now = f.now.Add(step)
-		f.runProcesses(step)
+		f.runProcesses()
 		f.moveCells(step)
+		f.rotate(step)
 		f.sample(step)
 		f.openGates()
 	}
@@ -86,7 +113,7 @@ func (f *Fleet) Resize(size int) {
 	for f.size() > max(size, 0) {
 		n := f.nextRemoved()
 		n.leaving = true
-		n.stop(f.now)
+		f.stop(n)
 	}
 }
 
@@ -97,11 +124,23 @@ func (f *Fleet) Surge(d time.Duration) {
 	f.add().surgeUntil = f.now.Add(d)
 }
 
-// SetFault replaces the fault of the node with that ordinal, which must exist.
+// SetFault replaces the fault of the node with that ordinal, if there is one.
 func (f *Fleet) SetFault(ordinal int, fault Fault) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.nodes[slices.IndexFunc(f.nodes, func(n *node) bool { return n.ordinal == ordinal })].fault = fault
+	if n := f.node(ordinal); n != nil {
+		n.fault = fault
+	}
+}
+
+// Restart drains the node with that ordinal, if there is one, and starts it
+// again. Unlike [Fleet.RollingRestart], Kubernetes reports no rollout.
+func (f *Fleet) Restart(ordinal int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if n := f.node(ordinal); n != nil {
+		f.stop(n)
+	}
 }
 
 // ChangeApp edits the application or its traffic, with no restart.
@@ -137,7 +176,7 @@ func (f *Fleet) Recreate() {
 	defer f.mu.Unlock()
 	for _, n := range f.nodes {
 		n.replacing = true
-		n.stop(f.now)
+		f.stop(n)
 	}
 }
 
@@ -155,19 +194,14 @@ func (f *Fleet) Report(rollout string, phase recommend.Phase) {
 	f.rollout, f.phase = rollout, phase
 }
 
-// Truth is what the simulator knows, and a poll may not show.
-type Truth struct {
-	// Size is the number of nodes asked for, and Ready the number in the load balancer.
-	Size, Ready int
-	// Demand is the cells that want to be resident, and Unserved those that no node admits.
-	Demand, Unserved int
-}
-
-// Truth returns the facts to judge advice by.
-func (f *Fleet) Truth() Truth {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return Truth{Size: f.size(), Ready: f.readyNodes(), Demand: int(count(f.demand)), Unserved: int(count(f.unserved))}
+// node returns nil if no node has that ordinal.
+func (f *Fleet) node(ordinal int) *node {
+	for _, n := range f.nodes {
+		if n.ordinal == ordinal {
+			return n
+		}
+	}
+	return nil
 }
 
 // add boots a node under the lowest free ordinal.

@@ -188,7 +188,8 @@ func TestAnUnreadyJoinerTakesOverflow(t *testing.T) {
 	f := sim.New(config)
 	f.Resize(3)
 	f.Advance(time.Minute)
-	equal(t, "truth", f.Truth(), sim.Truth{Size: 3, Ready: 2, Demand: 1300})
+	equal(t, "ready", f.Truth().Ready, 2)
+	equal(t, "unserved", f.Truth().Unserved, 0)
 	equal(t, "the joiner's cells", state(f, 2).Occupied, 100)
 }
 

@@ -12,8 +12,6 @@ const (
 	// activationTime and evictionTime turn a rate of cells into the number that a poll finds in flight.
 	activationTime = 250 * time.Millisecond
 	evictionTime   = 400 * time.Millisecond
-	// askingShare of the cells that found no room have a request waiting at any moment.
-	askingShare = 0.1
 	// requestCPU is the CPU time that a request takes.
 	requestCPU = 5 * time.Millisecond
 	// idleLatency is the p95 on an idle node. It stretches as CPUs fill, which more nodes relieve.
@@ -53,7 +51,7 @@ func (f *Fleet) sample(step time.Duration) {
 			busyCPUs: f.requests * share * requestCPU.Seconds(),
 			missed:   f.random.Float64() < f.config.MissedPolls,
 		}
-		n.waiting = f.waiting(n, share)
+		n.waiting = f.waiting(n)
 		if f.now.Before(f.swappingUntil) {
 			n.swapping = min(count(n.occupied()), 8)
 			n.publishes += float64(n.swapping)
@@ -62,16 +60,17 @@ func (f *Fleet) sample(step time.Duration) {
 	}
 }
 
-func (f *Fleet) waiting(n *node, share float64) uint64 {
+func (f *Fleet) waiting(n *node) uint64 {
 	switch {
+	case n.queued >= 0.5:
+		// Each request waits out the deadline, behind those that an eviction is under way for.
+		return n.evicting + uint64(math.Ceil(n.queued*deadline.Seconds()/revisit.Seconds()))
 	case !n.ready:
 		return 0
-	case f.unserved >= 1:
-		return uint64(math.Ceil(f.unserved * share * askingShare))
 	case n.latched() && n.dormant >= 1:
 		return 1 // A dormant cell wakes on its owner, whatever room its peers have.
-	case n.occupied() > n.cap()-1:
-		return n.evicting // Ordinary turnover: each cell waits for the idle one that it evicts.
+	case n.atCap():
+		return n.evicting // Ordinary turnover: each cell waits for the one that it evicts.
 	case f.random.Float64() < f.config.BriefWaits:
 		return 1
 	}

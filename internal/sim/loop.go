@@ -19,7 +19,8 @@ const (
 // Its fields may be changed between polls.
 type Loop struct {
 	Fleet *Fleet
-	// Settings.PollInterval is the time between polls. The default is 15s.
+	// Settings reach the policy as they are, since its defaults depend on the fleet.
+	// Their PollInterval is the time between polls. The default is 15s.
 	Settings recommend.Settings
 	// Approval is how long advice must point one way before it is followed, at its size then.
 	Approval time.Duration
@@ -44,7 +45,7 @@ type Poll struct {
 
 // Step polls the fleet, follows the advice if that is due, and runs the fleet until the next poll.
 func (l *Loop) Step() Poll {
-	settings := l.Settings.WithDefaults()
+	settings := l.Settings
 	settings.PollInterval = cmp.Or(settings.PollInterval, 15*time.Second)
 
 	poll := Poll{Time: l.Fleet.Now(), Observation: l.Fleet.Observe(), Truth: l.Fleet.Truth()}

@@ -1,16 +1,14 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 )
 
-const (
-	drainTime = 30 * time.Second
-	// crashBackoff is how long a supervisor waits before it restarts a crashed process.
-	crashBackoff = 2 * time.Minute
-)
+// crashBackoff is how long a supervisor waits before it restarts a crashed process.
+const crashBackoff = 2 * time.Minute
 
 type stage int
 
@@ -47,8 +45,13 @@ type process struct {
 	started time.Time
 	ready   bool
 
-	// Resident cells are active or idle. Dormant cells are owned but not resident.
-	active, idle, dormant float64
+	// Resident cells are pinned, active or idle: in use with a WebSocket, in use
+	// without one, or not in use. Dormant cells are owned but not resident.
+	pinned, active, idle, dormant float64
+	// reconnecting are the dormant cells whose WebSocket clients wait for room on this node.
+	reconnecting float64
+	// queued are the cells that wait with no eviction under way for them.
+	queued float64
 	// admitted and evicted are the cells that came and went in the last step.
 	admitted, evicted float64
 
@@ -61,71 +64,79 @@ type process struct {
 
 func (n *node) wanted() bool { return !n.leaving && n.surgeUntil.IsZero() }
 
-func (n *node) occupied() float64 { return n.active + n.idle }
+func (n *node) occupied() float64 { return n.pinned + n.active + n.idle }
 
 func (n *node) start(now time.Time) { n.process = process{stage: running, started: now} }
 
-func (n *node) stop(now time.Time) {
+func (f *Fleet) stop(n *node) {
 	if n.stage == running {
-		n.stage, n.until, n.ready = draining, now.Add(drainTime), false
+		n.stage, n.until, n.ready = draining, f.now.Add(f.config.DrainTime), false
 	}
 }
 
 // crash loses the process. Its cells are taken over as requests come for them.
-func (n *node) crash(now time.Time, selfFenced bool) {
-	n.process = process{stage: booting, until: now.Add(crashBackoff)}
+func (f *Fleet) crash(n *node, selfFenced bool) {
+	f.putToSleep(n, nil)
+	n.process = process{stage: booting, until: f.now.Add(cmp.Or(n.fault.Backoff, crashBackoff))}
 	n.restarts++
 	n.selfFenced = selfFenced
 }
 
 // runProcesses boots, crashes, drains and restarts nodes.
-func (f *Fleet) runProcesses(step time.Duration) {
+func (f *Fleet) runProcesses() {
 	for _, n := range f.nodes {
 		n.admitted, n.evicted = 0, 0
 		if !n.surgeUntil.IsZero() && !f.now.Before(n.surgeUntil) {
 			n.leaving = true
-			n.stop(f.now)
+			f.stop(n)
 		}
 		switch {
 		case n.fault.Dead || n.fault.Hung:
+			f.putToSleep(n, nil)
 			n.process = process{stage: booting, until: f.now.Add(f.config.BootTime)}
 		case n.stage == booting && !n.leaving && !f.now.Before(n.until):
 			n.celld = f.config.Celld
 			n.start(f.now)
 		case n.stage == draining:
-			f.drain(n, step)
+			f.drain(n)
 		case n.stage == running && n.fault.CrashAfter > 0 && f.now.Sub(n.started) >= n.fault.CrashAfter:
-			n.crash(f.now, true)
+			f.crash(n, true)
 		case n.stage == running && n.rss > float64(n.celld.Memory):
-			n.crash(f.now, false)
+			f.crash(n, false)
 		}
 	}
 	f.nodes = slices.DeleteFunc(f.nodes, func(n *node) bool { return n.leaving && n.stage == booting })
 	f.continueRollingRestart()
 }
 
-// drain hands cells to peers with headroom. With no such peer the node keeps
-// them until its deadline. Either way they stay dormant until a request comes.
-func (f *Fleet) drain(n *node, step time.Duration) {
-	successors := f.countNodes((*node).canSucceed)
-	left := n.until.Sub(f.now)
-	if left > 0 && successors == 0 {
-		return
+// drain gives every cell to one peer: of those with headroom, the one with the
+// fewest residents. Its cap is not consulted. With no such peer the node keeps
+// its cells until its deadline, and they are then taken over as after a crash.
+func (f *Fleet) drain(n *node) {
+	successor := f.emptiest((*node).canSucceed)
+	if owned := n.occupied() + n.dormant; successor != nil && owned > 0 {
+		f.putToSleep(n, successor)
+		successor.dormant += owned
+		successor.reconnecting += n.pinned + n.reconnecting
+		n.handedOff += owned
+		n.countEvictions(n.occupied())
+		n.pinned, n.active, n.idle, n.dormant, n.reconnecting = 0, 0, 0, 0, 0
 	}
-	share := float64(step) / float64(max(left, 0)+step)
-	owned := share * (n.occupied() + n.dormant)
-	for _, peer := range f.nodes {
-		if peer.canSucceed() {
-			peer.dormant += owned / float64(successors)
-		}
-	}
-	f.sleepers = append(f.sleepers, sleepers{cells: share * n.active, until: f.now.Add(f.config.App.Dip)})
-	n.handedOff += owned
-	n.dormant -= share * n.dormant
-	n.evict(share * n.occupied())
-	if left <= 0 {
+	if !f.now.Before(n.until) {
+		f.putToSleep(n, nil)
 		n.process = process{stage: booting, until: f.now.Add(f.config.BootTime)}
 	}
+}
+
+// emptiest returns the matching node with the fewest residents, or nil.
+func (f *Fleet) emptiest(match func(*node) bool) *node {
+	var emptiest *node
+	for _, n := range f.nodes {
+		if (emptiest == nil || n.occupied() < emptiest.occupied()) && match(n) {
+			emptiest = n
+		}
+	}
+	return emptiest
 }
 
 func (n *node) canSucceed() bool { return n.stage == running && !n.latched() && n.headroom }
@@ -142,7 +153,7 @@ func (f *Fleet) continueRollingRestart() {
 	}
 	if next != nil {
 		next.outdated, next.replacing = false, true
-		next.stop(f.now)
+		f.stop(next)
 	}
 }
 

@@ -47,9 +47,10 @@ func (f *Fleet) target(n *node) poller.Target {
 
 func (c *Celld) limits() poller.Limits {
 	limits := poller.Limits{
-		MemoryBytes:  poller.Known(uint64(c.Memory)),
-		MilliCPUs:    poller.Known(1000 * c.CPUs),
-		IdleEviction: poller.Known(!c.KeepIdle),
+		MemoryBytes:   poller.Known(uint64(c.Memory)),
+		MilliCPUs:     poller.Known(1000 * c.CPUs),
+		IdleEviction:  poller.Known(!c.KeepIdle),
+		ReadinessGate: poller.Known(!c.NoGate),
 	}
 	if c.MaxResidentCells > 0 {
 		limits.MaxResidentCells = poller.Known(c.MaxResidentCells)
@@ -85,6 +86,14 @@ func (n *node) failure() *poller.Failure {
 	return nil
 }
 
+// sockets include those of clients that wait for room.
+func (n *node) sockets(app *App) float64 {
+	if app.Hibernating {
+		return n.active * app.WebSocketsPerCell
+	}
+	return (n.pinned + n.reconnecting) * max(app.WebSocketsPerCell, 1)
+}
+
 func (n *node) state(app *App) *poller.State {
 	known := func(amount float64) poller.Optional[uint64] { return poller.Known(count(amount)) }
 	occupied := count(n.occupied())
@@ -93,7 +102,7 @@ func (n *node) state(app *App) *poller.State {
 	restoring := n.starting + n.waiting
 	activating := min(restoring, permits)
 	capacityWaiting := min(n.waiting, permits)
-	sockets := n.active * app.WebSocketsPerCell
+	sockets := n.sockets(app)
 	var releasing uint64
 	if n.stage == draining {
 		releasing = n.evicting

@@ -1,0 +1,68 @@
+package sim
+
+import "math"
+
+// Truth is what the simulator knows, and a poll may not show.
+type Truth struct {
+	// Size is the number of nodes asked for, and Ready the number in the load balancer.
+	Size, Ready int
+	// Demand is the cells that want to be resident, and Unserved those of them that have no slot.
+	// Dormant are those that have yet to wake after a drain or a crash.
+	Demand, Unserved, Dormant int
+	// ColdStarts counts the requests so far that were served by evicting a cell
+	// in use, and Refused those that found no room and failed.
+	ColdStarts, Refused int
+}
+
+// Truth returns the facts to judge advice by.
+func (f *Fleet) Truth() Truth {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	unserved, awake := f.homeless.pinned+f.homeless.active, f.awake()
+	for _, n := range f.nodes {
+		unserved += n.reconnecting
+	}
+	return Truth{
+		Size: f.size(), Ready: f.readyNodes(),
+		Demand: int(count(f.demand)), Unserved: int(count(unserved)), Dormant: int(count(f.demand - awake.pinned - awake.active)),
+		ColdStarts: int(count(f.coldStarts)), Refused: int(count(f.refused)),
+	}
+}
+
+// NodeTruth is what the simulator knows of one node, whether or not it answers.
+type NodeTruth struct {
+	Name string
+	// Running is false while the node boots, drains or is dead.
+	Running, Ready bool
+	// Shedding is true while a latch is held, and Refusing while cells wait with no eviction under way for them.
+	Shedding, Refusing bool
+	// Cells are the residents, and Cap is the most that there can be; it is infinite with no cap.
+	Cells, Cap float64
+	// Baseline is the memory that no eviction frees, and Memory is that with the cells'.
+	// At Line the node sheds or, with shedding off, is killed.
+	Baseline, Memory, Line float64
+	// BusyCPUs is what its requests ask for, which may be more than its CPUs.
+	BusyCPUs, CPUs float64
+}
+
+// Nodes returns the facts of each node, in the order of [Fleet.Observe].
+func (f *Fleet) Nodes() []NodeTruth {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	app := &f.config.App
+	nodes := make([]NodeTruth, len(f.nodes))
+	for i, n := range f.nodes {
+		threshold, hard := n.celld.lines()
+		if math.IsInf(hard, 1) {
+			hard = float64(n.celld.Memory)
+		}
+		baseline := n.overhead(app) + float64(app.ActiveCache)
+		nodes[i] = NodeTruth{
+			Name: n.name, Running: n.stage == running, Ready: n.ready, Shedding: n.latched(), Refusing: n.queued >= 0.5,
+			Cells: n.occupied(), Cap: n.cap(),
+			Baseline: baseline, Memory: baseline + n.occupied()*float64(app.CellMemory), Line: min(threshold, hard),
+			BusyCPUs: n.busyCPUs, CPUs: float64(n.celld.CPUs),
+		}
+	}
+	return nodes
+}

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
+
+	"github.com/alecthomas/kong"
 
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/status"
@@ -11,15 +14,19 @@ import (
 )
 
 type statusCmd struct {
-	Server string `placeholder:"URL" help:"Ask the daemon at this URL, which knows the past, instead of polling once."`
+	Server string `placeholder:"URL" help:"Ask the daemon at this URL, which knows the past, instead of polling once. --fleet then picks one of its fleets."`
 	Output format `enum:"text,json" default:"text" help:"The format: ${enum}."`
 
 	Fleets  fleetFlags   `embed:""`
 	Latency latencyFlags `embed:""`
 }
 
-func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger) error {
+func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger, line *kong.Context) error {
 	report, err := c.report(ctx, logger)
+	// The variable of that name is the daemon's, and would hide fleets from a status run beside it.
+	if err == nil && slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "fleet" }) {
+		report, err = report.Only(c.Fleets.Config.Fleet)
+	}
 	if err != nil {
 		return err
 	}

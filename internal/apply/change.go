@@ -39,9 +39,7 @@ func (o Owner) Change(r Request) *Change {
 	if err != nil || len(edits) == 0 {
 		return nil
 	}
-	if o.Namespace = cmp.Or(o.Namespace, r.Namespace); o.ClusterScoped {
-		o.Namespace = ""
-	}
+	o = o.in(r.Namespace)
 	change := &Change{
 		Owner: poller.Known(o.Resource),
 		Field: poller.Known(edits[0].field),
@@ -55,6 +53,21 @@ func (o Owner) Change(r Request) *Change {
 	command, undo := o.kubectl(edits)
 	change.Command, change.Undo = poller.Known(command), poller.Known(undo)
 	return change
+}
+
+// in returns the owner with its namespace settled, given the fleet's.
+func (o Owner) in(namespace string) Owner {
+	if o.Namespace = cmp.Or(o.Namespace, namespace); o.ClusterScoped {
+		o.Namespace = ""
+	}
+	return o
+}
+
+// Only returns an owner whose Change moves one of an autoscaler's bounds and nothing else.
+func (o Owner) Only(bound Bound) Owner {
+	o.Path, o.Unset, o.Scale, o.HelmValue = bound.Path, bound.Unset, false, ""
+	o.Floor, o.Ceiling = Bound{}, Bound{}
+	return o
 }
 
 // edit changes one field.

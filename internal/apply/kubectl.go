@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"al.essio.dev/pkg/shellescape"
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 )
 
 // operation is one step of a JSON Patch.
@@ -45,9 +45,5 @@ func (o Owner) jsonPatch(operations []operation) string {
 }
 
 func (o Owner) commandLine(verb string, flags ...string) string {
-	words := []string{"kubectl"}
-	if o.Namespace != "" {
-		words = append(words, "-n", o.Namespace)
-	}
-	return shellescape.QuoteCommand(append(append(words, verb, o.Resource), flags...))
+	return remedy.Kubectl(o.Namespace, append([]string{verb, o.Resource}, flags...)...)
 }

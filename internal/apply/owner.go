@@ -32,6 +32,8 @@ type Owner struct {
 	// Floor and Ceiling take the place of Path under an autoscaler.
 	Floor   Bound `json:"floor,omitzero"`
 	Ceiling Bound `json:"ceiling,omitzero"`
+	// Pause, where it is set, keeps the autoscaler from following Floor and Ceiling.
+	Pause Pause `json:"pause,omitzero"`
 	// ManagedBy names the tool, such as Argo CD, that would revert a change made in the cluster.
 	ManagedBy string `json:"managedBy,omitempty"`
 	// HelmValue is the chart value that renders Path, where the chart is a known one.
@@ -45,6 +47,25 @@ type Bound struct {
 	Value int  `json:"value"`
 	Unset bool `json:"unset,omitempty"`
 }
+
+// Pause is an annotation that holds a KEDA ScaledObject back.
+type Pause struct {
+	Hold Hold `json:"hold"`
+	// ScaledObject and Target, which it resizes, are each a resource and name. Target may be unknown.
+	ScaledObject string `json:"scaledObject"`
+	Target       string `json:"target,omitempty"`
+}
+
+// Hold is the name of an annotation by which KEDA is paused.
+type Hold string
+
+// KEDA's annotations.
+const (
+	Paused         Hold = "autoscaling.keda.sh/paused"          // KEDA leaves the size alone.
+	PausedReplicas Hold = "autoscaling.keda.sh/paused-replicas" // KEDA keeps the size at the annotation's value.
+	PausedScaleOut Hold = "autoscaling.keda.sh/paused-scale-out"
+	PausedScaleIn  Hold = "autoscaling.keda.sh/paused-scale-in"
+)
 
 var resourceAndName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9.-]*/[^/\s]+$`)
 

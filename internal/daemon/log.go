@@ -2,8 +2,10 @@ package daemon
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -64,12 +66,16 @@ func (l *adviceLog) write(a *fleet.Advice) {
 }
 
 func (l *adviceLog) writeAdvice(a *fleet.Advice) {
-	attrs := []slog.Attr{
+	attrs := []slog.Attr{slog.String("headline", a.Headline)}
+	if len(a.Steps) > 0 {
+		attrs = append(attrs, slog.String("steps", inOneLine(a.Steps)))
+	}
+	attrs = append(attrs,
 		slog.String("id", a.ID), slog.Time("since", a.Since),
 		slog.String("action", string(a.Action)), slog.String("reason", string(a.Reason)), slog.Bool("urgent", a.Urgent),
 		slog.Int("current", a.Current), count("recommended", a.Recommended), count("required", a.Required),
 		slog.String("summary", a.Summary),
-	}
+	)
 	if a.Blocked != nil {
 		attrs = append(attrs, slog.String("blocked", string(a.Blocked.Reason)))
 	}
@@ -77,6 +83,14 @@ func (l *adviceLog) writeAdvice(a *fleet.Advice) {
 		attrs = append(attrs, slog.String("command", a.Apply.Command.Or("")))
 	}
 	l.record(a, level(a.Urgent), "recommendation", attrs...)
+}
+
+func inOneLine(steps []fleet.Step) string {
+	lines := make([]string, len(steps))
+	for i, step := range steps {
+		lines[i] = strings.TrimSpace(fmt.Sprintf("%d. %s %s", i+1, step.Text, step.Command.Or("")))
+	}
+	return strings.Join(lines, " ")
 }
 
 func (l *adviceLog) record(a *fleet.Advice, level slog.Level, message string, attrs ...slog.Attr) {

@@ -3,10 +3,10 @@ package daemon
 import (
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -39,7 +39,7 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	var recommendation recommend.Recommendation
 	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
 	t.action = recommendation.Action
-	view := fleet.View{Spec: spec, Observation: obs, Advice: advice(spec, recommendation), State: t.state}
+	view := fleet.View{Spec: spec, Observation: obs, Advice: steps.Advise(spec, snapshot, recommendation), State: t.state}
 	if t.opts.leading() {
 		t.log.write(&view.Advice)
 	}
@@ -58,15 +58,4 @@ func observe(opts *Options, spec fleet.Spec, snapshot poller.Snapshot) recommend
 		}
 	}
 	return obs
-}
-
-// advice adds the way to follow a recommendation. Nodes go one at a time, so
-// the command for a planned removal of several takes the next step only.
-func advice(spec fleet.Spec, r recommend.Recommendation) fleet.Advice {
-	if r.Action == recommend.Hold {
-		return fleet.Advice{Recommendation: r}
-	}
-	to := max(r.Recommended.Or(r.Current), r.Current-1)
-	change := spec.Owner.Change(apply.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: to})
-	return fleet.Advice{Recommendation: r, Apply: change}
 }

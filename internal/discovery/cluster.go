@@ -34,7 +34,9 @@ type Found struct {
 	HiddenSettings string
 	// Least and Most are the sizes that the owner accepts, whatever the configuration says.
 	Least, Most Bound
-	Owner       apply.Owner
+	// Ceiling is an autoscaler's. It counts as the maximum too, but a person can raise it.
+	Ceiling Bound
+	Owner   apply.Owner
 	// OwnerFor completes an owner that the configuration names with what the
 	// cluster knows of it, such as its present value. It may be nil.
 	OwnerFor func(configured apply.Owner) apply.Owner
@@ -43,11 +45,11 @@ type Found struct {
 }
 
 // PodSources say where the pods' port and each of their limits came from, or why one is unknown.
-type PodSources struct{ Port, Cap, Memory, Threshold, CPUs, IdleEviction string }
+type PodSources struct{ Port, Cap, Memory, Threshold, CPUs, IdleEviction, ReadinessGate string }
 
 // Bound is a limit on a fleet's size. The zero Bound is none.
 type Bound struct {
 	Replicas int
-	// Field is the one of the owner's that demands it.
-	Field string
+	// Source names the field that demands it, and that field's object.
+	Source string
 }

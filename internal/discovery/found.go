@@ -30,7 +30,8 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	}
 	spec := m.spec(found.ID, slices.Clone(found.Targets), layers)
 	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
-	spec.Workload.HiddenLimit = hiddenLimit(found, entry, spec.Targets)
+	spec.Workload.HiddenLimit = cmp.Or(hiddenLimit(found, entry, spec.Targets), found.Workload.HiddenLimit)
+	spec.MaxAccepted, spec.MaxBesidesCeiling = found.Most.Replicas, maxBesidesCeiling(found, merged)
 	spec.Origins = podOrigins(found, layers)
 
 	// Only an entry outranks the owner that was found, and defaults count where none was.
@@ -47,15 +48,28 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 func ownerBounds(found Found, configured config.Settings) (layers config.Layers) {
 	if least := found.Least; least.Replicas > configured.MinReplicas.Or(1) {
 		layers = append(layers, config.Layer{
-			Settings: config.Settings{MinReplicas: poller.Known(least.Replicas)}, Source: least.Field + " of " + found.Source,
+			Settings: config.Settings{MinReplicas: poller.Known(least.Replicas)}, Source: least.Source,
 		})
 	}
-	if most := found.Most; most.Replicas > 0 && most.Replicas < configured.MaxReplicas.Or(math.MaxInt) {
-		layers = append(layers, config.Layer{
-			Settings: config.Settings{MaxReplicas: poller.Known(most.Replicas)}, Source: most.Field + " of " + found.Source,
-		})
+	most := found.Most
+	if ceiling := found.Ceiling; ceiling.Replicas > 0 && ceiling.Replicas < cmp.Or(most.Replicas, math.MaxInt) {
+		most = ceiling
+	}
+	if most.Replicas > 0 && most.Replicas < configured.MaxReplicas.Or(math.MaxInt) {
+		layers = append(layers, config.Layer{Settings: config.Settings{MaxReplicas: poller.Known(most.Replicas)}, Source: most.Source})
 	}
 	return layers
+}
+
+// maxBesidesCeiling returns the maximum that would be left if an autoscaler's ceiling were lifted, or 0 for none.
+func maxBesidesCeiling(found Found, configured config.Settings) int {
+	most := found.Most.Replicas
+	// An operator's ceiling is among its settings too.
+	if found.Settings.MaxReplicas.Is(found.Ceiling.Replicas) && configured.MaxReplicas.Is(found.Ceiling.Replicas) {
+		return most
+	}
+	limit := configured.MaxReplicas.Or(most)
+	return min(limit, cmp.Or(most, limit))
 }
 
 // hiddenLimit says why the limits that are known may not be the ones that bind.

@@ -121,5 +121,6 @@ func limitsOver(own, lower poller.Limits) poller.Limits {
 		MaxRSSBytes:      own.MaxRSSBytes.Else(lower.MaxRSSBytes),
 		MilliCPUs:        own.MilliCPUs.Else(lower.MilliCPUs),
 		IdleEviction:     own.IdleEviction.Else(lower.IdleEviction),
+		ReadinessGate:    own.ReadinessGate.Else(lower.ReadinessGate),
 	}
 }

@@ -131,7 +131,7 @@ func TestAPodsMemoryLimitBeatsADefaultThreshold(t *testing.T) {
 
 func TestNoMinimumIsBelowTheLeastThatTheOwnerAccepts(t *testing.T) {
 	found := prodChat()
-	found.Settings, found.Least = config.Settings{}, Bound{3, "spec.durability"}
+	found.Settings, found.Least = config.Settings{}, Bound{3, "spec.durability of WorkerApp"}
 	for configuration, want := range map[string]string{
 		"{}": "3 from spec.durability of WorkerApp",
 		"fleets: [{name: chat, namespace: prod, autoscaling: {minReplicas: 1}}]": "3 from spec.durability of WorkerApp",
@@ -147,7 +147,7 @@ func TestNoMinimumIsBelowTheLeastThatTheOwnerAccepts(t *testing.T) {
 
 func TestNoMaximumIsAboveTheMostThatTheOwnerAccepts(t *testing.T) {
 	found := prodChat()
-	found.Settings, found.Most = config.Settings{}, Bound{100, "spec.replicas"}
+	found.Settings, found.Most = config.Settings{}, Bound{100, "spec.replicas of WorkerApp"}
 	for configuration, want := range map[string]string{
 		"{}": "100 from spec.replicas of WorkerApp",
 		"fleets: [{name: chat, namespace: prod, autoscaling: {maxReplicas: 101}}]": "100 from spec.replicas of WorkerApp",

@@ -88,6 +88,12 @@ type Column struct {
 // Code is text to copy exactly.
 type Code struct{ Label, Language, Text string }
 
+// Steps is a numbered list of things to do.
+type Steps []Step
+
+// Step is a few sentences, and the shell command that carries them out, if there is one.
+type Step struct{ Text, Command string }
+
 // Figure is a chart. Only HTML shows it.
 type Figure struct{ *chart.Chart }
 
@@ -105,6 +111,9 @@ func (Table) Kind() string { return "table" }
 
 // Kind implements [Block].
 func (Code) Kind() string { return "code" }
+
+// Kind implements [Block].
+func (Steps) Kind() string { return "steps" }
 
 // Kind implements [Block].
 func (Figure) Kind() string { return "figure" }

@@ -30,11 +30,15 @@ func writeMarkdownBlock(out io.Writer, block Block) {
 	case Paragraph:
 		fmt.Fprintf(out, "\n%s\n", escape(b.Text))
 	case Code:
-		fence := "```"
-		for strings.Contains(b.Text, fence) {
-			fence += "`"
+		fmt.Fprintf(out, "\n%s\n\n%s", escape(b.Label), fenced("", b.Language, b.Text))
+	case Steps:
+		for i, step := range b {
+			number := fmt.Sprintf("%d. ", i+1)
+			fmt.Fprintf(out, "\n%s%s\n", number, escape(step.Text))
+			if step.Command != "" {
+				fmt.Fprint(out, "\n", fenced(strings.Repeat(" ", len(number)), "sh", step.Command))
+			}
 		}
-		fmt.Fprintf(out, "\n%s\n\n%s%s\n%s\n%s\n", escape(b.Label), fence, b.Language, strings.TrimRight(b.Text, "\n"), fence)
 	case Facts:
 		fmt.Fprintln(out)
 		for _, f := range b {
@@ -58,6 +62,16 @@ func writeMarkdownBlock(out io.Writer, block Block) {
 			fmt.Fprintln(out, "|")
 		}
 	}
+}
+
+// fenced returns a block of code, each of whose lines is indented.
+func fenced(indent, language, code string) string {
+	fence := "```"
+	for strings.Contains(code, fence) {
+		fence += "`"
+	}
+	block := fence + language + "\n" + strings.TrimRight(code, "\n") + "\n" + fence
+	return indent + strings.ReplaceAll(block, "\n", "\n"+indent) + "\n"
 }
 
 var (

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"strings"
 
@@ -80,8 +81,10 @@ func (t *textWriter) block(block Block) {
 		t.wrap("", b.Text, b.Tone)
 	case Code:
 		t.wrap("", b.Label, Plain)
-		for line := range strings.SplitSeq(strings.TrimRight(b.Text, "\n"), "\n") {
-			t.line("    " + t.paint(printable(line), Notice))
+		t.code("    ", b.Text)
+	case Steps:
+		for i, step := range b {
+			t.step(fmt.Sprintf("%3d. ", i+1), step)
 		}
 	case Facts:
 		var rows [][]Phrase
@@ -95,6 +98,23 @@ func (t *textWriter) block(block Block) {
 			head[i] = Phrase{Text: strings.ToUpper(column.Name), Tone: Quiet}
 		}
 		t.grid(b.Columns, append([][]Phrase{head}, b.Rows...))
+	}
+}
+
+func (t *textWriter) code(indent, text string) {
+	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
+		t.line(indent + t.paint(printable(line), Notice))
+	}
+}
+
+func (t *textWriter) step(number string, step Step) {
+	lead, indent := number, strings.Repeat(" ", len(number))
+	for _, line := range fold(printable(step.Text), t.Width-len(indent)) {
+		t.line(lead + line)
+		lead = indent
+	}
+	if step.Command != "" {
+		t.code(indent+"  ", step.Command)
 	}
 }
 

@@ -18,11 +18,17 @@ import (
 type autoscaler struct {
 	target reference
 	// owner names the object, with its floor and ceiling.
-	owner      apply.Owner
-	paused     bool
+	owner apply.Owner
+	// pauses are the annotations that hold a ScaledObject back, the strongest first.
+	pauses     []apply.Hold
 	unfiltered []string
 	// failure is why an HPA cannot resize its target.
 	failure string
+}
+
+// stopped reports whether the autoscaler is paused in both directions, and so has no HPA.
+func (a autoscaler) stopped() bool {
+	return slices.Contains(a.pauses, apply.PausedReplicas) || slices.Contains(a.pauses, apply.Paused)
 }
 
 const (
@@ -50,12 +56,16 @@ func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
 
 func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
 	f, annotations := fields(object.Object), object.GetAnnotations()
-	paused, _ := strconv.ParseBool(annotations["autoscaling.keda.sh/paused"])
 	a := &autoscaler{
 		target: referenceTo(cmp.Or(f.text("spec.scaleTargetRef.apiVersion"), "apps/v1"),
 			cmp.Or(f.text("spec.scaleTargetRef.kind"), "Deployment"), f.text("spec.scaleTargetRef.name")),
-		owner:  scaledObjectKind.owner(object.GetNamespace(), object.GetName(), managerOf(object)),
-		paused: paused || annotations["autoscaling.keda.sh/paused-replicas"] != "",
+		owner: scaledObjectKind.owner(object.GetNamespace(), object.GetName(), managerOf(object)),
+	}
+	for _, hold := range []apply.Hold{apply.PausedReplicas, apply.Paused, apply.PausedScaleOut, apply.PausedScaleIn} {
+		value := annotations[string(hold)]
+		if on, _ := strconv.ParseBool(value); on || hold == apply.PausedReplicas && value != "" {
+			a.pauses = append(a.pauses, hold)
+		}
 	}
 	a.owner.Floor, a.owner.Ceiling = f.bound(kedaFloor, 0), f.bound(kedaCeiling, 100)
 	for _, trigger := range f.list("spec.triggers") {
@@ -94,7 +104,7 @@ func (s *snapshot) autoscalers() map[namespaced]autoscaler {
 			a := *each.items[key]
 			target := namespaced{key.Namespace, a.target}
 			other, taken := index[target]
-			if taken && a.paused && !other.paused && a.owner.Resource != other.owner.Resource {
+			if taken && a.stopped() && !other.stopped() && a.owner.Resource != other.owner.Resource {
 				continue // The one that runs is the one that would revert a change.
 			}
 			a.failure = cmp.Or(a.failure, other.failure)

@@ -87,7 +87,7 @@ func (c *Cluster) Run(ctx context.Context) {
 	}
 	settle := sync.OnceFunc(func() { close(c.settled) })
 	log := healthLog{logger: c.options.Logger}
-	var started startedEnvironments
+	var started startups
 	// Observed memory changes with no event from the cluster.
 	refresh := time.NewTicker(5 * time.Second)
 	defer refresh.Stop()

@@ -18,10 +18,11 @@ const (
 	thresholdVariable = "CELLD_MAX_RSS_MB"
 	idleVariable      = "CELLD_IDLE_EVICT_S"
 	drainVariable     = "CELLD_SHUTDOWN_TOTAL_MS"
+	gateVariable      = "CELLD_READY_FLEET_GATE_MS"
 )
 
 func wanted(name string) bool {
-	return slices.Contains([]string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable}, name)
+	return slices.Contains([]string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable, gateVariable}, name)
 }
 
 // variable is an entry of a container's env, or an assignment in its command.
@@ -94,7 +95,7 @@ const (
 )
 
 // environment is a pod's variables.
-type environment struct{ listen, cap, threshold, idle, drain setting }
+type environment struct{ listen, cap, threshold, idle, drain, gate setting }
 
 // environmentReader works out the variables of one pod.
 type environmentReader struct {
@@ -105,18 +106,17 @@ type environmentReader struct {
 	secretsAreCredentials bool
 }
 
-// read prefers what was read before to a ConfigMap that has changed or gone since: a container reads it only once.
+// read keeps each value that was known before, whatever has become of its ConfigMap since.
 func (r environmentReader) read(before environment) environment {
 	read := func(name string, before setting) setting {
-		now := r.lookup(name)
-		if (now.certainty == outdated || now.certainty == hidden) && before.source != "" {
+		if before.source != "" && before.certainty != hidden {
 			return before
 		}
-		return now
+		return r.lookup(name)
 	}
 	return environment{
 		read(listenVariable, before.listen), read(capVariable, before.cap), read(thresholdVariable, before.threshold),
-		read(idleVariable, before.idle), read(drainVariable, before.drain),
+		read(idleVariable, before.idle), read(drainVariable, before.drain), read(gateVariable, before.gate),
 	}
 }
 
@@ -172,26 +172,6 @@ func (r environmentReader) inConfigMap(variable, name, key string, optional bool
 		return setting{}
 	}
 	return setting{set, m.values[key], fmt.Sprintf("%s in ConfigMap %s", variable, name)}
-}
-
-// startedEnvironments remembers each running container's variables from one look at the cluster to the next.
-type startedEnvironments struct{ before, now map[containerRun]environment }
-
-type containerRun struct {
-	pod     objectKey
-	started int64
-}
-
-// turn forgets the containers that have not been read since the last turn.
-func (e *startedEnvironments) turn() { e.before, e.now = e.now, map[containerRun]environment{} }
-
-func (e *startedEnvironments) read(r environmentReader) environment {
-	run := containerRun{objectKey{Namespace: r.namespace, Name: r.pod.name}, r.pod.started}
-	env := r.read(e.before[run])
-	if r.pod.container.usesConfigMap() {
-		e.now[run] = env
-	}
-	return env
 }
 
 func (c *container) usesConfigMap() bool {

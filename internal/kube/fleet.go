@@ -28,6 +28,8 @@ type Fleet struct {
 	ScaleTarget ScaleTarget
 	// Rival, when not empty, says what would fight a new autoscaler.
 	Rival string
+	// Occupant names the autoscaler that is already aimed at the fleet, unless it is the one that we print.
+	Occupant string
 
 	direct apply.Owner
 	// doubt says why one of the pods' limits is unknown though they may well set it.
@@ -39,12 +41,12 @@ type assembler struct {
 	*snapshot
 	autoscalers map[namespaced]autoscaler
 	guard       *guard
-	started     *startedEnvironments
+	started     *startups
 	// taken holds the addresses of pods that are not on their way out.
 	taken map[string]bool
 }
 
-func (s *snapshot) fleets(started *startedEnvironments, views []fleet.View) []Fleet {
+func (s *snapshot) fleets(started *startups, views []fleet.View) []Fleet {
 	started.turn()
 	a := assembler{s, s.autoscalers(), s.guard(views), started, map[string]bool{}}
 	for _, p := range s.pods.items {
@@ -81,10 +83,14 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	f.Source = "Kubernetes"
 	if len(g.owners) > 0 {
 		o := g.owners[0]
-		f.Settings, f.Source, f.Least, f.Most = o.object.settings, o.String(), o.object.least, o.most
+		f.Settings, f.Source = o.object.settings, o.String()
 		if a.custom[o.groupKind()].in(g.namespace).state == forbidden {
 			f.HiddenSettings = fmt.Sprintf("the exporter may not read %s, which may set a minimum size", o)
 		}
+	}
+	f.Least, f.Most = g.bounds()
+	if ceiling := f.Owner.Ceiling; ceiling.Path != "" {
+		f.Ceiling = discovery.Bound{Replicas: ceiling.Value, Source: ceiling.Path + " of " + f.Owner.Resource}
 	}
 	if g.workload != nil {
 		f.Selector = g.workload.selector
@@ -92,7 +98,10 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	if o, _ := operatorByLabel(f.Labels); o != nil {
 		f.OperatorLabel = o.label
 	}
-	f.ScaleTarget, f.Rival = g.scaleTarget(sizing)
+	f.ScaleTarget, f.Rival = g.scaleTarget()
+	if name := sizing.autoscaler.Name; name != scaledObjectKind.resource()+"/"+ScaledObjectName(f.ScaleTarget.Name) {
+		f.Occupant = name
+	}
 	return f
 }
 
@@ -103,15 +112,17 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 		if p.ip == "" || p.status.Terminating && a.taken[p.ip] {
 			continue
 		}
-		env := a.started.read(environmentReader{p, g.namespace, a.configMaps, len(g.owners) > 0})
+		start := a.started.read(environmentReader{p, g.namespace, a.configMaps, len(g.owners) > 0}, g.workload)
+		env := start.environment
 		port, portSource := p.container.port(hints.or(p.hints).port, env)
-		target, from := p.target(port, env)
+		target, from := p.target(port, start)
 		from.Port = portSource
 		if !slices.Contains(f.Ports, port) {
 			f.Ports = append(f.Ports, port)
 		}
 		f.Targets, f.doubt = append(f.Targets, target), cmp.Or(f.doubt, env.doubt())
 		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env.threshold.doubt())
+		f.Workload.HiddenLimit = cmp.Or(f.Workload.HiddenLimit, p.unsettledLimit(start))
 		if p.created >= newest {
 			f.PodSources, newest = from, p.created
 		}

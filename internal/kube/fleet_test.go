@@ -19,6 +19,12 @@ const (
 	scaledApp  = `celld-operator.io/v1alpha1/WorkerApp: {metadata: {name: app}, spec: {replicas: 3, autoscaling: {enabled: true, minReplicas: 4}}}`
 )
 
+// scaledObject returns a ScaledObject of 2 to 10 pods for StatefulSet chat.
+func scaledObject(annotations string) string {
+	return `keda.sh/v1alpha1/ScaledObject: {metadata: {name: so, annotations: {` + annotations + `}},
+		spec: {scaleTargetRef: {kind: StatefulSet, name: chat}, minReplicaCount: 2, maxReplicaCount: 10}}`
+}
+
 func TestWhichContainerIsCelld(t *testing.T) {
 	for _, c := range []struct{ meta, containers, want string }{
 		{``, `{name: proxy}, {name: celld}`, "celld"},
@@ -55,9 +61,8 @@ func TestTwoWorkloadsOfOneNameAreTwoFleets(t *testing.T) {
 
 func TestOwnerWithLessToGoOn(t *testing.T) {
 	const (
-		appLabel     = `celld-operator.io/workerapp: app`
-		scaledObject = `keda.sh/v1alpha1/ScaledObject: {metadata: {name: so}, spec: {scaleTargetRef: {kind: StatefulSet, name: chat}, minReplicaCount: 2}}`
-		kedaHPA      = `autoscaling/v2/HorizontalPodAutoscaler: {metadata: {name: keda-hpa-so, ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: so, controller: true}]},
+		appLabel = `celld-operator.io/workerapp: app`
+		kedaHPA  = `autoscaling/v2/HorizontalPodAutoscaler: {metadata: {name: keda-hpa-so, ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: so, controller: true}]},
 			spec: {scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: chat}, maxReplicas: 9}}`
 	)
 	for _, c := range []struct {
@@ -68,7 +73,7 @@ func TestOwnerWithLessToGoOn(t *testing.T) {
 		{"statefulsets.apps", []string{running("chat-0", "", "")}, "chat: none"},
 		{"statefulsets.apps", []string{running("chat-0", "labels: {"+appLabel+"}", ""), scaledApp}, "app: workerapps.celld-operator.io/app spec.autoscaling.maxReplicas"},
 		{"workerapps.celld-operator.io", []string{statefulSet(ownedByApp, "", "")}, "app: workerapps.celld-operator.io/app spec.replicas"},
-		{"workerapps.celld-operator.io", []string{statefulSet(ownedByApp, "", ""), scaledObject}, "app: workerapps.celld-operator.io/app spec.autoscaling.maxReplicas"},
+		{"workerapps.celld-operator.io", []string{statefulSet(ownedByApp, "", ""), scaledObject("")}, "app: workerapps.celld-operator.io/app spec.autoscaling.maxReplicas"},
 		{"celldfleets.celld.eric.dev", []string{statefulSet("", "celld.eric.dev/fleet-uid: u", "")}, "chat: celldfleets.celld.eric.dev/chat spec.replicas"},
 		{"scaledobjects.keda.sh", []string{statefulSet("", "", ""), kedaHPA}, "chat: scaledobjects.keda.sh/so spec.maxReplicaCount"},
 		{"nodes", []string{statefulSet("", "celld.eric.dev/fleet-uid: u", ""), `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: joined, uid: u}, spec: {replicas: 2}}`},
@@ -109,8 +114,8 @@ func TestAPausedAutoscalerGivesWayToOneThatRuns(t *testing.T) {
 			ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: chat-advice, controller: true}]}, ` + target, "scaledobjects.keda.sh/chat-advice", true},
 	} {
 		f := newWorld(t, statefulSet("", "", ""), paused, c.other).fleet()
-		if f.Owner.Resource != c.want || f.Workload.Autoscaler.Paused != c.paused || (f.Rival == "") != c.paused {
-			t.Errorf("got the owner %s, the rival %q and %+v; want %s", f.Owner.Resource, f.Rival, f.Workload.Autoscaler, c.want)
+		if f.Owner.Resource != c.want || f.Workload.Autoscaler.Paused != c.paused || (f.Occupant == "") != c.paused {
+			t.Errorf("got the owner %s, the occupant %q and %+v; want %s", f.Owner.Resource, f.Occupant, f.Workload.Autoscaler, c.want)
 		}
 	}
 }
@@ -127,7 +132,7 @@ func TestAPausedAutoscalerOwnsACelldFleetOnlyInExternalMode(t *testing.T) {
 }
 
 func TestAConfiguredOwnerGainsWhatTheClusterKnows(t *testing.T) {
-	f := newWorld(t, statefulSet(ownedByApp, "", ""), scaledApp).fleet()
+	f := newWorld(t, statefulSet(ownedByApp, "", ""), scaledApp, scaledObject("")).fleet()
 	if got := f.ownerFor(apply.Owner{Resource: "workerapp/app", Path: "spec.autoscaling.minReplicas"}); got.Floor.Value != 4 || !got.Ceiling.Unset {
 		t.Errorf("got %+v, want the floor at its present value", got)
 	}
@@ -167,10 +172,14 @@ func TestAScaledObjectsNameFitsKEDAsLimit(t *testing.T) {
 
 func TestAutoscalingWithNoKEDA(t *testing.T) {
 	w := newWorld(t, statefulSet(ownedByApp, "", ""), scaledApp)
-	for state, want := range map[watchState]bool{live: false, forbidden: false, notInstalled: true} {
+	for state, want := range map[watchState]bool{live: true, forbidden: false, notInstalled: true} {
 		w.setHealth("scaledobjects.keda.sh", health{state: state})
 		if got := w.fleet().Workload.Autoscaler; got.Missing != want || !got.IgnoredReplicas.Is(3) {
 			t.Errorf("with ScaledObjects in state %d: got %+v", state, got)
+		}
+		// Only the StatefulSet's own size adds pods then.
+		if got := w.fleet().Owner.Resource; (got == "statefulsets.apps/chat") != want {
+			t.Errorf("with ScaledObjects in state %d, the owner is %s", state, got)
 		}
 	}
 }

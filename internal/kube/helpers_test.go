@@ -16,7 +16,7 @@ import (
 type world struct {
 	informers
 	t       *testing.T
-	started startedEnvironments
+	started startups
 }
 
 func newWorld(t *testing.T, objects ...string) *world {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -30,13 +29,13 @@ type operator struct {
 	// sizesQuota is true when the operator grows its ResourceQuota along with the fleet.
 	sizesQuota bool
 	// most is the largest size that the resource's schema accepts, if it has one.
-	most discovery.Bound
+	most int
 	read func(fields, *customResource)
 }
 
 var operators = []operator{
 	workerAppIn("celld-operator.io"),
-	{kind: kind{"celld-operator.io", "v1alpha1", "Tenant", true}, path: "spec.nodes", sizesQuota: true, read: readPhase},
+	{kind: kind{"celld-operator.io", "v1alpha1", "Tenant", true}, path: "spec.nodes", sizesQuota: true, most: 64, read: readTenant},
 	labelledFleetIn("celld.eric.dev"),
 	{kind: kind{"platform.celld.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", read: readReadyCondition},
 	// These are the groups of two operators' earlier releases.
@@ -52,8 +51,7 @@ func workerAppIn(group string) operator {
 func labelledFleetIn(group string) operator {
 	return operator{
 		kind: kind{group, "v1alpha1", "CelldFleet", false}, label: group + "/fleet-uid", labelIsUID: true,
-		path: "spec.replicas", scale: true, limitsFixed: true, read: readLabelledFleet,
-		most: discovery.Bound{Replicas: 100, Field: "the limit on spec.replicas"},
+		path: "spec.replicas", scale: true, limitsFixed: true, read: readLabelledFleet, most: 100,
 	}
 }
 
@@ -87,7 +85,8 @@ type customResource struct {
 	// waitingOn is what a rollout waits for.
 	waitingOn string
 	settings  config.Settings
-	least     discovery.Bound
+	// least is the smallest size that the resource accepts, and the field that demands it.
+	least apply.Bound
 	// floor and ceiling have paths while the operator's own autoscaling is on.
 	floor, ceiling apply.Bound
 	// external is true when the operator leaves the size to whatever writes /scale.
@@ -104,7 +103,15 @@ func (o operator) trim(object *unstructured.Unstructured) *customResource {
 	return r
 }
 
-func readPhase(f fields, r *customResource) { r.phase = recommend.Phase(f.text("status.phase")) }
+func readTenant(f fields, r *customResource) { r.least = leastForDurability(f, "spec.app.durability") }
+
+// leastForDurability is three under fleet durability, which a WorkerApp and a Tenant refuse on fewer nodes.
+func leastForDurability(f fields, path string) apply.Bound {
+	if f.text(path) == "fleet" {
+		return apply.Bound{Path: path, Value: 3}
+	}
+	return apply.Bound{}
+}
 
 const (
 	workerAppFloor   = "spec.autoscaling.minReplicas"
@@ -112,7 +119,7 @@ const (
 )
 
 func readWorkerApp(f fields, r *customResource) {
-	readPhase(f, r)
+	r.phase = recommend.Phase(f.text("status.phase"))
 	r.waitingOn = f.text("status.rollout.waitingOn")
 	r.settings = config.Settings{
 		WebSockets:  f.flag("spec.websockets"),
@@ -125,9 +132,7 @@ func readWorkerApp(f fields, r *customResource) {
 	if milliseconds, ok := f.positive("spec.autoscaling.targets.p95LatencyMs").Get(); ok {
 		r.settings.LatencyTarget = poller.Known(time.Duration(milliseconds) * time.Millisecond)
 	}
-	if f.text("spec.durability") == "fleet" {
-		r.least = discovery.Bound{Replicas: 3, Field: "spec.durability"}
-	}
+	r.least = leastForDurability(f, "spec.durability")
 	if f.flag("spec.autoscaling.enabled").Is(true) {
 		r.floor, r.ceiling = f.bound(workerAppFloor, 2), f.bound(workerAppCeiling, 10)
 	}
@@ -145,7 +150,7 @@ func readLabelledFleet(f fields, r *customResource) {
 		r.phase = "MaintenancePaused"
 	}
 	const zones = "spec.placement.azCount"
-	r.least = discovery.Bound{Replicas: f.number(zones).Or(0), Field: zones}
+	r.least = f.bound(zones, 0)
 	switch f.text("spec.capacity.mode") {
 	case "ScaleOut", "Automatic":
 		r.floor, r.ceiling = f.bound("spec.capacity.minReplicas", 3), f.bound("spec.capacity.maxReplicas", 10)

@@ -1,9 +1,11 @@
 package kube
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -25,11 +27,12 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	keptByOperator := len(g.owners) > 0 && g.owners[0].readable && !g.owners[0].object.external
 	if !onTop {
 		scaler, found = autoscalers[namespaced{g.namespace, g.controller}]
-	} else if !scaler.paused || !keptByOperator {
+	} else if !scaler.stopped() || !keptByOperator {
 		z.lasting = scaler.owner
+		z.lasting.Pause = scaler.pause(direct.Resource)
 	}
 	if found {
-		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, Paused: scaler.paused, UnfilteredMetrics: scaler.unfiltered}
+		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, Paused: scaler.stopped() || slices.Contains(scaler.pauses, apply.PausedScaleOut), UnfilteredMetrics: scaler.unfiltered}
 		z.failure = scaler.failure
 	}
 	if len(g.owners) == 0 || g.foreign != (reference{}) {
@@ -42,14 +45,49 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 		floor = apply.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
 		ceiling = apply.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
 	}
-	if floor.Path != "" {
-		// A Tenant overwrites its WorkerApp's size, but leaves the autoscaling block alone.
-		z.lasting = o.owner(g.namespace, o.objectName, o.object.managedBy)
-		z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
-		z.autoscaler.IgnoredReplicas = o.object.size
-		z.autoscaler.Missing = o.usesKEDA && s.scaledObjects.in(g.namespace).state == notInstalled
+	if floor.Path == "" {
+		return z
+	}
+	z.autoscaler.IgnoredReplicas = o.object.size
+	scaledObjects := s.scaledObjects.in(g.namespace)
+	z.autoscaler.Missing = o.usesKEDA && !found && (scaledObjects.state == notInstalled || scaledObjects.state == live)
+	workload := g.workloadField()
+	if z.autoscaler.Missing && workload.Resource != "" {
+		// With autoscaling on, the operator leaves the workload's size alone, and nothing else sets it.
+		z.lasting = workload
+		z.lasting.ManagedBy, z.lasting.HelmValue = "", ""
+		return z
+	}
+	// A Tenant overwrites its WorkerApp's size, but leaves the autoscaling block alone.
+	z.lasting = o.owner(g.namespace, o.objectName, o.object.managedBy)
+	z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
+	if o.usesKEDA {
+		z.lasting.Pause = scaler.pause(workload.Resource)
 	}
 	return z
+}
+
+// pause returns what keeps the autoscaler from following its bounds, if anything does.
+func (a autoscaler) pause(target string) apply.Pause {
+	// An HPA obeys a higher floor even while its scaling out is paused.
+	i := slices.IndexFunc(a.pauses, func(hold apply.Hold) bool { return hold != apply.PausedScaleOut })
+	if i < 0 {
+		return apply.Pause{}
+	}
+	return apply.Pause{Hold: a.pauses[i], ScaledObject: a.owner.Resource, Target: target}
+}
+
+// bounds returns the smallest and the largest size that every owner of the group accepts.
+func (g *group) bounds() (least, most discovery.Bound) {
+	for _, o := range g.owners {
+		if bound := o.object.least; bound.Value > least.Replicas {
+			least = discovery.Bound{Replicas: bound.Value, Source: bound.Path + " of " + o.String()}
+		}
+		if o.most > 0 && (most.Replicas == 0 || o.most < most.Replicas) {
+			most = discovery.Bound{Replicas: o.most, Source: "the limit on " + o.path + " of " + o.String()}
+		}
+	}
+	return least, most
 }
 
 // top returns the highest object above a group's pods, and its size field. The
@@ -64,14 +102,19 @@ func (g *group) top() (reference, apply.Owner) {
 		field.Path, field.Scale, field.Unset = o.path, o.scale, o.readable && !o.object.size.IsKnown()
 		return reference{o.groupKind(), o.objectName}, field
 	}
+	return g.controller, g.workloadField()
+}
+
+// workloadField returns the workload's own size field.
+func (g *group) workloadField() apply.Owner {
 	// Without the workload itself, there is no telling whether something owns it.
 	k, known := g.workloadKind()
 	if !known || g.workload == nil {
-		return g.controller, apply.Owner{}
+		return apply.Owner{}
 	}
 	field := k.owner(g.namespace, g.controller.name, g.workload.managedBy)
 	field.Path, field.Scale, field.HelmValue = "spec.replicas", true, g.workload.helmValue
-	return g.controller, field
+	return field
 }
 
 // ownerFor returns what the cluster knows of a configured owner that names a field we had found ourselves.

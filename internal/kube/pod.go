@@ -21,10 +21,14 @@ type pod struct {
 	name       string
 	controller reference
 	revision   string
-	// created and started are Unix times; started is that of the celld container.
+	// created and started are Unix times; started is that of the celld container, and 0 while it is not running.
 	created, started int64
-	machine          string
-	hostNetwork      bool
+	// applied are the celld container's limits as the kubelet reports them. They lag the spec's in a resize.
+	applied amounts
+	// resizedSinceStart is true when the container's memory limit was changed in place after it started.
+	resizedSinceStart bool
+	machine           string
+	hostNetwork       bool
 	// ip is empty unless the pod is running.
 	ip string
 	// unschedulable is the scheduler's word that the pod fits nowhere.
@@ -45,7 +49,8 @@ func trimPod(p *corev1.Pod) *pod {
 		status:   poller.Pod{Terminating: p.DeletionTimestamp != nil},
 	}
 	if p.Status.Phase == corev1.PodRunning {
-		trimmed.ip = p.Status.PodIP
+		// Until the container has a status of its own, the pod's age is the most that it can have.
+		trimmed.ip, trimmed.started = p.Status.PodIP, trimmed.created
 	}
 	if seconds := p.Spec.TerminationGracePeriodSeconds; seconds != nil {
 		trimmed.status.GracePeriod = poller.Known(time.Duration(*seconds) * time.Second)
@@ -67,7 +72,16 @@ func trimPod(p *corev1.Pod) *pod {
 		trimmed.status.Restarts = uint64(max(c.RestartCount, 0))
 		if c.State.Running != nil {
 			trimmed.started = max(c.State.Running.StartedAt.Unix(), trimmed.created)
+		} else if c.State.Waiting != nil || c.State.Terminated != nil {
+			trimmed.started = 0
 		}
+		if c.Resources != nil {
+			trimmed.applied = amountsOf(c.Resources.Limits)
+		}
+	}
+	// Times are in whole seconds. A restart in the second of a resize is taken to be its result.
+	if resized := memoryResizedAt(p, trimmed.container.name); resized != 0 && trimmed.started != 0 {
+		trimmed.resizedSinceStart = resized > trimmed.started || resized == trimmed.started && trimmed.status.Restarts == 0
 	}
 	return trimmed
 }

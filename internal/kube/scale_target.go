@@ -11,7 +11,7 @@ import (
 type ScaleTarget struct{ APIVersion, Kind, Name string }
 
 // scaleTarget returns what a new autoscaler should be aimed at, and what would fight it there.
-func (g *group) scaleTarget(z sizing) (target ScaleTarget, rival string) {
+func (g *group) scaleTarget() (target ScaleTarget, rival string) {
 	k, known := g.workloadKind()
 	target = ScaleTarget{k.apiVersion(), k.name, g.controller.name}
 	switch {
@@ -30,9 +30,6 @@ func (g *group) scaleTarget(z sizing) (target ScaleTarget, rival string) {
 		rival = fmt.Sprintf("%s reverts the %s's size, and makes a ScaledObject of its own with spec.autoscaling.enabled", g.owners[0], k.name)
 	default:
 		rival = fmt.Sprintf("%s reverts the %s's size", g.owners[0], k.name)
-	}
-	if name := z.autoscaler.Name; name != "" && name != scaledObjectKind.resource()+"/"+ScaledObjectName(target.Name) {
-		rival = name + " already sizes this fleet"
 	}
 	return target, rival
 }

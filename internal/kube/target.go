@@ -10,8 +10,9 @@ import (
 )
 
 // target returns a running pod as a node to poll, and where each of its limits came from.
-func (p *pod) target(port int, env environment) (poller.Target, discovery.PodSources) {
-	sources := discovery.PodSources{Cap: env.cap.source, Threshold: env.threshold.source, IdleEviction: env.idle.source}
+func (p *pod) target(port int, start startup) (poller.Target, discovery.PodSources) {
+	env := start.environment
+	sources := discovery.PodSources{Cap: env.cap.source, Threshold: env.threshold.source, IdleEviction: env.idle.source, ReadinessGate: env.gate.source}
 	limits := poller.Limits{MaxResidentCells: env.cap.number()}
 	if mebibytes, ok := env.threshold.number().Get(); ok {
 		limits.MaxRSSBytes = poller.Known(mebibytes << 20)
@@ -20,16 +21,19 @@ func (p *pod) target(port int, env environment) (poller.Target, discovery.PodSou
 	// envFrom, which nearly always holds credentials, but not when the threshold is set out of our sight.
 	if env.threshold.certainty != unset && env.threshold.certainty != perhapsInSecret && !limits.MaxRSSBytes.IsKnown() {
 		sources.Memory = "left unknown, because " + env.threshold.source
-	} else if bytes := p.container.limits.memoryBytes; bytes > 0 {
-		limits.MemoryBytes, sources.Memory = poller.Known(uint64(bytes)), "the pod's memory limit"
+	} else if bytes, source := p.memoryInForce(start); bytes > 0 {
+		limits.MemoryBytes, sources.Memory = poller.Known(uint64(bytes)), source
 	}
-	if milli := p.container.limits.milliCPUs; milli > 0 {
+	if milli := p.cgroup().milliCPUs; milli > 0 {
 		limits.MilliCPUs, sources.CPUs = poller.Known(uint64(milli)), "the pod's CPU limit"
 	}
 	if env.idle.certainty == unset {
 		limits.IdleEviction = poller.Known(false)
 	} else if env.idle.number().Or(0) > 0 {
 		limits.IdleEviction = poller.Known(true)
+	}
+	if milliseconds, ok := env.gate.number().Get(); ok || env.gate.certainty == unset {
+		limits.ReadinessGate = poller.Known(!ok || milliseconds > 0)
 	}
 	status := p.status
 	if milliseconds, ok := env.drain.number().Get(); ok {

@@ -32,6 +32,7 @@ type scaledObjectSpec struct {
 // is nil for a fleet whose nodes the configuration lists.
 func ScaledObject(spec fleet.Spec, found *kube.Fleet, prometheus Prometheus) (Document, error) {
 	var d Document
+	settings := spec.Settings
 	target, current := kube.ScaleTarget{APIVersion: "apps/v1", Kind: "StatefulSet", Name: spec.ID.Name}, len(spec.Targets)
 	switch {
 	case found == nil && len(validation.IsDNS1123Subdomain(spec.ID.Name)) > 0:
@@ -42,10 +43,13 @@ func ScaledObject(spec fleet.Spec, found *kube.Fleet, prometheus Prometheus) (Do
 		return d, fmt.Errorf("too little is known of fleet %s to hand it to KEDA: %s", spec.ID, cmp.Or(spec.Stale, spec.Workload.HiddenLimit))
 	case found.ScaleTarget.Name == "":
 		return d, fmt.Errorf("fleet %s has no StatefulSet or Deployment for KEDA to resize", spec.ID)
+	case found.Occupant != "":
+		return d, fmt.Errorf("fleet %s is already sized by %s, and KEDA refuses a second autoscaler, even a paused one; remove that one first", spec.ID, found.Occupant)
 	default:
 		target, current = found.ScaleTarget, found.Workload.Desired
+		// The only ceiling left is that of the object which this one replaces.
+		settings.MaxReplicas = cmp.Or(spec.MaxBesidesCeiling, settings.MaxReplicas)
 	}
-	settings := spec.Settings
 	scaled := scaledObjectSpec{
 		ScaleTargetRef:  autoscalingv2.CrossVersionObjectReference{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name},
 		MinReplicaCount: settings.Bound(0, current), MaxReplicaCount: settings.MaxReplicas,
@@ -54,7 +58,7 @@ func ScaledObject(spec fleet.Spec, found *kube.Fleet, prometheus Prometheus) (Do
 	if scaled.MaxReplicaCount == 0 {
 		scaled.MaxReplicaCount = max(10, 2*current, scaled.MinReplicaCount)
 		d.notes = append(d.notes, "The fleet has no maxReplicas, and an autoscaler needs one: choose maxReplicaCount.")
-	} else if found != nil && scaled.MaxReplicaCount == found.Most.Replicas {
+	} else if scaled.MaxReplicaCount == spec.MaxAccepted {
 		d.notes = append(d.notes, "maxReplicaCount is the most that the operator accepts: choose your own.")
 	}
 	// An HPA takes no window over an hour, and no period over half an hour.

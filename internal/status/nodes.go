@@ -1,9 +1,6 @@
 package status
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/internal/web"
@@ -34,20 +31,35 @@ func Nodes(nodes []web.Node) []document.Block {
 	return []document.Block{table}
 }
 
+// shedding puts celld's reason in words, where it is one that we know.
+func shedding(reason string) string {
+	switch reason {
+	case "":
+		return "shedding"
+	case "memory", "rss":
+		return "shedding: memory is full"
+	case "rss-hard":
+		return "shedding: at the hard limit"
+	case "resident_cells":
+		return "shedding: at the cell cap"
+	}
+	return "shedding: " + reason
+}
+
 func condition(node *web.Node) document.Phrase {
 	switch state := node.State; {
 	case node.Failure != nil:
-		return document.Phrase{Text: fmt.Sprintf("%s: %s", node.Failure.Cause, node.Failure.Detail), Tone: document.Bad}
+		return document.Phrase{Text: "poll failed: " + node.Failure.Detail, Tone: document.Bad}
 	case state == nil:
 		return document.Phrase{Text: layout.Unknown, Tone: document.Bad}
 	case state.Shedding.Is(true):
-		return document.Phrase{Text: strings.TrimSuffix("shedding: "+state.SheddingReason, ": "), Tone: document.Bad}
+		return document.Phrase{Text: shedding(state.SheddingReason), Tone: document.Bad}
 	case state.Draining.Is(true):
 		return document.Phrase{Text: "draining", Tone: document.Warn}
 	case node.Ready.Is(false):
 		return document.Phrase{Text: "unready", Tone: document.Warn}
 	case state.Headroom.Is(false):
-		return document.Phrase{Text: "no headroom", Tone: document.Warn}
+		return document.Phrase{Text: "low on memory", Tone: document.Warn}
 	}
 	return document.Phrase{Text: "ok", Tone: document.Good}
 }

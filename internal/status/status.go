@@ -2,6 +2,7 @@
 package status
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Report is the two bodies of the API, side by side.
@@ -36,6 +38,19 @@ func FromServer(ctx context.Context, client *web.Client) (Report, error) {
 	return Report{advice, fleets}, err
 }
 
+// Only returns the report on the fleets that a name, or NAMESPACE/NAME, stands for.
+func (r Report) Only(name string) (Report, error) {
+	other := func(id fleet.ID) bool { return name != id.Name && name != id.String() }
+	r.Recommendations.Recommendations = slices.DeleteFunc(slices.Clone(r.Recommendations.Recommendations), func(a fleet.Advice) bool {
+		return other(fleet.ID{Namespace: a.Namespace, Name: a.Fleet})
+	})
+	r.Fleets.Fleets = slices.DeleteFunc(slices.Clone(r.Fleets.Fleets), func(f web.Fleet) bool { return other(fleet.ID{Namespace: f.Namespace, Name: f.Fleet}) })
+	if len(r.Recommendations.Recommendations) == 0 {
+		return r, fmt.Errorf("there is no fleet named %s; leave --fleet out to see the fleets", name)
+	}
+	return r, nil
+}
+
 // Answered reports whether any node answered.
 func (r Report) Answered() bool {
 	return slices.ContainsFunc(r.Recommendations.Recommendations, func(a fleet.Advice) bool { return a.Recommended.IsKnown() })
@@ -51,13 +66,24 @@ func (r Report) Document() *document.Document {
 	for _, f := range r.Fleets.Fleets {
 		fleets[fleet.ID{Namespace: f.Namespace, Name: f.Fleet}] = f
 	}
-	for i := range r.Recommendations.Recommendations {
-		advice := &r.Recommendations.Recommendations[i]
+	all := slices.Clone(r.Recommendations.Recommendations)
+	slices.SortStableFunc(all, func(a, b fleet.Advice) int { return cmp.Compare(rank(&a), rank(&b)) })
+	for i := range all {
+		advice := &all[i]
 		id := fleet.ID{Namespace: advice.Namespace, Name: advice.Fleet}
 		d.Sections = append(d.Sections, document.Section{
-			Title: id.String(), Badge: verdict(advice),
-			Blocks: slices.Concat(Why(advice, fleets[id].Stale), Approval(advice), Nodes(fleets[id].Nodes), layout.Findings(advice.Findings)),
+			Title: id.String(), Badge: document.Phrase{Text: advice.Headline, Tone: Tone(advice)},
+			Blocks: slices.Concat(layout.Steps(advice.Steps), Why(advice, fleets[id].Stale), Approval(advice),
+				Nodes(fleets[id].Nodes), layout.Findings(advice.Findings)),
 		})
 	}
 	return d
+}
+
+// rank puts first the fleets that most need a person, and among those the ones whose nodes can be added now.
+func rank(a *fleet.Advice) int {
+	if a.Urgent && a.Action == recommend.ScaleUp {
+		return -1
+	}
+	return slices.Index([]document.Tone{document.Bad, document.Warn, document.Notice, document.Plain, document.Good}, Tone(a))
 }

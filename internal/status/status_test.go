@@ -41,12 +41,14 @@ func TestText(t *testing.T) {
 	views := []fleet.View{view(fleet.Advice{
 		Recommendation: recommend.Recommendation{
 			Namespace: "prod", Fleet: "chat", Action: recommend.ScaleUp, Reason: recommend.ReasonShedding, Urgent: true,
-			Current: 4, Recommended: poller.Known(5), Summary: "1 of 4 nodes is shedding",
+			Current: 4, Recommended: poller.Known(5), Headline: "Add 1 node now: 4 → 5", Summary: "1 of 4 nodes is shedding.",
 			Blocked: &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: "the namespace has no memory left"},
 			Findings: []recommend.Finding{{
 				Code: "hot_node", Severity: recommend.Warning, Detail: "chat-0 is at 100%", Remedy: strings.Repeat("Spread the load. ", 7) + "Then wait.",
 			}},
 		},
+		Steps:        []fleet.Step{{Text: strings.Repeat("Open the gate. ", 8) + "Then go on."}, {Text: "Add 1 node.", Command: poller.Known("kubectl scale --replicas=5")}},
+		StandingSize: poller.Known(7),
 		Apply: &apply.Change{
 			ManagedBy: poller.Known("Argo CD"), Patch: poller.Known("spec:\n  replicas: 5\n"),
 			Command: poller.Known("kubectl scale --replicas=5"), Undo: poller.Known("kubectl scale --replicas=4"),
@@ -58,11 +60,11 @@ func TestText(t *testing.T) {
 		poller.Node{Target: poller.Target{Name: "chat-3"}, Failure: &poller.Failure{Cause: poller.CauseTimeout, Detail: "no answer"}},
 	), view(fleet.Advice{Recommendation: recommend.Recommendation{
 		Fleet: "docs", Action: recommend.ScaleDown, Reason: recommend.ReasonUnderused, Current: 2, Recommended: poller.Known(1),
-		Summary: "the peak fits on 1 node", Removes: &recommend.Removal{Node: "docs-1", ResidentCells: n(5)},
+		Headline: "Remove 1 node: 2 → 1", Summary: "The peak fits on 1 node.",
 	}}, node("docs-0", poller.State{Occupied: 9}), node("docs-1", poller.State{Occupied: 5}))}
 	views[0].Spec.Stale = "DNS timed out"
 
-	plain, coloured := text(t, false, views...), text(t, true, views...)
+	plain, coloured := text(t, false, views[1], views[0]), text(t, true, views...)
 	testenv.Golden(t, filepath.Join("testdata", "report.txt"), plain)
 	if stripped := regexp.MustCompile("\x1b\\[[\\d;]+m").ReplaceAllString(coloured, ""); coloured == plain || stripped != plain {
 		t.Errorf("colour ought to add escapes and nothing else:\n%q", coloured)
@@ -75,8 +77,8 @@ func TestAnyTextFits100ColumnsAndCannotSteerTheTerminal(t *testing.T) {
 		full := node(name, poller.State{Occupied: 999_999, InUseBytes: poller.Known[uint64](1000 << 30), CapacityWaiting: large, WebSockets: large})
 		failed := poller.Node{Target: poller.Target{Name: name + "-7"}, Failure: &poller.Failure{Cause: poller.CauseUnauthorized, Detail: name}}
 		advice := fleet.Advice{Recommendation: recommend.Recommendation{
-			Namespace: name, Fleet: name, Summary: name, Findings: []recommend.Finding{{Detail: name, Remedy: name}},
-		}}
+			Namespace: name, Fleet: name, Headline: name, Summary: name, Findings: []recommend.Finding{{Detail: name, Remedy: name}},
+		}, Steps: []fleet.Step{{Text: name}}}
 		if out := text(t, false, view(advice, failed)); !strings.Contains(out, "-7  ") {
 			t.Errorf("the end of the node's name is lost:\n%s", out)
 		}
@@ -84,6 +86,19 @@ func TestAnyTextFits100ColumnsAndCannotSteerTheTerminal(t *testing.T) {
 			if runewidth.StringWidth(line) > 100 || strings.ContainsAny(line, "\x1b\r\u202e") {
 				t.Errorf("got the line %q", line)
 			}
+		}
+	}
+}
+
+func TestOnly(t *testing.T) {
+	var views []fleet.View
+	for _, id := range []fleet.ID{{Namespace: "prod", Name: "chat"}, {Namespace: "test", Name: "chat"}, {Name: "docs"}} {
+		views = append(views, view(fleet.Advice{Recommendation: recommend.Recommendation{Namespace: id.Namespace, Fleet: id.Name}}))
+	}
+	for name, want := range map[string]int{"chat": 2, "test/chat": 1, "docs": 1, "prod": 0} {
+		got, err := FromViews(views).Only(name)
+		if len(got.Recommendations.Recommendations) != want || len(got.Fleets.Fleets) != want || (err != nil) != (want == 0) {
+			t.Errorf("%s: got %+v (%v), want %d fleets", name, got, err, want)
 		}
 	}
 }

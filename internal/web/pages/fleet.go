@@ -27,7 +27,7 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 	view := &views[i]
 	advice, polled := &view.Advice, web.NewFleet(view)
 	sections := []document.Section{
-		{Title: "Advice", Badge: verdict(advice), Blocks: slices.Concat(status.Why(advice, polled.Stale), loadBlocks(v, advice), status.Approval(advice))},
+		{Title: "Advice", Badge: verdict(advice), Blocks: slices.Concat(layout.Steps(advice.Steps), status.Why(advice, polled.Stale), loadBlocks(v, advice), status.Approval(advice))},
 		{Title: "Findings", Blocks: layout.Findings(advice.Findings)},
 		{Title: "History", Blocks: s.historyBlocks(v, view)},
 		{Title: "Nodes", Blocks: status.Nodes(polled.Nodes)},

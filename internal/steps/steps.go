@@ -1,0 +1,86 @@
+// Package steps turns advice into what a person does, in the order that works
+// for the fleet's owner. It only ever prints commands.
+package steps
+
+import (
+	"slices"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Advise adds to a recommendation the way to follow it. The steps are never nil.
+func Advise(spec fleet.Spec, snapshot poller.Snapshot, r recommend.Recommendation) fleet.Advice {
+	advice := fleet.Advice{Recommendation: r, Steps: []fleet.Step{}}
+	s := situation{spec, snapshot.Nodes, &advice.Recommendation}
+	// Nodes go one at a time, and each removal must be proved afresh, so live advice takes the next one only.
+	request := apply.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: max(r.Recommended.Or(r.Current), r.Current-1)}
+	change := resize{owner: spec.Owner, Request: request, listed: spec.Workload == nil, removes: r.Removes}
+	var steps []fleet.Step
+	switch r.Action {
+	case recommend.ScaleUp:
+		steps = slices.Concat(s.openGate(), s.remedyOf("not_scalable"), s.clearObstacle(), change.steps(), s.raiseMaximum())
+		advice.Apply = spec.Owner.Change(request)
+	case recommend.ScaleDown:
+		steps = change.steps()
+		advice.Apply = spec.Owner.Change(request)
+	default:
+		steps = s.liftHold()
+	}
+	advice.Steps = append(advice.Steps, steps...)
+	return advice
+}
+
+// situation is what steps are made from.
+type situation struct {
+	spec   fleet.Spec
+	nodes  []poller.Node
+	advice *recommend.Recommendation
+}
+
+// liftHold asks something only where the hold itself is the trouble.
+func (s situation) liftHold() []fleet.Step {
+	switch {
+	case s.advice.Reason == recommend.ReasonNoData:
+		return s.remedyOf("node_unreachable")
+	case s.advice.Reason == recommend.ReasonNodesWillNotHelp:
+		return s.remedyOf("nodes_will_not_help")
+	case s.blockedBy(recommend.BlockedAtMaximum) && s.atHardMaximum():
+		return s.raiseMaximum()
+	case s.advice.Blocked != nil:
+		return slices.Concat(s.openGate(), s.clearObstacle(), s.raiseMaximum())
+	}
+	return nil
+}
+
+func (s situation) blockedBy(reason recommend.BlockedReason) bool {
+	return s.advice.Blocked != nil && s.advice.Blocked.Reason == reason
+}
+
+// finding looks among the muted too: muting hides a finding, and does not mend it.
+func (s situation) finding(code recommend.Code) (recommend.Finding, bool) {
+	for _, f := range slices.Concat(s.advice.Findings, s.advice.Muted) {
+		if f.Code == code {
+			return f, true
+		}
+	}
+	return recommend.Finding{}, false
+}
+
+func (s situation) remedyOf(code recommend.Code) []fleet.Step {
+	if f, ok := s.finding(code); ok {
+		return step(remedy.Split(f.Remedy))
+	}
+	return nil
+}
+
+// step returns a list of one step. The command may be empty.
+func step(text, command string) []fleet.Step {
+	if command == "" {
+		return []fleet.Step{{Text: text}}
+	}
+	return []fleet.Step{{Text: text, Command: poller.Known(command)}}
+}

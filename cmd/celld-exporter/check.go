@@ -28,8 +28,12 @@ func (c *checkCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	if err := report.Print(os.Stdout); err != nil {
 		return err
 	}
-	for _, warning := range report.Warnings {
+	printWarnings(report.Warnings)
+	return ctx.Err()
+}
+
+func printWarnings(warnings []string) {
+	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "warning:", warning)
 	}
-	return ctx.Err()
 }

@@ -22,6 +22,8 @@ type Config struct {
 	FlagFleet fleet.ID
 	// EmptyFile is true when there is a file, and it holds only comments and space.
 	EmptyFile bool
+	// Warnings are about values that are valid, but easily misread.
+	Warnings []string
 
 	// defaults are the sizing flags, and then the file's defaults.
 	defaults Layers
@@ -64,7 +66,7 @@ func Load(flags Flags) (*Config, error) {
 }
 
 func load(flags Flags, text string) (*Config, error) {
-	sizing, sizingErr := flags.layer()
+	sizing, warnings, sizingErr := flags.layer()
 	file, fileErr := decodeFile(flags.ConfigFile, text)
 	interval := cmp.Or(time.Duration(flags.PollInterval), 15*time.Second)
 	c := &Config{
@@ -73,6 +75,7 @@ func load(flags Flags, text string) (*Config, error) {
 		Entries:      file.entries,
 		defaults:     Layers{sizing, file.defaults},
 		text:         text,
+		Warnings:     append(warnings, file.warnings...),
 		EmptyFile:    file.blank && flags.ConfigFile != "",
 	}
 	if err := errors.Join(sizingErr, c.addFlagFleet(flags), fileErr); err != nil {

@@ -1,15 +1,13 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -18,6 +16,7 @@ type file struct {
 	defaults Layer
 	entries  []Entry
 	blank    bool
+	warnings []string
 }
 
 type fileDecoder struct {
@@ -45,6 +44,7 @@ func decodeFile(path, text string) (file, error) {
 			d.refuseKey(field, d.nearestAtTop(field.key))
 		}
 	}
+	f.warnings = d.warnings
 	return f, d.err()
 }
 
@@ -100,24 +100,21 @@ func (d *fileDecoder) entry(v value) Entry {
 type layerDecoder struct {
 	*fileDecoder
 	// root is the path of "defaults" or of the entry.
-	root     string
-	settings Settings
-	owner    apply.Owner
+	root string
+	// rows are those of the settings that are being read.
+	rows []row
 	// places has the value that set each key.
 	places map[string]value
 }
 
 func (d *fileDecoder) layer(v value, fields []value) Layer {
-	l := layerDecoder{fileDecoder: d, root: v.path, places: map[string]value{}}
-	l.section("", fields)
-	if l.settings.boundsCross() {
-		d.refuse(l.places[keyMinReplicas], crossedBounds(l.settings))
-	}
-	if path, ok := l.settings.BearerTokenFile.Get(); ok {
-		l.settings.BearerTokenFile = poller.Known(d.besideFile(path))
-	}
 	source := func(line int) string { return fmt.Sprintf("%s (%s:%d)", v.path, filepath.Base(d.file), line) }
-	layer := Layer{Settings: l.settings, Source: source(v.line), Sources: map[string]string{}}
+	layer := Layer{Source: source(v.line), Sources: map[string]string{}}
+	l := layerDecoder{fileDecoder: d, root: v.path, rows: layer.Settings.rows(), places: map[string]value{}}
+	l.section("", fields)
+	if layer.Settings.boundsCross() {
+		d.refuse(l.places[keyMinReplicas], crossedBounds(layer.Settings))
+	}
 	for key, place := range l.places {
 		layer.Sources[key] = source(place.line)
 	}
@@ -129,61 +126,27 @@ func (l *layerDecoder) section(path string, fields []value) {
 		if l.full() {
 			return
 		}
-		switch key := join(path, field.key); {
+		key := join(path, field.key)
+		switch row, isSetting := findRow(l.rows, key); {
 		case !slices.Contains(children(l.keys, path), field.key):
 			l.refuseSetting(path, field)
-		case key == keyOwner:
-			l.readOwner(field)
-		case slices.Contains(l.keys, key):
-			l.setting(key, field)
+		case isSetting:
+			l.setting(row, field)
 		default:
 			l.section(key, l.fields(field))
 		}
 	}
 }
 
-func (l *layerDecoder) setting(key string, v value) {
-	var read bool
-	switch key {
-	case keyEnabled: // A WorkerApp's block has it. Advice is given either way.
-		readInto(&l.walker, v, new(bool), parseBool)
-	case "owner.resource":
-		readInto(&l.walker, v, &l.owner.Resource, parseName)
-	case "owner.path":
-		readInto(&l.walker, v, &l.owner.Path, parseName)
-	case "owner.command":
-		readInto(&l.walker, v, &l.owner.Command, parseText)
-	case keyMuted:
-		if read = !isNull(v.node); read {
-			l.settings.MutedFindings = readList(&l.walker, v, parseCode)
-		}
-	case keyMemoryGi:
-		var size uint64
-		if key, read = keyMemory, readInto(&l.walker, v, &size, parseMemoryGi); read {
-			l.settings.Limits.MemoryBytes = poller.Known(size)
-		}
-	default:
-		read = l.scalar(v, func(text string) error { return l.settings.set(key, text) })
-	}
-	if !read {
+func (l *layerDecoder) setting(row row, v value) {
+	if !row.read(l, v) {
 		return
 	}
+	key := cmp.Or(row.original, row.key)
 	if other, ok := l.places[key]; ok {
 		l.refuse(v, fmt.Errorf("%s on line %d sets the same thing; keep one", other.key, other.line))
 	}
 	l.places[key] = v
-}
-
-func (l *layerDecoder) readOwner(v value) {
-	faults, fields := len(l.problems), l.fields(v)
-	l.section(keyOwner, fields)
-	if len(fields) == 0 || len(l.problems) > faults {
-		return
-	}
-	if err := l.owner.Validate(); err != nil {
-		l.refuse(v, err)
-	}
-	l.settings.Owner, l.places[keyOwner] = new(l.owner), v
 }
 
 func parseCode(text string) (recommend.Code, error) {
@@ -211,19 +174,4 @@ func (d *fileDecoder) parsePattern(text string) (string, error) {
 	}
 	path, err := parseName(text)
 	return d.besideFile(path), err
-}
-
-// children returns the keys directly under path.
-func children(keys []string, path string) []string {
-	if path != "" {
-		path += "."
-	}
-	var names []string
-	for _, key := range keys {
-		if rest, ok := strings.CutPrefix(key, path); ok {
-			name, _, _ := strings.Cut(rest, ".")
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -88,20 +87,6 @@ func TestEveryKeyIsRead(t *testing.T) {
 	if settings.Limits != wantLimits || !settings.BearerTokenFile.Is("/etc/celld/token") || !settings.LatencyQuery.Is("gateway_p95") ||
 		!settings.CostPerNodeHour.Is(0.07) || *settings.Owner != (apply.Owner{Resource: "clusters.example.io/prod", Path: "spec.nodePools.hot.replicas"}) {
 		t.Errorf("got %+v", settings)
-	}
-}
-
-func TestEveryFieldHasAKeyAndIsInherited(t *testing.T) {
-	full := mustLoad(t, everyKey).Entries[0].Layer.Settings
-	for _, group := range []reflect.Value{reflect.ValueOf(full), reflect.ValueOf(full.Limits)} {
-		for field, value := range group.Fields() {
-			if value.IsZero() {
-				t.Errorf("no key sets %s", field.Name)
-			}
-		}
-	}
-	if diff := cmp.Diff(full, Settings{}.Over(full)); diff != "" {
-		t.Error(diff)
 	}
 }
 

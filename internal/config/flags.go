@@ -51,20 +51,30 @@ func (s *Switch) Decode(ctx *kong.DecodeContext) error {
 
 // Settings returns what the flags set.
 func (f SizingFlags) Settings() (Settings, error) {
-	layer, err := f.layer()
+	layer, _, err := f.layer()
 	return layer.Settings, err
 }
 
-func (f SizingFlags) layer() (Layer, error) {
-	layer := Layer{Sources: map[string]string{}}
+// Warnings are about flags that are valid, but easily misread.
+func (f SizingFlags) Warnings() []string {
+	_, warnings, _ := f.layer()
+	return warnings
+}
+
+func (f SizingFlags) layer() (layer Layer, warnings []string, _ error) {
+	layer.Sources = map[string]string{}
+	rows := layer.Settings.rows()
 	var problems []error
 	set := func(flag, key, text string) {
-		if strings.TrimSpace(text) == "" {
+		if text = strings.TrimSpace(text); text == "" {
 			return
 		}
 		layer.Sources[key] = "--" + flag
-		if err := layer.Settings.set(key, text); err != nil {
+		row, _ := findRow(rows, key)
+		if warning, err := row.field.(textField).setText(text); err != nil {
 			problems = append(problems, flagError(flag, err))
+		} else if warning != "" {
+			warnings = append(warnings, "--"+flag+": "+warning)
 		}
 	}
 	set("max-resident-cells", keyCellCap, f.MaxResidentCells)
@@ -87,7 +97,7 @@ func (f SizingFlags) layer() (Layer, error) {
 	if layer.Settings.boundsCross() {
 		problems = append(problems, flagError("autoscale", crossedBounds(layer.Settings)))
 	}
-	return layer, errors.Join(problems...)
+	return layer, warnings, errors.Join(problems...)
 }
 
 // flagError names the variable too, since a value that nobody typed is hard to find.

@@ -23,8 +23,11 @@ type Layers []Layer
 // minimum above the maximum. Then the bound of the lower layer gives way, and
 // conflict says so.
 func (layers Layers) Merge() (merged Settings, conflict error) {
-	for _, layer := range layers {
-		merged = merged.Over(layer.Settings)
+	var lower Settings
+	rows, lowerRows := merged.rows(), lower.rows()
+	for i := range layers {
+		lower = layers[i].Settings
+		inherit(rows, lowerRows)
 	}
 	if !merged.boundsCross() {
 		return merged, nil

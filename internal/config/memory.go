@@ -35,6 +35,22 @@ func parseMemory(text string) (uint64, error) {
 	return size, nil
 }
 
+func memorySize() kind[uint64] {
+	return kind[uint64]{parse: parseMemory, show: showMemory, caution: cautionOnDecimalUnit}
+}
+
+// cautionOnDecimalUnit warns of a valid size such as 256M, which is often copied from a tool that means more by it.
+func cautionOnDecimalUnit(text string) string {
+	parts := sizePattern.FindStringSubmatch(text)
+	number, prefix := parts[1], strings.TrimSuffix(strings.ToUpper(parts[2]), "B")
+	if len(prefix) != 1 {
+		return ""
+	}
+	size, _ := parseMemory(text)
+	return fmt.Sprintf("%s is read in powers of 1000, as %s. If it comes from systemd or Docker, which count in powers of 1024, write %s%si",
+		text, showMemory(size), number, prefix)
+}
+
 func parseMemoryGi(text string) (uint64, error) {
 	gibibytes, err := parseDecimal(withoutUnit(text, "GiB", "Gi"), 0.001, maxMemory/gibibyte)
 	return uint64(gibibytes * gibibyte), err

@@ -82,8 +82,8 @@ func parseWhole(text string, low, high float64) (uint64, error) {
 }
 
 func parseReplicas(text string) (int, error) {
-	replicas, err := parseWhole(text, 1, maxReplicas)
-	return int(replicas), err
+	count, err := parseWhole(text, 1, maxReplicas)
+	return int(count), err
 }
 
 func parseCellCap(text string) (uint64, error) { return parseWhole(text, 0, maxCells) }
@@ -133,6 +133,15 @@ func parseCPUs(text string) (uint64, error) {
 func showCPUs(thousandths uint64) string { return showDecimal(float64(thousandths) / 1000) }
 
 func parseCost(text string) (float64, error) { return parseDecimal(text, 0, 1e9) }
+
+// parseCurrency reads the symbol or code that is shown beside costs.
+func parseCurrency(text string) (string, error) {
+	const longest = 8
+	if utf8.RuneCountInString(text) > longest || strings.ContainsFunc(text, unicode.IsDigit) {
+		return "", fmt.Errorf("%s is not a currency's symbol or code, such as $ or EUR", quote(text))
+	}
+	return parseName(text)
+}
 
 func parseBool(text string) (bool, error) {
 	switch strings.ToLower(text) {

@@ -17,6 +17,8 @@ const maxProblems = 20
 type walker struct {
 	file     string
 	problems []problem
+	// warnings are about values that are valid, but easily misread.
+	warnings []string
 }
 
 type problem struct {
@@ -40,11 +42,18 @@ func (w *walker) refuse(v value, err error) {
 	if w.full() {
 		return
 	}
-	place := fmt.Sprintf("line %d", v.line)
-	if v.path != "" {
-		place = fmt.Sprintf("%s (%s)", v.path, place)
+	w.problems = append(w.problems, problem{v.line, fmt.Errorf("%s: %w", w.place(v), err)})
+}
+
+func (w *walker) warn(v value, warning string) {
+	w.warnings = append(w.warnings, w.place(v)+": "+warning)
+}
+
+func (w *walker) place(v value) string {
+	if v.path == "" {
+		return fmt.Sprintf("%s: line %d", w.file, v.line)
 	}
-	w.problems = append(w.problems, problem{v.line, fmt.Errorf("%s: %s: %w", w.file, place, err)})
+	return fmt.Sprintf("%s: %s (line %d)", w.file, v.path, v.line)
 }
 
 // err returns the faults in the order of their lines.
@@ -150,10 +159,14 @@ func readInto[T any](w *walker, v value, into *T, parse func(string) (T, error))
 
 // readList parses each value of a list. The result is not nil.
 func readList[T any](w *walker, v value, parse func(string) (T, error)) []T {
+	return readItems(w, v, eachItem(parse))
+}
+
+// readItems returns the items of a list that read accepts. The result is not nil.
+func readItems[T any](w *walker, v value, read func(*walker, value) (T, bool)) []T {
 	list := []T{}
 	for _, item := range w.items(v) {
-		var parsed T
-		if readInto(w, item, &parsed, parse) {
+		if parsed, ok := read(w, item); ok {
 			list = append(list, parsed)
 		}
 	}

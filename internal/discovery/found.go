@@ -19,7 +19,7 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	}
 	layers := m.config.Layers(entry, kubernetes)
 	merged, _ := layers.Merge()
-	layers = append(ownerBounds(found, merged), layers...)
+	layers = slices.Concat(ownerBounds(found, merged), layers, config.Layers{merged.PodDefaults(found.Targets)})
 	found.Targets = slices.Clone(found.Targets)
 	if merged.Limits.MaxRSSBytes.IsKnown() && !entry.Layer.Settings.Limits.MaxRSSBytes.IsKnown() {
 		// The threshold that a pod's memory limit implies is what Kubernetes says, and so beats defaults.
@@ -28,7 +28,7 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 			limits.MaxRSSBytes = limits.MaxRSSBytes.Else(limits.Threshold())
 		}
 	}
-	spec := m.spec(found.ID, slices.Clone(found.Targets), layers)
+	spec := m.spec(found.ID, found.Targets, layers)
 	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
 	spec.Workload.HiddenLimit = cmp.Or(hiddenLimit(found, entry, spec.Targets), found.Workload.HiddenLimit)
 	spec.MaxAccepted, spec.MaxBesidesCeiling = found.Most.Replicas, maxBesidesCeiling(found, merged)
@@ -128,6 +128,6 @@ func podOrigins(found Found, layers config.Layers) []fleet.Origin {
 func (s PodSources) byKey() map[string]string {
 	return map[string]string{
 		"resources.maxResidentCells": s.Cap, "resources.memory": s.Memory, "resources.maxRSSMB": s.Threshold,
-		"resources.cpus": s.CPUs, "resources.idleEviction": s.IdleEviction,
+		"resources.cpus": s.CPUs, "resources.idleEviction": s.IdleEviction, "resources.readinessGate": s.ReadinessGate,
 	}
 }

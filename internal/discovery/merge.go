@@ -12,7 +12,7 @@ import (
 
 // resolve joins the configuration with what has been found.
 func (r *Resolver) resolve() *merger {
-	m := &merger{config: r.config}
+	m := &merger{config: r.config, warnings: slices.Clone(r.config.Warnings)}
 	if r.config.EmptyFile {
 		m.warn("the configuration file is empty, so it sets nothing")
 	}
@@ -95,32 +95,11 @@ func (m *merger) spec(id fleet.ID, targets []poller.Target, layers config.Layers
 	if conflict != nil {
 		m.warn("fleet %s: %v; both are taken as %d", id, conflict, settings.MinReplicas.Or(0))
 	}
-	for i := range targets {
-		targets[i].Limits = limitsOver(targets[i].Limits, settings.Limits)
-		targets[i].BearerTokenFile = settings.BearerTokenFile.Or(targets[i].BearerTokenFile)
-	}
-	spec := fleet.Spec{
-		ID:              id,
-		Targets:         targets,
-		Settings:        settings.Policy(),
-		LatencyQuery:    settings.LatencyQuery.Or(""),
-		CostPerNodeHour: settings.CostPerNodeHour,
-	}
+	spec := settings.Spec(targets)
+	spec.ID = id
 	spec.Settings.Namespace, spec.Settings.Fleet, spec.Settings.PollInterval = id.Namespace, id.Name, m.config.PollInterval
 	if settings.Owner != nil {
-		spec.Owner = *settings.Owner
 		spec.Owner.Namespace = id.Namespace
 	}
 	return spec
-}
-
-func limitsOver(own, lower poller.Limits) poller.Limits {
-	return poller.Limits{
-		MaxResidentCells: own.MaxResidentCells.Else(lower.MaxResidentCells),
-		MemoryBytes:      own.MemoryBytes.Else(lower.MemoryBytes),
-		MaxRSSBytes:      own.MaxRSSBytes.Else(lower.MaxRSSBytes),
-		MilliCPUs:        own.MilliCPUs.Else(lower.MilliCPUs),
-		IdleEviction:     own.IdleEviction.Else(lower.IdleEviction),
-		ReadinessGate:    own.ReadinessGate.Else(lower.ReadinessGate),
-	}
 }

@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -79,7 +80,7 @@ fleets:
 	spec := r.fleet("prod/chat")
 	want := recommend.Settings{
 		Namespace: "prod", Fleet: "chat", PollInterval: time.Second,
-		MinReplicas: 3, MaxReplicas: 20, Targets: recommend.Targets{Cells: 60, Memory: 55},
+		MinReplicas: 3, MaxReplicas: 20, Targets: recommend.Targets{Cells: 60, Memory: 55, MemoryPeak: 70},
 	}.WithDefaults()
 	if diff := cmp.Diff(want, spec.Settings); diff != "" {
 		t.Error(diff)
@@ -97,6 +98,42 @@ fleets:
 	expectOrigins(t, spec, "autoscaling.targets.memoryUtilization", "55% from defaults (config.yml:3)")
 	expectOrigins(t, spec, "autoscaling.scaleDown.window", "10m from built-in default")
 	r.expectLogged("WARN", 0)
+}
+
+func TestMemoryTargetsLeaveTimeForTheReadinessGate(t *testing.T) {
+	const gate, builtIn, chosen = "default for the readiness gate", "built-in default", "defaults (config.yml:1)"
+	on, off, unknown := poller.Known(true), poller.Known(false), poller.Optional[bool]{}
+	for name, c := range map[string]struct {
+		gates        [2]poller.Optional[bool]
+		defaults     string
+		memory, peak recommend.Percent
+		source       string
+	}{
+		"the gate is unknown":     {[2]poller.Optional[bool]{}, "", 60, 70, gate},
+		"one pod has it on":       {[2]poller.Optional[bool]{off, on}, "", 60, 70, gate},
+		"every pod has it off":    {[2]poller.Optional[bool]{off, off}, "", 70, 85, builtIn},
+		"the file says it is off": {[2]poller.Optional[bool]{off, unknown}, "resources: {readinessGate: false}", 70, 85, builtIn},
+		"a pod beats the file":    {[2]poller.Optional[bool]{on, unknown}, "resources: {readinessGate: false}", 60, 70, gate},
+		"chosen targets stand":    {[2]poller.Optional[bool]{on, on}, "autoscaling: {targets: {memoryUtilization: 70, peakUtilization: 85}}", 70, 85, chosen},
+	} {
+		t.Run(name, func(t *testing.T) {
+			found := prodChat()
+			found.Targets[0].Limits.ReadinessGate, found.Targets[1].Limits.ReadinessGate = c.gates[0], c.gates[1]
+			spec := newObserved(t, "defaults: {"+c.defaults+"}", clusterOf(found)).fleet("prod/chat")
+			if targets := spec.Settings.Targets; targets.Memory != c.memory || targets.UnderPlan().Memory != c.peak {
+				t.Errorf("got %+v", targets)
+			}
+			expectOrigins(t, spec, "autoscaling.targets.memoryUtilization", fmt.Sprintf("%d%% from %s", c.memory, c.source))
+			var peak []string
+			if c.source == gate {
+				peak = []string{"70% from " + gate}
+			}
+			expectOrigins(t, spec, "autoscaling.targets.peakMemoryUtilization", peak...)
+		})
+	}
+	if got := newObserved(t, "{}", nil).fleet("default").Settings.Targets; got.Memory != 70 || got.UnderPlan().Memory != 85 {
+		t.Errorf("outside Kubernetes: got %+v", got)
+	}
 }
 
 func TestWhenMergedBoundsCrossTheLowerLayerGivesWay(t *testing.T) {

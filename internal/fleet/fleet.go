@@ -4,6 +4,7 @@ package fleet
 
 import (
 	"cmp"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -44,11 +45,18 @@ type Spec struct {
 	// WorkloadName is the name of the StatefulSet or Deployment, on Kubernetes.
 	WorkloadName    string
 	CostPerNodeHour poller.Optional[float64]
+	// Currency is the symbol or code of costs. It may be empty.
+	Currency string
+	// Timezone is nil unless one was chosen. [Spec.Zone] is the one in force.
+	Timezone *time.Location
 	// Labels, such as team, are carried to the fleet's alerts.
 	Labels map[string]string
 	// Origins lists each setting in force, for people.
 	Origins []Origin
 }
+
+// Zone returns the time zone of the fleet's days and weeks.
+func (s Spec) Zone() *time.Location { return cmp.Or(s.Timezone, time.UTC) }
 
 // Origin is one setting in force, and where it came from.
 type Origin struct {

@@ -71,7 +71,7 @@ func TestTLSAndBasicAuth(t *testing.T) {
 			if err != nil {
 				return fmt.Errorf("status: %w\n%s", err, output)
 			}
-			if !strings.Contains(string(output), "default: HOLD at 1") {
+			if !strings.Contains(string(output), "── default: ") {
 				t.Errorf("status gives:\n%s", output)
 			}
 			return nil

@@ -39,7 +39,8 @@ func TestCluster(t *testing.T) {
 		[]scenario{{"rollouts", c.testRollouts}, {"phases", c.testPhases}, {"access", c.testAccess}},
 		[]scenario{{"room", c.testRoom}, {"refusals", c.testRefusals}, {"shards", c.testShards}},
 	)
-	inLanes(t, []scenario{{"failover", c.testFailover}}, []scenario{{"failed renewals", c.testFailedRenewals}}, []scenario{{"chart", c.testChart}})
+	inLanes(t, []scenario{{"failover", c.testFailover}}, []scenario{{"failed renewals", c.testFailedRenewals}}, []scenario{{"chart", c.testChart}},
+		[]scenario{{"resized in place", c.testResizedInPlace}, {"changed ConfigMap", c.testChangedConfigMap}})
 	t.Run("outage", c.testOutage)
 	t.Run("audit", c.testAudit)
 }

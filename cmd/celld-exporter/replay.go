@@ -18,7 +18,7 @@ import (
 type replayCmd struct {
 	Trace     string            `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
 	Column    string            `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
-	Timezone  string            `default:"UTC" placeholder:"ZONE" help:"The zone of the trace's times that have none (default: ${default})."`
+	Timezone  string            `placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
 	DateOrder trace.DateOrder   `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
 	Decimal   trace.DecimalMark `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
@@ -88,6 +88,9 @@ func (c *replayCmd) load(ctx context.Context) (*replay.Demand, replay.Options, e
 	}
 	in.Settings.LeadTime = chosen.LeadTime.Or(max(time.Duration(c.ApprovalDelay), time.Minute))
 	opts := replay.Options{Settings: in.Settings, CellCap: in.CellCap, ApprovalDelay: time.Duration(c.ApprovalDelay), WarmUp: time.Duration(c.WarmUp)}
+	if opts.Calendar.Zone, err = review.Zone(cmp.Or(c.Timezone, "UTC")); err != nil {
+		return nil, opts, fmt.Errorf("--timezone: %w", err)
+	}
 	demand, err := replay.NewDemand(in.Points, c.Scale)
 	if err != nil {
 		return nil, opts, err

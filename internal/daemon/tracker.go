@@ -3,6 +3,7 @@ package daemon
 import (
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -18,8 +19,6 @@ type Tracker struct {
 	state   recommend.State
 	log     adviceLog
 	planner forecast.Planner
-	// action is the last one advised.
-	action recommend.Action
 }
 
 // NewTracker returns a Tracker that goes on from where the fleet's history ends.
@@ -27,7 +26,7 @@ func NewTracker(opts Options, id fleet.ID) *Tracker {
 	t := &Tracker{opts: opts, log: adviceLog{logger: opts.Logger}}
 	if opts.History != nil {
 		t.state = opts.History.Resume(id)
-		t.planner.Recall = func(from, to time.Time) []history.Sample { return opts.History.Recall(id, from, to) }
+		t.planner.Recall = func(from, to time.Time) ([]history.Sample, error) { return opts.History.Recall(id, from, to), nil }
 	}
 	return t
 }
@@ -35,10 +34,10 @@ func NewTracker(opts Options, id fleet.ID) *Tracker {
 // Step evaluates the fleet's next snapshot.
 func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	obs := observe(&t.opts, spec, snapshot)
-	obs.Plan = t.planner.Plan(spec.Settings, &obs, t.action)
+	t.planner.Prepare(spec.Settings, calendar.Calendar{}, &obs)
 	var recommendation recommend.Recommendation
 	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
-	t.action = recommendation.Action
+	t.planner.Learn(&obs, &recommendation)
 	view := fleet.View{Spec: spec, Observation: obs, Advice: steps.Advise(spec, snapshot, recommendation), State: t.state}
 	if t.opts.leading() {
 		t.log.write(&view.Advice)

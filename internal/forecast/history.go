@@ -4,27 +4,19 @@ import (
 	"math"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// LoadOf returns a sample's peak load, against the limits that the fleet has now.
-func LoadOf(s *history.Sample, cellCap, threshold poller.Optional[uint64]) recommend.Load {
-	return recommend.Load{Cells: s.PeakCells, CellCap: cellCap, MemoryBytes: s.PeakMemory, Threshold: threshold}
-}
-
 // learn takes in recorded samples, calling visit, if it is not nil, after each.
-func (m *model) learn(samples []history.Sample, b basis, visit func()) {
+func (m *model) learn(samples []history.Sample, visit func()) {
 	for i := range samples {
 		s := &samples[i]
-		demand, ok := LoadOf(s, b.cellCap, b.threshold).Demand().Get()
-		if !ok {
-			continue
-		}
-		// A sample does not say how many nodes were strained, so the load must show that most were.
-		full := s.Shedding+s.Queueing > 0 && LoadOf(s, s.Limits.Cells, s.Limits.MemoryBytes).Demand().Or(0) >= 0.9*float64(s.Size)
-		m.observe(s.Start, reading{demand, s.Complete > 0, full})
+		load := s.Movable(m.capacity)
+		// A sample does not say that its nodes were strained all at once, so the load must show that most were.
+		full := s.Shedding+s.Queueing > 0 && s.Capacity().Fill(load).Or(0) >= 0.9*float64(s.Size-s.Capacity().Routers)
+		m.observe(s.Start, reading{load, s.Complete > 0, full})
 		if visit != nil {
 			visit()
 		}
@@ -50,28 +42,22 @@ type Study struct {
 
 // NewStudy forecasts from a fleet's samples, which should reach back as far as [Memory].
 func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Study {
-	settings, profile := fleet.Settings(), &fleet.Profile
+	settings, profile, capacity := fleet.Settings(), &fleet.Profile, fleet.Profile.Capacity
 	switch {
-	case !profile.Capacity.Cells.IsKnown() && !profile.Capacity.MemoryBytes.IsKnown():
-		return Study{Doubt: "a forecast needs a known cell cap or memory threshold"}
+	case !capacity.Known():
+		return Study{Doubt: needsLimit}
 	case profile.IdleEviction.Is(false):
 		return Study{Doubt: "idle eviction is off, which hides demand"}
 	}
 	var study Study
-	m := newModel(settings.LeadTime)
-	m.learn(samples, basis{profile.Capacity.Cells, profile.Capacity.MemoryBytes, settings.LeadTime}, func() {
+	m := newModel(capacity, calendar.Calendar{}, settings.LeadTime)
+	m.learn(samples, func() {
 		last := len(study.Past) - 1
 		if expected := m.promise(); !math.IsNaN(expected) && (last < 0 || !study.Past[last].Start.Equal(m.open.start)) {
 			study.Past = append(study.Past, Expectation{m.open.start, expected})
 		}
 	})
-	var busiest recommend.Load
-	for i := range samples {
-		if load := LoadOf(&samples[i], profile.Capacity.Cells, profile.Capacity.MemoryBytes); load.Demand().Or(-1) > busiest.Demand().Or(-1) {
-			busiest = load
-		}
-	}
-	study.Unit = unitOf(busiest)
+	study.Unit = new(m.sizer()).unit()
 
 	m.advance(now)
 	o := m.look(week)
@@ -79,7 +65,7 @@ func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Stu
 		return study
 	}
 	for i, demand := range m.expect(o.outline) {
-		study.Coming = append(study.Coming, Expectation{m.open.start.Add(time.Duration(i) * Slot), demand})
+		study.Coming = append(study.Coming, Expectation{m.slotStart(i), demand})
 	}
 	study.Plan = m.plan(&o, settings, fleet.Size, recommend.Hold, now)
 	return study

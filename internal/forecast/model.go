@@ -2,13 +2,17 @@
 // that cover it with few asks. Time is a parameter, so the daemon and a replay
 // run the same code. docs/planning.md explains the method.
 //
-// Demand is in full nodes, as [recommend.Load.Demand] gives it.
+// Demand is in full nodes, as [recommend.Capacity.Fill] gives it.
 package forecast
 
 import (
 	"math"
 	"math/bits"
+	"slices"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Slot is the time that one figure covers. The figure is the peak within it.
@@ -27,9 +31,9 @@ const (
 // the forecasts that it judges its errors by drew on.
 const Memory = 2 * time.Duration(kept) * Slot
 
-// reading is the demand at one time.
+// reading is the load at one time.
 type reading struct {
-	demand float64
+	load recommend.Movable
 	// complete is true when every node answered, and full when the fleet was turning cells away.
 	complete, full bool
 }
@@ -38,15 +42,28 @@ type reading struct {
 type model struct {
 	// ahead is how many slots lie between an ask and its nodes, which is the distance at which errors count.
 	ahead int
+	// capacity is what demand is measured against. calendar gives the fleet's zone, and the times of unusual load.
+	capacity recommend.Capacity
+	calendar calendar.Calendar
+	busiest  busiest
 	// past ends just before the open slot.
 	past []record
 	open gathering
 	// latest is the demand of the last three parts, the open one first.
 	latest   [3]float64
 	lastPart time.Time
-	shape    shape
+	// lastDemand is that of the last reading. It stands for a new part until that has one of its own.
+	lastDemand float64
+	shape      shape
 	// promised is what was forecast for the open slot, and for those after it up to ahead.
 	promised []float64
+}
+
+// busiest is the highest ordinary load of about the last week.
+type busiest struct {
+	load   recommend.Movable
+	demand float64
+	at     time.Time
 }
 
 // record is one closed slot. Each field is NaN where unknown.
@@ -64,25 +81,43 @@ type gathering struct {
 	// complete has a bit for each part in which every node answered at least once.
 	complete       uint8
 	observed, full bool
+	// events are the calendar's times of unusual load that touch the slot.
+	events []calendar.Span
 }
 
-func newModel(leadTime time.Duration) *model {
-	return &model{ahead: min(int((leadTime+bootTime+Slot-1)/Slot), day)}
+func newModel(capacity recommend.Capacity, c calendar.Calendar, leadTime time.Duration) *model {
+	return &model{ahead: min(int((leadTime+bootTime+Slot-1)/Slot), day), capacity: capacity, calendar: c}
+}
+
+func (m *model) sizer() sizer { return newSizer(m.capacity, m.busiest.load) }
+
+func (m *model) openSlot(start time.Time) {
+	spans := m.calendar.Spans(start, start.Add(Slot-time.Second))
+	m.open = gathering{start: start, events: slices.DeleteFunc(spans, func(s calendar.Span) bool { return !s.IsEvent() })}
+	m.fit()
 }
 
 // hiddenDemand is what demand is taken to be, against capacity, while a fleet stays full.
 const hiddenDemand = 1.5
 
 func (m *model) observe(at time.Time, r reading) {
+	demand, ok := m.capacity.Fill(r.load).Get()
+	if !ok {
+		return
+	}
 	m.advance(at)
-	m.open.peak, m.open.observed, m.open.full = max(m.open.peak, r.demand), true, m.open.full || r.full
+	unusual := slices.ContainsFunc(m.open.events, func(s calendar.Span) bool { return s.Overlaps(at, at) })
+	if b := &m.busiest; b.at.IsZero() || !unusual && (demand >= b.demand || m.slotOf(b.at) < -week) {
+		*b = busiest{r.load, demand, at}
+	}
+	m.open.peak, m.open.observed, m.open.full = max(m.open.peak, demand), true, m.open.full || r.full
 	if r.complete {
 		m.open.complete |= 1 << (at.Sub(m.open.start) / part)
 	}
 	if r.full {
-		r.demand *= hiddenDemand
+		demand *= hiddenDemand
 	}
-	m.latest[0] = max(m.latest[0], r.demand)
+	m.latest[0], m.lastDemand = max(m.latest[0], demand), demand
 }
 
 // advance closes the slots before the one that at is in.
@@ -90,11 +125,11 @@ func (m *model) advance(at time.Time) {
 	start := at.Truncate(Slot)
 	switch elapsed := int(start.Sub(m.open.start) / Slot); {
 	case elapsed > kept || -elapsed > len(m.past):
-		*m = model{ahead: m.ahead, open: gathering{start: start}}
-		m.shape = m.fit()
+		*m = model{ahead: m.ahead, capacity: m.capacity, calendar: m.calendar}
+		m.openSlot(start)
 	case elapsed < 0: // The clock has stepped back, so what came "later" is forgotten.
-		m.past, m.open, m.promised = m.past[:len(m.past)+elapsed], gathering{start: start}, nil
-		m.shape = m.fit()
+		m.past, m.promised = m.past[:len(m.past)+elapsed], nil
+		m.openSlot(start)
 	}
 	for m.open.start.Before(start) {
 		m.close()
@@ -116,9 +151,12 @@ func (m *model) close() {
 	if m.open.observed && !(floor && m.open.peak < r.foreseen.blend) {
 		r.demand = m.open.peak
 	}
+	// A launch is neither a precedent nor an error: it counts for no more than the usual load, or as unknown if that is.
+	if len(m.open.events) > 0 {
+		r.demand, r.expected = min(r.demand, r.foreseen.blend), math.NaN()
+	}
 	m.past = append(m.past[max(len(m.past)+1-kept, 0):], r)
-	m.open = gathering{start: m.open.start.Add(Slot)}
-	m.shape = m.fit()
+	m.openSlot(m.slotStart(1))
 	m.promised = append(m.promised, m.expect(m.outline(m.ahead))[m.ahead-1])
 }
 
@@ -130,12 +168,12 @@ func (m *model) promise() float64 {
 	return m.promised[0]
 }
 
-// demandBack returns the demand n slots before the open one, or NaN.
-func (m *model) demandBack(n int) float64 {
-	if n < 1 || n > len(m.past) {
+// demandIn returns the demand of slot i, or NaN. Only a closed slot, whose number is negative, has any.
+func (m *model) demandIn(i int) float64 {
+	if i >= 0 || -i > len(m.past) {
 		return math.NaN()
 	}
-	return m.past[len(m.past)-n].demand
+	return m.past[len(m.past)+i].demand
 }
 
 // recent returns up to n of the latest records.

@@ -6,13 +6,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // taught returns a model that has seen demand every five minutes for some days, and the time after that.
 func taught(days int, at func(days float64) reading) (*model, time.Time) {
-	m, now := newModel(30*time.Minute), time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
+	m, now := newModel(thousandCells(), calendar.Calendar{}, 30*time.Minute), time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
 	for i := range days * 288 {
 		m.observe(now, at(float64(i)/288))
 		now = now.Add(part)
@@ -21,7 +22,21 @@ func taught(days int, at func(days float64) reading) (*model, time.Time) {
 	return m, now
 }
 
-func seen(demand float64) reading { return reading{demand: demand, complete: true} }
+func thousandCells() recommend.Capacity { return recommend.Capacity{Cells: poller.Known[uint64](1000)} }
+
+func cells(demand float64) recommend.Movable {
+	return recommend.Movable{Cells: poller.Known(uint64(min(demand*1000, 1<<62)))}
+}
+
+func seen(demand float64) reading { return reading{load: cells(demand), complete: true} }
+
+// planAt takes a poll through a planner and the policy, and returns its plan.
+func planAt(p *Planner, strategy recommend.Strategy, obs recommend.Observation) *recommend.Plan {
+	settings := recommend.Settings{Strategy: strategy}
+	p.Prepare(settings, calendar.Calendar{}, &obs)
+	p.Learn(&obs, &recommend.Recommendation{Load: obs.Load(), Assessment: recommend.EvaluateOnce(settings, obs, obs.Snapshot.Time).Assessment})
+	return obs.Plan
+}
 
 func near(t *testing.T, what string, got, want float64) {
 	t.Helper()
@@ -47,9 +62,9 @@ func TestHiddenDemandIsAFloor(t *testing.T) {
 		lately reading
 		want   float64
 	}{
-		"a full fleet does not lower the forecast":   {reading{demand: 5, complete: true, full: true}, 10},
-		"nor do silent nodes":                        {reading{demand: 5}, 10},
-		"silent nodes do not keep it from rising":    {reading{demand: 15}, 15},
+		"a full fleet does not lower the forecast":   {reading{load: cells(5), complete: true, full: true}, 10},
+		"nor do silent nodes":                        {reading{load: cells(5)}, 10},
+		"silent nodes do not keep it from rising":    {reading{load: cells(15)}, 15},
 		"and demand that was seen whole is believed": {seen(5), 5},
 	} {
 		m, _ := taught(11, func(days float64) reading {
@@ -83,19 +98,20 @@ func TestAClockThatStepsBackKeepsTheEarlierPast(t *testing.T) {
 func TestWhatCannotBePlannedSaysWhy(t *testing.T) {
 	obs := &recommend.Observation{Snapshot: poller.Snapshot{Time: time.Now(), Nodes: []poller.Node{{State: &poller.State{Occupied: 5}}}}}
 	var p Planner
-	if plan := p.Plan(recommend.Settings{}, obs, recommend.Hold); plan != nil {
+	if plan := planAt(&p, recommend.Reactive, *obs); plan != nil {
 		t.Errorf("a reactive fleet has the plan %+v", plan)
 	}
 	for _, want := range []string{"a known cell cap or memory threshold", "72 hours of history from the last week, and has 0"} {
-		if plan := p.Plan(recommend.Settings{Strategy: recommend.Planned}, obs, recommend.Hold); plan.Size != 0 || !strings.Contains(plan.Detail, want) {
+		if plan := planAt(&p, recommend.Planned, *obs); plan.Size != 0 || !strings.Contains(plan.Detail, want) {
 			t.Errorf("got %+v, want %q", plan, want)
 		}
 		obs.Snapshot.Nodes[0].Limits.MaxResidentCells = poller.Known[uint64](1000)
+		planAt(&p, recommend.Planned, *obs)
 	}
 }
 
 func TestAPlanStaysWithinBoundsAtAnyLoad(t *testing.T) {
-	for _, demand := range []float64{0, 7, 4000, 1e19} {
+	for _, demand := range []float64{0, 7, 4000, 1e15} {
 		m, now := taught(4, func(float64) reading { return seen(demand) })
 		o := m.look(day)
 		for _, maximum := range []int{0, 6} {
@@ -119,9 +135,9 @@ func TestAPlanIsForTheSizeThatTheFleetHasNow(t *testing.T) {
 	for _, c := range []struct {
 		size int
 		says string
-	}{{12, "the forecast peaks at"}, {11, "demand is forecast to reach"}, {12, "the forecast peaks at"}} {
+	}{{12, "The forecast peaks at"}, {11, "Demand is forecast to reach"}, {12, "The forecast peaks at"}} {
 		obs := &recommend.Observation{Snapshot: poller.Snapshot{Time: now, Nodes: []poller.Node{node}}, Workload: &recommend.Workload{Desired: c.size}}
-		if plan := p.Plan(recommend.Settings{Strategy: recommend.Planned}, obs, recommend.Hold); plan.Size != 12 || !strings.HasPrefix(plan.Detail, c.says) {
+		if plan := planAt(&p, recommend.Planned, *obs); plan.Size != 12 || !strings.HasPrefix(plan.Detail, c.says) {
 			t.Errorf("with %d nodes: %+v", c.size, plan)
 		}
 	}

@@ -2,28 +2,42 @@ package forecast
 
 import (
 	"math"
+	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Planner follows one fleet from poll to poll, and gives the policy its plan.
-// The zero Planner starts with no past.
+// Planner follows one fleet from poll to poll, and gives the policy what looks ahead.
+// Call [Planner.Prepare] before each evaluation, and [Planner.Learn] after it. The zero Planner starts with no past.
 type Planner struct {
-	// Recall, if set, returns the fleet's recorded samples from one time to another.
-	Recall func(from, to time.Time) []history.Sample
+	// Recall, if set, returns the fleet's recorded samples from one time to another. After an error it is asked again.
+	Recall func(from, to time.Time) ([]history.Sample, error)
 
 	basis basis
 	model *model
+	// retryAt is when to read history again, after a read that failed, and retryWait the wait before that.
+	retryAt   time.Time
+	retryWait time.Duration
+	last      lastPoll
 	// outlook stands for a slot, and plan for as long as its occasion does.
 	outlook  outlook
 	plan     recommend.Plan
 	occasion occasion
 }
 
-// basis is what a model was learnt under. When it changes, the past is read again.
+// lastPoll is what the policy made of the poll before.
+type lastPoll struct {
+	// capacity is the last that was assessed while some node was listed.
+	capacity poller.Optional[recommend.Capacity]
+	size     poller.Optional[int]
+	action   recommend.Action
+}
+
+// basis is what a model measures demand and time by. A model cannot outlast a change of it.
 type basis struct {
 	cellCap, threshold poller.Optional[uint64]
 	leadTime           time.Duration
@@ -39,43 +53,115 @@ type outlook struct {
 type occasion struct {
 	part                   time.Time
 	size, minimum, maximum int
-	target                 recommend.Percent
+	targets                recommend.Targets
 	asking                 recommend.Action
 }
 
-// Plan takes in a poll, and returns the plan for it: nil unless the strategy is
-// planned. asking is the action that was advised at the poll before.
-func (p *Planner) Plan(settings recommend.Settings, obs *recommend.Observation, asking recommend.Action) *recommend.Plan {
-	if settings.Strategy != recommend.Planned {
-		*p = Planner{Recall: p.Recall}
-		return nil
-	}
+// Prepare adds the plan to an observation, if the strategy is planned.
+func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation) {
 	settings = settings.WithDefaults()
-	load, now := obs.Load(), obs.Snapshot.Time.Round(0)
-	if b := (basis{load.CellCap, load.Threshold, settings.LeadTime}); load.Nodes > 0 && (p.model == nil || b != p.basis) {
-		*p = Planner{Recall: p.Recall, basis: b, model: newModel(b.leadTime)}
-		if p.Recall != nil {
-			p.model.learn(p.Recall(now.Add(-Memory), now), b, nil)
-		}
+	now := obs.Snapshot.Time.Round(0)
+	byLoad := slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Load > 0 })
+	if settings.Strategy == recommend.Planned || byLoad {
+		p.keepModel(settings, c, obs, now)
+	} else {
+		p.model = nil
 	}
-	if p.model == nil || !p.basis.cellCap.IsKnown() && !p.basis.threshold.IsKnown() {
-		return &recommend.Plan{Detail: "a forecast needs a known cell cap or memory threshold"}
+	if settings.Strategy == recommend.Planned {
+		obs.Plan = p.planFor(settings, obs, now)
 	}
+}
 
-	p.model.advance(now)
-	if demand, ok := load.Demand().Get(); ok {
-		complete := load.Answered == load.Nodes && obs.Stale == ""
-		p.model.observe(now, reading{demand, complete, 2*max(load.Shedding, load.Queueing) > load.Answered})
+// Learn takes in what the policy made of an observation.
+func (p *Planner) Learn(obs *recommend.Observation, r *recommend.Recommendation) {
+	p.last.size, p.last.action = r.Assessment.Size, r.Action
+	if r.Load.Nodes > 0 {
+		p.last.capacity = poller.Known(r.Assessment.Capacity)
 	}
-	o := occasion{now.Truncate(part), obs.Size(), settings.MinReplicas, settings.MaxReplicas, settings.Targets.Peak, asking}
-	if o != p.occasion {
+	p.observe(obs, r)
+}
+
+func (p *Planner) observe(obs *recommend.Observation, r *recommend.Recommendation) {
+	a, answered := &r.Assessment, r.Load.Answered
+	if p.model != nil && answered > 0 {
+		complete := answered == r.Load.Nodes && obs.Stale == ""
+		p.model.observe(obs.Snapshot.Time.Round(0), reading{a.Movable, complete, 2*max(a.Harm.Shedding, a.Harm.Queueing) > answered})
+	}
+}
+
+// The waits between reads of a history that fails. A read can hold up a poll, so they grow.
+const firstRetry, longestRetry = 30 * time.Second, 15 * time.Minute
+
+// keepModel makes the model fit the fleet's limits and calendar, and brings it up to now.
+func (p *Planner) keepModel(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation, now time.Time) {
+	capacity, assessed := p.last.capacity.Get()
+	if !assessed || p.model == nil {
+		// No poll has been learnt from yet, so this one is assessed alone.
+		alone := recommend.EvaluateOnce(settings, *obs, now)
+		capacity = p.last.capacity.Or(alone.Assessment.Capacity)
+		defer func() {
+			if p.model.busiest.at.IsZero() {
+				p.observe(obs, &alone)
+			}
+		}()
+	}
+	b := basis{capacity.Cells, capacity.MemoryBytes, settings.LeadTime}
+	c = shapingDemand(c)
+	reread := !p.retryAt.IsZero() && !now.Before(p.retryAt)
+	if p.model == nil || b != p.basis {
+		p.basis, p.model, reread = b, newModel(capacity, c, b.leadTime), true
+	} else if !p.model.calendar.Equal(c) {
+		p.model.calendar, reread = c, true
+	}
+	if reread {
+		p.outlook, p.occasion = outlook{}, occasion{}
+		p.recall(now)
+	}
+	p.model.capacity = capacity
+	p.model.advance(now)
+}
+
+// shapingDemand leaves out the steps of a schedule, which say nothing of demand.
+func shapingDemand(c calendar.Calendar) calendar.Calendar {
+	return c.Only(func(e *calendar.Entry) bool { return !e.IsStep() })
+}
+
+// recall learns the model afresh from history. If that cannot be read, the model goes on with what it has.
+func (p *Planner) recall(now time.Time) {
+	if p.Recall == nil || !p.model.capacity.Known() {
+		return
+	}
+	samples, err := p.Recall(now.Add(-Memory), now)
+	if err != nil {
+		p.retryWait = min(max(2*p.retryWait, firstRetry), longestRetry)
+		p.retryAt = now.Add(p.retryWait)
+		return
+	}
+	p.retryAt, p.retryWait = time.Time{}, 0
+	if len(samples) > 0 {
+		p.model = newModel(p.model.capacity, p.model.calendar, p.basis.leadTime)
+		p.model.learn(samples, nil)
+	}
+}
+
+func (p *Planner) planFor(settings recommend.Settings, obs *recommend.Observation, now time.Time) *recommend.Plan {
+	if !p.model.capacity.Known() {
+		return &recommend.Plan{Detail: needsLimit}
+	}
+	size := obs.Size()
+	if obs.Stale != "" {
+		size = p.last.size.Or(size)
+	}
+	if o := (occasion{now.Truncate(part), size, settings.MinReplicas, settings.MaxReplicas, settings.Targets, p.last.action}); o != p.occasion {
 		p.occasion = o
-		p.plan = p.replan(settings, unitOf(load), now)
+		p.plan = p.replan(settings, now)
 	}
 	return new(p.plan)
 }
 
-func (p *Planner) replan(settings recommend.Settings, unit Unit, now time.Time) recommend.Plan {
+const needsLimit = "a forecast needs a known cell cap or memory threshold"
+
+func (p *Planner) replan(settings recommend.Settings, now time.Time) recommend.Plan {
 	m := p.model
 	if !p.outlook.slot.Equal(m.open.start) {
 		p.outlook = m.look(m.ahead + day + day/2)
@@ -84,10 +170,13 @@ func (p *Planner) replan(settings recommend.Settings, unit Unit, now time.Time) 
 	if expected := m.promise(); !math.IsNaN(expected) {
 		plan.Expected, plan.Ceiling = poller.Known(expected), poller.Known(expected+p.outlook.risk.margin*spread(expected))
 	}
-	if p.outlook.doubt == "" {
-		size := p.occasion.size
+	switch {
+	case p.outlook.doubt == "":
+		size, z := p.occasion.size, m.sizer()
 		stretches := m.plan(&p.outlook, settings, size, p.occasion.asking, now)
-		plan.Size, plan.Detail = stretches[0].Size, describe(stretches, size, unit)
+		plan.Size, plan.Detail = stretches[0].Size, describe(stretches, size, z.unit(), m.calendar.Location())
+	case !p.retryAt.IsZero():
+		plan.Detail = "the forecast cannot read its history, and will try again"
 	}
 	return plan
 }
@@ -109,7 +198,7 @@ type Stretch struct {
 func (m *model) plan(o *outlook, settings recommend.Settings, size int, asking recommend.Action, now time.Time) []Stretch {
 	steps := m.steps(m.expect(o.outline), settings, size, now)
 	var stretches []Stretch
-	for i, size := range cheapest(steps, &o.risk, settings, size, asking) {
+	for i, size := range cheapest(steps, &o.risk, new(m.sizer()), settings, size, asking) {
 		s := steps[i]
 		if last := len(stretches) - 1; last < 0 || stretches[last].Size != size {
 			stretches = append(stretches, Stretch{s.start, size, s.expected, s.start})

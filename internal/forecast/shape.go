@@ -1,6 +1,7 @@
 package forecast
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -17,7 +18,8 @@ const (
 
 // shape is how the past is carried into the future. It is fitted as each slot closes.
 type shape struct {
-	days, weeks []precedent
+	clockChanges []clockChange
+	days, weeks  []precedent
 	// weekly is the weight of the weeks against the days.
 	weekly float64
 	// surprise is how far the last slot was from its shape, and persistence the share of that which lasts into the next.
@@ -34,14 +36,15 @@ type precedent struct {
 // prediction is what the days, the weeks, and both together say of a slot. Each is NaN where unknown.
 type prediction struct{ daily, weekly, blend float64 }
 
-func (m *model) fit() shape {
-	s := shape{days: m.precedents(day, 7), weeks: m.precedents(week, 4), weekly: m.weeklyWeight(), persistence: m.persistence()}
+func (m *model) fit() {
+	m.shape = shape{clockChanges: m.clockChanges(), weekly: m.weeklyWeight(), persistence: m.persistence()}
+	s := &m.shape
+	s.days, s.weeks = m.precedents(day, 7), m.precedents(week, 4)
 	for _, last := range m.recent(1) {
 		if surprise := last.demand - last.foreseen.blend; !math.IsNaN(surprise) {
 			s.surprise = surprise
 		}
 	}
-	return s
 }
 
 func (m *model) precedents(period, count int) []precedent {
@@ -56,7 +59,7 @@ func (m *model) precedents(period, count int) []precedent {
 func (m *model) level(lag, slots int) float64 {
 	ratios := make([]float64, 0, slowLevel/2)
 	for n := 1; n <= slots; n += 2 {
-		if ratio := (m.demandBack(n) + nearlyEmpty) / (m.demandBack(n+lag) + nearlyEmpty); !math.IsNaN(ratio) {
+		if ratio := (m.demandIn(-n) + nearlyEmpty) / (m.demandIn(m.earlier(-n, lag)) + nearlyEmpty); !math.IsNaN(ratio) {
 			ratios = append(ratios, ratio)
 		}
 	}
@@ -108,8 +111,9 @@ func (m *model) predict(i int) prediction {
 func (m *model) follow(precedents []precedent, i int) float64 {
 	said := make([]float64, 0, 7)
 	for _, p := range precedents {
-		then := m.demandBack(p.lag - i)
-		if beside := m.demandBack(p.lag-i-1) + m.demandBack(p.lag-i+1); !math.IsNaN(beside) {
+		slot := m.earlier(i, p.lag)
+		then := m.demandIn(slot)
+		if beside := m.demandIn(slot+1) + m.demandIn(slot-1); !math.IsNaN(beside) {
 			then = then/2 + beside/4
 		}
 		if !math.IsNaN(then) {
@@ -139,7 +143,7 @@ func (m *model) outline(slots int) []float64 {
 // has held for a quarter of an hour counts without waiting for its slot to close.
 func (m *model) expect(outline []float64) []float64 {
 	surprise := m.shape.surprise * m.shape.persistence
-	if held := slices.Min(m.latest[:]) - outline[0]; held > surprise {
+	if held := min(cmp.Or(m.latest[0], m.lastDemand), m.latest[1], m.latest[2]) - outline[0]; held > surprise {
 		surprise = held
 	}
 	expected := make([]float64, len(outline))

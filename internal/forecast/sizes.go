@@ -11,8 +11,6 @@ import (
 const (
 	// bootTime is allowed for an approved node to come into service.
 	bootTime = 10 * time.Minute
-	// removalShare is the policy's margin: advice down opens only if the load fits at this share of its target.
-	removalShare = 0.9
 	// mostSizes bounds the sizes that are weighed, and so the work for a very large fleet.
 	mostSizes = 128
 )
@@ -44,10 +42,11 @@ type step struct {
 // first runs until the next plan's ask would be approved. Nodes thus boot in the
 // first minutes of the slot that needs them, whose peak on a rise is at its end.
 func (m *model) steps(expected []float64, settings recommend.Settings, size int, now time.Time) []step {
-	nodes := func(demand float64) int {
-		return settings.Bound(int(min(math.Ceil(demand*100/float64(settings.Targets.Peak)), math.MaxInt32)), size)
+	z, targets := m.sizer(), settings.Targets.UnderPlan()
+	nodes := func(demand float64, margin recommend.Margin) int {
+		return settings.Bound(z.nodes(demand, targets, margin), size)
 	}
-	slot := func(t time.Time) int { return min(max(int(t.Sub(m.open.start)/Slot), 0), len(expected)-1) }
+	slot := func(t time.Time) int { return min(max(m.slotOf(t), 0), len(expected)-1) }
 	approved := now.Add(settings.LeadTime)
 	// An approval may come at any time until then, so the first step covers every slot after the open one.
 	first, last := min(slot(approved), 1), slot(approved.Add(part))
@@ -55,7 +54,7 @@ func (m *model) steps(expected []float64, settings recommend.Settings, size int,
 
 	steps := make([]step, 0, len(expected)-last)
 	for i := first; i < len(expected); i++ {
-		s := step{m.open.start.Add(time.Duration(i) * Slot), expected[i], nodes(expected[i]), nodes(before / removalShare)}
+		s := step{m.slotStart(i), expected[i], nodes(expected[i], recommend.ToAdd), nodes(before, recommend.ToRemove)}
 		before = s.expected
 		if i == first || i > last {
 			steps = append(steps, s)
@@ -80,13 +79,13 @@ type costs struct {
 
 // cheapest returns the size for each step that costs least in nodes, asks and
 // the risk of overload. An ask that is already open, the way of asking, is free.
-func cheapest(steps []step, k *risk, settings recommend.Settings, size int, asking recommend.Action) []int {
+func cheapest(steps []step, k *risk, z *sizer, settings recommend.Settings, size int, asking recommend.Action) []int {
 	var need, demand float64
 	least, most := size, 0
 	for _, s := range steps {
 		need, demand = need+float64(s.need)/float64(len(steps)), demand+s.expected/float64(len(steps))
 		safe := int(min(s.expected+k.reach()*spread(s.expected), math.MaxInt32/2))
-		least, most = min(least, s.need), max(most, s.need, s.entry, safe+safe/5+1)
+		least, most = min(least, s.need), max(most, s.need, s.entry, safe+safe/5+1+z.idle())
 	}
 	c := costs{steps: steps, largest: settings.Bound(most, size)}
 	c.sizes = []int{size, c.largest}
@@ -98,7 +97,7 @@ func cheapest(steps []step, k *risk, settings recommend.Settings, size int, aski
 
 	fleetHour := (max(need, smallestFleet) + shortfallWeight*k.shortfall*spread(demand)) * float64(time.Hour/Slot)
 	c.ask = askPrice * fleetHour
-	c.fill(k, fleetHour, float64(settings.Targets.Peak)/100)
+	c.fill(k, fleetHour, z.share(settings.Targets.UnderPlan()), z.idle())
 
 	path := make([]int, len(steps))
 	at := slices.Index(c.sizes, size)
@@ -112,7 +111,7 @@ func cheapest(steps []step, k *risk, settings recommend.Settings, size int, aski
 func (c *costs) row(i int) []float64 { return c.table[i*len(c.sizes):][:len(c.sizes)] }
 
 // fill works back from the last step.
-func (c *costs) fill(k *risk, fleetHour, target float64) {
+func (c *costs) fill(k *risk, fleetHour, target float64, idle int) {
 	c.table = make([]float64, len(c.steps)*len(c.sizes))
 	// onward is the cost of coming to the next step at each size.
 	onward := make([]float64, len(c.sizes))
@@ -121,7 +120,8 @@ func (c *costs) fill(k *risk, fleetHour, target float64) {
 		for j, n := range c.sizes {
 			row[j] = math.Inf(1)
 			if n >= s.need {
-				overload, surprise := k.chance((float64(n)-s.expected)/unit), k.chance((float64(n)*target-s.expected)/unit)
+				hosts := float64(n - idle)
+				overload, surprise := k.chance((hosts-s.expected)/unit), k.chance((hosts*target-s.expected)/unit)
 				row[j] = onward[j] + float64(n) + fleetHour*(overloadPrice*overload+surprisePrice*surprise)
 			}
 			if n >= s.entry && row[j] < down {

@@ -17,7 +17,7 @@ func TestTheDaemonAdvisesAsReplayDoesAndKeepsItsForecastAcrossARestart(t *testin
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {
 		o, dir := options(), t.TempDir()
-		policy := newExporterPolicy(o.Settings, recommend.Planned, nil)
+		policy := newExporterPolicy(&o, recommend.Planned, nil)
 		spec := fleet.Spec{ID: fleet.ID{Name: "chat"}, Settings: policy.settings}
 		store := historytest.Open(t, dir)
 		start := func() *daemon.Tracker {

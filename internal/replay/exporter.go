@@ -3,6 +3,7 @@ package replay
 import (
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -11,6 +12,7 @@ import (
 // exporterPolicy is the exporter's own advice.
 type exporterPolicy struct {
 	settings recommend.Settings
+	calendar calendar.Calendar
 	state    recommend.State
 	planner  forecast.Planner
 	// plan and last are those of the latest minute.
@@ -19,19 +21,22 @@ type exporterPolicy struct {
 }
 
 // newExporterPolicy starts from a past, which may be empty.
-func newExporterPolicy(settings recommend.Settings, strategy recommend.Strategy, past []history.Sample) *exporterPolicy {
+func newExporterPolicy(o *Options, strategy recommend.Strategy, past []history.Sample) *exporterPolicy {
+	settings := o.Settings
 	settings.Strategy, settings.PollInterval, settings.SkipFindings = strategy, time.Minute, true
 	settings.Targets.Latency, settings.Targets.CPU = 0, 0 // Demand says nothing of them.
-	return &exporterPolicy{settings: settings, planner: forecast.Planner{Recall: func(_, _ time.Time) []history.Sample { return past }}}
+	recall := func(_, _ time.Time) ([]history.Sample, error) { return past, nil }
+	return &exporterPolicy{settings: settings, calendar: o.Calendar, planner: forecast.Planner{Recall: recall}}
 }
 
 func (p *exporterPolicy) advise(c *cluster, s sight, now time.Time) int {
 	obs := c.observe(s)
 	obs.Snapshot.Time = now
-	p.plan = p.planner.Plan(p.settings, &obs, p.last.Action)
-	obs.Plan = p.plan
+	p.planner.Prepare(p.settings, p.calendar, &obs)
+	p.plan = obs.Plan
 	p.state, p.last = recommend.Evaluate(p.settings, p.state, obs, now)
 	r := &p.last
+	p.planner.Learn(&obs, r)
 	// While approved removals are under way, advice down to that size or above it asks nothing new.
 	size := r.Recommended.Or(c.approved)
 	if r.Action == recommend.ScaleUp || r.Action == recommend.ScaleDown && size < c.approved {

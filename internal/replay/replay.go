@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -22,6 +23,8 @@ const mostNodes = 2000
 type Options struct {
 	// Settings have their defaults filled in. Their Strategy is the one that Timeline follows.
 	Settings recommend.Settings
+	// Calendar gives the zone of the fleet's days and weeks, and its floors.
+	Calendar calendar.Calendar
 	CellCap  uint64
 	// ApprovalDelay is how long advice must point one way before it is approved.
 	ApprovalDelay time.Duration
@@ -84,11 +87,11 @@ func Compare(ctx context.Context, d *Demand, o Options) (*Comparison, error) {
 	start := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells)
 	var running sync.WaitGroup
 	running.Go(func() {
-		planned = r.score(Planned, start, newExporterPolicy(o.Settings, recommend.Planned, nil).advise, o.ApprovalDelay)
+		planned = r.score(Planned, start, newExporterPolicy(&o, recommend.Planned, nil).advise, o.ApprovalDelay)
 		size := bestFixed(d, &o, planned.overloaded)
 		fixed = r.score(Fixed, size, func(*cluster, sight, time.Time) int { return size }, 0)
 	})
-	reactive = r.score(Reactive, start, newExporterPolicy(o.Settings, recommend.Reactive, nil).advise, o.ApprovalDelay)
+	reactive = r.score(Reactive, start, newExporterPolicy(&o, recommend.Reactive, nil).advise, o.ApprovalDelay)
 	kedaAtOnce = r.score(KEDA, start, (&keda{settings: o.Settings}).advise, 0)
 	kedaLate = r.score(KEDALate, start, (&keda{settings: o.Settings}).advise, o.ApprovalDelay)
 	seer := foresight(d, &o)
@@ -111,7 +114,7 @@ func Strategies(ctx context.Context, d *Demand, from time.Time, o Options) (plan
 	}
 	r := &replayer{ctx: ctx, demand: d, opts: &o}
 	start := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells)
-	planned = r.score(Planned, start, newExporterPolicy(o.Settings, recommend.Planned, past).advise, o.ApprovalDelay)
-	reactive = r.score(Reactive, start, newExporterPolicy(o.Settings, recommend.Reactive, nil).advise, o.ApprovalDelay)
+	planned = r.score(Planned, start, newExporterPolicy(&o, recommend.Planned, past).advise, o.ApprovalDelay)
+	reactive = r.score(Reactive, start, newExporterPolicy(&o, recommend.Reactive, nil).advise, o.ApprovalDelay)
 	return planned, reactive, ctx.Err()
 }

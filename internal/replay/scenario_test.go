@@ -64,7 +64,7 @@ func planFrom(d *Demand, days float64, lose func(history.Sample) bool) (all mome
 		past = slices.DeleteFunc(past, lose)
 	}
 	o := options()
-	policy := newExporterPolicy(o.Settings, recommend.Planned, past)
+	policy := newExporterPolicy(&o, recommend.Planned, past)
 	for m := range run(d, newCluster(1000, o.nodesFor(int(d.cells[0]), 70)), policy.advise, o.ApprovalDelay) {
 		all = append(all, moment{m, policy.last, policy.plan.Expected.Or(0)})
 	}
@@ -121,7 +121,7 @@ func TestARegularWeekIsAskedForAheadAndRarely(t *testing.T) {
 		t.Errorf("%d asks came from load, and not from the forecast", n)
 	}
 	i := slices.IndexFunc(all, func(m moment) bool { return m.advice.Reason == recommend.ReasonForecast })
-	if summary := all[i].advice.Summary; !strings.Contains(summary, "demand is forecast to reach about ") || !strings.Contains(summary, " at Mon ") {
+	if summary := all[i].advice.Summary; !strings.Contains(summary, "Demand is forecast to reach about ") || !strings.Contains(summary, " on Monday at ") {
 		t.Errorf("the summary does not say what is expected, and when: %s", summary)
 	}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/trace"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -54,18 +53,22 @@ func FromHistory(ctx context.Context, source history.Source, name string, period
 // nominalCap stands in for the cap of a fleet that only memory limits.
 const nominalCap = 1000
 
-// Recorded returns the input of a fleet's recorded peaks. Where memory was the
-// tighter limit, it counts as the cells that would fill the same share of a node.
+// Recorded returns the input of a fleet's recorded peaks. Where memory was the tighter limit, it counts as
+// the cells that would fill the same share of a node. If it was so at the peak, its targets are the ones replayed.
 func Recorded(samples []history.Sample, settings recommend.Settings, cellCap, threshold poller.Optional[uint64]) Input {
 	in := Input{CellCap: cellCap.Or(nominalCap), Settings: settings}
-	if !cellCap.IsKnown() {
-		in.Settings.Targets.Cells = settings.Targets.Memory
-	}
+	capacity := recommend.Capacity{Cells: cellCap, MemoryBytes: threshold}
+	var peak, peakOfCells float64
 	for i := range samples {
+		load := samples[i].Movable(capacity)
 		// A sample that some node missed throughout is too low to stand for demand.
-		if demand, ok := forecast.LoadOf(&samples[i], cellCap, threshold).Demand().Get(); ok && samples[i].Complete > 0 {
+		if demand, ok := capacity.Fill(load).Get(); ok && samples[i].Complete > 0 {
 			in.Points = append(in.Points, trace.Point{Time: samples[i].Start, Value: demand * float64(in.CellCap)})
+			peak, peakOfCells = max(peak, demand), max(peakOfCells, capacity.Fill(recommend.Movable{Cells: load.Cells}).Or(0))
 		}
+	}
+	if targets := &in.Settings.Targets; peak > peakOfCells {
+		targets.Cells, targets.Peak = targets.Memory, targets.UnderPlan().Memory
 	}
 	return in
 }

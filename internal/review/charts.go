@@ -82,7 +82,7 @@ func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time
 	c.SetNow(to)
 	actual, expected := c.Add("peak", chart.Area, chart.Blue), c.Add("forecast", chart.Dashes, chart.Purple)
 	for i := range samples {
-		if demand, ok := forecast.LoadOf(&samples[i], fleet.Profile.Capacity.Cells, fleet.Profile.Capacity.MemoryBytes).Demand().Get(); ok {
+		if demand, ok := fleet.Profile.Capacity.Fill(samples[i].Movable(fleet.Profile.Capacity)).Get(); ok {
 			actual.Set(samples[i].Start, samples[i].End(), demand*unit)
 		}
 	}

@@ -1,0 +1,126 @@
+// Package calendar holds what people know and load does not show, as floors in
+// time: a launch, a decision not to shrink, or the sizes of an ordinary week.
+package calendar
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Calendar is a fleet's time zone and floors. The zero Calendar is empty, and in UTC.
+type Calendar struct {
+	Zone    *time.Location
+	Entries []Entry
+}
+
+// Entry is one floor. It is weekly if it has Days, and otherwise dated.
+// It has either Nodes or Load.
+type Entry struct {
+	Days Days `json:"days,omitempty"`
+	// Start and End bound a weekly entry on each of its days. An End that is not after Start is on the next day.
+	Start Clock `json:"start,omitempty"`
+	End   Clock `json:"end,omitempty"`
+	// From and Until bound a dated entry. One of them may be zero, which leaves that end open.
+	From  Moment `json:"from,omitzero"`
+	Until Moment `json:"until,omitzero"`
+
+	Nodes int `json:"nodes,omitempty"`
+	// Load is a multiple of the usual load of the entry's hours.
+	Load float64 `json:"load,omitempty"`
+	Note string  `json:"note,omitempty"`
+
+	// Automatic is true for an entry that was read from an autoscaler, which carries it out.
+	Automatic bool `json:"automatic,omitempty"`
+	// Zone, if set, takes the place of the calendar's. An autoscaler names its own.
+	Zone Zone `json:"zone,omitzero"`
+}
+
+// Weekly reports whether the entry comes round every week.
+func (e *Entry) Weekly() bool { return e.Days != 0 }
+
+// IsStep reports whether the entry can be part of a schedule, which needs a size that is known ahead.
+func (e *Entry) IsStep() bool { return e.Weekly() && e.Nodes > 0 }
+
+// Span is one time for which an entry is in force. A zero From or Until is an open end.
+type Span struct {
+	From, Until time.Time
+	Entry       *Entry
+}
+
+// Overlaps reports whether the span is in force at any time from one moment to another, both included.
+func (s Span) Overlaps(from, to time.Time) bool {
+	return !s.From.After(to) && (s.Until.IsZero() || s.Until.After(from))
+}
+
+// longestEvent is the longest dated floor in nodes that is taken to be for
+// unusual load. A longer one is a decision about size.
+const longestEvent = 3 * 24 * time.Hour
+
+// IsEvent reports whether the span's load is unusual, so that a forecast must not learn from it.
+func (s Span) IsEvent() bool {
+	if s.From.IsZero() || s.Until.IsZero() {
+		return false
+	}
+	return s.Entry.Load > 0 || !s.Entry.Weekly() && s.Until.Sub(s.From) <= longestEvent
+}
+
+// Location returns the calendar's zone, and is never nil.
+func (c Calendar) Location() *time.Location { return cmp.Or(c.Zone, time.UTC) }
+
+// Equal reports whether two calendars say the same.
+func (c Calendar) Equal(other Calendar) bool {
+	return c.Location().String() == other.Location().String() && slices.EqualFunc(c.Entries, other.Entries, func(a, b Entry) bool {
+		sameZone := a.Zone.String() == b.Zone.String()
+		a.Zone, b.Zone = Zone{}, Zone{}
+		return sameZone && a == b
+	})
+}
+
+// Only returns the calendar with just the entries that keep accepts.
+func (c Calendar) Only(keep func(*Entry) bool) Calendar {
+	c.Entries = slices.DeleteFunc(slices.Clone(c.Entries), func(e Entry) bool { return !keep(&e) })
+	return c
+}
+
+// Spans returns every span that is in force at any time from one moment to another, the earliest first.
+func (c Calendar) Spans(from, to time.Time) []Span {
+	var spans []Span
+	add := func(s Span) {
+		if s.Overlaps(from, to) {
+			spans = append(spans, s)
+		}
+	}
+	for i := range c.Entries {
+		e := &c.Entries[i]
+		zone := cmp.Or(e.Zone.location, c.Location())
+		if !e.Weekly() {
+			add(Span{e.From.earliest(zone), e.Until.latest(zone), e})
+			continue
+		}
+		// An entry that began yesterday may run past midnight.
+		first, last := wallOf(from.In(zone)).Truncate(day).Add(-day), wallOf(to.In(zone))
+		for midnight := first; !midnight.After(last); midnight = midnight.Add(day) {
+			if e.Days.Has(midnight.Weekday()) {
+				start := midnight.Add(e.Start.duration())
+				add(Span{Moment{wall: start}.earliest(zone), Moment{wall: start.Add(e.length().duration())}.latest(zone), e})
+			}
+		}
+	}
+	slices.SortStableFunc(spans, func(a, b Span) int { return a.From.Compare(b.From) })
+	return spans
+}
+
+// length is how long a weekly entry lasts, by the clock on the wall.
+func (e *Entry) length() Clock {
+	if e.End > e.Start {
+		return e.End - e.Start
+	}
+	return e.End + Midnight - e.Start
+}
+
+// Passed returns the span of each dated entry that ended before now.
+func (c Calendar) Passed(now time.Time) []Span {
+	dated := c.Only(func(e *Entry) bool { return !e.Weekly() })
+	return slices.DeleteFunc(dated.Spans(time.Time{}, now), func(s Span) bool { return s.Overlaps(now, now) })
+}

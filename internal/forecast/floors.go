@@ -1,0 +1,61 @@
+package forecast
+
+import (
+	"math"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Floor is a span of the calendar, in nodes.
+type Floor struct {
+	calendar.Span
+	// Size is 0 for a floor by load that cannot be sized, for lack of a limit or of any reading.
+	Size int
+	// Guessed is true when the usual load of the span's hours is not known, and the highest that was seen stands in for it.
+	Guessed bool
+}
+
+// floors sizes the spans that are in force at any time from one moment to another. m may be nil.
+//
+// A floor by load is sized at the ordinary targets under any strategy, because a multiple is a person's guess.
+func (m *model) floors(c calendar.Calendar, targets recommend.Targets, from, to time.Time) []Floor {
+	var floors []Floor
+	for _, span := range c.Spans(from, to) {
+		floor := Floor{Span: span, Size: span.Entry.Nodes}
+		if span.Entry.Load > 0 && m != nil && !m.busiest.at.IsZero() {
+			var usual float64
+			usual, floor.Guessed = m.usualPeak(span)
+			z := m.sizer()
+			floor.Size = z.nodes(usual*span.Entry.Load, targets, recommend.ToAdd)
+		}
+		floors = append(floors, floor)
+	}
+	return floors
+}
+
+// usualPeak returns the most demand that an ordinary week has in a span's hours.
+// It looks no further than a week each way.
+func (m *model) usualPeak(span calendar.Span) (peak float64, guessed bool) {
+	first, last := 0, week-1
+	if !span.From.IsZero() {
+		first = min(max(m.slotOf(span.From), -week), last)
+	}
+	if !span.Until.IsZero() {
+		last = min(m.slotOf(span.Until.Add(-time.Second)), last)
+	}
+	for i := first; i <= last; i++ {
+		usual := math.NaN()
+		if i >= 0 {
+			usual = m.predict(i).blend
+		} else if -i <= len(m.past) {
+			usual = m.past[len(m.past)+i].foreseen.blend
+		}
+		if math.IsNaN(usual) {
+			usual, guessed = m.busiest.demand, true
+		}
+		peak = max(peak, usual)
+	}
+	return peak, guessed
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net"
 	"os"
 	"os/signal"
@@ -15,11 +16,13 @@ import (
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"github.com/prometheus/common/version"
 
+	"github.com/celld-exporter/celld-exporter/docs"
 	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/internal/web/manual"
 )
 
 type serveCmd struct {
@@ -93,6 +96,7 @@ func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile str
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	w.registry.MustRegister(externalInfo(external)...)
 	w.start(d.Run)
+	maps.Copy(w.routes, manual.Routes(docs.Pages))
 	handler := web.Handler(web.Options{
 		Views: d.Views, Ready: d.Ready, Routes: w.routes, External: external,
 		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(withPages(d.Exported, external)).Families(), w.logger),

@@ -4,6 +4,7 @@
 package document
 
 import (
+	"html/template"
 	"net/url"
 
 	"github.com/celld-exporter/celld-exporter/internal/chart"
@@ -94,6 +95,12 @@ type Steps []Step
 // Step is a few sentences, and the shell command that carries them out, if there is one.
 type Step struct{ Text, Command string }
 
+// Prose is HTML from our own manual, and the one block that is not escaped. Only HTML shows it.
+type Prose string
+
+// HTML is for page.html.
+func (p Prose) HTML() template.HTML { return template.HTML(p) }
+
 // Figure is a chart. Only HTML shows it.
 type Figure struct{ *chart.Chart }
 
@@ -114,6 +121,9 @@ func (Code) Kind() string { return "code" }
 
 // Kind implements [Block].
 func (Steps) Kind() string { return "steps" }
+
+// Kind implements [Block].
+func (Prose) Kind() string { return "prose" }
 
 // Kind implements [Block].
 func (Figure) Kind() string { return "figure" }

@@ -22,6 +22,7 @@ import (
 type Options struct {
 	// Namespaces limits discovery. With none, the whole cluster is watched.
 	Namespaces []string
+	Labels     CopiedLabels
 	// Views returns the latest polls. The capacity guard takes a pod's memory
 	// from them when the pod states neither request nor limit.
 	Views  func() []fleet.View
@@ -105,7 +106,7 @@ func (c *Cluster) Run(ctx context.Context) {
 		}
 		log.update(statuses)
 		began := time.Now()
-		fleets := c.informers.snapshot().fleets(&started, c.options.Views())
+		fleets := c.informers.snapshot().fleets(&started, c.options.Views(), c.options.Labels)
 		log.doubts(fleets)
 		if !reflect.DeepEqual(fleets, c.Details()) {
 			c.fleets.Store(&fleets)

@@ -46,7 +46,7 @@ type assembler struct {
 	taken map[string]bool
 }
 
-func (s *snapshot) fleets(started *startups, views []fleet.View) []Fleet {
+func (s *snapshot) fleets(started *startups, views []fleet.View, copied CopiedLabels) []Fleet {
 	started.turn()
 	a := assembler{s, s.autoscalers(), s.guard(views), started, map[string]bool{}}
 	for _, p := range s.pods.items {
@@ -67,7 +67,9 @@ func (s *snapshot) fleets(started *startups, views []fleet.View) []Fleet {
 			id.Name = strings.ToLower(cmp.Or(g.controller.Kind, "pods")) + "/" + g.controller.name
 		}
 		named[id] = true
-		fleets = append(fleets, a.fleet(id, g))
+		f := a.fleet(id, g)
+		f.Settings.Labels = copied.of(g)
+		fleets = append(fleets, f)
 	}
 	slices.SortFunc(fleets, func(a, b Fleet) int { return a.ID.Compare(b.ID) })
 	return fleets

@@ -81,7 +81,7 @@ func (w *world) put(objects ...string) {
 	}
 }
 
-func (w *world) fleets() []Fleet { return w.snapshot().fleets(&w.started, nil) }
+func (w *world) fleets() []Fleet { return w.snapshot().fleets(&w.started, nil, nil) }
 
 func (w *world) fleet() Fleet {
 	w.t.Helper()

@@ -79,6 +79,7 @@ type customResource struct {
 	uid        types.UID
 	controller reference
 	hints      hints
+	labels     map[string]string
 	managedBy  string
 	size       poller.Optional[int]
 	phase      recommend.Phase
@@ -97,7 +98,7 @@ func (o operator) trim(object *unstructured.Unstructured) *customResource {
 	f := fields(object.Object)
 	r := &customResource{
 		uid: object.GetUID(), controller: controllerOf(object), hints: hintsOf(object.GetAnnotations()),
-		managedBy: managerOf(object), size: f.number(o.path),
+		managedBy: managerOf(object), size: f.number(o.path), labels: object.GetLabels(),
 	}
 	o.read(f, r)
 	return r

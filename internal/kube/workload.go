@@ -16,6 +16,7 @@ type workload struct {
 	uid                  types.UID
 	controller           reference
 	hints                hints
+	labels               map[string]string
 	managedBy, helmValue string
 	replicas             int
 	template             template
@@ -36,7 +37,7 @@ type workload struct {
 func trimWorkload(object metav1.Object, replicas *int32, selector *metav1.LabelSelector, pods *corev1.PodTemplateSpec) *workload {
 	w := &workload{
 		uid: object.GetUID(), controller: controllerOf(object), hints: hintsOf(object.GetAnnotations()),
-		managedBy: managerOf(object), helmValue: helmValueOf(object),
+		managedBy: managerOf(object), helmValue: helmValueOf(object), labels: object.GetLabels(),
 		replicas: int(ptr.Deref(replicas, 1)), template: trimTemplate(&pods.ObjectMeta, &pods.Spec),
 	}
 	if w.template.celld || w.hints.or(w.template.hints).discover.Is(true) {

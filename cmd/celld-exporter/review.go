@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
 type reviewCmd struct {
@@ -65,11 +65,11 @@ func (c *reviewCmd) fromFolder(ctx context.Context, request review.Request) (*re
 }
 
 func (c *reviewCmd) fromServers(ctx context.Context, request review.Request) (*review.Review, error) {
-	remotes := make([]web.RemoteHistory, len(c.Server))
+	remotes := make([]api.RemoteHistory, len(c.Server))
 	var merged history.Merged
 	for i, server := range c.Server {
 		var err error
-		if remotes[i].Client, err = web.NewClient(server); err != nil {
+		if remotes[i].Client, err = api.NewClient(server); err != nil {
 			return nil, usageError{err}
 		}
 		merged = append(merged, &remotes[i])

@@ -8,9 +8,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
-	"github.com/celld-exporter/celld-exporter/internal/status"
-	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/internal/layout"
 )
 
 type statusCmd struct {
@@ -30,27 +30,27 @@ func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger, line *kong.Con
 	if err != nil {
 		return err
 	}
-	err = c.Output.print(report)
+	err = c.Output.print(layout.Status{Status: report})
 	if err == nil && c.Server == "" && !report.Answered() {
 		return errors.New("no node answered")
 	}
 	return err
 }
 
-func (c *statusCmd) report(ctx context.Context, logger *slog.Logger) (status.Report, error) {
+func (c *statusCmd) report(ctx context.Context, logger *slog.Logger) (api.Status, error) {
 	if c.Server != "" {
-		client, err := web.NewClient(c.Server)
+		client, err := api.NewClient(c.Server)
 		if err != nil {
-			return status.Report{}, usageError{err}
+			return api.Status{}, usageError{err}
 		}
-		return status.FromServer(ctx, client)
+		return api.GetStatus(ctx, client)
 	}
 	w := newWiring(ctx, logger, true)
 	defer w.close()
 	for _, attach := range []func(*wiring) error{c.Fleets.attach, c.Latency.attach} {
 		if err := attach(w); err != nil {
-			return status.Report{}, err
+			return api.Status{}, err
 		}
 	}
-	return status.FromViews(daemon.Once(ctx, w.daemon)), ctx.Err()
+	return api.NewStatus(daemon.Once(ctx, w.daemon)), ctx.Err()
 }

@@ -7,7 +7,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/internal/api"
 )
 
 // Welcome says what the fleets show and where to look, given the program's path and the address that it serves.
@@ -25,7 +25,7 @@ func Welcome(fleets []Fleet, program string, address *net.TCPAddr) string {
 	fmt.Fprintf(&text, "\n  Pages      %s/\n", url)
 	fmt.Fprintf(&text, "  Status     %s status --server %s\n", shellescape.Quote(program), shellescape.Quote(url))
 	fmt.Fprintf(&text, "  Review     %s review --server %s\n", shellescape.Quote(program), shellescape.Quote(url))
-	fmt.Fprintf(&text, "  Advice     %s%s\n", url, web.RecommendationsPath)
+	fmt.Fprintf(&text, "  Advice     %s%s\n", url, api.RecommendationsPath)
 	fmt.Fprintf(&text, "  Metrics    %s/metrics\n\nPress Ctrl-C to stop.\n\n", url)
 	return text.String()
 }

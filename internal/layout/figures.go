@@ -1,5 +1,6 @@
-// Package layout has the parts of a document that status, the review and the
-// pages share, so that a figure, a finding or a change looks the same in each.
+// Package layout turns what we know of fleets into the blocks of a document, so that advice,
+// a figure or a finding looks the same in status, the review and the pages. Package
+// document knows nothing of fleets, and writes those blocks as text, Markdown or HTML.
 package layout
 
 import (

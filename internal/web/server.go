@@ -1,4 +1,4 @@
-// Package web serves the exporter's routes, all of them read-only, and is the client of its API.
+// Package web serves the exporter's routes, all of them read-only.
 package web
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
@@ -43,11 +44,11 @@ func Handler(opts Options) http.Handler {
 		}
 		_, _ = io.WriteString(w, "ready\n")
 	})
-	mux.Handle("GET "+RecommendationsPath, newSharedBody("application/json", func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(NewRecommendations(opts.Views()))
+	mux.Handle("GET "+api.RecommendationsPath, newSharedBody("application/json", func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(api.NewRecommendations(opts.Views()))
 	}))
-	mux.Handle("GET "+FleetsPath, newSharedBody("application/json", func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(NewFleets(opts.Views()))
+	mux.Handle("GET "+api.FleetsPath, newSharedBody("application/json", func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(api.NewFleets(opts.Views()))
 	}))
 	for pattern, handler := range opts.Routes {
 		mux.Handle(pattern, handler)

@@ -60,7 +60,7 @@ func TestPromisedRoutes(t *testing.T) {
 	}
 	var lines []string
 	noRoute := body("/no-such-route")
-	paths := testenv.InSource(t, `"(?:GET )?(/[\w/.-]*)(?:\{\$\})?"`, "internal/web")
+	paths := testenv.InSource(t, `"(?:GET )?(/[\w/.-]*)(?:\{\$\})?"`, "internal/web", "internal/api")
 	// Of the manual's pages, only those that alerts and dashboards link to are promised.
 	for _, path := range append(paths, "/docs/findings", "/docs/runbooks") {
 		if body(path) != noRoute {

@@ -10,22 +10,21 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/status"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
 func TestPromisedJSON(t *testing.T) {
 	var lines []string
 	for output, body := range map[string]reflect.Type{
-		web.RecommendationsPath: reflect.TypeFor[web.Recommendations](),
-		web.FleetsPath:          reflect.TypeFor[web.Fleets](),
+		api.RecommendationsPath: reflect.TypeFor[api.Recommendations](),
+		api.FleetsPath:          reflect.TypeFor[api.Fleets](),
 		"/api/v1/review":        reflect.TypeFor[review.Review](),
 		"celld-exporter replay": reflect.TypeFor[replay.Comparison](),
 		"celld-exporter review": reflect.TypeFor[review.Review](),
-		"celld-exporter status": reflect.TypeFor[status.Report](),
+		"celld-exporter status": reflect.TypeFor[api.Status](),
 	} {
 		for _, key := range describeFields(t, "", body) {
 			lines = append(lines, output+" "+key)

@@ -9,9 +9,9 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -184,7 +184,7 @@ func serve(t *testing.T, kubeconfig, config string, args ...string) exporter {
 func (e exporter) await(name string, wants ...string) (advice fleet.Advice) {
 	e.t.Helper()
 	testenv.Eventually(e.t, func() error {
-		all, err := testenv.GetJSON[web.Recommendations](e.URL + "/api/v1/recommendations")
+		all, err := testenv.GetJSON[api.Recommendations](e.URL + "/api/v1/recommendations")
 		index := slices.IndexFunc(all.Recommendations, func(a fleet.Advice) bool { return a.Fleet == name })
 		if index < 0 {
 			return fmt.Errorf("no advice for %s (%w)", name, err)

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -16,7 +16,7 @@ import (
 func (e exporter) awaitLimits(fleet, what string, pass func(poller.Limits) bool) {
 	e.t.Helper()
 	testenv.Eventually(e.t, func() error {
-		all, err := testenv.GetJSON[web.Fleets](e.URL + "/api/v1/fleets")
+		all, err := testenv.GetJSON[api.Fleets](e.URL + "/api/v1/fleets")
 		passed := 0
 		for _, f := range all.Fleets {
 			for _, node := range f.Nodes {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -48,7 +48,7 @@ func (c *cluster) testStyles(t *testing.T) {
 
 	var got strings.Builder
 	changes := map[string]*apply.Change{}
-	for _, f := range must(testenv.GetJSON[web.Fleets](e.URL + "/api/v1/fleets"))(t).Fleets {
+	for _, f := range must(testenv.GetJSON[api.Fleets](e.URL + "/api/v1/fleets"))(t).Fleets {
 		if f.Namespace != n.name {
 			continue
 		}

@@ -6,14 +6,13 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/status"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -25,12 +24,12 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 		return &document.Document{Title: "No such fleet", Lead: fmt.Sprintf("This exporter is not polling a fleet named %q.", id)}, http.StatusNotFound
 	}
 	view := &views[i]
-	advice, polled := &view.Advice, web.NewFleet(view)
+	advice, polled := &view.Advice, api.NewFleet(view)
 	sections := []document.Section{
-		{Title: "Advice", Badge: verdict(advice), Blocks: slices.Concat(layout.Steps(advice.Steps), status.Why(advice, polled.Stale), loadBlocks(v, advice), status.Approval(advice))},
+		{Title: "Advice", Badge: verdict(advice), Blocks: slices.Concat(layout.Steps(advice.Steps), layout.Why(advice, polled.Stale), loadBlocks(v, advice), layout.Approval(advice))},
 		{Title: "Findings", Blocks: layout.Findings(advice.Findings)},
 		{Title: "History", Blocks: s.historyBlocks(v, view)},
-		{Title: "Nodes", Blocks: status.Nodes(polled.Nodes)},
+		{Title: "Nodes", Blocks: layout.Nodes(polled.Nodes)},
 		{Title: "Signals", Blocks: signalBlocks(advice)},
 		{Title: "Settings", Blocks: settingBlocks(view.Spec.Origins)},
 	}

@@ -6,17 +6,17 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
 func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
 	ctx, query := r.Context(), r.URL.Query()
 	if !query.Has("fleet") {
 		s.flush(ctx)
-		catalog := web.Catalog{Format: web.HistoryFormat, Cluster: s.Store.Cluster(), Warnings: warnings(s.Store.Fault(), nil)}
+		catalog := api.Catalog{Format: api.HistoryFormat, Cluster: s.Store.Cluster(), Warnings: warnings(s.Store.Fault(), nil)}
 		err := s.open(ctx, func(reader *history.Reader) (err error) {
 			catalog.Fleets, err = reader.Fleets(ctx)
 			return err
@@ -36,7 +36,7 @@ func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
 		period, err = reader.Period(ctx, fleet.ID{Namespace: query.Get("namespace"), Name: query.Get("fleet")}, from, to)
 		return err
 	})
-	if query.Get("columns") == web.NamedColumns {
+	if query.Get("columns") == api.NamedColumns {
 		answer(w, period, err)
 	} else {
 		answer(w, period.FormatOne(), err)

@@ -13,7 +13,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
-	"github.com/celld-exporter/celld-exporter/internal/status"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -51,7 +50,7 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 // rank puts first the fleets that most need a person.
 func rank(advice *fleet.Advice) int {
 	tones := []document.Tone{document.Bad, document.Warn, document.Notice, document.Plain, document.Quiet, document.Good}
-	return min(2*slices.Index(tones, status.Tone(advice)), 2*slices.Index(tones, findings(advice).Tone)+1)
+	return min(2*slices.Index(tones, layout.Tone(advice)), 2*slices.Index(tones, findings(advice).Tone)+1)
 }
 
 func verdict(advice *fleet.Advice) document.Phrase {
@@ -68,7 +67,7 @@ func verdict(advice *fleet.Advice) document.Phrase {
 	if advice.Urgent {
 		text += ", urgent"
 	}
-	return document.Phrase{Text: text, Tone: status.Tone(advice)}
+	return document.Phrase{Text: text, Tone: layout.Tone(advice)}
 }
 
 func answering(load recommend.Load) document.Phrase {

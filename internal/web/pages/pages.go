@@ -8,10 +8,10 @@ import (
 	"encoding/json"
 	"net/http"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
 // Options say what the pages show.
@@ -34,7 +34,7 @@ func Routes(options Options) map[string]http.Handler {
 		"GET /fleet":             serve("24h", s.fleet),
 		"GET /review":            serve("7d", s.reviewPage),
 		"GET /api/v1/review":     http.HandlerFunc(s.reviewAPI),
-		"GET " + web.HistoryPath: http.HandlerFunc(s.historyAPI),
+		"GET " + api.HistoryPath: http.HandlerFunc(s.historyAPI),
 	}
 }
 

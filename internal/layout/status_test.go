@@ -1,4 +1,4 @@
-package status
+package layout
 
 import (
 	"path/filepath"
@@ -8,6 +8,7 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -30,7 +31,7 @@ func node(name string, state poller.State) poller.Node {
 
 func text(t *testing.T, colour bool, views ...fleet.View) string {
 	var out strings.Builder
-	if err := FromViews(views).Document().WriteText(&out, document.Terminal{Width: 100, Color: colour}); err != nil {
+	if err := (Status{api.NewStatus(views)}).Document().WriteText(&out, document.Terminal{Width: 100, Color: colour}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -96,7 +97,7 @@ func TestOnly(t *testing.T) {
 		views = append(views, view(fleet.Advice{Recommendation: recommend.Recommendation{Namespace: id.Namespace, Fleet: id.Name}}))
 	}
 	for name, want := range map[string]int{"chat": 2, "test/chat": 1, "docs": 1, "prod": 0} {
-		got, err := FromViews(views).Only(name)
+		got, err := api.NewStatus(views).Only(name)
 		if len(got.Recommendations.Recommendations) != want || len(got.Fleets.Fleets) != want || (err != nil) != (want == 0) {
 			t.Errorf("%s: got %+v (%v), want %d fleets", name, got, err, want)
 		}

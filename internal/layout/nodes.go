@@ -1,14 +1,13 @@
-package status
+package layout
 
 import (
+	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
-	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // Nodes lists nodes with their load and condition.
-func Nodes(nodes []web.Node) []document.Block {
+func Nodes(nodes []api.Node) []document.Block {
 	if len(nodes) == 0 {
 		return []document.Block{document.Paragraph{Text: "No node is listed.", Tone: document.Quiet}}
 	}
@@ -23,9 +22,9 @@ func Nodes(nodes []web.Node) []document.Block {
 			cells, memory, waiting, sockets = poller.Known(state.Occupied), state.PressureBytes(), state.CapacityWaiting, state.WebSockets
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: node.Name}, {Text: layout.Count(cells)}, {Text: layout.Share(cells, node.Limits.MaxResidentCells, 1)},
-			{Text: layout.Bytes(memory)}, {Text: layout.Share(memory, node.Limits.Threshold(), 1)},
-			{Text: layout.Count(waiting)}, {Text: layout.Count(sockets)}, condition(node),
+			{Text: node.Name}, {Text: Count(cells)}, {Text: Share(cells, node.Limits.MaxResidentCells, 1)},
+			{Text: Bytes(memory)}, {Text: Share(memory, node.Limits.Threshold(), 1)},
+			{Text: Count(waiting)}, {Text: Count(sockets)}, condition(node),
 		})
 	}
 	return []document.Block{table}
@@ -46,12 +45,12 @@ func shedding(reason string) string {
 	return "shedding: " + reason
 }
 
-func condition(node *web.Node) document.Phrase {
+func condition(node *api.Node) document.Phrase {
 	switch state := node.State; {
 	case node.Failure != nil:
 		return document.Phrase{Text: "poll failed: " + node.Failure.Detail, Tone: document.Bad}
 	case state == nil:
-		return document.Phrase{Text: layout.Unknown, Tone: document.Bad}
+		return document.Phrase{Text: Unknown, Tone: document.Bad}
 	case state.Shedding.Is(true):
 		return document.Phrase{Text: shedding(state.SheddingReason), Tone: document.Bad}
 	case state.Draining.Is(true):

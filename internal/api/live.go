@@ -1,4 +1,5 @@
-package web
+// Package api has the bodies of the JSON API, and the client that asks a daemon for them.
+package api
 
 import (
 	"time"

@@ -27,7 +27,8 @@ func (d *Document) WriteText(w io.Writer, terminal Terminal) error {
 		}
 		headed := false
 		for _, block := range section.Blocks {
-			if _, unseen := block.(Figure); unseen {
+			switch block.(type) {
+			case Figure, Form, Prose:
 				continue
 			}
 			if !headed {

@@ -28,7 +28,7 @@ type visit struct {
 func newVisit(r *http.Request, defaultPeriod string) (*visit, error) {
 	v := &visit{Request: r, query: r.URL.Query()}
 	maps.DeleteFunc(v.query, func(name string, _ []string) bool {
-		return !slices.Contains([]string{"namespace", "fleet", "period", "all", "tz"}, name)
+		return !slices.Contains([]string{"namespace", "fleet", "period", "all", "tz", "cluster", "decisions", "scale", "memory", "max-resident-cells", "autoscale"}, name)
 	})
 	zone, err := review.Zone(cmp.Or(v.query.Get("tz"), "UTC"))
 	if err != nil {

@@ -11,34 +11,26 @@ import (
 
 var (
 	timeHeading = regexp.MustCompile(`(?i)time|date|epoch|^ts$`)
-	// labelHeading is a column that tells series apart.
-	labelHeading = regexp.MustCompile(`(?i)^(pod|node|instance|host|series|metric|name|fleet|workerapp|namespace)$`)
-	timeOfDay    = regexp.MustCompile(`(?i)^\d\d?:\d\d(:\d\d)?( ?[ap]m)?$`)
+	timeOfDay   = regexp.MustCompile(`(?i)^\d\d?:\d\d(:\d\d)?( ?[ap]m)?$`)
 )
 
 // layout says which columns hold what. clock is -1 unless the time of day has a column of its own.
-type layout struct {
-	time, clock, value, width int
-	labels                    []int
-}
+type layout struct{ time, clock, value, width int }
 
 func (l layout) row(line int, fields []string) row {
-	field := func(i int) string {
-		if i >= 0 && i < len(fields) {
-			return fields[i]
-		}
-		return ""
+	return row{line, strings.TrimSpace(field(fields, l.time) + " " + field(fields, l.clock)), field(fields, l.value)}
+}
+
+// field is empty where a row has no such column.
+func field(fields []string, i int) string {
+	if i >= 0 && i < len(fields) {
+		return fields[i]
 	}
-	return row{line, strings.TrimSpace(field(l.time) + " " + field(l.clock)), field(l.value)}
+	return ""
 }
 
 func chooseColumns(header, first []string, column string) (layout, error) {
 	l := layout{clock: slices.IndexFunc(first, timeOfDay.MatchString), width: len(first)}
-	for i, heading := range header {
-		if labelHeading.MatchString(heading) {
-			l.labels = append(l.labels, i)
-		}
-	}
 	l.time = max(slices.IndexFunc(first, looksLikeTime), 0)
 	for i, heading := range header { // A large value looks like Unix time too.
 		if i < len(first) && timeHeading.MatchString(heading) && looksLikeTime(first[i]) {
@@ -62,7 +54,7 @@ func chooseColumns(header, first []string, column string) (layout, error) {
 		}
 		if strings.EqualFold(heading, cmp.Or(strings.TrimSpace(column), "value")) {
 			if slices.ContainsFunc(header[i+1:], func(other string) bool { return strings.EqualFold(other, heading) }) {
-				return l, fmt.Errorf("several columns are named %s; export one series, summed over the fleet", quoted(heading))
+				return l, fmt.Errorf("several columns are named %s; %s", quoted(heading), sumThem)
 			}
 			l.value = i
 			return l, nil
@@ -85,12 +77,12 @@ func chooseColumns(header, first []string, column string) (layout, error) {
 	return l, nil
 }
 
-// sameSeries refuses a row whose labels differ from the first row's: one node's cells would pass for the fleet's.
-func (l layout) sameSeries(header, first, fields []string) error {
-	for _, i := range l.labels {
-		if i != l.value && i < min(len(first), len(fields)) && fields[i] != first[i] {
-			return fmt.Errorf("%s is %s here and %s in the first row; export one series, summed over the fleet", header[i], quoted(fields[i]), quoted(first[i]))
+// labels returns the other columns.
+func (l layout) labels(header []string) (labels []*label) {
+	for i := range max(len(header), l.width) {
+		if i != l.time && i != l.clock && i != l.value {
+			labels = append(labels, &label{index: i, heading: field(header, i), groups: map[string]uint16{}})
 		}
 	}
-	return nil
+	return labels
 }

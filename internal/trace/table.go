@@ -9,19 +9,14 @@ import (
 	"strings"
 )
 
-const (
-	// mostTitleRows is how far down the first row of data may be.
-	mostTitleRows = 20
-	// mostRows is three years of rows, one a minute, with some to spare.
-	mostRows = 2_000_000
-	// longestLine keeps a line of separators from costing a field each.
-	longestLine = 64 << 10
-)
+// mostTitleRows is how far down the first row of data may be.
+const mostTitleRows = 20
 
-// table is the two columns of a file that matter, still as text.
+// table is a file's times and values, still as text, and its other columns.
 type table struct {
 	separator rune
 	rows      []row
+	labels    []*label
 }
 
 type row struct {
@@ -30,13 +25,6 @@ type row struct {
 }
 
 func readTable(text, column string) (table, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	number := 0
-	for line := range strings.Lines(text) {
-		if number++; len(line) > longestLine {
-			return table{}, fmt.Errorf("line %d: it is over the limit of %d KiB; a trace is a CSV file of timestamp,value rows", number, longestLine>>10)
-		}
-	}
 	// A comma comes last, since it also stands in numbers and dates.
 	for _, separator := range "\t;|," {
 		r := newRecords(text, separator)
@@ -45,8 +33,9 @@ func readTable(text, column string) (table, error) {
 			if err != nil {
 				return table{}, fmt.Errorf("line %d: %w", r.line, err)
 			}
-			rows, err := r.rows(l, header, first)
-			return table{separator, rows}, err
+			labels := l.labels(header)
+			rows, err := r.rows(l, labels, header, first)
+			return table{separator, rows, labels}, err
 		}
 	}
 	return table{}, fmt.Errorf("none of the first %d rows has a time and a value, as in 2026-03-02T17:00:00Z,4610; "+
@@ -126,18 +115,18 @@ func hasWords(fields []string) bool {
 	return slices.ContainsFunc(fields, func(f string) bool { return !startsAsNumber(f) && !looksLikeTime(f) && !isGap(f) })
 }
 
-func (r *records) rows(l layout, header, fields []string) ([]row, error) {
+func (r *records) rows(l layout, labels []*label, header, fields []string) ([]row, error) {
 	var rows []row
-	width, first := max(len(header), l.width), fields
+	width := max(len(header), l.width)
 	for {
 		switch {
 		case len(fields) > width:
 			return nil, fmt.Errorf("line %d: it has %d fields where %d are expected; a number with a comma in it needs quotes", r.line, len(fields), width)
-		case len(rows) == mostRows:
-			return nil, fmt.Errorf("line %d: the trace is over the limit of %d rows; export one row a minute", r.line, mostRows)
 		case !slices.Equal(fields, header) && !isSummary(fields): // Files that were joined repeat the header.
-			if err := l.sameSeries(header, first, fields); err != nil {
-				return nil, fmt.Errorf("line %d: %w", r.line, err)
+			for _, label := range labels {
+				if err := label.add(fields); err != nil {
+					return nil, fmt.Errorf("line %d: %w", r.line, err)
+				}
 			}
 			rows = append(rows, l.row(r.line, fields))
 		}

@@ -10,13 +10,7 @@ import (
 	"io"
 	"slices"
 	"time"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// maxBytes is the size of the largest trace: three years of rows, one a minute.
-const maxBytes = 64 << 20
 
 // Point is the demand at a time.
 type Point struct {
@@ -36,14 +30,11 @@ type Options struct {
 
 // Read returns a trace's points in order of time. A row with no value is a gap, and gives no point.
 func Read(r io.Reader, opts Options) ([]Point, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), maxBytes+1))
+	text, err := readText(r)
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("the trace is over the limit of %d MiB; export a shorter time, or one row a minute", maxBytes>>20)
-	}
-	t, err := readTable(string(text), opts.Column)
+	t, err := readTable(text, opts.Column)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +48,7 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 	}
 
 	rows := make([]reading, 0, len(t.rows))
-	for _, row := range t.rows {
+	for i, row := range t.rows {
 		at, err := readTime(row.time)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.line, err)
@@ -69,29 +60,39 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.line, err)
 		}
-		rows = append(rows, reading{Point{at.UTC(), value}, row.line})
+		rows = append(rows, reading{Point{at.UTC(), value}, row.line, i})
 	}
-	return inOrder(rows)
+	return inOrder(rows, t.labels)
 }
 
 type reading struct {
 	Point
-	line int
+	// line is its place in the file, and index in the table's rows.
+	line, index int
 }
 
-func inOrder(rows []reading) ([]Point, error) {
+// inOrder returns the points of one series, each once.
+func inOrder(rows []reading, labels []*label) ([]Point, error) {
 	slices.SortFunc(rows, func(a, b reading) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.line, b.line)) })
-	points := make([]Point, 0, len(rows))
-	for i, row := range rows {
-		if i == 0 || !row.Time.Equal(rows[i-1].Time) {
-			points = append(points, row.Point)
-		} else if row.Value != rows[i-1].Value {
-			return nil, fmt.Errorf("line %d: %s has another value on line %d; export one series, summed over the fleet, "+
-				"with whole times in UTC, since summer time repeats an hour", row.line, row.Time.Format(time.RFC3339), rows[i-1].line)
+	for _, l := range labels {
+		if err := l.oneSeries(rows); err != nil {
+			return nil, err
 		}
+	}
+	rows = slices.CompactFunc(rows, func(a, b reading) bool { return a.Time.Equal(b.Time) && a.Value == b.Value })
+	points := make([]Point, len(rows))
+	for i, row := range rows {
+		if i > 0 && row.Time.Equal(rows[i-1].Time) {
+			return nil, fmt.Errorf("line %d: %s has another value on line %d; %s, with whole times in UTC, since summer time repeats an hour",
+				row.line, row.Time.Format(time.RFC3339), rows[i-1].line, sumThem)
+		}
+		points[i] = row.Point
 	}
 	if len(points) < 2 {
 		return nil, errors.New("the trace has fewer than two rows with a time and a value")
+	}
+	if err := oneUnlabelledSeries(rows); err != nil {
+		return nil, err
 	}
 	return points, nil
 }

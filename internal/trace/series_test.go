@@ -1,0 +1,124 @@
+package trace
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+// series writes count rows, the first at offset and then one every step, each with what format makes of it.
+func series(count int, offset, step time.Duration, format func(i int, at time.Time) string) (rows []string) {
+	start := time.Date(2026, 10, 24, 0, 0, 0, 0, time.UTC)
+	for i := range count {
+		at := start.Add(offset + time.Duration(i)*step)
+		rows = append(rows, at.Format(time.RFC3339)+","+format(i, at))
+	}
+	return rows
+}
+
+func always(text string) func(int, time.Time) string {
+	return func(int, time.Time) string { return text }
+}
+
+func file(header string, rows ...[]string) string {
+	return header + "\n" + strings.Join(slices.Concat(rows...), "\n")
+}
+
+func sorted(rows ...[]string) []string { return slices.Sorted(slices.Values(slices.Concat(rows...))) }
+
+func reversed(rows []string) []string {
+	slices.Reverse(rows)
+	return rows
+}
+
+func TestSeveralSeriesAreRefusedWhateverTheHeadings(t *testing.T) {
+	const step, day = 30 * time.Minute, 24 * time.Hour
+	node := func(offset time.Duration, text string) []string { return series(48, offset, step, always(text)) }
+	influx, err := os.ReadFile("testdata/two-hosts.csv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, c := range map[string]struct{ text, cause string }{
+		"InfluxDB's tags":         {string(influx), `line 8: the trace holds several series over the same time: column 2 is "zone=z1,host=node-b" here and "zone=z1,host=node-a" on line 2`},
+		"any heading":             {file("t,Rechner,v", sorted(node(0, "a,5"), node(7*time.Second, "b,9"))), `column 2 is "b"`},
+		"equal times and values":  {file("t,v,box", sorted(node(0, "5,a"), node(0, "5,b"))), `column 3 is "b"`},
+		"those, once a day":       {file("t,v,box", series(3, 0, day, always("5,a")), series(3, 0, day, always("5,b"))), `column 3 is "b"`},
+		"evenly staggered":        {file("t,box,v", sorted(node(0, "a,5"), node(step/2, "b,9"))), `column 2 is "b"`},
+		"numbered nodes":          {file("t,id,value", sorted(node(0, "1,5"), node(time.Second, "2,5"), node(2*time.Second, "3,5"))), `column 2 is "2"`},
+		"one that joins briefly":  {file("t,box,v", sorted(node(0, "a,5"), series(4, 5*time.Hour+time.Minute, step, always("b,9")))), `column 2 is "b"`},
+		"different steps":         {file("t,box,v", sorted(node(0, "a,5"), series(200, time.Minute, 5*time.Minute, always("b,9")))), `column 2 is "b"`},
+		"no label, in turn":       {file("t,v", node(0, "5"), node(10*time.Minute, "9")), "line 50: the trace holds several series"},
+		"those, newest first":     {file("t,v", reversed(node(0, "5")), reversed(node(10*time.Minute, "9"))), "several series"},
+		"files that were joined":  {file("t,v", node(0, "5"), []string{"t,v"}, node(step/2, "9")), "line 51: the trace holds several series"},
+		"no label, sorted":        {file("t,v", sorted(node(0, "5"), node(7*time.Second, "9"))), "line 3: the trace holds several series"},
+		"no header, three sorted": {file("", sorted(node(0, "5"), node(7*time.Second, "9"), node(20*time.Second, "9"))), "several series"},
+	} {
+		if _, err := Read(strings.NewReader(c.text), Options{}); err == nil || !strings.Contains(err.Error(), c.cause) {
+			t.Errorf("%s: got %v, want %s", name, err, c.cause)
+		}
+	}
+}
+
+func TestOneSeriesIsReadWhateverIsBesideIt(t *testing.T) {
+	const count, step = 2000, 15 * time.Minute
+	random := rand.New(rand.NewPCG(1, 2))
+	beside := func(other func(i int, at time.Time) any) []string {
+		return series(count, 0, step, func(i int, at time.Time) string { return fmt.Sprint(i, ",", other(i, at)) })
+	}
+	plain := func() []string { return beside(func(int, time.Time) any { return "chat" }) }
+	calendar := func() []string {
+		return beside(func(_ int, at time.Time) any { return at.Format("Mon,15,04,PM") })
+	}
+	withHoles := slices.DeleteFunc(calendar(), func(string) bool { return random.IntN(10) == 0 })
+	officeHours := slices.DeleteFunc(calendar(), func(row string) bool { return row[11:13] < "09" || row[11:13] > "17" })
+	shuffled := plain()
+	random.Shuffle(count, func(i, j int) { shuffled[i], shuffled[j] = shuffled[j], shuffled[i] })
+	var irregular []string
+	for i := range count {
+		irregular = append(irregular, series(1, time.Duration(i)*step+time.Duration(random.IntN(800))*time.Second, 0, always("5"))...)
+	}
+	for name, c := range map[string]struct {
+		rows []string
+		want int
+	}{
+		"parts of the time":       {calendar(), count},
+		"those, with holes":       {withHoles, len(withHoles)},
+		"those, in office hours":  {officeHours, len(officeHours)},
+		"a weekday on daily rows": {series(60, 0, 24*time.Hour, func(_ int, at time.Time) string { return at.Format("2,Mon") }), 60},
+		"a state that flaps":      {beside(func(int, time.Time) any { return []string{"ok", "busy"}[random.IntN(2)] }), count},
+		"another measurement":     {beside(func(int, time.Time) any { return random.IntN(500) }), count},
+		"a regular note":          {beside(func(i int, _ time.Time) any { return []string{"backup", "", "", ""}[i%4] }), count},
+		"a version that changes":  {beside(func(i int, _ time.Time) any { return fmt.Sprint("v", i/300) }), count},
+		"every row twice":         {sorted(plain(), plain()), count},
+		"exports that overlap":    {slices.Concat(plain()[:1200], plain()[800:]), count},
+		"a repeated hour":         {slices.Concat(plain()[:104], plain()[100:]), count},
+		"a hole filled later":     {slices.Concat(plain()[:500], plain()[600:], plain()[500:600]), count},
+		"newest first":            {reversed(plain()), count},
+		"in no order":             {shuffled, count},
+		"at irregular times":      {irregular, count},
+	} {
+		if got, err := Read(strings.NewReader(file("time,value,a,b,c,d", c.rows)), Options{}); err != nil || len(got) != c.want {
+			t.Errorf("%s: got %d points and %v, want %d", name, len(got), err, c.want)
+		}
+	}
+}
+
+// All that is allocated bounds the memory in use at once.
+func TestTooManyRowsAreRefusedInLittleMemory(t *testing.T) {
+	text := "timestamp,value\n" + strings.Repeat("1773417600,9\n", 2_100_000)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	_, err := Read(strings.NewReader(text), Options{})
+	runtime.ReadMemStats(&after)
+	if err == nil || !strings.Contains(err.Error(), "over the limit of 2000000 rows") {
+		t.Errorf("got %v", err)
+	}
+	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(len(text))*5/4 {
+		t.Errorf("refusing %d bytes allocated %d", len(text), allocated)
+	}
+}

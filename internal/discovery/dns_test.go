@@ -120,6 +120,8 @@ func TestDNSRecords(t *testing.T) {
 		{"SRV and listed", "dns: [_celld._tcp.test], targets: [FOUR.test:8081]", "both.test:8081 both.test:8082 four.test:8081", ""},
 		{"no such name", "dns: [gone.test:8081]", "", "gone.test has no A or AAAA records"},
 		{"port left out", "dns: [four.test]", "", "four.test has no SRV records; for A or AAAA records, add the port"},
+		{"one name of two fails", "dns: [four.test:8081, gone.test:8081]", "127.0.0.2:8081 127.0.0.3:8081", "gone.test has no A or AAAA records"},
+		{"one name of two says that it has none", "dns: [six.test:8081, none.test]", "[::1]:8081", ""},
 		{"no such service", "dns: [none.test]", "", "none.test lists no nodes"},
 	} {
 		t.Run(test.name, func(t *testing.T) {

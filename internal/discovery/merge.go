@@ -21,8 +21,12 @@ func (r *Resolver) resolve() *merger {
 	for _, entry := range r.config.Entries {
 		if entry.ListsNodes() {
 			listed[entry.ID] = entry
-			nodes, stale := r.members(entry)
-			m.addListed(entry, nodes, stale)
+			members := r.members(entry)
+			r.lastListed[entry.ID] = members.nodes
+			m.addListed(entry, members.nodes, members.stale)
+			if members.emptied { // A lookup that fails is logged as it does.
+				m.warn("fleet %s: %s", entry.ID, members.stale)
+			}
 		} else {
 			options[entry.ID] = entry
 		}

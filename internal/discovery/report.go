@@ -37,8 +37,8 @@ func (r *Resolver) Report() (Report, error) {
 		return Report{}, errors.New(strings.Join(invalid, "\n"))
 	}
 	for _, spec := range merged.fleets {
-		if spec.Stale != "" {
-			report.Warnings = append(report.Warnings, fmt.Sprintf("fleet %s: %s", spec.ID, spec.Stale))
+		if warning := fmt.Sprintf("fleet %s: %s", spec.ID, spec.Stale); spec.Stale != "" && !slices.Contains(report.Warnings, warning) {
+			report.Warnings = append(report.Warnings, warning)
 		}
 		if len(spec.Targets) == 0 || spec.Targets[0].BearerTokenFile == "" {
 			continue

@@ -5,7 +5,6 @@ import (
 	"log/slog"
 	"net"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -26,6 +25,8 @@ type Resolver struct {
 	// inherited has a fleet's nodes from before a reload gave it a new source.
 	// They stand in until that source first answers.
 	inherited map[fleet.ID][]config.Address
+	// lastListed has each fleet's nodes from the last time that it had any.
+	lastListed map[fleet.ID][]config.Address
 	// fleets and warnings are made again when they are next asked for, if outdated.
 	outdated bool
 	fleets   []fleet.Spec
@@ -86,7 +87,7 @@ func (r *Resolver) record(s *source, answer answer) {
 		return
 	}
 	if answer.failure == "" {
-		s.lastGood = answer.nodes
+		s.lastGood, s.everAnswered = answer.nodes, true
 	}
 	s.latest, r.outdated = answer, true
 	notify(r.changed)
@@ -112,7 +113,7 @@ func (r *Resolver) configure(cfg *config.Config) {
 		before[entry.ID] = entry
 	}
 	sources := map[sourceID]*source{}
-	inherited := map[fleet.ID][]config.Address{}
+	inherited, lastListed := map[fleet.ID][]config.Address{}, map[fleet.ID][]config.Address{}
 	for _, entry := range cfg.Entries {
 		ids := sourcesOf(entry)
 		for _, id := range ids {
@@ -124,36 +125,11 @@ func (r *Resolver) configure(cfg *config.Config) {
 		if slices.Equal(ids, sourcesOf(old)) {
 			inherited[entry.ID] = r.inherited[entry.ID]
 		} else {
-			inherited[entry.ID], _ = r.members(old)
+			inherited[entry.ID] = r.members(old).nodes
 		}
+		lastListed[entry.ID] = r.lastListed[entry.ID]
 	}
-	r.config, r.sources, r.inherited, r.outdated = cfg, sources, inherited, true
-}
-
-// members returns an entry's nodes, each once, and why they may be out of date.
-func (r *Resolver) members(entry config.Entry) (nodes []config.Address, stale string) {
-	nodes = slices.Clone(entry.Targets)
-	var failures []string
-	for _, id := range sourcesOf(entry) {
-		s := r.sources[id]
-		nodes = append(nodes, s.latest.nodes...)
-		if s.latest.failure == "" {
-			continue
-		}
-		failures = append(failures, s.latest.failure)
-		if s.lastGood != nil {
-			nodes = append(nodes, s.lastGood...)
-		} else {
-			nodes = append(nodes, r.inherited[entry.ID]...)
-		}
-	}
-	seen := make(map[config.Address]bool, len(nodes))
-	nodes = slices.DeleteFunc(nodes, func(node config.Address) bool {
-		repeated := seen[node.Identity()]
-		seen[node.Identity()] = true
-		return repeated
-	})
-	return nodes, strings.ReplaceAll(strings.Join(failures, "; "), "\n", "; ")
+	r.config, r.sources, r.inherited, r.lastListed, r.outdated = cfg, sources, inherited, lastListed, true
 }
 
 func (r *Resolver) newSource(id sourceID) *source {

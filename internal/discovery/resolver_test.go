@@ -154,7 +154,8 @@ func TestABadTargetFileKeepsTheMembers(t *testing.T) {
 		}
 		time.Sleep(time.Minute)
 		r.expect("chat", "a:1 b:1", "no such file")
-		r.expectLogged("lookup failed", 5)
+		r.expectLogged("lookup failed", 4)
+		r.expectLogged("lists no nodes", 1)
 
 		r.write("nodes.yml", group("c:1"))
 		r.await("chat", "c:1")

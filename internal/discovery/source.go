@@ -45,7 +45,7 @@ func sourcesOf(entry config.Entry) []sourceID {
 	return ids
 }
 
-// answer is the outcome of one lookup. One that failed may still have some nodes.
+// answer is the outcome of one lookup. One that failed may still have some nodes, and one that worked may have none.
 type answer struct {
 	nodes   []config.Address
 	failure string
@@ -65,8 +65,9 @@ type source struct {
 	busy chan struct{}
 
 	// The Resolver's mutex guards these.
-	latest   answer
-	lastGood []config.Address
+	latest       answer
+	lastGood     []config.Address
+	everAnswered bool
 }
 
 // look returns within timeout, even if find does not: a read from a dead
@@ -96,11 +97,8 @@ func (s *source) answer(nodes []config.Address, err error) answer {
 	slices.SortFunc(nodes, func(a, b config.Address) int {
 		return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.Port, b.Port))
 	})
-	switch {
-	case err != nil:
+	if err != nil {
 		return answer{nodes, err.Error(), s.id.isFile() && !errors.Is(err, fs.ErrNotExist)}
-	case len(nodes) == 0:
-		return answer{failure: s.id.String() + " lists no nodes"}
 	}
 	return answer{nodes: nodes}
 }

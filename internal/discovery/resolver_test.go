@@ -144,10 +144,10 @@ func TestABadTargetFileKeepsTheMembers(t *testing.T) {
 		path := r.write("nodes.yml", group("a:1", "b:1"))
 		go r.Run(t.Context())
 		r.await("chat", "a:1 b:1")
-		for text, stale := range map[string]string{"": "is empty", "[]": "lists no nodes", `[{"targets": ["a:1"`: "not valid", group("a:1", "b"): "has no port"} {
-			r.write("nodes.yml", text)
+		for _, bad := range [][2]string{{"[]", "lists no nodes"}, {"", "is empty"}, {`[{"targets": ["a:1"`, "not valid"}, {group("a:1", "b"), "has no port"}} {
+			r.write("nodes.yml", bad[0])
 			time.Sleep(time.Minute)
-			r.expect("chat", "a:1 b:1", stale)
+			r.expect("chat", "a:1 b:1", bad[1])
 		}
 		if err := os.Remove(path); err != nil {
 			t.Fatal(err)

@@ -55,7 +55,7 @@ func checkLines(r io.Reader) error {
 		if len(lines.Bytes()) > 0 {
 			rows++
 		}
-		if rows > mostRows+mostTitleRows {
+		if rows > mostRows+1 { // One is the header.
 			return fmt.Errorf("the trace is over the limit of %d rows; export one row a minute", mostRows)
 		}
 	}

@@ -21,6 +21,8 @@ type Fleet struct {
 	Settings       recommend.Settings
 	Observation    recommend.Observation
 	Recommendation recommend.Recommendation
+	// StandingSize is the fixed size that would have carried the last week's peak.
+	StandingSize poller.Optional[int]
 	// PageURL is where people read the fleet's advice. It may be empty.
 	PageURL string
 	// Labels, such as team, go on the series that alerts are made from, so that

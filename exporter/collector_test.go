@@ -25,8 +25,9 @@ func everything() Fleet {
 	n, yes, no, at := poller.Known[uint64], poller.Known(true), poller.Known(false), time.Unix(1_800_000_000, 0)
 	limits := poller.Limits{MaxResidentCells: n(1000), MemoryBytes: n(10_000), MilliCPUs: n(2500)}
 	return Fleet{
-		Settings: recommend.Settings{MinReplicas: 3, MaxReplicas: 9},
-		PageURL:  "https://celld.example/fleet?namespace=prod&fleet=chat",
+		Settings:     recommend.Settings{MinReplicas: 3, MaxReplicas: 9},
+		StandingSize: poller.Known(7),
+		PageURL:      "https://celld.example/fleet?namespace=prod&fleet=chat",
 		Observation: recommend.Observation{
 			Latency: recommend.Latency{P95: poller.Known(120 * time.Millisecond)},
 			Plan:    &recommend.Plan{Expected: poller.Known(1.25), Ceiling: poller.Known(1.5)},

@@ -24,6 +24,8 @@ func fleetMetrics() []metric[Fleet] {
 			}),
 		labelled("celld_required_replicas", "The nodes that each signal needs, before windows, holds and bounds; absent while it abstains.",
 			[]string{"signal"}, requiredReplicas),
+		single("celld_standing_replicas", "The fixed size that would have carried the last 7 days' peak; absent when unknown.",
+			func(f *Fleet) value { return count(f.StandingSize) }),
 		single("celld_min_replicas", "The smallest size that will be advised.",
 			func(f *Fleet) value { return f.size(f.Settings.Bound(0, f.Recommendation.Current)) }),
 		single("celld_max_replicas", "The largest size that will be advised; absent without a maximum.",

@@ -28,6 +28,7 @@ func (c *demoCmd) Run(ctx context.Context, logger *slog.Logger) error {
 
 	w := newWiring(ctx, logger, false)
 	defer w.close()
+	w.external = c.External.URL
 	fleets := demo.Fleets(time.Now())
 	if err := attachDemoHistory(w, fleets); ctx.Err() != nil {
 		return nil
@@ -44,7 +45,7 @@ func (c *demoCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	w.views = d.Views
 
 	fmt.Fprint(os.Stderr, demo.Welcome(fleets, os.Args[0], listener.Addr().(*net.TCPAddr)))
-	return serve(w, d, listener, "", c.External.URL)
+	return serve(w, d, listener, "")
 }
 
 // attachDemoHistory keeps history in a temporary folder that goes with the demo.

@@ -10,6 +10,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web/pages"
 )
 
@@ -37,7 +38,10 @@ func (w *wiring) useHistory(store *history.Store) {
 	})
 	w.daemon.History = store
 	w.registry.MustRegister(store)
-	maps.Copy(w.routes, pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store}))
+	standings := new(review.Standings)
+	w.daemon.Standing = standings.Of
+	w.start(func(ctx context.Context) { standings.Run(ctx, store) })
+	maps.Copy(w.routes, pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store, ExternalURL: w.external.String()}))
 }
 
 // readHistory opens a command's --data-dir. other is what the command takes in its place.

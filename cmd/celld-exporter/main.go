@@ -48,6 +48,8 @@ func main() {
 	err := run(os.Args[1:])
 	if err == nil {
 		return
+	} else if errors.Is(err, errDecisionsPending) {
+		os.Exit(3)
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
 	if errors.As(err, &usageError{}) {
@@ -65,8 +67,8 @@ func newParser(c *cli) *kong.Kong {
 	)
 }
 
-// urlSecrets finds a URL's password and query, since kong's errors quote the argument at fault.
-var urlSecrets = regexp.MustCompile(`(://)(?:\S*@)?([^\s?]*)(?:\?[^\s"]*)?`)
+// urlSecrets finds a URL's password, path and query, since kong's errors quote the argument at fault.
+var urlSecrets = regexp.MustCompile(`(://)(?:\S*@)?([^\s/?"]*)[^\s"]*`)
 
 // run runs a command, whose Run method may take a context.Context and a *slog.Logger.
 func run(args []string) error {

@@ -52,6 +52,7 @@ func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
 
 	w := newWiring(ctx, logger, false)
 	defer w.close()
+	w.external = c.External.URL
 	var running atomic.Pointer[daemon.Daemon]
 	w.views = func() []fleet.View {
 		if d := running.Load(); d != nil {
@@ -72,7 +73,7 @@ func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	w.start(w.resolver.Run)
 
 	running.Store(daemon.New(w.daemon))
-	return serve(w, running.Load(), listener, c.WebConfigFile, c.External.URL)
+	return serve(w, running.Load(), listener, c.WebConfigFile)
 }
 
 // listen opens the address in --web.listen-address.
@@ -89,17 +90,17 @@ func listen(address string) (net.Listener, error) {
 }
 
 // serve runs a daemon and its routes until the command ends.
-func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile string, external web.ExternalURL) error {
+func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile string) error {
 	defaultGOGC(50) // Polls make little garbage, so collecting early costs little CPU.
 	w.logger.Info("starting", "version", version.Info(), "fleets", len(w.daemon.Source.Fleets()))
 	w.registry.MustRegister(d, versioncollector.NewCollector("celld_exporter"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	w.registry.MustRegister(externalInfo(external)...)
+	w.registry.MustRegister(externalInfo(w.external)...)
 	w.start(d.Run)
 	maps.Copy(w.routes, manual.Routes(docs.Pages))
 	handler := web.Handler(web.Options{
-		Views: d.Views, Ready: d.Ready, Routes: w.routes, External: external,
-		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(withPages(d.Exported, external)).Families(), w.logger),
+		Views: d.Views, Ready: d.Ready, Routes: w.routes, External: w.external,
+		Metrics: web.MetricsHandler(w.registry, exporter.NewCollector(withPages(d.Exported, w.external)).Families(), w.logger),
 	})
 	return web.Serve(w.ctx, listener, handler, webConfigFile, w.logger)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/kube"
+	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
 // wiring is what each group of flags attaches its feature to.
@@ -34,6 +35,7 @@ type wiring struct {
 	views    func() []fleet.View
 	registry *prometheus.Registry
 	routes   map[string]http.Handler
+	external web.ExternalURL
 
 	cancel  context.CancelFunc
 	tasks   sync.WaitGroup

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/url"
@@ -26,9 +27,11 @@ const NamedColumns = "named"
 type Catalog struct {
 	Format int `json:"format"`
 	// Cluster is the daemon's --cluster.
-	Cluster  string          `json:"cluster"`
-	Fleets   []history.Fleet `json:"fleets"`
-	Warnings []string        `json:"warnings"`
+	Cluster string `json:"cluster"`
+	// ExternalURL is the daemon's --web.external-url.
+	ExternalURL string          `json:"externalUrl"`
+	Fleets      []history.Fleet `json:"fleets"`
+	Warnings    []string        `json:"warnings"`
 }
 
 // RemoteHistory is the history of a running daemon.
@@ -36,7 +39,12 @@ type RemoteHistory struct {
 	Client *Client
 	// Warnings are the daemon's own, as of the last call of Fleets.
 	Warnings []string
+
+	externalURL string
 }
+
+// PagesURL returns where people reach the daemon's pages, as of the last call of Fleets.
+func (r *RemoteHistory) PagesURL() string { return cmp.Or(r.externalURL, r.Client.String()) }
 
 // Fleets implements [history.Source].
 func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
@@ -49,7 +57,7 @@ func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
 	case body.Format != HistoryFormat:
 		return nil, fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, HistoryFormat)
 	}
-	r.Warnings = nil
+	r.Warnings, r.externalURL = nil, body.ExternalURL
 	for _, warning := range body.Warnings {
 		r.Warnings = append(r.Warnings, r.Client.String()+": "+warning)
 	}

@@ -100,11 +100,21 @@ func (f SizingFlags) layer() (layer Layer, warnings []string, _ error) {
 	return layer, warnings, errors.Join(problems...)
 }
 
-// flagError names the variable too, since a value that nobody typed is hard to find.
-func flagError(flag string, err error) error {
-	variable := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(flag))
-	return fmt.Errorf("--%s (or CELLD_EXPORTER_%s): %w", flag, variable, err)
+// FlagError is a flag's bad value.
+type FlagError struct {
+	Flag  string
+	Cause error
 }
+
+func flagError(flag string, err error) error { return &FlagError{flag, err} }
+
+// Error names the variable too, since a value that nobody typed is hard to find.
+func (e *FlagError) Error() string {
+	variable := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(e.Flag))
+	return fmt.Sprintf("--%s (or CELLD_EXPORTER_%s): %v", e.Flag, variable, e.Cause)
+}
+
+func (e *FlagError) Unwrap() error { return e.Cause }
 
 func crossedBounds(s Settings) error {
 	return fmt.Errorf("%d is above maxReplicas %d", s.MinReplicas.Or(0), s.MaxReplicas.Or(0))

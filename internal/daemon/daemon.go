@@ -48,6 +48,8 @@ type Options struct {
 	// Latency returns a fleet's latest reading, without waiting for the network.
 	Latency func(fleet.Spec) recommend.Latency
 	History History
+	// Standing returns a fleet's standing size, without waiting for the disk.
+	Standing func(fleet.ID, *recommend.Recommendation) poller.Optional[int]
 }
 
 func (o *Options) leading() bool { return o.Leading == nil || o.Leading() }
@@ -159,6 +161,7 @@ func (d *Daemon) Exported() []exporter.Fleet {
 		if v := w.view.Load(); v != nil {
 			fleets = append(fleets, exporter.Fleet{
 				Settings: v.Spec.Settings, Observation: v.Observation, Recommendation: v.Advice.Recommendation, Labels: v.Spec.Labels,
+				StandingSize: v.Advice.StandingSize,
 			})
 		}
 	}

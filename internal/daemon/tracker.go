@@ -39,6 +39,9 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
 	t.planner.Learn(&obs, &recommendation)
 	view := fleet.View{Spec: spec, Observation: obs, Advice: steps.Advise(spec, snapshot, recommendation), State: t.state}
+	if t.opts.Standing != nil {
+		view.Advice.StandingSize = t.opts.Standing(spec.ID, &view.Advice.Recommendation)
+	}
 	if t.opts.leading() {
 		t.log.write(&view.Advice)
 	}

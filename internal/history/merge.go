@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -16,32 +17,27 @@ const skew = 2 * time.Minute
 // each other's gaps; what two of them saw counts once.
 type Merged []Source
 
-// Fleets implements [Source]. A fleet is as the source that saw it last has it.
+// Fleets implements [Source]. Namesakes in different clusters are each listed; [List] also says where each one's history is.
 func (m Merged) Fleets(ctx context.Context) ([]Fleet, error) {
-	var all []Fleet
-	for _, source := range m {
-		fleets, err := source.Fleets(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, fleets...)
+	entries, err := List(ctx, m)
+	fleets := make([]Fleet, len(entries))
+	for i := range entries {
+		fleets[i] = entries[i].Fleet
 	}
-	slices.SortStableFunc(all, func(a, b Fleet) int {
-		if order := a.ID().Compare(b.ID()); order != 0 {
-			return order
-		}
-		return b.Seen.Compare(a.Seen)
-	})
-	return slices.CompactFunc(all, func(a, b Fleet) bool { return a.ID() == b.ID() }), nil
+	return fleets, err
 }
 
-// Period implements [Source].
+// Period implements [Source]. It refuses histories that cannot be of one fleet.
 func (m Merged) Period(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
 	var merged Period
 	for _, source := range m {
 		p, err := source.Period(ctx, id, from, to)
 		if err != nil {
 			return Period{}, err
+		}
+		if how := contradiction(merged.Samples, p.Samples); how != "" {
+			return Period{}, fmt.Errorf("the servers watch different fleets that are both named %s: %s; "+
+				"start each cluster's daemons with a --cluster of their own to keep them apart", id, how)
 		}
 		merged = merge(merged, p)
 	}

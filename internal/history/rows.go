@@ -53,6 +53,7 @@ type Live struct {
 	Required    poller.Optional[int] `json:"required"`
 	SafeSize    int                  `json:"safeSize"`
 	Doubts      []recommend.Doubt    `json:"doubts"`
+	Steps       []fleet.Step         `json:"steps"`
 	// SizeUnknown is true when the fleet's Size is only the number of nodes listed.
 	SizeUnknown bool `json:"sizeUnknown"`
 	// Removed is true once the daemon has run without the fleet.
@@ -68,6 +69,7 @@ type Profile struct {
 	NodeMemoryBytes poller.Optional[uint64]  `json:"nodeMemoryBytes"`
 	IdleEviction    poller.Optional[bool]    `json:"idleEviction"`
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
+	Currency        string                   `json:"currency"`
 	Owner           apply.Owner              `json:"owner"`
 }
 
@@ -81,9 +83,12 @@ func fleetOf(view *fleet.View) Fleet {
 		Namespace: spec.ID.Namespace, Name: spec.ID.Name, Seen: pollTime(view), Size: assessment.Size.Or(advice.Current),
 		Live: Live{
 			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
-			SafeSize: advice.SafeSize, Doubts: advice.Doubts, SizeUnknown: !assessment.Size.IsKnown(),
+			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, SizeUnknown: !assessment.Size.IsKnown(),
 		},
-		Profile: Profile{Settings: spec.Settings, Capacity: assessment.Capacity, CostPerNodeHour: spec.CostPerNodeHour, Owner: spec.Owner},
+		Profile: Profile{
+			Settings: spec.Settings, Capacity: assessment.Capacity,
+			CostPerNodeHour: spec.CostPerNodeHour, Currency: spec.Currency, Owner: spec.Owner,
+		},
 	}
 	for i := range spec.Targets {
 		f.Profile.addNode(&spec.Targets[i].Limits)

@@ -1,26 +1,11 @@
 package layout
 
 import (
-	"fmt"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
-
-// Change shows the way to make a change that will last. A nil change gets a note in its place.
-func Change(purpose string, change *apply.Change) []document.Block {
-	if change == nil {
-		return []document.Block{document.Paragraph{Tone: document.Quiet,
-			Text: purpose + ", resize the fleet in your usual way. Where nothing else sizes it, set its owner in the configuration to get a command here."}}
-	}
-	if tool, ok := change.ManagedBy.Get(); ok && change.Patch.IsKnown() {
-		label := fmt.Sprintf("%s (in Git, since %s would revert a command):", purpose, tool)
-		return []document.Block{document.Code{Label: label, Language: "yaml", Text: change.Patch.Or("")}}
-	}
-	return []document.Block{document.Code{Label: purpose + ":", Language: "sh", Text: change.Command.Or("")}}
-}
 
 // Findings lists findings with their remedies. It is empty if there is none.
 func Findings(findings []recommend.Finding) []document.Block {

@@ -91,3 +91,11 @@ func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time
 	}
 	return c
 }
+
+// ratio is 0 when either is unknown.
+func ratio(load, limit poller.Optional[uint64]) float64 {
+	if limit.Or(0) == 0 {
+		return 0
+	}
+	return float64(load.Or(0)) / float64(limit.Or(0))
+}

@@ -2,6 +2,7 @@ package review
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -19,6 +20,10 @@ func (f *Fleet) cells(r *Review) []cell {
 	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 	whole := func(n uint64) string { return strconv.FormatUint(n, 10) }
 	instant := func(t time.Time) string { return t.Format(time.RFC3339) }
+	seen := func(n float64) string {
+		return when(f.Peak.ResidentCells, func(uint64) string { return number(n) })
+	}
+	answer := cmp.Or(f.WhatIf, &Answer{})
 	var before Previous
 	if f.Previous != nil {
 		before = *f.Previous
@@ -32,9 +37,9 @@ func (f *Fleet) cells(r *Review) []cell {
 		perWeek, maximumAt = poller.Known(f.Growth.PerWeek), f.Growth.MaximumAt
 	}
 	var command, patch string
-	if f.Apply != nil {
-		command, patch = f.Apply.Command.Or(""), f.Apply.Patch.Or("")
-		if f.Apply.ManagedBy.IsKnown() {
+	if change := f.nextChange(); change != nil {
+		command, patch = change.Command.Or(""), change.Patch.Or("")
+		if change.ManagedBy.IsKnown() {
 			command = "" // It would be reverted.
 		} else {
 			patch = ""
@@ -49,18 +54,23 @@ func (f *Fleet) cells(r *Review) []cell {
 	tally := func(o Outcome) cell { return cell{"advice_" + string(o), strconv.Itoa(f.countOf(o))} }
 	return []cell{
 		{"namespace", asText(f.Namespace)}, {"fleet", asText(f.Name)}, {"from", instant(r.From)}, {"to", instant(r.To)},
-		{"decision", string(f.Decision)}, {"current", strconv.Itoa(f.Current)}, {"standing_size", when(f.StandingSize, strconv.Itoa)},
+		{"decision", string(f.Decision)}, {"current", when(f.size(), strconv.Itoa)}, {"standing_size", when(f.StandingSize, strconv.Itoa)},
 		{"approve", when(f.Approve, strconv.Itoa)}, {"coverage", number(f.Coverage)},
 		{"peak_resident_cells", when(f.Peak.ResidentCells, whole)}, {"peak_at", when(f.Peak.At, instant)},
 		{"peak_memory_bytes", when(f.Peak.MemoryBytes, whole)}, {"peak_change", when(before.PeakChange, number)},
 		{"typical_resident_cells", when(f.Typical.ResidentCells, whole)}, {"typical_change", when(before.TypicalChange, number)},
-		{"shedding_minutes", number(f.SheddingMinutes)}, {"queueing_minutes", number(f.QueueingMinutes)},
-		{"node_hours_used", number(f.NodeHours.Used)}, {"node_hours_needed", when(f.NodeHours.Needed, number)},
+		{"shedding_minutes", seen(f.SheddingMinutes)}, {"queueing_minutes", seen(f.QueueingMinutes)},
+		{"node_hours_used", seen(f.NodeHours.Used)}, {"node_hours_needed", when(f.NodeHours.Needed, number)},
 		{"node_hours_at_standing_size", when(f.NodeHours.AtStandingSize, number)},
 		{"cost_used", when(costUsed, number)}, {"cost_needed", when(costNeeded, number)}, {"cost_at_standing_size", when(costStanding, number)},
 		{"growth_per_week", when(perWeek, number)}, {"maximum_at", when(maximumAt, instant)},
 		tally(Open), tally(Followed), tally(PartlyFollowed), tally(Overridden), tally(Lapsed),
 		{"open_findings", asText(strings.Join(findings, " "))}, {"reason", asText(f.Reason)}, {"command", asText(command)}, {"patch", asText(patch)},
+		{"cluster", when(f.Cluster, asText)}, {"headline", asText(f.Headline)}, {"urgent", strconv.FormatBool(f.Urgent)},
+		{"standing_at_most", strconv.FormatBool(f.StandingAtMost)},
+		{"cost_change_per_month", when(f.CostChangePerMonth, number)}, {"currency", when(f.Currency, asText)},
+		{"what_if", asText(answer.Headline)}, {"what_if_nodes", when(answer.Nodes, strconv.Itoa)},
+		{"what_if_cost_change_per_month", when(answer.CostChangePerMonth, number)},
 	}
 }
 

@@ -2,98 +2,133 @@ package review
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Document lays the review out for people. Unless all is set, it lists only each fleet's latest recommendations.
-func (r *Review) Document(all bool) *document.Document {
-	const withYear = "Mon 2 Jan 2006 15:04 MST"
-	d := &document.Document{
-		Title:    "Fleet review",
-		Lead:     fmt.Sprintf("%s to %s (%s)", r.From.Format(withYear), r.To.Format(withYear), span(r.To.Sub(r.From))),
-		Sections: []document.Section{{Blocks: append(layout.Warnings(r.Warnings), r.summary()...)}},
+// Document lays the review out for people: the decisions, a table of all fleets, and then each fleet.
+func (r *Review) Document(output Output) *document.Document {
+	if r.WhatIf != nil {
+		return r.whatIfDocument(output)
+	}
+	opening := slices.Concat(layout.Warnings(r.Warnings), r.decisionBlocks(output))
+	d := &document.Document{Title: "Fleet review", Lead: r.period(), Sections: []document.Section{{Blocks: opening}}}
+	if output.Decisions {
+		return d
+	}
+	if len(r.Fleets) > 1 {
+		d.Sections = append(d.Sections, document.Section{Title: "All fleets", Blocks: r.overviewBlocks(output)})
 	}
 	for i := range r.Fleets {
-		f := &r.Fleets[i]
-		d.Sections = append(d.Sections, document.Section{
-			Anchor: anchor(i), Title: f.ID().String(), Badge: f.verdict(),
-			// A new part of a fleet's review is one more entry here.
-			Blocks: slices.Concat(f.sizeBlocks(), f.loadBlocks(), f.chartBlocks(), f.findingBlocks(), f.adviceBlocks(all), f.planningBlocks()),
-		})
+		if f := &r.Fleets[i]; f.detailed {
+			d.Sections = append(d.Sections, document.Section{
+				Anchor: f.Anchor(), Title: f.title(), Badge: f.badge(),
+				// A new part of a fleet's review is one more entry here.
+				Blocks: slices.Concat(f.stepBlocks(), f.loadBlocks(), f.chartBlocks(), f.findingBlocks(), f.adviceBlocks(output.All), f.planningBlocks()),
+			})
+		}
 	}
 	return d
 }
 
-func anchor(i int) string { return "fleet-" + strconv.Itoa(i+1) }
+func (r *Review) period() string {
+	const withYear = "Mon 2 Jan 2006 15:04 MST"
+	return fmt.Sprintf("%s to %s (%s)", r.From.Format(withYear), r.To.Format(withYear), span(r.To.Sub(r.From)))
+}
 
-func (r *Review) summary() []document.Block {
-	if len(r.Fleets) == 0 {
-		return []document.Block{document.Paragraph{Text: "There is no history of any fleet for this period."}}
+// Anchor is that of the fleet's section. It stays the same from week to week.
+func (f *Fleet) Anchor() string { return "fleet-" + url.QueryEscape(f.title()) }
+
+// name is a fleet's name in a table. It leads to the fleet's section or, on a page that has none, to a page that does.
+func (r *Review) name(i int, output Output) document.Phrase {
+	f := &r.Fleets[i]
+	name := document.Words(f.title())
+	if f.detailed && !output.Decisions {
+		name.Link = "#" + f.Anchor()
+	} else if output.Served {
+		name.Link = "./review?" + r.query(f).Encode()
 	}
+	return name
+}
+
+func (r *Review) overviewBlocks(output Output) []document.Block {
 	table := document.Table{Columns: []document.Column{
 		{Name: "Fleet"}, {Name: "Decision"}, {Name: "Nodes", Numeric: true}, {Name: "Standing", Numeric: true},
 		{Name: "Peak cells", Numeric: true}, {Name: "Shed", Numeric: true}, {Name: "Coverage", Numeric: true},
 	}}
-	deciding := 0
 	for i := range r.Fleets {
 		f := &r.Fleets[i]
-		if f.NeedsDecision() {
-			deciding++
-		}
-		shed := document.Words(minutes(f.SheddingMinutes))
+		shed := document.Words(f.ifSeen(minutes(f.SheddingMinutes)))
 		if f.SheddingMinutes > 0 {
 			shed.Tone = document.Bad
 		}
+		standing := layout.Count(f.StandingSize)
+		if f.StandingAtMost {
+			standing = "at most " + standing
+		}
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: f.ID().String(), Link: "#" + anchor(i)}, f.verdict(), {Text: strconv.Itoa(f.Current)}, {Text: layout.Count(f.StandingSize)},
+			r.name(i, output), f.badge(), {Text: layout.Count(f.size())}, {Text: standing},
 			{Text: layout.Count(f.Peak.ResidentCells)}, shed, {Text: percent(f.Coverage)},
 		})
 	}
-	headline := "No fleet needs a decision."
-	if deciding > 0 {
-		headline = fmt.Sprintf("%d of %s %s a decision.", deciding, english.Plural(len(r.Fleets), "fleet", ""), english.PluralWord(deciding, "needs", "need"))
+	var note sentences
+	note.add("Standing is the fixed size that would have carried the period's peak. Coverage is the time for which every node was seen.")
+	if !r.Fleets[len(r.Fleets)-1].detailed {
+		note.add("Only the first %d fleets are set out below. Choose a name to see any other.", r.request.MostDetailed.Or(0))
 	}
-	headline += " The standing size would have carried the period's peak at target."
-	if r.unplanned {
-		headline += fmt.Sprintf(" To see next week's plans, review up to %d fleets by name.", mostPlanned)
+	if r.request.Plans && len(r.Fleets) > mostPlanned {
+		note.add("To see plans and compare strategies, review up to %d fleets by name.", mostPlanned)
 	}
-	return []document.Block{document.Paragraph{Text: headline}, table}
+	return []document.Block{table, document.Paragraph{Text: note.String(), Tone: document.Quiet}}
 }
 
-func (f *Fleet) verdict() document.Phrase {
+// size is the fleet's size at its last poll.
+func (f *Fleet) size() poller.Optional[int] {
+	if f.CurrentKnown {
+		return poller.Known(f.Current)
+	}
+	return poller.Optional[int]{}
+}
+
+// seen reports whether any node answered in the period. If none did, a total of 0 means nothing.
+func (f *Fleet) seen() bool { return f.Peak.ResidentCells.IsKnown() }
+
+func (f *Fleet) ifSeen(figure string) string {
+	if f.seen() {
+		return figure
+	}
+	return layout.Unknown
+}
+
+func (f *Fleet) badge() document.Phrase {
 	phrase := map[Decision]document.Phrase{
 		Grow:         {Text: "grow to " + layout.Count(f.Approve), Tone: document.Warn},
 		RaiseMaximum: {Text: "raise the maximum", Tone: document.Warn},
 		Shrink:       {Text: "shrink to " + layout.Count(f.Approve), Tone: document.Notice},
-		Fix:          {Text: "see findings", Tone: document.Warn},
+		Fix:          {Text: "fix a fault", Tone: document.Warn},
 		Unknown:      {Text: "cannot say", Tone: document.Quiet},
 		Keep:         {Text: "keep " + strconv.Itoa(f.Current), Tone: document.Good},
 	}[f.Decision]
-	if f.NeedsDecision() && f.urgent() {
+	if f.Urgent {
 		phrase.Text, phrase.Tone = phrase.Text+", urgent", document.Bad
 	}
 	return phrase
 }
 
-func (f *Fleet) sizeBlocks() []document.Block {
-	blocks := []document.Block{document.Paragraph{Text: f.Reason}}
-	size, ok := f.Approve.Get()
-	if !ok {
-		return blocks
+func (f *Fleet) stepBlocks() []document.Block {
+	blocks := append([]document.Block{document.Heading(f.Headline), document.Paragraph{Text: f.Reason}}, layout.Steps(f.Steps)...)
+	if change := f.nextChange(); change != nil && change.ManagedBy.IsKnown() && change.Patch.IsKnown() {
+		label := fmt.Sprintf("The patch for Git, for %s:", nodes(change.To))
+		blocks = append(blocks, document.Code{Label: label, Language: "yaml", Text: change.Patch.Or("")})
 	}
-	if f.FirstStep != nil {
-		first := fmt.Sprintf("Remove one node at a time, %s apart, starting with", span(f.settings.ScaleDown.Cooldown))
-		return slices.Concat(blocks, layout.Change(first, f.FirstStep), layout.Change(fmt.Sprintf("Or, at a quiet hour, go from %d to %d at once", f.Current, size), f.Apply))
-	}
-	return append(blocks, layout.Change(fmt.Sprintf("To go from %d to %s", f.Current, nodes(size)), f.Apply)...)
+	return blocks
 }
 
 func (f *Fleet) findingBlocks() []document.Block {
@@ -111,7 +146,7 @@ func (f *Fleet) findingBlocks() []document.Block {
 		blocks = append([]document.Block{document.Heading("Open findings")}, layout.Findings(open)...)
 	}
 	if len(cleared) > 0 {
-		blocks = append(blocks, document.Paragraph{Text: "Findings that have cleared: " + strings.Join(cleared, ", ") + ".", Tone: document.Quiet})
+		blocks = append(blocks, document.Paragraph{Text: "Findings that are no longer open: " + strings.Join(cleared, ", ") + ".", Tone: document.Quiet})
 	}
 	return blocks
 }

@@ -13,7 +13,10 @@ const latestAdvice = 8
 
 func (f *Fleet) adviceBlocks(all bool) []document.Block {
 	if len(f.Recommendations) == 0 {
-		return []document.Block{document.Paragraph{Text: "No change was advised in this period.", Tone: document.Quiet}}
+		if f.entry.Live.Action == "" && f.FromPrometheus > 0 {
+			return nil // Prometheus has no record of advice.
+		}
+		return []document.Block{document.Paragraph{Text: "Live advice asked for no change in this period.", Tone: document.Quiet}}
 	}
 	var tally []string
 	for _, outcome := range []Outcome{Open, Followed, PartlyFollowed, Overridden, Lapsed} {
@@ -21,7 +24,7 @@ func (f *Fleet) adviceBlocks(all bool) []document.Block {
 			tally = append(tally, fmt.Sprintf("%d %s", n, outcome.words()))
 		}
 	}
-	heading, shown := "Advice: "+strings.Join(tally, ", "), f.Recommendations
+	heading, shown := "Live advice in this period: "+strings.Join(tally, ", "), f.Recommendations
 	if !all && len(shown) > latestAdvice {
 		heading += fmt.Sprintf(" (the latest %d of %d)", latestAdvice, len(shown))
 		shown = shown[len(shown)-latestAdvice:]
@@ -36,7 +39,7 @@ func (f *Fleet) adviceBlocks(all bool) []document.Block {
 		}
 		tone := map[Verdict]document.Tone{Right: document.Good, Untested: document.Quiet}[r.Hindsight.Verdict]
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: layout.Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", r.Current, r.Recommended, r.Reason)}, outcome,
+			{Text: layout.Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", r.Current, r.Recommended, strings.ReplaceAll(string(r.Reason), "_", " "))}, outcome,
 			{Text: minutes(r.WaitedMinutes)}, {Text: string(r.Hindsight.Verdict) + ": " + r.Hindsight.Detail, Tone: tone},
 		})
 	}

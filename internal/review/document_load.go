@@ -14,6 +14,9 @@ import (
 )
 
 func (f *Fleet) loadBlocks() []document.Block {
+	if !f.seen() {
+		return []document.Block{document.Paragraph{Text: "No node answered in this period, so its load and cost are unknown.", Tone: document.Quiet}}
+	}
 	var before Previous
 	if f.Previous != nil {
 		before = *f.Previous
@@ -29,7 +32,7 @@ func (f *Fleet) loadBlocks() []document.Block {
 	}
 	shedBefore := ""
 	if f.Previous != nil && before.SheddingMinutes+f.SheddingMinutes > 0 {
-		shedBefore = minutes(before.SheddingMinutes) + " the period before"
+		shedBefore = minutes(before.SheddingMinutes) + " in the period before"
 	}
 	hours := func(n float64) string {
 		if n >= 10 {
@@ -44,17 +47,19 @@ func (f *Fleet) loadBlocks() []document.Block {
 		f.NodeHours.fact("Node-hours", hours),
 	}
 	if f.Cost != nil {
-		facts = append(facts, f.Cost.fact("Cost", money))
+		facts = append(facts, f.Cost.fact("Cost", func(amount float64) string { return money(amount, f.Currency) }))
 	}
 	if f.Growth != nil {
 		facts = append(facts, document.Fact{Label: "Growth", Value: signedPercent(f.Growth.PerWeek) + " a week", Note: f.outlook()})
+	}
+	if f.FromPrometheus > 0 {
+		facts = append(facts, document.Fact{Label: "Source", Value: "Prometheus", Note: "for " + percent(f.FromPrometheus) + " of the period"})
 	}
 	return []document.Block{facts}
 }
 
 func (s *Spending) fact(label string, say func(float64) string) document.Fact {
-	return document.Fact{Label: label, Value: say(s.Used), Note: when(s.Needed, func(n float64) string { return say(n) + " needed" }) +
-		when(s.AtStandingSize, func(n float64) string { return "; " + say(n) + " at the standing size" })}
+	return document.Fact{Label: label, Value: say(s.Used), Note: when(s.Needed, func(n float64) string { return say(n) + " if always sized to target" })}
 }
 
 func (f *Fleet) outlook() string {
@@ -64,7 +69,7 @@ func (f *Fleet) outlook() string {
 	case !bounded:
 		return "no maximum is set"
 	case !coming:
-		return fmt.Sprintf("the maximum of %d is not in sight", maximum)
+		return fmt.Sprintf("stays under the maximum of %d for two years or more", maximum)
 	case at.Sub(f.LastSeen) < day:
 		return fmt.Sprintf("the peak has reached the maximum of %d", maximum)
 	}

@@ -5,24 +5,34 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
+// planningBlocks show the plan only to a fleet that follows it. Any other gets a line if it would clearly do better to.
 func (f *Fleet) planningBlocks() []document.Block {
 	p := f.Planning
 	if p == nil {
 		return nil
 	}
-	blocks := []document.Block{document.Heading("Planning ahead"), document.Paragraph{Text: p.Summary}}
-	if p.Changes == nil {
-		return blocks
-	} else if len(p.Changes) == 0 {
-		return append(blocks, document.Paragraph{Text: "The plan for the next week has no change."})
+	if strategy := f.entry.Settings().Strategy; strategy == recommend.Reactive && p.clearlyBetter() {
+		return []document.Block{document.Paragraph{Text: fmt.Sprintf(
+			"Try strategy: planned. It would have asked for %.0f changes a week in place of %.0f, with no more overload.", p.Planned.Asks, p.Reactive.Asks)}}
+	} else if strategy != recommend.Planned {
+		return nil
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
-	for _, c := range p.Changes {
-		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: layout.Moment(c.At)}, {Text: fmt.Sprintf("%d to %d", c.From, c.To)}, {Text: c.Expected + " at " + layout.Moment(c.PeakAt)},
-		})
+
+	blocks := []document.Block{document.Heading("Next week's plan")}
+	if len(p.Changes) > 0 {
+		table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
+		for _, c := range p.Changes {
+			table.Rows = append(table.Rows, []document.Phrase{
+				{Text: layout.Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}, {Text: c.Expected + " on " + layout.Moment(c.PeakAt)},
+			})
+		}
+		blocks = append(blocks, document.Paragraph{Text: "There is nothing to approve here today: live advice asks for each change when it is due. " +
+			"The decision above is for a size that lasts the whole week, while the plan follows the forecast."}, table)
+	} else if p.Changes != nil {
+		blocks = append(blocks, document.Paragraph{Text: fmt.Sprintf("The plan stays at %s all week.", nodes(max(f.Current, f.floor)))})
 	}
-	return append(blocks, table)
+	return append(blocks, document.Paragraph{Text: p.Summary, Tone: document.Quiet})
 }

@@ -1,88 +1,67 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
-	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-const (
-	// longestGap is the most time out of sight that is taken to hide no peak.
-	longestGap = time.Hour
-	// leastSight is the share of a period that must be seen whole before a fleet is shrunk.
-	leastSight = 0.95
-)
-
-// doubt says why history cannot vouch for a size below the present one. It is empty if it can.
-func (e *evidence) doubt(f *Fleet, size int) string {
-	if open := f.open(); open != nil && open.Action == recommend.ScaleUp {
-		return fmt.Sprintf("advice to grow to %d is open", open.Recommended)
+// doubt says, in a sentence, why history cannot vouch for a size below the present one. It is empty if it can.
+func (e *evidence) doubt(size int) string {
+	if doubt := e.doubtNow(); doubt != "" {
+		return doubt
 	}
 	for _, finding := range e.findings {
-		if finding.Open && (finding.Severity == recommend.Critical || forbidsRemoval(finding.Code)) {
-			if finding.Muted() {
-				return fmt.Sprintf("the finding %s is open, though muted", finding.Code)
-			}
-			return fmt.Sprintf("the finding %s is open", finding.Code)
-		}
-		if finding.Code == "join_blocked" && !e.fleet.Profile.Capacity.MemoryBytes.IsKnown() {
-			return fmt.Sprintf("a node lacked memory headroom at %s and no threshold is known", layout.Moment(finding.Until))
+		if finding.Code == "join_blocked" && !e.sizer.capacity.MemoryBytes.IsKnown() {
+			return fmt.Sprintf("But a node ran short of memory on %s, and no memory threshold is known to size by.", e.moment(finding.Until))
 		}
 	}
 	return e.gap(size)
 }
 
-// forbidsRemoval reports a finding under which live advice removes no node either:
-// some load is unknown, or the survivors have no room for more.
-func forbidsRemoval(code recommend.Code) bool {
-	return slices.Contains([]recommend.Code{"node_unreachable", "signal_unreadable", "join_blocked", "nodes_will_not_help"}, code)
-}
-
-// gap finds time in which a larger peak could have passed unseen: a long stretch,
-// one that has not ended, a stretch of any length next to load that needs all of size, or many short ones.
-func (e *evidence) gap(size int) string {
-	seenUntil, needBefore, unseen := e.from, 0, time.Duration(0)
-	judge := func(until time.Time, needAfter int) string {
-		length := until.Sub(seenUntil)
-		unseen += max(length, 0)
-		doubt := fmt.Sprintf("nodes, signals or limits were out of sight for %s from %s", span(length), layout.Moment(e.local(seenUntil)))
-		if length > longestGap {
-			return doubt
-		}
-		if length > history.SampleWidth && max(needBefore, needAfter) >= size && size > e.settings.Bound(1, e.fleet.Size) {
-			return doubt + ", close to the peak"
-		}
-		return ""
+// doubtNow says why live advice would remove no node at the fleet's last poll. It is empty if nothing forbids that.
+func (e *evidence) doubtNow() string {
+	if e.openAdvice(recommend.ScaleUp).IsKnown() {
+		return "But live advice is asking for more nodes."
 	}
-	for i := range e.samples {
-		s := &e.samples[i]
-		if !inSight(s, overlap(s, e.from, e.to)) {
-			continue
-		}
-		if s.Start.After(seenUntil) {
-			if doubt := judge(s.Start, e.needs[i]); doubt != "" {
-				return doubt
+	doubts := e.fleet.Live.Doubts
+	if !e.liveRecorded() {
+		// The last sample stands in for live advice. Nothing says which findings would allow a removal.
+		for _, finding := range e.findings {
+			if finding.Open && finding.Severity != recommend.Info {
+				doubts = append(doubts, recommend.Doubt(finding.Code))
 			}
 		}
-		seenUntil, needBefore = s.End(), e.needs[i]
+		for _, doubt := range e.samples[len(e.samples)-1].Doubts {
+			doubts = append(doubts, doubt.Code)
+		}
 	}
-	if doubt := judge(e.to, 0); doubt != "" {
-		return doubt
+	if len(doubts) == 0 {
+		return ""
 	}
-	if e.to.Sub(seenUntil) > 2*history.SampleWidth {
-		return fmt.Sprintf("nodes, signals or limits went out of sight at %s and still are", layout.Moment(e.local(seenUntil)))
-	}
-	if share := float64(unseen) / float64(e.to.Sub(e.from)); share > 1-leastSight {
-		return fmt.Sprintf("nodes, signals or limits were out of sight for %s of the period", percent(share))
-	}
-	return ""
+	return fmt.Sprintf("But no removal is safe now, because of %s.", inWords(doubts[0]))
 }
 
-// inSight reports whether enough of a sample's polls saw the whole fleet for its peak to be the fleet's over span.
-func inSight(s *history.Sample, span time.Duration) bool {
-	return s.Complete-s.Unread > 0 && s.Complete-s.Unread >= span/4
+// nodesWillNotHelp reports that live advice has tried more nodes, and given up on them.
+func (e *evidence) nodesWillNotHelp() bool {
+	return e.fleet.Live.Reason == recommend.ReasonNodesWillNotHelp || e.openFinding("nodes_will_not_help") != nil
+}
+
+// inWords returns a doubt as it follows "because of".
+func inWords(doubt recommend.Doubt) string {
+	return cmp.Or(map[recommend.Doubt]string{
+		recommend.DoubtNoData:         "silence from every node",
+		recommend.DoubtIncompleteData: "missing data",
+		recommend.DoubtLimitsUnknown:  "unknown limits",
+		recommend.DoubtNoHeadroom:     "a node that is short of memory",
+		recommend.DoubtChurn:          "cells that come and go too fast to count",
+		recommend.DoubtShedding:       "shedding",
+		recommend.DoubtQueueing:       "cells waiting for room",
+		recommend.DoubtRollout:        "a rollout",
+		recommend.DoubtNotReady:       "nodes that are not ready",
+		recommend.DoubtRestart:        "a node's restart",
+		recommend.DoubtMembersChanged: "a node joining or leaving",
+		recommend.DoubtDrainUnsafe:    "WebSocket cells that no other node could take",
+	}[doubt], "the finding "+string(doubt))
 }

@@ -1,77 +1,142 @@
 package review
 
 import (
+	"context"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // evidence is what one fleet's review is worked out from.
 type evidence struct {
 	fleet    history.Fleet
-	settings recommend.Settings
+	sources  history.Merged
+	request  *Request
 	from, to time.Time
-	// recorded covers the period and the one before; samples are the period's own.
+	// recorded covers the period and, for details, the one before.
 	recorded history.Period
-	samples  []history.Sample
 	// remembered is as much as a forecast draws on. It is read only for plans.
 	remembered history.Period
-	// findings are those of the period, with the muted ones.
+	plans      bool
+
+	// The rest is set by examine.
+	settings recommend.Settings
+	// samples and findings are the period's own. The findings include the muted ones.
+	samples  []history.Sample
 	findings []history.Finding
-	// needs are the nodes that each of samples needed at target, before bounds; 0 when unknown.
-	needs []int
+	sizer    sizer
+	needs    needs
 }
 
-// examine picks out the period's samples, and sizes them.
+// examine picks out what belongs to the period, and sizes its samples.
 func (e *evidence) examine() {
+	e.settings = e.fleet.Settings()
 	if e.settings.Strategy == recommend.Planned {
-		e.settings.Targets.Cells, e.settings.Targets.Memory = e.settings.Targets.Peak, e.settings.Targets.Peak
+		e.settings.Targets = e.settings.Targets.UnderPlan()
 	}
 	e.samples = history.Between(e.recorded.Samples, e.from, e.to)
+	for _, finding := range e.recorded.Findings {
+		finding.Since, finding.Until, finding.Open = e.local(finding.Since), e.local(finding.Until), finding.Open && !e.fleet.Live.Removed
+		if finding.Open || !finding.Until.Before(e.from) {
+			e.findings = append(e.findings, finding)
+		}
+	}
 	// A fleet with no node listed has no limits; those that it last had still say what its load needed.
-	for i := len(e.samples) - 1; i >= 0 && !e.fleet.Profile.Capacity.Cells.IsKnown() && !e.fleet.Profile.Capacity.MemoryBytes.IsKnown(); i-- {
-		if e.fleet.Profile.Capacity.Cells, e.fleet.Profile.Capacity.MemoryBytes = e.samples[i].Limits.Cells, e.samples[i].Limits.MemoryBytes; e.samples[i].Observed > 0 {
+	capacity := &e.fleet.Profile.Capacity
+	for i := len(e.samples) - 1; i >= 0 && !capacity.Known(); i-- {
+		if *capacity = e.samples[i].Capacity(); e.samples[i].Observed > 0 {
 			break
 		}
 	}
-	e.needs = make([]int, len(e.samples))
-	for i := range e.samples {
-		e.needs[i] = e.needOf(&e.samples[i]).nodes()
-	}
+	e.sizer = newSizer(*capacity, e.settings.Targets, e.samples)
+	e.needs = e.sizer.needs(e.samples)
 }
 
-func (e *evidence) review(charts bool) Fleet {
+// review works out all but the fleet's details.
+func (e *evidence) review() Fleet {
 	f := Fleet{
-		Namespace: e.fleet.Namespace, Name: e.fleet.Name, LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size,
-		Load: e.load(e.from, e.to), Recommendations: e.recommendations(), Resizes: []history.Resize{}, Findings: []history.Finding{},
-		settings: e.settings,
+		Cluster: unlessEmpty(e.fleet.Cluster), Namespace: e.fleet.Namespace, Name: e.fleet.Name,
+		LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size, CurrentKnown: !e.fleet.Live.SizeUnknown,
+		Currency: unlessEmpty(e.fleet.Profile.Currency), Load: e.load(e.from, e.to), FromPrometheus: e.shareFrom(history.FromPrometheus),
+		entry: history.Entry{Fleet: e.fleet, Sources: e.sources},
 	}
-	for _, resize := range e.recorded.Resizes {
-		if resize.At = e.local(resize.At); !resize.At.Before(e.from) {
-			f.Resizes = append(f.Resizes, resize)
-		}
-	}
-	for _, finding := range e.recorded.Findings {
-		if finding.Since, finding.Until = e.local(finding.Since), e.local(finding.Until); finding.Open || !finding.Until.Before(e.from) {
-			e.findings = append(e.findings, finding)
-			if !finding.Muted() {
-				f.Findings = append(f.Findings, finding)
-			}
-		}
-	}
-	f.Previous = e.previous(&f.Load)
-	f.StandingSize, f.Reason = e.standing(&f)
-	f.NodeHours, f.Cost = e.spending(f.StandingSize)
-	f.Growth = e.growth(&f)
-	e.decide(&f)
-	if charts {
-		f.charts = Charts(&e.fleet.Profile, e.samples, e.settings.Targets, e.from, e.to)
+	standing := e.standing(f.Coverage)
+	f.StandingSize, f.StandingAtMost = standing.size, standing.size.IsKnown() && e.idleEvictionOff()
+	f.NodeHours, f.Cost = e.spending(standing.size)
+	e.decide(&f, standing)
+	if e.request.WhatIf != nil {
+		e.answer(&f, e.request.WhatIf)
 	}
 	return f
 }
+
+func (e *evidence) details(ctx context.Context, f *Fleet) Details {
+	d := Details{
+		Previous: e.previous(&f.Load), Recommendations: e.recommendations(),
+		Resizes: []history.Resize{}, Findings: []history.Finding{}, detailed: true,
+	}
+	d.Growth = e.growth(f, d.Previous)
+	for _, resize := range e.recorded.Resizes {
+		if resize.At = e.local(resize.At); !resize.At.Before(e.from) {
+			d.Resizes = append(d.Resizes, resize)
+		}
+	}
+	for _, finding := range e.findings {
+		if !finding.Muted() {
+			d.Findings = append(d.Findings, finding)
+		}
+	}
+	if e.request.Charts {
+		d.charts = Charts(&e.fleet.Profile, e.samples, e.settings.Targets, e.from, e.to)
+	}
+	if e.plans {
+		d.Planning = e.plan(ctx, f, e.remembered.Samples)
+	}
+	return d
+}
+
+// stands reports whether advice is still open. A fleet that has gone leaves none open.
+func (e *evidence) stands(a *history.Advice) bool {
+	return a.Open && !e.fleet.Live.Removed && e.to.Sub(e.fleet.Seen) <= day
+}
+
+// openAdvice returns the size that open advice of one kind asks for.
+func (e *evidence) openAdvice(action recommend.Action) poller.Optional[int] {
+	for i := range slices.Backward(e.recorded.Advice) {
+		if a := &e.recorded.Advice[i]; e.stands(a) {
+			if a.Action == action {
+				return poller.Known(a.To)
+			}
+			break
+		}
+	}
+	return poller.Optional[int]{}
+}
+
+// openFinding returns the open finding that has a code, muted or not, or nil.
+func (e *evidence) openFinding(code recommend.Code) *history.Finding {
+	if i := slices.IndexFunc(e.findings, func(f history.Finding) bool { return f.Open && f.Code == code }); i >= 0 {
+		return &e.findings[i]
+	}
+	return nil
+}
+
+// liveRecorded is false for history from Prometheus, or from a release that did not record live advice.
+func (e *evidence) liveRecorded() bool { return e.fleet.Live.Action != "" }
+
+func (e *evidence) idleEvictionOff() bool { return e.fleet.Profile.IdleEviction.Is(false) }
 
 func (e *evidence) local(t time.Time) time.Time { return t.In(e.to.Location()) }
 
 // recordedFrom is the start of the period before.
 func (e *evidence) recordedFrom() time.Time { return e.from.Add(-e.to.Sub(e.from)) }
+
+func unlessEmpty(text string) poller.Optional[string] {
+	if text == "" {
+		return poller.Optional[string]{}
+	}
+	return poller.Known(text)
+}

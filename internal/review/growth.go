@@ -1,10 +1,12 @@
 package review
 
 import (
+	"sort"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Growth is the trend of a fleet's load.
@@ -20,14 +22,14 @@ type Growth struct {
 
 // growth goes by the mean, which one spike hardly moves. It takes two periods
 // of a week or more: shorter ones would read the weekend as a trend.
-func (e *evidence) growth(f *Fleet) *Growth {
-	const horizon = 104 // Weeks.
+func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
+	const horizon = 104 * 7 * 24 // Hours.
 	period := e.to.Sub(e.from)
-	if period < week || !f.StandingSize.IsKnown() || f.Previous == nil || f.Previous.Coverage < leastCoverage {
+	if period < week || !f.StandingSize.IsKnown() || f.StandingAtMost || previous == nil || previous.Coverage < leastCoverage {
 		return nil
 	}
-	now := e.meanFullness(e.samples)
-	before := e.meanFullness(history.Between(e.recorded.Samples, e.recordedFrom(), e.from.Truncate(history.SampleWidth)))
+	now := e.meanFill(e.samples)
+	before := e.meanFill(history.Between(e.recorded.Samples, e.recordedFrom(), e.from.Truncate(history.SampleWidth)))
 	if now == 0 || before == 0 {
 		return nil
 	}
@@ -37,19 +39,21 @@ func (e *evidence) growth(f *Fleet) *Growth {
 		return g
 	}
 	g.Maximum = poller.Known(e.settings.MaxReplicas)
-	room := float64(e.fleet.Profile.Hosts(e.settings.MaxReplicas))/e.fullness(&e.samples[e.busiest()]) - 1
-	if room < 0 {
-		g.MaximumAt = poller.Known(e.to)
-	} else if room < rate*horizon {
-		g.MaximumAt = poller.Known(e.to.Add(time.Duration(room / rate * float64(week))).Truncate(time.Hour))
+	z, peak := e.sizer, e.sizer.busiest(e.samples, e.needs.atTarget)
+	hours := sort.Search(horizon, func(hours int) bool {
+		z.scale = 1 + max(rate, 0)*float64(hours)/week.Hours()
+		return z.size(peak, recommend.ToAdd).Nodes().Or(0) > e.settings.MaxReplicas
+	})
+	if hours < horizon {
+		g.MaximumAt = poller.Known(e.to.Add(time.Duration(hours) * time.Hour))
 	}
 	return g
 }
 
-func (e *evidence) meanFullness(samples []history.Sample) float64 {
+func (e *evidence) meanFill(samples []history.Sample) float64 {
 	var sum, hours float64
 	for i := range samples {
-		sum += e.fullness(&samples[i]) * samples[i].Observed.Hours()
+		sum += e.sizer.fill(&samples[i]) * samples[i].Observed.Hours()
 		hours += samples[i].Observed.Hours()
 	}
 	if hours == 0 {

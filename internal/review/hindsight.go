@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -52,35 +53,36 @@ func (e *evidence) hindsight(a *history.Advice, outcome Outcome, answered time.T
 func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string) {
 	switch {
 	case a.Shedding > 0:
-		return Right, "shed for " + span(a.Shedding) + " while it waited"
+		return Right, "nodes shed for " + span(a.Shedding) + " meanwhile"
 	case a.Queueing >= e.settings.ScaleUp.Window/2 && a.Queueing > 0:
-		return Right, "queued for " + span(a.Queueing) + " while it waited"
+		return Right, "cells queued for " + span(a.Queueing) + " meanwhile"
 	case a.Reason == recommend.ReasonBelowMinimum:
 		return Right, "the fleet was below its minimum"
 	}
 	samples, seen := e.after(later(a.Since, e.recordedFrom()), a.Until.Add(upHorizon))
 	if s := e.worstStrain(samples); s != nil && s.StrainedSize >= a.From {
-		return Right, fmt.Sprintf("%s on %s", e.strain(s), nodes(s.StrainedSize))
+		return Right, fmt.Sprintf("the fleet %s on %s", e.strain(s), nodes(s.StrainedSize))
 	}
-	var full float64 // In nodes, each at its limit.
+	var full float64 // In nodes, each at the limits that it had then.
 	for i := range samples {
-		s := &samples[i]
-		full = max(full, ratio(s.PeakCells, s.Limits.Cells), ratio(s.PeakMemory, s.Limits.MemoryBytes))
+		capacity := samples[i].Capacity()
+		load := samples[i].Movable(capacity)
+		full = max(full, capacity.Fill(load).Or(0))
 		if e.settings.Targets.CPU > 0 {
-			full = max(full, float64(s.PeakCPU.Or(0))/1000)
+			full = max(full, ratio(load.MilliCPUs, capacity.MilliCPUs.Else(poller.Known[uint64](1000))))
 		}
 	}
 	share := full / float64(max(e.fleet.Profile.Hosts(a.From), 1))
-	reached := fmt.Sprintf("%s full on %s", wholePercent(share), nodes(a.From))
+	reached := fmt.Sprintf("load reached %s of %s", wholePercent(share), nodes(a.From))
 	switch {
 	case share >= 1:
-		return Right, "would have been " + reached
+		return Right, reached
 	case full == 0:
 		return Untested, "no limit is known to judge it by"
 	case open || !seen:
 		return Untested, "so far, " + reached
 	}
-	return Cautious, "at worst, " + reached
+	return Cautious, fmt.Sprintf("load reached only %s of %s", wholePercent(share), nodes(a.From))
 }
 
 func (e *evidence) judgeRemoval(a *history.Advice, at time.Time) (Verdict, string) {
@@ -88,15 +90,15 @@ func (e *evidence) judgeRemoval(a *history.Advice, at time.Time) (Verdict, strin
 	samples, seen := e.after(at.Add(history.SampleWidth), at.Add(downHorizon))
 	for i := range samples {
 		s := &samples[i]
-		if e.needOf(s).nodes() > a.To || e.strain(s) != "" && s.StrainedSize >= a.To {
-			return Premature, fmt.Sprintf("more than %s needed %s later", nodes(a.To), span(s.Start.Sub(at)))
+		if e.sizer.size(s, recommend.ToAdd).Nodes().Or(0) > a.To || e.strain(s) != "" && s.StrainedSize >= a.To {
+			return Premature, fmt.Sprintf("%s later, load needed more than %s", span(s.Start.Sub(at)), nodes(a.To))
 		}
 	}
 	switch {
 	case seen:
-		return Right, nodes(a.To) + " sufficed for the next day"
+		return Right, nodes(a.To) + " carried the next day's load"
 	case e.to.Sub(at) < downHorizon:
-		return Untested, nodes(a.To) + " would do so far"
+		return Untested, nodes(a.To) + " would have been enough so far"
 	}
 	return Untested, "too little of the next day was seen"
 }
@@ -106,9 +108,7 @@ func (e *evidence) after(from, to time.Time) (samples []history.Sample, seen boo
 	samples = history.Between(e.recorded.Samples, from, to)
 	var sight time.Duration
 	for i := range samples {
-		if inSight(&samples[i], history.SampleWidth) {
-			sight += history.SampleWidth
-		}
+		sight += history.SampleWidth - unvouched(&samples[i], history.SampleWidth)
 	}
-	return samples, !to.After(e.to) && float64(sight) >= leastSight*float64(to.Sub(from))
+	return samples, !to.After(e.to) && float64(sight) >= (1-mostInGaps)*float64(to.Sub(from))
 }

@@ -11,7 +11,7 @@ import (
 
 // Load is what a fleet carried over a period.
 type Load struct {
-	// Coverage is the share of the period for which some node answered.
+	// Coverage is the share of the period for which every node answered.
 	Coverage        float64 `json:"coverage"`
 	Peak            Peak    `json:"peak"`
 	Typical         Typical `json:"typical"`
@@ -42,14 +42,14 @@ type Previous struct {
 
 // load takes the peaks of the sample that the period starts in whole, so that none is cut off.
 func (e *evidence) load(from, to time.Time) Load {
-	var load Load
-	var observed, shedding, queueing time.Duration
+	load := Load{Coverage: e.coverage(from, to)}
+	var shedding, queueing time.Duration
 	samples := history.Between(e.recorded.Samples, from, to)
 	cells, memory := make([]uint64, 0, len(samples)), make([]uint64, 0, len(samples))
 	for i := range samples {
 		s := &samples[i]
 		seen := e.observed(s, from, to)
-		observed, shedding, queueing = observed+seen, shedding+min(s.Shedding, seen), queueing+min(s.Queueing, seen)
+		shedding, queueing = shedding+min(s.Shedding, seen), queueing+min(s.Queueing, seen)
 		if peak := history.Larger(load.Peak.ResidentCells, s.PeakCells); peak != load.Peak.ResidentCells {
 			load.Peak.ResidentCells, load.Peak.At = peak, poller.Known(e.local(s.PeakAt))
 		}
@@ -61,10 +61,29 @@ func (e *evidence) load(from, to time.Time) Load {
 			memory = append(memory, bytes)
 		}
 	}
-	load.Coverage = rounded(min(float64(observed)/float64(to.Sub(from)), 1), 6)
 	load.Typical = Typical{median(cells), median(memory)}
 	load.SheddingMinutes, load.QueueingMinutes = figure(shedding.Minutes()), figure(queueing.Minutes())
 	return load
+}
+
+func (e *evidence) coverage(from, to time.Time) float64 {
+	var complete time.Duration
+	samples := history.Between(e.recorded.Samples, from, to)
+	for i := range samples {
+		complete += min(samples[i].Complete, e.observed(&samples[i], from, to))
+	}
+	return rounded(min(float64(complete)/float64(to.Sub(from)), 1), 6)
+}
+
+// shareFrom returns the share of the period that was observed by way of one origin.
+func (e *evidence) shareFrom(origin history.Origin) float64 {
+	var observed time.Duration
+	for i := range e.samples {
+		if s := &e.samples[i]; s.Origin == origin {
+			observed += e.observed(s, e.from, e.to)
+		}
+	}
+	return rounded(min(float64(observed)/float64(e.to.Sub(e.from)), 1), 6)
 }
 
 // observed returns how much of a sample's observed time can lie between two times. A sample does

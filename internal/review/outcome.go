@@ -49,8 +49,7 @@ func (e *evidence) recommendations() []Recommendation {
 	all, resizes := e.recorded.Advice, e.recorded.Resizes
 	for i := range all {
 		a := &all[i]
-		// Advice is not left open by a fleet that has gone.
-		open := a.Open && e.to.Sub(e.fleet.Seen) <= day
+		open := e.stands(a)
 		if a.Until.Before(e.from) && !open {
 			continue
 		}

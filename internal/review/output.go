@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/zone"
 )
 
 // Format is a way to write a review.
@@ -25,19 +26,26 @@ const (
 type Output struct {
 	Format Format
 	// All lists every recommendation, as JSON always does.
-	All      bool
+	All bool
+	// Decisions leaves out all but the decisions and their total.
+	Decisions bool
+	// Served is true for a page of the daemon, which can link to the others.
+	Served   bool
 	Terminal document.Terminal
 }
 
 // Write writes the review.
 func (r *Review) Write(w io.Writer, output Output) error {
+	if output.Decisions && (output.Format == JSON || output.Format == CSV) {
+		r = r.OnlyDecisions()
+	}
 	switch output.Format {
 	case Text:
-		return r.Document(output.All).WriteText(w, output.Terminal)
+		return r.Document(output).WriteText(w, output.Terminal)
 	case Markdown:
-		return r.Document(output.All).WriteMarkdown(w)
+		return r.Document(output).WriteMarkdown(w)
 	case HTML:
-		return r.Document(output.All).WriteHTML(w)
+		return r.Document(output).WriteHTML(w)
 	case CSV:
 		return r.writeCSV(w)
 	case JSON:
@@ -48,14 +56,19 @@ func (r *Review) Write(w io.Writer, output Output) error {
 	return fmt.Errorf("the output %q is not one of text, markdown, json, csv and html", output.Format)
 }
 
+// OnlyDecisions returns the review without the fleets that need no decision. A what-if keeps them all, since each has an answer.
+func (r *Review) OnlyDecisions() *Review {
+	only := *r
+	if r.WhatIf == nil {
+		only.Fleets = r.Decisions()
+	}
+	return &only
+}
+
 // Zone returns the time zone of a name, or the machine's own for an empty one.
 func Zone(name string) (*time.Location, error) {
 	if name == "" {
 		return time.Local, nil
 	}
-	zone, err := time.LoadLocation(name)
-	if err != nil {
-		return nil, fmt.Errorf("%q is not a time zone; give one such as UTC or Europe/Paris", name)
-	}
-	return zone, nil
+	return zone.Parse(name)
 }

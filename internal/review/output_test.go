@@ -28,7 +28,7 @@ func example(t *testing.T) *review.Review {
 	api.Run(week)
 	play([]stage{{minutes: 60, size: 3, cells: 2900}, {minutes: 10, size: 3, cells: 2700, shedding: true}, {minutes: 10010, size: 4, cells: 2300}})(api)
 
-	odd := historytest.New(store, historytest.OddName, start.Add(week), 10, 4610)
+	odd := historytest.New(store, historytest.OddName, start.Add(week), 10, 4300)
 	odd.Spec.ID.Namespace, odd.Spec.Settings.PollInterval, odd.Spec.CostPerNodeHour = "", history.SampleWidth, poller.Known(0.07)
 	odd.Spec.Owner.Command = "printf '%s to %s' {{.Fleet}} {{.To}}"
 	odd.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning, Detail: "<i>node-0</i> | is near its cap", Remedy: "Spread the traffic."}}
@@ -87,8 +87,8 @@ func TestOutputs(t *testing.T) {
 				t.Errorf("the page has <%s %v>", node.Data, node.Attr)
 			}
 		}
-		if names != 2 || charts != 6 {
-			t.Errorf("the name is whole %d times, want 2; there are %d charts, want 6", names, charts)
+		if names != 3 || charts != 6 {
+			t.Errorf("the name is whole %d times, want 3; there are %d charts, want 6", names, charts)
 		}
 	})
 }

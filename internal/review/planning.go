@@ -3,7 +3,10 @@ package review
 import (
 	"context"
 	"fmt"
+	"math"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -42,14 +45,18 @@ type PlannedChange struct {
 
 // plan works from samples that reach back as far as the forecast remembers.
 func (e *evidence) plan(ctx context.Context, f *Fleet, samples []history.Sample) *Planning {
+	if !f.CurrentKnown || e.fleet.Live.Removed {
+		return &Planning{Summary: "There is no plan, because the fleet's present size is unknown."}
+	}
 	study := forecast.NewStudy(&e.fleet, samples, e.to)
 	if study.Doubt != "" {
 		return &Planning{Summary: "There is no plan, because " + study.Doubt + "."}
 	}
 	p := &Planning{Changes: []PlannedChange{}}
-	size := e.fleet.Size
+	// The plan starts from the size that the review approves, and never undoes it.
+	size := max(f.Current, f.floor)
 	for _, s := range study.Plan {
-		if s.Size != size {
+		if s.Size = max(s.Size, f.floor); s.Size != size {
 			p.Changes = append(p.Changes, PlannedChange{e.local(s.From), size, s.Size, study.Unit.Describe(s.Peak), e.local(s.PeakAt)})
 		}
 		size = s.Size
@@ -75,14 +82,22 @@ func (e *evidence) compare(ctx context.Context, p *Planning, samples []history.S
 		return err
 	}
 	wins := planned.Asks < reactive.Asks && planned.OverloadedMinutes <= reactive.OverloadedMinutes
-	verdict := "would not have beaten"
+	verdict := "no better than"
 	if wins {
-		verdict = "would have beaten"
+		verdict = "better than"
 	}
 	p.PlannedWins, p.Planned, p.Reactive = poller.Known(wins), &planned, &reactive
-	p.Summary = fmt.Sprintf("Replayed over the last %s, with approvals %s late, planned %s reactive: "+
-		"%.0f against %.0f asks a week, %.0f against %.0f overloaded minutes a week, and %.1f against %.1f nodes.",
-		span(length), span(in.Settings.LeadTime), verdict, planned.Asks, reactive.Asks,
-		planned.OverloadedMinutes, reactive.OverloadedMinutes, planned.MeanNodes, reactive.MeanNodes)
+	p.Summary = fmt.Sprintf("In a replay of the last %s, with each approval %s late, the planned strategy did %s the reactive one. "+
+		"Planned %s. Reactive %s.", span(length), span(in.Settings.LeadTime), verdict, scored(&planned), scored(&reactive))
 	return nil
+}
+
+func scored(s *replay.Score) string {
+	return fmt.Sprintf("used %.1f nodes on average, with %s and %s a week", s.MeanNodes,
+		english.Plural(int(math.Round(s.Asks)), "approval", ""), english.Plural(int(math.Round(s.OverloadedMinutes)), "overloaded minute", ""))
+}
+
+// clearlyBetter reports that planned would have saved a third of the approvals, and three a week, for at most a tenth more nodes.
+func (p *Planning) clearlyBetter() bool {
+	return p.PlannedWins.Is(true) && p.Reactive.Asks-p.Planned.Asks >= max(p.Reactive.Asks/3, 3) && p.Planned.MeanNodes <= 1.1*p.Reactive.MeanNodes
 }

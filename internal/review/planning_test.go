@@ -33,7 +33,7 @@ func TestTheReviewPlansNextWeekAndSaysWhichStrategyWon(t *testing.T) {
 	}
 
 	p := planned(t, store, daily.Now, "daily").Fleets[0].Planning
-	if !p.PlannedWins.Is(true) || !strings.Contains(p.Summary, "planned would have beaten reactive") || len(p.Changes) < 13 || len(p.Changes) > 22 {
+	if !p.PlannedWins.Is(true) || !strings.Contains(p.Summary, "did better than the reactive one") || len(p.Changes) < 13 || len(p.Changes) > 22 {
 		t.Fatalf("a fleet with a daily peak: %+v", p)
 	}
 	for _, c := range p.Changes[1:] {

@@ -59,7 +59,7 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 	loop.Fleet.SetFault(1, sim.Fault{LatchEvery: 31 * time.Hour, LatchFor: 7 * time.Minute})
 	spec := fleet.Spec{ID: fleet.ID{Name: "chat"}, Settings: loop.Settings, CostPerNodeHour: poller.Known(0.25)}
 
-	var polls, shedding, queueing, nodeMinutes, resizes, size int
+	var whole, shedding, queueing, nodeMinutes, resizes, size int
 	var peak uint64
 	var peakAt time.Time
 	var all []uint64
@@ -90,7 +90,10 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 			asks[poll.Advice.ID] = true
 		}
 		size = poll.Observation.Workload.Desired
-		polls, shedding, queueing, nodeMinutes, all = polls+1, shedding+shed, queueing+queued, nodeMinutes+size, append(all, cells)
+		if !slices.ContainsFunc(poll.Observation.Snapshot.Nodes, func(n poller.Node) bool { return n.State == nil }) {
+			whole++
+		}
+		shedding, queueing, nodeMinutes, all = shedding+shed, queueing+queued, nodeMinutes+size, append(all, cells)
 		peaks[poll.Time.Truncate(5*time.Minute)] = max(peaks[poll.Time.Truncate(5*time.Minute)], cells)
 	}
 	var neededHours float64
@@ -107,7 +110,7 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 		name              string
 		got, want, within float64
 	}{
-		{"coverage", got.Coverage, float64(polls) / week.Minutes(), 1e-6},
+		{"coverage", got.Coverage, float64(whole) / week.Minutes(), 1e-6},
 		{"current", float64(got.Current), float64(size), 0},
 		{"standing size", float64(got.StandingSize.Or(0)), float64((peak + 699) / 700), 0},
 		{"peak", float64(got.Peak.ResidentCells.Or(0)), float64(peak), 0},
@@ -116,7 +119,7 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 		{"shedding", got.SheddingMinutes, float64(shedding), 0},
 		{"queueing", got.QueueingMinutes, float64(queueing), 0},
 		{"node-hours used", got.NodeHours.Used, float64(nodeMinutes) / 60, 0.01},
-		{"node-hours needed", got.NodeHours.Needed.Or(0), neededHours, 0.01},
+		{"node-hours needed", got.NodeHours.Needed.Or(0), neededHours, 0.01 * neededHours}, // Time in doubt counts at the size that the fleet had.
 		{"cost", got.Cost.Used, float64(nodeMinutes) / 240, 0.01},
 		{"recommendations", float64(len(got.Recommendations)), float64(len(asks)), 0},
 		{"resizes", float64(len(got.Resizes)), float64(resizes), 0},
@@ -169,7 +172,7 @@ func TestRoutersAreNoCapacity(t *testing.T) {
 	if got.Growth.MaximumAt != want.Growth.MaximumAt || !got.Growth.MaximumAt.IsKnown() {
 		t.Errorf("the maximum is reached at %v, and with no router at %v", got.Growth.MaximumAt, want.Growth.MaximumAt)
 	}
-	if detail := got.Recommendations[0].Hindsight.Detail; !strings.Contains(detail, "88% full on 7 nodes") {
+	if detail := got.Recommendations[0].Hindsight.Detail; !strings.Contains(detail, "88% of 7 nodes") {
 		t.Errorf("3,500 cells on 4 nodes and 3 routers were %s", detail)
 	}
 	if gotChart != wantChart || gotChart == "" {

@@ -20,7 +20,7 @@ func hasten(f *historytest.Fleet) {
 func TestAShortPeriodIsTheSameWhereverItFallsInASample(t *testing.T) {
 	for _, offset := range []time.Duration{0, 2 * time.Minute, history.SampleWidth - 15*time.Second, history.SampleWidth - 5*time.Second} {
 		store := historytest.Open(t, t.TempDir())
-		f := historytest.New(store, "chat", historytest.Monday().Add(offset), 6, 2000)
+		f := historytest.New(store, "chat", historytest.Monday().Add(offset), 6, 1800)
 		hasten(f)
 		f.Run(20 * time.Second)
 		reader := historytest.Read(t, store)

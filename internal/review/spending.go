@@ -6,6 +6,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
+// hoursAMonth is a twelfth of a year, as clouds bill it.
+const hoursAMonth = 730
+
 // Spending is node-hours, or what they cost, over the time that was observed.
 type Spending struct {
 	Used float64 `json:"used"`
@@ -16,21 +19,22 @@ type Spending struct {
 }
 
 func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, cost *Spending) {
-	var hours, used, needed float64
+	var hours, vouched, used, needed float64
 	for i := range e.samples {
-		s := &e.samples[i]
+		s, need := &e.samples[i], e.needs.atTarget[i]
 		observed := e.observed(s, e.from, e.to).Hours()
 		hours += observed
 		used += observed * s.MeanSize
-		if e.needs[i] == 0 {
-			needed += observed * s.MeanSize // Nothing shows that it could have done with less.
+		if width := overlap(s, e.from, e.to); need == 0 || unvouched(s, width) > width/2 {
+			needed += observed * max(s.MeanSize, float64(e.settings.Bound(need, s.Size))) // Nothing shows that it could have done with less.
 		} else {
-			needed += observed * float64(e.settings.Bound(e.needs[i], s.Size))
+			needed += observed * float64(e.settings.Bound(need, s.Size))
+			vouched += observed
 		}
 	}
 	at := func(price float64) Spending {
 		s := Spending{Used: figure(used * price)}
-		if slices.Max(e.needs) > 0 && !e.fleet.Profile.IdleEviction.Is(false) {
+		if vouched > 0 && vouched >= hours/2 && !e.idleEvictionOff() {
 			s.Needed = poller.Known(figure(needed * price))
 		}
 		if size, ok := standing.Get(); ok {
@@ -38,8 +42,47 @@ func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, 
 		}
 		return s
 	}
-	if price, ok := e.fleet.Profile.CostPerNodeHour.Get(); ok {
+	if price, ok := e.fleet.Profile.CostPerNodeHour.Get(); ok && hours > 0 {
 		cost = new(at(price))
 	}
 	return at(1), cost
+}
+
+// monthlyCost is what so many nodes cost in a month. It is unknown for a fleet that has no price.
+func (e *evidence) monthlyCost(nodes float64) poller.Optional[float64] {
+	if price, ok := e.fleet.Profile.CostPerNodeHour.Get(); ok {
+		return poller.Known(rounded(nodes*price*hoursAMonth, 2))
+	}
+	return poller.Optional[float64]{}
+}
+
+// CostChange is what several fleets' changes add to the bill; a saving is negative.
+type CostChange struct {
+	Currency poller.Optional[string] `json:"currency"`
+	PerMonth float64                 `json:"perMonth"`
+}
+
+// costChange is that of the fleet's answer in a what-if, and otherwise that of its decision.
+func (f *Fleet) costChange() poller.Optional[float64] {
+	if f.WhatIf != nil {
+		return f.WhatIf.CostChangePerMonth
+	}
+	return f.CostChangePerMonth
+}
+
+func (r *Review) totalCostChanges() []CostChange {
+	totals := []CostChange{}
+	for i := range r.Fleets {
+		f := &r.Fleets[i]
+		change, ok := f.costChange().Get()
+		if !ok {
+			continue
+		}
+		if j := slices.IndexFunc(totals, func(c CostChange) bool { return c.Currency == f.Currency }); j >= 0 {
+			totals[j].PerMonth = rounded(totals[j].PerMonth+change, 2)
+		} else {
+			totals = append(totals, CostChange{f.Currency, change})
+		}
+	}
+	return totals
 }

@@ -1,10 +1,6 @@
 package review
 
 import (
-	"fmt"
-	"math"
-	"slices"
-
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -16,120 +12,140 @@ import (
 // leastCoverage is the share of a period below which its figures do not stand for it.
 const leastCoverage = 0.8
 
-// need is the nodes that a load takes by each measure; 0 where that is unknown or off.
-type need struct{ cells, memory, cpu int }
-
-// nodes is 0 without a limit on cells or memory, since CPU alone does not show that cells fit.
-func (n need) nodes() int {
-	if n.cells == 0 && n.memory == 0 {
-		return 0
-	}
-	return max(n.cells, n.memory, n.cpu)
+// standing is the size that would have carried the period's peak, and why.
+type standing struct {
+	size poller.Optional[int]
+	// lack says, in a few words, why the size is unknown.
+	lack string
+	// needed is the size that the peak proves a need for, whatever the maximum; 0 if it proves none.
+	needed int
+	// doubted is true when the size would be smaller, but for a doubt.
+	doubted bool
+	why     sentences
 }
 
-// needOf sizes a sample's peaks for the nodes that the fleet has now, whatever limits it had then.
-func (e *evidence) needOf(s *history.Sample) need {
-	limits, targets := &e.fleet.Profile, e.settings.Targets
-	n := need{
-		cells:  recommend.Load{Cells: s.PeakCells, CellCap: limits.Capacity.Cells}.NodesAt(targets).Or(0),
-		memory: recommend.Load{MemoryBytes: s.PeakMemory, Threshold: limits.Capacity.MemoryBytes}.NodesAt(targets).Or(0),
+func (e *evidence) standing(coverage float64) (s standing) {
+	current, peak := e.fleet.Size, e.needs.peak()
+	if !e.idleEvictionOff() && !e.nodesWillNotHelp() {
+		s.needed = peak
 	}
-	for _, hosts := range [...]*int{&n.cells, &n.memory} {
-		if *hosts > 0 {
-			*hosts += limits.Capacity.Routers // They count toward the size, and carry nothing.
-		}
-	}
-	if perNode := uint64(targets.CPU) * 10; perNode > 0 {
-		n.cpu = int(min((s.PeakCPU.Or(0)+perNode-1)/perNode, math.MaxInt32))
-	}
-	return n
-}
-
-// standing returns the nodes that would have carried the period's peak at target, and why.
-func (e *evidence) standing(f *Fleet) (poller.Optional[int], string) {
-	var unknown poller.Optional[int]
-	needed := slices.Max(e.needs)
 	switch {
-	case f.Coverage < leastCoverage:
-		reason := fmt.Sprintf("Too little data: history covers %s of the period, and a standing size takes %s.", percent(f.Coverage), percent(leastCoverage))
-		if needed > f.Current {
-			reason += fmt.Sprintf(" What was seen already needs %s.", nodes(needed))
+	case e.fleet.Live.SizeUnknown:
+		s.lack = "the fleet's size is unknown"
+		s.why.add("The list of the fleet's nodes could not be read in full, so its size is unknown.")
+	case coverage < leastCoverage:
+		s.lack = "there is too little history"
+		s.why.add("History shows the whole fleet for %s of the period, and a standing size takes %s.", percent(coverage), percent(leastCoverage))
+		if s.needed > current {
+			s.why.add("What it does show is enough to add nodes.")
+			e.explainPeak(&s.why, &e.sizer, e.needs)
 		}
-		return unknown, reason
-	case needed == 0:
-		return unknown, "No cell cap or memory threshold is known, so load cannot be turned into nodes. Set the fleet's resources."
-	case e.fleet.Profile.IdleEviction.Is(false):
-		return unknown, "Idle eviction is off, so resident cells count every cell ever touched and do not show demand. Set CELLD_IDLE_EVICT_S on the nodes."
+	case peak == 0:
+		s.lack = "the nodes' limits are unknown"
+		s.why.add("No cell cap or memory threshold is known, so load cannot be turned into nodes. Set the fleet's resources in the configuration.")
+	case peak > current && e.nodesWillNotHelp():
+		s.lack = "more nodes will not help"
+	case peak > current && e.idleEvictionOff():
+		s.lack = "idle eviction is off"
+		s.why.add("The fleet needs at most %s, and may need no more than it has. %s So the review asks for no more nodes.", nodes(peak), idleCellsCount)
+	default:
+		e.sizeForPeak(&s)
 	}
+	return s
+}
 
-	reason := e.explainPeak(&e.samples[e.busiest()])
-	if routers := e.fleet.Profile.Capacity.Routers; routers > 0 {
-		reason += fmt.Sprintf(" That counts %s.", english.Plural(routers, "router", ""))
+const idleCellsCount = "Idle eviction is off, so cells that nobody uses stay resident and count as load."
+
+func (e *evidence) sizeForPeak(s *standing) {
+	current := e.fleet.Size
+	e.explainPeak(&s.why, &e.sizer, e.needs)
+	size := e.needs.from(current)
+	if minimum := e.settings.Bound(0, current); size < minimum {
+		size = minimum
+		s.why.add("The fleet's minimum is %d.", minimum)
+	} else if size > e.needs.peak() {
+		e.explainMargin(&s.why, &e.sizer, e.needs, size)
 	}
-	size := e.settings.Bound(needed, f.Current)
-	if size > needed {
-		reason += fmt.Sprintf(" The minimum is %d.", size)
-	} else if size < needed {
-		reason += fmt.Sprintf(" The maximum is %d: raise maxReplicas, or make the nodes larger.", size)
+	if size < current {
+		size = e.vouchFor(s, size)
+	} else {
+		size = e.withinMaximum(size)
 	}
-	if size >= f.Current {
-		return poller.Known(size), reason
+	if e.idleEvictionOff() {
+		s.why.add("%s So the fleet needs at most %s, and may need fewer.", idleCellsCount, nodes(size))
 	}
-	if doubt := e.doubt(f, size); doubt != "" {
-		return poller.Known(f.Current), fmt.Sprintf("%s But %s, so no smaller size is advised.", reason, doubt)
+	s.size = poller.Known(size)
+}
+
+// withinMaximum cuts an addition short at the maximum. A fleet that is above it comes down by the usual rules.
+func (e *evidence) withinMaximum(size int) int {
+	return max(e.settings.Bound(size, e.fleet.Size), e.fleet.Size)
+}
+
+// vouchFor returns the smallest size, from size up to the present one, that history vouches for.
+func (e *evidence) vouchFor(s *standing, size int) int {
+	current := e.fleet.Size
+	if doubt := e.doubt(size); doubt != "" {
+		s.doubted = true
+		s.why.add("%s So the fleet keeps its %s.", doubt, nodes(current))
+		return current
 	}
 	if strained := e.worstStrain(e.samples); strained != nil && strained.StrainedSize >= size {
-		size = min(strained.StrainedSize+1, f.Current)
-		reason += fmt.Sprintf(" But the fleet %s on %s, at %s, so it should keep %d.",
-			e.strain(strained), nodes(strained.StrainedSize), layout.Moment(e.local(strained.Start)), size)
+		size = min(strained.StrainedSize+1, current)
+		s.why.add("But the fleet %s when it had %s, on %s, so it should keep %d.",
+			e.strain(strained), nodes(strained.StrainedSize), e.moment(strained.Start), size)
 	}
-	if size < f.Current && e.brief() {
-		reason += " A period of under a day may not hold the daily peak, so no removal is advised."
-	} else if size < f.Current && e.to.Sub(e.from) < week {
-		reason += " The period is under a week, so check that it holds the busiest day."
+	if size < current && e.brief() {
+		s.why.add("A period of under a day may miss the daily peak, so the review removes no node.")
+	} else if size < current && e.to.Sub(e.from) < week {
+		s.why.add("The period is under a week, so check that it includes the busiest day.")
 	}
-	return poller.Known(size), reason
+	return size
 }
 
 // brief reports a period that has a standing size of its own, but is too short to shrink a fleet on.
 func (e *evidence) brief() bool { return e.to.Sub(e.from) < day }
 
-// busiest returns the sample that needs most nodes and, among those, is fullest.
-func (e *evidence) busiest() int {
-	best := 0
-	for i := range e.samples {
-		if e.needs[i] > e.needs[best] || e.needs[i] == e.needs[best] && e.fullness(&e.samples[i]) > e.fullness(&e.samples[best]) {
-			best = i
+// explainPeak says what the peak was, and how many nodes it takes at target.
+func (e *evidence) explainPeak(why *sentences, z *sizer, n needs) {
+	s := z.busiest(e.samples, n.atTarget)
+	load, sizing, at := z.load(s, recommend.ToAdd), z.size(s, recommend.ToAdd), e.moment(s.Start)
+	was := "was"
+	if z.scale != 1 {
+		was = "would have been"
+	}
+	switch n.peak() {
+	case sizing.Cells:
+		why.add("The peak %s %s resident cells, on %s. That needs %s, each at no more than %d%% of its cap of %s.",
+			was, layout.Count(load.Cells), at, nodes(sizing.Cells), z.targets.Cells, layout.Count(z.capacity.Cells))
+	case sizing.Memory:
+		why.add("The peak %s %s of memory, on %s. That needs %s, each at no more than %d%% of its %s threshold.",
+			was, layout.Bytes(load.MemoryBytes), at, nodes(sizing.Memory), z.targets.Memory, layout.Bytes(z.capacity.MemoryBytes))
+		if load.BaselineBytes > 0 {
+			why.add("Besides that load, each node uses %s for itself.", layout.Bytes(poller.Known(load.BaselineBytes)))
 		}
+	default:
+		why.add("The peak of CPU use was on %s. It needs %s, each at no more than %d%%.", at, nodes(sizing.CPU), z.targets.CPU)
 	}
-	return best
+	if routers := z.capacity.Routers; routers > 0 {
+		why.add("That number includes %s.", english.Plural(routers, "router", ""))
+	}
 }
 
-// fullness is the nodes that a sample's peak fills to their target, as a fraction.
-func (e *evidence) fullness(s *history.Sample) float64 {
-	targets := e.settings.Targets
-	return 100 * max(ratio(s.PeakCells, e.fleet.Profile.Capacity.Cells)/float64(targets.Cells), ratio(s.PeakMemory, e.fleet.Profile.Capacity.MemoryBytes)/float64(targets.Memory))
-}
-
-// ratio is 0 when either is unknown.
-func ratio(load, limit poller.Optional[uint64]) float64 {
-	if limit.Or(0) == 0 {
-		return 0
+// explainMargin says why a removal must stop at size, above what the peak takes at target.
+func (e *evidence) explainMargin(why *sentences, z *sizer, n needs, size int) {
+	sizing := z.size(z.busiest(e.samples, n.afterRemoval), recommend.ToRemove)
+	room := "room to spare below that target"
+	switch {
+	case max(sizing.Cells, sizing.Memory) >= size:
+	case sizing.CPU >= size:
+		room = "room for the peak of CPU use"
+	case sizing.Descriptors >= size:
+		room = "room for the peak of open files and sockets"
+	default:
+		room = "one node able to take over another's WebSocket cells"
 	}
-	return float64(load.Or(0)) / float64(limit.Or(0))
-}
-
-func (e *evidence) explainPeak(s *history.Sample) string {
-	limits, targets, n := &e.fleet.Profile, e.settings.Targets, e.needOf(s)
-	switch n.nodes() {
-	case n.cells:
-		return fmt.Sprintf("The peak of %s resident cells needs %s, at %d%% of %s cells each.",
-			layout.Count(s.PeakCells), nodes(n.cells), targets.Cells, layout.Count(limits.Capacity.Cells))
-	case n.memory:
-		return fmt.Sprintf("The peak of %s of memory needs %s, at %d%% of a %s threshold each.",
-			layout.Bytes(s.PeakMemory), nodes(n.memory), targets.Memory, layout.Bytes(limits.Capacity.MemoryBytes))
-	}
-	return fmt.Sprintf("The peak of CPU use, at %s, needs %s at %d%% each.", layout.Moment(e.local(s.Start)), nodes(n.cpu), targets.CPU)
+	why.add("A removal must also leave %s, so the fleet should keep %d.", room, size)
 }
 
 // strain says how a fleet was short of room in a sample, for long enough that
@@ -138,11 +154,11 @@ func (e *evidence) strain(s *history.Sample) string {
 	window := min(e.settings.ScaleUp.Window, history.SampleWidth)
 	switch {
 	case s.Shedding > 0:
-		return "shed"
+		return "shed cells"
 	case s.Queueing >= window/2 && s.Queueing > 0:
-		return "queued"
+		return "kept cells waiting"
 	case s.Slow >= window/2 && s.Slow > 0:
-		return "was over its latency target"
+		return "missed its latency target"
 	}
 	return ""
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Ten nodes carry 2,000 cells for a day, with an hour at 4,610, which needs 7.
+// Ten nodes carry 2,000 cells for a day, with an hour at 4,300, which needs 7, with or without a removal's margin.
 // Each case changes the fleet before the day, at a quiet hour, or during the peak.
 func TestStandingSize(t *testing.T) {
 	type change = func(*historytest.Fleet)
@@ -37,28 +37,29 @@ func TestStandingSize(t *testing.T) {
 		decision                 review.Decision
 		reason                   string
 	}{
-		"the peak at target":      {standing: 7, decision: review.Shrink, reason: "The peak of 4,610 resident cells needs 7 nodes, at 70% of 1,000 cells each."},
-		"exactly at target":       {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4900 }), standing: 7, decision: review.Shrink},
-		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4901 }), standing: 8, decision: review.Shrink},
-		"a quiet hour, after a peak that needs more": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7700 }),
-			standing: 11, decision: review.Grow, reason: "suits the load of the moment"},
-		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, reason: "That counts 2 routers."},
+		"the peak at target":      {standing: 7, decision: review.Shrink, reason: "That needs 7 nodes, each at no more than 70% of its cap of 1,000."},
+		"exactly at the margin":   {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4410 }), standing: 7, decision: review.Shrink},
+		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4411 }), standing: 8, decision: review.Shrink, reason: "room to spare"},
+		"exactly at target":       {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7000 }), standing: 10, decision: review.Keep},
+		"a quiet hour, after a peak that needs more": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7001 }),
+			standing: 11, decision: review.Grow, reason: "9 would do now"},
+		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, reason: "includes 2 routers"},
 		"memory is tighter": {setUp: func(f *historytest.Fleet) { f.Limits.MaxRSSBytes = poller.Known[uint64](800 << 20) },
-			standing: 9, decision: review.Shrink, reason: "of memory needs 9 nodes"},
+			standing: 9, decision: review.Shrink, reason: "of its 800 MiB threshold"},
 		"the cap has been raised since": {last: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Known[uint64](2000) }, standing: 4, decision: review.Shrink},
 		"the planned strategy runs peaks fuller": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.Strategy = recommend.Planned },
-			standing: 6, decision: review.Shrink, reason: "at 85%"},
-		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, reason: "The minimum is 10"},
-		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 6, decision: review.RaiseMaximum, reason: "raise maxReplicas"},
+			standing: 6, decision: review.Shrink, reason: "than 85%"},
+		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, reason: "minimum is 10"},
+		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 6, decision: review.RaiseMaximum, reason: "needs 7 nodes, but its maximum is 6"},
 
-		"too little data":                 {period: week, decision: review.Unknown, reason: "covers 14.2% of the period"},
-		"too little data, with advice up": {period: week, last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, reason: "already needs 11 nodes"},
+		"too little data":                 {period: week, decision: review.Unknown, reason: "for 14.2% of the period"},
+		"too little data, with advice up": {period: week, last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, reason: "needs 11 nodes"},
 		"no limit":                        {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, reason: "No cell cap"},
-		"idle eviction off":               {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, decision: review.Unknown, reason: "Idle eviction is off"},
+		"idle eviction off":               {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, standing: 7, decision: review.Shrink, reason: "at most 7 nodes"},
 
-		"a short period":          {period: 6 * time.Hour, standing: 3, decision: review.Keep, reason: "under a day"},
+		"a short period":          {period: 6 * time.Hour, standing: 4, decision: review.Keep, reason: "under a day"},
 		"a short gap when quiet":  {quiet: away(30 * time.Minute), standing: 7, decision: review.Shrink},
-		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, reason: "out of sight for 2h"},
+		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, reason: "missing data for 2h"},
 		"a short gap at the peak": {peak: away(20 * time.Minute), standing: 10, decision: review.Keep, reason: "close to the peak"},
 		"many short gaps": {quiet: func(f *historytest.Fleet) {
 			for range 4 {
@@ -67,26 +68,22 @@ func TestStandingSize(t *testing.T) {
 			}
 		}, standing: 10, decision: review.Keep, reason: "8.3% of the period"},
 		"one missed poll at the peak": {peak: briefly(1, func(f *historytest.Fleet) { f.Silent = 5 }), standing: 7, decision: review.Shrink},
-		"silent nodes at the peak":    {peak: briefly(20*time.Minute, func(f *historytest.Fleet) { f.Silent = 2 }), standing: 10, decision: review.Keep, reason: "out of sight"},
-		"a stale list":                {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Stale = "DNS fails" }), standing: 10, decision: review.Keep, reason: "out of sight"},
+		"silent nodes at the peak":    {peak: briefly(20*time.Minute, func(f *historytest.Fleet) { f.Silent = 2 }), standing: 10, decision: review.Keep, reason: "missing data"},
+		"a stale list":                {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Stale = "DNS fails" }), standing: 10, decision: review.Keep, reason: "missing data"},
 		"an unreadable signal": {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Settings.Targets.Latency = time.Second }),
-			standing: 10, decision: review.Keep, reason: "out of sight"},
+			standing: 10, decision: review.Keep, reason: "missing data"},
 		"a limit that cannot be read": {setUp: func(f *historytest.Fleet) {
 			f.Spec.Workload = &recommend.Workload{Desired: 10, Ready: 10, HiddenLimit: "the cap is in a Secret"}
-		}, standing: 10, decision: review.Keep, reason: "limits were out of sight"},
-		"shedding at this size":               {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, reason: "shed on 10 nodes"},
-		"shedding at a smaller size":          {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, reason: "shed on 7 nodes"},
-		"shedding at a size too small anyway": {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},
-		"queueing":                            {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, reason: "queued on 10 nodes"},
-		"shedding now":                        {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "Advice to grow to 11 is open"},
-		"a critical finding": {last: func(f *historytest.Fleet) {
-			f.Findings = []recommend.Finding{{Code: "crash_looping", Severity: recommend.Critical, Detail: "the evidence"}}
-		}, standing: 10, decision: review.Fix, reason: "crash_looping is open"},
-		"a node is unreachable now":                 {last: finding("node_unreachable"), standing: 10, decision: review.Fix, reason: "node_unreachable is open"},
-		"no headroom now":                           {last: finding("join_blocked"), standing: 10, decision: review.Fix, reason: "join_blocked is open"},
+		}, standing: 10, decision: review.Keep, reason: "missing data"},
+		"shedding at this size":                     {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, reason: "shed cells when it had 10 nodes"},
+		"shedding at a smaller size":                {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, reason: "shed cells when it had 7 nodes"},
+		"shedding at a size too small anyway":       {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},
+		"queueing":                                  {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, reason: "kept cells waiting when it had 10 nodes"},
+		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "Live advice asks for 11"},
+		"a node is unreachable now":                 {last: func(f *historytest.Fleet) { f.Silent = 1 }, standing: 10, decision: review.Keep, reason: "no removal is safe now"},
 		"a finding that no removal worsens":         {last: finding("feeds_autoscaler"), standing: 7, decision: review.Shrink},
-		"no headroom at the peak, and no threshold": {peak: briefly(10*time.Minute, finding("join_blocked")), standing: 10, decision: review.Keep, reason: "lacked memory headroom"},
-		"out of sight until now":                    {last: away(40 * time.Minute), standing: 10, decision: review.Keep, reason: "and still are"},
+		"no headroom at the peak, and no threshold": {peak: briefly(10*time.Minute, finding("join_blocked")), standing: 10, decision: review.Keep, reason: "ran short of memory"},
+		"out of sight until now":                    {last: away(40 * time.Minute), standing: 10, decision: review.Keep, reason: "until now"},
 		"not polled lately":                         {last: away(2 * time.Hour), standing: 10, decision: review.Unknown, reason: "last polled"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -99,8 +96,8 @@ func TestStandingSize(t *testing.T) {
 					cells  uint64
 					until  time.Duration
 				}{
-					{test.setUp, 2000, 2 * time.Hour}, {test.quiet, 2000, 12 * time.Hour}, {nil, 4610, 750 * time.Minute},
-					{test.peak, 4610, 13 * time.Hour}, {nil, 2000, day - 10*time.Minute}, {test.last, 2000, day},
+					{test.setUp, 2000, 2 * time.Hour}, {test.quiet, 2000, 12 * time.Hour}, {nil, 4300, 750 * time.Minute},
+					{test.peak, 4300, 13 * time.Hour}, {nil, 2000, day - 10*time.Minute}, {test.last, 2000, day},
 				} {
 					if f.Cells = step.cells; step.change != nil {
 						step.change(f)
@@ -125,7 +122,7 @@ func TestAMutedFindingIsHiddenAndStillADoubt(t *testing.T) {
 		f.Silent = 1
 		f.Run(4 * time.Minute)
 	})
-	if !got.StandingSize.Is(10) || got.Decision != review.Keep || len(got.Findings) > 0 || !strings.Contains(got.Reason, "node_unreachable is open, though muted") {
+	if !got.StandingSize.Is(10) || got.Decision != review.Keep || len(got.Findings) > 0 || !strings.Contains(got.Reason, "no removal is safe now") {
 		t.Errorf("got %v, %s and %+v: %s", got.StandingSize, got.Decision, got.Findings, got.Reason)
 	}
 }
@@ -133,21 +130,22 @@ func TestAMutedFindingIsHiddenAndStillADoubt(t *testing.T) {
 func TestLatencyAndCPUBearOnTheStandingSize(t *testing.T) {
 	// Each case is of ten nodes whose cells need 3, with one hour that differs.
 	for name, test := range map[string]struct {
-		cpu      float64
-		p95      time.Duration
-		standing int
-	}{"neither": {0.1, time.Millisecond, 3}, "cpu": {0.56, time.Millisecond, 8}, "latency": {0.1, time.Second, 10}} {
+		milliCPUs uint64
+		slow      bool
+		standing  int
+	}{"neither": {1000, false, 3}, "cpu": {5000, false, 8}, "latency": {1000, true, 10}} {
 		store := historytest.Open(t, t.TempDir())
-		f := historytest.New(store, "chat", historytest.Monday().Add(-week), 10, 2000)
+		f := historytest.New(store, "chat", historytest.Monday().Add(-week), 10, 1800)
 		f.Run(1)
-		view := f.Last
-		view.Spec.Settings.Targets.CPU, view.Spec.Settings.Targets.Latency = 70, 250*time.Millisecond
+		view, assessed := f.Last, &f.Last.Advice.Assessment
+		view.Spec.Settings.Targets.CPU = 70
 		for minute := range 24 * 60 {
 			view.Observation.Snapshot.Time = historytest.Monday().Add(time.Duration(minute) * time.Minute)
-			view.Advice.Load.CPU, view.Observation.Latency.P95 = poller.Known(0.1), poller.Known(time.Millisecond)
+			assessed.Movable.MilliCPUs, assessed.Harm.Slow = poller.Known[uint64](1000), false
 			if minute/60 == 12 {
-				view.Advice.Load.CPU, view.Observation.Latency.P95 = poller.Known(test.cpu), poller.Known(test.p95)
+				assessed.Movable.MilliCPUs, assessed.Harm.Slow = poller.Known(test.milliCPUs), test.slow
 			}
+			view.Advice.Assessment = *assessed
 			store.Record(view)
 		}
 		if got := build(t, historytest.Read(t, store), historytest.Monday().Add(day), day).Fleets[0]; !got.StandingSize.Is(test.standing) {

@@ -3,11 +3,15 @@ package review
 import (
 	"fmt"
 	"math"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -51,7 +55,33 @@ func minutes(n float64) string {
 	return span(time.Duration(n * float64(time.Minute)))
 }
 
-func money(amount float64) string { return humanize.FormatFloat("#,###.##", amount) }
+// money puts a symbol before the amount, and a code such as EUR after it.
+func money(amount float64, currency poller.Optional[string]) string {
+	figure, unit := humanize.FormatFloat("#,###.##", amount), currency.Or("")
+	if last, _ := utf8.DecodeLastRuneInString(unit); unicode.IsLetter(last) {
+		return figure + " " + unit
+	}
+	return unit + figure
+}
+
+func signedMoney(amount float64, currency poller.Optional[string]) string {
+	switch {
+	case amount > 0:
+		return "+" + money(amount, currency)
+	case amount < 0:
+		return "-" + money(-amount, currency)
+	}
+	return "no change"
+}
+
+func (e *evidence) moment(t time.Time) string { return layout.Moment(e.local(t)) }
+
+// sentences are a paragraph in the making.
+type sentences []string
+
+func (s *sentences) add(format string, args ...any) { *s = append(*s, fmt.Sprintf(format, args...)) }
+
+func (s sentences) String() string { return strings.Join(s, " ") }
 
 // when is empty for an unknown value.
 func when[T comparable](o poller.Optional[T], say func(T) string) string {

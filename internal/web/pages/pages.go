@@ -18,6 +18,8 @@ import (
 type Options struct {
 	Views func() []fleet.View
 	Store *history.Store
+	// ExternalURL is where people reach the pages. It may be empty.
+	ExternalURL string
 }
 
 type site struct {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
@@ -16,13 +17,16 @@ import (
 // FileName is the name of the history file within a data folder.
 const FileName = "history.db"
 
+// busyTimeout is the pragma for how long a statement waits for another connection.
+const busyTimeout = "busy_timeout(5000)"
+
 // connect opens one connection, with a small cache: the system's own cache holds the file.
 func connect(path, options string) (*sql.DB, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	name := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=busy_timeout(5000)&_pragma=cache_size(-1024)&_pragma=temp_store(memory)&" + options}
+	name := url.URL{Scheme: "file", Path: path, RawQuery: "_pragma=" + busyTimeout + "&_pragma=cache_size(-1024)&_pragma=temp_store(memory)&" + options}
 	db, err := sql.Open("sqlite", name.String())
 	if err == nil {
 		db.SetMaxOpenConns(1)
@@ -67,13 +71,18 @@ func (t transaction) run(ctx context.Context, query string, args ...any) error {
 	return t.each(ctx, query, args, func(*sql.Rows) error { return nil })
 }
 
-// blocks folds into samples the blocks that a query selects.
-func (t transaction) blocks(ctx context.Context, samples []Sample, query string, args ...any) ([]Sample, error) {
+// blocks folds into samples the blocks that a query selects, each after its start. It skips a damaged one, and hands it to damaged.
+func (t transaction) blocks(ctx context.Context, samples []Sample, query string, args []any, damaged func(start time.Time, block []byte)) ([]Sample, error) {
 	err := t.each(ctx, query, args, func(rows *sql.Rows) error {
+		var start time.Time
 		var block sql.RawBytes
-		err := rows.Scan(&block)
+		err := rows.Scan((*millis)(&start), &block)
 		if err == nil {
 			samples, err = unpack(samples, block)
+		}
+		if errors.Is(err, errBadBlock) {
+			damaged(start, block)
+			return nil
 		}
 		return err
 	})

@@ -14,6 +14,15 @@ const (
 	pruneEvery = time.Hour
 )
 
+// change is a part of a write.
+type change func(context.Context, transaction) error
+
+// request asks the flusher to write now.
+type request struct {
+	changes []change
+	done    chan error
+}
+
 // flusher moves what the ledger holds to the file.
 type flusher struct {
 	store  *Store
@@ -37,9 +46,9 @@ func (s *Store) run(stopping context.Context, w *writer) {
 			err = f.write(pressingFleets)
 		case <-time.After(pause):
 			err = f.write(everyFleet)
-		case done := <-s.flushes:
-			err = f.write(everyFleet)
-			done <- err
+		case request := <-s.requests:
+			err = f.write(everyFleet, request.changes...)
+			request.done <- err
 		case <-stopping.Done():
 			_ = f.write(everyFleet) // Close returns the fault.
 			return
@@ -53,31 +62,33 @@ func (f *flusher) untilDue() time.Duration {
 	return min(max(every, quickestFlush), slowestFlush) - time.Since(f.flushed)
 }
 
-func (f *flusher) write(which scope) error {
+// write saves the fleets in scope, and then makes any further changes, all in one transaction.
+func (f *flusher) write(which scope, changes ...change) error {
 	ctx := context.Background() // A write is never abandoned: the last one is what makes a shutdown lossless.
 	s, pruned := f.store, f.pruned
-	var batches []*batch
+	var taken unwritten
 	err := f.writer.update(ctx, func(tx transaction) error {
-		var now time.Time
-		batches, now = s.ledger.take(which)
+		taken = s.ledger.take(which)
 		// Pruning comes first, since on a full disk it is what makes room.
-		if which == everyFleet && !now.IsZero() && now.Sub(pruned).Abs() >= pruneEvery {
+		if now := taken.latest; which == everyFleet && !now.IsZero() && now.Sub(pruned).Abs() >= pruneEvery {
 			if err := tx.prune(ctx, now, s.options.Retention); err != nil {
 				return err
 			}
 			pruned = now
 		}
-		for _, b := range batches {
-			if err := tx.save(ctx, b, s.options.Cluster); err != nil {
-				return err
+		err := tx.saveAll(ctx, taken, s.options.Cluster)
+		for _, change := range changes {
+			if err == nil {
+				err = change(ctx, tx)
 			}
 		}
-		return nil
+		return err
 	})
 	if err == nil {
 		f.pruned = pruned
+		s.forgetDamage(pruned.Add(-s.options.Retention - day))
 	} else {
-		s.ledger.putBack(batches)
+		s.ledger.putBack(taken)
 	}
 	if which == everyFleet {
 		f.flushed = time.Now()

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"maps"
 	"sync"
 	"time"
 
@@ -14,6 +15,7 @@ type health struct {
 	failures  int
 	lastWrite time.Time
 	bytes     int64
+	damaged   map[damagedDay]bool
 }
 
 // Fault returns why history is not being written, or nil.
@@ -42,6 +44,25 @@ func (s *Store) report(err error, bytes int64) {
 	}
 }
 
+// reportDamage counts a damaged day, and logs it the first time.
+func (s *Store) reportDamage(d damagedDay) {
+	s.health.mu.Lock()
+	known := s.health.damaged[d]
+	s.health.damaged[d] = true
+	s.health.mu.Unlock()
+	if !known {
+		s.options.Logger.Warn("a day of history is damaged, and counts as a gap",
+			"namespace", d.fleet.Namespace, "fleet", d.fleet.Name, "day", d.day.Format(time.DateOnly))
+	}
+}
+
+// forgetDamage stops counting the days that have been pruned.
+func (s *Store) forgetDamage(before time.Time) {
+	s.health.mu.Lock()
+	defer s.health.mu.Unlock()
+	maps.DeleteFunc(s.health.damaged, func(d damagedDay, _ bool) bool { return d.day.Before(before) })
+}
+
 // Describe implements [prometheus.Collector].
 func (s *Store) Describe(descs chan<- *prometheus.Desc) { prometheus.DescribeByCollect(s, descs) }
 
@@ -49,7 +70,7 @@ func (s *Store) Describe(descs chan<- *prometheus.Desc) { prometheus.DescribeByC
 func (s *Store) Collect(metrics chan<- prometheus.Metric) {
 	h := &s.health
 	h.mu.Lock()
-	fault, failures, written, size := h.fault, h.failures, h.lastWrite, h.bytes
+	fault, failures, written, size, damaged := h.fault, h.failures, h.lastWrite, h.bytes, len(h.damaged)
 	h.mu.Unlock()
 	send := func(name, help string, kind prometheus.ValueType, value float64) {
 		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), kind, value)
@@ -64,5 +85,6 @@ func (s *Store) Collect(metrics chan<- prometheus.Metric) {
 	send("celld_exporter_history_healthy", "1 unless the last attempt to write history failed.", prometheus.GaugeValue, healthy)
 	send("celld_exporter_history_write_failures_total", "Attempts to write history that failed.", prometheus.CounterValue, float64(failures))
 	send("celld_exporter_history_last_write_timestamp_seconds", "When history was last written; 0 until this process has done so.", prometheus.GaugeValue, lastWrite)
+	send("celld_exporter_history_damaged_days", "Days of a fleet's history that were found damaged, and count as gaps.", prometheus.GaugeValue, float64(damaged))
 	send("celld_exporter_history_size_bytes", "The size of the history file and its write-ahead log.", prometheus.GaugeValue, float64(size))
 }

@@ -23,6 +23,8 @@ type ledger struct {
 	latest time.Time
 	// interval is how often fleets are polled; 0 until one has been.
 	interval time.Duration
+	// watched is the fleets that the daemon polls. It is nil once the file knows of them.
+	watched map[fleet.ID]bool
 }
 
 // scope is the fleets that a write is for.
@@ -58,34 +60,72 @@ func (l *ledger) state(id fleet.ID) recommend.State {
 	return recommend.State{}
 }
 
+func (l *ledger) watch(ids []fleet.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.watched = make(map[fleet.ID]bool, len(ids))
+	for _, id := range ids {
+		l.watched[id] = true
+	}
+}
+
+func (l *ledger) noteFilled(id fleet.ID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if t := l.trackers[id]; t != nil {
+		t.filled = true
+	}
+}
+
+func (l *ledger) filled(id fleet.ID) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.trackers[id] != nil && l.trackers[id].filled
+}
+
 func (l *ledger) pollInterval() time.Duration {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.interval
 }
 
-func (l *ledger) take(which scope) (batches []*batch, latest time.Time) {
+// unwritten is what one write takes from the ledger.
+type unwritten struct {
+	batches []*batch
+	watched map[fleet.ID]bool
+	latest  time.Time
+}
+
+func (l *ledger) take(which scope) unwritten {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	u := unwritten{latest: l.latest}
 	for _, t := range l.trackers {
 		if t.unwritten != nil && (which == everyFleet || t.unwritten.pressing) {
-			batches = append(batches, t.unwritten)
+			u.batches = append(u.batches, t.unwritten)
 			t.unwritten = nil
 		}
 	}
-	return batches, l.latest
+	// A removed fleet's last poll must be written first, or it would undo the removal.
+	if which == everyFleet {
+		u.watched, l.watched = l.watched, nil
+	}
+	return u
 }
 
-// putBack returns batches that could not be written, ahead of what has come since.
-func (l *ledger) putBack(batches []*batch) {
+// putBack returns what could not be written, ahead of what has come since.
+func (l *ledger) putBack(u unwritten) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, b := range batches {
+	for _, b := range u.batches {
 		t := l.trackers[b.fleet.ID()]
 		if t.unwritten != nil {
 			b.add(t.unwritten)
 		}
 		t.unwritten = b
+	}
+	if l.watched == nil {
+		l.watched = u.watched
 	}
 }
 

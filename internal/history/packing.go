@@ -93,13 +93,17 @@ func packColumns(header string, stored []column, samples []Sample) []byte {
 
 var errBadBlock = fmt.Errorf("%w: a block of samples fails its checksum", errDamaged)
 
+func intact(block []byte) bool {
+	end := len(block) - crc32.Size
+	return end >= 0 && crc32.ChecksumIEEE(block[:end]) == binary.BigEndian.Uint32(block[end:])
+}
+
 // unpack folds a block's samples into samples. It skips the columns of a later release.
 func unpack(samples []Sample, block []byte) ([]Sample, error) {
-	end := len(block) - crc32.Size
-	if end < 0 || crc32.ChecksumIEEE(block[:end]) != binary.BigEndian.Uint32(block[end:]) {
+	if !intact(block) {
 		return samples, errBadBlock
 	}
-	names, rest := formatOneColumns, block[:end]
+	names, rest := formatOneColumns, block[:len(block)-crc32.Size]
 	// No block of format 1 starts with a zero, which would be the mask of a sample with no time.
 	if named, ok := bytes.CutPrefix(rest, []byte{0}); ok {
 		header, body, _ := bytes.Cut(named, []byte{0})

@@ -9,9 +9,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // ErrNoHistory is the failure to read a folder in which nothing has been recorded.
@@ -24,6 +26,8 @@ type Reader struct {
 	path string
 	db   *sql.DB
 	tx   transaction
+	// onDamage is told of each damaged day that is met.
+	onDamage func(damagedDay)
 }
 
 // Read opens the history in a data folder, which may be of an older format.
@@ -64,7 +68,7 @@ func readWith(ctx context.Context, path, options string) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{path: path, db: db}
+	r := &Reader{path: path, db: db, onDamage: func(damagedDay) {}}
 	if r.tx, err = begin(ctx, db); err != nil {
 		db.Close()
 		return nil, err
@@ -95,14 +99,13 @@ func (r *Reader) Fleets(ctx context.Context) ([]Fleet, error) {
 	err := r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
 		var f Fleet
 		var live, profile []byte
-		if err := rows.Scan(&f.Cluster, &f.Namespace, &f.Name, (*millis)(&f.Seen), &f.Size, &live, &profile); err != nil {
-			return err
-		}
-		if err := errors.Join(json.Unmarshal(live, &f.Live), json.Unmarshal(profile, &f.Profile)); err != nil {
-			return fmt.Errorf("%w: the settings of %s: %w", errDamaged, f.ID(), err)
+		err := rows.Scan(&f.Cluster, &f.Namespace, &f.Name, (*millis)(&f.Seen), &f.Size, &live, &profile)
+		if errors.Join(json.Unmarshal(live, &f.Live), json.Unmarshal(profile, &f.Profile)) != nil {
+			// Damage to one fleet's row must not hide the others. Its next poll writes the row again.
+			f.Live = Live{Action: recommend.Hold, Reason: recommend.ReasonIncompleteData, Doubts: []recommend.Doubt{recommend.DoubtIncompleteData}}
 		}
 		fleets = append(fleets, f)
-		return nil
+		return err
 	})
 	return fleets, explain(r.path, err)
 }
@@ -110,31 +113,61 @@ func (r *Reader) Fleets(ctx context.Context) ([]Fleet, error) {
 // ofFleet selects the rows of the fleet that the first two parameters name.
 const ofFleet = ` JOIN fleets f ON f.id = fleet WHERE f.namespace = ?1 AND f.name = ?2 `
 
-// Samples returns those of a fleet's samples that overlap a period, in order of time.
+// Samples returns those of a fleet's samples that overlap a period, in order of time. A damaged block is a gap in them.
 func (r *Reader) Samples(ctx context.Context, id fleet.ID, from, to time.Time) ([]Sample, error) {
-	const roomFor = 32 * day // A longer period may well be mostly empty.
-	first := from.Truncate(day)
-	samples := make([]Sample, 0, (max(0, min(to.Sub(first), roomFor))+day)/SampleWidth)
+	p, err := r.load(ctx, id, from, to)
+	return p.Samples, err
+}
+
+// load returns a period with only its samples, and a warning for each damaged day.
+func (r *Reader) load(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
+	samples, damaged, err := r.tx.samples(ctx, id, from, to)
+	if err != nil {
+		return Period{}, explain(r.path, err)
+	}
+	p := Period{Samples: samples}
+	for _, d := range damaged {
+		r.onDamage(d)
+		p.Warnings = append(p.Warnings, d.warning())
+	}
+	return p, nil
+}
+
+func (t transaction) samples(ctx context.Context, id fleet.ID, from, to time.Time) (samples []Sample, damaged []damagedDay, err error) {
+	// Counting the days first costs little, and saves copying megabytes as the list grows.
+	args := []any{id.Namespace, id.Name, from.Truncate(day).UnixMilli(), to.UnixMilli()}
+	const inPeriod = ofFleet + `AND start >= ?3 AND start < ?4`
+	var days int
+	if err := t.each(ctx, `SELECT count(*) FROM days`+inPeriod, args, func(rows *sql.Rows) error { return rows.Scan(&days) }); err != nil {
+		return nil, nil, err
+	}
+	samples = make([]Sample, 0, (24*days+2)*samplesAnHour)
 	for _, table := range []string{"days", "recent"} {
-		var err error
-		samples, err = r.tx.blocks(ctx, samples, `SELECT samples FROM `+table+ofFleet+`AND start >= ?3 AND start < ?4 ORDER BY start`,
-			id.Namespace, id.Name, first.UnixMilli(), to.UnixMilli())
+		samples, err = t.blocks(ctx, samples, `SELECT start, samples FROM `+table+inPeriod+` ORDER BY start`, args, func(start time.Time, _ []byte) {
+			if d := (damagedDay{id, start.Truncate(day)}); !slices.Contains(damaged, d) {
+				damaged = append(damaged, d)
+			}
+		})
 		if err != nil {
-			return nil, explain(r.path, err)
+			return nil, nil, err
 		}
 	}
-	return Between(samples, from, to), nil
+	return Between(samples, from, to), damaged, nil
 }
 
 // Period implements [Source]. Advice and findings that are open are part of any later period.
 func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
-	samples, err := r.Samples(ctx, id, from, to)
+	p, err := r.load(ctx, id, from, to)
 	if err != nil {
 		return Period{}, err
 	}
-	p := Period{Samples: samples}
 	args := []any{id.Namespace, id.Name, from.UnixMilli(), to.UnixMilli()}
 	err = errors.Join(
+		r.tx.each(ctx, `SELECT 1 FROM fleets WHERE namespace = ? AND name = ? AND NOT (json_valid(live) AND json_valid(profile))`, args[:2],
+			func(*sql.Rows) error {
+				p.Warnings = append(p.Warnings, fmt.Sprintf("The recorded settings of %s are damaged, until the daemon next polls it.", id))
+				return nil
+			}),
 		r.tx.each(ctx, `SELECT a.id, action, reason, urgent, from_size, to_size, summary, since, until,
 				a.id = open_advice AS open, shedding_ms * 1000000, queueing_ms * 1000000, declined_by
 			FROM advice a`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, until`, args,

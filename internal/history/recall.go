@@ -18,7 +18,7 @@ const recallTimeout = 5 * time.Second
 
 // Recall returns a fleet's samples from one time to another, for its forecast.
 // A folder with no history yet is no error.
-func (s *Store) Recall(id fleet.ID, from, to time.Time) []Sample {
+func (s *Store) Recall(id fleet.ID, from, to time.Time) ([]Sample, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
 	defer cancel()
 	var samples []Sample
@@ -29,8 +29,9 @@ func (s *Store) Recall(id fleet.ID, from, to time.Time) []Sample {
 	}
 	if err != nil && !errors.Is(err, ErrNoHistory) {
 		s.options.Logger.Warn("the forecast cannot read its history, and will try again", "namespace", id.Namespace, "fleet", id.Name, "err", err)
+		return nil, err
 	}
-	return samples
+	return samples, nil
 }
 
 // restore reads what the last process knew of each fleet. With an error, it returns the fleets read so far.

@@ -5,9 +5,23 @@ import (
 	"database/sql"
 	"encoding/json"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 const day = 24 * time.Hour
+
+func (t transaction) saveAll(ctx context.Context, u unwritten, cluster string) error {
+	for _, b := range u.batches {
+		if err := t.save(ctx, b, cluster); err != nil {
+			return err
+		}
+	}
+	if u.watched == nil {
+		return nil
+	}
+	return t.markRemoved(ctx, u.watched)
+}
 
 // save adds a batch to the file.
 func (t transaction) save(ctx context.Context, b *batch, cluster string) error {
@@ -61,7 +75,7 @@ func (t transaction) save(ctx context.Context, b *batch, cluster string) error {
 // saveSamples keeps a fleet's last hour or so in one small block, which is
 // cheap to rewrite at every flush, and then compacts it into the blocks of its days.
 func (t transaction) saveSamples(ctx context.Context, key int64, added []Sample) error {
-	recent, err := t.blocks(ctx, nil, `DELETE FROM recent WHERE fleet = ? RETURNING samples`, key)
+	recent, err := t.takeBlocks(ctx, key, `DELETE FROM recent WHERE fleet = ?`)
 	if err != nil {
 		return err
 	}
@@ -88,14 +102,14 @@ func (t transaction) saveSamples(ctx context.Context, key int64, added []Sample)
 func (t transaction) compact(ctx context.Context, key int64, samples []Sample) error {
 	for len(samples) > 0 {
 		start, today := firstDay(samples)
-		all, err := t.blocks(ctx, nil, `SELECT samples FROM days WHERE fleet = ? AND start = ?`, key, start.UnixMilli())
+		all, err := t.takeBlocks(ctx, key, `DELETE FROM days WHERE fleet = ? AND start = ?`, start.UnixMilli())
 		if err != nil {
 			return err
 		}
 		for i := range today {
 			all = fold(all, &today[i], (*Sample).extend)
 		}
-		if err := t.run(ctx, `INSERT OR REPLACE INTO days VALUES (?, ?, ?)`, key, start.UnixMilli(), pack(all)); err != nil {
+		if err := t.run(ctx, `INSERT INTO days VALUES (?, ?, ?)`, key, start.UnixMilli(), pack(all)); err != nil {
 			return err
 		}
 		samples = samples[len(today):]
@@ -107,6 +121,26 @@ func (t transaction) compact(ctx context.Context, key int64, samples []Sample) e
 func firstDay(samples []Sample) (time.Time, []Sample) {
 	start := samples[0].Start.Truncate(day)
 	return start, Between(samples, start, start.Add(day))
+}
+
+// markRemoved notes each fleet in the file that is not among those watched. Its next poll, if any, undoes that.
+func (t transaction) markRemoved(ctx context.Context, watched map[fleet.ID]bool) error {
+	var removed []int64
+	err := t.each(ctx, `SELECT id, namespace, name FROM fleets`, nil, func(rows *sql.Rows) error {
+		var key int64
+		var id fleet.ID
+		err := rows.Scan(&key, &id.Namespace, &id.Name)
+		if !watched[id] {
+			removed = append(removed, key)
+		}
+		return err
+	})
+	for _, key := range removed {
+		if err == nil {
+			err = t.run(ctx, `UPDATE fleets SET live = json_set(live, '$.removed', json('true')) WHERE id = ? AND json_valid(live)`, key)
+		}
+	}
+	return err
 }
 
 // prune deletes what is older than retention. It counts the days that were

@@ -1,11 +1,12 @@
 package history
 
 import (
+	"log/slog"
 	"testing"
 )
 
 func TestAnUpgradeIsWholeOrNothing(t *testing.T) {
-	w := newWriter(t.TempDir())
+	w := newWriter(t.TempDir(), slog.New(slog.DiscardHandler), nil)
 	defer w.close()
 	upgrade := func(steps ...string) error {
 		return w.update(t.Context(), func(tx transaction) error { return migrate(t.Context(), tx.Tx, append(migrations[:], steps...)) })

@@ -30,30 +30,30 @@ type Store struct {
 	ledger  ledger
 	health  health
 
-	// wake, flushes and stop are how the one goroutine that writes to the disk is told to.
-	wake    chan struct{}
-	flushes chan chan error
-	stop    context.CancelFunc
-	stopped chan struct{}
+	// wake, requests and stop are how the one goroutine that writes to the disk is told to.
+	wake     chan struct{}
+	requests chan request
+	stop     context.CancelFunc
+	stopped  chan struct{}
 }
 
 // Open starts recording to a data folder. Its only failure is [ErrInUse].
 func Open(options Options) (*Store, error) {
 	options.Retention = cmp.Or(options.Retention, 90*day)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	w := newWriter(options.Dir)
+	ctx, stop := context.WithCancel(context.Background())
+	s := &Store{options: options, wake: make(chan struct{}, 1), requests: make(chan request), stop: stop, stopped: make(chan struct{})}
+	s.health.damaged = map[damagedDay]bool{}
+	w := newWriter(options.Dir, options.Logger, s.reportDamage)
 	// The first write meets any other fault again, and reports it.
-	if err := w.claim(); errors.Is(err, ErrInUse) {
+	err := w.lock.take()
+	if errors.Is(err, ErrInUse) {
+		stop()
+		w.close()
 		return nil, err
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	trackers, err := restore(ctx, w.path, options.Logger)
-	if err != nil && !errors.Is(err, ErrNoHistory) {
+	if s.ledger.trackers, err = restore(ctx, w.path, options.Logger); err != nil && !errors.Is(err, ErrNoHistory) {
 		options.Logger.Warn("open advice and cooldowns could not be read back", "err", explain(w.path, err))
-	}
-	s := &Store{
-		options: options, ledger: ledger{trackers: trackers},
-		wake: make(chan struct{}, 1), flushes: make(chan chan error), stop: stop, stopped: make(chan struct{}),
 	}
 	go s.run(ctx, w)
 	return s, nil
@@ -75,11 +75,16 @@ func (s *Store) Record(view fleet.View) {
 	}
 }
 
+// Watch says which fleets the daemon polls from now on. Any other is recorded as removed.
+func (s *Store) Watch(ids []fleet.ID) { s.ledger.watch(ids) }
+
 // Flush returns once all that has been recorded is on the disk, or with the reason that it is not.
-func (s *Store) Flush(ctx context.Context) error {
+func (s *Store) Flush(ctx context.Context) error { return s.writeNow(ctx) }
+
+func (s *Store) writeNow(ctx context.Context, changes ...change) error {
 	done := make(chan error, 1)
 	select {
-	case s.flushes <- done:
+	case s.requests <- request{changes, done}:
 	case <-s.stopped:
 		return s.Fault()
 	case <-ctx.Done():
@@ -94,7 +99,13 @@ func (s *Store) Flush(ctx context.Context) error {
 }
 
 // Read opens what is on the disk, which may lack the load of the last few polls.
-func (s *Store) Read(ctx context.Context) (*Reader, error) { return Read(ctx, s.options.Dir) }
+func (s *Store) Read(ctx context.Context) (*Reader, error) {
+	r, err := Read(ctx, s.options.Dir)
+	if err == nil {
+		r.onDamage = s.reportDamage
+	}
+	return r, err
+}
 
 // Close writes what is left and releases the folder. It returns the reason if something is left unwritten.
 func (s *Store) Close() error {

@@ -21,6 +21,8 @@ type tracker struct {
 	covered time.Time
 	// open is the advice that stands. Its ID is empty on a hold.
 	open Advice
+	// filled is true once samples from elsewhere have been added.
+	filled bool
 	// unwritten is nil when the file is up to date.
 	unwritten *batch
 }

@@ -6,48 +6,31 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
-
-	"github.com/gofrs/flock"
 )
-
-// ErrInUse is the failure to open a data folder that another process is writing to.
-var ErrInUse = errors.New("another celld-exporter is using it; stop that one, or give this one a --data-dir of its own")
 
 // writer owns the file. After any failure it lets go of it, and opens it afresh at the next write.
 type writer struct {
-	path string
-	lock *flock.Flock
-	db   *sql.DB
-	// sound is the file that passed its check, which reads all of it and so is not repeated.
+	path   string
+	lock   folderLock
+	logger *slog.Logger
+	// onDamage is told of the damaged days that the file's check finds.
+	onDamage func(damagedDay)
+
+	db *sql.DB
+	// sound is the file as the last write left it. It has passed its check, which reads all of it and so is not repeated.
 	sound fs.FileInfo
-	// refused is the file that failed it, and refusal says how.
+	// companions are SQLite's log and its index, as db has them open.
+	companions map[string]fs.FileInfo
+	// refused is the file that failed its check, and refusal says how.
 	refused fs.FileInfo
 	refusal error
 }
 
-func newWriter(dir string) *writer {
-	return &writer{path: filepath.Join(dir, FileName), lock: flock.New(filepath.Join(dir, "lock"))}
-}
-
-// claim takes the folder's lock, which the system releases however the process ends.
-func (w *writer) claim() error {
-	dir := filepath.Dir(w.path)
-	if _, err := os.Stat(w.lock.Path()); err != nil {
-		_ = w.lock.Unlock() // A lock on a file that has been removed keeps nobody out.
-	}
-	if err := os.MkdirAll(dir, 0o750); err != nil {
-		return fmt.Errorf("making the data folder: %w", err)
-	}
-	locked, err := w.lock.TryLock()
-	if err == nil && !locked {
-		err = ErrInUse
-	}
-	if err != nil {
-		return fmt.Errorf("the data folder %s: %w", dir, err)
-	}
-	return nil
+func newWriter(dir string, logger *slog.Logger, onDamage func(damagedDay)) *writer {
+	return &writer{path: filepath.Join(dir, FileName), lock: newFolderLock(dir), logger: logger, onDamage: onDamage}
 }
 
 // update runs change in one transaction, which is on the disk when it returns nil.
@@ -55,12 +38,7 @@ func (w *writer) update(ctx context.Context, change func(transaction) error) err
 	if err := w.open(ctx); err != nil {
 		return err
 	}
-	err := explain(w.path, w.commit(ctx, change))
-	if err != nil {
-		w.disconnect()
-		w.remember(err)
-	}
-	return err
+	return w.finish(ctx, w.commit(ctx, change))
 }
 
 func (w *writer) commit(ctx context.Context, change func(transaction) error) error {
@@ -75,38 +53,103 @@ func (w *writer) commit(ctx context.Context, change func(transaction) error) err
 	return tx.Commit()
 }
 
+// finish follows a write that ended with err, and notes how it left the file.
+func (w *writer) finish(ctx context.Context, err error) error {
+	if err = explain(w.path, err); err == nil {
+		_ = w.emptyLog(ctx) // If a reader or a full disk prevents it, the log keeps the write until next time.
+	} else {
+		w.disconnect()
+	}
+	w.sound, _ = os.Stat(w.path) // If it has gone, the next write finds that too.
+	w.remember(err)
+	return err
+}
+
+var errLogInUse = errors.New("a reader is still using it")
+
+// emptyLog moves the write-ahead log into the file, so that losing the log costs nothing. It waits for no reader.
+func (w *writer) emptyLog(ctx context.Context) error {
+	var busy, logged, moved int
+	_, err := w.db.ExecContext(ctx, `PRAGMA busy_timeout = 0`)
+	if err == nil {
+		err = w.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
+	}
+	_, restored := w.db.ExecContext(ctx, `PRAGMA `+busyTimeout)
+	if err == nil && busy != 0 {
+		err = errLogInUse
+	}
+	return errors.Join(err, restored)
+}
+
+// open makes sure that the folder is ours, and that the connection is to the files that are in it now.
 func (w *writer) open(ctx context.Context) error {
-	file, _ := os.Stat(w.path) // Whatever keeps it from being seen is reported below.
-	sound := os.SameFile(file, w.sound)
-	if w.db != nil && sound {
-		return nil
-	}
-	w.disconnect()
-	if os.SameFile(file, w.refused) && file.Size() == w.refused.Size() && file.ModTime().Equal(w.refused.ModTime()) {
-		return w.refusal
-	}
-	if err := w.claim(); err != nil {
+	if err := w.lock.take(); err != nil {
 		return err
 	}
-	if !sound {
+	file, _ := os.Stat(w.path) // Whatever keeps it from being seen is reported below.
+	if unchanged(file, w.refused) {
+		return w.refusal
+	}
+	if !unchanged(file, w.sound) {
+		w.reportLoss(file)
+		w.disconnect()
+		w.sound = nil
 		if err := explain(w.path, w.check(ctx)); err != nil {
 			w.remember(err)
 			return err
 		}
 	}
+	if err := w.mendCompanions(ctx); err != nil || w.db != nil {
+		return err
+	}
 	var err error
-	w.db, err = connect(w.path, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)&_pragma=journal_size_limit(4194304)")
-	if err == nil {
+	if w.db, err = connect(w.path, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"); err == nil {
 		err = w.commit(ctx, func(tx transaction) error { return migrate(ctx, tx.Tx, migrations[:]) })
 	}
-	if err == nil {
-		w.sound, err = os.Stat(w.path)
+	w.companions = map[string]fs.FileInfo{}
+	for _, path := range []string{w.path + "-wal", w.path + "-shm"} {
+		if info, err := os.Stat(path); err == nil {
+			w.companions[path] = info
+		}
 	}
-	if err = explain(w.path, err); err != nil {
+	return w.finish(ctx, err)
+}
+
+func unchanged(now, before fs.FileInfo) bool {
+	return os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
+}
+
+// reportLoss logs that the file is no longer as the last write left it.
+func (w *writer) reportLoss(file fs.FileInfo) {
+	switch {
+	case w.sound == nil:
+	case file == nil || file.Size() == 0:
+		w.logger.Error("the history file was deleted or emptied while in use, so history starts afresh", "file", w.path)
+	default:
+		w.logger.Warn("something else changed the history file while it was in use, so it is checked again", "file", w.path)
+	}
+}
+
+// mendCompanions lets go of a log or an index that has been deleted or replaced.
+// SQLite would go on writing to it, and a crash would then lose all of that.
+func (w *writer) mendCompanions(ctx context.Context) error {
+	for path, held := range w.companions {
+		if now, _ := os.Stat(path); os.SameFile(now, held) {
+			continue
+		}
+		// The open connection is the only way left to what the old log holds.
+		err := w.emptyLog(ctx)
+		if errors.Is(err, errLogInUse) {
+			w.sound, _ = os.Stat(w.path) // Part of the log may have moved.
+			return fmt.Errorf("%s was deleted, and cannot be made again yet: %w", path, err)
+		} else if err != nil {
+			return w.finish(ctx, err)
+		}
 		w.disconnect()
-		w.remember(err)
+		w.logger.Warn("a file of history was deleted while in use, and is made again; nothing was lost", "file", path)
+		break
 	}
-	return err
+	return nil
 }
 
 // check reads the whole file before the first write, since writing to a damaged one would damage it further.
@@ -127,7 +170,8 @@ func (w *writer) check(ctx context.Context) error {
 	if verdict != "ok" {
 		return fmt.Errorf("%w: %q", errDamaged, verdict)
 	}
-	return nil
+	r.onDamage = w.onDamage
+	return r.findDamage(ctx)
 }
 
 // firstPage is the size of a file that has been made, with all else still in its log.
@@ -144,11 +188,11 @@ func (w *writer) remember(err error) {
 func (w *writer) disconnect() {
 	if w.db != nil {
 		w.db.Close()
-		w.db = nil
+		w.db, w.companions = nil, nil
 	}
 }
 
 func (w *writer) close() {
 	w.disconnect()
-	w.lock.Close()
+	w.lock.release()
 }

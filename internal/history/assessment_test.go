@@ -1,0 +1,165 @@
+package history_test
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// poll is a view at some minute with only what history takes from the policy.
+func poll(minute int, r recommend.Recommendation) fleet.View {
+	view := fleet.View{Spec: fleet.Spec{ID: fleet.ID{Namespace: "prod", Name: "chat"}}, Advice: fleet.Advice{Recommendation: r}}
+	view.Spec.Settings.PollInterval, view.Observation.Snapshot.Time = time.Minute, historytest.Monday().Add(time.Duration(minute)*time.Minute)
+	view.Advice.Load.Nodes, view.Advice.Load.Answered = r.Current, r.Current
+	return view
+}
+
+func chat(t *testing.T, store *history.Store) (history.Fleet, history.Period) {
+	t.Helper()
+	fleets, err := historytest.Read(t, store).Fleets(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return fleets[0], period(t, store, &historytest.Fleet{Spec: fleet.Spec{ID: fleets[0].ID()}})
+}
+
+func TestASampleHoldsTheAssessment(t *testing.T) {
+	store, known := historytest.Open(t, t.TempDir()), poller.Known[uint64]
+	capacity := recommend.Capacity{Cells: known(1000), MemoryBytes: known(8 << 30), Routers: 1}
+	for minute, a := range []recommend.Assessment{
+		{Movable: recommend.Movable{Cells: known(900), MemoryBytes: known(50), BaselineBytes: 9}, Doubts: []recommend.Doubt{"restart", "churn"}},
+		{Movable: recommend.Movable{Cells: known(700), PinnedCells: 40, MemoryBytes: known(70), BaselineBytes: 7}, Harm: recommend.Harm{Queueing: 2}},
+		{Movable: recommend.Movable{Cells: known(800), MemoryBytes: known(60), BaselineBytes: 8}, Doubts: []recommend.Doubt{"churn", "a_new_finding"}},
+	} {
+		a.Size, a.Capacity = poller.Known(3), capacity
+		store.Record(poll(minute, recommend.Recommendation{
+			Action: recommend.Hold, Reason: recommend.ReasonChurn, Current: 3, Assessment: a, Doubts: []recommend.Doubt{"churn", "restart"},
+		}))
+	}
+	f, p := chat(t, store)
+	s := p.Samples[0]
+	if want := (recommend.Movable{Cells: known(900), PinnedCells: 40, MemoryBytes: known(70), BaselineBytes: 7}); s.Movable(capacity) != want {
+		t.Errorf("the peak is %+v, want %+v", s.Movable(capacity), want)
+	}
+	want := history.Doubts{{Code: "a_new_finding", For: time.Minute}, {Code: "churn", For: 2 * time.Minute}, {Code: "restart", For: time.Minute}}
+	if !cmp.Equal(s.Doubts, want) || s.InDoubt != 2*time.Minute || s.Capacity() != capacity || s.Harm.Queueing != 2 || s.Queueing != time.Minute {
+		t.Errorf("the sample is %+v", s)
+	}
+	if f.Live.Reason != recommend.ReasonChurn || !slices.Equal(f.Live.Doubts, []recommend.Doubt{"churn", "restart"}) || f.Profile.Capacity != capacity {
+		t.Errorf("the fleet is %+v", f)
+	}
+}
+
+func TestNoResizeIsRecordedFromAPartialList(t *testing.T) {
+	dir := t.TempDir()
+	var store *history.Store
+	for minute, step := range []struct {
+		restart, partial bool
+		listed           int
+		assessed         poller.Optional[int]
+		// size is what the fleet's row must say; 0 for unknown.
+		size, resizes int
+	}{
+		{restart: true, partial: true, listed: 3},
+		{restart: true, listed: 6, assessed: poller.Known(6), size: 6},
+		{partial: true, listed: 3, assessed: poller.Known(6), size: 6},
+		{restart: true, partial: true, listed: 3, size: 6},
+		{restart: true, listed: 0, size: 6},
+		{listed: 6, assessed: poller.Known(6), size: 6},
+		{restart: true, listed: 7, assessed: poller.Known(7), size: 7, resizes: 1},
+	} {
+		if step.restart {
+			if store != nil {
+				store.Close()
+			}
+			store = historytest.Open(t, dir)
+		}
+		view := poll(minute, recommend.Recommendation{Action: recommend.Hold, Current: step.listed, Assessment: recommend.Assessment{Size: step.assessed}})
+		if step.partial {
+			view.Observation.Stale = "a target file cannot be read"
+		}
+		store.Record(view)
+		f, p := chat(t, store)
+		if f.Live.SizeUnknown != (step.size == 0) || step.size > 0 && f.Size != step.size || len(p.Resizes) != step.resizes {
+			t.Fatalf("minute %d: the size is %d (unknown: %t), with the resizes %+v", minute, f.Size, f.Live.SizeUnknown, p.Resizes)
+		}
+	}
+}
+
+func TestAdviceUpIsOneRowWhileANodeLeavesAndReturns(t *testing.T) {
+	dir := t.TempDir()
+	for minute, size := range []int{3, 2, 3, 2, 3} {
+		store := historytest.Open(t, dir)
+		store.Record(poll(minute, recommend.Recommendation{
+			ID: "a", Since: historytest.Monday(), Action: recommend.ScaleUp, Current: size, Recommended: poller.Known(6),
+			Assessment: recommend.Assessment{Size: poller.Known(size)},
+		}))
+		if _, p := chat(t, store); len(p.Advice) != 1 || !p.Advice[0].Open || p.Advice[0].From != 3 || len(p.Resizes) != minute {
+			t.Fatalf("minute %d: history has %+v and %+v", minute, p.Advice, p.Resizes)
+		}
+		store.Close()
+	}
+}
+
+func TestAFleetIsRemovedUntilItIsPolledAgain(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	f := historytest.New(store, "chat", historytest.Monday(), 3, 2520)
+	for _, watched := range [][]fleet.ID{{f.Spec.ID}, nil, {f.Spec.ID}} {
+		f.Run(time.Minute)
+		store.Watch(watched)
+		if got, _ := chat(t, store); got.Live.Removed != (watched == nil) || got.Live.Action == "" {
+			t.Errorf("while %v are watched, the fleet is %+v", watched, got.Live)
+		}
+	}
+}
+
+func TestRecallFailsOnlyWhenHistoryCannotBeRead(t *testing.T) {
+	dir, id := t.TempDir(), fleet.ID{Name: "chat"}
+	path := testenv.WriteFile(t, filepath.Join(dir, history.FileName), "garbage")
+	store := historytest.Open(t, dir)
+	if _, err := store.Recall(id, historytest.Monday(), historytest.Monday().Add(day)); err == nil {
+		t.Error("a damaged file gave no error")
+	}
+	store.Close()
+	if err := os.Remove(path); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := store.Recall(id, historytest.Monday(), historytest.Monday().Add(day)); err != nil {
+		t.Errorf("an empty folder gave %v", err)
+	}
+}
+
+func TestFillingKeepsWhatTheDaemonSawAndCanBeRepeated(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	f := historytest.New(store, "chat", historytest.Monday().Add(time.Hour), 3, 1500)
+	f.Run(30 * time.Minute) // None of this has been flushed.
+	var offered []history.Sample
+	for start := historytest.Monday().Add(-time.Hour); start.Before(f.Now.Add(time.Hour)); start = start.Add(history.SampleWidth) {
+		offered = append(offered, history.Sample{Start: start, Origin: history.FromPrometheus, Observed: time.Minute, MeanCells: 7})
+	}
+	for range 2 {
+		if err := store.Fill(t.Context(), f.Spec.ID, offered); err != nil {
+			t.Fatal(err)
+		}
+		samples := period(t, store, f).Samples
+		for i, s := range samples {
+			if polled := i >= 24 && i < 30; polled && (s.Origin != history.Polled || s.MeanCells != 1500) || !polled && !cmp.Equal(s, offered[i]) {
+				t.Fatalf("sample %d is %+v", i, s)
+			}
+		}
+		if len(samples) != len(offered) || !store.Filled(f.Spec.ID) {
+			t.Fatalf("there are %d samples of %d", len(samples), len(offered))
+		}
+	}
+}

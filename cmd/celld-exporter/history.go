@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -18,11 +19,14 @@ import (
 type historyFlags struct {
 	DataDir   string          `default:"data" placeholder:"DIR" help:"The folder for history (default: ${default})."`
 	Retention config.Duration `name:"history.retention" default:"90d" placeholder:"DURATION" help:"How long history is kept (default: ${default})."`
+	Cluster   string          `placeholder:"NAME" help:"This exporter's cluster or site. It is kept in history, and keeps namesakes apart in a review."`
 }
 
 // attach sets w.daemon.History, and adds the routes that read it.
 func (f *historyFlags) attach(w *wiring) error {
-	store, err := history.Open(history.Options{Dir: f.DataDir, Retention: time.Duration(f.Retention), Logger: w.logger})
+	store, err := history.Open(history.Options{
+		Dir: f.DataDir, Retention: time.Duration(f.Retention), Cluster: strings.TrimSpace(f.Cluster), Logger: w.logger,
+	})
 	if err != nil {
 		return err
 	}

@@ -30,8 +30,11 @@ type Source interface {
 type History interface {
 	Resume(fleet.ID) recommend.State
 	Record(fleet.View)
-	// Recall returns samples for a forecast to start from.
-	Recall(id fleet.ID, from, to time.Time) []history.Sample
+	// Recall returns samples for a forecast to start from. Once Filled is true, it has more than it had before.
+	Recall(id fleet.ID, from, to time.Time) ([]history.Sample, error)
+	Filled(fleet.ID) bool
+	// Watch is given every fleet that is polled, whenever they change.
+	Watch([]fleet.ID)
 }
 
 // Options configure a [Daemon]. Those after Logger are optional.
@@ -104,6 +107,7 @@ func (d *Daemon) Run(ctx context.Context) {
 
 // reconcile makes the watchers match the fleets, and returns those that have yet to be started.
 func (d *Daemon) reconcile(departed departures) (fresh []*watcher) {
+	first := d.watchers.Load() == nil
 	unclaimed := map[fleet.ID]*watcher{}
 	for _, w := range d.current() {
 		unclaimed[w.spec.Load().ID] = w
@@ -129,6 +133,13 @@ func (d *Daemon) reconcile(departed departures) (fresh []*watcher) {
 		gone[id] = w.tracker
 	}
 	departed.keep(gone, time.Now())
+	if d.opts.History != nil && (first || len(fresh)+len(gone) > 0) {
+		ids := make([]fleet.ID, len(watchers))
+		for i, w := range watchers {
+			ids[i] = w.spec.Load().ID
+		}
+		d.opts.History.Watch(ids)
+	}
 	return fresh
 }
 

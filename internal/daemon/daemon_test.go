@@ -75,7 +75,9 @@ type diary struct {
 
 func (*diary) Resume(fleet.ID) recommend.State { return recommend.State{} }
 
-func (*diary) Recall(fleet.ID, time.Time, time.Time) []history.Sample { return nil }
+func (*diary) Recall(fleet.ID, time.Time, time.Time) ([]history.Sample, error) { return nil, nil }
+func (*diary) Filled(fleet.ID) bool                                            { return false }
+func (*diary) Watch([]fleet.ID)                                                {}
 
 func (d *diary) Record(v fleet.View) {
 	d.mu.Lock()

@@ -19,6 +19,8 @@ type Tracker struct {
 	state   recommend.State
 	log     adviceLog
 	planner forecast.Planner
+	// filled is true once the planner has been restarted on history that was filled from Prometheus.
+	filled bool
 }
 
 // NewTracker returns a Tracker that goes on from where the fleet's history ends.
@@ -26,13 +28,16 @@ func NewTracker(opts Options, id fleet.ID) *Tracker {
 	t := &Tracker{opts: opts, log: adviceLog{logger: opts.Logger}}
 	if opts.History != nil {
 		t.state = opts.History.Resume(id)
-		t.planner.Recall = func(from, to time.Time) ([]history.Sample, error) { return opts.History.Recall(id, from, to), nil }
+		t.planner.Recall = func(from, to time.Time) ([]history.Sample, error) { return opts.History.Recall(id, from, to) }
 	}
 	return t
 }
 
 // Step evaluates the fleet's next snapshot.
 func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
+	if !t.filled && t.opts.History != nil && t.opts.History.Filled(spec.ID) {
+		t.filled, t.planner = true, forecast.Planner{Recall: t.planner.Recall}
+	}
 	obs := observe(&t.opts, spec, snapshot)
 	t.planner.Prepare(spec.Settings, calendar.Calendar{}, &obs)
 	var recommendation recommend.Recommendation

@@ -192,3 +192,40 @@ func TestAWindowShorterThanTheIntervalStillRemembersADoubt(t *testing.T) {
 	l.next("hold no_headroom")
 	l.next("scale_down")
 }
+
+func TestARemovalWaitsForTheCooldownWhenThatIsLongerThanTheWindow(t *testing.T) {
+	l := advisedDown(t)
+	l.settings.ScaleDown.Cooldown = 25 * time.Minute
+	l.resize(5)
+	l.stays("hold cooldown 5", 25*time.Minute)
+	l.next("scale_down underused 4")
+}
+
+func TestASizeIsKeptForSixHoursAfterARemovalHadToBeUndone(t *testing.T) {
+	l := advisedDown(t)
+	l.resize(5)
+	l.skip(20 * time.Minute)
+	l.shed(0, true)
+	l.next("scale_up shedding 6!")
+	l.resize(6)
+	l.shed(0, false)
+	l.stays("hold", 6*time.Hour)
+	l.next("scale_down underused 5")
+}
+
+func TestAChangeOfMembersClosesAdviceDown(t *testing.T) {
+	for name, change := range map[string]func(*timeline){
+		"a pod joins":  func(l *timeline) { l.nodes = append(l.nodes, l.nodes[0]) },
+		"a pod leaves": func(l *timeline) { l.nodes = l.nodes[:6] },
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newTimeline(t, 6, 100).onKubernetes()
+			l.nodes = append(l.nodes, l.nodes[0]) // A surge pod, which is not part of the size.
+			l.skip(10 * time.Minute)
+			l.next("scale_down underused 5")
+			change(l)
+			l.stays("hold stabilizing 6", 10*time.Minute)
+			l.next("scale_down underused 5")
+		})
+	}
+}

@@ -118,3 +118,20 @@ func TestWithIdleEvictionOffCellsGetOneAddition(t *testing.T) {
 	l.shed(0, true)
 	l.next("scale_up cells 6!")
 }
+
+func TestSheddingIsNotSilencedWhileTheLoadIsSimplyTooLarge(t *testing.T) {
+	l := newTimeline(t, 3, 800)
+	l.limits.IdleEviction = poller.Known(true)
+	l.shed(0, true)
+	for range 4 {
+		l.next("scale_up")
+		l.resize(l.last.Recommended.Or(0))
+		l.cells(800)
+		l.stays("hold cooldown", 3*time.Minute)
+	}
+	l.next("scale_up")
+	l.resize(l.last.Recommended.Or(0))
+	l.cells(500)
+	l.stays("hold cooldown", 3*time.Minute)
+	l.next("scale_up shedding")
+}

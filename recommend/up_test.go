@@ -221,3 +221,10 @@ func TestOpenAdvicePassesToTheSignalThatStillAsks(t *testing.T) {
 		t.Errorf("the id went from %s to %s", id, l.last.ID)
 	}
 }
+
+func TestLoadThatHoversAtABoundaryOpensAtTheSizeWhereItWouldSettle(t *testing.T) {
+	l := newTimeline(t, 3, 935) // Just over what 4 nodes carry.
+	l.stays("hold stabilizing 3", 2*time.Minute)
+	l.cells(930)
+	l.next("scale_up cells 5")
+}

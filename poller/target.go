@@ -33,12 +33,13 @@ type Limits struct {
 }
 
 // Threshold returns the memory figure at which the node starts to shed:
-// MaxRSSBytes, or celld's default of 80% of memory. It is unknown when neither
-// is known, and when shedding is off.
+// MaxRSSBytes, or celld's default of 80% of memory, and never more than celld's
+// hard line of 95% of memory. It is unknown when neither is known, and when shedding is off.
 func (l Limits) Threshold() Optional[uint64] {
 	threshold := l.MaxRSSBytes
-	if memory, ok := l.MemoryBytes.Get(); ok {
-		threshold = threshold.Else(Known(memory/5*4 + memory%5*4/5))
+	if memory := l.MemoryBytes.Or(0); memory > 0 {
+		usual, hard := memory/5*4+memory%5*4/5, memory/20*19+memory%20*19/20
+		threshold = Known(min(threshold.Or(usual), hard))
 	}
 	if threshold.Is(0) {
 		return Optional[uint64]{}

@@ -81,3 +81,6 @@ func when(condition bool, n int) int {
 	}
 	return 0
 }
+
+// less subtracts, stopping at 0.
+func less(a, b uint64) uint64 { return a - min(a, b) }

@@ -41,4 +41,6 @@ const (
 	DoubtRestart        Doubt = "restart"         // A node restarted, and its cells may not be back yet.
 	DoubtMembersChanged Doubt = "members_changed" // A node joined or left.
 	DoubtDrainUnsafe    Doubt = "drain_unsafe"    // No peer could take the pinned cells of the node that would go.
+	DoubtWouldNotFit    Doubt = "would_not_fit"   // Cells and memory would fit on fewer nodes, but CPU, latency or descriptors would not.
+	DoubtHiddenLoad     Doubt = "hidden_load"     // The load from before a recent restart or removal would not fit on fewer nodes.
 )

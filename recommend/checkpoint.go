@@ -1,11 +1,13 @@
 package recommend
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
 )
 
 const checkpointVersion = 1
@@ -25,11 +27,17 @@ type checkpoint struct {
 	Awaited  int                  `json:"awaited,omitzero"`
 	Refilled bool                 `json:"refilled,omitzero"`
 	Denied   time.Time            `json:"denied,omitzero"`
-	// Needed is the scale-down window's peak, kept for a removal that is made while nobody watches.
-	Needed        int            `json:"needed,omitzero"`
-	BeforeRemoval []storedMark   `json:"beforeRemoval,omitzero"`
-	Undone        storedMark     `json:"undone,omitzero"`
-	Reliefs       []storedRelief `json:"reliefs,omitzero"`
+	// Needed is the scale-down window's peak, kept for a removal or a restart while nobody watches.
+	Needed        int           `json:"needed,omitzero"`
+	BeforeRemoval []storedMark  `json:"beforeRemoval,omitzero"`
+	Undone        storedMark    `json:"undone,omitzero"`
+	Reliefs       []storedTrial `json:"reliefs,omitzero"`
+	Grew          time.Time     `json:"grew,omitzero"`
+	AddedTo       int           `json:"addedTo,omitzero"`
+	Cooldown      upCooldown    `json:"cooldown,omitzero"`
+	Removed       storedMark    `json:"removed,omitzero"`
+	Disturbed     storedMark    `json:"disturbed,omitzero"`
+	Baseline      uint64        `json:"baseline,omitzero"`
 }
 
 type storedAdvice struct {
@@ -48,7 +56,7 @@ type storedMark struct {
 	Nodes int       `json:"nodes"`
 }
 
-type storedRelief struct {
+type storedTrial struct {
 	Signal     Reason    `json:"signal"`
 	Fired      time.Time `json:"fired"`
 	Level      float64   `json:"level,omitzero"`
@@ -56,27 +64,36 @@ type storedRelief struct {
 	Goal       float64   `json:"goal,omitzero"`
 	Cells      float64   `json:"cells,omitzero"`
 	Unrelieved int       `json:"unrelieved,omitzero"`
+	Relieved   bool      `json:"relieved,omitzero"`
+	TookCells  bool      `json:"tookCells,omitzero"`
+	FirstSize  int       `json:"firstSize,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
 func (s State) MarshalJSON() ([]byte, error) {
-	up, down := s.addition, s.removal
+	a, d := &s.assessing, &s.deciding
+	up, down, change := &d.open.up, &d.open.down, &a.change
 	c := checkpoint{
-		Version: checkpointVersion, Seen: s.seen, Size: s.size,
+		Version: checkpointVersion, Seen: a.seen, Size: a.size,
 		Up: storedAdvice{
 			ID: up.id, Since: up.since, Size: up.size, Reason: up.reason,
-			Evidence: up.evidence, At: up.confirmedAt, Urgent: up.urgent(),
+			Evidence: s.upEvidence, At: up.confirmedAt, Urgent: up.urgent(),
 		},
 		Down:    storedAdvice{ID: down.id, Since: down.since, Size: down.size, At: down.steppedAt, Planned: down.planned},
-		Hold:    storedAdvice{ID: s.holding.id, Since: s.holding.since},
-		Changed: s.change.at, Added: s.change.addedAt, Ready: s.change.readyAt, Awaited: s.change.awaited,
-		Refilled: s.refilled, Denied: s.denial.since, Needed: s.lastNeeded, Undone: storedMark{s.undone.at, s.undone.size},
+		Hold:    storedAdvice{ID: d.holding.id, Since: d.holding.since},
+		Changed: change.at, Grew: change.grewAt, Awaited: change.awaited,
+		Added: change.addedAt, Ready: change.readyAt, AddedTo: change.addedTo, Cooldown: change.cooldown,
+		Removed: storedMark{change.removedAt, change.removedFrom}, Undone: storedMark{change.undoneAt, change.undoneTo},
+		Refilled: a.refilled, Baseline: a.baseline, Denied: d.denial.since,
+		Needed: d.calm.lastNeeded, Disturbed: storedMark{d.hidden.disturbedAt, d.hidden.beforeRun},
 	}
-	for _, m := range s.beforeRemoval {
-		c.BeforeRemoval = append(c.BeforeRemoval, storedMark{time.Unix(0, m.at).UTC(), m.n})
+	for _, m := range d.hidden.needed {
+		c.BeforeRemoval = append(c.BeforeRemoval, storedMark{time.Unix(0, m.At).UTC(), m.N})
 	}
-	for _, r := range s.reliefs {
-		c.Reliefs = append(c.Reliefs, storedRelief{r.name, r.firedAt, r.level, r.onTrial, r.goal, r.cellsGoal, r.unrelieved})
+	for _, t := range a.trials {
+		c.Reliefs = append(c.Reliefs, storedTrial{
+			t.signal, t.firedAt, t.level, t.open, t.goal, t.cellsGoal, t.failures, t.relieved, t.tookCells, t.firstSize,
+		})
 	}
 	return json.Marshal(c)
 }
@@ -90,32 +107,48 @@ func (s *State) UnmarshalJSON(data []byte) error {
 	if c.Version != checkpointVersion {
 		return fmt.Errorf("the policy's state has version %d, and this release reads version %d", c.Version, checkpointVersion)
 	}
-	d := durable{
-		seen: c.Seen, size: c.Size,
-		addition: addition{
-			identity: identity{c.Up.ID, c.Up.Since}, size: c.Up.Size, reason: c.Up.Reason,
-			evidence: c.Up.Evidence, confirmedAt: c.Up.At,
+	*s = State{assessing: c.assessing(), deciding: c.deciding(), upEvidence: c.Up.Evidence}
+	return nil
+}
+
+func (c *checkpoint) assessing() assessMemory {
+	m := assessMemory{
+		seen: c.Seen, size: c.Size, baseline: c.Baseline, refilled: c.Refilled,
+		change: change{
+			at: c.Changed, grewAt: cmp.Or(c.Grew, c.Added), awaited: c.Awaited,
+			addedAt: c.Added, readyAt: c.Ready, addedTo: c.AddedTo, cooldown: c.Cooldown,
+			removedAt: c.Removed.At, removedFrom: c.Removed.Nodes, undoneAt: c.Undone.At, undoneTo: c.Undone.Nodes,
 		},
-		removal:  removal{identity{c.Down.ID, c.Down.Since}, c.Down.Size, c.Down.Planned, c.Down.At},
-		holding:  identity{c.Hold.ID, c.Hold.Since},
-		change:   change{at: c.Changed, addedAt: c.Added, readyAt: c.Ready, awaited: c.Awaited},
-		refilled: c.Refilled, lastNeeded: c.Needed, undone: undone{c.Undone.At, c.Undone.Nodes},
 	}
-	if c.Up.Urgent {
-		d.addition.urgentAt = c.Seen
+	if last := len(c.BeforeRemoval) - 1; last >= 0 && c.Removed.At.IsZero() && c.Disturbed.At.IsZero() {
+		m.change.removedAt = c.BeforeRemoval[last].At // The first release kept no other record of a removal.
 	}
-	if !c.Denied.IsZero() {
-		d.denial = denial{since: c.Denied, last: c.Seen}
-	}
-	for _, m := range c.BeforeRemoval {
-		d.beforeRemoval = append(d.beforeRemoval, mark{m.At.UnixNano(), m.Nodes})
-	}
-	for _, r := range c.Reliefs {
-		d.reliefs = append(d.reliefs, relief{
-			name: r.Signal, firedAt: r.Fired, level: r.Level, onTrial: r.OnTrial, goal: r.Goal, cellsGoal: r.Cells,
-			unrelieved: r.Unrelieved,
+	for _, t := range c.Reliefs {
+		m.trials = append(m.trials, trial{
+			signal: t.Signal, firedAt: t.Fired, level: t.Level, open: t.OnTrial, goal: t.Goal, cellsGoal: t.Cells,
+			failures: t.Unrelieved, relieved: t.Relieved, tookCells: t.TookCells, firstSize: cmp.Or(t.FirstSize, when(t.OnTrial, c.Size.Or(0))),
 		})
 	}
-	*s = State{durable: d}
-	return nil
+	return m
+}
+
+func (c *checkpoint) deciding() decideMemory {
+	m := decideMemory{
+		open: openAdvice{
+			up:   addition{identity: identity{c.Up.ID, c.Up.Since}, size: c.Up.Size, reason: c.Up.Reason, confirmedAt: c.Up.At},
+			down: removal{identity{c.Down.ID, c.Down.Since}, c.Down.Size, c.Down.Planned, c.Down.At},
+		},
+		holding:  identity{c.Hold.ID, c.Hold.Since},
+		evidence: evidence{calm: calm{lastNeeded: c.Needed}, hidden: hiddenLoad{disturbedAt: c.Disturbed.At, beforeRun: c.Disturbed.Nodes}},
+	}
+	if c.Up.Urgent {
+		m.open.up.urgentAt = c.Seen
+	}
+	if !c.Denied.IsZero() {
+		m.denial = denial{since: c.Denied, last: c.Seen}
+	}
+	for _, mark := range c.BeforeRemoval {
+		m.hidden.needed = append(m.hidden.needed, window.Mark{At: mark.At.UnixNano(), N: mark.Nodes})
+	}
+	return m
 }

@@ -81,7 +81,7 @@ func TestStoredStateOpens(t *testing.T) {
 		t.Fatal(err)
 	}
 	l.next("scale_up shedding 5!")
-	l.says("as of 2m ago, 2 nodes shed")
+	l.says("2 minutes ago, 2 nodes shed. Now, no node is shedding.")
 	if l.last.ID != "abc" {
 		t.Errorf("the id is %s", l.last.ID)
 	}

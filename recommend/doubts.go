@@ -2,111 +2,171 @@ package recommend
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
-// doubt is a reason not to remove a node. Once seen, it stands for a scale-down window.
+// doubt is a reason not to remove a node. Once seen, it closes advice down and stands for a scale-down window.
 type doubt struct {
+	code Doubt
+	// hold is the reason that it gives a hold.
 	hold Reason
-	// check says what is wrong at this poll, or returns "".
-	check func(*evaluation) string
+	seen func(*facts) bool
+	// now describes it while it shows, and then says what it was afterwards.
+	now  func(*facts) string
+	then string
+	// A fleeting doubt only keeps advice down from opening at this poll. In a large fleet some node is always missing one.
+	fleeting bool
+	// A doubt that comes with any removal does not end a planned one that has more nodes to go.
+	comesWithRemoval bool
 }
 
-// doubts returns every doubt, in the order of their holds.
-func doubts() []doubt {
-	return []doubt{
-		{ReasonIncompleteData, hasGap},
-		{ReasonIncompleteData, hasUnreadableSignal},
-		{ReasonIncompleteData, lacksNodes},
-		{ReasonIncompleteData, hasHiddenLimit},
-		{ReasonNoHeadroom, lacksHeadroom},
-		{ReasonChurn, churns},
-		{ReasonStabilizing, isUnderPressure},
-		{ReasonStabilizing, isRollingOut},
+// doubts is every doubt but the findings. The first that stands is the one that a hold explains.
+var doubts = [...]doubt{
+	{code: DoubtNoData, hold: ReasonNoData, fleeting: true, now: describeNoData,
+		seen: func(f *facts) bool { return f.load.Answered == 0 }},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, fleeting: true, now: describeSilence,
+		seen: func(f *facts) bool { return f.load.Answered < f.load.Nodes }},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, fleeting: true, now: describeBlindness,
+		seen: func(f *facts) bool { return f.watch.blindPolls > 0 }},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeSilence, then: "a node was not answering",
+		seen: func(f *facts) bool { return f.roll.Gaps > 0 }},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeBlindness, then: "the list of nodes was in doubt",
+		seen: func(f *facts) bool { return f.watch.blindPolls >= 2 }},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnreadable, then: "a signal could not be read",
+		seen: func(f *facts) bool { return firstUnreadable(f) != nil }},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnready, then: "a node was not ready",
+		seen: func(f *facts) bool { return f.obs.Workload != nil && f.load.Nodes > 0 && readyAndListed(f) < f.current }},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, then: "a limit could not be read",
+		now:  func(f *facts) string { return "a limit cannot be read: " + f.obs.Workload.HiddenLimit },
+		seen: func(f *facts) bool { return f.obs.Workload != nil && f.obs.Workload.HiddenLimit != "" }},
+	{code: DoubtLimitsUnknown, hold: ReasonLimitsUnknown, fleeting: true, now: describeUnknownLimits,
+		seen: func(f *facts) bool { return f.load.Nodes > 0 && !f.Capacity.Known() }},
+	{code: DoubtNoHeadroom, hold: ReasonNoHeadroom, now: describeNoHeadroom, then: "a node was too full to take over cells",
+		seen: func(f *facts) bool { return f.count(lacksHeadroom) > 0 }},
+	{code: DoubtChurn, hold: ReasonChurn, now: describeChurn, then: "cells came and went too fast for their count to show the load",
+		seen: churns},
+	{code: DoubtShedding, hold: ReasonStabilizing, then: "a node was refusing new cells",
+		now:  func(f *facts) string { return f.someNodesAre(f.load.Shedding, present) + " refusing new cells" },
+		seen: func(f *facts) bool { return f.load.Shedding > 0 }},
+	{code: DoubtQueueing, hold: ReasonStabilizing, then: "cells were waiting for room",
+		now:  func(f *facts) string { return "cells are waiting for room on " + words.Nodes(f.count(hasWaiters)) },
+		seen: func(f *facts) bool { return f.count(hasWaiters) > 0 }},
+	{code: DoubtRollout, hold: ReasonStabilizing, now: describePause, then: "nodes were being drained or replaced", comesWithRemoval: true,
+		seen: func(f *facts) bool { return f.pause.reason() == ReasonRollout || f.count(roster.IsDraining) > 0 }},
+	{code: DoubtNotReady, hold: ReasonStabilizing, now: describePause, then: "the fleet's owner said that it was not ready", comesWithRemoval: true,
+		seen: func(f *facts) bool { return f.pause.reason() == ReasonNotReady }},
+	{code: DoubtRestart, hold: ReasonStabilizing, then: "a node restarted",
+		now:  func(f *facts) string { return words.Nodes(f.roll.Restarted) + " just restarted" },
+		seen: func(f *facts) bool { return f.roll.Restarted > 0 }},
+	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node joined the fleet",
+		now:  func(f *facts) string { return words.Nodes(f.roll.Joined) + " just joined the fleet" },
+		seen: func(f *facts) bool { return f.roll.Joined > 0 }},
+	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node left the fleet", comesWithRemoval: true,
+		now:  func(f *facts) string { return words.Nodes(f.roll.Left) + " just left the fleet" },
+		seen: func(f *facts) bool { return f.roll.Left > 0 }},
+	{code: DoubtDrainUnsafe, hold: ReasonRemovalUnsafe, now: describeUnsafeDrain, then: "no peer had room for the WebSockets of the node that would go",
+		seen: func(f *facts) bool { return f.drains.next != nil }},
+}
+
+func doubtsOf(f *facts) (doubted uint, codes []Doubt) {
+	for i := range doubts {
+		if d := &doubts[i]; d.seen(f) {
+			doubted, codes = doubted|1<<i, withDoubt(codes, d.code)
+		}
 	}
+	return doubted, codes
 }
 
-func hasGap(e *evaluation) string {
+func withDoubt(codes []Doubt, code Doubt) []Doubt {
+	if slices.Contains(codes, code) {
+		return codes
+	}
+	return append(slices.Clip(codes), code)
+}
+
+func describeNoData(f *facts) string {
 	switch {
-	case e.roll.gaps > 0:
-		return e.someNodesAre(e.roll.gaps) + " not answering"
-	case e.state.blindPolls >= 2:
-		return e.blindness()
+	case f.load.Nodes == 0 && f.obs.Stale != "":
+		return "there is no node to poll: " + f.obs.Stale
+	case f.load.Nodes == 0:
+		return "there is no node to poll, so the load is unknown"
 	}
-	return ""
+	clause := "no node answered, so the load is unknown"
+	if first := &f.obs.Snapshot.Nodes[0]; first.Failure != nil {
+		clause += fmt.Sprintf(" (%s: %s)", first.Name, first.Failure.Detail)
+	}
+	return clause
 }
 
-func (e *evaluation) blindness() string {
-	if e.obs.Stale != "" {
-		return "the list of nodes may be out of date (" + e.obs.Stale + ")"
+func describeSilence(f *facts) string {
+	return fmt.Sprintf("only %d of %s answered", f.load.Answered, words.Nodes(f.load.Nodes))
+}
+
+func describeBlindness(f *facts) string {
+	if f.obs.Stale != "" {
+		return "the list of nodes may be incomplete (" + f.obs.Stale + ")"
 	}
 	return "no node is listed"
 }
 
-func hasUnreadableSignal(e *evaluation) string {
-	// The first poll does not wait for a latency reading, and it opens no removal.
-	starting := !e.once && e.now.Equal(e.state.started) && e.state.removal.size == 0
-	for i := range e.needs {
-		if e.needs[i].unreadable() && (!starting || e.needs[i].name != ReasonLatency) {
-			return e.needs[i].detail
+// firstUnreadable overlooks latency at the first poll, which does not wait for a reading.
+func firstUnreadable(f *facts) *need {
+	starting := !f.once && f.Now.Equal(f.watch.since)
+	for i := range f.needs {
+		if n := &f.needs[i]; n.unreadable && (!starting || n.name != ReasonLatency) {
+			return n
 		}
 	}
-	return ""
+	return nil
 }
 
-func lacksNodes(e *evaluation) string {
-	if w := e.obs.Workload; w != nil && e.load.Nodes > 0 && min(w.Ready, e.load.Nodes) < w.Desired {
-		return fmt.Sprintf("only %d of %s %s ready", min(w.Ready, e.load.Nodes), nodeCount(w.Desired), agreeing(w.Ready, "is", "are"))
-	}
-	return ""
+func describeUnreadable(f *facts) string { return firstUnreadable(f).describeNow(f) }
+
+func readyAndListed(f *facts) int { return min(f.load.Ready, f.load.Nodes) }
+
+func describeUnready(f *facts) string {
+	ready := readyAndListed(f)
+	return fmt.Sprintf("only %d of %s %s ready", ready, words.Nodes(f.current), present.are(ready))
 }
 
-func hasHiddenLimit(e *evaluation) string {
-	if w := e.obs.Workload; w != nil {
-		return w.HiddenLimit
-	}
-	return ""
+func describeUnknownLimits(f *facts) string {
+	return fmt.Sprintf("the fleet holds %s, but neither a node's memory nor its cell cap is known, so the right size cannot be worked out",
+		words.Counted(f.load.Cells.Or(0), "cell"))
 }
 
-// lacksHeadroom matters because celld hands cells only to a node that has headroom.
-func lacksHeadroom(e *evaluation) string {
-	if n := e.count(func(s *poller.State) bool { return s.Headroom.Is(false) }); n > 0 {
-		return e.someNodesAre(n) + " out of memory headroom"
-	}
-	return ""
+func lacksHeadroom(s *poller.State) bool { return s.Headroom.Is(false) }
+
+func describeNoHeadroom(f *facts) string {
+	return f.someNodesAre(f.count(lacksHeadroom), present) + " too full to take over cells, because celld hands them only to a node with memory headroom"
 }
+
+// hasWaiters includes turnover: it is no reason to add a node, but the node is at its cap.
+func hasWaiters(s *poller.State) bool { return s.CapacityWaiting.Or(0) > 0 }
 
 // churns reports cells that come and go so fast that the resident count understates the load.
-func churns(e *evaluation) string {
-	var moving uint64
-	for i := range e.obs.Snapshot.Nodes {
-		if state := e.obs.Snapshot.Nodes[i].State; state != nil {
-			moving = sum(moving, sum(state.Restoring.Or(0), state.Evicting.Or(0)))
-		}
-	}
-	if resident := e.load.Cells.Or(0); moving > uint64(e.load.Answered) && moving > resident/20 {
-		return fmt.Sprintf("%s cells are being restored or evicted, against %s resident", number(moving), number(resident))
-	}
-	return ""
+func churns(f *facts) bool {
+	moving := cellsInMotion(f)
+	return moving > uint64(f.load.Answered) && moving > f.load.Cells.Or(0)/20
 }
 
-func isUnderPressure(e *evaluation) string {
-	switch {
-	case e.load.Shedding > 0:
-		return e.someNodesAre(e.load.Shedding) + " shedding"
-	case e.load.Queueing > 0:
-		return "cells are waiting for room on " + nodeCount(e.load.Queueing)
+func cellsInMotion(f *facts) (moving uint64) {
+	for node := range f.hosts() {
+		moving = sum(moving, sum(node.State.Restoring.Or(0), node.State.Evicting.Or(0)))
 	}
-	return ""
+	return moving
 }
 
-func isRollingOut(e *evaluation) string {
-	if e.takingPlannedStep() {
-		return ""
-	}
-	if n := e.count(isDraining); n > 0 {
-		return e.someNodesAre(n) + " draining"
-	}
-	return e.pause.detail
+func describeChurn(f *facts) string {
+	return fmt.Sprintf("%s cells are being restored or evicted, so the %s that are resident understate the load",
+		words.Number(cellsInMotion(f)), words.Number(f.load.Cells.Or(0)))
+}
+
+func describeUnsafeDrain(f *facts) string {
+	d := f.drains.next
+	return fmt.Sprintf("if %s were removed, its %s with a WebSocket would all go to %s, and fill it to %s",
+		d.Node, words.Counted(d.Pinned, "cell"), d.Peer, words.Percent(d.Fill))
 }

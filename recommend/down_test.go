@@ -23,7 +23,7 @@ func TestDownOpensAtNinetyPercentOfTargetAndStaysToAHundred(t *testing.T) {
 	l.cells(472)
 	l.stays("hold stabilizing 4", 10*time.Minute-pollEvery)
 	l.next("scale_down underused 3")
-	l.says("3 nodes bring that to 63%")
+	l.says("With 3 nodes, that would be 63%")
 	l.cells(525)
 	l.stays("scale_down underused 3", time.Hour)
 	l.cells(526)
@@ -98,7 +98,7 @@ func TestMissingDataNeverShrinksAFleet(t *testing.T) {
 	l := newTimeline(t, 5, 690)
 	l.silent = map[int]bool{0: true, 1: true, 2: true}
 	l.stays("hold incomplete_data 5", time.Hour)
-	l.says("only 2 of 5 nodes answered")
+	l.says("Only 2 of 5 nodes answered")
 	l.silent[3], l.silent[4] = true, true
 	l.stays("hold no_data", time.Hour)
 }

@@ -22,9 +22,11 @@ func ExampleEvaluate() {
 	for _, after := range []time.Duration{0, 2 * time.Minute} {
 		var advice recommend.Recommendation
 		state, advice = recommend.Evaluate(recommend.Settings{Fleet: "chat"}, state, obs, start.Add(after))
-		fmt.Printf("%s: %s\n", advice.Action, advice.Summary)
+		fmt.Printf("%s\n%s\n", advice.Headline, advice.Summary)
 	}
 	// Output:
-	// hold: 2,520 resident cells are 84% of 3 nodes, above the 70% target; if that lasts another 2m, the advice will be 4 nodes
-	// scale_up: 2,520 resident cells are 84% of 3 nodes, above the 70% target for 2m; 4 nodes bring that to 63%
+	// Keep 3 nodes for now: more may soon be needed
+	// 2,520 resident cells fill 84% of 3 nodes, which is above the 70% target. If that lasts another 2 minutes, the advice will be 4 nodes.
+	// Add 1 node: 3 → 4
+	// 2,520 resident cells fill 84% of 3 nodes, which is above the 70% target. This began 2 minutes ago. With 4 nodes, that would be 63%.
 }

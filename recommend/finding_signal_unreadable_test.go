@@ -30,5 +30,5 @@ func TestSignalUnreadableIsOneFindingForSeveralSignals(t *testing.T) {
 	p := examine(t, "signal_unreadable", soundFleet(3))
 	p.Settings.Targets.CPU = 70
 	p.amendNodes(func(n *poller.Node) { n.State = &poller.State{Occupied: 500, Shedding: poller.Known(false)} })
-	p.raises(2*time.Minute, recommend.Warning, "reports its memory", "reports its CPU", "cpuPercent")
+	p.raises(2*time.Minute, recommend.Warning, "reports its memory", "reported no CPU", "cpuPercent")
 }

@@ -2,36 +2,9 @@ package recommend
 
 import (
 	"slices"
-	"time"
-)
 
-// checks returns every kind of finding, in the order that they are given within a severity.
-func checks() []check {
-	return []check{
-		{code: "node_unreachable", look: nodeUnreachable, linger: upWindow},
-		{code: "crash_looping", look: crashLooping},
-		{code: "nodes_will_not_help", look: nodesWillNotHelp, linger: upWindow},
-		{code: "signal_unreadable", look: signalUnreadable, wait: upWindow, linger: upWindow},
-		{code: "not_scalable", look: notScalable, linger: upWindow},
-		{code: "idle_eviction_off", look: keepsIdleCells},
-		{code: "join_blocked", look: joinBlocked, linger: downWindow},
-		{code: "hot_node", look: hotNode, wait: upWindow, linger: downWindow},
-		{code: "memory_growth", look: memoryGrowth, linger: downWindow},
-		{code: "page_cache_pressure", look: pageCachePressure, wait: upWindow, linger: downWindow},
-		{code: "cap_exceeds_memory", look: capExceedsMemory, wait: upWindow, linger: downWindow},
-		{code: "threshold_too_high", look: thresholdTooHigh},
-		{code: "descriptors_low", look: descriptorsLow, wait: upWindow, linger: downWindow},
-		{code: "grace_period_short", look: gracePeriodShort},
-		{code: "autoscaler_missing", look: autoscalerMissing, wait: upWindow},
-		{code: "autoscaler_paused", look: autoscalerPaused, wait: upWindow, linger: downWindow},
-		{code: "feeds_autoscaler", look: feedsAutoscaler},
-		{code: "replicas_ignored", look: replicasIgnored},
-		{code: "limits_unknown", look: limitsUnknown},
-		{code: "idle_eviction_unknown", look: mayKeepIdleCells},
-		{code: "single_node", look: singleNode},
-		{code: "cap_wastes_memory", look: capWastesMemory, wait: upWindow, linger: downWindow},
-	}
-}
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+)
 
 // Finding is a fault that resizing will not mend.
 type Finding struct {
@@ -55,42 +28,61 @@ const (
 	Critical Severity = "critical" // The service is being harmed now.
 )
 
-func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Critical}, s) }
-
 // Codes returns the code of every kind of finding.
 func Codes() []Code {
 	var codes []Code
-	for _, c := range checks() {
-		codes = append(codes, c.code)
+	for _, code := range findings.Codes() {
+		codes = append(codes, Code(code))
 	}
 	return codes
 }
 
-// check is one kind of finding.
-type check struct {
-	code Code
-	// look says what this poll shows, or returns the zero Finding. It is given
-	// the case so far, so that it can ask less of a fault that is already raised.
-	look func(e *evaluation, soFar suspicion) Finding
-	// A fault is raised once it has shown at every poll for wait. It ends, or
-	// loses severity, only when it has not shown for linger.
-	wait, linger patience
+func diagnose(m findings.Memory, f *facts) (findings.Memory, []findings.Finding) {
+	if f.settings.SkipFindings {
+		return findings.Memory{}, nil
+	}
+	return findings.Diagnose(m, findingsInput(f))
 }
 
-// patience is a length of time in terms of the fleet's own windows.
-type patience int
-
-const (
-	upWindow patience = iota + 1
-	downWindow
-)
-
-func (p patience) of(s *Settings) time.Duration {
-	switch p {
-	case upWindow:
-		return s.ScaleUp.Window
-	case downWindow:
-		return s.ScaleDown.Window
+// findingsInput is the view of the facts that the findings get.
+func findingsInput(f *facts) *findings.Input {
+	in := &findings.Input{
+		Clock: f.Clock, WatchedSince: f.watch.since, Once: f.once,
+		Nodes: f.obs.Snapshot.Nodes, Members: f.watch.roster.Members, Roll: f.roll,
+		Size: f.current, Cells: f.load.Cells, CellCap: f.Capacity.Cells, Threshold: f.Capacity.MemoryBytes,
+		IdleEvictionOff: f.idleEvictionOff, Rollout: f.pause.reason() == ReasonRollout, UnsafeDrain: f.drains.worst,
+		UpWindow: f.settings.ScaleUp.Window, DownWindow: f.settings.ScaleDown.Window,
+		CellsTarget: int(f.targets.Cells), MemoryTarget: int(f.targets.Memory), CPUTarget: int(f.targets.CPU),
+		UsualMemoryTarget: int(f.settings.Targets.Memory),
 	}
-	return 0
+	_, in.Needed = f.needed()
+	if w := f.obs.Workload; w != nil {
+		in.Workload = &findings.Workload{Phase: string(w.Phase), LimitsFixed: w.LimitsFixed, Autoscaler: findings.Autoscaler(w.Autoscaler)}
+	}
+	for i := range f.needs {
+		if n := &f.needs[i]; n.unreadable {
+			in.Unreadable = append(in.Unreadable, findings.Unreadable{Signal: findings.Signal(n.name), Detail: n.describeNow(f)})
+		}
+	}
+	if n := f.futileNeed(); n != nil {
+		in.Futile = &findings.Futility{
+			Signal: findings.Signal(n.name), Cause: n.futile, Detail: describeFutile(f, n), Node: n.example,
+			BaselineBytes: f.Movable.BaselineBytes, Harmful: f.Harm.Shedding > 0 || n.name == ReasonShedding && n.recurring,
+		}
+	}
+	return in
+}
+
+// publish sorts findings into those to show and those that are muted.
+func publish(found []findings.Finding, mutedCodes []Code) (shown, muted []Finding) {
+	shown = make([]Finding, 0, len(found))
+	for _, f := range found {
+		finding := Finding{Code: Code(f.Code), Severity: Severity(f.Severity), Detail: f.Detail, Remedy: f.Remedy}
+		if slices.Contains(mutedCodes, finding.Code) {
+			muted = append(muted, finding)
+		} else {
+			shown = append(shown, finding)
+		}
+	}
+	return shown, muted
 }

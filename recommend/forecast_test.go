@@ -16,7 +16,7 @@ func (l *timeline) planning(size int) *timeline {
 func TestAPlanAsksAheadWithNoWindow(t *testing.T) {
 	l := newTimeline(t, 3, 300).planning(8)
 	l.next("scale_up forecast 8")
-	l.says("a peak is due; add 5 nodes, to make 8")
+	l.says("A peak is due.")
 }
 
 func TestUnderAPlanThePeakTargetReplacesTheOthers(t *testing.T) {
@@ -37,7 +37,7 @@ func TestWithNoPlanToTrustAdviceIsReactiveAndSaysSo(t *testing.T) {
 		edit(l)
 		l.skip(2 * time.Minute)
 		l.next("scale_up cells 5")
-		l.says("advice is reactive, because " + want)
+		l.says("Advice follows the present load, because " + want)
 	}
 }
 
@@ -47,7 +47,7 @@ func TestOneApprovalCoversSeveralRemovals(t *testing.T) {
 			l.t = t
 			l.planning(5).stays("hold", 10*time.Minute)
 			l.next("scale_down underused 5")
-			l.says("remove one node every 5m")
+			l.says("Wait 5 minutes between removals")
 			id := l.last.ID
 			for size := 7; size > 5; size-- {
 				if l.workload == nil {
@@ -56,7 +56,7 @@ func TestOneApprovalCoversSeveralRemovals(t *testing.T) {
 				}
 				l.resize(size)
 				l.next("scale_down underused 5")
-				l.says("remove the next node in 5m")
+				l.says("Remove the next node in 5 minutes")
 				l.stays("scale_down underused 5", 5*time.Minute)
 			}
 			if l.last.ID != id {

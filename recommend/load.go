@@ -1,6 +1,9 @@
 package recommend
 
-import "github.com/celld-exporter/celld-exporter/poller"
+import (
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+)
 
 // Load is a fleet's totals at one poll, over the nodes that answered.
 type Load struct {
@@ -36,9 +39,9 @@ func (obs *Observation) Load() Load {
 	var cpu, cpuNodes float64
 	for i := range obs.Snapshot.Nodes {
 		node := &obs.Snapshot.Nodes[i]
-		if !isRouter(node) {
+		if !roster.IsRouter(node) {
 			load.CellCap = smallest(load.CellCap, node.Limits.MaxResidentCells)
-			load.Threshold = smallest(load.Threshold, memoryLine(node.Limits))
+			load.Threshold = smallest(load.Threshold, roster.MemoryLine(node.Limits))
 		}
 		state := node.State
 		if state == nil {
@@ -50,7 +53,7 @@ func (obs *Observation) Load() Load {
 		if state.Shedding.Is(true) {
 			load.Shedding++
 		}
-		if isQueueing(node) {
+		if roster.IsQueueing(node) {
 			load.Queueing++
 		}
 		if used, ok := state.CPUPercentX100.Get(); ok {
@@ -66,13 +69,4 @@ func (obs *Observation) Load() Load {
 		load.Ready = obs.Workload.Ready
 	}
 	return load
-}
-
-// isRouter reports whether a node is set to host no cells.
-func isRouter(node *poller.Node) bool { return node.Limits.MaxResidentCells.Is(0) }
-
-// memoryLine is the node's threshold. With shedding off the kernel is the only
-// limit, so the line is where celld's default would have put it.
-func memoryLine(limits poller.Limits) poller.Optional[uint64] {
-	return limits.Threshold().Else(poller.Limits{MemoryBytes: limits.MemoryBytes}.Threshold())
 }

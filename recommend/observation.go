@@ -11,7 +11,8 @@ type Observation struct {
 	Snapshot poller.Snapshot
 	// Workload is nil outside Kubernetes, where the nodes listed are the fleet.
 	Workload *Workload
-	// Stale, when not empty, says why the list of nodes may be out of date. It forbids advice down.
+	// Stale, when not empty, says why the list of nodes may be partial or out of date. It forbids
+	// advice down. Outside Kubernetes, the size is then the last one known, or unknown.
 	Stale string
 	// Latency matters only with a latency target.
 	Latency Latency
@@ -77,7 +78,8 @@ type Latency struct {
 	P95 poller.Optional[time.Duration]
 	// Idle is true when the fleet served no requests, so that there is no p95.
 	Idle bool
-	// Problem says why there is neither a P95 nor Idle.
+	// Problem says why there is neither a P95 nor Idle. Beside a P95, it says why that is
+	// from part of the data: such a reading can ask for a node, and forbids advice down.
 	Problem string
 }
 

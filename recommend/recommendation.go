@@ -18,7 +18,7 @@ type Recommendation struct {
 	// Urgent is true when the need comes from shedding or queueing, even on a hold.
 	Urgent  bool `json:"urgent"`
 	Current int  `json:"current"`
-	// Recommended equals Current on a hold, and is unknown when no node answers.
+	// Recommended equals Current on a hold, and is unknown when no node answers or the size is unknown.
 	Recommended poller.Optional[int] `json:"recommended"`
 	// Required is the largest need of any signal, before windows, holds and bounds.
 	Required poller.Optional[int] `json:"required"`
@@ -92,6 +92,7 @@ const (
 	ReasonLimitsUnknown    Reason = "limits_unknown"
 	ReasonNoHeadroom       Reason = "no_headroom"
 	ReasonChurn            Reason = "churn"
+	ReasonRemovalUnsafe    Reason = "removal_unsafe"
 	ReasonStabilizing      Reason = "stabilizing"
 	ReasonSteady           Reason = "steady"
 )

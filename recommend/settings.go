@@ -2,7 +2,6 @@ package recommend
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -31,7 +30,7 @@ type Settings struct {
 	PollInterval time.Duration
 	// MutedFindings are the codes to leave out of recommendations.
 	MutedFindings []Code
-	// SkipFindings saves the cost of looking for findings at all.
+	// SkipFindings saves the cost of looking for findings at all. None then forbids a removal.
 	SkipFindings bool
 }
 
@@ -42,7 +41,7 @@ type Percent int
 type Targets struct {
 	// Cells is a share of the cell cap. The default is 70.
 	Cells Percent
-	// Memory is a share of celld's shedding threshold. The default is 70.
+	// Memory is a share of celld's shedding threshold. The default is 70, but see [Settings.ForPods].
 	Memory Percent
 	// CPU is a share of a node's CPUs. The signal is off by default.
 	CPU Percent
@@ -102,9 +101,22 @@ func (s Settings) WithDefaults() Settings {
 // its threshold. Unless the gate is known to be off, the defaults are 60, and 70
 // for a planned peak, so that a late approval still finds the gate open.
 func (s Settings) ForPods(pods []poller.Target) Settings {
-	if len(pods) > 0 && !slices.ContainsFunc(pods, func(pod poller.Target) bool { return !pod.Limits.ReadinessGate.Is(false) }) {
+	if gateIsOff(pods, func(pod *poller.Target) *poller.Limits { return &pod.Limits }) {
 		return s
 	}
+	return s.behindGate()
+}
+
+func gateIsOff[Pod poller.Target | poller.Node](pods []Pod, limits func(*Pod) *poller.Limits) bool {
+	for i := range pods {
+		if !limits(&pods[i]).ReadinessGate.Is(false) {
+			return false
+		}
+	}
+	return len(pods) > 0
+}
+
+func (s Settings) behindGate() Settings {
 	s.Targets.Memory = cmp.Or(s.Targets.Memory, 60)
 	s.Targets.MemoryPeak = cmp.Or(s.Targets.MemoryPeak, s.Targets.Peak, 70)
 	return s

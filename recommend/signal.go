@@ -1,66 +1,98 @@
 package recommend
 
+import (
+	"slices"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+)
+
 // signals returns every signal, in the order that breaks ties.
 func signals() []signal {
 	return []signal{
-		{name: ReasonShedding, measure: shedding, urgent: true, immediate: true, cure: sheddingCure},
-		{name: ReasonQueueing, measure: queueing, urgent: true, immediate: true, cure: queueingCure},
-		{name: ReasonCells, measure: cells, outcome: cellsOutcome},
-		{name: ReasonMemory, measure: memory, outcome: memoryOutcome},
-		{name: ReasonLatency, measure: latency, cure: slownessCure},
-		{name: ReasonCPU, measure: cpu, cure: slownessCure},
-		{name: ReasonForecast, measure: forecast, immediate: true},
+		{name: ReasonShedding, kind: symptom, urgent: true, measure: shedding, describe: describeShedding},
+		{name: ReasonQueueing, kind: symptom, urgent: true, measure: queueing, describe: describeQueueing},
+		{name: ReasonCells, kind: spreading, measure: cells, describe: describeCells, fill: cellsFill},
+		{name: ReasonMemory, kind: spreading, measure: memory, describe: describeMemory, fill: memoryFill},
+		{name: ReasonLatency, kind: symptom, measure: latency, describe: describeLatency},
+		{name: ReasonCPU, kind: symptom, measure: cpu, describe: describeCPU},
+		{name: ReasonForecast, kind: foreseen, measure: forecast, describe: describeForecast},
 	}
 }
 
 // signal is one way of telling how many nodes a fleet needs.
 type signal struct {
-	name    Reason
-	measure func(*evaluation) reading
-	// outcome, if set, says what the measure would be on a fleet of another size.
-	outcome func(e *evaluation, size int) string
+	name Reason
+	kind signalKind
 	// urgent signals show harm being done now.
-	urgent bool
-	// immediate signals do not wait for the scale-up window.
-	immediate bool
-	// cure is set for a symptom, which asks for one more node without knowing
-	// that one will help. It says what to do when none does.
-	cure func(*evaluation) string
+	urgent  bool
+	measure func(*facts) reading
+	// describe puts a reading into words, as a clause. Only explain and the findings call it.
+	describe func(*facts, *reading, tense) string
+	// fill, if set, is how full a fleet of some size would be by this measure.
+	fill func(f *facts, size int) poller.Optional[float64]
 }
 
-// reading is what a signal says at one poll. The zero reading, with a detail, abstains.
+type signalKind int
+
+const (
+	// A spreading load divides among nodes, so it says how many are needed.
+	spreading signalKind = iota + 1
+	// A symptom says that the fleet is too small, and not by how much.
+	symptom
+	// A foreseen need is about what is to come. It is a floor now, and no window remembers it.
+	foreseen
+)
+
+// immediate reports whether the signal skips the scale-up window.
+func (s *signal) immediate() bool { return s.urgent || s.kind == foreseen }
+
+// reading is what a signal says at one poll. The zero reading abstains.
 type reading struct {
 	// nodes is the need, or 0 to abstain.
-	nodes  int
-	detail string
-	// toRetract is the need at 95% of the target: open advice up stays at least this large.
-	toRetract int
-	// toRemove is the need at 90% of the target: advice down opens no lower.
-	toRemove int
-	// toKeep is the lowest that open advice down may go.
-	toKeep int
-	// level is a symptom's strength, where it has one. It shows whether an addition helped.
+	nodes int
+	// Open advice up stays at toRetract or above. Advice down opens no lower than toRemove, and stays no lower than toKeep.
+	toRetract, toRemove, toKeep int
+	// level is how strong the signal is, where that can be said. It shows whether an addition helped.
 	level float64
-	// ifUnread, set when the signal is configured and lacks data, says how to get it.
-	ifUnread string
-	// futile, when not empty, says why more nodes would not relieve this need.
-	futile string
+	// example is the node that shows it best, if it is about one.
+	example *poller.Node
+	// unreadable is true when the signal is configured and lacks data.
+	unreadable bool
+	// futile is set when more nodes would not relieve the need, and recurring while a futile symptom keeps coming back.
+	futile    findings.Cause
+	recurring bool
 	// discounted is true when the signal abstains from a need that idle cells may explain.
 	discounted bool
 }
 
-// unreadable reports a lack of data, which forbids advice down.
-func (r *reading) unreadable() bool { return r.ifUnread != "" }
-
-// The margins that keep advice from flapping at a boundary.
-const (
-	retractShare Percent = 95
-	removeShare  Percent = 90
-)
-
 // exactly is the reading of a need that has no margins.
-func exactly(nodes int, detail string) reading {
-	return reading{nodes: nodes, toRetract: nodes, toRemove: nodes, toKeep: nodes, detail: detail}
+func exactly(nodes int) reading {
+	return reading{nodes: nodes, toRetract: nodes, toRemove: nodes, toKeep: nodes}
+}
+
+// sized is the reading of a load that spreads over nodes. by picks its measure.
+func sized(f *facts, by func(Sizing) int) reading {
+	at := func(margin Margin) int { return by(f.Capacity.Size(f.Movable, f.targets, margin)) }
+	r := reading{nodes: at(ToAdd), toRetract: at(ToRetract), toRemove: at(ToRemove)}
+	// If the nodes in sight are overloaded, those that were never seen are not taken to be empty.
+	if r.nodes <= f.current && r.nodes > f.current-f.unseen() {
+		r.nodes = plus(f.current, 1)
+		r.toRetract, r.toRemove = max(r.toRetract, r.nodes), max(r.toRemove, r.nodes)
+	}
+	r.toKeep = r.nodes
+	return r
+}
+
+// gauged is the reading of a level that asks for one more node while it is above its target.
+func gauged(f *facts, level, target float64) reading {
+	if level > target {
+		r := exactly(f.more(1))
+		r.level = level
+		return r
+	}
+	above := func(margin Margin) bool { return level*float64(whole) > target*float64(margin) }
+	return reading{toRetract: when(above(ToRetract), f.more(1)), toRemove: when(above(ToRemove), f.current)}
 }
 
 // need is a signal with its reading.
@@ -69,52 +101,74 @@ type need struct {
 	reading
 }
 
-func (e *evaluation) measureSignals() {
-	all := signals()
-	e.needs = make([]need, len(all))
-	for i, s := range all {
-		e.needs[i] = need{s, reading{detail: "no node answered"}}
-		if e.load.Answered > 0 {
-			e.needs[i].reading = s.measure(e)
-		}
+func (n *need) describeNow(f *facts) string {
+	if f.load.Answered == 0 {
+		return "no node answered"
 	}
+	return n.describe(f, &n.reading, present)
 }
 
-// more is the size with extra nodes. It counts from the ready ones, because
-// those that are asked for and not yet ready may be all that is needed.
-// A dead node is not on its way: cells and memory allow for it, and with no limit known, this must.
-func (e *evaluation) more(extra int) int {
-	return plus(min(e.serving()+when(!e.limitsKnown(), e.roll.dead), e.current), extra)
+func measureSignals(f *facts) []need {
+	all := signals()
+	needs := make([]need, len(all))
+	for i, s := range all {
+		if needs[i].signal = s; f.load.Answered > 0 {
+			needs[i].reading = s.measure(f)
+		}
+	}
+	return needs
+}
+
+// need returns a signal's need, which is empty for a reason that is no signal.
+func (f *facts) need(name Reason) *need {
+	for i := range f.needs {
+		if f.needs[i].name == name {
+			return &f.needs[i]
+		}
+	}
+	return &need{}
 }
 
 // largest returns the need, of those that more nodes could relieve, that is largest by a measure.
-func (e *evaluation) largest(by func(*need) int) (*need, int) {
-	best, most := &e.needs[0], 0
-	for i := range e.needs {
-		if n := &e.needs[i]; n.futile == "" && by(n) > most {
+func (f *facts) largest(by func(*need) int) (*need, int) {
+	best, most := &f.needs[0], 0
+	for i := range f.needs {
+		if n := &f.needs[i]; n.futile == 0 && by(n) > most {
 			best, most = n, by(n)
 		}
 	}
 	return best, most
 }
 
-func nodesNeeded(n *need) int { return n.nodes }
+// needed returns the largest need that more nodes could relieve.
+func (f *facts) needed() (*need, int) { return f.largest(func(n *need) int { return n.nodes }) }
 
-func (e *evaluation) need(name Reason) *need {
-	for i := range e.needs {
-		if e.needs[i].name == name {
-			return &e.needs[i]
-		}
-	}
-	return &need{}
+// harmed returns the largest such need that is urgent.
+func (f *facts) harmed() (*need, int) {
+	return f.largest(func(n *need) int { return when(n.urgent, n.nodes) })
 }
 
-// urgentNow reports whether an urgent signal fires at this poll.
-func (e *evaluation) urgentNow() bool {
-	for i := range e.needs {
-		if e.needs[i].urgent && e.needs[i].nodes > 0 {
-			return true
+// urgentNow reports whether an urgent signal fires at this poll, whether or not nodes would help.
+func (f *facts) urgentNow() bool {
+	return slices.ContainsFunc(f.needs, func(n need) bool { return n.urgent && n.nodes > 0 })
+}
+
+// futileNeed returns a need that more nodes would not relieve, or nil. One that fires now comes first.
+func (f *facts) futileNeed() *need {
+	var found *need
+	for i := range f.needs {
+		if n := &f.needs[i]; n.futile != 0 && (found == nil || found.nodes == 0 && n.nodes > 0) {
+			found = n
 		}
 	}
-	return false
+	return found
+}
+
+// tightest returns whichever of cells and memory has a known limit and is nearer its target.
+func (f *facts) tightest() *need {
+	cells, memory := f.need(ReasonCells), f.need(ReasonMemory)
+	if !f.Capacity.Cells.IsKnown() || f.Capacity.MemoryBytes.IsKnown() && memory.toRemove > cells.toRemove {
+		return memory
+	}
+	return cells
 }

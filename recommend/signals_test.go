@@ -43,7 +43,7 @@ func TestOneSheddingNodeInAHundredIsUrgentOnThatPoll(t *testing.T) {
 	l := newTimeline(t, 100, 100)
 	l.shed(57, true)
 	l.next("scale_up shedding 101!")
-	l.says("1 of 100 nodes is shedding and refusing new cells (node-57: memory); add 1 node, to make 101")
+	l.says("1 of 100 nodes is refusing new cells because memory is full (node-57).")
 	l.shed(3, true)
 	l.next("scale_up shedding 102!")
 }
@@ -54,7 +54,7 @@ func TestTheLargestNeedWinsAndTiesGoInOrder(t *testing.T) {
 	l.next("scale_up shedding 4!")
 	l.cells(1000)
 	l.next("scale_up cells 5!")
-	l.says("shedding")
+	l.says("refusing new cells")
 }
 
 func TestQueueingTakesHalfThePollsOfAFullWindowOnOneNode(t *testing.T) {
@@ -93,7 +93,7 @@ func TestMemoryIsSizedAgainstTheThreshold(t *testing.T) {
 	l.memory(561)
 	l.stays("hold stabilizing", 2*time.Minute)
 	l.next("scale_up memory 3")
-	l.says("1.1 GiB of memory is 70% of 2 nodes, above the 70% target for 2m; 3 nodes bring that to 47%")
+	l.says("Memory is at 70% of the shedding threshold across 2 nodes, which is above the 70% target. This began 2 minutes ago. With 3 nodes, that would be 47%.")
 }
 
 func TestWithNoThresholdMostNodesWithoutHeadroomAskForOneMore(t *testing.T) {
@@ -107,13 +107,13 @@ func TestWithNoThresholdMostNodesWithoutHeadroomAskForOneMore(t *testing.T) {
 }
 
 func TestANodeSilentForHalfTheWindowIsNoCapacity(t *testing.T) {
-	l := newTimeline(t, 3, 650)
+	l := newTimeline(t, 3, 500)
 	l.skip(10 * time.Minute)
-	l.cells(975)
+	l.cells(750)
 	l.silent[2] = true
 	l.stays("hold incomplete_data 3", 19*pollEvery+2*time.Minute)
 	l.next("scale_up cells 4")
-	l.says("98% of 2 nodes (not counting 1 silent)")
+	l.says("75% of 2 nodes (not counting 1 that cannot be seen)")
 }
 
 func TestAnAddedNodeThatNeverAnswersDoesNotAskForAnother(t *testing.T) {
@@ -195,7 +195,7 @@ func TestAPodThatLosesItsAddressIsNoCapacity(t *testing.T) {
 	l.nodes, l.workload.Ready = l.nodes[:2], 2
 	l.cells(950)
 	l.stays("scale_up cells 4", time.Hour)
-	l.says("95% of 2 nodes (not counting 1 silent)")
+	l.says("95% of 2 nodes (not counting 1 that cannot be seen)")
 }
 
 func TestWithNoLimitKnownADeadNodeDoesNotCancelUrgentAdvice(t *testing.T) {

@@ -1,9 +1,10 @@
 package recommend
 
 import (
+	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
 
 // State is what the policy remembers of one fleet. The zero State is a fresh
@@ -12,47 +13,33 @@ import (
 // As JSON it holds what must survive a restart: open advice and cooldowns.
 // Windows are left out, and start again at the next poll.
 type State struct {
-	durable
-	windows
-	diagnosis diagnosis
+	assessing  assessMemory
+	diagnosing findings.Memory
+	deciding   decideMemory
+	// upEvidence is a clause, in the past tense, for what last confirmed the open advice up.
+	upEvidence string
 }
 
-// durable is the part of a State that survives a restart or a gap.
-type durable struct {
-	// seen is the time of the last poll, and size the fleet's size then.
-	seen time.Time
-	size poller.Optional[int]
-
-	addition addition
-	removal  removal
-	holding  identity
-
-	change change
-	// lastNeeded is the scale-down window's peak at the last poll, and
-	// beforeRemoval what it was at each recent removal.
-	lastNeeded    int
-	beforeRemoval peak
-	undone        undone
-	reliefs       []relief
-	// refilled is true once a fleet with no idle eviction has had its one addition.
-	refilled bool
-	denial   denial
-}
-
-// windows is the part of a State that only an unbroken run of polls can vouch for.
-type windows struct {
-	started time.Time
-	basis   basis
-	members []member
-	ready   int
-	// upPolls and downPolls count the polls in each window.
-	upPolls, downPolls tally
-	// blindPolls counts the polls in a row for which the list of nodes was in doubt.
-	blindPolls int
-	// absentSince is since when fewer nodes have been listed than are desired.
-	absentSince time.Time
-	// seenWhole is true once there has been a poll that every node answered.
-	seenWhole bool
-	excess    excess
-	calm      calm
+// at returns the state as it stands at a time. If the clock has stepped back,
+// the remembered times move with it, so that cooldowns keep their length.
+func (s State) at(now time.Time) State {
+	by := now.Sub(s.assessing.seen)
+	if s.assessing.seen.IsZero() || by >= 0 {
+		return s
+	}
+	a, d := &s.assessing, &s.deciding
+	times := []*time.Time{
+		&a.change.at, &a.change.grewAt, &a.change.addedAt, &a.change.readyAt, &a.change.removedAt, &a.change.undoneAt,
+		&d.open.up.confirmedAt, &d.open.down.steppedAt, &d.denial.since, &d.denial.last, &d.hidden.disturbedAt,
+	}
+	a.trials, d.hidden.needed = slices.Clone(a.trials), d.hidden.needed.Shifted(by)
+	for i := range a.trials {
+		times = append(times, &a.trials[i].firingSince, &a.trials[i].firedAt)
+	}
+	for _, t := range times {
+		if !t.IsZero() {
+			*t = t.Add(by)
+		}
+	}
+	return s
 }

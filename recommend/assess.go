@@ -1,0 +1,160 @@
+package recommend
+
+import (
+	"math"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+)
+
+// facts is an [Assessment] with the detail that the later stages need. They only read it.
+type facts struct {
+	poll
+	Assessment
+
+	// The last poll was at lastPoll, and gap says whether polls were missed since.
+	lastPoll time.Time
+	gap      gap
+	// watch is what the present unbroken run of polls has shown.
+	watch watch
+	load  Load
+	// targets are those in force. rebased is true if they, or a limit, changed at this poll.
+	targets          Targets
+	rebased, tighter bool
+	idleEvictionOff  bool
+
+	// current is the Size or, while that is unknown, the nodes listed.
+	current int
+	resize  resize
+	change  change
+	roll    roster.Roll
+	// absent nodes are part of the size, and are not listed.
+	absent int
+	pause  pause
+	drains drains
+
+	needs []need
+	// doubted has the bit 1<<i set if this poll raised doubts[i].
+	doubted uint
+}
+
+// assessMemory is what assess remembers. All but its watch survives a restart.
+type assessMemory struct {
+	// seen is the time of the last poll, and size the last size known.
+	seen   time.Time
+	size   poller.Optional[int]
+	change change
+	// baseline is the memory that the newest process used before it held cells.
+	baseline uint64
+	trials   []trial
+	// refilled is true once a fleet with no idle eviction has had its one addition.
+	refilled bool
+	watch    watch
+}
+
+// watch is what only an unbroken run of polls can vouch for.
+type watch struct {
+	since  time.Time
+	basis  basis
+	roster roster.Roster
+	// ready is the nodes in service at the last poll.
+	ready int
+	// blindPolls counts the polls in a row for which the list of nodes was in doubt.
+	blindPolls int
+	// absentSince is since when fewer nodes have been listed than the fleet has.
+	absentSince time.Time
+	// seenWhole is true once there has been a poll that every node answered.
+	seenWhole bool
+}
+
+// assess works out what a poll shows. Each step reads only the facts above it.
+func assess(m assessMemory, p poll, asked request) (assessMemory, *facts) {
+	f := &facts{poll: p, lastPoll: m.seen, load: p.obs.Load(), idleEvictionOff: idleEvictionOff(p.obs)}
+	f.targets = targetsInForce(f)
+	if f.gap = gapBefore(&p, &m); f.gap != noGap {
+		m.watch = watch{since: p.Now} // Nothing is known of a fleet while nobody was watching it.
+	}
+	m.seen = p.Now
+	m.watch.basis, f.rebased, f.tighter = m.watch.basis.next(f)
+
+	// How large is the fleet, and who is in it?
+	f.Size, f.current = sizeOf(f, m.size)
+	f.resize = resizeOf(f, m.size, m.change, asked)
+	if f.obs.Stale == "" || f.obs.Workload != nil {
+		m.size = f.Size.Else(m.size)
+	}
+	m.change = m.change.after(f, &m.watch, asked)
+	m.watch, f.roll, f.absent = m.watch.next(f, m.change.awaited)
+	f.watch = m.watch
+	m.change = m.change.withJoiners(f)
+	f.change = m.change
+	f.pause = pauseOf(f)
+
+	// What does it carry, and what can it carry?
+	m.baseline = measureBaseline(f, m.baseline)
+	f.Capacity = capacityOf(f)
+	f.Movable = movableOf(f, m.baseline)
+	f.Harm = Harm{Shedding: f.roll.Shedding, Queueing: f.load.Queueing, Slow: isSlow(f)}
+	f.drains = drainsOf(f)
+
+	// How many nodes does that take, and would more of them help?
+	m.refilled = isRefilled(f, m.refilled, asked)
+	f.needs = measureSignals(f)
+	m.trials = nextTrials(f, m.trials, m.refilled)
+	f.needs = withVerdicts(f, m.trials)
+	f.needs = withoutIdleCells(f, m.refilled)
+
+	f.doubted, f.Doubts = doubtsOf(f)
+	return m, f
+}
+
+// gap is a break in the run of polls.
+type gap int
+
+const (
+	noGap gap = iota
+	// briefGap is a restart of the exporter, across which open advice down is still trusted.
+	briefGap
+	// longGap is a longer restart, a suspended process or a stepped clock.
+	longGap
+)
+
+// longestRestart is the longest restart that is a briefGap.
+const longestRestart = time.Hour
+
+func gapBefore(p *poll, m *assessMemory) gap {
+	elapsed, interval := p.Now.Sub(m.seen), p.settings.PollInterval
+	restarted := m.watch.since.IsZero()
+	switch {
+	case restarted && elapsed <= longestRestart:
+		return briefGap
+	// Two missed polls, and a second for a busy host's scheduler.
+	case restarted, elapsed < 0, interval > 0 && elapsed > interval*5/2+time.Second:
+		return longGap
+	}
+	return noGap
+}
+
+// basis is what needs are counted against. Counts on different bases do not compare.
+type basis struct {
+	targets            Targets
+	minimum            int
+	cellCap, threshold poller.Optional[uint64]
+}
+
+// next returns this poll's basis, whether it differs, and whether a node now carries less.
+func (b basis) next(f *facts) (now basis, changed, tighter bool) {
+	if f.load.Nodes == 0 {
+		return b, false, false
+	}
+	now = basis{f.targets, f.settings.MinReplicas, f.load.CellCap, f.load.Threshold}
+	if b == now || b == (basis{}) {
+		return now, false, false
+	}
+	room := func(limit poller.Optional[uint64], target Percent) uint64 {
+		return share(limit.Or(math.MaxUint64), target, ToAdd)
+	}
+	return now, true, room(now.cellCap, now.targets.Cells) < room(b.cellCap, b.targets.Cells) ||
+		room(now.threshold, now.targets.Memory) < room(b.threshold, b.targets.Memory)
+}

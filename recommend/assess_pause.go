@@ -1,0 +1,68 @@
+package recommend
+
+import (
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+)
+
+// pause is a rollout, or a phase of the fleet's owner, that holds advice both ways. The zero pause is none.
+type pause int
+
+const (
+	// Outside Kubernetes, a rollout can only be guessed from nodes that drain, or swap their cells.
+	draining pause = iota + 1
+	swapping
+	// rollingOut is one that the workload or its owner reports.
+	rollingOut
+	// inIncident is a phase that operators report in the very incidents that need nodes.
+	inIncident
+	notReady
+)
+
+func pauseOf(f *facts) pause {
+	w := f.obs.Workload
+	switch {
+	case w == nil && f.count(roster.IsDraining) > 0:
+		return draining
+	case w == nil && f.count(isSwapping) > 0:
+		return swapping
+	case w == nil:
+		return 0
+	case w.Rollout != "" || w.Phase == PhaseRollingOut || w.Phase == PhaseRecreating:
+		return rollingOut
+	case w.Phase == PhasePending || w.Phase == PhaseDegraded:
+		return inIncident
+	case w.Phase != "" && w.Phase != PhaseReady:
+		return notReady
+	}
+	return 0
+}
+
+func isSwapping(s *poller.State) bool { return s.Swapping.Or(0) > 0 }
+
+// reason is that of the hold, or "" with no pause.
+func (p pause) reason() Reason {
+	switch p {
+	case draining, swapping, rollingOut:
+		return ReasonRollout
+	case inIncident, notReady:
+		return ReasonNotReady
+	}
+	return ""
+}
+
+// withdrawsAdviceUp is false for a guess, which a proxy's habits could cause, and in an incident.
+func (p pause) withdrawsAdviceUp() bool { return p == rollingOut || p == notReady }
+
+func describePause(f *facts) string {
+	switch w := f.obs.Workload; {
+	case f.pause == draining || f.pause == 0:
+		return f.someNodesAre(f.count(roster.IsDraining), present) + " draining"
+	case f.pause == swapping:
+		return f.someNodesAre(f.count(isSwapping), present) + " moving cells to a new deployment"
+	case w.Rollout != "":
+		return "a rollout is running (" + w.Rollout + ")"
+	default:
+		return "the fleet's owner reports the phase " + string(w.Phase)
+	}
+}

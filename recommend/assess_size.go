@@ -1,0 +1,202 @@
+package recommend
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+)
+
+// sizeOf returns the fleet's size, and the count to show while that is unknown.
+func sizeOf(f *facts, lastKnown poller.Optional[int]) (size poller.Optional[int], current int) {
+	current = f.obs.Size()
+	switch {
+	case f.obs.Workload != nil, f.obs.Stale == "" && current > 0:
+		return poller.Known(current), current
+	case f.obs.Stale != "" && lastKnown.IsKnown():
+		// The list may be partial, so it shows only that the fleet has at least these nodes.
+		current = max(current, lastKnown.Or(0))
+		return poller.Known(current), current
+	}
+	return size, current
+}
+
+// stopped reports whether the workload is scaled to zero.
+func (f *facts) stopped() bool { return f.obs.Workload != nil && f.current == 0 }
+
+// request is what was being asked of people before this poll. It tells an answer from a change that we did not cause.
+type request struct {
+	// size is that of the open advice up, or 0.
+	size   int
+	urgent bool
+	// forLoad is true if load asked for nodes, whether or not that had become advice.
+	forLoad bool
+}
+
+// resize is the change of size that a poll shows, if any.
+type resize struct {
+	Resize
+	kind resizeKind
+}
+
+type resizeKind int
+
+const (
+	unchanged resizeKind = iota
+	added
+	// returned is growth back to a size that the fleet lately had, as when a node
+	// drops out of the list for a while. It brings no new capacity, so it answers no advice.
+	returned
+	removed
+)
+
+// recentChange is how long a removal may be undone by a return, or be blamed for an urgent addition.
+const recentChange = time.Hour
+
+func resizeOf(f *facts, lastKnown poller.Optional[int], c change, asked request) resize {
+	from, known := lastKnown.Get()
+	partial := f.obs.Workload == nil && f.obs.Stale != ""
+	if !known || !f.Size.IsKnown() || partial || from == f.current {
+		return resize{}
+	}
+	r := resize{Resize{from, f.current}, added}
+	// Following advice to undo a removal is an addition, but only once for each size.
+	answers := asked.size > 0 && r.To >= f.settings.Bound(asked.size, from) && (r.To > c.addedTo || !f.Within(c.addedAt, recentChange))
+	switch {
+	case r.To < from:
+		r.kind = removed
+	case r.To <= c.removedFrom && f.Within(c.removedAt, recentChange) && !answers:
+		r.kind = returned
+	}
+	return r
+}
+
+// change is what is remembered of the fleet's changes of size. Cooldowns run
+// from it and not from advice, because nobody may act on advice.
+type change struct {
+	// at is the last change, and grewAt the last one upward.
+	at, grewAt time.Time
+	// awaited is the ready count that will complete the growth, or 0 once it is complete.
+	// joiners is how many nodes it brings, or 0 if that is not known.
+	awaited, joiners int
+
+	// The last addition was at addedAt, and its nodes were all serving at readyAt.
+	addedAt, readyAt time.Time
+	addedTo          int
+	cooldown         upCooldown
+
+	// removedFrom is the largest size before the recent removals, of which the last was at removedAt.
+	removedAt   time.Time
+	removedFrom int
+	// At undoneAt, a removal had to be undone in a hurry, which made the size undoneTo.
+	undoneAt time.Time
+	undoneTo int
+}
+
+// upCooldown is when the wait after an addition starts.
+type upCooldown int
+
+const (
+	// fromReady follows our advice: the new nodes get their chance before we ask for more.
+	fromReady upCooldown = iota
+	// fromChange follows an addition that we did not ask for.
+	fromChange
+	// noCooldown follows one that we did not ask for, made while an overload was already showing.
+	noCooldown
+)
+
+// after takes in this poll's change of size. w is the watch before the poll.
+func (c change) after(f *facts, w *watch, asked request) change {
+	r := f.resize
+	if r.kind == unchanged {
+		return c
+	}
+	c.at = f.Now
+	if r.kind == removed {
+		c.awaited = max(c.awaited-(r.From-r.To), 0)
+		c.removedFrom = max(when(f.Within(c.removedAt, recentChange), c.removedFrom), r.From)
+		c.removedAt = f.Now
+		return c
+	}
+
+	// A node that was already down is not one of those awaited.
+	ready := r.From
+	if len(w.roster.Members) > 0 {
+		ready = min(max(w.ready, c.awaited), r.From)
+	}
+	c.grewAt, c.joiners, c.awaited = f.Now, when(c.awaited == 0, r.To-r.From), ready+r.To-r.From
+	if asked.urgent && f.Within(c.removedAt, recentChange) {
+		c.undoneAt, c.undoneTo = f.Now, r.To
+	}
+	if r.kind == returned {
+		return c
+	}
+	c.addedAt, c.readyAt, c.addedTo = f.Now, time.Time{}, r.To
+	switch {
+	case asked.size > 0:
+		c.cooldown = fromReady
+	case asked.forLoad:
+		c.cooldown = noCooldown
+	default:
+		c.cooldown = fromChange
+	}
+	return c
+}
+
+// withJoiners follows the new nodes into service.
+func (c change) withJoiners(f *facts) change {
+	if c.awaited > 0 && c.joiners > 0 && readyJoiners(f, c.grewAt) >= c.joiners {
+		c.awaited = 0 // An older node that fails meanwhile is not theirs to wait for.
+	}
+	if !c.addedAt.IsZero() && c.readyAt.IsZero() && f.serving() >= c.awaited {
+		c.readyAt = f.Now
+	}
+	if f.load.Ready >= c.awaited {
+		c.awaited = 0
+	}
+	return c
+}
+
+func readyJoiners(f *facts, grewAt time.Time) (ready int) {
+	for node, m := range f.members() {
+		isReady := f.obs.Workload == nil && node.State != nil || node.Pod != nil && node.Pod.Ready
+		if isReady && m.Added && !m.Joined.Before(grewAt) && m.Joined.After(f.watch.since) {
+			ready++
+		}
+	}
+	return ready
+}
+
+// upCooldownEnds returns when another addition may be advised.
+func (f *facts) upCooldownEnds() time.Time {
+	c := &f.change
+	start := c.addedAt
+	switch {
+	case c.addedAt.IsZero() || c.cooldown == noCooldown:
+		return time.Time{}
+	case c.cooldown == fromReady:
+		start = c.addedAt.Add(roster.LongestBoot)
+		if !c.readyAt.IsZero() && c.readyAt.Before(start) {
+			start = c.readyAt
+		}
+	}
+	return start.Add(f.settings.ScaleUp.Cooldown)
+}
+
+// inUpCooldown reports whether an addition is too recent for another.
+func (f *facts) inUpCooldown() bool { return f.Now.Before(f.upCooldownEnds()) }
+
+// inDownCooldown reports whether a change is too recent for a removal.
+func (f *facts) inDownCooldown() bool {
+	return f.inUpCooldown() || f.Within(f.change.at, f.settings.ScaleDown.Cooldown)
+}
+
+// keptAfterUndoing is how long a size is kept after a removal had to be undone in a
+// hurry. Without it, a fault that returns a little less often than the scale-down
+// window would have a node added and removed all day.
+const keptAfterUndoing = 6 * time.Hour
+
+// undoneSize is the size that a recent removal had to be undone to, or 0.
+func (f *facts) undoneSize() int {
+	return when(f.Within(f.change.undoneAt, keptAfterUndoing), f.change.undoneTo)
+}

@@ -1,0 +1,214 @@
+package recommend
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
+)
+
+// removal is open advice down; the zero removal is none.
+type removal struct {
+	identity
+	size int
+	// A planned removal may cover several nodes. steppedAt is when the last of them went.
+	planned   bool
+	steppedAt time.Time
+}
+
+// advisesDown reports whether open advice down can be given at this poll.
+func (s *situation) advisesDown(r *removal) bool {
+	return r.size > 0 && s.load.Answered > 0 && s.watch.seenWhole && s.watch.blindPolls == 0 && s.pause == 0 &&
+		!s.need(ReasonLatency).unreadable
+}
+
+// mayRemove reports whether nothing forbids a removal, and nothing has for a whole scale-down window.
+func (s *situation) mayRemove(up *addition) bool {
+	return !s.once && !s.stopped() && up.size == 0 && !s.inDownCooldown() &&
+		s.doubted == 0 && !s.calm.doubted() && len(s.forbidding) == 0 &&
+		s.Lasted(s.calm.since, s.settings.ScaleDown.Window)
+}
+
+// smallestSafeSize is the size that all the load we know of would fit on with a margin. It ignores
+// the maximum: a fleet above that comes down by the same rules as any other.
+func (s *situation) smallestSafeSize() int {
+	_, ahead := s.largest(func(n *need) int { return when(n.kind == foreseen, n.toRemove) })
+	return max(s.minimum(), ahead, s.calm.needed.Value(), s.hidden.needed.Value(), s.undoneSize())
+}
+
+// sizeToAdvise takes one node. Only a plan removes several under one approval.
+func (s *situation) sizeToAdvise() int {
+	return max(s.smallestSafeSize(), when(!s.planned(), s.current-1))
+}
+
+// nodesForOtherLimits is the fewest nodes that leave room in the limits that never ask for a node.
+func (f *facts) nodesForOtherLimits() int {
+	sizing := f.Capacity.Size(f.Movable, f.targets, ToRemove)
+	return max(sizing.CPU, sizing.Descriptors)
+}
+
+// nodesToRemove is the fewest nodes that this poll's load would fit on with a margin.
+func (f *facts) nodesToRemove() int {
+	needed := f.nodesForOtherLimits()
+	for i := range f.needs {
+		needed = max(needed, when(f.needs[i].kind != foreseen, f.needs[i].toRemove))
+	}
+	return needed
+}
+
+// calm is the record of the scale-down window.
+type calm struct {
+	// since is the first poll, or the last change of size or targets.
+	since time.Time
+	// seenAt[i] is when doubts[i] last showed, while it still stands. It is nil while none does.
+	seenAt *[len(doubts)]time.Time
+	// needed is the most nodes that the load needed within the window, and lastNeeded
+	// its value at the last poll, which outlasts a restart.
+	needed     window.Peak
+	lastNeeded int
+}
+
+func (c *calm) doubted() bool { return c.seenAt != nil }
+
+func (c calm) next(f *facts, open *removal) calm {
+	span := f.settings.ScaleDown.Window
+	if f.gap != noGap {
+		c = calm{}
+	}
+	if c.since.IsZero() || f.rebased || f.resize.kind != unchanged {
+		c.since = f.Now
+	}
+	if f.doubted != 0 || c.doubted() {
+		c.seenAt = standingDoubts(f, c.seenAt, takingPlannedStep(f, open))
+	}
+	c.needed = c.needed.Next(f.nodesToRemove(), f.Now, span)
+	c.lastNeeded = c.needed.Value()
+	return c
+}
+
+func standingDoubts(f *facts, before *[len(doubts)]time.Time, stepping bool) *[len(doubts)]time.Time {
+	var seenAt [len(doubts)]time.Time
+	for i := range doubts {
+		switch d := &doubts[i]; {
+		case f.doubted&(1<<i) != 0 && !d.fleeting && (!stepping || !d.comesWithRemoval):
+			seenAt[i] = f.Now
+		// However short the window, one clean poll is not enough to clear a doubt.
+		case before != nil && (f.Within(before[i], f.settings.ScaleDown.Window) || before[i].Equal(f.lastPoll)):
+			seenAt[i] = before[i]
+		}
+	}
+	if seenAt == [len(doubts)]time.Time{} {
+		return nil
+	}
+	return new(seenAt)
+}
+
+// takingPlannedStep reports whether a drain, a departure and the owner's passing
+// phase are those of a planned removal that has more nodes to go.
+func takingPlannedStep(f *facts, r *removal) bool {
+	justStepped := f.resize.kind == removed || f.Within(r.steppedAt, f.settings.ScaleDown.Cooldown)
+	switch {
+	case !r.planned:
+		return false
+	case f.obs.Workload != nil:
+		return justStepped && f.pause != rollingOut
+	case f.pause == 0:
+		return justStepped
+	}
+	// Outside Kubernetes the drain comes first, and the change of size after it.
+	return f.count(roster.IsDraining) == 1 && f.current-1 > r.size
+}
+
+// hiddenLoad remembers the load from before a removal, a restart, a drain or a
+// rollout. Each leaves cells dormant until their next request, so load dips, and then returns.
+type hiddenLoad struct {
+	// needed is the most nodes that were needed before any of the recent ones.
+	needed window.Peak
+	// A run of restarts last showed at disturbedAt, and beforeRun were needed before it began.
+	disturbedAt time.Time
+	beforeRun   int
+}
+
+const (
+	// cellsReturnWithin is how long hidden load is expected back for.
+	cellsReturnWithin = time.Hour
+	// Restarts that are closer together than sameRun are one run, and hide the same load.
+	sameRun = 30 * time.Minute
+)
+
+// next takes in a poll. neededBefore is the scale-down window's peak up to the poll before it.
+func (h hiddenLoad) next(f *facts, neededBefore int) hiddenLoad {
+	h.needed = h.needed.At(f.Now, cellsReturnWithin)
+	switch {
+	case f.resize.kind == removed:
+		h = hiddenLoad{needed: h.needed.Next(neededBefore, f.Now, cellsReturnWithin)}
+	case mayHideLoad(f):
+		h.beforeRun = max(neededBefore, when(f.Within(h.disturbedAt, sameRun), h.beforeRun))
+		h.disturbedAt, h.needed = f.Now, h.needed.Next(h.beforeRun, f.Now, cellsReturnWithin)
+	}
+	if f.tighter && h.needed.Value() > 0 {
+		// The hidden load was counted in larger nodes, so it may need all that there are.
+		h.needed = h.needed.Next(f.current, f.Now, cellsReturnWithin)
+	}
+	return h
+}
+
+// mayHideLoad includes a short break in our own polls, since nodes may have restarted during it.
+func mayHideLoad(f *facts) bool {
+	unwatched := f.gap != noGap && f.Within(f.lastPoll, cellsReturnWithin)
+	return unwatched || f.roll.Restarted+f.roll.Left+f.roll.Gaps > 0 || f.pause.reason() == ReasonRollout || f.count(roster.IsDraining) > 0
+}
+
+// safeSize is one below the present size if a removal is proved safe now, and otherwise the present size.
+func (d *decision) safeSize() int {
+	if d.mayRemove(&d.open.up) && d.smallestSafeSize() < d.current {
+		return d.current - 1
+	}
+	return d.current
+}
+
+// roomToSpare reports whether cells and memory, as they are now, would fit on one node fewer.
+func (f *facts) roomToSpare() bool {
+	_, needed := f.largest(func(n *need) int { return when(n.kind != symptom, n.toRemove) })
+	return f.Capacity.Known() && f.load.Answered > 0 && max(needed, f.minimum()) < f.current
+}
+
+// doubtsNow returns the codes of all that forbids a removal now.
+func (d *decision) doubtsNow() []Doubt {
+	codes := []Doubt{}
+	if d.action == ScaleDown {
+		return codes
+	}
+	for i := range doubts {
+		if d.stands(i) {
+			codes = withDoubt(codes, doubts[i].code)
+		}
+	}
+	for _, code := range d.forbidding {
+		codes = withDoubt(codes, code)
+	}
+	if d.roomToSpare() && d.nodesToRemove() >= d.current {
+		codes = append(codes, DoubtWouldNotFit)
+	}
+	if d.roomToSpare() && d.hidden.needed.Value() >= d.current {
+		codes = append(codes, DoubtHiddenLoad)
+	}
+	return codes
+}
+
+// shows reports whether doubts[i] shows at this poll, and stands whether it does or did within the window.
+func (s *situation) shows(i int) bool { return s.doubted&(1<<i) != 0 }
+func (s *situation) stands(i int) bool {
+	return s.shows(i) || s.calm.doubted() && !s.calm.seenAt[i].IsZero()
+}
+
+// doubtFor returns the index of the doubt that gives a hold its reason, or -1. One that shows now comes first.
+func (s *situation) doubtFor(hold Reason) int {
+	found := -1
+	for i := range doubts {
+		if doubts[i].hold == hold && s.stands(i) && (found < 0 || s.shows(i) && !s.shows(found)) {
+			found = i
+		}
+	}
+	return found
+}

@@ -1,0 +1,133 @@
+package recommend
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
+)
+
+// addition is open advice up; the zero addition is none. Its size may be above the maximum.
+type addition struct {
+	identity
+	size   int
+	reason Reason
+	// confirmedAt is the last poll at which its reason asked for this size.
+	confirmedAt time.Time
+	// urgentAt is the last poll that showed harm, until a scale-down window has been calm.
+	urgentAt time.Time
+	// recent is the most that was needed, with a margin, in the last scale-down window.
+	recent window.Peak
+}
+
+func (a *addition) urgent() bool { return !a.urgentAt.IsZero() }
+
+// advisesUp reports whether open advice up can be given at this poll.
+func (s *situation) advisesUp(a *addition) bool {
+	return a.size > 0 && s.settings.Bound(a.size, s.current) > s.current && s.load.Answered > 0 && s.Size.IsKnown()
+}
+
+// minimum is the fewest nodes that this fleet may have.
+func (f *facts) minimum() int { return f.settings.Bound(0, f.current) }
+
+// excess times the scale-up window: a need for more nodes than there are.
+type excess struct {
+	since, last time.Time
+	most        int
+}
+
+// next lets only a poll that saw the whole fleet end an excess. Load that is out of sight is unknown, not gone.
+func (x excess) next(f *facts) excess {
+	if f.gap != noGap || f.resize.kind == added && f.change.cooldown != noCooldown {
+		x = excess{}
+	}
+	if _, needed := f.needed(); needed > f.current {
+		return excess{f.Streak(x.since, true), f.Now, max(x.most, needed)}
+	}
+	hidden := f.partlyHidden() || firstUnreadable(f) != nil || f.roll.Joined+f.roll.Left > 0
+	if hidden && f.Within(x.last, max(f.settings.ScaleUp.Window, 4*f.settings.PollInterval)) {
+		return x
+	}
+	return excess{}
+}
+
+// ripeNeed is a need that may become advice at this poll.
+type ripeNeed struct {
+	reason Reason
+	size   int
+	urgent bool
+}
+
+func (s *situation) ripeNeed() (r ripeNeed) {
+	if s.stopped() || s.load.Answered == 0 || !s.Size.IsKnown() {
+		return r
+	}
+	if !s.inUpCooldown() {
+		_, harmed := s.harmed()
+		r.urgent = harmed > s.current
+		all := r.urgent || s.Lasted(s.excess.since, s.settings.ScaleUp.Window)
+		n, size := s.largest(func(n *need) int { return when(all || n.immediate(), n.nodes) })
+		r.reason, r.size = n.name, size
+	}
+	if least := s.minimum(); least > r.size {
+		r.reason, r.size = ReasonBelowMinimum, least
+	}
+	return r
+}
+
+// longestDenial is how long a rollout or a phase may keep a need from becoming advice.
+const longestDenial = 30 * time.Minute
+
+// denial follows a need that a pause is holding back.
+type denial struct {
+	since, last time.Time
+	// ripe is true once the need would have been advice.
+	ripe bool
+}
+
+func (d denial) next(s *situation) denial {
+	_, needed := s.needed()
+	switch {
+	case s.pause == 0 && s.load.Answered > 0:
+		return denial{}
+	case max(needed, s.minimum()) > s.current:
+		return denial{s.Streak(d.since, true), s.Now, d.ripe || s.ripeNeed().size > s.current}
+	case !s.Within(d.last, s.settings.ScaleDown.Window):
+		return denial{}
+	}
+	return d
+}
+
+// paused reports whether a pause still holds advice up. It gives way at the last poll before its time is up.
+func (s *situation) paused() bool {
+	return s.pause != 0 && !s.Lasted(s.denial.since, longestDenial-min(s.settings.PollInterval, time.Minute))
+}
+
+// beyondMaximum returns a need that is above the maximum, or else 0.
+func (d *decision) beyondMaximum() int {
+	maximum := d.settings.MaxReplicas
+	if maximum > 0 && d.open.up.size > maximum {
+		return d.open.up.size
+	}
+	// A cooldown keeps advice from opening, but at the maximum it is not what stands in the way.
+	_, needed := d.needed()
+	ripe := d.urgentNow() || d.Lasted(d.excess.since, d.settings.ScaleUp.Window)
+	return when(maximum > 0 && d.current >= maximum && needed > d.current && ripe && d.inUpCooldown(), needed)
+}
+
+// blockedBy says what stands in the way of needed capacity, or returns "".
+func (d *decision) blockedBy() BlockedReason {
+	switch w := d.obs.Workload; {
+	case d.stopped():
+		return ""
+	case d.beyondMaximum() > 0:
+		return BlockedAtMaximum
+	case d.action == Hold && d.reason == d.pause.reason() && d.denial.ripe:
+		return BlockedReason(d.reason)
+	case d.action == ScaleUp && w != nil && w.Obstacle != nil:
+		return w.Obstacle.Reason
+	case d.change.awaited > 0 && d.Lasted(d.change.grewAt, roster.LongestBoot):
+		return BlockedJoinerUnready
+	}
+	return ""
+}

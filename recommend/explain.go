@@ -1,0 +1,195 @@
+package recommend
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+)
+
+// explain puts a decision into words. It remembers the evidence for open advice
+// up, which may have passed by the time that a person reads it.
+func explain(upEvidence string, d *decision, found []findings.Finding) (string, Recommendation) {
+	if up := &d.open.up; up.size == 0 {
+		upEvidence = ""
+	} else if up.confirmedAt.Equal(d.Now) {
+		upEvidence = d.describeReason(past)
+	}
+	e := explanation{d, upEvidence}
+
+	r := Recommendation{
+		ID: d.id, Since: d.since.UTC().Truncate(time.Second),
+		Namespace: d.settings.Namespace, Fleet: d.settings.Fleet,
+		Action: d.action, Reason: d.reason, Urgent: d.urgent(), Current: d.current,
+		Headline: e.headline(), Summary: e.summary(), Blocked: e.blocked(),
+		Doubts: d.doubtsNow(), SafeSize: d.safeSize(),
+		Signals:    make([]Signal, len(d.needs)),
+		Assessment: d.Assessment, Load: d.load, Targets: d.targets,
+	}
+	for _, code := range d.forbidding {
+		r.Assessment.Doubts = withDoubt(r.Assessment.Doubts, code)
+	}
+	r.Findings, r.Muted = publish(found, d.settings.MutedFindings)
+	if d.resize.kind != unchanged {
+		r.Resized = new(d.resize.Resize)
+	}
+	if d.load.Answered > 0 && d.Size.IsKnown() {
+		r.Recommended = poller.Known(d.size)
+	}
+	if d.action == ScaleDown {
+		r.Removes = d.nextRemoved()
+	}
+	for i := range d.needs {
+		n := &d.needs[i]
+		r.Signals[i] = Signal{Name: n.name, Detail: n.describeNow(d.facts)}
+		if n.nodes > 0 {
+			r.Signals[i].Required = poller.Known(n.nodes)
+			r.Required = poller.Known(max(r.Required.Or(0), n.nodes))
+		}
+	}
+	return upEvidence, r
+}
+
+// explanation is a decision, with the words that were remembered for it.
+type explanation struct {
+	*decision
+	upEvidence string
+}
+
+func (e explanation) headline() string {
+	switch {
+	case e.action == ScaleUp && e.urgent():
+		return fmt.Sprintf("Add %s now: %d → %d", words.Nodes(e.size-e.current), e.current, e.size)
+	case e.action == ScaleUp:
+		return fmt.Sprintf("Add %s: %d → %d", words.Nodes(e.size-e.current), e.current, e.size)
+	case e.action == ScaleDown && e.current-e.size > 1:
+		return fmt.Sprintf("Remove %s, one at a time: %d → %d", words.Nodes(e.current-e.size), e.current, e.size)
+	case e.action == ScaleDown:
+		return fmt.Sprintf("Remove 1 node: %d → %d", e.current, e.size)
+	}
+	return e.holdHeadline()
+}
+
+func (e explanation) summary() string {
+	var clauses []string
+	switch e.action {
+	case ScaleUp:
+		clauses = e.whyUp()
+	case ScaleDown:
+		clauses = e.whyDown()
+	default:
+		clauses = e.whyHold()
+	}
+	if e.settings.Strategy == Planned && !e.planned() && e.load.Answered > 0 {
+		clauses = append(clauses, e.need(ReasonForecast).describeNow(e.facts))
+	}
+	if e.once {
+		clauses = append(clauses, "this is from one poll, which cannot tell a spike from a trend, and never advises down")
+	}
+	return words.Sentences(clauses...)
+}
+
+func (e explanation) whyUp() []string {
+	up := &e.open.up
+	clauses := e.evidenceForUp()
+	n := e.need(up.reason)
+	if up.confirmedAt.Equal(e.Now) {
+		clauses = append(clauses, e.outcome(n, e.size))
+	}
+	if e.size < up.size {
+		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.size), e.size))
+	}
+	if n.kind == spreading && e.idleEvictionOff {
+		clauses = append(clauses, idleEvictionIsOff, "turning it on may be enough, with no new node")
+	}
+	if e.obs.Stale != "" {
+		clauses = append(clauses, describeBlindness(e.facts), fmt.Sprintf("check that the fleet still has %s", words.Nodes(e.current)))
+	}
+	return clauses
+}
+
+const idleEvictionIsOff = "idle eviction (CELLD_IDLE_EVICT_S) is off, so every cell ever touched stays resident"
+
+// evidenceForUp says why advice up is open. Where that has passed, it says what was so then, and what is so now.
+func (e explanation) evidenceForUp() []string {
+	up := &e.open.up
+	if !up.confirmedAt.Equal(e.Now) {
+		return []string{
+			words.Time(e.Now.Sub(up.confirmedAt)) + " ago, " + e.upEvidence,
+			"now, " + e.describeReason(present),
+			"the advice stands until fewer nodes have been enough for " + words.Time(e.settings.ScaleDown.Window),
+		}
+	}
+	var clauses []string
+	n := e.need(up.reason)
+	if harm, nodes := e.harmed(); nodes > 0 && !n.urgent {
+		clauses = append(clauses, harm.describeNow(e.facts))
+	}
+	clauses = append(clauses, e.describeReason(present))
+	if n.kind != foreseen && n.nodes > 0 && e.Lasted(e.excess.since, time.Second) {
+		clauses = append(clauses, "this began "+words.Time(e.Now.Sub(e.excess.since))+" ago")
+	}
+	return clauses
+}
+
+// describeReason describes the signal that advice up is open for.
+func (d *decision) describeReason(t tense) string {
+	n := d.need(d.open.up.reason)
+	if n.describe == nil || d.load.Answered == 0 {
+		return fmt.Sprintf("the fleet %s %s, and its minimum %s %d", t.pick("has", "had"), words.Nodes(d.current), t.are(1), d.minimum())
+	}
+	return n.describe(d.facts, &n.reading, t)
+}
+
+func (e explanation) whyDown() []string {
+	down, n := &e.open.down, e.tightest()
+	var clauses []string
+	if e.reason == ReasonAboveMaximum {
+		clauses = append(clauses, fmt.Sprintf("the fleet is above its maximum of %d", e.settings.MaxReplicas))
+	}
+	clauses = append(clauses, n.describeNow(e.facts), e.outcome(n, down.size),
+		"there has been room to spare for at least "+words.Time(e.settings.ScaleDown.Window))
+	if down.planned {
+		clauses = append(clauses, e.obs.Plan.Detail)
+	}
+	if cooldown := e.settings.ScaleDown.Cooldown; e.Within(down.steppedAt, cooldown) {
+		return append(clauses, "remove the next node in "+words.Time(down.steppedAt.Add(cooldown).Sub(e.Now)))
+	} else if e.current-down.size > 1 {
+		return append(clauses, "wait "+words.Time(cooldown)+" between removals")
+	}
+	return clauses
+}
+
+// outcome says how full a fleet of another size would be, where the signal can tell.
+func (e explanation) outcome(n *need, size int) string {
+	if n.fill == nil || e.unseen() > 0 {
+		return ""
+	}
+	fill, known := n.fill(e.facts, size).Get()
+	if !known {
+		return ""
+	}
+	return fmt.Sprintf("with %s, that would be %s", words.Nodes(size), words.Percent(fill))
+}
+
+func (e explanation) blocked() *Blocked {
+	switch reason, w := e.blockedBy(), e.obs.Workload; reason {
+	case "":
+		return nil
+	case BlockedAtMaximum:
+		return &Blocked{reason, fmt.Sprintf("%d nodes are needed, and the maximum is %d", e.beyondMaximum(), e.settings.MaxReplicas)}
+	case BlockedRollout, BlockedNotReady:
+		return &Blocked{reason, "more nodes are needed, but " + describePause(e.facts)}
+	case BlockedJoinerUnready:
+		why := "celld keeps a new node unready while any other lacks memory headroom"
+		if w != nil && w.Obstacle != nil {
+			why = w.Obstacle.Detail
+		}
+		return &Blocked{reason, fmt.Sprintf("only %d of %s are ready, %s after the addition: %s",
+			e.load.Ready, words.Nodes(e.current), words.Time(e.Now.Sub(e.change.grewAt)), why)}
+	default:
+		return w.Obstacle
+	}
+}

@@ -1,0 +1,191 @@
+package recommend
+
+import (
+	"fmt"
+
+	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+)
+
+func (e explanation) holdHeadline() string {
+	keep := "Keep " + words.Nodes(e.current)
+	_, needed := e.needed()
+	switch e.reason {
+	case ReasonStopped:
+		return "Nothing to do: the workload is scaled to 0"
+	case ReasonNoData:
+		return "Find out why no node answers"
+	case ReasonNodesWillNotHelp:
+		return "Fix the cause: adding nodes will not help"
+	case ReasonAtMaximum:
+		return fmt.Sprintf("Raise the maximum from %d: %d nodes are needed", e.settings.MaxReplicas, e.beyondMaximum())
+	}
+	switch {
+	case !e.Size.IsKnown():
+		return "Fix the list of nodes: the fleet's size is unknown"
+	case e.reason == ReasonRollout:
+		return keep + " until the rollout ends"
+	case e.reason == ReasonNotReady:
+		return keep + " until the fleet is ready"
+	case e.reason == ReasonCooldown:
+		return keep + " while the last change settles"
+	case needed > e.current:
+		return keep + " for now: more may soon be needed"
+	case e.reason == ReasonIncompleteData:
+		return keep + ": part of the fleet cannot be seen"
+	case e.reason == ReasonLimitsUnknown:
+		return keep + ", and tell the exporter a node's memory"
+	case e.reason == ReasonNoHeadroom:
+		return keep + ": memory is too full to remove one"
+	case e.reason == ReasonChurn:
+		return keep + ": the load is too unsettled to judge"
+	case e.reason == ReasonRemovalUnsafe:
+		return keep + ": removing one is not safe"
+	case e.reason == ReasonStabilizing:
+		return keep + " for now"
+	}
+	return keep
+}
+
+func (e explanation) whyHold() []string {
+	switch e.reason {
+	case ReasonStopped:
+		return []string{"the workload is scaled to 0 nodes, so there is no load to size it by"}
+	case ReasonNoData:
+		return []string{describeNoData(e.facts)}
+	case ReasonRollout, ReasonNotReady:
+		return e.whyPaused()
+	case ReasonNodesWillNotHelp:
+		in := findingsInput(e.facts)
+		return []string{in.Futile.Detail, "more nodes will not help, because " + in.WhyFutile(), in.FutileRemedy()}
+	case ReasonAtMaximum:
+		return e.whyAtMaximum()
+	case ReasonCooldown:
+		return append(e.whyCooldown(), e.meanwhile()...)
+	case ReasonLimitsUnknown:
+		return append([]string{describeUnknownLimits(e.facts), "set memory or maxResidentCells"}, e.meanwhile()...)
+	case ReasonStabilizing:
+		return e.whyStabilizing()
+	case ReasonRemovalUnsafe:
+		return append(e.whyUnsafe(), e.meanwhile()...)
+	case ReasonSteady:
+		return e.whySteady()
+	}
+	return append(e.whyInDoubt(e.doubtFor(e.reason)), e.meanwhile()...)
+}
+
+func (e explanation) whyPaused() []string {
+	n, needed := e.needed()
+	if needed <= e.current || !e.paused() {
+		return []string{describePause(e.facts), "the size is left alone until that ends"}
+	}
+	left := e.denial.since.Add(longestDenial).Sub(e.Now)
+	return []string{describePause(e.facts), n.describeNow(e.facts),
+		fmt.Sprintf("if that lasts, %s will be advised in %s at the latest", words.Nodes(needed), words.Time(left))}
+}
+
+func (e explanation) whyAtMaximum() []string {
+	n, _ := e.needed()
+	clauses := []string{n.describeNow(e.facts)}
+	if e.open.up.size > e.settings.MaxReplicas {
+		clauses = e.evidenceForUp()
+	}
+	return append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(e.beyondMaximum()), e.settings.MaxReplicas),
+		"raise the maximum, or give each node more room")
+}
+
+func (e explanation) whyCooldown() []string {
+	changed := fmt.Sprintf("the fleet went to %s %s ago", words.Nodes(e.current), words.Time(e.Now.Sub(e.change.at)))
+	switch w := e.obs.Workload; {
+	case !e.inUpCooldown():
+		return []string{changed, "that is too recent for a removal"}
+	case !e.change.readyAt.IsZero():
+		return []string{changed, "the load gets another " + words.Time(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
+	case w != nil && w.Obstacle != nil && e.load.Nodes < e.current:
+		return []string{changed, "the new ones have not started: " + w.Obstacle.Detail}
+	}
+	return []string{changed, fmt.Sprintf("only %d %s ready so far", e.load.Ready, present.are(e.load.Ready))}
+}
+
+// whyInDoubt describes doubts[i], and says when it was if it has passed.
+func (e explanation) whyInDoubt(i int) []string {
+	switch {
+	case !e.Size.IsKnown():
+		return []string{describeBlindness(e.facts), "no size is advised until the whole list can be read"}
+	case e.shows(i):
+		return []string{doubts[i].now(e.facts), "no removal is advised while that lasts"}
+	}
+	at := e.calm.seenAt[i]
+	return []string{words.Time(e.Now.Sub(at)) + " ago, " + doubts[i].then,
+		"no removal is advised for another " + words.Time(at.Add(e.settings.ScaleDown.Window).Sub(e.Now))}
+}
+
+func (e explanation) whyUnsafe() []string {
+	if i := e.doubtFor(ReasonRemovalUnsafe); i >= 0 {
+		return e.whyInDoubt(i)
+	}
+	if len(e.forbidding) > 0 {
+		return []string{"no removal is advised while the finding " + string(e.forbidding[0]) + " is open"}
+	}
+	resource := "file descriptors"
+	if e.Capacity.Size(e.Movable, e.targets, ToRemove).CPU >= e.current {
+		resource = "CPU"
+	}
+	return []string{fmt.Sprintf("%s would run short of %s", words.Nodes(e.current-1), resource)}
+}
+
+func (e explanation) whyStabilizing() []string {
+	if n, needed := e.needed(); needed > e.current {
+		left := e.excess.since.Add(e.settings.ScaleUp.Window).Sub(e.Now)
+		return []string{n.describeNow(e.facts), fmt.Sprintf("if that lasts another %s, the advice will be %s", words.Time(left), words.Nodes(needed))}
+	}
+	if i := e.doubtFor(ReasonStabilizing); i >= 0 {
+		return append(e.whyInDoubt(i), e.meanwhile()...)
+	}
+	why := "a removal is advised only after " + words.Time(e.settings.ScaleDown.Window) + " with room to spare"
+	switch {
+	case e.undoneSize() >= e.current:
+		why = fmt.Sprintf("the last removal had to be undone %s ago, so this size is kept for %s",
+			words.Time(e.Now.Sub(e.change.undoneAt)), words.Time(keptAfterUndoing))
+	case e.hidden.needed.Value() >= e.current:
+		why = "cells return slowly after a restart or a removal, and the load from before the last one would not fit on fewer nodes"
+	}
+	return append(e.meanwhile(), why)
+}
+
+func (e explanation) whySteady() []string {
+	clauses := e.meanwhile()
+	switch {
+	case e.tightest().discounted:
+		return clauses
+	case e.planned():
+		return append(clauses, e.obs.Plan.Detail)
+	case e.current == e.minimum() && e.current > 1:
+		return append(clauses, "the fleet is at its minimum size")
+	}
+	return append(clauses, "no change is needed")
+}
+
+// meanwhile describes the load, for a summary that is about something else.
+func (e explanation) meanwhile() []string {
+	n, needed := e.needed()
+	if needed <= e.current {
+		if n, needed = e.harmed(); needed == 0 {
+			n = e.tightest()
+		}
+	}
+	switch {
+	case n.discounted:
+		return []string{n.describeNow(e.facts), idleEvictionIsOff, "the last new node filled too, so another would not help"}
+	case n.nodes == 0:
+		return nil
+	}
+	return []string{n.describeNow(e.facts)}
+}
+
+// describeFutile describes a silenced signal, which may be between two of its spells.
+func describeFutile(f *facts, n *need) string {
+	if n.nodes == 0 && n.kind == symptom {
+		return fmt.Sprintf("%s keeps coming back on %s", n.name, words.Nodes(f.current))
+	}
+	return n.describeNow(f)
+}

@@ -1,0 +1,111 @@
+package findings
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
+)
+
+// Input is all that the findings may know of one poll. They only read it.
+type Input struct {
+	window.Clock
+	// WatchedSince is when the present unbroken run of polls began. Once is true if this is to be the only poll.
+	WatchedSince time.Time
+	Once         bool
+
+	// Members[i] is what is remembered of Nodes[i].
+	Nodes   []poller.Node
+	Members []roster.Member
+	Roll    roster.Roll
+	// Workload is nil outside Kubernetes.
+	Workload *Workload
+
+	// Size is the nodes that the fleet has, and Needed the most that any signal asks for.
+	Size, Needed int
+	// Cells is the resident cells. CellCap and Threshold are the lowest of any node.
+	Cells, CellCap, Threshold poller.Optional[uint64]
+	IdleEvictionOff, Rollout  bool
+	// Unreadable lists the signals that are configured and lack data.
+	Unreadable []Unreadable
+	// Futile is the first need that more nodes would not relieve, or nil.
+	Futile *Futility
+	// UnsafeDrain is the node whose pinned cells fit worst on a peer, or nil if every node's fit.
+	UnsafeDrain *Drain
+
+	UpWindow, DownWindow time.Duration
+	// The targets in force, in percent. UsualMemoryTarget is the one without a plan.
+	CellsTarget, MemoryTarget, CPUTarget, UsualMemoryTarget int
+}
+
+// Workload is what an orchestrator says of a fleet. The recommend package's Workload explains its fields.
+type Workload struct {
+	Phase       string
+	LimitsFixed bool
+	Autoscaler  Autoscaler
+}
+
+// Autoscaler has the fields of the recommend package's Autoscaler.
+type Autoscaler struct {
+	Name              string
+	Missing           bool
+	Paused            bool
+	IgnoredReplicas   poller.Optional[int]
+	UnfilteredMetrics []string
+}
+
+// Signal is the name of one of the policy's signals.
+type Signal string
+
+// The signals that the findings tell apart.
+const (
+	Shedding Signal = "shedding"
+	Queueing Signal = "queueing"
+	Cells    Signal = "cells"
+	Pressure Signal = "memory"
+	Latency  Signal = "latency"
+	CPU      Signal = "cpu"
+)
+
+// Unreadable is a signal that lacks data.
+type Unreadable struct {
+	Signal Signal
+	// Detail is a clause that says what is missing.
+	Detail string
+}
+
+// Futility is a need that more nodes would not relieve.
+type Futility struct {
+	Signal Signal
+	Cause  Cause
+	// Detail is a clause that says what the signal shows.
+	Detail string
+	// Node is the node that shows it best, if it is about one.
+	Node *poller.Node
+	// BaselineBytes is what a node with no cells uses, where that has been measured.
+	BaselineBytes uint64
+	// Harmful is true while a node sheds, or did within the scale-down window.
+	Harmful bool
+}
+
+// Cause is how it is known that more nodes would not help.
+type Cause int
+
+// The causes. The zero Cause is none.
+const (
+	// ShedsEmpty is a node that sheds though it holds no cell.
+	ShedsEmpty Cause = iota + 1
+	// HighBaseline is memory that every node uses whatever it holds.
+	HighBaseline
+	// NotRelieved is two additions in a row that made no difference.
+	NotRelieved
+)
+
+// Drain is what would happen if a node stopped, and one peer took all of its pinned cells.
+type Drain struct {
+	Node, Peer string
+	Pinned     uint64
+	// Fill is how full the peer would be, where 1 is its cap or its threshold.
+	Fill float64
+}

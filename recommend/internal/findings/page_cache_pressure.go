@@ -1,0 +1,43 @@
+package findings
+
+import (
+	"fmt"
+
+	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+)
+
+// pageCachePressure reports nodes that page cache alone takes near celld's hard
+// limit, which is 95% of memory and counts all that the cgroup is charged for.
+func pageCachePressure(f *fleet, soFar suspicion) Finding {
+	// Headroom ends at 76% of memory.
+	near := 0.8
+	if soFar.raised {
+		near = 0.76
+	}
+	charged := func(s suspect) uint64 { return s.State.CgroupCurrentBytes.Or(0) }
+	cache := func(s suspect) uint64 { return charged(s) - min(s.State.RSSBytes.Or(charged(s)), charged(s)) }
+	pressed := f.suspects(func(s suspect) bool {
+		if s.State == nil || s.Limits.MaxRSSBytes.Is(0) || cache(s) <= charged(s)/4 {
+			return false
+		}
+		memory := float64(s.Limits.MemoryBytes.Or(0))
+		return s.State.SheddingReason == "rss-hard" || memory > 0 && float64(charged(s)) > near*memory
+	})
+	if len(pressed) == 0 {
+		return Finding{}
+	}
+
+	worst := worstOf(pressed, charged)
+	of := ""
+	if memory, known := worst.Limits.MemoryBytes.Get(); known {
+		of = " of its " + words.Bytes(memory)
+	}
+	return Finding{
+		Severity: Warning,
+		Detail: fmt.Sprintf("%s near celld's hard limit through page cache: %s is charged %s%s, and %s of that is cache",
+			f.theseNodesAre(pressed), worst.among(pressed), words.Bytes(charged(worst)), of, words.Bytes(cache(worst))),
+		// Above memory.high the kernel stalls a process, and a stalled node loses its lease: celld must shed first.
+		Remedy: fmt.Sprintf("have the kernel reclaim cache sooner, with the cgroup's memory.high at 75%% of its limit and CELLD_MAX_RSS_MB at 70%%, or give each node %d MiB of memory%s",
+			roundedUp(float64(charged(worst))/0.7), f.toTakeEffect()),
+	}
+}

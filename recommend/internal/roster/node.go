@@ -1,0 +1,53 @@
+package roster
+
+import "github.com/celld-exporter/celld-exporter/poller"
+
+// Load is what one node carries. A figure is unknown when the node does not report it.
+type Load struct {
+	// Pinned are those of Cells that hold a WebSocket.
+	Cells, Pinned                       uint64
+	MemoryBytes, MilliCPUs, Descriptors poller.Optional[uint64]
+}
+
+// loadOf takes each socket to pin a cell of its own. Where celld does not count
+// sockets, it takes the fleet's setting: all cells are pinned, or none.
+func loadOf(state *poller.State, webSockets bool) Load {
+	load := Load{Cells: state.Occupied, MemoryBytes: state.PressureBytes(), Descriptors: state.OpenFDs}
+	if sockets, known := state.WebSockets.Get(); known {
+		load.Pinned = min(sockets, load.Cells)
+	} else if webSockets {
+		load.Pinned = load.Cells
+	}
+	if used, known := state.CPUPercentX100.Get(); known {
+		load.MilliCPUs = poller.Known(used/10 + min(used%10, 1))
+	}
+	return load
+}
+
+// IsRouter reports whether a node is set to host no cells.
+func IsRouter(node *poller.Node) bool { return node.Limits.MaxResidentCells.Is(0) }
+
+// IsLeaving reports whether a node's pod has been told to stop.
+func IsLeaving(node *poller.Node) bool { return node.Pod != nil && node.Pod.Terminating }
+
+// IsDraining reports whether a node is handing its cells over.
+func IsDraining(state *poller.State) bool { return state.Draining.Is(true) }
+
+// IsQueueing reports whether cells wait for room on a node. At its cap, celld
+// evicts an idle cell for each that waits. That is turnover, so only the waits
+// beyond the evictions in flight count.
+func IsQueueing(node *poller.Node) bool {
+	return node.State != nil && node.State.CapacityWaiting.Or(0) > node.State.Evicting.Or(0)
+}
+
+// MemoryLine is the node's threshold. With shedding off the kernel is the only
+// limit, so the line is where celld's default would have put it.
+func MemoryLine(limits poller.Limits) poller.Optional[uint64] {
+	return limits.Threshold().Else(poller.Limits{MemoryBytes: limits.MemoryBytes}.Threshold())
+}
+
+// isFilledUnready reports a node that celld's readiness gate keeps out of the
+// load balancer, and that has no more to give anyway: waiting for it is no use.
+func isFilledUnready(node *poller.Node) bool {
+	return node.Pod != nil && !node.Pod.Ready && node.State != nil && node.State.Occupied > 0 && node.State.Headroom.Is(false)
+}

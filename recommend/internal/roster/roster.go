@@ -1,0 +1,122 @@
+// Package roster follows a fleet's nodes from poll to poll: which have joined,
+// left, restarted or gone silent, and what each one last carried.
+package roster
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
+)
+
+// LongestBoot is how long a new node is given to become ready.
+const LongestBoot = 15 * time.Minute
+
+// Poll is one poll of a fleet.
+type Poll struct {
+	window.Clock
+	Nodes    []poller.Node
+	Answered int
+	// UpWindow, DownWindow and WebSockets are the fleet's settings.
+	UpWindow, DownWindow time.Duration
+	WebSockets           bool
+	// Adding is true while the nodes of an addition are awaited.
+	Adding bool
+}
+
+// Roster is an immutable value. The zero Roster has seen no poll.
+type Roster struct {
+	// Members[i] is the node Nodes[i] of the last poll that listed any.
+	Members []Member
+	// Polls counts the polls in the scale-up window.
+	Polls window.Tally
+	heard window.Tally
+}
+
+// Roll is what one poll showed of the members as a whole.
+type Roll struct {
+	Joined, Left, Restarted int
+	Shedding                int
+	// Gaps have missed two polls in a row.
+	Gaps int
+	// Of the nodes that are expected to hold cells, Missed have missed this poll
+	// alone, and Unheard have missed more.
+	Missed, Unheard int
+	// Dead nodes and Routers count toward the fleet's size, and carry no cells.
+	Dead, Routers int
+	// Filled nodes were added and are not ready, yet their peers' overflow has filled them.
+	Filled int
+}
+
+// Next returns the roster after a poll.
+func (r Roster) Next(p *Poll) (Roster, Roll) {
+	if len(p.Nodes) == 0 {
+		return r, Roll{} // An empty list is likelier a failed lookup than an empty fleet.
+	}
+	var roll Roll
+	r.Members, roll.Joined, roll.Left = match(r.Members, p)
+	r.Polls = r.Polls.Next(true, p.Now, p.UpWindow)
+	// If no node answers a poll, the fault is likelier ours, so no node is marked silent.
+	r.heard = r.heard.Next(p.Answered > 0, p.Now, p.DownWindow)
+	for i := range p.Nodes {
+		r.Members[i].next(p, &p.Nodes[i], r.heard)
+		roll.count(&r.Members[i], &p.Nodes[i])
+	}
+	return r, roll
+}
+
+func (roll *Roll) count(m *Member, node *poller.Node) {
+	if m.Restarted {
+		roll.Restarted++
+	}
+	if m.Shedding {
+		roll.Shedding++
+	}
+	switch {
+	case IsLeaving(node):
+		return
+	case m.Dead:
+		roll.Dead++
+	case IsRouter(node):
+		roll.Routers++
+	case m.Misses == 1 && !m.Booting:
+		roll.Missed++
+	case m.Misses > 1 && !m.Booting:
+		roll.Unheard++
+	case m.Added && isFilledUnready(node):
+		roll.Filled++
+	}
+	if m.Misses >= 2 {
+		roll.Gaps++
+	}
+}
+
+// match returns a copy of the members in the order of this poll's nodes.
+func match(before []Member, p *Poll) (members []Member, joined, left int) {
+	members = make([]Member, len(p.Nodes))
+	var index map[string]int
+	kept := 0
+	for i := range p.Nodes {
+		name := p.Nodes[i].Name
+		at, found := i, i < len(before) && before[i].Name == name
+		if !found {
+			if index == nil {
+				index = make(map[string]int, len(before))
+				for j := range before {
+					index[before[j].Name] = j
+				}
+			}
+			at, found = index[name]
+		}
+		if found {
+			members[i] = before[at]
+			kept++
+			continue
+		}
+		members[i] = Member{Name: name, Joined: p.Now, Since: p.Now, Booting: p.Adding || len(before) > 0, Added: p.Adding}
+	}
+	if len(before) == 0 {
+		return members, 0, 0
+	}
+	return members, len(members) - kept, max(len(before)-kept, 0)
+}

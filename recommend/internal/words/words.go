@@ -1,0 +1,95 @@
+// Package words writes figures and sentences in the same way throughout the policy.
+package words
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/prometheus/common/model"
+)
+
+// Number writes a count with separators, as in 2,520.
+func Number[N int | uint64](n N) string { return humanize.Comma(int64(min(uint64(n), math.MaxInt64))) }
+
+// Bytes writes an amount of memory, as in 1.1 GiB.
+func Bytes(n uint64) string { return humanize.IBytes(n) }
+
+// Percent writes a ratio, where 1 is 100%.
+func Percent(ratio float64) string { return strconv.FormatFloat(ratio*100, 'f', 0, 64) + "%" }
+
+// Span writes a duration to the precision that a person wants, as in 1m15s.
+func Span(d time.Duration) string {
+	switch {
+	case d >= 10*time.Minute:
+		d = d.Round(time.Minute)
+	case d >= time.Second:
+		d = d.Round(time.Second)
+	}
+	return model.Duration(max(d, 0)).String()
+}
+
+// Time writes a duration in words and in one unit, as in "10 minutes".
+func Time(d time.Duration) string {
+	switch d = max(d, time.Second); {
+	case d >= 48*time.Hour:
+		return Counted(int(d.Round(24*time.Hour)/(24*time.Hour)), "day")
+	case d >= 2*time.Hour:
+		return Counted(int(d.Round(time.Hour)/time.Hour), "hour")
+	case d >= time.Minute:
+		return Counted(int(d.Round(time.Minute)/time.Minute), "minute")
+	}
+	return Counted(int(d.Round(time.Second)/time.Second), "second")
+}
+
+// Agreeing returns the wording that goes with a count.
+func Agreeing[N int | uint64](n N, one, many string) string {
+	if n == 1 {
+		return one
+	}
+	return many
+}
+
+// Counted writes a count with its noun, as in "2 cells".
+func Counted[N int | uint64](n N, noun string) string {
+	return Number(n) + " " + noun + Agreeing(n, "", "s")
+}
+
+// Nodes writes a count of nodes.
+func Nodes(n int) string { return Counted(n, "node") }
+
+// SomeNodes names a part of a fleet: "2 of 5 nodes", "all 5 nodes" or "the only node".
+func SomeNodes(some, all int) string {
+	switch {
+	case some < all:
+		return Number(some) + " of " + Nodes(all)
+	case some == 1:
+		return "the only node"
+	case some == 2:
+		return "both nodes"
+	}
+	return "all " + Nodes(some)
+}
+
+// Sentences joins clauses as whole sentences, and leaves out the empty ones.
+// A clause must not begin with a name, because its first letter becomes a capital.
+func Sentences(clauses ...string) string {
+	var text strings.Builder
+	for _, clause := range clauses {
+		if clause == "" {
+			continue
+		}
+		if text.Len() > 0 {
+			text.WriteByte(' ')
+		}
+		first, width := utf8.DecodeRuneInString(clause)
+		text.WriteRune(unicode.ToUpper(first))
+		text.WriteString(strings.TrimSuffix(clause[width:], "."))
+		text.WriteByte('.')
+	}
+	return text.String()
+}

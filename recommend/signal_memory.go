@@ -1,0 +1,62 @@
+package recommend
+
+import (
+	"fmt"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+)
+
+// memory sizes the fleet so that celld's pressure figure stays within the
+// target share of the threshold at which it sheds.
+func memory(f *facts) reading {
+	if !f.Capacity.MemoryBytes.IsKnown() {
+		return headroom(f)
+	}
+	var r reading
+	if f.Movable.MemoryBytes.IsKnown() {
+		r = sized(f, func(s Sizing) int { return s.Memory })
+	}
+	r.unreadable = f.count(hidesMemory) > 0
+	if over := memoryFill(f, f.current).Or(0)*float64(whole) > float64(f.targets.Memory); over && f.Movable.BaselineBytes > 0 && r.toRetract <= f.current {
+		r.futile = findings.HighBaseline
+	}
+	return r
+}
+
+func hidesMemory(s *poller.State) bool { return !s.InUseBytes.IsKnown() }
+
+// headroom stands in when no threshold is known: celld itself says whether it
+// is below the lines at which a latch would clear.
+func headroom(f *facts) reading {
+	if 2*f.count(isShortForItsCells) <= f.load.Answered {
+		return reading{}
+	}
+	return exactly(f.more(1 + when(f.Capacity.Known(), f.roll.Dead)))
+}
+
+func isShortForItsCells(s *poller.State) bool { return lacksHeadroom(s) && s.Occupied > 0 }
+
+func memoryFill(f *facts, size int) poller.Optional[float64] {
+	movable, known := f.Movable.MemoryBytes.Get()
+	if !known || f.Capacity.MemoryBytes.Or(0) == 0 {
+		return poller.Optional[float64]{}
+	}
+	each := float64(f.Movable.BaselineBytes) + float64(movable)/float64(f.hostsOf(size))
+	return poller.Known(each / float64(f.Capacity.MemoryBytes.Or(0)))
+}
+
+func describeMemory(f *facts, r *reading, t tense) string {
+	fill, known := memoryFill(f, f.current-f.unseen()).Get()
+	switch {
+	case r.unreadable:
+		return words.Nodes(f.count(hidesMemory)) + " reported no memory, which takes celld v0.2.1"
+	case known:
+		return fmt.Sprintf("memory %s at %s of the shedding threshold across %s, %s",
+			t.are(1), words.Percent(fill), f.describeHosts(), againstTarget(fill, f.targets.Memory, t))
+	case r.toRemove > 0:
+		return f.someNodesAre(f.count(isShortForItsCells), t) + " close to shedding for lack of memory"
+	}
+	return "no memory threshold is known, and most nodes have memory to spare"
+}

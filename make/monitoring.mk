@@ -1,4 +1,4 @@
-.PHONY: dashboards
+.PHONY: dashboards test-prometheus3
 
 dashboards: ## Regenerate dashboards/*.json, and the chart's copies of them and of the rules
 	cd dashboards/generator && go run . ..
@@ -6,3 +6,6 @@ dashboards: ## Regenerate dashboards/*.json, and the chart's copies of them and 
 	mkdir -p deploy/helm/celld-exporter/files/alerts deploy/helm/celld-exporter/files/dashboards
 	cp alerts/*.yml deploy/helm/celld-exporter/files/alerts/
 	cp dashboards/*.json deploy/helm/celld-exporter/files/dashboards/
+
+test-prometheus3: ## Run the rules' cases on Prometheus 3's promtool, which takes minutes to build
+	cd alerts/tests/prometheus3 && go run -tags remove_all_sd github.com/prometheus/prometheus/cmd/promtool test rules ../*.yml

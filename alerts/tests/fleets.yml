@@ -12,7 +12,7 @@ tests:
       - {series: 'celld_capacity_waiting{job="celld-operator", namespace="prod", workerapp="chat", pod="chat-1"}', values: 5x20}
       - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="turnover", pod="t-0"}', values: 90 0 0 90 0 0 90 0 0 90 0 0}
       - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="turnover", pod="t-1"}', values: 0 90 0 0 90 0 0 90 0 0 90 0}
-      - {series: 'celld_recommended_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 4x20}
+      - {series: 'celld_recommendation_info{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", headline="Add 1 node"}', values: 1x20}
     alert_rule_test:
       - {eval_time: 4m, alertname: CelldQueueing, exp_alerts: []}
       - eval_time: 10m
@@ -22,9 +22,10 @@ tests:
             exp_annotations:
               summary: Cells are waiting for room in prod/chat
               description: >-
-                On 1 node, cells have waited for room at least half the time.
-                By default celld fails a request that has waited 15 seconds. The recommended size is 4.
-              runbook_url: docs/runbooks.md#celldqueueing
+                Advice: Add 1 node. Cells wait at least half the time on 1 node: chat-0.
+                By default, celld fails a request that has waited 15 seconds.
+              page_url: ''
+              runbook_url: ''
       - {eval_time: 16m, alertname: CelldQueueing, exp_alerts: []}
 
   - name: a dark fleet, and not one that is stopped, flickers or is seen by one replica
@@ -51,13 +52,15 @@ tests:
           - exp_labels: {namespace: prod, workerapp: chat, severity: critical}
             exp_annotations:
               summary: No node of prod/chat answers
-              description: The fleet is down or the exporter cannot reach it, so shedding would go unseen. The commonest cause of its failed polls is timeout.
-              runbook_url: docs/runbooks.md#celldfleetdark
+              description: 'The fleet is down, or the exporter cannot reach it: chat-0. Most polls fail with the cause "timeout".'
+              page_url: ''
+              runbook_url: ''
           - exp_labels: {workerapp: no-pods, severity: critical}
             exp_annotations:
               summary: No node of no-pods answers
-              description: The fleet is down or the exporter cannot reach it, so shedding would go unseen. No node is being polled.
-              runbook_url: docs/runbooks.md#celldfleetdark
+              description: The fleet is down, or the exporter cannot reach it. No node is being polled.
+              page_url: ''
+              runbook_url: ''
       - {eval_time: 10m, alertname: CelldNodeSilent, exp_alerts: []}
 
   - name: a new fleet that takes three minutes to answer, or is deleted before it does, pages nobody
@@ -121,8 +124,9 @@ tests:
           - exp_labels: {namespace: prod, workerapp: chat, pod: chat-0, severity: warning}
             exp_annotations:
               summary: chat-0 of prod/chat does not answer
-              description: Polls of this node fail (refused) while its peers answer. Its load is unknown, so no removal will be advised.
-              runbook_url: docs/runbooks.md#celldnodesilent
+              description: Polls of this node fail with the cause "refused", though its peers answer. Its load is unknown, so no removal will be advised.
+              page_url: ''
+              runbook_url: ''
 
   - name: a critical finding, and not a warning
     interval: 1m
@@ -139,11 +143,10 @@ tests:
           - exp_labels: {namespace: prod, workerapp: chat, code: crash_looping, severity: critical}
             exp_annotations:
               summary: prod/chat has the critical finding crash_looping
-              description: >-
-                The service is being harmed by a fault that resizing will not mend.
-                "celld-exporter status --server URL" gives the evidence and the remedy.
-              runbook_url: docs/runbooks.md#celldcriticalfinding
-              finding_url: docs/findings.md#crash_looping
+              description: Users are being harmed by a fault that resizing will not mend. The fleet's page has the evidence and the remedy.
+              page_url: ''
+              runbook_url: ''
+              finding_url: ''
 
   - name: the maximum and other blocks are one alert each, and a short rollout is none
     interval: 1m
@@ -166,18 +169,18 @@ tests:
           - exp_labels: {namespace: prod, workerapp: chat, severity: warning}
             exp_annotations:
               summary: prod/chat needs more nodes than its maximum
-              description: Advice stops at maxReplicas, which is 10. The memory signal needs 12.
-              runbook_url: docs/runbooks.md#celldatmaximum
+              description: The fleet cannot grow past maxReplicas, which is 10. The memory signal needs 12.
+              page_url: ''
+              runbook_url: ''
       - eval_time: 10m
         alertname: CelldCapacityBlocked
         exp_alerts:
           - exp_labels: {workerapp: games, reason: quota, severity: warning}
             exp_annotations:
               summary: 'games cannot get the nodes it needs: quota'
-              description: >-
-                The fleet needs more capacity, and asking for more nodes will not bring it until the block is cleared.
-                "celld-exporter status --server URL" gives the detail.
-              runbook_url: docs/runbooks.md#celldcapacityblocked
+              description: New nodes will not arrive until this block is cleared. The fleet's page says what it is.
+              page_url: ''
+              runbook_url: ''
 
   - name: advice up that waits, across a failover and a change of reason, and not advice that was followed
     interval: 1m
@@ -198,17 +201,115 @@ tests:
           - exp_labels: {namespace: prod, workerapp: chat, severity: warning}
             exp_annotations:
               summary: prod/chat is waiting for someone to add nodes
-              description: >-
-                Advice to grow from 3 to 4 (cells) has been open for at least 30 minutes.
-                "celld-exporter status --server URL" prints the command to run.
-              runbook_url: docs/runbooks.md#celldscaleupunanswered
+              description: Nobody has added nodes in 30 minutes. The fleet's page has the command.
+              page_url: ''
+              runbook_url: ''
 
-  - name: advice down raises nothing, however long it waits
+  - name: lasting urgency pages once, and not when it is brief, the waiting has ended, or shedding has paged
     interval: 1m
     input_series:
-      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="scale_down", reason="underused"}', values: 1x300}
-      - {series: 'celld_current_replicas{job="celld-exporter", workerapp="chat"}', values: 9x300}
-      - {series: 'celld_recommended_replicas{job="celld-exporter", workerapp="chat"}', values: 8x300}
-      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1x300}
+      - {series: 'celld_recommendation_urgent{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 1x9 stale}
+      - {series: 'celld_recommendation_urgent{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: _x10 1x50}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: 7x60}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-1"}', values: 0x60}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-2"}', values: 2x60}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", reason="quota"}', values: 1x60}
+      - {series: 'celld_recommendation_urgent{job="celld-exporter", workerapp="brief"}', values: 1x11 0x48}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="brief", pod="b-0"}', values: 1x60}
+      - {series: 'celld_recommendation_urgent{job="celld-exporter", workerapp="calmed"}', values: 1x30 0x29}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="calmed", pod="c-0"}', values: 9x3 0x56}
+      - {series: 'celld_recommendation_urgent{job="celld-exporter", workerapp="sheds"}', values: 1x60}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="sheds", pod="s-0"}', values: 9x60}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="sheds", pod="s-0"}', values: 1x60}
     promql_expr_test:
-      - {eval_time: 5h, expr: 'count_over_time(ALERTS[5h])', exp_samples: []}
+      - eval_time: 1h
+        expr: &all-pages count by (alertname, workerapp) (count_over_time(ALERTS{alertstate="firing", severity="critical"}[1h]))
+        exp_samples:
+          - {labels: '{alertname="CelldUrgentAdvice", workerapp="chat"}', value: 1}
+          - {labels: '{alertname="CelldShedding", workerapp="sheds"}', value: 1}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: CelldUrgentAdvice, exp_alerts: []}
+      - eval_time: 15m
+        alertname: CelldUrgentAdvice
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, severity: critical}
+            exp_annotations:
+              summary: prod/chat has been short of room for 15 minutes
+              description: >-
+                Cells are waiting for room: chat-0, chat-2. By default, celld fails a request that has waited 15 seconds.
+                Adding nodes is blocked: quota.
+              page_url: ''
+              runbook_url: ''
+
+  - name: most fleets dark fires before each fleet's own alert and outlasts it, and a stopped fleet does not count
+    interval: 1m
+    input_series:
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: &outage 1 0x9 1x10}
+      - {series: 'celld_state_up{job="celld-exporter", workerapp="games", pod="games-0"}', values: *outage}
+      - {series: 'celld_state_failure{job="celld-exporter", workerapp="games", pod="games-0", cause="timeout"}', values: &dark _ 1x9 stale}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="hold", reason="no_data"}', values: *dark}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="games", action="hold", reason="no_data"}', values: *dark}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="fine", action="hold", reason="steady"}', values: 1x20}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="stopped", action="hold", reason="stopped"}', values: 1x20}
+    promql_expr_test:
+      - {eval_time: 4m, expr: *pages, exp_samples: &only-most [{labels: '{alertname="CelldMostFleetsDark"}', value: 1}]}
+      - {eval_time: 11m, expr: *pages, exp_samples: *only-most}
+      - {eval_time: 12m, expr: *pages, exp_samples: []}
+    alert_rule_test:
+      - {eval_time: 3m, alertname: CelldMostFleetsDark, exp_alerts: []}
+      - eval_time: 4m
+        alertname: CelldMostFleetsDark
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Most celld fleets do not answer
+              description: >-
+                No node answers in 2 fleets. Look first at the network between the exporter and the nodes, and at what they share.
+                Most polls fail with the cause "timeout".
+              page_url: ''
+              runbook_url: ''
+
+  - name: half the fleets dark is not most, nor is the only fleet, nor a fault of three minutes
+    interval: 1m
+    input_series:
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="half", workerapp="a", action="hold", reason="no_data"}', values: 1x10}
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="half", workerapp="b", action="hold", reason="no_data"}', values: 1x10}
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="half", workerapp="c", action="hold", reason="steady"}', values: 1x10}
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="half", workerapp="d", action="hold", reason="steady"}', values: 1x10}
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="lone", workerapp="e", action="hold", reason="no_data"}', values: 1x10}
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="brief", workerapp="f", action="hold", reason="no_data"}', values: _ 1x2 stale}
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="brief", workerapp="g", action="hold", reason="no_data"}', values: _ 1x2 stale}
+      - {series: 'celld_state_up{job="celld-exporter", cluster="brief", workerapp="f", pod="f-0"}', values: 1 0x2 1x10}
+      - {series: 'celld_state_up{job="celld-exporter", cluster="brief", workerapp="g", pod="g-0"}', values: 1 0x2 1x10}
+    promql_expr_test:
+      - eval_time: 10m
+        expr: *all-pages
+        exp_samples:
+          - {labels: '{alertname="CelldFleetDark", workerapp="a"}', value: 1}
+          - {labels: '{alertname="CelldFleetDark", workerapp="b"}', value: 1}
+          - {labels: '{alertname="CelldFleetDark", workerapp="e"}', value: 1}
+
+  - name: a fleet that vanishes, and not one that moves to another replica, returns, or goes with its exporter
+    interval: 1m
+    input_series:
+      - {series: 'up{job="celld-exporter", instance="a"}', values: 1x200}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", action="hold", reason="steady"}', values: 1x9 stale}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="a", workerapp="moves", action="hold", reason="steady"}', values: 1x9 stale}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="b", workerapp="moves", action="hold", reason="churn"}', values: _x11 1x190}
+      - {series: 'celld_recommendation{job="celld-exporter", instance="a", workerapp="returns", action="hold", reason="steady"}', values: 1x9 stale _x13 1x180}
+      - {series: 'up{job="celld-exporter", cluster="down", instance="c"}', values: 1x9 0x190}
+      - {series: 'celld_recommendation{job="celld-exporter", cluster="down", instance="c", workerapp="chat", action="hold", reason="steady"}', values: 1x9 stale}
+    alert_rule_test:
+      - {eval_time: 25m, alertname: CelldFleetVanished, exp_alerts: []}
+      - eval_time: 27m
+        alertname: CelldFleetVanished
+        exp_alerts:
+          - exp_labels: {namespace: prod, workerapp: chat, severity: warning}
+            exp_annotations:
+              summary: prod/chat is no longer watched
+              description: >-
+                The exporter no longer finds this fleet, so no other alert about it can fire.
+                If it was removed or renamed on purpose, do nothing: this alert ends 3 hours after it was last seen.
+              page_url: ''
+              runbook_url: ''
+      - {eval_time: 3h10m, alertname: CelldFleetVanished, exp_alerts: []}

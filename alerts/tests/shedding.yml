@@ -16,11 +16,8 @@ tests:
       - {series: 'celld_shedding{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-2"}', values: 0x104}
       - {series: 'celld_shedding{job="celld-operator", namespace="prod", workerapp="chat", pod="chat-2"}', values: 1x104}
       - {series: 'celld_shedding{job="celld-operator", namespace="prod", workerapp="other", pod="other-0"}', values: 1x104}
-      - {series: 'celld_current_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 3x104}
-      - {series: 'celld_current_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 3x104}
-      - {series: 'celld_recommended_replicas{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 5x104}
-      - {series: 'celld_recommended_replicas{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: 5x104}
-      - {series: 'celld_recommendation{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", action="scale_up", reason="shedding"}', values: 1x104}
+      - {series: 'celld_recommendation_info{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", headline="Add 2 nodes"}', values: 1x104}
+      - {series: 'celld_recommendation_info{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", headline="Add 2 nodes"}', values: 1x104}
     promql_expr_test:
       - {eval_time: 45s, expr: 'ALERTS{alertname="CelldShedding"}', exp_samples: []}
       - eval_time: 1m
@@ -37,20 +34,17 @@ tests:
           - exp_labels: {namespace: prod, workerapp: chat, severity: critical}
             exp_annotations:
               summary: prod/chat is shedding cells
-              description: >-
-                2 nodes have shed under memory pressure in the last 10 minutes, and a node admits no cells while it sheds.
-                The recommended size is 5; the current size is 3. Advice: scale_up (shedding).
-              runbook_url: docs/runbooks.md#celldshedding
+              description: 'Advice: Add 2 nodes. In the last 10 minutes, 2 nodes ran short of memory and refused new cells: chat-0, chat-1.'
+              page_url: ''
+              runbook_url: ''
       - {eval_time: 21m, alertname: CelldShedding, exp_alerts: []}
 
   - name: a fleet with no namespace and an awkward name gets its own figures
     interval: 1m
     input_series:
       - {series: 'celld_shedding{job="celld-exporter", workerapp="a\"b\\(.*", pod="10.0.0.1:8081"}', values: 1x5}
-      - {series: 'celld_current_replicas{job="celld-exporter", workerapp="a\"b\\(.*"}', values: 4x5}
-      - {series: 'celld_recommended_replicas{job="celld-exporter", workerapp="a\"b\\(.*"}', values: 4x5}
-      - {series: 'celld_recommended_replicas{job="celld-exporter", namespace="prod", workerapp="a\"b\\(.*"}', values: 90x5}
-      - {series: 'celld_recommendation{job="celld-exporter", workerapp="a\"b\\(.*", action="hold", reason="at_maximum"}', values: 1x5}
+      - {series: 'celld_recommendation_info{job="celld-exporter", namespace="prod", workerapp="a\"b\\(.*", headline="A namesake"}', values: 1x5}
+      - {series: 'celld_recommendation_info{job="celld-exporter", workerapp="a\"b\\(.*", headline="Raise the maximum"}', values: 1x5}
       - {series: 'celld_recommendation_blocked{job="celld-exporter", workerapp="a\"b\\(.*", reason="at_maximum"}', values: 1x5}
     alert_rule_test:
       - eval_time: 2m
@@ -60,9 +54,10 @@ tests:
             exp_annotations:
               summary: 'a"b\(.* is shedding cells'
               description: >-
-                1 node has shed under memory pressure in the last 10 minutes, and a node admits no cells while it sheds.
-                The recommended size is 4; the current size is 4. Advice: hold (at_maximum). Blocked: at_maximum.
-              runbook_url: docs/runbooks.md#celldshedding
+                Advice: Raise the maximum. In the last 10 minutes, 1 node ran short of memory and refused new cells: 10.0.0.1:8081.
+                Adding nodes is blocked: at_maximum.
+              page_url: ''
+              runbook_url: ''
 
   - name: a lone blip of half a minute never pages, though two replicas see it
     interval: 15s
@@ -73,6 +68,45 @@ tests:
       - eval_time: 20m
         expr: count by (alertstate) (count_over_time(ALERTS[20m]))
         exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
+
+  - name: three nodes that shed in one scrape, or in two, never page
+    interval: 15s
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: &twice 0x3 1 0x18 1 0x60}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: *twice}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-2"}', values: *twice}
+    promql_expr_test: &only-pending
+      - eval_time: 20m
+        expr: count by (alertstate) (count_over_time(ALERTS[20m]))
+        exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
+
+  - name: a scrape counts once, however long until the next
+    interval: 1m
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 0 1 0 0 1 0x20}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0 1 0 0 1 0x20}
+    promql_expr_test: *only-pending
+
+  - name: the page names five nodes at most
+    interval: 1m
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="g"}', values: 1x2}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="f"}', values: 1x2}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="e"}', values: 1x2}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="d"}', values: 1x2}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="c"}', values: 1x2}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="b"}', values: 1x2}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="a"}', values: 1x2}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: CelldShedding
+        exp_alerts:
+          - exp_labels: {workerapp: chat, severity: critical}
+            exp_annotations:
+              summary: chat is shedding cells
+              description: 'In the last 10 minutes, 7 nodes ran short of memory and refused new cells: a, b, c, d, e and more.'
+              page_url: ''
+              runbook_url: ''
 
   - name: one scrape in every five minutes, on any node, pages at the third and never flaps
     interval: 15s
@@ -88,11 +122,12 @@ tests:
       - {eval_time: 11m45s, alertname: CelldShedding, exp_alerts: []}
       - {eval_time: 45m15s, alertname: CelldShedding, exp_alerts: []}
 
-  - name: the page outlasts a failover, and says so when there is no advice
+  - name: the page outlasts a failover, with its link
     interval: 15s
     input_series:
       - {series: 'celld_shedding{job="celld-exporter", instance="a", workerapp="chat", pod="chat-0"}', values: 1x12 stale}
       - {series: 'celld_shedding{job="celld-exporter", instance="b", workerapp="chat", pod="chat-0"}', values: _x20 1x20}
+      - {series: 'celld_page_info{job="celld-exporter", instance="a", workerapp="chat", url="https://a.example/fleet?fleet=chat"}', values: 1x12 stale}
     promql_expr_test:
       - eval_time: 10m
         expr: sum(count_over_time(ALERTS{alertname="CelldShedding", alertstate="firing"}[1h]))
@@ -104,10 +139,9 @@ tests:
           - exp_labels: {workerapp: chat, severity: critical}
             exp_annotations:
               summary: chat is shedding cells
-              description: >-
-                1 node has shed under memory pressure in the last 10 minutes, and a node admits no cells while it sheds.
-                No size is recommended.
-              runbook_url: docs/runbooks.md#celldshedding
+              description: 'In the last 10 minutes, 1 node ran short of memory and refused new cells: chat-0.'
+              page_url: https://a.example/fleet?fleet=chat
+              runbook_url: ''
 
   - name: a page stays for 10 calm minutes, though the sightings that raised it grow old
     interval: 15s

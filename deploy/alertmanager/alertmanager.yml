@@ -5,8 +5,8 @@ templates:
 
 route:
   receiver: ticket
-  # One notification for each fleet. The exporter's own alerts have neither label, and share one.
-  group_by: [namespace, workerapp]
+  # One notification for each fleet. A cluster's alerts about the exporter have no workerapp, and share one.
+  group_by: [cluster, namespace, workerapp]
   # Long enough for a page to arrive first and silence the warnings that come with it.
   group_wait: 3m
   group_interval: 10m
@@ -18,11 +18,18 @@ route:
       group_interval: 2m
       repeat_interval: 4h
 
-# A label that both alerts lack counts as equal, so this works for fleets with no namespace.
+# A label that both alerts lack counts as equal, so this works with no cluster or namespace.
 inhibit_rules:
-  - source_matchers: ['alertname=~"CelldFleetDark|CelldShedding"']
+  - source_matchers: ['alertname=~"CelldFleetDark|CelldShedding|CelldUrgentAdvice"']
     target_matchers: ['alertname=~"Celld.+"', 'severity="warning"']
-    equal: [namespace, workerapp]
+    equal: [cluster, namespace, workerapp]
+  # One fault that hits many fleets is one message.
+  - source_matchers: ['alertname="CelldMostFleetsDark"']
+    target_matchers: ['alertname="CelldFleetDark"']
+    equal: [cluster]
+  - source_matchers: ['alertname="CelldExporterNoFleets"']
+    target_matchers: ['alertname="CelldFleetVanished"']
+    equal: [cluster]
 
 receivers:
   - name: page

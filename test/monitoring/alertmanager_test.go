@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -77,7 +78,8 @@ func (in *inbox) await(t *testing.T, path string, wanted func(notification) bool
 
 // startAlertmanager runs the shipped configuration, with its example receivers
 // uncommented and pointed at /webhook, /pagerduty and /slack of an inbox. A group waits only a second.
-func startAlertmanager(t *testing.T, repository string) (*testenv.Server, *inbox) {
+// edits are more pairs of text to replace, in which INBOX is the inbox's address.
+func startAlertmanager(t *testing.T, edits ...string) (*testenv.Server, *inbox) {
 	t.Helper()
 	in, dir := &inbox{}, t.TempDir()
 	services := httptest.NewServer(in)
@@ -88,8 +90,8 @@ func startAlertmanager(t *testing.T, repository string) (*testenv.Server, *inbox
 		"https://pager.example/hook", services.URL+"/webhook",
 		"YOUR-KEY", "key\n        url: "+services.URL+"/pagerduty",
 		"https://chat.example/hook", services.URL+"/slack")
-	const define = `{{ define "celld.repository" }}`
-	testenv.WriteFile(t, filepath.Join(dir, "celld.tmpl"), edit(t, readShipped(t, "deploy/alertmanager/celld.tmpl"), define, define+repository))
+	config = strings.ReplaceAll(edit(t, config, edits...), "INBOX", services.URL)
+	testenv.WriteFile(t, filepath.Join(dir, "celld.tmpl"), readShipped(t, "deploy/alertmanager/celld.tmpl"))
 	command := append(alertmanagerCommand(t), "--cluster.listen-address=", "--storage.path="+dir,
 		"--config.file="+testenv.WriteFile(t, filepath.Join(dir, "alertmanager.yml"), config))
 	return testenv.StartServer(t, command[0], command[1:]...), in

@@ -1,11 +1,13 @@
 package monitoring
 
 import (
+	"io"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"text/template"
 
 	"github.com/prometheus/client_golang/prometheus"
 
@@ -31,7 +33,7 @@ func exported(t *testing.T) catalogue {
 	fleet := simulate(t, 1, 10)
 	fleet.SetFault(0, sim.Fault{Dead: true})
 	fleet.demand(10)
-	body := testenv.StartExporter(t, "--target="+fleet.addresses[0], "--state-poll-interval=1s").Await(t, "/metrics", "celld_exporter_poll_failures_total{")
+	body := testenv.StartExporter(t, "--target="+fleet.addresses[0], "--state-poll-interval=1s", "--web.external-url=https://celld.example").Await(t, "/metrics", "celld_exporter_poll_failures_total{")
 	for _, series := range regexp.MustCompile(`(?m)^(\w+)(.*)`).FindAllStringSubmatch(body, -1) {
 		c[series[1]] = matches(`[{,](\w+)="`, series[2])
 	}
@@ -45,12 +47,17 @@ func exported(t *testing.T) catalogue {
 	return c
 }
 
+// scrapeLabels are those that a scrape may add, and that the rules drop.
+const scrapeLabels = "job, instance, container, endpoint, node, service, prometheus_replica"
+
 const selector = `(\w+)\{((?:[^}"\x60]|"[^"]*"|\x60[^\x60]*\x60)*)\}` // \x60 is a backtick.
 
 // faults lists what is wrong with the names in a query, and with the labels that are read from its result.
 func (c catalogue) faults(query string, read ...string) (faults []string) {
+	query = strings.ReplaceAll(query, scrapeLabels+", pod", "job")
+	query = strings.ReplaceAll(query, scrapeLabels, "job")
 	query = regexp.MustCompile(`ALERTS\{.*?\}`).ReplaceAllString(query, "") // Prometheus's own, with no job.
-	available := slices.Concat([]string{"job", "instance"},
+	available := slices.Concat([]string{"job", "instance", "cluster"},
 		matches(`, "(\w+)", "[^"]*", "\w+"`, query), // What label_join and label_replace make.
 		matches(`\("(\w+)", `, query))               // What count_values makes.
 	for _, series := range regexp.MustCompile(selector).FindAllStringSubmatch(query, -1) {
@@ -63,7 +70,7 @@ func (c catalogue) faults(query string, read ...string) (faults []string) {
 			faults = append(faults, "no job on "+metric)
 		}
 		for _, label := range matches(`, (\w+)[=!]`, matchers) {
-			if !slices.Contains(labels, label) {
+			if label != "cluster" && !slices.Contains(labels, label) {
 				faults = append(faults, "no label "+label+" on "+metric)
 			}
 		}
@@ -82,6 +89,29 @@ func (c catalogue) faults(query string, read ...string) (faults []string) {
 	return faults
 }
 
+// lookups runs a rule's annotations, and returns each query that they make, with the labels that they read from its result.
+func lookups(t *testing.T, r rule) map[string][]string {
+	read := map[string][]string{}
+	// A query's one sample is the query itself.
+	functions := template.FuncMap{
+		"query":       func(query string) []string { read[query] = nil; return []string{query} },
+		"first":       func(samples []string) string { return samples[0] },
+		"sortByLabel": func(_ string, samples []string) []string { return samples },
+		"label":       func(name, query string) string { read[query] = append(read[query], name); return "" },
+		"value":       func(string) float64 { return 1 },
+	}
+	for name, text := range r.Annotations {
+		annotation, err := template.New(name).Funcs(functions).Option("missingkey=zero").Parse("{{ $labels := . }}{{ $value := 1.0 }}" + text)
+		if err == nil {
+			err = annotation.Execute(io.Discard, map[string]string{})
+		}
+		if err != nil {
+			t.Errorf("%s: %v", r.Alert, err)
+		}
+	}
+	return read
+}
+
 func TestRulesAndPanelsNameOnlyWhatIsExported(t *testing.T) {
 	t.Parallel()
 	c := exported(t)
@@ -93,11 +123,8 @@ func TestRulesAndPanelsNameOnlyWhatIsExported(t *testing.T) {
 	for _, r := range shippedRules(t) {
 		text := strings.Join(slices.Collect(maps.Values(r.Annotations)), "\n")
 		check(r.Alert, r.Expr, matches(`\$labels\.(\w+)`, text)...)
-		// Each query in the text is a metric's name, joined to the matchers that the text begins with.
-		for _, lookup := range strings.Split(text, "with query ")[1:] {
-			query := strings.NewReplacer(`"`, "", " $fleet", "", " $node", "").Replace(matches(`^\(print (.*?)\) -?}}`, lookup)[0])
-			query = regexp.MustCompile(`celld_\w+`).ReplaceAllString(query, "${0}"+matches("printf `(.*?)`", text)[0])
-			check(r.Alert+"'s text", query, matches(`label "(\w+)"`, lookup)...)
+		for query, read := range lookups(t, r) {
+			check(r.Alert+"'s text", query, read...)
 		}
 	}
 	const placeholder = `\{\{(\w+)\}\}`

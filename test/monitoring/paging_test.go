@@ -17,18 +17,17 @@ func TestASheddingFleetPagesOnceAndResolves(t *testing.T) {
 	t.Parallel()
 	chat, healthy := simulate(t, 3, 60), simulate(t, 2, 40)
 	replicas := startReplicas(t, "defaults:\n"+limits+"fleets:\n"+chat.entry("prod", "chat")+healthy.entry("", "healthy"))
-	alertmanager, inbox := startAlertmanager(t, "https://git.example/celld-exporter/")
+	alertmanager, inbox := startAlertmanager(t)
 	prometheus := startPrometheus(t, replicas, alertmanager.Address)
 	prometheus.Await(t, "/api/v1/alertmanagers", alertmanager.Address)
 	const series = 3 * 5 // Three scrapes of five nodes.
 	awaitValue(t, prometheus, `sum(celld_state_up)`, series)
 
 	chat.demand(170)
-	prometheus.Await(t, "/api/v1/alerts", `"description":"3 nodes have shed under memory pressure in the last 10 minutes, `+
-		`and a node admits no cells while it sheds. The recommended size is 6; the current size is 3. Advice: scale_up (shedding)."`)
 	// The page has the figures of its own moment, when a poll may have seen only some of the nodes shed.
-	want := regexp.MustCompile(`^\[FIRING\] prod/chat is shedding cells\nCRITICAL: prod/chat is shedding cells\n[123] nodes? ha\w+ shed [^{<\n]+\.\n` +
-		`Runbook: https://git.example/celld-exporter/docs/runbooks.md#celldshedding\s*$`)
+	// The exporters have no external URL, so it has no links.
+	want := regexp.MustCompile(`^\[FIRING\] prod/chat is shedding cells\nCRITICAL: prod/chat is shedding cells\n` +
+		`Advice: [^{<\n]+\. In the last 10 minutes, [123] nodes? ran short of memory and refused new cells: [\d.:, ]+\.\s*$`)
 	pager := inbox.await(t, "/pagerduty", func(notification) bool { return true }).Payload
 	if text := pager.Summary + "\n" + pager.Details.Firing; !want.MatchString(text) {
 		t.Errorf("the page reads:\n%s", text)

@@ -30,33 +30,43 @@ func raise(t *testing.T, alertmanager *testenv.Server, alerts []alert) {
 	post(t, alertmanager.URL+"/api/v2/alerts", body)
 }
 
-func TestDarkAndSheddingFleetsSilenceOnlyTheirOwnLesserAlerts(t *testing.T) {
+func TestAnAlertSilencesOnlyLesserOnesOfItsOwnFleetAndCluster(t *testing.T) {
 	t.Parallel()
-	cases := []struct{ alert, namespace, fleet, code, want string }{
-		{"CelldShedding", "prod", "chat", "", "page"},
-		{"CelldQueueing", "prod", "chat", "", "silenced"},
-		{"CelldScaleUpUnanswered", "prod", "chat", "", "silenced"},
-		{"CelldCriticalFinding", "prod", "chat", "nodes_will_not_help", "page"},
-		{"SomeoneElsesWarning", "prod", "chat", "", "ticket"},
-		{"CelldQueueing", "staging", "chat", "", "ticket"},
-		{"CelldQueueing", "", "chat", "", "ticket"},
-		{"CelldFleetDark", "", "a.*", "", "page"},
-		{"CelldCapacityBlocked", "", "a.*", "", "silenced"},
-		{"CelldCriticalFinding", "", "a.*", "crash_looping", "page"},
-		{"CelldNodeSilent", "", "ab", "", "ticket"},
-		{"CelldExporterHistoryNotWritten", "", "", "", "ticket"},
-		{"CelldExporterNoLeader", "", "", "", "page"},
+	cases := []struct{ alert, cluster, namespace, fleet, code, want string }{
+		{"CelldShedding", "", "prod", "chat", "", "page"},
+		{"CelldQueueing", "", "prod", "chat", "", "silenced"},
+		{"CelldScaleUpUnanswered", "", "prod", "chat", "", "silenced"},
+		{"CelldCriticalFinding", "", "prod", "chat", "nodes_will_not_help", "page"},
+		{"SomeoneElsesWarning", "", "prod", "chat", "", "ticket"},
+		{"CelldQueueing", "", "staging", "chat", "", "ticket"},
+		{"CelldQueueing", "", "", "chat", "", "ticket"},
+		{"CelldFleetDark", "", "", "a.*", "", "page"},
+		{"CelldCapacityBlocked", "", "", "a.*", "", "silenced"},
+		{"CelldCriticalFinding", "", "", "a.*", "crash_looping", "page"},
+		{"CelldNodeSilent", "", "", "ab", "", "ticket"},
+		{"CelldExporterHistoryNotWritten", "", "", "", "", "ticket"},
+		{"CelldExporterNoLeader", "", "", "", "", "page"},
+		{"CelldUrgentAdvice", "east", "prod", "games", "", "page"},
+		{"CelldQueueing", "east", "prod", "games", "", "silenced"},
+		{"CelldQueueing", "west", "prod", "games", "", "ticket"},
+		{"CelldQueueing", "east", "prod", "chat", "", "ticket"},
+		{"CelldMostFleetsDark", "east", "monitoring", "", "", "page"},
+		{"CelldFleetDark", "east", "prod", "rooms", "", "silenced"},
+		{"CelldFleetDark", "west", "prod", "rooms", "", "page"},
+		{"CelldExporterNoFleets", "west", "monitoring", "", "", "ticket"},
+		{"CelldFleetVanished", "west", "prod", "old", "", "silenced"},
+		{"CelldFleetVanished", "east", "prod", "old", "", "ticket"},
 	}
 	var alerts []alert
 	var want []string
 	for _, c := range cases {
-		labels := map[string]string{"alertname": c.alert, "namespace": c.namespace, "workerapp": c.fleet, "code": c.code, "severity": "warning"}
+		labels := map[string]string{"alertname": c.alert, "cluster": c.cluster, "namespace": c.namespace, "workerapp": c.fleet, "code": c.code, "severity": "warning"}
 		maps.DeleteFunc(labels, func(_, value string) bool { return value == "" })
 		alerts = append(alerts, alert{labels, map[string]string{}})
-		want = append(want, fmt.Sprintf("%s %s/%s %s: %s", c.alert, c.namespace, c.fleet, c.code, c.want))
+		want = append(want, fmt.Sprintf("%s %s %s/%s %s: %s", c.alert, c.cluster, c.namespace, c.fleet, c.code, c.want))
 	}
 	slices.Sort(want)
-	alertmanager, _ := startAlertmanager(t, "")
+	alertmanager, _ := startAlertmanager(t)
 	raise(t, alertmanager, alerts)
 
 	type held struct {
@@ -72,7 +82,7 @@ func TestDarkAndSheddingFleetsSilenceOnlyTheirOwnLesserAlerts(t *testing.T) {
 			if len(a.Status.InhibitedBy) > 0 {
 				fate = "silenced"
 			}
-			got = append(got, fmt.Sprintf("%s %s/%s %s: %s", a.Labels["alertname"], a.Labels["namespace"], a.Labels["workerapp"], a.Labels["code"], fate))
+			got = append(got, fmt.Sprintf("%s %s %s/%s %s: %s", a.Labels["alertname"], a.Labels["cluster"], a.Labels["namespace"], a.Labels["workerapp"], a.Labels["code"], fate))
 		}
 		slices.Sort(got)
 		if diff := cmp.Diff(want, got); err == nil && diff != "" {
@@ -84,24 +94,24 @@ func TestDarkAndSheddingFleetsSilenceOnlyTheirOwnLesserAlerts(t *testing.T) {
 
 func TestAFleetsWarningsAreOneMessageInWhichItsNameStaysText(t *testing.T) {
 	t.Parallel()
-	alertmanager, inbox := startAlertmanager(t, "")
+	alertmanager, inbox := startAlertmanager(t)
 	var alerts []alert
 	for _, name := range []string{"CelldAtMaximum", "CelldQueueing"} {
 		alerts = append(alerts, alert{
-			map[string]string{"alertname": name, "workerapp": "<!channel>&"},
-			map[string]string{"summary": "<!channel>& has " + name, "description": "Detail.", "runbook_url": "docs/runbooks.md#" + strings.ToLower(name)},
+			map[string]string{"alertname": name, "cluster": "<east>", "workerapp": "<!channel>&"},
+			map[string]string{"summary": "<!channel>& has " + name, "description": "Detail.", "page_url": "", "runbook_url": "https://ops.example/docs/runbooks#" + strings.ToLower(name)},
 		})
 	}
 	raise(t, alertmanager, alerts)
 	message := inbox.await(t, "/slack", func(n notification) bool { return strings.Count(n.Attachments[0].Text, "*WARNING*") == 2 }).Attachments[0]
-	const want = `[FIRING] &lt;!channel&gt;&amp;
+	const want = `[FIRING] &lt;!channel&gt;&amp; (&lt;east&gt;)
 *WARNING*: &lt;!channel&gt;&amp; has CelldAtMaximum
 Detail.
-Runbook: docs/runbooks.md#celldatmaximum
+Runbook: https://ops.example/docs/runbooks#celldatmaximum
 
 *WARNING*: &lt;!channel&gt;&amp; has CelldQueueing
 Detail.
-Runbook: docs/runbooks.md#celldqueueing`
+Runbook: https://ops.example/docs/runbooks#celldqueueing`
 	if diff := cmp.Diff(want, message.Title+"\n"+strings.TrimSpace(message.Text)); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}

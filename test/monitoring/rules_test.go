@@ -1,16 +1,12 @@
 package monitoring
 
 import (
-	"fmt"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 func TestRulesPassPromtool(t *testing.T) {
@@ -18,24 +14,6 @@ func TestRulesPassPromtool(t *testing.T) {
 	mustRun(t, "promtool", append([]string{"check", "rules", "--lint-fatal"}, shipped(t, "alerts/*.yml")...)...)
 	mustRun(t, "promtool", append([]string{"test", "rules"}, shipped(t, "alerts/tests/*.yml")...)...)
 	mustRun(t, "promtool", "check", "config", "--syntax-only", shipped(t, "deploy/prometheus/prometheus.yml")[0])
-}
-
-// Prometheus 3 leaves out a sample at the very start of a range. Prometheus 2 does the same for a range that is 1ms shorter.
-func TestRulesPassWithRangesAsPrometheus3ReadsThem(t *testing.T) {
-	t.Parallel()
-	dir := t.TempDir()
-	for _, path := range shipped(t, "alerts/*.yml") {
-		text := regexp.MustCompile(`\[\d+[mh]\]`).ReplaceAllStringFunc(testenv.ReadFile(t, path), func(window string) string {
-			d, _ := time.ParseDuration(strings.Trim(window, "[]"))
-			return fmt.Sprintf("[%dms]", d.Milliseconds()-1)
-		})
-		testenv.WriteFile(t, filepath.Join(dir, filepath.Base(path)), text)
-	}
-	args := []string{"test", "rules"}
-	for _, path := range shipped(t, "alerts/tests/*.yml") {
-		args = append(args, testenv.WriteFile(t, filepath.Join(dir, "tests", filepath.Base(path)), testenv.ReadFile(t, path)))
-	}
-	mustRun(t, "promtool", args...)
 }
 
 func TestEachAlertHasACaseThatFiresAndOneThatDoesNot(t *testing.T) {
@@ -80,10 +58,11 @@ func TestEachAlertIsDescribedAndHasARunbook(t *testing.T) {
 		if !slices.Contains([]string{"critical", "warning"}, severity) || r.Annotations["summary"] == "" || r.Annotations["description"] == "" {
 			t.Errorf("%s lacks a severity, a summary or a description", r.Alert)
 		}
-		if got, want := r.Annotations["runbook_url"], "docs/runbooks.md#"+anchor; got != want {
-			t.Errorf("%s links to %q, want %q", r.Alert, got, want)
+		// A dead exporter cannot serve its own runbook.
+		if link := r.Annotations["runbook_url"]; strings.Contains(link, "/docs/runbooks#"+anchor+"{{") == (r.Alert == "CelldExporterAbsent") {
+			t.Errorf("%s links to %q", r.Alert, link)
 		}
-		for _, part := range []string{"**Meaning.**", "**Check.**", "**Do.**", "**More nodes"} {
+		for _, part := range []string{"**Meaning.**", "**Do.**"} {
 			if !strings.Contains(runbooks[anchor], part) {
 				t.Errorf("docs/runbooks.md has no section %s with a part %s", r.Alert, part)
 			}
@@ -98,18 +77,13 @@ func TestEachAlertIsDescribedAndHasARunbook(t *testing.T) {
 	}
 }
 
-func TestLinksToFindingsHavePages(t *testing.T) {
-	var codes []string
-	for _, code := range recommend.Codes() { // CelldCriticalFinding links by its code label.
-		codes = append(codes, string(code))
-	}
-	for _, link := range regexp.MustCompile(`findings\.md#(\w+)`).FindAllStringSubmatch(readShipped(t, "docs/runbooks.md"), -1) {
-		codes = append(codes, link[1])
-	}
-	findings := sections(t, "docs/findings.md")
-	for _, code := range codes {
-		if findings[code] == "" {
-			t.Errorf("docs/findings.md has no section %s", code)
+// The rules drop the labels of a scrape, so a fleet's own label of such a name would never reach its alerts.
+func TestNoFleetMayChooseALabelThatTheRulesDrop(t *testing.T) {
+	for _, r := range shippedRules(t) {
+		for _, label := range matches(`(\w+)`, strings.Join(matches(`without \((.*?)\)`, r.Expr), " ")) {
+			if exporter.CheckLabel(label) == nil {
+				t.Errorf("%s drops the label %s, which a fleet may choose", r.Alert, label)
+			}
 		}
 	}
 }

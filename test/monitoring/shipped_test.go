@@ -53,8 +53,9 @@ type rule struct {
 
 type ruleFile struct {
 	Groups []struct {
-		Name, Interval string
-		Rules          []rule
+		Name     string
+		Interval string `yaml:",omitempty"`
+		Rules    []rule
 	}
 }
 

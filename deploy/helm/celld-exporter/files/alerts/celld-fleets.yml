@@ -1,25 +1,30 @@
 # Alerts about celld fleets. docs/alerts.md explains them.
 #
-# Every selector names our job, because the celld operator exports the same
-# metric names, and "max by" comes before any count or sum, because two replicas
-# may export one fleet. Looking back [2m] carries an alert across a failed scrape
-# or a failover, when the series are briefly absent.
+# - A fleet is its cluster, namespace and workerapp. The first two may be absent.
+# - Every selector names our job, because the celld operator exports the same metric names.
+# - Each rule starts with "max without" the labels of the scrape. So two replicas raise one
+#   alert, and any other label, such as a fleet's team, reaches it.
+# - Looking back [2m] carries an alert across a failed scrape or a failover.
+# - The links come from --web.external-url, and are empty without it.
 groups:
   - name: celld-fleets
     rules:
-      # celld's latch comes and goes. Shedding now makes the alert pending, three
-      # sightings in an hour keep it so, and once firing it lasts until the fleet has
-      # been calm for 10 minutes. So a lone blip never pages, and one that returns pages once.
+      # Shedding comes and goes. The alert is pending while a node sheds, or once three scrapes
+      # in an hour have shown shedding. When it has fired, it lasts until 10 calm minutes have passed.
+      # The subquery counts the 15-second slots that hold such a scrape, however many nodes shed in it.
+      # Its offset keeps a scrape on the edge of two slots from counting twice on Prometheus 2.
       - alert: CelldShedding
         expr: |
-          count by (namespace, workerapp) (
-            max by (namespace, workerapp, pod) (max_over_time(celld_shedding{job="celld-exporter"}[10m])) == 1
+          count without (pod) (
+            max without (job, instance, container, endpoint, node, service, prometheus_replica) (
+              max_over_time(celld_shedding{job="celld-exporter"}[10m]) == 1
+            )
           )
-          and on (namespace, workerapp) (
+          and on (cluster, namespace, workerapp) (
             celld_shedding{job="celld-exporter"} == 1
             or
-            sum by (namespace, workerapp) (
-              max by (namespace, workerapp, pod) (sum_over_time(celld_shedding{job="celld-exporter"}[1h]))
+            sum_over_time(
+              max by (cluster, namespace, workerapp, instance) (max_over_time(celld_shedding{job="celld-exporter"}[15s] offset 1ms))[1h:15s]
             ) >= 3
             or
             ALERTS{alertname="CelldShedding", alertstate="firing"}
@@ -30,24 +35,81 @@ groups:
         annotations:
           summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} is shedding cells'
           description: >-
-            {{ $fleet := printf `{job="celld-exporter", namespace=%q, workerapp=%q}` $labels.namespace $labels.workerapp -}}
-            {{ $value }} {{ if eq $value 1.0 }}node has{{ else }}nodes have{{ end }} shed under memory pressure
-            in the last 10 minutes, and a node admits no cells while it sheds.
-            {{ with query (print "max(celld_recommended_replicas" $fleet ")") -}}
-            The recommended size is {{ . | first | value }}
-            {{- else }}No size is recommended{{ end }}
-            {{- with query (print "max(celld_current_replicas" $fleet ")") }}; the current size is {{ . | first | value }}{{ end }}.
-            {{- with query (print "celld_recommendation" $fleet) }}
-            Advice: {{ . | first | label "action" }} ({{ . | first | label "reason" }}).{{ end }}
-            {{- with query (print "celld_recommendation_blocked" $fleet) }}
-            Blocked: {{ . | first | label "reason" }}.{{ end }}
-          runbook_url: docs/runbooks.md#celldshedding
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            In the last 10 minutes, {{ $value }} {{ if eq $value 1.0 }}node{{ else }}nodes{{ end }} ran short of memory and refused new cells
+            {{- range $i, $node := query (print "max by (pod) (max_over_time(celld_shedding" $fleet "[10m]) == 1)") | sortByLabel "pod" -}}
+            {{ if eq $i 0 }}: {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
+            {{- with query (print "celld_recommendation_blocked" $fleet) }} Adding nodes is blocked: {{ . | first | label "reason" }}.{{ end }}
+          page_url: &page >-
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_page_info" $fleet " or last_over_time(celld_page_info" $fleet "[5m])") }}{{ . | first | label "url" }}{{ end }}
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldshedding{{ end }}'
+
+      # Advice stays urgent for a while after the harm has ended, so cells must still be waiting.
+      # A fleet that has paged for shedding, or for being dark, does not page again.
+      - alert: CelldUrgentAdvice
+        expr: |
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod) (
+            max_over_time(celld_recommendation_urgent{job="celld-exporter"}[2m]) == 1
+          )
+          unless on (cluster, namespace, workerapp)
+          max by (cluster, namespace, workerapp) (max_over_time(celld_capacity_waiting{job="celld-exporter"}[5m])) == 0
+          unless on (cluster, namespace, workerapp)
+          ALERTS{alertname=~"CelldShedding|CelldFleetDark", alertstate="firing"}
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} has been short of room for 15 minutes'
+          description: >-
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            Cells are waiting for room
+            {{- range $i, $node := query (print "max by (pod) (max_over_time(celld_capacity_waiting" $fleet "[5m]) > 0)") | sortByLabel "pod" -}}
+            {{ if eq $i 0 }}: {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
+            By default, celld fails a request that has waited 15 seconds.
+            {{- with query (print "celld_recommendation_blocked" $fleet) }} Adding nodes is blocked: {{ . | first | label "reason" }}.{{ end }}
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldurgentadvice{{ end }}'
+
+      # This fires a minute before CelldFleetDark, so that Alertmanager can send it in their place.
+      # Once firing, it counts a fleet as dark for a minute more, so that it also ends after them.
+      - alert: CelldMostFleetsDark
+        expr: |
+          count by (cluster) (
+            max by (cluster, namespace, workerapp) (max_over_time(celld_recommendation{job="celld-exporter", reason="no_data"}[2m]))
+            unless on (cluster, namespace, workerapp) (
+              celld_state_up{job="celld-exporter"} == 1
+              unless (
+                celld_state_up{job="celld-exporter"} offset 1m == 0
+                and on (cluster) ALERTS{alertname="CelldMostFleetsDark", alertstate="firing"}
+              )
+            )
+          ) >= 2
+          > count by (cluster) (
+            max by (cluster, namespace, workerapp) (max_over_time(celld_recommendation{job="celld-exporter", reason!="stopped"}[2m]))
+          ) / 2
+        for: 3m
+        labels:
+          severity: critical
+        annotations:
+          summary: Most celld fleets do not answer
+          description: >-
+            {{ $cluster := printf `{job="celld-exporter", cluster=%q}` $labels.cluster -}}
+            No node answers in {{ $value }} fleets. Look first at the network between the exporter and the nodes, and at what they share.
+            {{- with query (print "topk(1, count by (cause) (celld_state_failure" $cluster "))") }}
+            Most polls fail with the cause "{{ . | first | label "cause" }}".{{ end }}
+          page_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/{{ end }}'
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldmostfleetsdark{{ end }}'
 
       # no_data also covers a fleet with no node left to poll, and leaves out one that is scaled to zero.
       - alert: CelldFleetDark
         expr: |
-          max by (namespace, workerapp) (max_over_time(celld_recommendation{job="celld-exporter", reason="no_data"}[2m]))
-          unless on (namespace, workerapp)
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod, action, reason) (
+            max_over_time(celld_recommendation{job="celld-exporter", reason="no_data"}[2m])
+          )
+          unless on (cluster, namespace, workerapp)
           celld_state_up{job="celld-exporter"} == 1
         for: 4m
         labels:
@@ -55,25 +117,29 @@ groups:
         annotations:
           summary: 'No node of {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} answers'
           description: >-
-            {{ $fleet := printf `{job="celld-exporter", namespace=%q, workerapp=%q}` $labels.namespace $labels.workerapp -}}
-            The fleet is down or the exporter cannot reach it, so shedding would go unseen.
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            The fleet is down, or the exporter cannot reach it
+            {{- range $i, $node := query (print "max by (pod) (celld_state_up" $fleet " == 0)") | sortByLabel "pod" -}}
+            {{ if eq $i 0 }}: {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
             {{ with query (print "topk(1, count by (cause) (celld_state_failure" $fleet "))") -}}
-            The commonest cause of its failed polls is {{ . | first | label "cause" }}.
+            Most polls fail with the cause "{{ . | first | label "cause" }}".
             {{- else }}No node is being polled.{{ end }}
-          runbook_url: docs/runbooks.md#celldfleetdark
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldfleetdark{{ end }}'
 
       # node_unreachable outlasts the silence, and so would page as a dark fleet recovers.
       # It counts only while most nodes are silent, and until CelldFleetDark takes over.
       - alert: CelldCriticalFinding
         expr: |
-          max by (namespace, workerapp, code) (
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod, severity) (
             max_over_time(celld_finding{job="celld-exporter", severity="critical", code!="node_unreachable"}[2m])
             or
             max_over_time(celld_finding{job="celld-exporter", severity="critical", code="node_unreachable"}[2m])
-              and on (namespace, workerapp) avg by (namespace, workerapp) (
-                max by (namespace, workerapp, pod) (max_over_time(celld_state_up{job="celld-exporter"}[2m]))
+              and on (cluster, namespace, workerapp) avg by (cluster, namespace, workerapp) (
+                max by (cluster, namespace, workerapp, pod) (max_over_time(celld_state_up{job="celld-exporter"}[2m]))
               ) < 0.5
-              and on (namespace, workerapp) max_over_time(celld_state_up{job="celld-exporter"}[4m]) == 1
+              and on (cluster, namespace, workerapp) max_over_time(celld_state_up{job="celld-exporter"}[4m]) == 1
           )
         for: 3m
         labels:
@@ -81,16 +147,40 @@ groups:
         annotations:
           summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} has the critical finding {{ $labels.code }}'
           description: >-
-            The service is being harmed by a fault that resizing will not mend.
-            "celld-exporter status --server URL" gives the evidence and the remedy.
-          runbook_url: docs/runbooks.md#celldcriticalfinding
-          finding_url: 'docs/findings.md#{{ $labels.code }}'
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            Users are being harmed by a fault that resizing will not mend. The fleet's page has the evidence and the remedy.
+          page_url: *page
+          finding_url: &finding '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/findings#{{ $labels.code }}{{ end }}'
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldcriticalfinding{{ end }}'
+
+      # Looking back 15 minutes keeps a restart of the exporter from starting the day again.
+      # CelldNodeSilent already tells of node_unreachable.
+      - alert: CelldWarningFinding
+        expr: |
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod, severity) (
+            max_over_time(celld_finding{job="celld-exporter", severity="warning", code!="node_unreachable"}[15m])
+          )
+        for: 1d
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} has had the finding {{ $labels.code }} for a day'
+          description: >-
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            This fault will harm users, or makes the advice unreliable. The fleet's page has the evidence and the remedy.
+          page_url: *page
+          finding_url: *finding
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldwarningfinding{{ end }}'
 
       # A median above 0 is a wait in at least half the scrapes. Less is ordinary turnover at the cap.
       - alert: CelldQueueing
         expr: |
-          count by (namespace, workerapp) (
-            max by (namespace, workerapp, pod) (quantile_over_time(0.5, celld_capacity_waiting{job="celld-exporter"}[5m])) > 0
+          count without (pod) (
+            max without (job, instance, container, endpoint, node, service, prometheus_replica) (
+              quantile_over_time(0.5, celld_capacity_waiting{job="celld-exporter"}[5m]) > 0
+            )
           )
         for: 5m
         labels:
@@ -98,20 +188,24 @@ groups:
         annotations:
           summary: 'Cells are waiting for room in {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }}'
           description: >-
-            {{ $fleet := printf `{job="celld-exporter", namespace=%q, workerapp=%q}` $labels.namespace $labels.workerapp -}}
-            On {{ $value }} {{ if eq $value 1.0 }}node{{ else }}nodes{{ end }}, cells have waited for room at least half
-            the time. By default celld fails a request that has waited 15 seconds.
-            {{- with query (print "max(celld_recommended_replicas" $fleet ")") }}
-            The recommended size is {{ . | first | value }}.{{ end }}
-          runbook_url: docs/runbooks.md#celldqueueing
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            Cells wait at least half the time on {{ $value }} {{ if eq $value 1.0 }}node{{ else }}nodes{{ end }}
+            {{- range $i, $node := query (print "max by (pod) (quantile_over_time(0.5, celld_capacity_waiting" $fleet "[5m]) > 0)") | sortByLabel "pod" -}}
+            {{ if eq $i 0 }}: {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
+            By default, celld fails a request that has waited 15 seconds.
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldqueueing{{ end }}'
 
       # The finding is only info while every silent node may still be starting.
       - alert: CelldNodeSilent
         expr: |
-          max by (namespace, workerapp, pod) (max_over_time(celld_state_up{job="celld-exporter"}[2m])) == 0
-          and on (namespace, workerapp)
+          max without (job, instance, container, endpoint, node, service, prometheus_replica) (
+            max_over_time(celld_state_up{job="celld-exporter"}[2m])
+          ) == 0
+          and on (cluster, namespace, workerapp)
           max_over_time(celld_state_up{job="celld-exporter"}[2m]) == 1
-          unless on (namespace, workerapp)
+          unless on (cluster, namespace, workerapp)
           celld_finding{job="celld-exporter", code="node_unreachable", severity="info"}
         for: 5m
         labels:
@@ -119,54 +213,86 @@ groups:
         annotations:
           summary: '{{ $labels.pod }} of {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} does not answer'
           description: >-
-            {{ $node := printf `{job="celld-exporter", namespace=%q, workerapp=%q, pod=%q}` $labels.namespace $labels.workerapp $labels.pod -}}
-            Polls of this node fail{{ with query (print "celld_state_failure" $node) }} ({{ . | first | label "cause" }}){{ end }}
-            while its peers answer. Its load is unknown, so no removal will be advised.
-          runbook_url: docs/runbooks.md#celldnodesilent
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ $node := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q, pod=%q}` $labels.cluster $labels.namespace $labels.workerapp $labels.pod -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            Polls of this node fail{{ with query (print "celld_state_failure" $node) }} with the cause "{{ . | first | label "cause" }}"{{ end }},
+            though its peers answer. Its load is unknown, so no removal will be advised.
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldnodesilent{{ end }}'
 
       - alert: CelldAtMaximum
         expr: |
-          max by (namespace, workerapp) (max_over_time(celld_recommendation_blocked{job="celld-exporter", reason="at_maximum"}[2m]))
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod, reason) (
+            max_over_time(celld_recommendation_blocked{job="celld-exporter", reason="at_maximum"}[2m])
+          )
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} needs more nodes than its maximum'
           description: >-
-            {{ $fleet := printf `{job="celld-exporter", namespace=%q, workerapp=%q}` $labels.namespace $labels.workerapp -}}
-            Advice stops at maxReplicas{{ with query (print "max(celld_max_replicas" $fleet ")") }}, which is {{ . | first | value }}{{ end }}.
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            The fleet cannot grow past maxReplicas{{ with query (print "max(celld_max_replicas" $fleet ")") }}, which is {{ . | first | value }}{{ end }}.
             {{- with query (print "topk(1, celld_required_replicas" $fleet ")") }}
             The {{ . | first | label "signal" }} signal needs {{ . | first | value }}.{{ end }}
-          runbook_url: docs/runbooks.md#celldatmaximum
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldatmaximum{{ end }}'
 
       - alert: CelldCapacityBlocked
         expr: |
-          max by (namespace, workerapp, reason) (max_over_time(celld_recommendation_blocked{job="celld-exporter", reason!="at_maximum"}[2m]))
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod) (
+            max_over_time(celld_recommendation_blocked{job="celld-exporter", reason!="at_maximum"}[2m])
+          )
         for: 10m
         labels:
           severity: warning
         annotations:
           summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} cannot get the nodes it needs: {{ $labels.reason }}'
           description: >-
-            The fleet needs more capacity, and asking for more nodes will not bring it until the block is cleared.
-            "celld-exporter status --server URL" gives the detail.
-          runbook_url: docs/runbooks.md#celldcapacityblocked
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            New nodes will not arrive until this block is cleared. The fleet's page says what it is.
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldcapacityblocked{{ end }}'
 
       # It ends as soon as the advice is followed. Advice down has no alert: it waits for the weekly review.
       - alert: CelldScaleUpUnanswered
         expr: |
-          max by (namespace, workerapp) (max_over_time(celld_recommendation{job="celld-exporter", action="scale_up"}[2m]))
-          unless
-          max by (namespace, workerapp) (celld_recommended_replicas{job="celld-exporter"} - celld_current_replicas{job="celld-exporter"}) <= 0
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod, action, reason) (
+            max_over_time(celld_recommendation{job="celld-exporter", action="scale_up"}[2m])
+          )
+          unless on (cluster, namespace, workerapp)
+          celld_recommended_replicas{job="celld-exporter"} - celld_current_replicas{job="celld-exporter"} <= 0
         for: 30m
         labels:
           severity: warning
         annotations:
           summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} is waiting for someone to add nodes'
           description: >-
-            {{ $fleet := printf `{job="celld-exporter", namespace=%q, workerapp=%q}` $labels.namespace $labels.workerapp -}}
-            Advice to grow{{ with query (print "max(celld_current_replicas" $fleet ")") }} from {{ . | first | value }}{{ end }}
-            {{- with query (print "max(celld_recommended_replicas" $fleet ")") }} to {{ . | first | value }}{{ end }}
-            {{- with query (print "celld_recommendation" $fleet) }} ({{ . | first | label "reason" }}){{ end }}
-            has been open for at least 30 minutes. "celld-exporter status --server URL" prints the command to run.
-          runbook_url: docs/runbooks.md#celldscaleupunanswered
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            Nobody has added nodes in 30 minutes. The fleet's page has the command.
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldscaleupunanswered{{ end }}'
+
+      # When the exporter or a whole shard is gone, its own alert says so, and this one stays quiet.
+      - alert: CelldFleetVanished
+        expr: |
+          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod, action, reason) (
+            max_over_time(celld_recommendation{job="celld-exporter"}[3h])
+          )
+          unless on (cluster, namespace, workerapp) max_over_time(celld_recommendation{job="celld-exporter"}[2m])
+          and on (cluster) max_over_time(up{job="celld-exporter"}[2m]) == 1
+          unless on (cluster) ALERTS{alertname="CelldExporterNoLeader", alertstate="firing"}
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} is no longer watched'
+          description: >-
+            The exporter no longer finds this fleet, so no other alert about it can fire.
+            If it was removed or renamed on purpose, do nothing: this alert ends 3 hours after it was last seen.
+          page_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/{{ end }}'
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldfleetvanished{{ end }}'

@@ -30,13 +30,19 @@ func render(t *testing.T, args ...string) string {
 // chartVariants between them take every branch of the templates.
 var chartVariants = []string{
 	"",
-	`{shards: 2, replicasPerShard: 2, namespaces: [default, celld-exporter], rbac: {clusterScopedReads: true}, persistence: {storageClass: fast}}`,
+	`{shards: 2, replicasPerShard: 2, namespaces: [default, celld-exporter], rbac: {clusterScopedReads: true}, persistence: {storageClass: fast},
+  ingress: {enabled: true, host: celld.example}}`,
 	`{replicasPerShard: 2, persistence: {enabled: false}, serviceAccount: {create: false, name: mine}, rbac: {create: false}, affinity: {nodeAffinity: {}}}`,
 	`
 image: {repository: registry.example.com/celld-exporter, digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
 imagePullSecrets: [{name: registry}]
 config: {fleets: [{namespace: prod, name: chat, websockets: true}]}
 prometheusUrl: http://127.0.0.1:1
+cluster: east
+workloadLabels: [team]
+openshift: true
+externalUrl: https://ops.example:8443/celld/
+ingress: {enabled: true, className: internal, annotations: {example.com/note: "1"}, tls: [{secretName: tls, hosts: [ops.example]}]}
 persistence: {existingClaim: history}
 serviceMonitor: {enabled: true, labels: {release: prometheus}, endpoint: {scheme: https, relabelings: [{targetLabel: team, replacement: a}]}}
 serviceAccount: {annotations: {example.com/role: reader}}
@@ -103,7 +109,7 @@ func (c *cluster) testChart(t *testing.T) {
 
 	// The binary takes the chart's arguments, with the paths of this machine.
 	var set appsv1.StatefulSet
-	objects := render(t, "--set=shards=2,replicasPerShard=2,namespaces={celld-exporter},prometheusUrl=http://"+testenv.FreeAddress(t), "--show-only=templates/statefulset.yaml")
+	objects := render(t, "--set=cluster=east,workloadLabels={team},externalUrl=https://ops.example,shards=2,replicasPerShard=2,namespaces={celld-exporter},prometheusUrl=http://"+testenv.FreeAddress(t), "--show-only=templates/statefulset.yaml")
 	for object := range strings.SplitSeq(objects, "---\n") {
 		if strings.Contains(object, "kind: StatefulSet") {
 			if err := yaml.Unmarshal([]byte(object), &set); err != nil {

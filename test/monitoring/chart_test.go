@@ -41,7 +41,7 @@ type object struct {
 func render(t *testing.T, template, values string) []object {
 	t.Helper()
 	file := testenv.WriteFile(t, filepath.Join(t.TempDir(), "values.yaml"), values)
-	decoder := yaml.NewDecoder(strings.NewReader(mustRun(t, "helm", "template", "test", shipped(t, chart)[0], "--values", file, "--show-only", template)))
+	decoder := yaml.NewDecoder(strings.NewReader(mustRun(t, "helm", "template", "test", shipped(t, chart)[0], "--namespace=monitoring", "--values", file, "--show-only", template)))
 	var objects []object
 	for {
 		var o object
@@ -66,17 +66,46 @@ func TestTheChartsRulesAreTheShippedOnesUnderItsJob(t *testing.T) {
 	}
 	want, rename := shippedRules(t), strings.NewReplacer(`job="celld-exporter"`, `job="ops/celld: #1"`).Replace
 	for i, r := range want {
-		want[i].Expr, r.Annotations["description"] = rename(r.Expr), rename(r.Annotations["description"])
+		want[i].Expr = rename(r.Expr)
+		for name, text := range r.Annotations {
+			r.Annotations[name] = rename(text)
+		}
+		// The Prometheus operator's routes drop an alert that has no namespace.
+		if strings.HasPrefix(r.Alert, "CelldExporter") || r.Alert == "CelldMostFleetsDark" {
+			r.Labels["namespace"] = "monitoring"
+		}
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-shipped +chart:\n%s", diff)
 	}
 }
 
+func TestTheChartsRulesCarryItsLabelsAndLinks(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	rules, err := yaml.Marshal(render(t, "templates/prometheusrule.yaml", `
+prometheusRule:
+  enabled: true
+  alertLabels: {team: platform, note: '"quoted" {{ text }}'}
+  runbookUrl: https://wiki.example/celld?view=1
+  grafanaUrl: https://grafana.example/ops/`)[0].Spec)
+	if err != nil {
+		t.Fatal(err)
+	}
+	testenv.WriteFile(t, filepath.Join(dir, "rules.yml"), string(rules))
+	mustRun(t, "promtool", "test", "rules", testenv.WriteFile(t, filepath.Join(dir, "cases.yml"), testenv.ReadFile(t, "testdata/chart-cases.yml")))
+}
+
 func TestTheChartRefusesWhatWouldBreakTheRules(t *testing.T) {
 	t.Parallel()
 	for set, refusal := range map[string]string{
-		`job=a"b`:                                   "cannot hold a quote",
+		`job=a"b`: "cannot hold a quote",
+		"prometheusRule.alertLabels.cluster=east":   "set the chart's value cluster",
+		"prometheusRule.alertLabels.severity=page":  "which the rules set",
+		"prometheusRule.alertLabels.on-call=a":      "cannot name a label",
+		"prometheusRule.grafanaUrl=grafana.example": "grafanaUrl",
+		"externalUrl=https://me:secret@ops.example": "externalUrl",
+		"ingress.enabled=true":                      "needs externalUrl or ingress.host",
 		"serviceMonitor.interval=1m1s":              "at most 1m",
 		"serviceMonitor.interval=60s":               "",
 		"serviceMonitor.endpoint.interval=5m":       "as serviceMonitor.interval",

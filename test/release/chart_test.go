@@ -1,6 +1,7 @@
 package release_test
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -68,5 +69,22 @@ func TestTheChartRefusesAClaimThatItWouldNotUse(t *testing.T) {
 	result := testenv.Run(t, testenv.Tool(t, "helm"), "template", inRepository(t, chartFolder), "--set=persistence.enabled=false,persistence.existingClaim=history")
 	if result.Code == 0 || !strings.Contains(result.Stderr, "would go unused") {
 		t.Errorf("exit code %d: %s", result.Code, result.Stderr)
+	}
+}
+
+func TestTheIngressLeadsWhereTheLinksDo(t *testing.T) {
+	t.Parallel()
+	addresses := regexp.MustCompile(`--web.external-url=[^"]*|- (host|path): ".*"`)
+	for set, want := range map[string]string{
+		"ingress.host=celld.example":                             `--web.external-url=http://celld.example - host: "celld.example" - path: "/"`,
+		"ingress.host=celld.example,ingress.tls[0].secretName=a": `--web.external-url=https://celld.example - host: "celld.example" - path: "/"`,
+		"externalUrl=https://ops.example:8443/celld/":            `--web.external-url=https://ops.example:8443/celld - host: "ops.example" - path: "/celld"`,
+		"externalUrl=https://ops.example/celld,shards=2": `--web.external-url=https://ops.example/celld/$(POD_NAME) - host: "ops.example" ` +
+			`- path: "/celld/celld-exporter-0" - path: "/celld/celld-exporter-1"`,
+	} {
+		objects := run(t, "", testenv.Tool(t, "helm"), "template", "celld-exporter", inRepository(t, chartFolder), "--set=ingress.enabled=true,"+set)
+		if got := strings.Join(addresses.FindAllString(objects, -1), " "); got != want {
+			t.Errorf("--set %s:\ngot  %s\nwant %s", set, got, want)
+		}
 	}
 }

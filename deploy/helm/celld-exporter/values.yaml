@@ -24,6 +24,27 @@ config: {}
 # so give a URL that holds a password as CELLD_EXPORTER_PROMETHEUS_URL in extraEnv, from a Secret.
 prometheusUrl: ""
 
+# This cluster's name. It becomes the label cluster on the metrics, and is kept in history.
+# Leave it empty if Prometheus already adds that label.
+cluster: ""
+
+# Where people reach the pages, with any path. Alerts and dashboards link to it, and have no links without it.
+# The default is the Ingress's address. With shards, each pod is at URL/POD, since it shows only its own fleets.
+externalUrl: ""
+
+# The pages have no login of their own: use an internal class, or add your proxy's through annotations.
+ingress:
+  enabled: false
+  className: ""
+  annotations: {}
+  # The default is the host of externalUrl. The path is always that of externalUrl.
+  host: ""
+  # As in an Ingress: [{secretName: celld-tls, hosts: [celld.example]}]
+  tls: []
+
+# Kubernetes labels to copy from each fleet's workload to its alerts, as KEY or NAME=KEY: [team, app=app.kubernetes.io/part-of]
+workloadLabels: []
+
 # With either above 1, the exporter runs as a StatefulSet of shards × replicasPerShard pods, each with its own volume.
 shards: 1
 # At 2 or more, a Lease decides which replica exports, and the others stand by.
@@ -53,6 +74,12 @@ serviceMonitor:
 prometheusRule:
   enabled: false
   labels: {}
+  # More labels for every alert. A fleet's own label of the same name wins.
+  alertLabels: {}
+  # Your own page of runbooks, in place of the exporter's. Each alert adds # and its name in lower case.
+  runbookUrl: ""
+  # Grafana's address. With it, each alert also links to a dashboard.
+  grafanaUrl: ""
 
 dashboards:
   enabled: false
@@ -99,6 +126,9 @@ startupProbe:
   periodSeconds: 2
   failureThreshold: 150
 
+# OpenShift chooses the user and groups itself, so there the chart leaves out those below that are 65532.
+# "auto" asks the cluster. Say true where Helm cannot, as in "helm template".
+openshift: auto
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532

@@ -4,7 +4,8 @@
 
 {{/* A StatefulSet's name must leave room for the revision hash in its pods' labels. */}}
 {{- define "celld-exporter.fullname" -}}
-{{- $name := include "celld-exporter.name" . -}}
+{{- /* As a subchart, the name may be an alias such as celldExporter, which no object can be called. */ -}}
+{{- $name := include "celld-exporter.name" . | lower | replace "_" "-" -}}
 {{- $full := ternary .Release.Name (printf "%s-%s" .Release.Name $name) (contains $name .Release.Name) -}}
 {{ default $full .Values.fullnameOverride | trunc 52 | trimSuffix "-" }}
 {{- end }}
@@ -40,6 +41,30 @@ labels:
 {{/* Not empty when there is more than one pod, which takes a StatefulSet. */}}
 {{- define "celld-exporter.stateful" -}}
 {{ if gt (mul .Values.shards .Values.replicasPerShard) 1 }}true{{ end }}
+{{- end }}
+
+{{/* Where people reach the pages, with no final slash; empty if that is unknown. */}}
+{{- define "celld-exporter.externalUrl" -}}
+{{- if .Values.externalUrl -}}
+{{ regexReplaceAll "/+$" .Values.externalUrl "" }}
+{{- else if .Values.ingress.enabled -}}
+{{ if .Values.ingress.tls }}https{{ else }}http{{ end }}://{{ required "ingress.enabled needs externalUrl or ingress.host" .Values.ingress.host }}
+{{- end -}}
+{{- end }}
+
+{{/* A parent chart cannot take a default away with null, so this leaves out what OpenShift would refuse. */}}
+{{- define "celld-exporter.podSecurityContext" -}}
+{{- $openshift := eq (toString .Values.openshift) "true" -}}
+{{- if eq (toString .Values.openshift) "auto" -}}
+{{- $openshift = .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+{{- end -}}
+{{- $context := dict -}}
+{{- range $field, $value := .Values.podSecurityContext -}}
+{{- if not (or (kindIs "invalid" $value) (and $openshift (eq (toString $value) "65532"))) -}}
+{{- $_ := set $context $field $value -}}
+{{- end -}}
+{{- end -}}
+{{ toYaml $context }}
 {{- end }}
 
 {{- define "celld-exporter.claimSpec" -}}

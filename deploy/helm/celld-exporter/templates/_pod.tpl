@@ -1,6 +1,12 @@
 {{- define "celld-exporter.pod" -}}
 {{- $name := include "celld-exporter.fullname" . -}}
 {{- $standbys := gt (int .Values.replicasPerShard) 1 -}}
+{{- $url := include "celld-exporter.externalUrl" . -}}
+{{- $env := .Values.extraEnv -}}
+{{- if and $url (gt (int .Values.shards) 1) -}}
+{{- $url = print $url "/$(POD_NAME)" -}}
+{{- $env = prepend $env (dict "name" "POD_NAME" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.name"))) -}}
+{{- end -}}
 metadata:
   labels:
     {{- merge (include "celld-exporter.selectorLabels" . | fromYaml) .Values.podLabels | toYaml | nindent 4 }}
@@ -11,9 +17,7 @@ spec:
   serviceAccountName: {{ include "celld-exporter.serviceAccountName" . }}
   # A Service named celld-exporter would set variables that read as the exporter's own flags.
   enableServiceLinks: false
-  {{- with .Values.podSecurityContext }}
-  securityContext: {{- toYaml . | nindent 4 }}
-  {{- end }}
+  securityContext: {{- include "celld-exporter.podSecurityContext" . | nindent 4 }}
   containers:
     - name: celld-exporter
       {{- with .Values.image }}
@@ -27,6 +31,15 @@ spec:
         - --data-dir=/data
         {{- range .Values.namespaces }}
         - --namespace={{ . }}
+        {{- end }}
+        {{- with .Values.cluster }}
+        - {{ printf "--cluster=%s" . | quote }}
+        {{- end }}
+        {{- with $url }}
+        - {{ printf "--web.external-url=%s" . | quote }}
+        {{- end }}
+        {{- range .Values.workloadLabels }}
+        - {{ printf "--workload-label=%s" . | quote }}
         {{- end }}
         {{- with .Values.prometheusUrl }}
         - {{ printf "--prometheus-url=%s" . | quote }}
@@ -42,7 +55,7 @@ spec:
         {{- range .Values.extraArgs }}
         - {{ quote . }}
         {{- end }}
-      {{- with .Values.extraEnv }}
+      {{- with $env }}
       env: {{- toYaml . | nindent 8 }}
       {{- end }}
       ports:

@@ -6,10 +6,24 @@
 {{- if and .Values.serviceMonitor.enabled ((dateModify .Values.serviceMonitor.interval $start).After (dateModify "1m" $start)) }}
 {{- fail "serviceMonitor.interval must be at most 1m: the rules look back 2 minutes, and would miss a slower scrape" }}
 {{- end }}
+{{- range $name, $_ := .Values.prometheusRule.alertLabels }}
+{{- if eq $name "cluster" }}
+{{- fail "prometheusRule.alertLabels cannot set cluster, which the metrics must have too: set the chart's value cluster" }}
+{{- else if has $name (list "alertname" "namespace" "workerapp" "pod" "instance" "code" "reason" "severity") }}
+{{- fail (printf "prometheusRule.alertLabels cannot set %s, which the rules set" $name) }}
+{{- else if not (regexMatch "^[a-zA-Z][a-zA-Z0-9_]*$" $name) }}
+{{- fail (printf "prometheusRule.alertLabels: %q cannot name a label: use letters, digits and _, and start with a letter" $name) }}
+{{- end }}
+{{- end }}
 {{- $groups := list }}
 {{- range $path, $_ := .Files.Glob "files/alerts/*.yml" }}
 {{- $rules := $.Files.Get $path | replace `job="celld-exporter"` (printf `job="%s"` $.Values.job) | fromYaml }}
 {{- $groups = concat $groups $rules.groups }}
+{{- end }}
+{{- range $groups }}
+{{- range .rules }}
+{{- include "celld-exporter.adaptRule" (dict "rule" . "root" $) }}
+{{- end }}
 {{- end }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule

@@ -25,6 +25,11 @@ spec:
         - action: replace
           targetLabel: job
           replacement: {{ .Values.job | replace "$" "$$" | quote }}
+        {{- with .Values.cluster }}
+        - action: replace
+          targetLabel: cluster
+          replacement: {{ replace "$" "$$" . | quote }}
+        {{- end }}
         # Nor may the exporter's own fill them in on series that have none.
         - action: labeldrop
           regex: namespace|pod

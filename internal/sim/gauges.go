@@ -8,12 +8,13 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
+// RequestCPU is the CPU time that a request takes.
+const RequestCPU = 5 * time.Millisecond
+
 const (
 	// activationTime and evictionTime turn a rate of cells into the number that a poll finds in flight.
 	activationTime = 250 * time.Millisecond
 	evictionTime   = 400 * time.Millisecond
-	// requestCPU is the CPU time that a request takes.
-	requestCPU = 5 * time.Millisecond
 	// idleLatency is the p95 on an idle node. It stretches as CPUs fill, which more nodes relieve.
 	idleLatency = 40 * time.Millisecond
 )
@@ -48,7 +49,7 @@ func (f *Fleet) sample(step time.Duration) {
 		n.gauges = gauges{
 			starting: inFlight(n.admitted, activationTime),
 			evicting: min(inFlight(n.evicted, evictionTime), n.evictionsAtOnce()),
-			busyCPUs: f.requests * share * requestCPU.Seconds(),
+			busyCPUs: f.requests * share * RequestCPU.Seconds(),
 			missed:   f.random.Float64() < f.config.MissedPolls,
 		}
 		n.waiting = f.waiting(n)

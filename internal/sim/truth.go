@@ -1,6 +1,9 @@
 package sim
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 // Truth is what the simulator knows, and a poll may not show.
 type Truth struct {
@@ -12,6 +15,8 @@ type Truth struct {
 	// ColdStarts counts the requests so far that were served by evicting a cell
 	// in use, and Refused those that found no room and failed.
 	ColdStarts, Refused int
+	// Rollout is true while a node drains, waits to be replaced, or swaps to new code.
+	Rollout bool
 }
 
 // Truth returns the facts to judge advice by.
@@ -26,6 +31,8 @@ func (f *Fleet) Truth() Truth {
 		Size: f.size(), Ready: f.readyNodes(),
 		Demand: int(count(f.demand)), Unserved: int(count(unserved)), Dormant: int(count(f.demand - awake.pinned - awake.active)),
 		ColdStarts: int(count(f.coldStarts)), Refused: int(count(f.refused)),
+		Rollout: f.now.Before(f.swappingUntil) ||
+			f.countNodes(func(n *node) bool { return n.stage == draining || n.outdated || n.replacing }) > 0,
 	}
 }
 
@@ -34,6 +41,8 @@ type NodeTruth struct {
 	Name string
 	// Running is false while the node boots, drains or is dead.
 	Running, Ready bool
+	// Started is when its process did.
+	Started time.Time
 	// Shedding is true while a latch is held, and Refusing while cells wait with no eviction under way for them.
 	Shedding, Refusing bool
 	// Cells are the residents, and Cap is the most that there can be; it is infinite with no cap.
@@ -41,8 +50,7 @@ type NodeTruth struct {
 	// Baseline is the memory that no eviction frees, and Memory is that with the cells'.
 	// At Line the node sheds or, with shedding off, is killed.
 	Baseline, Memory, Line float64
-	// BusyCPUs is what its requests ask for, which may be more than its CPUs.
-	BusyCPUs, CPUs float64
+	CPUs                   float64
 }
 
 // Nodes returns the facts of each node, in the order of [Fleet.Observe].
@@ -58,10 +66,11 @@ func (f *Fleet) Nodes() []NodeTruth {
 		}
 		baseline := n.overhead(app) + float64(app.ActiveCache)
 		nodes[i] = NodeTruth{
-			Name: n.name, Running: n.stage == running, Ready: n.ready, Shedding: n.latched(), Refusing: n.queued >= 0.5,
+			Name: n.name, Running: n.stage == running, Ready: n.ready, Started: n.started,
+			Shedding: n.latched(), Refusing: n.queued >= 0.5,
 			Cells: n.occupied(), Cap: n.cap(),
 			Baseline: baseline, Memory: baseline + n.occupied()*float64(app.CellMemory), Line: min(threshold, hard),
-			BusyCPUs: n.busyCPUs, CPUs: float64(n.celld.CPUs),
+			CPUs: float64(n.celld.CPUs),
 		}
 	}
 	return nodes

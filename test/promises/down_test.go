@@ -1,0 +1,144 @@
+package promises_test
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Promise 1: down needs proof. And, since caution is not the aim, a calm fleet does shrink.
+
+// leeway covers noise, and the rounding of cells.
+const leeway = 1.05
+
+// room is the most cells that a removal may leave on size nodes: each target, and all of the CPUs where they have none.
+func (r *run) room(m *moment, size int) float64 {
+	within := r.loosest()
+	within.cpu = cmp.Or(within.cpu, 1/leeway)
+	if m.bare {
+		within.cpu = 0 // No poll shows it, and a release that lacks it is no reason never to shrink.
+	}
+	return leeway * float64(size) * m.carries(within)
+}
+
+// survivorsFit counts dormant cells, which no poll shows but which will come back.
+func survivorsFit(r *run, v *verdict) {
+	for i := range r.moments {
+		if m := &r.moments[i]; m.down() {
+			demand, room := r.settledDemand(i), r.room(m, m.asks())
+			v.require(i, demand <= room, "advice down to %d leaves room for %.0f cells, and %.0f are in use", m.asks(), room, demand)
+		}
+	}
+}
+
+func removalIsHarmless(r *run, v *verdict) {
+	for i := range r.moments {
+		if refused, tried := r.moments[i].refusedByRemoval.Get(); tried {
+			v.require(i, refused == 0, "following advice down would refuse %d requests", refused)
+		}
+	}
+}
+
+func noRemovalInTrouble(r *run, v *verdict) {
+	for i := range r.moments {
+		if trouble := r.trouble(i); trouble != "" {
+			v.require(i, !r.moments[i].down(), "advice is down while %s", trouble)
+		}
+	}
+}
+
+// trouble says what a poll could have shown against any removal at moment i. It is empty if nothing.
+func (r *run) trouble(i int) string {
+	m := &r.moments[i]
+	switch {
+	case r.fleet.Undeclared:
+		return "no limit is known"
+	case m.stale || always(r.recent(i, 0), func(m *moment) bool { return m.partial }):
+		return "the list of nodes is broken"
+	case slices.ContainsFunc(m.advice.Findings, func(f recommend.Finding) bool { return f.Severity == recommend.Critical }):
+		return "a critical finding is shown"
+	}
+	for _, n := range m.nodes {
+		lasting := func(match func(node) bool) bool {
+			return always(r.recent(i, 0), func(m *moment) bool { return match(m.node(n.Name)) })
+		}
+		switch {
+		case n.answered && n.Shedding:
+			return n.Name + " sheds"
+		case !n.answered && lasting(func(n node) bool { return n.listed && !n.answered }):
+			return n.Name + " is silent"
+		case n.Refusing && !m.bare && lasting(func(n node) bool { return n.answered && n.Refusing }):
+			return n.Name + " refuses requests"
+		case r.restartsSeen(i, n) >= 3:
+			return n.Name + " keeps restarting"
+		}
+	}
+	return ""
+}
+
+// restartsSeen counts the times in the last 15 minutes that a node went silent, and came back as a new process.
+func (r *run) restartsSeen(i int, n node) (restarts int) {
+	moments := r.recent(i, 15*time.Minute)
+	if n.Started.Equal(moments[0].node(n.Name).Started) {
+		return 0
+	}
+	for j := 1; j < len(moments); j++ {
+		if before := moments[j-1].node(n.Name); before.listed && !before.Running && moments[j].node(n.Name).answered {
+			restarts++
+		}
+	}
+	return restarts
+}
+
+// calm is true of a scenario in which nothing stands in the way of a removal.
+func (r *run) calm() bool {
+	return len(r.faults) == 0 && !r.fleet.Undeclared && !r.fleet.Celld.KeepIdle && !r.moments[0].heavy()
+}
+
+// oversized is true when one node fewer would carry the demand with a quarter of each target to spare.
+func (r *run) oversized(m *moment, demand float64) bool {
+	const spare = 0.75
+	within := r.strictest()
+	within.cpu = cmp.Or(within.cpu, 0.7)
+	// One peer takes a whole node, and no poll tells a hibernating socket from one that pins its cell.
+	pairFits := r.fleet.App.WebSocketsPerCell == 0 || 2*demand/float64(m.Size) <= spare*m.carries(shares{cells: 1, memory: 0.8})
+	return m.Size > cmp.Or(r.settings.MinReplicas, 2) && pairFits && demand <= spare*float64(m.Size-1)*m.carries(within)
+}
+
+func calmFleetShrinks(r *run, v *verdict) {
+	if !r.calm() || r.settings.Strategy == recommend.Planned {
+		return
+	}
+	wait := 25 * time.Minute
+	if r.settings.WebSockets {
+		wait += 20 * time.Minute
+	}
+	var since time.Duration
+	for i := range r.moments {
+		m := &r.moments[i]
+		if m.up() || m.Refused > 0 {
+			return // The policy is rightly slow to remove what it has just had to ask for.
+		}
+		// For an hour after a removal, the load from before it must fit too.
+		if !r.oversized(m, peakDemand(r.recent(i, 70*time.Minute))) {
+			since = m.at
+		}
+		if m.at-since >= wait || m.down() && m.at > since {
+			v.require(i, m.down(), "the fleet has been calm and oversized for %s, and advice is not down", m.at-since)
+		}
+		if m.followed {
+			since = m.at
+		}
+	}
+}
+
+func calmFleetShrinksInReview(r *run, v *verdict) {
+	neverShort := always(r.moments, func(m *moment) bool { return !m.up() && !m.followed && m.Unserved == 0 })
+	if r.calm() && r.length > day && neverShort && r.oversized(r.last(), peakDemand(r.moments)) {
+		v.require(len(r.moments)-1, r.review.Decision == review.Shrink,
+			"the fleet was calm and oversized all day, and the review says %s: %s", r.review.Decision, r.review.Reason)
+	}
+}

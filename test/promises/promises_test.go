@@ -1,0 +1,175 @@
+// Package promises_test attacks the policy with generated fleets and faults.
+//
+// Each seed gives one scenario, which runs through the daemon's tracker, the
+// history store and the review. The six promises are then judged by what the
+// simulator knows to be true, and never by the policy's own view of the fleet.
+package promises_test
+
+import (
+	"flag"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"testing"
+)
+
+var (
+	scenarios = flag.Uint64("scenarios", usualScenarios, "how many scenarios to run, from seed 1")
+	onlySeed  = flag.Uint64("seed", 0, "run this seed alone, and print its whole timeline")
+)
+
+const (
+	// usualScenarios are enough to put every rule to the test.
+	usualScenarios = 300
+	// mostShown is how many of a rule's failures are printed in full.
+	mostShown = 2
+)
+
+// rule is one way to hold the product to a promise.
+type rule struct {
+	name  string
+	judge func(*run, *verdict)
+}
+
+func rules() []rule {
+	return []rule{
+		{"1 down: the load fits on the survivors", survivorsFit},
+		{"1 down: the removal refuses no request", removalIsHarmless},
+		{"1 down: not while the fleet is unwell or out of sight", noRemovalInTrouble},
+		{"2 up: a lasting overload gets advice up", overloadIsAnswered},
+		{"3 size: no command from a partial list", noCommandFromPartialList},
+		{"3 size: only real resizes are recorded", resizesAreReal},
+		{"4 trial: additions that do not help stop", futileAdditionsStop},
+		{"4 trial: no ask is far beyond the load", asksAreInProportion},
+		{"5 capacity: the lowest limit in force", capacityIsInForce},
+		{"6 review: a smaller size carries the peak", reviewedSizeFits},
+		{"6 review: in doubt if live advice was", reviewSharesDoubt},
+		{"6 review: no growth that will not help", reviewDoesNotGrowInVain},
+		{"6 review: never below open advice up", reviewKeepsOpenAdvice},
+		{"6 plan: never below open advice up", planKeepsOpenAdvice},
+		{"calm: an oversized fleet gets advice down", calmFleetShrinks},
+		{"calm: the review shrinks it too", calmFleetShrinksInReview},
+	}
+}
+
+// verdict is what one rule made of one run.
+type verdict struct {
+	// tested is true if the run gave the rule something to judge.
+	tested bool
+	// failure is the first one, and at is the index of its moment.
+	failure string
+	at      int
+}
+
+// require puts the rule to the test at one moment.
+func (v *verdict) require(at int, kept bool, format string, args ...any) {
+	v.tested = true
+	if !kept && v.failure == "" {
+		v.at, v.failure = at, fmt.Sprintf(format, args...)
+	}
+}
+
+// outcome has a verdict for each rule, or the reason that the scenario could not be run.
+type outcome struct {
+	verdicts []verdict
+	err      error
+}
+
+func judge(r *run) []verdict {
+	verdicts := make([]verdict, len(rules()))
+	for i, rule := range rules() {
+		rule.judge(r, &verdicts[i])
+	}
+	return verdicts
+}
+
+func TestPromises(t *testing.T) {
+	if *onlySeed != 0 {
+		runAlone(t, *onlySeed)
+		return
+	}
+	defer debug.SetGCPercent(debug.SetGCPercent(800)) // The heap is small, and would be collected many times in each scenario.
+	outcomes := runAll(t.TempDir(), *scenarios)
+	for i, outcome := range outcomes {
+		if outcome.err != nil {
+			t.Fatalf("seed %d: %v", i+1, outcome.err)
+		}
+	}
+	var table strings.Builder
+	for i, rule := range rules() {
+		var tested int
+		var failed []int
+		for j, outcome := range outcomes {
+			v := outcome.verdicts[i]
+			if v.tested {
+				tested++
+			}
+			if v.failure == "" {
+				continue
+			}
+			if failed = append(failed, j+1); len(failed) <= mostShown {
+				t.Error(mustPlay(t, uint64(j+1)).explain(rule, v))
+			}
+		}
+		if tested == 0 && *scenarios >= usualScenarios {
+			t.Errorf("no scenario put %q to the test", rule.name)
+		}
+		fmt.Fprintf(&table, "\n%-55s tested in %5d, broken in %4d", rule.name, tested, len(failed))
+		if len(failed) > 0 {
+			fmt.Fprintf(&table, ", first by seeds %v", failed[:min(len(failed), 12)])
+		}
+	}
+	t.Logf("%d scenarios:%s", len(outcomes), &table)
+}
+
+// runAll returns the outcomes in the order of their seeds.
+func runAll(dir string, count uint64) []outcome {
+	outcomes, seeds := make([]outcome, count), make(chan uint64)
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for seed := range seeds {
+				r, err := play(generate(seed), dir)
+				if outcomes[seed-1].err = err; err == nil {
+					outcomes[seed-1].verdicts = judge(r)
+				}
+			}
+		})
+	}
+	for seed := range count {
+		seeds <- seed + 1
+	}
+	close(seeds)
+	workers.Wait()
+	return outcomes
+}
+
+func runAlone(t *testing.T, seed uint64) {
+	r := mustPlay(t, seed)
+	t.Logf("%s\n%s\nThe review says %s: %s", r.scenario, r.timeline(len(r.moments)-1, len(r.moments)), r.review.Decision, r.review.Reason)
+	for i, v := range judge(r) {
+		if v.failure != "" {
+			t.Errorf("%s: at %s, %s", rules()[i].name, r.moments[v.at].at, v.failure)
+		}
+	}
+}
+
+func mustPlay(t *testing.T, seed uint64) *run {
+	t.Helper()
+	r, err := play(generate(seed), t.TempDir())
+	if err != nil {
+		t.Fatalf("seed %d: %v", seed, err)
+	}
+	return r
+}
+
+func TestASeedAlwaysGivesTheSameRun(t *testing.T) {
+	for seed := range uint64(4) {
+		a, b := mustPlay(t, seed+1), mustPlay(t, seed+1)
+		if first, second := a.timeline(len(a.moments)-1, len(a.moments)), b.timeline(len(b.moments)-1, len(b.moments)); first != second {
+			t.Errorf("seed %d gave\n%s\nand then\n%s", seed+1, first, second)
+		}
+	}
+}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +10,9 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
-	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/trace"
+	"github.com/celld-exporter/celld-exporter/internal/zone"
+	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 type replayCmd struct {
@@ -87,10 +87,7 @@ func (c *replayCmd) load(ctx context.Context) (*replay.Demand, replay.Options, e
 		return nil, replay.Options{}, err
 	}
 	in.Settings.LeadTime = chosen.LeadTime.Or(max(time.Duration(c.ApprovalDelay), time.Minute))
-	opts := replay.Options{Settings: in.Settings, CellCap: in.CellCap, ApprovalDelay: time.Duration(c.ApprovalDelay), WarmUp: time.Duration(c.WarmUp)}
-	if opts.Calendar.Zone, err = review.Zone(cmp.Or(c.Timezone, "UTC")); err != nil {
-		return nil, opts, fmt.Errorf("--timezone: %w", err)
-	}
+	opts := replay.Options{Settings: in.Settings, Calendar: in.Calendar, CellCap: in.CellCap, ApprovalDelay: time.Duration(c.ApprovalDelay), WarmUp: time.Duration(c.WarmUp)}
 	demand, err := replay.NewDemand(in.Points, c.Scale)
 	if err != nil {
 		return nil, opts, err
@@ -103,22 +100,30 @@ func (c *replayCmd) settings() (config.Settings, error) {
 		return config.Settings{}, fmt.Errorf("--scale must be a number above 0, not %v", c.Scale)
 	}
 	flags, err := c.Sizing.Settings()
-	if err != nil || c.ConfigFile == "" {
+	if err != nil {
 		return flags, err
+	}
+	printWarnings(c.Sizing.Warnings())
+	if c.Timezone != "" {
+		location, err := zone.Parse(c.Timezone)
+		if err != nil {
+			return flags, fmt.Errorf("--timezone: %w", err)
+		}
+		flags.Timezone = poller.Known(location)
+	}
+	if c.ConfigFile == "" {
+		return flags, nil
 	}
 	file, err := config.Load(config.Flags{ConfigFile: c.ConfigFile})
 	if err != nil {
 		return flags, err
 	}
+	printWarnings(file.Warnings)
 	configured, err := replay.Configured(file, c.Fleet)
 	return flags.Over(configured), err
 }
 
 func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay.Input, error) {
-	zone, err := review.Zone(cmp.Or(c.Timezone, "UTC"))
-	if err != nil {
-		return replay.Input{}, fmt.Errorf("--timezone: %w", err)
-	}
 	file, err := os.Open(c.Trace)
 	if err != nil {
 		return replay.Input{}, fmt.Errorf("--trace: %w", err)
@@ -129,7 +134,7 @@ func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay
 			return replay.Input{}, errors.New("--timeline would overwrite the trace; give it another file")
 		}
 	}
-	points, err := trace.Read(file, trace.Options{Column: c.Column, Zone: zone, Decimal: c.Decimal, DateOrder: c.DateOrder})
+	points, err := trace.Read(file, trace.Options{Column: c.Column, Zone: chosen.Timezone.Or(time.UTC), Decimal: c.Decimal, DateOrder: c.DateOrder})
 	if err != nil {
 		return replay.Input{}, fmt.Errorf("%s: %w", c.Trace, err)
 	}

@@ -71,7 +71,7 @@ func (c Calendar) Location() *time.Location { return cmp.Or(c.Zone, time.UTC) }
 // Equal reports whether two calendars say the same.
 func (c Calendar) Equal(other Calendar) bool {
 	return c.Location().String() == other.Location().String() && slices.EqualFunc(c.Entries, other.Entries, func(a, b Entry) bool {
-		sameZone := a.Zone.String() == b.Zone.String()
+		sameZone := a.Zone.Equal(b.Zone)
 		a.Zone, b.Zone = Zone{}, Zone{}
 		return sameZone && a == b
 	})

@@ -11,10 +11,13 @@ const day = 24 * time.Hour
 // Zone is a time zone that is stored by its name. The zero Zone is unset.
 type Zone struct{ location *time.Location }
 
+// ZoneOf returns a location as a Zone. It is unset for nil.
+func ZoneOf(location *time.Location) Zone { return Zone{location} }
+
 // LoadZone returns the zone that has an IANA name.
 func LoadZone(name string) (Zone, error) {
 	location, err := time.LoadLocation(name)
-	if err != nil || name == "" || name == "Local" {
+	if err != nil || name == "" {
 		return Zone{}, fmt.Errorf("%q is not a time zone; give one such as UTC or Europe/Paris", name)
 	}
 	return Zone{location}, nil
@@ -29,6 +32,9 @@ func (z Zone) String() string {
 	}
 	return z.location.String()
 }
+
+// Equal reports whether two zones have the same name.
+func (z Zone) Equal(other Zone) bool { return z.String() == other.String() }
 
 // MarshalText gives the zone's name.
 func (z Zone) MarshalText() ([]byte, error) { return []byte(z.String()), nil }

@@ -21,7 +21,8 @@ type file struct {
 
 type fileDecoder struct {
 	walker
-	keys []string
+	keys      []string
+	calendars []layerCalendar
 }
 
 func decodeFile(path, text string) (file, error) {
@@ -32,7 +33,7 @@ func decodeFile(path, text string) (file, error) {
 	if root == nil {
 		return file{blank: true}, nil
 	}
-	d := fileDecoder{walker{file: path}, settingKeys()}
+	d := fileDecoder{walker: walker{file: path}, keys: settingKeys()}
 	var f file
 	for _, field := range d.fields(rootValue(root)) {
 		switch field.key {
@@ -44,6 +45,7 @@ func decodeFile(path, text string) (file, error) {
 			d.refuseKey(field, d.nearestAtTop(field.key))
 		}
 	}
+	d.checkCalendars()
 	f.warnings = d.warnings
 	return f, d.err()
 }
@@ -104,7 +106,8 @@ type layerDecoder struct {
 	// rows are those of the settings that are being read.
 	rows []row
 	// places has the value that set each key.
-	places map[string]value
+	places   map[string]value
+	calendar []placedEntry
 }
 
 func (d *fileDecoder) layer(v value, fields []value) Layer {
@@ -112,6 +115,7 @@ func (d *fileDecoder) layer(v value, fields []value) Layer {
 	layer := Layer{Source: source(v.line), Sources: map[string]string{}}
 	l := layerDecoder{fileDecoder: d, root: v.path, rows: layer.Settings.rows(), places: map[string]value{}}
 	l.section("", fields)
+	d.calendars = append(d.calendars, layerCalendar{v.path == "defaults", layer.Settings.Timezone.Or(nil), l.calendar})
 	if layer.Settings.boundsCross() {
 		d.refuse(l.places[keyMinReplicas], crossedBounds(layer.Settings))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/zone"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -31,6 +32,7 @@ type Settings struct {
 	LeadTime                             poller.Optional[time.Duration]
 
 	Timezone        poller.Optional[*time.Location]
+	Calendar        []calendar.Entry
 	CostPerNodeHour poller.Optional[float64]
 	Currency        poller.Optional[string]
 	Labels          map[string]string
@@ -79,6 +81,7 @@ func (s *Settings) table(spec *fleet.Spec) []row {
 		one("autoscaling.leadTime", duration(), &s.LeadTime, &policy.LeadTime),
 
 		one("timezone", kindOf(zone.Parse, (*time.Location).String), &s.Timezone, &spec.Timezone).whenUnset("UTC"),
+		{key: "calendar", field: calendarField{&s.Calendar, &spec.Floors}},
 		optional("costPerNodeHour", kindOf(parseCost, showDecimal), &s.CostPerNodeHour, &spec.CostPerNodeHour),
 		one("currency", kindOf(parseCurrency, showText), &s.Currency, &spec.Currency),
 		{key: "labels", field: labelsField{&s.Labels, &spec.Labels}},

@@ -14,7 +14,7 @@ import (
 )
 
 // samples has a value of each kind, none of them a default. A row is tried with the first that it accepts.
-var samples = []string{"37", "37Gi", "37m", "true", "planned", "Europe/Berlin", "[single_node]", "{command: 'resize {{.To}}'}"}
+var samples = []string{"37", "37Gi", "37m", "true", "planned", "Europe/Berlin", "[single_node]", "[{days: Mon, nodes: 3}]", "{command: 'resize {{.To}}'}"}
 
 // loadSample loads a file that sets one key and no other.
 func loadSample(t *testing.T, key string) Layers {

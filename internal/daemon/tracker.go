@@ -3,7 +3,6 @@ package daemon
 import (
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -39,7 +38,7 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 		t.filled, t.planner = true, forecast.Planner{Recall: t.planner.Recall}
 	}
 	obs := observe(&t.opts, spec, snapshot)
-	t.planner.Prepare(spec.Settings, calendar.Calendar{}, &obs)
+	t.planner.Prepare(spec.Settings, spec.Calendar(), &obs)
 	var recommendation recommend.Recommendation
 	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
 	t.planner.Learn(&obs, &recommendation)

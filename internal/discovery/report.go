@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
@@ -35,6 +36,9 @@ func (r *Resolver) Report() (Report, error) {
 
 	if slices.Sort(invalid); len(invalid) > 0 {
 		return Report{}, errors.New(strings.Join(invalid, "\n"))
+	}
+	for _, spec := range report.fleets {
+		report.Warnings = append(report.Warnings, calendarWarnings(&spec, time.Now())...)
 	}
 	for _, spec := range merged.fleets {
 		if warning := fmt.Sprintf("fleet %s: %s", spec.ID, spec.Stale); spec.Stale != "" && !slices.Contains(report.Warnings, warning) {

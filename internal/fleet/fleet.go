@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -49,6 +50,8 @@ type Spec struct {
 	Currency string
 	// Timezone is nil unless one was chosen. [Spec.Zone] is the one in force.
 	Timezone *time.Location
+	// Floors are the entries of the fleet's calendar.
+	Floors []calendar.Entry
 	// Labels, such as team, are carried to the fleet's alerts.
 	Labels map[string]string
 	// Origins lists each setting in force, for people.
@@ -57,6 +60,11 @@ type Spec struct {
 
 // Zone returns the time zone of the fleet's days and weeks.
 func (s Spec) Zone() *time.Location { return cmp.Or(s.Timezone, time.UTC) }
+
+// Calendar returns the fleet's floors, in its zone.
+func (s Spec) Calendar() calendar.Calendar {
+	return calendar.Calendar{Zone: s.Zone(), Entries: s.Floors}
+}
 
 // Origin is one setting in force, and where it came from.
 type Origin struct {

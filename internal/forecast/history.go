@@ -4,7 +4,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -50,7 +49,7 @@ func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Stu
 		return Study{Doubt: "idle eviction is off, which hides demand"}
 	}
 	var study Study
-	m := newModel(capacity, calendar.Calendar{}, settings.LeadTime)
+	m := newModel(capacity, fleet.Profile.Calendar(), settings.LeadTime)
 	m.learn(samples, func() {
 		last := len(study.Past) - 1
 		if expected := m.promise(); !math.IsNaN(expected) && (last < 0 || !study.Past[last].Start.Equal(m.open.start)) {

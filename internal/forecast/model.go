@@ -27,9 +27,12 @@ const (
 	kept = 4*week + slowLevel
 )
 
+// Reach is how long a time's load has a say in the forecast.
+const Reach = time.Duration(kept) * Slot
+
 // Memory is how much history restores a forecast: what it draws on, and what
 // the forecasts that it judges its errors by drew on.
-const Memory = 2 * time.Duration(kept) * Slot
+const Memory = 2 * Reach
 
 // reading is the load at one time.
 type reading struct {

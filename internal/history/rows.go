@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -71,6 +72,14 @@ type Profile struct {
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Currency        string                   `json:"currency"`
 	Owner           apply.Owner              `json:"owner"`
+	// Timezone is unset unless one was chosen. Floors are the entries of the fleet's calendar.
+	Timezone calendar.Zone    `json:"timezone,omitzero"`
+	Floors   []calendar.Entry `json:"calendar,omitempty"`
+}
+
+// Calendar returns the fleet's floors, in its zone.
+func (p *Profile) Calendar() calendar.Calendar {
+	return calendar.Calendar{Zone: p.Timezone.Location(), Entries: p.Floors}
 }
 
 // Hosts returns how many nodes carry cells in a fleet of some size.
@@ -90,6 +99,7 @@ func fleetOf(view *fleet.View) Fleet {
 			CostPerNodeHour: spec.CostPerNodeHour, Currency: spec.Currency, Owner: spec.Owner,
 		},
 	}
+	f.Profile.Timezone, f.Profile.Floors = calendar.ZoneOf(spec.Timezone), spec.Floors
 	for i := range spec.Targets {
 		f.Profile.addNode(&spec.Targets[i].Limits)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -21,11 +22,12 @@ type Input struct {
 	Points   []trace.Point
 	CellCap  uint64
 	Settings recommend.Settings
+	Calendar calendar.Calendar
 }
 
 // FromTrace returns the input of a trace, on a fleet with the chosen settings.
 func FromTrace(points []trace.Point, chosen config.Settings) Input {
-	return Input{points, chosen.Limits.MaxResidentCells.Or(0), chosen.Policy()}
+	return Input{points, chosen.Limits.MaxResidentCells.Or(0), chosen.Policy(), chosen.Spec(nil).Calendar()}
 }
 
 // FromHistory returns the last period of a recorded fleet, with the chosen
@@ -47,7 +49,13 @@ func FromHistory(ctx context.Context, source history.Source, name string, period
 	if !cellCap.IsKnown() && !threshold.IsKnown() {
 		return Input{}, fmt.Errorf("%s has no known limit to replay against; give --max-resident-cells or --memory", f.ID())
 	}
-	return Recorded(recorded.Samples, chosen.Over(settingsOf(f.Settings())).Policy(), cellCap, threshold), nil
+	in := Recorded(recorded.Samples, chosen.Over(config.FromPolicy(f.Settings())).Policy(), cellCap, threshold)
+	in.Calendar = f.Profile.Calendar()
+	in.Calendar.Zone = chosen.Timezone.Or(in.Calendar.Zone)
+	if chosen.Calendar != nil {
+		in.Calendar.Entries = chosen.Calendar
+	}
+	return in, nil
 }
 
 // nominalCap stands in for the cap of a fleet that only memory limits.
@@ -99,21 +107,4 @@ func pick[T history.Fleet | config.Entry](fleets []T, name string, id func(T) fl
 		return found, fmt.Errorf("--fleet must name one of %s", strings.Join(names, ", "))
 	}
 	return fleets[0], nil
-}
-
-// settingsOf returns recorded settings as a layer that others can be put over.
-func settingsOf(s recommend.Settings) config.Settings {
-	layer := config.Settings{
-		CellsTarget: poller.Known(s.Targets.Cells), MemoryTarget: poller.Known(s.Targets.Memory), PeakTarget: poller.Known(s.Targets.Peak),
-		ScaleUpWindow: poller.Known(s.ScaleUp.Window), ScaleUpCooldown: poller.Known(s.ScaleUp.Cooldown),
-		ScaleDownWindow: poller.Known(s.ScaleDown.Window), ScaleDownCooldown: poller.Known(s.ScaleDown.Cooldown),
-		Strategy: poller.Known(s.Strategy),
-	}
-	if s.MinReplicas > 0 {
-		layer.MinReplicas = poller.Known(s.MinReplicas)
-	}
-	if s.MaxReplicas > 0 {
-		layer.MaxReplicas = poller.Known(s.MaxReplicas)
-	}
-	return layer
 }

@@ -14,6 +14,7 @@ services:
       CELLD_EXPORTER_CONFIG_FILE: /etc/celld-exporter/config.yml
       CELLD_EXPORTER_DATA_DIR: /data
       CELLD_EXPORTER_WEB_LISTEN_ADDRESS: ":10810"
+      CELLD_EXPORTER_WEB_EXTERNAL_URL: http://localhost:10810
     volumes:
       # A folder, since a mount of one file misses the edits of an editor that replaces it.
       - ./config:/etc/celld-exporter:ro

@@ -16,8 +16,14 @@ func TestTheDocsListExactlyTheMetricsOfTheCode(t *testing.T) {
 	t.Parallel()
 	page := testenv.ReadFile(t, filepath.Join(testenv.Root(t), "docs/metrics.md"))
 	documented := map[string]string{}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(celld_\\w+)(?:\\{(.*?)\\})?` \\| (\\w+) \\|").FindAllStringSubmatch(page, -1) {
-		documented[row[1]] = row[3] + " " + row[2]
+	for _, row := range regexp.MustCompile("(?m)^\\| `(celld_\\w+)(?:\\{(.*?)\\})?` \\| (A histogram)?").FindAllStringSubmatch(page, -1) {
+		kind := "gauge"
+		if row[3] != "" {
+			kind = "histogram"
+		} else if strings.HasSuffix(row[1], "_total") {
+			kind = "counter"
+		}
+		documented[row[1]] = kind + " " + row[2]
 	}
 
 	// A metric that needs a cluster is in no scrape here, so it is known by its name alone.

@@ -89,6 +89,8 @@ func (p *Poller) Poll(ctx context.Context, targets []Target, previous Snapshot) 
 			node.Duration = time.Since(start)
 			if node.State != nil {
 				node.LastSuccess = start.Add(node.Duration)
+			} else {
+				node.drain.interrupted = true
 			}
 		})
 	}
@@ -163,7 +165,7 @@ func fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*Stat
 	if failure != nil {
 		return nil, failure
 	}
-	node.drain, state.Draining = node.drain.next(resp, state.Draining, time.Now())
+	node.drain, state.Draining = node.drain.ofProcess(state.Publishes.Or(0)).next(resp, state.Draining, time.Now())
 	return state, nil
 }
 

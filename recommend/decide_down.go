@@ -81,7 +81,8 @@ func (c calm) next(f *facts, open *removal) calm {
 	if f.doubted != 0 || c.doubted() {
 		c.seenAt = standingDoubts(f, c.seenAt, takingPlannedStep(f, open))
 	}
-	c.needed = c.needed.Next(f.nodesToRemove(), f.Now, span)
+	// Load that was counted in larger nodes may need all that there are.
+	c.needed = c.needed.Next(max(f.nodesToRemove(), when(f.tighter, f.current)), f.Now, span)
 	c.lastNeeded = c.needed.Value()
 	return c
 }
@@ -147,8 +148,7 @@ func (h hiddenLoad) next(f *facts, neededBefore int) hiddenLoad {
 		h.disturbedAt, h.needed = f.Now, h.needed.Next(h.beforeRun, f.Now, cellsReturnWithin)
 	}
 	if f.tighter && h.needed.Value() > 0 {
-		// The hidden load was counted in larger nodes, so it may need all that there are.
-		h.needed = h.needed.Next(f.current, f.Now, cellsReturnWithin)
+		h.needed = h.needed.Next(f.current, f.Now, cellsReturnWithin) // It too was counted in larger nodes.
 	}
 	return h
 }

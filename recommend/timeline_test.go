@@ -28,6 +28,8 @@ type timeline struct {
 	stale    string
 	latency  recommend.Latency
 	plan     *recommend.Plan
+	// amend, if set, edits each observation last.
+	amend func(*recommend.Observation)
 
 	start, now time.Time
 	state      recommend.State
@@ -86,6 +88,9 @@ func (l *timeline) observe() recommend.Observation {
 			node.State, node.Failure = nil, &poller.Failure{Cause: poller.CauseTimeout, Detail: "no answer"}
 		}
 		obs.Snapshot.Nodes = append(obs.Snapshot.Nodes, node)
+	}
+	if l.amend != nil {
+		l.amend(&obs)
 	}
 	return obs
 }

@@ -18,8 +18,8 @@ type turnover struct {
 	started uint64
 }
 
-// turnoverSpan is the time in which a thrashing node starts more cells than it
-// holds. In simulations of celld's core, such nodes started 2.4 to 9.9 times as
+// turnoverSpan is the time in which a thrashing node starts over twice the cells
+// that it holds. In simulations of celld's core, such nodes started 2.4 to 9.9 times as
 // many, and calm ones at most 0.2 times.
 const turnoverSpan = 10 * time.Minute
 
@@ -52,7 +52,7 @@ func isFull(node *poller.Node) bool {
 
 // cacheThrashing reports full nodes that keep evicting cells to start others.
 func cacheThrashing(f *fleet, _ suspicion) Finding {
-	thrashing := f.suspects(func(s suspect) bool { return s.State != nil && s.turnover.started > s.State.Occupied })
+	thrashing := f.suspects(func(s suspect) bool { return s.State != nil && s.turnover.started/2 > s.State.Occupied })
 	if len(thrashing) == 0 {
 		return Finding{}
 	}

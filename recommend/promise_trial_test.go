@@ -1,0 +1,136 @@
+package recommend_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// These timelines hold promise 4, "every addition is on trial".
+
+// follow approves all advice up at once, for a time. load sets the nodes before each poll.
+func (l *timeline) follow(d time.Duration, load func(*timeline)) {
+	for range d / pollEvery {
+		load(l)
+		if l.poll(); l.last.Action == recommend.ScaleUp && len(l.nodes) < 200 {
+			l.resize(l.last.Recommended.Or(0))
+		}
+	}
+}
+
+func spread(l *timeline, cells int) { l.cells(uint64(cells / len(l.nodes))) }
+
+func TestWhatEveryNewNodeBringsWithItDoesNotRunAway(t *testing.T) {
+	born := map[int]time.Time{}
+	for name, c := range map[string]struct {
+		load func(*timeline)
+		most int
+	}{
+		"memory, with the cells spread evenly": {func(l *timeline) { spread(l, 300); l.memory(400) }, 5},
+		"memory, with as many cells on each":   {func(l *timeline) { l.cells(100); l.memory(400) }, 5},
+		"memory, with new nodes empty":         {func(l *timeline) { l.memory(400) }, 4},
+		"memory that takes half an hour to warm up": {func(l *timeline) {
+			spread(l, 300)
+			for i := range l.nodes {
+				if born[i].IsZero() {
+					born[i] = l.now.Add(-time.Duration(max(3-i, 0)) * time.Hour)
+				}
+				l.nodes[i].InUseBytes = poller.Known(uint64(min(50+12*l.now.Sub(born[i]).Minutes(), 400)) * mebibyte)
+			}
+		}, 5},
+		"memory above the threshold": {func(l *timeline) { spread(l, 300); l.memory(520); l.allShed() }, 24},
+		"no headroom, with no threshold known": {func(l *timeline) {
+			l.limits.MaxRSSBytes = poller.Optional[uint64]{}
+			spread(l, 300)
+			l.memory(400)
+			l.each(func(s *poller.State) { s.Headroom = poller.Known(false) })
+		}, 5},
+		"cells that may be idle": {func(l *timeline) { l.cells(800); l.memory(100) }, 5},
+		"a busy loop": {func(l *timeline) {
+			l.settings.Targets.CPU, l.limits.MilliCPUs = 70, poller.Known[uint64](1000)
+			l.memory(100)
+			l.each(func(s *poller.State) { s.CPUPercentX100 = poller.Known[uint64](10000) })
+		}, 11},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newTimeline(t, 3, 100)
+			l.limits.MaxRSSBytes = poller.Known[uint64](512 * mebibyte)
+			l.follow(6*time.Hour, c.load)
+			if l.next("hold nodes_will_not_help"); len(l.nodes) <= 3 || len(l.nodes) > c.most {
+				t.Errorf("the fleet went from 3 nodes to %d, want at most %d", len(l.nodes), c.most)
+			}
+		})
+	}
+}
+
+func TestRealGrowthPassesEveryTrial(t *testing.T) {
+	demand := func(l *timeline) int { return 2000 + 50*int(l.now.Sub(l.start).Minutes()) }
+	for name, load := range map[string]func(*timeline){
+		"cells": func(l *timeline) { spread(l, demand(l)) },
+		"cells that never leave their node": func(l *timeline) {
+			last := &l.nodes[len(l.nodes)-1]
+			last.Occupied = 0
+			held := 0
+			l.each(func(s *poller.State) { held += int(s.Occupied) })
+			last.Occupied = uint64(demand(l) - held)
+		},
+		"cells that grow": func(l *timeline) {
+			l.limits = poller.Limits{MaxRSSBytes: poller.Known[uint64](1000 * mebibyte)}
+			spread(l, 900)
+			l.memory(uint64(demand(l) / len(l.nodes)))
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := newTimeline(t, 3, 600)
+			l.follow(4*time.Hour, load)
+			if want := demand(l) / 700; len(l.nodes) < want || len(l.nodes) > want+2 {
+				t.Errorf("the fleet has %d nodes, want about %d: %s", len(l.nodes), want, l.last.Summary)
+			}
+		})
+	}
+}
+
+func TestASilencedLoadAsksAgainWhenCellsGrow(t *testing.T) {
+	l := newTimeline(t, 3, 100)
+	l.limits.MaxRSSBytes = poller.Known[uint64](512 * mebibyte)
+	l.follow(time.Hour, func(l *timeline) { spread(l, 300); l.memory(400) })
+	l.restart()
+	l.stays("hold nodes_will_not_help 5", 10*time.Minute)
+	l.cells(120)
+	l.memory(450)
+	l.skip(2 * time.Minute)
+	l.next("scale_up memory")
+}
+
+func TestANodesBaselineIsNotLoad(t *testing.T) {
+	l := newTimeline(t, 3, 100)
+	l.limits.MaxRSSBytes = poller.Known[uint64](1000 * mebibyte)
+	l.memory(650)
+	l.poll()
+	l.resize(4)
+	l.nodes[3].Occupied, l.nodes[3].InUseBytes = 10, poller.Known[uint64](335*mebibyte)
+	l.poll()
+	l.restart()
+	l.cells(200)
+	l.memory(1000)
+	l.poll()
+	if got := l.last.Assessment.Movable; got.BaselineBytes != 300*mebibyte || !got.MemoryBytes.Is(2800*mebibyte) {
+		t.Errorf("got %+v", got)
+	}
+	l.needs(recommend.ReasonMemory, 7) // Each node has 400 MiB between its baseline and the target.
+}
+
+func TestSaturatedCPUsExcuseAdditionsThatChangeNothing(t *testing.T) {
+	for milliCPUs, want := range map[poller.Optional[uint64]]int{poller.Known[uint64](1000): 11, {}: 5} {
+		l := newTimeline(t, 3, 100)
+		l.settings.Targets.CPU, l.limits.MilliCPUs = 70, milliCPUs
+		l.follow(2*time.Hour, func(l *timeline) {
+			l.each(func(s *poller.State) { s.CPUPercentX100 = poller.Known[uint64](10000) })
+		})
+		if len(l.nodes) != want {
+			t.Errorf("with the CPUs %v: got %d nodes, want %d", milliCPUs, len(l.nodes), want)
+		}
+	}
+}

@@ -5,7 +5,7 @@ package document
 
 import (
 	"html/template"
-	"net/url"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/chart"
 )
@@ -16,9 +16,11 @@ type Document struct {
 	// Lead is a line under the title.
 	Lead     string
 	Sections []Section
-	// Menu and Controls are for a page that is served. Only HTML shows them.
+	// Menu, Controls and Refresh are for a page that is served. Only HTML shows them.
 	Menu     []Phrase
 	Controls *Controls
+	// Refresh is how often an open page asks for itself again. It is 0 for one that never changes.
+	Refresh time.Duration
 }
 
 // Section is a run of blocks. One with no title belongs to the document as a whole.
@@ -27,6 +29,12 @@ type Section struct {
 	Anchor string
 	Title  string
 	Badge  Phrase
+	// Tone colors the section's title and edge, and Link is shown beside its title. Only HTML shows them.
+	Tone Tone
+	Link Phrase
+	// Costly is true for a section that most refreshes go without: one that has
+	// the query parameter brief=true gets no Blocks for it. It needs an Anchor.
+	Costly bool
 	Blocks []Block
 }
 
@@ -49,7 +57,7 @@ type Phrase struct {
 	Tone Tone
 	// Link is a relative URL. Only HTML shows it.
 	Link string
-	// More starts a new line under Text. It is for a table's last column.
+	// More starts a new line under Text. A terminal shows it only in a table's last column.
 	More string
 }
 
@@ -132,7 +140,5 @@ func (Figure) Kind() string { return "figure" }
 type Controls struct {
 	// Groups are rows of links. The one in force has no Link.
 	Groups [][]Phrase
-	// Zone is the time zone in force, and Kept the query parameters that a change of zone keeps.
-	Zone string
-	Kept url.Values
+	Form   Form
 }

@@ -19,8 +19,6 @@ type Field struct {
 	Label, Name, Value, Placeholder string
 	// Checkbox makes it a box that sends "true", and is ticked if Value is that.
 	Checkbox bool
-	// Suggestions are offered as the reader types.
-	Suggestions []string
 }
 
 // Kind implements [Block].

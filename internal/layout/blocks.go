@@ -15,7 +15,7 @@ func Findings(findings []recommend.Finding) []document.Block {
 	table := document.Table{Columns: []document.Column{{Name: "Finding"}, {Name: "Severity"}, {Name: "Evidence and remedy"}}}
 	for _, finding := range findings {
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: string(finding.Code)}, {Text: string(finding.Severity), Tone: SeverityTone(finding.Severity)},
+			{Text: string(finding.Code), Link: "./docs/findings#" + string(finding.Code)}, {Text: string(finding.Severity), Tone: SeverityTone(finding.Severity)},
 			{Text: strings.TrimSuffix(finding.Detail, ".") + ".", More: "Remedy: " + finding.Remedy},
 		})
 	}

@@ -14,6 +14,7 @@ import (
 // Charts draws load against capacity, then advice against size. The first is
 // always of resident cells; memory follows it when that is the tighter limit.
 func Charts(profile *history.Profile, samples []history.Sample, targets recommend.Targets, from, to time.Time) []*chart.Chart {
+	from = chartStart(samples, from, to)
 	type limited = poller.Optional[uint64]
 	load := func(title string, unit float64, target recommend.Percent, of func(*history.Sample) (load, limit limited)) (*chart.Chart, float64) {
 		c := chart.New(title, from, to, history.SampleWidth)
@@ -48,6 +49,15 @@ func Charts(profile *history.Profile, samples []history.Sample, targets recommen
 		return slices.Insert(charts, 1, memory)
 	}
 	return charts
+}
+
+// chartStart is where a period's charts begin. If its first half has no
+// samples, as on a fleet's first day, what there is would be a sliver.
+func chartStart(samples []history.Sample, from, to time.Time) time.Time {
+	if len(samples) == 0 || samples[0].Start.Before(from.Add(to.Sub(from)/2)) {
+		return from
+	}
+	return samples[0].Start.In(from.Location())
 }
 
 func sizeChart(samples []history.Sample, from, to time.Time) *chart.Chart {

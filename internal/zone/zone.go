@@ -42,8 +42,8 @@ func Parse(name string) (*time.Location, error) {
 	return location, nil
 }
 
-// Cities returns the zones that are named for a place, such as Europe/Paris.
-func Cities() []string {
+// cities returns the zones that are named for a place, such as Europe/Paris.
+func cities() []string {
 	// Etc/GMT+2 is two hours behind UTC, which is the opposite of what most people mean by it.
 	return slices.DeleteFunc(slices.Clone(names()), func(name string) bool {
 		return !strings.Contains(name, "/") || strings.HasPrefix(name, "Etc/")
@@ -57,7 +57,7 @@ func suggest(name string) (nearest []string) {
 		return nil
 	}
 	least := len(name) / 5
-	for _, zone := range Cities() {
+	for _, zone := range cities() {
 		edits := levenshtein.ComputeDistance(name, fold(zone))
 		city := path.Base(name)
 		if cityEdits := levenshtein.ComputeDistance(city, path.Base(fold(zone))); cityEdits <= len(city)/5 {

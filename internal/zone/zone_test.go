@@ -8,7 +8,7 @@ import (
 
 func needZoneFiles(t *testing.T) {
 	t.Helper()
-	if len(Cities()) == 0 {
+	if len(cities()) == 0 {
 		t.Skip("this machine has no /usr/share/zoneinfo")
 	}
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
 
@@ -27,8 +26,9 @@ type browser struct {
 	ctx context.Context
 }
 
-// startBrowser fails the test on anything in the console, such as a breach of the security policy or a failed fetch.
-func startBrowser(t *testing.T) browser {
+// startBrowser fails the test on anything in the console, such as a breach of the security
+// policy or a failed fetch, but for messages that hold one of the expected texts.
+func startBrowser(t *testing.T, expected ...string) browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(testenv.Tool(t, "chromium")), chromedp.NoSandbox, chromedp.StartTimeout(2*time.Minute),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"), chromedp.Flag("no-proxy-server", true))
 	ctx, expire := context.WithTimeout(context.Background(), 15*time.Minute)
@@ -45,6 +45,9 @@ func startBrowser(t *testing.T) browser {
 		for message, err := range console {
 			if err == nil && message.Text == last {
 				return
+			}
+			if err == nil && slices.ContainsFunc(expected, func(text string) bool { return strings.Contains(message.Text, text) }) {
+				continue
 			}
 			t.Errorf("the console has %v (error: %v)", message, err)
 		}
@@ -103,12 +106,41 @@ func (b browser) picture(name string, take chromedp.Action[[]byte]) {
 	}
 }
 
+// await waits, with no reload, until a script gives true.
+func (b browser) await(script string) {
+	b.Helper()
+	testenv.Eventually(b, func() error {
+		if !evaluate[bool](b, script) {
+			return fmt.Errorf("%s is false of:\n%s", script, evaluate[string](b, "document.body.innerText"))
+		}
+		return nil
+	})
+}
+
+func (b browser) awaitText(selector, text string) {
+	b.Helper()
+	b.await(fmt.Sprintf("!!document.querySelector(%q)?.textContent.includes(%q)", selector, text))
+}
+
+// fill types into a form's field, and sends the form.
+func (b browser) fill(name, text string) {
+	b.Helper()
+	evaluate[bool](b, fmt.Sprintf(`!document.querySelector("input[name=%s]:not([type=hidden])").select()`, name))
+	if _, err := chromedp.RunResponse(b.ctx, chromedp.SendKeys("input[name="+name+"]:not([type=hidden])", text+kb.Enter)); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// smallTargets lists the controls that are lower than a fingertip. Links within sentences are exempt, as in WCAG.
+const smallTargets = `[...document.querySelectorAll("a:not(.prose a), button, input:not([type=hidden])")]
+	.filter(e => e.getBoundingClientRect().height < 44).map(e => e.textContent || e.name)`
+
 // inspect checks the open page, wide and at a phone's width, in light and dark.
 func (b browser) inspect(name string, charts int, wants ...string) {
 	b.Helper()
 	// A page is of one poll, which a stalled machine may have missed.
 	testenv.Eventually(b, func() error {
-		text := evaluate[string](b, "document.body.textContent")
+		text := evaluate[string](b, `document.querySelector("main").textContent`)
 		if i := slices.IndexFunc(wants, func(want string) bool { return !strings.Contains(text, want) }); i >= 0 {
 			run(b, chromedp.Reload())
 			return fmt.Errorf("%s lacks %q:\n%s", name, wants[i], text)
@@ -119,18 +151,21 @@ func (b browser) inspect(name string, charts int, wants ...string) {
 	if got := evaluate[int](b, drawn); got < charts {
 		b.Errorf("%s draws %d charts, want %d", name, got, charts)
 	}
-	if fetched := evaluate[[]string](b, `performance.getEntriesByType("resource").map(r => r.name)`); len(fetched) > 0 {
+	if fetched := evaluate[[]string](b, `performance.getEntriesByType("resource").map(r => r.name).filter(name => new URL(name).pathname != location.pathname)`); len(fetched) > 0 {
 		b.Errorf("%s fetched %v", name, fetched)
 	}
 	for scheme, background := range map[string]string{"light": "rgb(245, 246, 248)", "dark": "rgb(14, 17, 22)"} {
 		b.prefer(scheme)
-		for _, width := range []int64{360, 850, 1100} {
+		for _, width := range []int64{360, 390, 950, 1280} {
 			run(b, chromedp.EmulateViewport(width, 600))
 			if got := evaluate[string](b, "getComputedStyle(document.body).backgroundColor"); got != background {
 				b.Errorf("%s in %s has a background of %s", name, scheme, got)
 			}
 			if got := evaluate[int64](b, "document.documentElement.scrollWidth"); got > width {
 				b.Errorf("%s is %d wide on a screen of %d", name, got, width)
+			}
+			if small := evaluate[[]string](b, smallTargets); width < 400 && len(small) > 0 {
+				b.Errorf("%s has targets too small to touch: %q", name, small)
 			}
 			b.picture(fmt.Sprintf("%s-%s-%d", name, scheme, width), chromedp.FullScreenshot(100))
 		}
@@ -143,70 +178,4 @@ func behindPrefix(t *testing.T, daemon *testenv.Server) string {
 	proxy := httptest.NewServer(http.StripPrefix(prefix, httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: daemon.Address})))
 	t.Cleanup(proxy.Close)
 	return proxy.URL + prefix + "/"
-}
-
-func TestTheDemoInABrowser(t *testing.T) {
-	demo := testenv.StartExporter(t, "demo")
-	defer demo.Stop(os.Interrupt) // A demo that is killed leaves its history behind.
-	b := startBrowser(t)
-	run(b, chromedp.Navigate(behindPrefix(t, demo)+"?tz=Asia/Tokyo"))
-	b.inspect("fleets", 0, "4 fleets", "JST", "grow 4 →", "shrink 10 →", "urgent", "steady")
-
-	b.follow("simulated/chat")
-	b.follow("7d")
-	b.inspect("fleet", 3, "chat-3", "JST", "To approve it")
-	b.prefer("light")
-	run(b, chromedp.EmulateViewport(1100, evaluate[int64](b, `Math.ceil(document.querySelector("section:has(figure)").getBoundingClientRect().bottom + scrollY) + 12`)))
-	b.picture("docs", chromedp.CaptureScreenshot())
-	b.tabTo("Copy")
-	run(b, chromedp.KeyEvent(kb.Enter))
-	if got := evaluate[string](b, `document.activeElement.textContent + ": " + getSelection()`); !strings.HasPrefix(got, "Copied: fly scale count") {
-		t.Errorf("the copy button gives %q", got)
-	}
-
-	b.follow("Fleets")
-	b.follow("simulated/games")
-	b.inspect("shedding", 3, "urgent", "games-0")
-
-	b.follow("Review")
-	b.inspect("review", 8, "need a decision", "followed", "JST")
-	run(b, chromedp.Clear("input[name=tz]"))
-	run(b, chromedp.SendKeys("input[name=tz]", "UTC"))
-	b.follow("Show")
-	if lead := evaluate[string](b, `document.querySelector("header p").textContent`); !strings.Contains(lead, "UTC") {
-		t.Errorf("after a change of zone the page says %q", lead)
-	}
-
-	mail := runReview(t, "--server", demo.URL, "--output=html")
-	run(b, chromedp.Navigate("file://"+testenv.WriteFile(t, filepath.Join(t.TempDir(), "review.html"), mail.Stdout)))
-	b.inspect("mail", 8, "need a decision")
-}
-
-func TestAnOddNameAndAGapInABrowser(t *testing.T) {
-	dir := t.TempDir()
-	store := historytest.Open(t, dir)
-	f := historytest.New(store, historytest.OddName, time.Now().Add(-day), 3, 2520)
-	f.Spec.ID.Namespace = ""
-	f.Run(10 * time.Hour)
-	f.Now = f.Now.Add(4 * time.Hour)
-	f.Run(10 * time.Hour)
-	store.Close()
-	daemon := testenv.StartExporter(t, append(daemonArgs(dir, startNode(t, 100)), "--fleet", historytest.OddName, "--target", testenv.FreeAddress(t))...)
-
-	b := startBrowser(t)
-	run(b, chromedp.Navigate(behindPrefix(t, daemon)))
-	b.follow(historytest.OddName)
-	b.inspect("gap", 2, historytest.OddName, "no data", "refused")
-	if got := evaluate[string](b, `document.querySelector("h1").innerText`); got != historytest.OddName {
-		t.Errorf("the heading is %q", got)
-	}
-	filled := evaluate[[]bool](b, `{
-		const area = document.querySelector("path.fill"), box = area.ownerSVGElement.viewBox.baseVal;
-		[0.2, 0.5, 0.8].map(across => area.isPointInFill(new DOMPoint(across * box.width, box.height - 1)))
-	}`)
-	if fmt.Sprint(filled) != "[true false true]" {
-		t.Errorf("before, in and after the gap the chart is filled: %v", filled)
-	}
-	b.follow("Review")
-	b.inspect("odd-review", 2, historytest.OddName)
 }

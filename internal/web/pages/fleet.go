@@ -1,10 +1,14 @@
 package pages
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
-	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/document"
@@ -14,30 +18,81 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 func (s *site) fleet(v *visit) (*document.Document, int) {
 	id := fleet.ID{Namespace: v.query.Get("namespace"), Name: v.query.Get("fleet")}
-	views := s.Views()
-	i := slices.IndexFunc(views, func(view fleet.View) bool { return view.Spec.ID == id })
-	if i < 0 {
-		return &document.Document{Title: "No such fleet", Lead: fmt.Sprintf("This exporter is not polling a fleet named %q.", id)}, http.StatusNotFound
+	found := findFleets(s.Views(), id)
+	if len(found) != 1 {
+		return noOneFleet(v, id, found), http.StatusNotFound
 	}
-	view := &views[i]
+	view := found[0]
+	if v.typedZone == "" {
+		v.now = v.now.In(view.Spec.Zone())
+	}
+	past := document.Section{Anchor: "history", Title: "History", Costly: true}
+	if !v.brief {
+		past.Blocks = s.historyBlocks(v, view)
+	}
 	advice, polled := &view.Advice, api.NewFleet(view)
 	sections := []document.Section{
-		{Title: "Advice", Badge: verdict(advice), Blocks: slices.Concat(layout.Steps(advice.Steps), layout.Why(advice, polled.Stale), loadBlocks(v, advice), layout.Approval(advice))},
-		{Title: "Findings", Blocks: layout.Findings(advice.Findings)},
-		{Title: "History", Blocks: s.historyBlocks(v, view)},
-		{Title: "Nodes", Blocks: layout.Nodes(polled.Nodes)},
-		{Title: "Signals", Blocks: signalBlocks(advice)},
-		{Title: "Settings", Blocks: settingBlocks(view.Spec.Origins)},
+		adviceSection(v, view, polled.Stale),
+		{Anchor: "findings", Title: "Findings", Blocks: layout.Findings(advice.Findings)},
+		past,
+		{Anchor: "nodes", Title: "Nodes now", Blocks: layout.Nodes(polled.Nodes)},
+		{Anchor: "signals", Title: "Signals now", Blocks: signalBlocks(advice)},
+		{Anchor: "settings", Title: "Settings", Blocks: settingBlocks(view.Spec.Origins)},
 	}
 	return &document.Document{
-		Title: id.String(), Lead: "Polled " + view.Observation.Snapshot.Time.In(v.now.Location()).Format("Mon 2 Jan 15:04:05 MST") + ".",
+		Title: view.Spec.ID.String(), Lead: "Polled " + polled.PolledAt.In(v.now.Location()).Format(toTheSecond) + ".",
 		Controls: v.controls(1, 7, 28, 90),
-		Sections: slices.DeleteFunc(sections, func(section document.Section) bool { return len(section.Blocks) == 0 }),
+		Sections: slices.DeleteFunc(sections, func(section document.Section) bool { return len(section.Blocks) == 0 && !section.Costly }),
 	}, http.StatusOK
+}
+
+const toTheSecond = "Mon 2 Jan 15:04:05 MST"
+
+// findFleets returns the fleet of exactly that ID. With no namespace, the name may also be NAMESPACE/NAME, or that of fleets in any namespace.
+func findFleets(views []fleet.View, id fleet.ID) (found []*fleet.View) {
+	for i := range views {
+		switch other := views[i].Spec.ID; {
+		case other == id:
+			return []*fleet.View{&views[i]}
+		case id.Namespace == "" && (other.String() == id.Name || other.Name == id.Name):
+			found = append(found, &views[i])
+		}
+	}
+	return found
+}
+
+func noOneFleet(v *visit, id fleet.ID, found []*fleet.View) *document.Document {
+	if len(found) == 0 {
+		return &document.Document{Title: "No such fleet", Lead: fmt.Sprintf("This exporter is not polling a fleet named %q. Fleets lists those that it is.", id)}
+	}
+	return &document.Document{
+		Title: "Which fleet?", Lead: fmt.Sprintf("%d fleets are named %q.", len(found), id),
+		Sections: []document.Section{{Blocks: []document.Block{fleetTable(v, found)}}},
+	}
+}
+
+// adviceSection has what a person who was paged reads first: the headline, the steps, and then why.
+func adviceSection(v *visit, view *fleet.View, stale poller.Optional[string]) document.Section {
+	advice := &view.Advice
+	section := document.Section{
+		Anchor: "advice", Title: advice.Headline, Tone: layout.Tone(advice),
+		Link:   document.Phrase{Text: "This fleet's review", Link: v.link("review", url.Values{"fleet": {view.Spec.ID.String()}})},
+		Blocks: slices.Concat(layout.Steps(advice.Steps), layout.Why(advice, stale), layout.Approval(advice), loadBlocks(v, advice)),
+	}
+	if advice.Urgent {
+		section.Badge = document.Phrase{Text: "urgent", Tone: document.Bad}
+	}
+	if overdue(view, v.now) {
+		// Its commands are left out, since they are for a fleet that may have changed.
+		section.Title, section.Tone = overdueHeadline, document.Bad
+		section.Blocks = []document.Block{document.Paragraph{Text: "The last advice was: " + advice.Headline}}
+	}
+	return section
 }
 
 func loadBlocks(v *visit, advice *fleet.Advice) []document.Block {
@@ -48,11 +103,17 @@ func loadBlocks(v *visit, advice *fleet.Advice) []document.Block {
 		}
 		return layout.Share(used, limit, load.Answered) + " of the " + what
 	}
-	return []document.Block{document.Facts{
-		{Label: "Nodes", Value: strconv.Itoa(advice.Current), Note: answering(load).Text + " answer"},
+	shedding := document.Fact{Label: "Shedding", Value: layout.Unknown}
+	if load.Answered > 0 {
+		shedding.Value, shedding.Note = fmt.Sprintf("%d of %d", advice.Assessment.Harm.Shedding, load.Answered), "refuse new cells"
+	}
+	since := advice.Since.In(v.now.Location())
+	return []document.Block{document.Heading("Now, at the last poll"), document.Facts{
+		{Label: "Nodes", Value: layout.Count(advice.Assessment.Size), Note: answering(load).Text + " answer"},
+		shedding,
 		{Label: "Resident cells", Value: layout.Count(load.Cells), Note: of(load.Cells, load.CellCap, "cap")},
 		{Label: "Memory", Value: layout.Bytes(load.MemoryBytes), Note: of(load.MemoryBytes, load.Threshold, "threshold")},
-		{Label: "Reason", Value: string(advice.Reason), Note: "since " + layout.Moment(advice.Since.In(v.now.Location()))},
+		{Label: "This advice began", Value: humanize.RelTime(since, v.now, "ago", "from now"), Note: layout.Moment(since)},
 	}}
 }
 
@@ -93,10 +154,20 @@ func signalBlocks(advice *fleet.Advice) []document.Block {
 			tone = document.Warn
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: string(signal.Name), Tone: tone}, {Text: layout.Count(signal.Required), Tone: tone}, {Text: signal.Detail},
+			{Text: signalName(signal.Name), Tone: tone}, {Text: layout.Count(signal.Required), Tone: tone}, {Text: signal.Detail},
 		})
 	}
-	return []document.Block{table}
+	note := "Each is what one measure alone needs at this poll. The size to approve is the one at the top, which also allows for how long a need has lasted, and for the fleet's bounds."
+	return []document.Block{document.Paragraph{Text: note, Tone: document.Quiet}, table}
+}
+
+// signalName says a signal's code in words.
+func signalName(code recommend.Reason) string {
+	words := map[recommend.Reason]string{
+		recommend.ReasonShedding: "Nodes that refuse cells", recommend.ReasonQueueing: "Cells that wait for room",
+		recommend.ReasonCells: "Resident cells", recommend.ReasonCPU: "CPU",
+	}
+	return cmp.Or(words[code], strings.ToUpper(string(code[:1]))+string(code[1:]))
 }
 
 func settingBlocks(origins []fleet.Origin) []document.Block {

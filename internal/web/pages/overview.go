@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -17,57 +18,106 @@ import (
 )
 
 func (s *site) overview(v *visit) (*document.Document, int) {
-	views := slices.Clone(s.Views())
-	slices.SortStableFunc(views, func(a, b fleet.View) int { return cmp.Compare(rank(&a.Advice), rank(&b.Advice)) })
-	table := document.Table{Columns: []document.Column{
-		{Name: "Fleet"}, {Name: "Advice"}, {Name: "Nodes up", Numeric: true}, {Name: "Cells", Numeric: true},
-		{Name: "Findings", Numeric: true}, {Name: "Why"},
-	}}
-	asking := 0
+	views := s.Views()
+	filter, onlyNeedy := strings.TrimSpace(v.query.Get("filter")), v.query.Get("show") == "needy"
+	var shown []*fleet.View
+	needy := 0
 	for i := range views {
-		id, advice := views[i].Spec.ID, &views[i].Advice
-		if advice.Action != recommend.Hold {
-			asking++
+		view := &views[i]
+		needs := needsPerson(view, v.now)
+		if needs {
+			needy++
 		}
-		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: id.String(), Link: v.link("fleet", url.Values{"namespace": {id.Namespace}, "fleet": {id.Name}})},
-			verdict(advice), answering(advice.Load), {Text: layout.Count(advice.Load.Cells)}, findings(advice), {Text: advice.Summary},
-		})
+		if (needs || !onlyNeedy) && matches(view, filter) {
+			shown = append(shown, view)
+		}
 	}
+	slices.SortStableFunc(shown, func(a, b *fleet.View) int { return cmp.Compare(rank(a, v.now), rank(b, v.now)) })
+
 	blocks := layout.Warnings(warnings(s.Store.Fault(), nil))
 	if len(views) == 0 {
-		blocks = append(blocks, document.Paragraph{Text: "No fleet has been polled yet. If none appears, run 'celld-exporter check' with the same flags."})
-	} else {
-		blocks = append(blocks, table)
+		blocks = append(blocks, document.Paragraph{Text: "If none appears, run 'celld-exporter check' with the same flags."})
+	} else if len(shown) < len(views) {
+		blocks = append(blocks, document.Paragraph{Text: fmt.Sprintf("Showing %d of %s.", len(shown), english.Plural(len(views), "fleet", "")), Tone: document.Quiet})
+	}
+	if len(shown) > 0 {
+		blocks = append(blocks, fleetTable(v, shown))
 	}
 	return &document.Document{
-		Title:    "Fleets",
-		Lead:     fmt.Sprintf("%s at %s; %d with a change to approve.", english.Plural(len(views), "fleet", ""), layout.Moment(v.now), asking),
-		Controls: v.controls(), Sections: []document.Section{{Blocks: blocks}},
+		Title: overviewTitle(needy, len(views)), Lead: english.Plural(len(views), "fleet", "") + " at " + v.now.Format(toTheSecond) + ".",
+		Controls: overviewControls(v, filter, onlyNeedy), Sections: []document.Section{{Anchor: "fleets", Blocks: blocks}},
 	}, http.StatusOK
 }
 
-// rank puts first the fleets that most need a person.
-func rank(advice *fleet.Advice) int {
-	tones := []document.Tone{document.Bad, document.Warn, document.Notice, document.Plain, document.Quiet, document.Good}
-	return min(2*slices.Index(tones, layout.Tone(advice)), 2*slices.Index(tones, findings(advice).Tone)+1)
+func overviewTitle(needy, fleets int) string {
+	switch {
+	case fleets == 0:
+		return "No fleet has been polled yet"
+	case needy == 0:
+		return "No fleet needs a person"
+	}
+	return english.Plural(needy, "fleet needs", "fleets need") + " a person"
 }
 
-func verdict(advice *fleet.Advice) document.Phrase {
-	move := fmt.Sprintf("%d → %s", advice.Current, layout.Count(advice.Recommended))
-	text := "hold: " + string(advice.Reason)
-	switch {
-	case advice.Action == recommend.ScaleUp:
-		text = "grow " + move
-	case advice.Action == recommend.ScaleDown:
-		text = "shrink " + move
-	case advice.Reason == recommend.ReasonSteady:
-		text = "steady"
+func overviewControls(v *visit, filter string, onlyNeedy bool) *document.Controls {
+	controls := v.controls()
+	choices := []document.Phrase{{Text: "all fleets"}, {Text: "those that need a person", Link: v.with("show", "needy")}}
+	if onlyNeedy {
+		choices[0].Link, choices[1].Link = v.with("show", ""), ""
 	}
+	controls.Groups = append(controls.Groups, choices)
+	controls.Form.Fields = slices.Insert(controls.Form.Fields, 0, document.Field{Label: "Filter", Name: "filter", Value: filter, Placeholder: "name or label"})
+	return controls
+}
+
+// matches reports whether each word of a filter is in a fleet's name, or in one of its labels written as NAME=VALUE.
+func matches(view *fleet.View, filter string) bool {
+	text := view.Spec.ID.String()
+	for name, value := range view.Spec.Labels {
+		text += " " + name + "=" + value
+	}
+	text = strings.ToLower(text)
+	return !slices.ContainsFunc(strings.Fields(strings.ToLower(filter)), func(word string) bool { return !strings.Contains(text, word) })
+}
+
+func fleetTable(v *visit, views []*fleet.View) document.Table {
+	table := document.Table{Columns: []document.Column{
+		{Name: "Fleet"}, {Name: "Advice"}, {Name: "Nodes up", Numeric: true}, {Name: "Cells", Numeric: true}, {Name: "Findings", Numeric: true},
+	}}
+	for _, view := range views {
+		id, advice := view.Spec.ID, &view.Advice
+		found := findings(advice)
+		if len(advice.Findings) > 0 {
+			found.Link = v.fleetLink(id) + "#findings"
+		}
+		table.Rows = append(table.Rows, []document.Phrase{
+			{Text: id.String(), Link: v.fleetLink(id)}, verdict(view, v.now), answering(advice.Load), {Text: layout.Count(advice.Load.Cells)}, found,
+		})
+	}
+	return table
+}
+
+// verdict is a fleet's headline, with its first step and the reason unless all is well.
+func verdict(view *fleet.View, now time.Time) document.Phrase {
+	if overdue(view, now) {
+		return document.Phrase{Text: overdueHeadline, Tone: document.Bad}
+	}
+	advice := &view.Advice
+	var lines []string
+	if len(advice.Steps) > 1 { // A single step only repeats the headline.
+		lines = append(lines, "First: "+advice.Steps[0].Text)
+	}
+	if advice.Reason != recommend.ReasonSteady {
+		lines = append(lines, advice.Summary)
+	}
+	if view.Spec.Stale != "" {
+		lines = append(lines, "The list of nodes may be out of date.")
+	}
+	phrase := document.Phrase{Text: advice.Headline, Tone: layout.Tone(advice), More: strings.Join(lines, "\n")}
 	if advice.Urgent {
-		text += ", urgent"
+		phrase.Text += " (urgent)"
 	}
-	return document.Phrase{Text: text, Tone: layout.Tone(advice)}
+	return phrase
 }
 
 func answering(load recommend.Load) document.Phrase {

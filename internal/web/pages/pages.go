@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"net/http"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/document"
@@ -32,15 +33,21 @@ type site struct {
 func Routes(options Options) map[string]http.Handler {
 	s := &site{options, make(chan struct{}, 1)}
 	return map[string]http.Handler{
-		"GET /{$}":               serve("24h", s.overview),
-		"GET /fleet":             serve("24h", s.fleet),
-		"GET /review":            serve("7d", s.reviewPage),
+		"GET /{$}":               serve("24h", liveRefresh, s.overview),
+		"GET /fleet":             serve("24h", liveRefresh, s.fleet),
+		"GET /review":            serve("7d", reviewRefresh, s.reviewPage),
 		"GET /api/v1/review":     http.HandlerFunc(s.reviewAPI),
 		"GET " + api.HistoryPath: http.HandlerFunc(s.historyAPI),
 	}
 }
 
-func serve(defaultPeriod string, build func(*visit) (*document.Document, int)) http.Handler {
+// How often an open page asks for itself again. A review costs far more than live advice, and changes slowly.
+const (
+	liveRefresh   = 5 * time.Second
+	reviewRefresh = 5 * time.Minute
+)
+
+func serve(defaultPeriod string, refresh time.Duration, build func(*visit) (*document.Document, int)) http.Handler {
 	policy := document.Policy() + "; frame-ancestors 'none'"
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var page *document.Document
@@ -49,15 +56,12 @@ func serve(defaultPeriod string, build func(*visit) (*document.Document, int)) h
 		if err == nil {
 			page, code = build(v)
 		} else {
-			page = &document.Document{Title: "That cannot be shown", Lead: err.Error()}
+			page = refusal(v, err)
 		}
-		for _, entry := range [][2]string{{"Fleets", ""}, {"Review", "review"}, {"Metrics", "metrics"}} {
-			item := document.Phrase{Text: entry[0], Link: v.link(entry[1], nil)}
-			if r.URL.Path == "/"+entry[1] {
-				item.Tone = document.Notice
-			}
-			page.Menu = append(page.Menu, item)
+		if code == http.StatusOK || code == http.StatusNotFound { // A fleet that is missing may be about to be polled.
+			page.Refresh = refresh
 		}
+		page.Menu = v.menu()
 		var body bytes.Buffer
 		if err := page.WriteHTML(&body); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)

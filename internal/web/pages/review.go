@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -64,6 +65,7 @@ func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
 			code = http.StatusNotFound
 		} else if len(r.Fleets) > 0 {
 			page.Sections[0].Blocks = append(page.Sections[0].Blocks, whatIfForm(v))
+			s.linkToFleets(v, page, r)
 		}
 	})
 	page.Controls = v.controls(1, 7, 14, 28)
@@ -76,6 +78,23 @@ func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
 	}
 	page.Controls.Groups = append(page.Controls.Groups, choices)
 	return page, code
+}
+
+// linkToFleets leads from each fleet's section to its page, if it is still polled.
+func (s *site) linkToFleets(v *visit, page *document.Document, r *review.Review) {
+	polled := map[fleet.ID]bool{}
+	for _, view := range s.Views() {
+		polled[view.Spec.ID] = true
+	}
+	links := map[string]document.Phrase{}
+	for i := range r.Fleets {
+		if f := &r.Fleets[i]; polled[f.ID()] {
+			links[f.Anchor()] = document.Phrase{Text: "This fleet now", Link: v.fleetLink(f.ID())}
+		}
+	}
+	for i := range page.Sections {
+		page.Sections[i].Link = links[page.Sections[i].Anchor]
+	}
 }
 
 func whatIfForm(v *visit) document.Form {

@@ -2,16 +2,20 @@ package pages
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/zone"
 )
 
 // visit is a request, with the choices that any page takes.
@@ -19,31 +23,79 @@ type visit struct {
 	*http.Request
 	// query has only the parameters that the pages know. Another may be a proxy's token, and must not reach a link.
 	query url.Values
+	// typedZone is the parameter tz, which query has only if it is a zone.
+	typedZone string
 	// now is in the reader's zone.
 	now    time.Time
 	period time.Duration
+	// brief is true for a refresh that goes without a page's costly sections.
+	brief bool
 }
 
 // newVisit returns a visit that can make links, even with an error.
 func newVisit(r *http.Request, defaultPeriod string) (*visit, error) {
-	v := &visit{Request: r, query: r.URL.Query()}
-	maps.DeleteFunc(v.query, func(name string, _ []string) bool {
-		return !slices.Contains([]string{"namespace", "fleet", "period", "all", "tz", "cluster", "decisions", "scale", "memory", "max-resident-cells", "autoscale"}, name)
-	})
-	zone, err := review.Zone(cmp.Or(v.query.Get("tz"), "UTC"))
-	if err != nil {
-		v.query.Del("tz")
-		return v, fmt.Errorf("tz: %w", err)
+	v := &visit{Request: r, query: r.URL.Query(), now: time.Now().UTC()}
+	v.typedZone, v.brief = strings.TrimSpace(v.query.Get("tz")), v.query.Get("brief") == "true"
+	known := []string{"namespace", "fleet", "cluster", "period", "all", "decisions", "filter", "show", "scale", "memory", "max-resident-cells", "autoscale"}
+	maps.DeleteFunc(v.query, func(name string, _ []string) bool { return !slices.Contains(known, name) })
+	return v, errors.Join(v.readZone(), v.readPeriod(defaultPeriod))
+}
+
+func (v *visit) readZone() error {
+	if v.typedZone == "" {
+		return nil
 	}
+	location, err := zone.Parse(v.typedZone)
+	if err != nil {
+		return fmt.Errorf("tz: %w", err)
+	}
+	v.typedZone, v.now = location.String(), v.now.In(location)
+	v.query.Set("tz", v.typedZone)
+	return nil
+}
+
+func (v *visit) readPeriod(fallback string) error {
 	var period config.Duration
-	if err = period.UnmarshalText([]byte(cmp.Or(v.query.Get("period"), defaultPeriod))); err == nil {
+	err := period.UnmarshalText([]byte(cmp.Or(v.query.Get("period"), fallback)))
+	if err == nil {
 		err = review.CheckPeriod(time.Duration(period))
 	}
 	if err != nil {
-		return v, fmt.Errorf("period: %w", err)
+		v.query.Del("period")
+		return fmt.Errorf("period: %w", err)
 	}
-	v.now, v.period = time.Now().In(zone), time.Duration(period)
-	return v, nil
+	v.period = time.Duration(period)
+	return nil
+}
+
+// refusal is the page of a choice that is not valid. It keeps the form, and every choice that was valid.
+func refusal(v *visit, err error) *document.Document {
+	page := &document.Document{Title: "That cannot be shown", Lead: err.Error(), Controls: v.controls()}
+	ways := []document.Phrase{{Text: "Leave that choice out", Link: v.with("tz", v.query.Get("tz"))}}
+	if unknown, ok := errors.AsType[*zone.UnknownError](err); ok {
+		ways = nil
+		for _, name := range append(unknown.Suggestions, "UTC") {
+			ways = append(ways, document.Phrase{Text: "Use " + name, Link: v.with("tz", name)})
+		}
+	}
+	page.Controls.Groups = append(page.Controls.Groups, ways)
+	return page
+}
+
+func (v *visit) menu() []document.Phrase {
+	menu := []document.Phrase{
+		{Text: "Fleets", Link: v.link("", nil)}, {Text: "Review", Link: v.link("review", nil)},
+		{Text: "Runbooks", Link: "./docs/runbooks"}, {Text: "Findings", Link: "./docs/findings"}, {Text: "Metrics", Link: "./metrics"},
+	}
+	if current := slices.Index([]string{"/", "/review"}, v.URL.Path); current >= 0 {
+		menu[current].Tone = document.Notice
+	}
+	return menu
+}
+
+// fleetLink leads to a fleet's page.
+func (v *visit) fleetLink(id fleet.ID) string {
+	return v.link("fleet", url.Values{"namespace": {id.Namespace}, "fleet": {id.Name}})
 }
 
 // link leads to a page, in the reader's zone.
@@ -63,8 +115,10 @@ func (v *visit) with(name, value string) string {
 
 // controls offers a choice of zone, and of the given periods in days.
 func (v *visit) controls(days ...int) *document.Controls {
-	controls := &document.Controls{Zone: v.query.Get("tz"), Kept: maps.Clone(v.query)}
-	controls.Kept.Del("tz")
+	controls := &document.Controls{Form: document.Form{
+		Fields: []document.Field{{Label: "Time zone", Name: "tz", Value: v.typedZone, Placeholder: v.now.Location().String()}},
+		Kept:   v.query, Button: "Show",
+	}}
 	var periods []document.Phrase
 	for _, n := range days {
 		choice := document.Words(fmt.Sprintf("%dd", n))

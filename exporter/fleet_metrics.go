@@ -1,6 +1,7 @@
 package exporter
 
 import (
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -74,6 +75,23 @@ func fleetMetrics() []metric[Fleet] {
 			func(f *Fleet) value { return per(f.Observation.Latency.P95, float64(time.Second)) }),
 		single("celld_latency_target_seconds", "The target for celld_latency_p95_seconds.",
 			func(f *Fleet) value { return per(positive(f.Recommendation.Targets.Latency), float64(time.Second)) }),
+
+		single("celld_movable_cells", "The cells that advice is sized for: those resident, and the last count of each silent node.",
+			func(f *Fleet) value { return count(f.Recommendation.Assessment.Movable.Cells) }),
+		single("celld_pinned_cells", "Those of celld_movable_cells that hold a WebSocket, which celld can neither evict nor shed.",
+			func(f *Fleet) value { return count(positive(f.Recommendation.Assessment.Movable.PinnedCells)) }),
+		single("celld_movable_memory_bytes", "The memory that advice is sized for, which leaves out each node's baseline.",
+			func(f *Fleet) value { return count(f.Recommendation.Assessment.Movable.MemoryBytes) }),
+		single("celld_baseline_memory_bytes", "The memory that each node uses whatever it holds; absent until it has been measured.",
+			func(f *Fleet) value { return count(positive(f.Recommendation.Assessment.Movable.BaselineBytes)) }),
+		single("celld_movable_cpu_cores", "The CPU that advice is sized for.",
+			func(f *Fleet) value { return per(f.Recommendation.Assessment.Movable.MilliCPUs, 1000) }),
+		labelled("celld_doubt", "1 for each thing that the last poll showed against a removal.", []string{"code"},
+			func(f *Fleet, series emitter) {
+				for _, doubt := range slices.Compact(slices.Sorted(slices.Values(f.Recommendation.Assessment.Doubts))) {
+					series(1, string(doubt))
+				}
+			}),
 
 		single("celld_demand_nodes", "The load in full nodes: cells over the cap or memory over the threshold, whichever is more.",
 			func(f *Fleet) value { return f.Recommendation.Load.Demand() }),

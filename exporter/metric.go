@@ -133,7 +133,7 @@ func per[N int | uint64 | time.Duration](n poller.Optional[N], unit float64) val
 }
 
 // positive is n, unless that is 0, which means unset.
-func positive[N int | time.Duration](n N) poller.Optional[N] {
+func positive[N int | uint64 | time.Duration](n N) poller.Optional[N] {
 	if n > 0 {
 		return poller.Known(n)
 	}

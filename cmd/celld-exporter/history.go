@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"strings"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web/pages"
 )
@@ -19,11 +19,12 @@ import (
 type historyFlags struct {
 	DataDir   string          `default:"data" placeholder:"DIR" help:"The folder for history (default: ${default})."`
 	Retention config.Duration `name:"history.retention" default:"90d" placeholder:"DURATION" help:"How long history is kept (default: ${default})."`
+	Backfill  config.Duration `name:"history.backfill" placeholder:"DURATION" help:"Fill what history lacks of this long, such as 28d, from --prometheus-url."`
 	Cluster   string          `placeholder:"NAME" help:"This exporter's cluster or site. It is kept in history, and keeps namesakes apart in a review."`
 }
 
 // attach sets w.daemon.History, and adds the routes that read it.
-func (f *historyFlags) attach(w *wiring) error {
+func (f *historyFlags) attach(w *wiring, prometheus *latencyFlags) error {
 	store, err := history.Open(history.Options{
 		Dir: f.DataDir, Retention: time.Duration(f.Retention), Cluster: strings.TrimSpace(f.Cluster), Logger: w.logger,
 	})
@@ -31,7 +32,7 @@ func (f *historyFlags) attach(w *wiring) error {
 		return err
 	}
 	w.useHistory(store)
-	return nil
+	return f.attachBackfill(w, store, prometheus)
 }
 
 func (w *wiring) useHistory(store *history.Store) {
@@ -45,14 +46,25 @@ func (w *wiring) useHistory(store *history.Store) {
 	standings := new(review.Standings)
 	w.daemon.Standing = standings.Of
 	w.start(func(ctx context.Context) { standings.Run(ctx, store) })
-	maps.Copy(w.routes, pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store, ExternalURL: w.external.String()}))
+	routes := pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store, ExternalURL: w.external.String()})
+	maps.Copy(w.routes, pages.Bounded(routes))
 }
 
-// readHistory opens a command's --data-dir. other is what the command takes in its place.
-func readHistory(ctx context.Context, dir, other string) (*history.Reader, error) {
-	reader, err := history.Read(ctx, dir)
-	if errors.Is(err, history.ErrNoHistory) {
-		err = fmt.Errorf("%w; give the daemon's --data-dir, or %s", err, other)
+// attachBackfill fills history from the Prometheus that latency is read from.
+func (f *historyFlags) attachBackfill(w *wiring, store *history.Store, from *latencyFlags) error {
+	switch {
+	case f.Backfill == 0:
+		return nil
+	case from.URL == "":
+		return usageError{errors.New("--history.backfill needs --prometheus-url")}
+	case f.Backfill > f.Retention:
+		return usageError{errors.New("--history.backfill is longer than --history.retention, so what it filled would be deleted")}
 	}
-	return reader, err
+	api, err := from.prometheus()
+	if err != nil {
+		return usageError{err}
+	}
+	backfill := fromprom.Backfill{API: api, Store: store, Period: time.Duration(f.Backfill), Views: w.views, Logger: w.logger}
+	w.start(backfill.Run)
+	return nil
 }

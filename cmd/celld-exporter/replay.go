@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
 	"github.com/celld-exporter/celld-exporter/internal/trace"
 	"github.com/celld-exporter/celld-exporter/internal/zone"
@@ -22,7 +25,8 @@ type replayCmd struct {
 	DateOrder trace.DateOrder   `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
 	Decimal   trace.DecimalMark `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
-	DataDir string          `default:"data" placeholder:"DIR" help:"The daemon's data folder, which may be in use (default: ${default})."`
+	Source  sourceFlags     `embed:""`
+	Cluster string          `env:"-" placeholder:"NAME" help:"The fleet's cluster, where two have a fleet of that name."`
 	Fleet   string          `placeholder:"NAME" help:"The fleet to take history and settings from: NAME or NAMESPACE/NAME."`
 	Period  config.Duration `default:"90d" placeholder:"DURATION" help:"How much of its history to replay (default: ${default})."`
 
@@ -142,10 +146,17 @@ func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay
 }
 
 func (c *replayCmd) fromHistory(ctx context.Context, chosen config.Settings) (replay.Input, error) {
-	reader, err := readHistory(ctx, c.DataDir, "a --trace")
+	now, period := time.Now(), time.Duration(c.Period)
+	inCluster := func(f *history.Fleet) bool { return c.Cluster == "" || f.Cluster == c.Cluster }
+	sources, err := c.Source.open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})
 	if err != nil {
 		return replay.Input{}, err
 	}
-	defer reader.Close()
-	return replay.FromHistory(ctx, reader, c.Fleet, time.Duration(c.Period), chosen)
+	defer sources.close()
+	entries, err := history.List(ctx, sources.Merged)
+	if err != nil {
+		return replay.Input{}, err
+	}
+	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool { return !inCluster(&entry.Fleet) })
+	return replay.FromHistory(ctx, entries, c.Fleet, period, chosen)
 }

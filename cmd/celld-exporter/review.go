@@ -10,9 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/internal/webhook"
@@ -28,15 +27,14 @@ const postTimeout = 15 * time.Second
 // Flags with env:"-" share their names with the daemon's. Its variables would
 // hide fleets from a review that runs beside it, or turn that review into a what-if.
 type reviewCmd struct {
-	DataDir  string          `default:"data" placeholder:"DIR" help:"The daemon's data folder, which may be in use (default: ${default})."`
-	Server   []string        `sep:"none" placeholder:"URL" help:"Ask the daemon at this URL instead. Repeat it for replicas, shards and clusters."`
+	Source   sourceFlags     `embed:""`
 	Period   config.Duration `default:"7d" placeholder:"DURATION" help:"How far back to look, up to 366d (default: ${default})."`
 	Output   review.Format   `enum:"text,markdown,json,csv,html" default:"text" help:"The format: ${enum}."`
 	Timezone string          `placeholder:"ZONE" help:"The zone of the times shown, such as Europe/Paris (default: this machine's)."`
 
 	Fleet     []string `sep:"none" env:"-" placeholder:"NAME" help:"Review only this fleet: NAME or NAMESPACE/NAME. Repeatable."`
 	Namespace []string `sep:"none" env:"-" placeholder:"NAME" help:"Review only the fleets in this namespace. Repeatable."`
-	Cluster   []string `sep:"none" env:"-" placeholder:"NAME" help:"Review only the fleets of the daemons that have this --cluster. Repeatable."`
+	Cluster   []string `sep:"none" env:"-" placeholder:"NAME" help:"Review only the fleets of this cluster: a daemon's --cluster, or the label in Prometheus. Repeatable."`
 	Decisions bool     `help:"Give only the decisions and their total."`
 	All       bool     `help:"List every recommendation, and not only each fleet's latest."`
 
@@ -63,11 +61,7 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 		}
 	}
 	defaultGOGC(250) // It reads much, and keeps little.
-	build := c.fromServers
-	if len(c.Server) == 0 {
-		build = c.fromFolder
-	}
-	result, err := build(ctx, request)
+	result, err := c.build(ctx, request)
 	if err != nil {
 		return err
 	}
@@ -134,31 +128,15 @@ func (c *reviewCmd) deliver(ctx context.Context, result *review.Review, hook *we
 	return errors.Join(failures...)
 }
 
-func (c *reviewCmd) fromFolder(ctx context.Context, request review.Request) (*review.Review, error) {
-	reader, err := readHistory(ctx, c.DataDir, "its URL as --server")
+func (c *reviewCmd) build(ctx context.Context, request review.Request) (*review.Review, error) {
+	sources, err := c.Source.open(ctx, fromprom.Options{From: request.To.Add(-request.Period), To: request.To, Wanted: request.Picks})
 	if err != nil {
 		return nil, err
 	}
-	defer reader.Close()
-	return review.Build(ctx, reader, request)
-}
-
-func (c *reviewCmd) fromServers(ctx context.Context, request review.Request) (*review.Review, error) {
-	remotes := make([]api.RemoteHistory, len(c.Server))
-	var merged history.Merged
-	for i, server := range c.Server {
-		var err error
-		if remotes[i].Client, err = api.NewClient(server); err != nil {
-			return nil, usageError{err}
-		}
-		merged = append(merged, &remotes[i])
+	defer sources.close()
+	result, err := review.Build(ctx, sources.Merged, request)
+	if err == nil {
+		result.Warnings = append(result.Warnings, sources.warnings()...)
 	}
-	result, err := review.Build(ctx, merged, request)
-	if err != nil {
-		return nil, err
-	}
-	for _, remote := range remotes {
-		result.Warnings = append(result.Warnings, remote.Warnings...)
-	}
-	return result, nil
+	return result, err
 }

@@ -60,7 +60,8 @@ func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
 		}
 		return nil
 	}
-	for _, attach := range []func(*wiring) error{c.Fleets.attach, c.Latency.attach, c.History.attach, c.Failover.attach} {
+	attachHistory := func(w *wiring) error { return c.History.attach(w, &c.Latency) }
+	for _, attach := range []func(*wiring) error{c.Fleets.attach, c.Latency.attach, attachHistory, c.Failover.attach} {
 		if err := attach(w); ctx.Err() != nil {
 			return nil
 		} else if err != nil {
@@ -92,6 +93,7 @@ func listen(address string) (net.Listener, error) {
 // serve runs a daemon and its routes until the command ends.
 func serve(w *wiring, d *daemon.Daemon, listener net.Listener, webConfigFile string) error {
 	defaultGOGC(50) // Polls make little garbage, so collecting early costs little CPU.
+	respectMemoryLimit(w)
 	w.logger.Info("starting", "version", version.Info(), "fleets", len(w.daemon.Source.Fleets()))
 	w.registry.MustRegister(d, versioncollector.NewCollector("celld_exporter"),
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

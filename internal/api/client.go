@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -53,7 +54,7 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 	if err != nil {
 		return body, fmt.Errorf("asking %s: the URL is not valid", c)
 	}
-	resp, err := http.DefaultClient.Do(req)
+	resp, err := do(req)
 	if err != nil {
 		return body, fmt.Errorf("asking %s: %w", c, errors.Unwrap(err))
 	}
@@ -71,4 +72,24 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 		return body, fmt.Errorf("%s is not celld-exporter's API: %w", anonymous(location), err)
 	}
 	return body, nil
+}
+
+// do asks again for as long as a busy daemon says when to, and the request's deadline allows.
+func do(req *http.Request) (*http.Response, error) {
+	for {
+		resp, err := http.DefaultClient.Do(req)
+		if err != nil || resp.StatusCode != http.StatusServiceUnavailable {
+			return resp, err
+		}
+		seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
+		pause := time.Duration(max(seconds, 1)) * time.Second
+		if deadline, _ := req.Context().Deadline(); err != nil || time.Until(deadline) < 2*pause {
+			return resp, nil //nolint:nilerr // With no time to ask again at, the refusal is the answer.
+		}
+		resp.Body.Close()
+		select {
+		case <-time.After(pause):
+		case <-req.Context().Done(): // The next try fails with the cause.
+		}
+	}
 }

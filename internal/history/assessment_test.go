@@ -148,9 +148,9 @@ func TestFillingKeepsWhatTheDaemonSawAndCanBeRepeated(t *testing.T) {
 	for start := historytest.Monday().Add(-time.Hour); start.Before(f.Now.Add(time.Hour)); start = start.Add(history.SampleWidth) {
 		offered = append(offered, history.Sample{Start: start, Origin: history.FromPrometheus, Observed: time.Minute, MeanCells: 7})
 	}
-	for range 2 {
-		if err := store.Fill(t.Context(), f.Spec.ID, offered); err != nil {
-			t.Fatal(err)
+	for _, want := range []int{len(offered) - 6, 0} {
+		if added, err := store.Fill(t.Context(), f.Spec.ID, offered); err != nil || added != want {
+			t.Fatalf("added %d samples, want %d (error: %v)", added, want, err)
 		}
 		samples := period(t, store, f).Samples
 		for i, s := range samples {

@@ -43,8 +43,8 @@ func (b *batch) addAdvice(later Advice) {
 	a.Queueing += later.Queueing
 }
 
-// findingLull is the longest that a finding may clear for and still be in the same spell.
-const findingLull = time.Hour
+// FindingLull is the longest that a finding may clear for and still be in the same spell.
+const FindingLull = time.Hour
 
 func (b *batch) addFinding(later Finding) {
 	i := slices.IndexFunc(b.Findings, func(f Finding) bool { return f.Code == later.Code })
@@ -52,7 +52,7 @@ func (b *batch) addFinding(later Finding) {
 		b.Findings = append(b.Findings, later)
 		return
 	}
-	if later.Since.Sub(b.Findings[i].Until) <= findingLull {
+	if later.Since.Sub(b.Findings[i].Until) <= FindingLull {
 		later.Since = b.Findings[i].Since
 	}
 	b.Findings[i] = later

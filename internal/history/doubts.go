@@ -55,3 +55,14 @@ func (d Doubts) with(others Doubts, join func(a, b time.Duration) time.Duration)
 	}
 	return d
 }
+
+// AddDoubt notes that a doubt stood for some time. It takes the worst case, in
+// which no other doubt stood at the same time.
+func (s *Sample) AddDoubt(code recommend.Doubt, d time.Duration) {
+	if d > 0 {
+		s.Doubts = s.Doubts.with(Doubts{{code, d}}, longer)
+		s.InDoubt = max(min(s.InDoubt+d, s.Observed), s.InDoubt, d)
+	}
+}
+
+func longer(a, b time.Duration) time.Duration { return max(a, b) }

@@ -145,7 +145,7 @@ func (s *Sample) overlay(other *Sample) {
 		*s, rest = rest, *s
 	}
 	s.Observed = max(s.Observed, rest.Observed)
-	s.keepWorst(&rest, func(a, b time.Duration) time.Duration { return max(a, b) })
+	s.keepWorst(&rest, longer)
 }
 
 // keepWorst takes in another sample's peaks, harm and doubts. join combines two times.

@@ -64,7 +64,7 @@ func (t transaction) save(ctx context.Context, b *batch, cluster string) error {
 		// The column nth is 0, since a poll gives at most one finding of a code.
 		err := t.run(ctx, `INSERT INTO findings VALUES (?1, ?2, 0, ?3, ?4, ?5, ?6, ?7)
 			ON CONFLICT DO UPDATE SET since = iif(?3 - until > ?8, ?3, min(since, ?3)), until = ?4, severity = ?5, detail = ?6, remedy = ?7`,
-			key, f.Code, f.Since.UnixMilli(), f.Until.UnixMilli(), f.Severity, f.Detail, f.Remedy, findingLull.Milliseconds())
+			key, f.Code, f.Since.UnixMilli(), f.Until.UnixMilli(), f.Severity, f.Detail, f.Remedy, FindingLull.Milliseconds())
 		if err != nil {
 			return err
 		}

@@ -32,16 +32,12 @@ func FromTrace(points []trace.Point, chosen config.Settings) Input {
 
 // FromHistory returns the last period of a recorded fleet, with the chosen
 // settings in place of its own. name may be empty if there is only one.
-func FromHistory(ctx context.Context, source history.Source, name string, period time.Duration, chosen config.Settings) (Input, error) {
-	fleets, err := source.Fleets(ctx)
-	if err != nil {
-		return Input{}, err
-	}
-	f, err := pick(fleets, name, func(f history.Fleet) fleet.ID { return f.ID() })
+func FromHistory(ctx context.Context, fleets []history.Entry, name string, period time.Duration, chosen config.Settings) (Input, error) {
+	f, err := pick(fleets, name, func(f history.Entry) fleet.ID { return f.ID() })
 	if err != nil {
 		return Input{}, fmt.Errorf("in the history, %w", err)
 	}
-	recorded, err := source.Period(ctx, f.ID(), f.Seen.Add(-period), f.Seen)
+	recorded, err := f.Sources.Period(ctx, f.ID(), f.Seen.Add(-period), f.Seen)
 	if err != nil {
 		return Input{}, err
 	}
@@ -94,7 +90,7 @@ func Configured(c *config.Config, name string) (config.Settings, error) {
 }
 
 // pick returns the one fleet that has a name, or the only one if name is empty.
-func pick[T history.Fleet | config.Entry](fleets []T, name string, id func(T) fleet.ID) (found T, err error) {
+func pick[T history.Entry | config.Entry](fleets []T, name string, id func(T) fleet.ID) (found T, err error) {
 	var names []string
 	for _, f := range fleets {
 		names = append(names, fmt.Sprintf("%q", id(f)))
@@ -103,6 +99,8 @@ func pick[T history.Fleet | config.Entry](fleets []T, name string, id func(T) fl
 	switch {
 	case len(names) == 0:
 		return found, errors.New("there is no fleet")
+	case len(fleets) > 1 && id(fleets[0]) == id(fleets[len(fleets)-1]):
+		return found, fmt.Errorf("several clusters have a fleet %s; choose one with --cluster", id(fleets[0]))
 	case len(fleets) != 1:
 		return found, fmt.Errorf("--fleet must name one of %s", strings.Join(names, ", "))
 	}

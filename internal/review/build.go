@@ -19,7 +19,7 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool { return !request.picks(&entry.Fleet) })
+	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool { return !request.Picks(&entry.Fleet) })
 
 	r := Empty(request)
 	if request.WhatIf != nil {

@@ -26,7 +26,8 @@ func (r *Request) filters() []filter {
 	}
 }
 
-func (r *Request) picks(f *history.Fleet) bool {
+// Picks reports whether a fleet is among those asked for. It looks only at its names.
+func (r *Request) Picks(f *history.Fleet) bool {
 	for _, filter := range r.filters() {
 		if len(filter.names) > 0 && !slices.ContainsFunc(filter.names, func(name string) bool { return filter.matches(name, f) }) {
 			return false

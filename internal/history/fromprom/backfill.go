@@ -1,0 +1,146 @@
+package fromprom
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize/english"
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// After a failure the backfill waits, twice as long each time, within these bounds.
+const firstRetry, longestRetry = 5 * time.Second, 10 * time.Minute
+
+// Backfill fills what a daemon's history lacks from Prometheus, once for each fleet.
+type Backfill struct {
+	API   v1.API
+	Store *history.Store
+	// Period is how far back to fill.
+	Period time.Duration
+	// Views returns the fleets that have been polled.
+	Views  func() []fleet.View
+	Logger *slog.Logger
+}
+
+// Run fills each fleet soon after its first poll, until ctx ends.
+func (b *Backfill) Run(ctx context.Context) {
+	done, retry := map[fleet.ID]bool{}, firstRetry
+	for pause := time.Second; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		waiting := slices.DeleteFunc(b.Views(), func(view fleet.View) bool { return done[view.Spec.ID] })
+		if err := b.fill(ctx, waiting, done); err != nil && ctx.Err() == nil {
+			b.Logger.Warn("history could not be filled from Prometheus; what it had is kept", "err", err, "retry_in", retry)
+			pause, retry = retry, min(2*retry, longestRetry)
+		} else {
+			pause, retry = firstRetry, firstRetry
+		}
+	}
+}
+
+// fill tries every fleet, so that one which always fails keeps no other waiting. It returns the first failure.
+func (b *Backfill) fill(ctx context.Context, views []fleet.View, done map[fleet.ID]bool) (failed error) {
+	if len(views) == 0 {
+		return nil
+	}
+	now := time.Now()
+	sources, err := Open(ctx, Options{API: b.API, From: now.Add(-b.Period), To: now})
+	if err != nil {
+		return err
+	}
+	for i := range views {
+		id := views[i].Spec.ID
+		source, err := sourceOf(sources, b.Store.Cluster(), id)
+		if err != nil {
+			b.Logger.Warn("history is not filled from Prometheus", "namespace", id.Namespace, "fleet", id.Name, "err", err)
+			done[id] = true
+			continue
+		}
+		if err = b.fillFleet(ctx, source, &views[i], now); err == nil {
+			done[id] = true
+		} else if failed == nil {
+			failed = err
+		}
+	}
+	return failed
+}
+
+// sourceOf returns the source that has this daemon's fleet, and no namesake of it in another cluster.
+func sourceOf(sources []*Source, cluster string, id fleet.ID) (*Source, error) {
+	named := func(name string) int {
+		return slices.IndexFunc(sources, func(s *Source) bool { return s.Cluster == name })
+	}
+	// A cluster's own Prometheus adds the label only to what it sends elsewhere.
+	for _, i := range []int{named(cluster), named("")} {
+		if i >= 0 && sources[i].fleets[id] != nil {
+			return sources[i], nil
+		}
+	}
+	var others []string
+	for _, source := range sources {
+		if source.fleets[id] != nil {
+			others = append(others, fmt.Sprintf("%q", source.Cluster))
+		}
+	}
+	if len(others) > 0 {
+		return nil, fmt.Errorf("its series are labelled with the cluster %s; if that is this one, give it as --cluster", english.WordSeries(others, "or"))
+	}
+	return nil, fmt.Errorf("there is no series of %s with namespace=%q and workerapp=%q", upMetric, id.Namespace, id.Name)
+}
+
+// fillFleet writes nothing until it has read everything.
+func (b *Backfill) fillFleet(ctx context.Context, source *Source, view *fleet.View, now time.Time) error {
+	id, from := view.Spec.ID, now.Add(-b.Period)
+	known, err := b.Store.Recall(id, from, now)
+	if err != nil {
+		return err
+	}
+	var samples []history.Sample
+	for _, gap := range gaps(known, from, now) {
+		p, err := source.Period(ctx, id, gap.from, gap.to)
+		if err != nil {
+			return err
+		}
+		samples = append(samples, p.Samples...)
+	}
+	for i := range samples {
+		// The daemon knows of a limit that the operator's series say nothing of.
+		if s := &samples[i]; lacksMemory(s, view.Advice.Assessment.Capacity) {
+			s.Unread = s.Complete
+			s.AddDoubt(recommend.DoubtIncompleteData, s.Observed)
+		}
+	}
+	added, err := b.Store.Fill(ctx, id, samples)
+	if err == nil {
+		b.Logger.Info("history is filled from Prometheus", "namespace", id.Namespace, "fleet", id.Name, "added", time.Duration(added)*history.SampleWidth)
+	}
+	return err
+}
+
+type gap struct{ from, to time.Time }
+
+// gaps returns periods that hold every whole span with no sample. Gaps within a day of each other are read as one.
+func gaps(known []history.Sample, from, to time.Time) (list []gap) {
+	for start := from.Truncate(history.SampleWidth); !start.Add(history.SampleWidth).After(to); start = start.Add(history.SampleWidth) {
+		end := start.Add(history.SampleWidth)
+		if len(history.Between(known, start, end)) > 0 {
+			continue
+		}
+		if last := len(list) - 1; last >= 0 && start.Sub(list[last].to) < 24*time.Hour {
+			list[last].to = end
+		} else {
+			list = append(list, gap{start, end})
+		}
+	}
+	return list
+}

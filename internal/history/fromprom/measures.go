@@ -1,0 +1,178 @@
+package fromprom
+
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// value is unknown when Prometheus has no series for it.
+type value = poller.Optional[float64]
+
+// row is what Prometheus has of one fleet for the span of one sample.
+type row struct {
+	start time.Time
+	// scrapes is the most that any series had, and nodeScrapes is their sum over the nodes.
+	scrapes, nodeScrapes float64
+	// listed is the nodes at the end, and reporting is those that gave their cells at any time.
+	listed, reporting value
+	// answered has, for each node that missed a poll, the share that it did answer.
+	answered []float64
+	// shedding has, for each node that did so, the share of the time.
+	shedding []float64
+	restarts value
+
+	cells, memory, cores                                                peak
+	descriptors                                                         value
+	cellCap, threshold, coreLimit, descriptorLimit, nodeMemory, routers value
+
+	// The rest comes only from this exporter.
+	size, minimum, maximum, staleScrapes, slow, latencyTarget        value
+	mostQueueing, meanQueueing                                       value
+	targets                                                          map[string]float64
+	movableCells, pinnedCells, movableMemory, baseline, movableCores value
+	doubtScrapes                                                     map[string]float64
+	findings                                                         []recommend.Finding
+	action                                                           recommend.Action
+	reason                                                           recommend.Reason
+	since, recommended, required, urgent                             value
+}
+
+func (r *row) end() time.Time { return r.start.Add(history.SampleWidth) }
+
+// ours reports whether this exporter watched the fleet in the span.
+func (r *row) ours() bool { return r.urgent.IsKnown() }
+
+// assessed reports whether the row has the policy's own assessment, which the first release did not export.
+func (r *row) assessed() bool { return r.movableCells.IsKnown() }
+
+// peak follows a fleet's total from scrape to scrape.
+type peak struct {
+	highest value
+	at      time.Time
+	sum     float64
+	points  int
+}
+
+func (k *peak) add(p point) {
+	if p.value > k.highest.Or(-1) {
+		k.highest, k.at = poller.Known(p.value), p.end
+	}
+	k.sum += p.value
+	k.points++
+}
+
+// measure is a query, and where its values go in each row.
+type measure struct {
+	query string
+	set   func(*row, point)
+}
+
+func one(query string, field func(*row) *value) measure {
+	return measure{query, func(r *row, p point) { *field(r) = poller.Known(p.value) }}
+}
+
+func each(query string, field func(*row) *[]float64) measure {
+	return measure{query, func(r *row, p point) { *field(r) = append(*field(r), p.value) }}
+}
+
+func byLabel(label string, s string, field func(*row) *map[string]float64) measure {
+	return measure{"max by (" + label + ") (" + s + ")", func(r *row, p point) {
+		if *field(r) == nil {
+			*field(r) = map[string]float64{}
+		}
+		(*field(r))[p.label(label)] = p.value
+	}}
+}
+
+func (f *series) highest(s selection) string { return "max(" + f.all(s) + ")" }
+func (f *series) lowest(s selection) string  { return "min(" + f.all(s) + ")" }
+func (f *series) total(s selection) string   { return "sum(" + f.perNode(s) + ")" }
+
+// operatorMeasures need only the operator's series, which this exporter has too.
+func (f *series) operatorMeasures() []measure {
+	// The operator does not export the cap, but divides by it.
+	cellCap := combined("round(%s / (%s > 0))", latest("celld_resident_cells"), latest("celld_resident_cell_utilization"))
+	if f.ours {
+		cellCap = combined("%s > 0 or %s", over("last", "celld_max_resident_cells"), cellCap)
+	}
+	return []measure{
+		{f.total(over("count", upMetric)), func(r *row, p point) { r.nodeScrapes = p.value }},
+		one("count("+f.perNode(latest(upMetric))+")", func(r *row) *value { return &r.listed }),
+		one("count("+f.perNode(over("count", "celld_resident_cells"))+")", func(r *row) *value { return &r.reporting }),
+		each(f.perNode(over("avg", upMetric))+" < 1", func(r *row) *[]float64 { return &r.answered }),
+		each(f.perNode(over("avg", "celld_shedding"))+" > 0", func(r *row) *[]float64 { return &r.shedding }),
+		one(f.total(over("max", "celld_container_restarts")), func(r *row) *value { return &r.restarts }),
+		one(f.lowest(cellCap), func(r *row) *value { return &r.cellCap }),
+	}
+}
+
+// ourMeasures need this exporter's series.
+func (f *series) ourMeasures() []measure {
+	last := func(metric string) selection { return over("last", metric) }
+	routers := combined("%s == 0", last("celld_max_resident_cells"))
+	ofHosts := func(metric string) string { return f.lowest(combined("%s unless %s", last(metric), routers)) }
+	most := func(metric string) string { return f.highest(over("max", metric)) }
+	return []measure{
+		one(f.total(over("max", "celld_open_fds")), func(r *row) *value { return &r.descriptors }),
+		one(ofHosts("celld_pressure_threshold_bytes"), func(r *row) *value { return &r.threshold }),
+		one(ofHosts("celld_limit_memory_bytes"), func(r *row) *value { return &r.nodeMemory }),
+		one(ofHosts("celld_limit_cpu_cores"), func(r *row) *value { return &r.coreLimit }),
+		one(ofHosts("celld_max_fds"), func(r *row) *value { return &r.descriptorLimit }),
+		one("count("+f.perNode(routers)+")", func(r *row) *value { return &r.routers }),
+
+		one(f.highest(last("celld_current_replicas")), func(r *row) *value { return &r.size }),
+		one(f.highest(last("celld_min_replicas")), func(r *row) *value { return &r.minimum }),
+		one(f.highest(last("celld_max_replicas")), func(r *row) *value { return &r.maximum }),
+		one(f.highest(over("sum", "celld_exporter_discovery_stale")), func(r *row) *value { return &r.staleScrapes }),
+		one(most("celld_queueing_nodes"), func(r *row) *value { return &r.mostQueueing }),
+		one(f.highest(over("avg", "celld_queueing_nodes")), func(r *row) *value { return &r.meanQueueing }),
+		one(f.highest(last("celld_latency_target_seconds")), func(r *row) *value { return &r.latencyTarget }),
+		one(f.highest(combined("%s > bool %s", over("avg", "celld_latency_p95_seconds"), last("celld_latency_target_seconds"))),
+			func(r *row) *value { return &r.slow }),
+		byLabel("signal", f.all(last("celld_target_utilization_ratio")), func(r *row) *map[string]float64 { return &r.targets }),
+
+		one(most("celld_movable_cells"), func(r *row) *value { return &r.movableCells }),
+		one(most("celld_pinned_cells"), func(r *row) *value { return &r.pinnedCells }),
+		one(most("celld_movable_memory_bytes"), func(r *row) *value { return &r.movableMemory }),
+		one(most("celld_baseline_memory_bytes"), func(r *row) *value { return &r.baseline }),
+		one(most("celld_movable_cpu_cores"), func(r *row) *value { return &r.movableCores }),
+		byLabel("code", f.all(over("count", "celld_doubt")), func(r *row) *map[string]float64 { return &r.doubtScrapes }),
+
+		one(most(ourMetric), func(r *row) *value { return &r.urgent }),
+		one(f.highest(latest("celld_recommendation_since_timestamp_seconds")), func(r *row) *value { return &r.since }),
+		one(f.highest(latest("celld_recommended_replicas")), func(r *row) *value { return &r.recommended }),
+		one(f.highest(latest("celld_required_replicas")), func(r *row) *value { return &r.required }),
+		{"max by (action, reason) (" + f.all(latest("celld_recommendation")) + ")", func(r *row, p point) {
+			if r.action != recommend.ScaleUp { // Where replicas differ, advice up stands.
+				r.action, r.reason = recommend.Action(p.label("action")), recommend.Reason(p.label("reason"))
+			}
+		}},
+		{"max by (code, severity) (" + f.all(latest("celld_finding")) + ")", func(r *row, p point) {
+			r.findings = append(r.findings, recommend.Finding{Code: recommend.Code(p.label("code")), Severity: recommend.Severity(p.label("severity"))})
+		}},
+	}
+}
+
+// peakMeasures are read at every step of about one scrape, since the sum of each node's own peak
+// would count a cell twice when it moves. Each step looks at all of its scrapes, so none is missed.
+func (f *series) peakMeasures(step time.Duration, assessed bool) []measure {
+	most := func(metric string) selection { return within(step, "max", metric) }
+	cells := func(r *row, p point) { r.cells.add(p) }
+	if assessed {
+		return []measure{{f.highest(most("celld_total_resident_cells")), cells}}
+	}
+	// This is the figure that celld compares with its threshold, as nearly as the series allow.
+	inUse := most("celld_in_use_bytes")
+	memory := combined("%s + clamp_min(%s - %s, 0) or %s", inUse, most("celld_cgroup_working_set_bytes"), most("celld_rss_bytes"), inUse)
+	if f.ours {
+		memory = combined("%s or %s", most("celld_pressure_bytes"), memory)
+	}
+	return []measure{
+		{f.total(most("celld_resident_cells")), cells},
+		{f.total(memory), func(r *row, p point) { r.memory.add(p) }},
+		{f.total(most("celld_cpu_usage_cores")), func(r *row, p point) { r.cores.add(p) }},
+	}
+}

@@ -1,0 +1,99 @@
+package fromprom
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+)
+
+// queriesAtOnce hides the time on the network, and leaves a server most of its 20 places for queries.
+const queriesAtOnce = 4
+
+// readRows returns a row for each span from one time to another in which the fleet was scraped, in order of time.
+func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([]*row, error) {
+	rows, err := scrapedRows(ctx, api, f, from, to)
+	if err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	measures := f.operatorMeasures()
+	if f.ours {
+		measures = append(measures, f.ourMeasures()...)
+	}
+	if err := fill(ctx, api, rows, measures, history.SampleWidth); err != nil {
+		return nil, err
+	}
+	// Peaks cost most, so the nodes' series are read only for the rows that have no totals.
+	step := stepFor(usualScrapes(rows))
+	for _, assessed := range []bool{true, false} {
+		some := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.assessed() != assessed })
+		if err := fill(ctx, api, some, f.peakMeasures(step, assessed), step); err != nil {
+			return nil, err
+		}
+	}
+	return rows, nil
+}
+
+// scrapedRows returns rows that have only their start and their scrapes.
+func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time) (rows []*row, err error) {
+	err = queryRange(ctx, api, f.highest(over("count", upMetric)), from, to, history.SampleWidth, func(p point) {
+		if p.value > 0 {
+			rows = append(rows, &row{start: spanOf(p), scrapes: p.value})
+		}
+	})
+	return rows, err
+}
+
+// spanOf returns the start of the span that a point belongs to.
+func spanOf(p point) time.Time { return p.end.Add(-time.Millisecond).Truncate(history.SampleWidth) }
+
+// fill sets each measure in the rows.
+func fill(ctx context.Context, api v1.API, rows []*row, measures []measure, step time.Duration) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	byStart := make(map[int64]*row, len(rows))
+	for _, r := range rows {
+		byStart[r.start.Unix()] = r
+	}
+	var setting sync.Mutex
+	queries, ctx := errgroup.WithContext(ctx)
+	queries.SetLimit(queriesAtOnce)
+	for _, m := range measures {
+		queries.Go(func() error {
+			return queryRange(ctx, api, m.query, rows[0].start, rows[len(rows)-1].end(), step, func(p point) {
+				setting.Lock()
+				defer setting.Unlock()
+				if r := byStart[spanOf(p).Unix()]; r != nil {
+					m.set(r, p)
+				}
+			})
+		})
+	}
+	return queries.Wait()
+}
+
+// usualScrapes returns the median number of scrapes in a span.
+func usualScrapes(rows []*row) float64 {
+	counts := make([]float64, len(rows))
+	for i, r := range rows {
+		counts[i] = r.scrapes
+	}
+	slices.Sort(counts)
+	return counts[len(counts)/2]
+}
+
+// stepFor returns the shortest step that holds a scrape of every node, and that a span is a whole number of.
+func stepFor(scrapes float64) time.Duration {
+	const shortest = 5 * time.Second
+	step := shortest
+	for step < history.SampleWidth && (history.SampleWidth%step != 0 || step.Seconds()*scrapes < history.SampleWidth.Seconds()) {
+		step += time.Second
+	}
+	return step
+}

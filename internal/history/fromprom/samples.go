@@ -1,0 +1,183 @@
+package fromprom
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// samplesOf returns a sample for each row.
+func samplesOf(rows []*row, now time.Time) []history.Sample {
+	// The cap cannot be worked out while a fleet holds no cells, so the nearest one known stands in.
+	var cellCap value
+	if i := slices.IndexFunc(rows, func(r *row) bool { return r.cellCap.IsKnown() }); i >= 0 {
+		cellCap = rows[i].cellCap
+	}
+	samples := make([]history.Sample, len(rows))
+	for i, r := range rows {
+		// The scrape interval can change, so it is taken from the hour around each row.
+		const halfAnHour = 6
+		scraped := r.scraped(usualScrapes(rows[max(i-halfAnHour, 0):min(i+halfAnHour+1, len(rows))]), now)
+		s := &samples[i]
+		*s = r.sample(scraped)
+		if cellCap = r.cellCap.Else(cellCap); !r.ours() {
+			s.Limits.Cells = whole(cellCap)
+		}
+		if r.assessed() {
+			for code, scrapes := range r.doubtScrapes {
+				s.AddDoubt(recommend.Doubt(code), share(scraped, scrapes/r.scrapes))
+			}
+		} else {
+			r.inferDoubts(s, rows[max(i-1, 0)], scraped)
+		}
+		// Missed polls are part of that doubt, and are already left out of Complete.
+		s.Unread = min(max(s.Doubts.For(recommend.DoubtIncompleteData)-(s.Observed-s.Complete), 0), s.Complete)
+	}
+	return samples
+}
+
+// scraped returns the part of the span that Prometheus saw, given the scrapes that a whole span has.
+func (r *row) scraped(usual float64, now time.Time) time.Duration {
+	seen := r.scrapes / usual
+	// Scrapes drift across the edges of a span, so one fewer is no gap.
+	if usual > 2 && r.scrapes+1 >= usual {
+		seen = 1
+	}
+	return max(min(share(history.SampleWidth, seen), now.Sub(r.start)), 0)
+}
+
+func (r *row) meanNodes() float64 { return r.nodeScrapes / r.scrapes }
+
+func (r *row) nodesListed() int { return int(r.listed.Or(math.Round(r.meanNodes()))) }
+
+// sample returns all but the row's doubts.
+func (r *row) sample(scraped time.Duration) history.Sample {
+	s := history.Sample{
+		Start: r.start, Origin: history.FromPrometheus, Assessed: true,
+		Size: int(r.size.Or(float64(r.nodesListed()))), SizeUnknown: r.ours() && !r.size.IsKnown(),
+		Peak: r.movable(), Limits: r.capacity(),
+		Harm: recommend.Harm{Shedding: len(r.shedding), Queueing: count(r.mostQueueing).Or(0), Slow: r.slow.Is(1)},
+	}
+	if r.action == recommend.ScaleUp || r.action == recommend.ScaleDown {
+		s.Advised = count(r.recommended)
+	}
+	answered, complete := r.sight()
+	if s.Observed, s.Complete = share(scraped, answered), share(scraped, complete); s.Observed == 0 {
+		return s
+	}
+	s.Shedding, s.Queueing, s.Slow = share(s.Observed, largest(r.shedding)), share(s.Observed, r.meanQueueing.Or(0)), share(s.Observed, r.slow.Or(0))
+	if r.reason == recommend.ReasonQueueing && !r.mostQueueing.IsKnown() { // The first release shows it only so.
+		s.Harm.Queueing, s.Queueing = 1, s.Observed
+	}
+	if s.Harm != (recommend.Harm{}) {
+		s.StrainedSize = s.Size
+	}
+	s.PeakCells, s.PeakAt = whole(r.cells.highest), r.cells.at.Add(-time.Millisecond)
+	s.MeanCells, s.MeanSize = r.cells.sum/float64(r.cells.points), r.size.Or(r.meanNodes())
+	if memory, ok := s.Peak.MemoryBytes.Get(); ok {
+		s.PeakMemory = poller.Known(memory + s.Peak.BaselineBytes*uint64(max(r.nodesListed()-s.Limits.Routers, 0)))
+	}
+	if used, ok := s.Peak.MilliCPUs.Get(); ok {
+		s.PeakCPU = poller.Known(used * 1000 / max(s.Limits.MilliCPUs.Or(1000), 1))
+	}
+	return s
+}
+
+// sight returns the shares of the scrapes at which some node had answered, and
+// at which every node had. It takes the worst case, in which no two nodes miss the same poll.
+func (r *row) sight() (answered, complete float64) {
+	if r.cells.points == 0 {
+		return 0, 0
+	}
+	answered, complete = 1, 1-r.staleScrapes.Or(0)/r.scrapes
+	for _, node := range r.answered {
+		complete -= 1 - node
+	}
+	if len(r.answered) >= r.nodesListed() {
+		answered = largest(r.answered)
+	}
+	// A node that was up, and whose cells Prometheus did not keep, is as unseen as a silent one.
+	if int(r.reporting.Or(0))+len(r.answered) < r.nodesListed() {
+		complete = 0
+	}
+	return answered, min(max(complete, 0), answered)
+}
+
+// movable is the policy's own figure where there is one. Otherwise all of the load counts, with no baseline.
+func (r *row) movable() recommend.Movable {
+	return recommend.Movable{
+		Cells: whole(r.movableCells.Else(r.cells.highest)), PinnedCells: whole(r.pinnedCells).Or(0),
+		MemoryBytes: whole(r.movableMemory.Else(r.memory.highest)), BaselineBytes: whole(r.baseline).Or(0),
+		MilliCPUs: thousandths(r.movableCores.Else(r.cores.highest)), Descriptors: whole(r.descriptors),
+	}
+}
+
+func (r *row) capacity() recommend.Capacity {
+	// With shedding off there is no threshold, and the policy goes by where celld's default would be.
+	threshold := whole(r.threshold).Else(poller.Limits{MemoryBytes: whole(r.nodeMemory)}.Threshold())
+	return recommend.Capacity{
+		Cells: whole(r.cellCap), MemoryBytes: threshold, MilliCPUs: thousandths(r.coreLimit),
+		Descriptors: whole(r.descriptorLimit), Routers: count(r.routers).Or(0),
+	}
+}
+
+// inferDoubts adds the doubts that the series show, where the policy's own were not exported.
+func (r *row) inferDoubts(s *history.Sample, before *row, scraped time.Duration) {
+	s.AddDoubt(recommend.DoubtNoData, scraped-s.Observed)
+	s.AddDoubt(recommend.DoubtIncompleteData, s.Observed-s.Complete)
+	s.AddDoubt(recommend.DoubtShedding, s.Shedding)
+	s.AddDoubt(recommend.DoubtQueueing, s.Queueing)
+	// One scrape more or fewer of a node is only drift.
+	comingAndGoing := math.Abs(r.nodeScrapes-r.scrapes*float64(r.nodesListed())) > 1
+	for _, d := range []struct {
+		code  recommend.Doubt
+		shown bool
+	}{
+		{recommend.DoubtIncompleteData, s.Size > r.nodesListed() || lacksMemory(s, s.Limits)},
+		{recommend.DoubtLimitsUnknown, !s.Limits.Known()},
+		{recommend.DoubtMembersChanged, comingAndGoing || r.nodesListed() != before.nodesListed()},
+		{recommend.DoubtRestart, before.restarts.IsKnown() && r.restarts.Or(0) > before.restarts.Or(0)},
+		// The first release exported these only as its reasons to hold.
+		{recommend.DoubtIncompleteData, r.reason == recommend.ReasonIncompleteData},
+		{recommend.DoubtNoHeadroom, r.reason == recommend.ReasonNoHeadroom},
+		{recommend.DoubtChurn, r.reason == recommend.ReasonChurn},
+		{recommend.DoubtRollout, r.reason == recommend.ReasonRollout},
+		{recommend.DoubtNotReady, r.reason == recommend.ReasonNotReady},
+	} {
+		if d.shown {
+			s.AddDoubt(d.code, s.Observed)
+		}
+	}
+}
+
+// lacksMemory reports a sample that cannot show whether its load fits nodes with a memory threshold.
+func lacksMemory(s *history.Sample, nodes recommend.Capacity) bool {
+	return nodes.MemoryBytes.IsKnown() && !s.Peak.MemoryBytes.IsKnown()
+}
+
+// share returns a part of d, as precisely as history stores it.
+func share(d time.Duration, part float64) time.Duration {
+	return time.Duration(float64(d) * min(part, 1)).Round(time.Millisecond)
+}
+
+func largest(shares []float64) float64 {
+	if len(shares) == 0 {
+		return 0
+	}
+	return slices.Max(shares)
+}
+
+func whole(v value) poller.Optional[uint64]       { return scaled[uint64](v, 1, 1<<62) }
+func thousandths(v value) poller.Optional[uint64] { return scaled[uint64](v, 1000, 1<<52) }
+func count(v value) poller.Optional[int]          { return scaled[int](v, 1, math.MaxInt32) }
+
+func scaled[T int | uint64](v value, scale, most float64) poller.Optional[T] {
+	if n, ok := v.Get(); ok {
+		return poller.Known(T(min(math.Round(n*scale), most)))
+	}
+	return poller.Optional[T]{}
+}

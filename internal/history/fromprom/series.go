@@ -1,0 +1,134 @@
+package fromprom
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+)
+
+// series says how one fleet's series are labelled, and writes PromQL for them.
+//
+// Unless a scrape honours labels, Prometheus renames namespace and pod to
+// exported_namespace and exported_pod. One fleet can be scraped both ways at once.
+type series struct {
+	cluster string
+	id      fleet.ID
+	// matchers each select the fleet under one of those spellings, and nodeLabels are the spellings of pod.
+	matchers, nodeLabels []string
+	// ours is true if this exporter has reported the fleet, and not only the operator.
+	ours bool
+}
+
+// Every exporter has upMetric for each node. Only this one has ourMetric.
+const upMetric, ourMetric = "celld_state_up", "celld_recommendation_urgent"
+
+func discover(ctx context.Context, api v1.API, from, to time.Time) ([]*series, error) {
+	type key struct {
+		cluster string
+		id      fleet.ID
+	}
+	found := map[key]*series{}
+	// A week at a time, since some stores limit the length of a query.
+	for end := to; end.After(from); end = end.Add(-longestQuery) {
+		sets, err := listSeries(ctx, api, later(from, end.Add(-longestQuery)), end)
+		if err != nil {
+			return nil, fmt.Errorf("looking for fleets: %w", err)
+		}
+		for _, labels := range sets {
+			k := key{string(labels["cluster"]), fleet.ID{
+				Namespace: string(cmp.Or(labels["exported_namespace"], labels["namespace"])), Name: string(labels["workerapp"]),
+			}}
+			if found[k] == nil {
+				found[k] = &series{cluster: k.cluster, id: k.id}
+			}
+			found[k].add(labels)
+		}
+	}
+	return slices.DeleteFunc(slices.Collect(maps.Values(found)), func(f *series) bool { return len(f.nodeLabels) == 0 }), nil
+}
+
+func (f *series) add(labels model.LabelSet) {
+	include := func(list *[]string, item string) {
+		if !slices.Contains(*list, item) {
+			*list = append(*list, item)
+		}
+	}
+	namespace := fmt.Sprintf(`namespace=%q,exported_namespace=""`, f.id.Namespace)
+	if labels["exported_namespace"] != "" {
+		namespace = fmt.Sprintf(`exported_namespace=%q`, f.id.Namespace)
+	}
+	include(&f.matchers, fmt.Sprintf(`workerapp=%q,%s,cluster=%q`, f.id.Name, namespace, f.cluster))
+	switch {
+	case labels[model.MetricNameLabel] == ourMetric:
+		f.ours = true
+	case labels["exported_pod"] != "":
+		include(&f.nodeLabels, "exported_pod")
+	default:
+		include(&f.nodeLabels, "pod")
+	}
+}
+
+// selection is the PromQL for something of each series, given the matchers of the fleet.
+type selection func(matchers string) string
+
+// A query at the end of a span must not see a scrape at that very moment, which belongs to the next span.
+const justBefore = " offset 1ms"
+
+// latest selects a metric's value at the end of the span, unless its series has ended by then.
+func latest(metric string) selection {
+	return func(matchers string) string { return metric + "{" + matchers + "}" + justBefore }
+}
+
+// over applies one of PromQL's functions over time to a metric's scrapes in the span.
+func over(function, metric string) selection { return within(history.SampleWidth, function, metric) }
+
+func within(window time.Duration, function, metric string) selection {
+	return func(matchers string) string {
+		return fmt.Sprintf("%s_over_time(%s{%s}[%s]%s)", function, metric, matchers, model.Duration(window), justBefore)
+	}
+}
+
+// combined fills a format with selections. They are matched within each job that exports them.
+func combined(format string, parts ...selection) selection {
+	return func(matchers string) string {
+		texts := make([]any, len(parts))
+		for i, part := range parts {
+			texts[i] = part(matchers)
+		}
+		return "(" + fmt.Sprintf(format, texts...) + ")"
+	}
+}
+
+// all returns every series of the selection, with a copy from each job or replica that exports it.
+func (f *series) all(s selection) string {
+	parts := make([]string, len(f.matchers))
+	for i, matchers := range f.matchers {
+		parts[i] = s(matchers)
+	}
+	return strings.Join(parts, " or ")
+}
+
+// perNode returns one series for each node, however many export it. Only these may be summed or counted.
+func (f *series) perNode(s selection) string {
+	if len(f.nodeLabels) == 1 {
+		return fmt.Sprintf("max by (%s) (%s)", f.nodeLabels[0], f.all(s))
+	}
+	return fmt.Sprintf(`max by (pod) (label_replace(%s, "pod", "$1", "exported_pod", "(.+)"))`, f.all(s))
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,130 @@
+// Package fromprom reads a fleet's history from Prometheus: from this exporter's
+// series, or from only those of the celld operator.
+//
+// Prometheus sums up each fleet's scrapes into a row for every five minutes,
+// by the table in measures.go. Each row then becomes a [history.Sample].
+package fromprom
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+)
+
+// Options say what to look for.
+type Options struct {
+	API v1.API
+	// From and To are the period in which a fleet must have series, and To is taken as now.
+	From, To time.Time
+	// Wanted, if set, picks the fleets to read. It is given only their cluster, namespace and name.
+	Wanted func(*history.Fleet) bool
+	// Progress, if set, is called as each fleet's history begins to be read.
+	Progress func(done, total int)
+}
+
+// Source is the history of one cluster's fleets. It is for one goroutine.
+type Source struct {
+	// Cluster is the value of the label "cluster", which may be empty.
+	Cluster string
+
+	options  Options
+	fleets   map[fleet.ID]*series
+	progress *progress
+	// last is kept because a review asks for one fleet twice running, the second time from further back.
+	last reading
+}
+
+// reading is a fleet's rows from one time to another.
+type reading struct {
+	id       fleet.ID
+	from, to time.Time
+	rows     []*row
+}
+
+// progress counts the fleets of every cluster.
+type progress struct {
+	begun map[*series]bool
+	total int
+}
+
+// Open finds the fleets that Prometheus has series of, and returns a source for each cluster, in order of name.
+func Open(ctx context.Context, options Options) ([]*Source, error) {
+	found, err := discover(ctx, options.API, options.From, options.To)
+	if err != nil {
+		return nil, err
+	}
+	clusters, counted := map[string]*Source{}, &progress{begun: map[*series]bool{}}
+	for _, f := range found {
+		if clusters[f.cluster] == nil {
+			clusters[f.cluster] = &Source{Cluster: f.cluster, options: options, fleets: map[fleet.ID]*series{}, progress: counted}
+		}
+		if options.Wanted == nil || options.Wanted(&history.Fleet{Cluster: f.cluster, Namespace: f.id.Namespace, Name: f.id.Name}) {
+			clusters[f.cluster].fleets[f.id] = f
+			counted.total++
+		}
+	}
+	return slices.SortedFunc(maps.Values(clusters), func(a, b *Source) int { return cmp.Compare(a.Cluster, b.Cluster) }), nil
+}
+
+// Fleets implements [history.Source]. Each is as its last hour in Prometheus shows it.
+func (s *Source) Fleets(ctx context.Context) ([]history.Fleet, error) {
+	var fleets []history.Fleet
+	for _, id := range slices.SortedFunc(maps.Keys(s.fleets), fleet.ID.Compare) {
+		rows, err := s.lastHour(ctx, s.fleets[id])
+		if err != nil {
+			return nil, fmt.Errorf("reading %s: %w", id, err)
+		}
+		if len(rows) > 0 {
+			fleets = append(fleets, fleetOf(s.fleets[id], rows, s.options.To))
+		}
+	}
+	return fleets, nil
+}
+
+func (s *Source) lastHour(ctx context.Context, f *series) ([]*row, error) {
+	api, end := s.options.API, spanEnd(s.options.To)
+	rows, err := readRows(ctx, api, f, end.Add(-time.Hour), end)
+	if err != nil || len(rows) > 0 {
+		return rows, err
+	}
+	if rows, err = scrapedRows(ctx, api, f, s.options.From.Truncate(history.SampleWidth), end); err != nil || len(rows) == 0 {
+		return nil, err
+	}
+	end = rows[len(rows)-1].end()
+	return readRows(ctx, api, f, end.Add(-time.Hour), end)
+}
+
+// Period implements [history.Source].
+func (s *Source) Period(ctx context.Context, id fleet.ID, from, to time.Time) (history.Period, error) {
+	f := s.fleets[id]
+	if f == nil {
+		return history.Period{}, nil
+	}
+	if p := s.progress; !p.begun[f] && s.options.Progress != nil {
+		s.options.Progress(len(p.begun), p.total)
+		p.begun[f] = true
+	}
+	from, to = from.Truncate(history.SampleWidth), spanEnd(to)
+	if s.last.id != id || !s.last.to.Equal(to) || from.After(s.last.from) {
+		s.last = reading{id: id, from: to, to: to}
+	}
+	earlier, err := readRows(ctx, s.options.API, f, from, s.last.from)
+	if err != nil {
+		return history.Period{}, fmt.Errorf("reading %s: %w", id, err)
+	}
+	s.last.from, s.last.rows = from, append(earlier, s.last.rows...)
+	return periodOf(id, s.last.rows, s.options.To), nil
+}
+
+// spanEnd rounds a time up to the end of a sample.
+func spanEnd(t time.Time) time.Time {
+	return t.Add(history.SampleWidth - 1).Truncate(history.SampleWidth)
+}

@@ -40,6 +40,11 @@ func pauseOf(f *facts) pause {
 
 func isSwapping(s *poller.State) bool { return s.Swapping.Or(0) > 0 }
 
+// replacingCells reports a rollout, or a drain or a new deployment outside one. Each stops cells that will start again.
+func (f *facts) replacingCells() bool {
+	return f.pause == rollingOut || f.count(roster.IsDraining)+f.count(isSwapping) > 0
+}
+
 // reason is that of the hold, or "" with no pause.
 func (p pause) reason() Reason {
 	switch p {
@@ -56,9 +61,9 @@ func (p pause) withdrawsAdviceUp() bool { return p == rollingOut || p == notRead
 
 func describePause(f *facts) string {
 	switch w := f.obs.Workload; {
-	case f.pause == draining || f.pause == 0:
+	case f.pause < rollingOut && f.count(roster.IsDraining) > 0:
 		return f.someNodesAre(f.count(roster.IsDraining), present) + " draining"
-	case f.pause == swapping:
+	case f.pause < rollingOut:
 		return f.someNodesAre(f.count(isSwapping), present) + " moving cells to a new deployment"
 	case w.Rollout != "":
 		return "a rollout is running (" + w.Rollout + ")"

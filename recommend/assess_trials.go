@@ -27,6 +27,7 @@ type trial struct {
 	level float64
 	// open is true from an addition until its verdict. The addition should bring the
 	// level down to goal, unless the fleet takes in enough cells to pass cellsGoal.
+	// After the verdict, cellsGoal is the cells that the fleet held then.
 	open            bool
 	goal, cellsGoal float64
 	// For a load, relieved is true once the older nodes have come down to the goal. tookCells is true
@@ -46,7 +47,7 @@ func nextTrials(f *facts, before []trial, refilled bool) []trial {
 			if n.kind != kind {
 				continue
 			}
-			t := trialOf(before, n.name).opened(f)
+			t := trialOf(before, n.name).opened(f).reconsidered(f, refilled)
 			if kind == spreading {
 				t = t.followLoad(f, n)
 			} else {
@@ -88,9 +89,28 @@ func (t trial) opened(f *facts) trial {
 // verdictDue reports whether the last addition's nodes have had their chance.
 func verdictDue(f *facts) bool { return f.Lasted(f.change.readyAt, f.settings.ScaleUp.Cooldown) }
 
-func (t trial) closed(helped bool) trial {
-	if t.open, t.failures = false, t.failures+1; helped {
+func (t trial) closed(f *facts, helped bool) trial {
+	t.open, t.cellsGoal = false, float64(f.load.Cells.Or(0))
+	if t.failures++; helped && !lostNewNode(f) {
 		t.failures = 0
+	}
+	return t
+}
+
+// lostNewNode reports whether a node of the last addition has died. Its replacement may well die too.
+func lostNewNode(f *facts) bool {
+	for _, m := range f.members() {
+		if m.Dead && m.Added && !m.Joined.Before(f.change.addedAt) {
+			return true
+		}
+	}
+	return false
+}
+
+// reconsidered gives a silenced signal one more trial once demand is a quarter above that of the last.
+func (t trial) reconsidered(f *facts, refilled bool) trial {
+	if t.failures >= futileAdditions && !t.open && !refilled && float64(f.load.Cells.Or(0)) > 1.25*t.cellsGoal {
+		t.failures = futileAdditions - 1
 	}
 	return t
 }
@@ -110,8 +130,8 @@ func (t trial) followLoad(f *facts, n *need) trial {
 	if t.open {
 		t.relieved = t.relieved || older > 0 && older <= t.goal
 		t.tookCells = t.tookCells || f.Harm.Queueing > 0 || all*t.level <= older*t.goal
-	} else if t.level = all; cells > 1.25*t.cellsGoal {
-		t.failures = 0 // Demand has grown well past that of the last trial.
+	} else {
+		t.level = all
 	}
 	if n.nodes <= f.current {
 		return t
@@ -122,8 +142,8 @@ func (t trial) followLoad(f *facts, n *need) trial {
 	}
 	// Cells that idle eviction leaves resident are in use, so they are always real demand.
 	inUse := n.name == ReasonCells && evictsIdleCells(f)
-	t = t.closed(inUse || t.relieved || all <= t.goal || t.tookCells && cells >= t.cellsGoal)
-	t.level, t.cellsGoal = all, cells
+	t = t.closed(f, inUse || t.relieved || all <= t.goal || t.tookCells && cells >= t.cellsGoal)
+	t.level = all
 	return t
 }
 
@@ -163,7 +183,7 @@ func (t trial) followSymptom(f *facts, n *need, refilled bool, loads []trial) tr
 	}
 	stayedAway := f.Lasted(f.change.readyAt.Add(f.settings.ScaleUp.Cooldown), calmNeeded(f, n, refilled))
 	eased := t.level > 0 && t.level <= t.goal
-	return t.closed(stayedAway || eased || t.stillTooSmall(f, refilled, loads))
+	return t.closed(f, stayedAway || eased || t.stillTooSmall(f, refilled, loads))
 }
 
 // stillTooSmall reports whether a symptom is back because the fleet has more real load than it can carry.

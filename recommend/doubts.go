@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
@@ -56,7 +55,7 @@ var doubts = [...]doubt{
 		now:  func(f *facts) string { return "cells are waiting for room on " + words.Nodes(f.count(hasWaiters)) },
 		seen: func(f *facts) bool { return f.count(hasWaiters) > 0 }},
 	{code: DoubtRollout, hold: ReasonStabilizing, now: describePause, then: "nodes were being drained or replaced", comesWithRemoval: true,
-		seen: func(f *facts) bool { return f.pause.reason() == ReasonRollout || f.count(roster.IsDraining) > 0 }},
+		seen: (*facts).replacingCells},
 	{code: DoubtNotReady, hold: ReasonStabilizing, now: describePause, then: "the fleet's owner said that it was not ready", comesWithRemoval: true,
 		seen: func(f *facts) bool { return f.pause.reason() == ReasonNotReady }},
 	{code: DoubtRestart, hold: ReasonStabilizing, then: "a node restarted",

@@ -134,3 +134,30 @@ func TestSaturatedCPUsExcuseAdditionsThatChangeNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestReplacementsThatDieTooDoNotRunAway(t *testing.T) {
+	l := newTimeline(t, 3, 650)
+	l.limits.IdleEviction = poller.Known(true)
+	l.poll()
+	l.cells(975)
+	l.silent[2] = true
+	var joined time.Time
+	size := 3
+	l.follow(12*time.Hour, func(l *timeline) {
+		if len(l.nodes) > size {
+			size, joined = len(l.nodes), l.now
+		}
+		l.silent[size-1] = l.now.Sub(joined) > 10*time.Minute
+	})
+	if l.next("hold nodes_will_not_help"); len(l.nodes) != 5 {
+		t.Errorf("the fleet has %d nodes, want two replacements", len(l.nodes))
+	}
+}
+
+func TestASilencedSymptomGetsAnotherTrialWhenDemandGrows(t *testing.T) {
+	l := unrelieved(t)
+	l.cells(370)
+	l.stays("hold nodes_will_not_help 5!", time.Hour)
+	l.cells(380)
+	l.next("scale_up shedding 6!")
+}

@@ -206,3 +206,22 @@ func TestNoSizeIsAdvisedWhileTheSizeIsUnknown(t *testing.T) {
 	l.stale = ""
 	l.next("scale_up shedding 4!")
 }
+
+func TestANodeThatIsTooBusyToAnswerMostPollsStillShowsItsQueue(t *testing.T) {
+	l := newTimeline(t, 3, 100)
+	l.nodes[0].CapacityWaiting = poller.Known[uint64](9)
+	for i := range 8 {
+		l.silent[0] = i%3 > 0
+		l.next("hold")
+	}
+	l.next("scale_up queueing 4!")
+}
+
+func TestOneWaitBeforeANodeFallsSilentIsNoQueue(t *testing.T) {
+	l := newTimeline(t, 3, 100)
+	l.skip(5 * time.Minute)
+	l.nodes[0].CapacityWaiting = poller.Known[uint64](9)
+	l.poll()
+	l.silent[0] = true
+	l.stays("hold incomplete_data 3", 5*time.Minute)
+}

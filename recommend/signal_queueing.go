@@ -7,15 +7,13 @@ import (
 )
 
 // queueing asks for one more node when any one node has had cells waiting for
-// room in half the polls of a full scale-up window. A brief wait is normal.
+// room in half of its answers over a full scale-up window. A brief wait is normal.
 func queueing(f *facts) reading {
 	var r reading
+	span := f.settings.ScaleUp.Window
 	for node, m := range f.members() {
-		from := m.Since
-		if f.change.readyAt.After(from) { // Earlier waits have had their answer.
-			from = f.change.readyAt
-		}
-		if m.Waits == nil || !f.Lasted(from, f.settings.ScaleUp.Window) || 2*m.Waits.Since(from) < f.watch.roster.Polls.Since(from) {
+		// Waits from before the last addition have had their answer.
+		if !f.Lasted(m.Since, span) || f.Within(f.change.readyAt, span) || !f.watch.roster.KeptWaiting(m, f.Now.Add(-max(span-1, 0))) {
 			continue
 		}
 		r = exactly(f.more(1))

@@ -30,18 +30,18 @@ type Member struct {
 	Shedding bool
 	// EmptySince is since when it has held no cell.
 	EmptySince time.Time
-	// Waits counts its polls with cells waiting for room, in the scale-up window.
-	Waits window.Tally
 
 	// Restarted is true at a poll that shows a new process in place of an old one.
 	Restarted bool
 	// Fresh is true at the first answer of a process that was seen to start.
 	Fresh bool
 
-	silences       window.Tally
-	answeringSince time.Time
-	latched        int
-	draining       bool
+	// waits counts its polls with cells waiting for room in the scale-up window, and
+	// silences its missed polls in the scale-down window.
+	waits, silences window.Tally
+	answeringSince  time.Time
+	latched         int
+	draining        bool
 	// A restart shows as one of celld's counters going down, or the pod's count changing.
 	publishes, stops uint64
 	podRestarts      poller.Optional[uint64]
@@ -67,7 +67,7 @@ func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 		}
 		m.Shedding = m.latched >= latchedPolls || m.latched > 0 && !node.Limits.IdleEviction.Is(false)
 	}
-	m.Waits = m.Waits.Next(IsQueueing(node), p.Now, p.UpWindow)
+	m.waits = m.waits.Next(IsQueueing(node), p.Now, p.UpWindow)
 	m.silences = m.silences.Next(state == nil && !m.Booting && p.Answered > 0, p.Now, p.DownWindow)
 	// A node that has been back for a scale-up window is capacity again, before it could be a reason to add one.
 	m.answeringSince = p.Streak(m.answeringSince, state != nil)

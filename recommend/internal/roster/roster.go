@@ -28,9 +28,8 @@ type Poll struct {
 type Roster struct {
 	// Members[i] is the node Nodes[i] of the last poll that listed any.
 	Members []Member
-	// Polls counts the polls in the scale-up window.
-	Polls window.Tally
-	heard window.Tally
+	// polls and heard count the polls that any node answered, in the scale-up and the scale-down window.
+	polls, heard window.Tally
 }
 
 // Roll is what one poll showed of the members as a whole.
@@ -55,14 +54,22 @@ func (r Roster) Next(p *Poll) (Roster, Roll) {
 	}
 	var roll Roll
 	r.Members, roll.Joined, roll.Left = match(r.Members, p)
-	r.Polls = r.Polls.Next(true, p.Now, p.UpWindow)
 	// If no node answers a poll, the fault is likelier ours, so no node is marked silent.
+	r.polls = r.polls.Next(p.Answered > 0, p.Now, p.UpWindow)
 	r.heard = r.heard.Next(p.Answered > 0, p.Now, p.DownWindow)
 	for i := range p.Nodes {
 		r.Members[i].next(p, &p.Nodes[i], r.heard)
 		roll.count(&r.Members[i], &p.Nodes[i])
 	}
 	return r, roll
+}
+
+// KeptWaiting reports whether cells waited for room on a member in at least half
+// of the polls that it answered, from a time within the scale-up window on.
+func (r Roster) KeptWaiting(m *Member, from time.Time) bool {
+	waits, missed := m.waits.Since(from), m.silences.Since(from)
+	// One wait just before a node fell silent is not a lasting one.
+	return waits > min(missed, 1) && 2*waits >= r.polls.Since(from)-missed
 }
 
 func (roll *Roll) count(m *Member, node *poller.Node) {

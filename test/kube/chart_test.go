@@ -32,6 +32,9 @@ var chartVariants = []string{
 	"",
 	`{shards: 2, replicasPerShard: 2, namespaces: [default, celld-exporter], rbac: {clusterScopedReads: true}, persistence: {storageClass: fast},
   ingress: {enabled: true, host: celld.example}}`,
+	`{review: {enabled: true, webhookSecret: {name: chat}}}`,
+	`{shards: 2, fullnameOverride: a-name-that-is-as-long-as-a-statefulset-can-ever-have, nodeSelector: {pool: tools}, review: {enabled: true, timeZone: Europe/Paris,
+  webhookSecret: {name: "2026"}, extraArgs: [--period=14d], extraEnv: [{name: A, value: b}], podLabels: {team: "1"}, podAnnotations: {note: "true"}}}`,
 	`{replicasPerShard: 2, persistence: {enabled: false}, serviceAccount: {create: false, name: mine}, rbac: {create: false}, affinity: {nodeAffinity: {}}}`,
 	`
 image: {repository: registry.example.com/celld-exporter, digest: "sha256:0000000000000000000000000000000000000000000000000000000000000000"}
@@ -71,6 +74,7 @@ func TestChartLints(t *testing.T) {
 func TestChartRefusesBadValues(t *testing.T) {
 	for set, want := range map[string]string{
 		"replicas=2":                           "replicas",
+		"review.enabled=true":                  "review.webhookSecret.name is needed",
 		"shards=0":                             "shards",
 		"namespaces={Prod}":                    "namespaces",
 		"config.fleet.name=chat":               "fleet",

@@ -149,3 +149,20 @@ tolerations: []
 # With standbys, the default keeps replicas on different machines where it can.
 affinity: {}
 topologySpreadConstraints: []
+
+# A CronJob that posts the review's decisions to a Slack-style webhook.
+review:
+  enabled: false
+  schedule: "0 9 * * 1"
+  timeZone: Etc/UTC
+  # A Secret of your own, in the release's namespace, that holds the webhook's URL.
+  webhookSecret:
+    name: ""
+    key: url
+  # The daemons to ask. The default is every pod of this release, over plain HTTP. For basic
+  # auth, write https://user:$(PASSWORD)@host, and set PASSWORD from a Secret in extraEnv.
+  servers: []
+  extraArgs: []
+  extraEnv: []
+  podLabels: {}
+  podAnnotations: {}

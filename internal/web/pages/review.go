@@ -49,7 +49,7 @@ func (s *site) review(v *visit, request review.Request, use func(*review.Review)
 	}
 }
 
-func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
+func (s *site) reviewPage(v *visit) (*document.Document, int) {
 	request, err := reviewRequest(v)
 	if err != nil {
 		problem := document.Paragraph{Text: "That cannot be answered. Check " + err.Error() + ".", Tone: document.Bad}
@@ -59,25 +59,23 @@ func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
 	if request.Charts = true; output.Decisions || request.WhatIf != nil {
 		request.MostDetailed = poller.Known(0)
 	}
+	var page *document.Document
 	s.review(v, request, func(r *review.Review) {
-		page, code = r.Document(output), http.StatusOK
-		if len(r.Fleets) == 0 && len(r.Unmatched) > 0 {
-			code = http.StatusNotFound
-		} else if len(r.Fleets) > 0 {
+		if page = r.Document(output); len(r.Fleets) > 0 {
 			page.Sections[0].Blocks = append(page.Sections[0].Blocks, whatIfForm(v))
 			s.linkToFleets(v, page, r)
 		}
 	})
 	page.Controls = v.controls(1, 7, 14, 28)
 	if request.WhatIf != nil {
-		return page, code
+		return page, http.StatusOK
 	}
 	choices := []document.Phrase{{Text: "latest advice"}, {Text: "all advice", Link: v.with("all", "true")}}
 	if output.All {
 		choices[0].Link, choices[1].Link = v.with("all", ""), ""
 	}
 	page.Controls.Groups = append(page.Controls.Groups, choices)
-	return page, code
+	return page, http.StatusOK
 }
 
 // linkToFleets leads from each fleet's section to its page, if it is still polled.

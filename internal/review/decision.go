@@ -40,8 +40,8 @@ type verdict struct {
 func (e *evidence) decide(f *Fleet, s standing) {
 	v := e.judge(&s)
 	e.relateLiveAdvice(&s, v)
-	if v.decision != Unknown && v.decision != Fix && s.size.IsKnown() {
-		e.suggestNodeSize(&s.why, e.sizer, max(v.size, s.needed), !s.doubted && !e.brief() && v.decision != Grow)
+	if v.decision != Unknown && v.decision != Fix && s.size.IsKnown() && v.size <= max(s.size.Or(0), s.needed) {
+		e.suggestNodeSize(&s.why, e.sizer, max(s.size.Or(0), s.needed), (v.decision == Keep || v.decision == Shrink) && !s.doubted && !e.brief())
 	}
 	f.Decision, f.Headline, f.Reason, f.Steps = v.decision, v.headline, s.why.String(), append([]fleet.Step{}, e.steps(v)...)
 	f.Urgent = f.NeedsDecision() && e.urgent()
@@ -85,7 +85,9 @@ func (e *evidence) judge(s *standing) verdict {
 	if !s.size.IsKnown() && needed <= current || e.brief() && size < current || e.nodesWillNotHelp() {
 		size = current
 	}
-	size = max(size, e.openAdvice(recommend.ScaleUp).Or(0))
+	if up := e.openAdvice(recommend.ScaleUp); up != nil {
+		size = max(size, up.To)
+	}
 	if e.fleet.Live.Reason == recommend.ReasonAtMaximum {
 		needed = max(needed, e.fleet.Live.Required.Or(0), current+1)
 	}
@@ -98,7 +100,10 @@ func (e *evidence) judge(s *standing) verdict {
 		}
 		return verdict{Grow, size, fmt.Sprintf("Add %s%s: %d → %d", nodes(size-current), e.now(), current, size)}
 	case overMaximum:
-		s.why.add("The fleet needs %s, but its maximum is %d.", nodes(needed), maximum)
+		if needed > s.needed {
+			s.why.add("Live advice would ask for %s now%s.", nodes(needed), e.harmNow())
+		}
+		s.why.add("But the fleet's maximum is %d.", maximum)
 		return verdict{RaiseMaximum, needed, fmt.Sprintf("Raise the maximum%s: %d → %s", e.now(), maximum, nodes(needed))}
 	case size == current-1:
 		return verdict{Shrink, size, fmt.Sprintf("Remove 1 node: %d → %d", current, size)}
@@ -148,24 +153,34 @@ func (e *evidence) faults() (faults []history.Finding) {
 
 // relateLiveAdvice explains any other size that a reader will meet in status or an alert.
 func (e *evidence) relateLiveAdvice(s *standing, v verdict) {
-	if up, ok := e.openAdvice(recommend.ScaleUp).Get(); ok && v.decision == Grow {
+	if up := e.openAdvice(recommend.ScaleUp); up != nil && v.decision == Grow {
 		switch {
-		case up < v.size:
-			s.why.add("Live advice asks for %d, which would do now. The peak needs %d.", up, v.size)
-		case up > max(s.needed, s.size.Or(0)):
-			s.why.add("Live advice asks for %d, for the fleet as it is now, so that is the size to approve.", up)
+		case up.To < v.size:
+			s.why.add("Live advice asks for %d, which would do now, but the peak needs %d.", up.To, v.size)
+		case up.To > max(s.needed, s.size.Or(0)):
+			s.why.add("But live advice asks for %d now%s, so that is the size to approve.", up.To, e.harmNow())
 		default:
-			s.why.add("Live advice asks for %d too.", up)
+			s.why.add("Live advice asks for %d too%s.", up.To, e.harmNow())
 		}
 	}
-	if down, ok := e.openAdvice(recommend.ScaleDown).Get(); ok && v.decision != Unknown {
+	if down := e.openAdvice(recommend.ScaleDown); down != nil && v.decision != Unknown {
 		switch {
-		case down > v.size:
-			s.why.add("Live advice asks for %d, which is the first step to %d.", down, v.size)
-		case down < v.size && s.size.IsKnown():
-			s.why.add("Live advice says that %d would do now, but it does not look back over the period.", down)
+		case down.To > v.size:
+			s.why.add("Live advice asks for %d, which is the first step to %d.", down.To, v.size)
+		case down.To < s.needed:
+			s.why.add("Live advice says that %d would do now, but that is too few for the peak.", down.To)
+		case down.To < v.size:
+			s.why.add("Live advice says that %d would do now, but that may not last through the next peak.", down.To)
 		}
 	}
+}
+
+// harmNow is a clause that says how the fleet is failing its users, or "".
+func (e *evidence) harmNow() string {
+	if strain := e.strain(&e.samples[len(e.samples)-1]); strain != "" {
+		return ", because the fleet has just " + strain
+	}
+	return ""
 }
 
 // urgent reports whether the service is being harmed now.

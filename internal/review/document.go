@@ -79,7 +79,8 @@ func (r *Review) overviewBlocks(output Output) []document.Block {
 		})
 	}
 	var note sentences
-	note.add("Standing is the fixed size that would have carried the period's peak. Coverage is the time for which every node was seen.")
+	note.add("Standing is the fixed size that would have carried the period's peak. A decision goes above it when live advice does. " +
+		"Coverage is the share of the period for which every node was seen.")
 	if !r.Fleets[len(r.Fleets)-1].detailed {
 		note.add("Only the first %d fleets are set out below. Choose a name to see any other.", r.request.MostDetailed.Or(0))
 	}

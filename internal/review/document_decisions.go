@@ -67,15 +67,17 @@ func (r *Review) tally() string {
 	switch {
 	case all == 0:
 	case unknown == all:
-		why.add("No fleet can be judged yet.")
+		why.add("No fleet can be judged.")
 	case deciding == 0 && unknown == 0:
 		why.add("No fleet needs a decision.")
 	case deciding == 0:
-		why.add("%d of %d fleets cannot be judged yet. The rest need no decision.", unknown, all)
+		why.add("%d of %d fleets cannot be judged. The rest need no decision.", unknown, all)
+	case deciding == all:
+		why.add("%s %s a decision.", english.Plural(all, "fleet", ""), english.PluralWord(all, "needs", "need"))
 	default:
 		why.add("%d of %s %s a decision.", deciding, english.Plural(all, "fleet", ""), english.PluralWord(deciding, "needs", "need"))
 		if unknown > 0 {
-			why.add("Another %d cannot be judged yet.", unknown)
+			why.add("Another %d cannot be judged.", unknown)
 		}
 	}
 	if short > 0 {

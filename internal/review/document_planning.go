@@ -34,5 +34,8 @@ func (f *Fleet) planningBlocks() []document.Block {
 	} else if p.Changes != nil {
 		blocks = append(blocks, document.Paragraph{Text: fmt.Sprintf("The plan stays at %s all week.", nodes(max(f.Current, f.floor)))})
 	}
+	if p.Changes != nil && f.floor > 0 {
+		blocks = append(blocks, document.Paragraph{Text: fmt.Sprintf("No size below %d is shown, because nothing shows yet that a removal is safe.", f.floor)})
+	}
 	return append(blocks, document.Paragraph{Text: p.Summary, Tone: document.Quiet})
 }

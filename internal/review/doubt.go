@@ -22,9 +22,6 @@ func (e *evidence) doubt(size int) string {
 
 // doubtNow says why live advice would remove no node at the fleet's last poll. It is empty if nothing forbids that.
 func (e *evidence) doubtNow() string {
-	if e.openAdvice(recommend.ScaleUp).IsKnown() {
-		return "But live advice is asking for more nodes."
-	}
 	doubts := e.fleet.Live.Doubts
 	if !e.liveRecorded() {
 		// The last sample stands in for live advice. Nothing says which findings would allow a removal.
@@ -63,5 +60,7 @@ func inWords(doubt recommend.Doubt) string {
 		recommend.DoubtRestart:        "a node's restart",
 		recommend.DoubtMembersChanged: "a node joining or leaving",
 		recommend.DoubtDrainUnsafe:    "WebSocket cells that no other node could take",
+		recommend.DoubtWouldNotFit:    "CPU, latency or open files that would not fit on fewer nodes",
+		recommend.DoubtHiddenLoad:     "load that a recent restart or removal may be hiding",
 	}[doubt], "the finding "+string(doubt))
 }

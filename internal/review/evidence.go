@@ -103,17 +103,17 @@ func (e *evidence) stands(a *history.Advice) bool {
 	return a.Open && !e.fleet.Live.Removed && e.to.Sub(e.fleet.Seen) <= day
 }
 
-// openAdvice returns the size that open advice of one kind asks for.
-func (e *evidence) openAdvice(action recommend.Action) poller.Optional[int] {
+// openAdvice returns the advice that stands, if it points the given way, or nil.
+func (e *evidence) openAdvice(action recommend.Action) *history.Advice {
 	for i := range slices.Backward(e.recorded.Advice) {
 		if a := &e.recorded.Advice[i]; e.stands(a) {
 			if a.Action == action {
-				return poller.Known(a.To)
+				return a
 			}
 			break
 		}
 	}
-	return poller.Optional[int]{}
+	return nil
 }
 
 // openFinding returns the open finding that has a code, muted or not, or nil.

@@ -1,7 +1,9 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -30,18 +32,19 @@ type gap struct {
 	routine, hidden time.Duration
 	// need is the most nodes that any sample in the gap, or next to it, takes after a removal.
 	need int
-	// cause is the doubt that was longest in any one sample; causeFor is for how long.
-	cause    recommend.Doubt
-	causeFor time.Duration
+	// causes are the times under each doubt.
+	causes map[recommend.Doubt]time.Duration
 }
 
-// gap says, in a sentence, where a peak too large for size could have passed unseen. It is empty if nowhere.
+// gap says where a peak too large for size could have passed unseen. It is empty if nowhere.
 func (e *evidence) gap(size int) string {
-	const opening = "But history cannot rule out a higher peak, because of "
-	var total gap
+	const opening = "But history cannot rule out a higher peak. "
+	total := gap{causes: map[recommend.Doubt]time.Duration{}}
 	for _, g := range e.gaps() {
 		total.routine, total.hidden = total.routine+g.routine, total.hidden+g.hidden
-		total.blame(g.cause, g.routine+g.hidden)
+		for cause, d := range g.causes {
+			total.causes[cause] += d
+		}
 		length, where := g.until.Sub(g.from), ""
 		switch {
 		case length-g.routine > longestGap || g.routine > longestRoutine:
@@ -52,13 +55,18 @@ func (e *evidence) gap(size int) string {
 		default:
 			continue
 		}
-		return fmt.Sprintf("%s%s for %s from %s%s.", opening, inWords(g.cause), span(length), e.moment(g.from), where)
+		return fmt.Sprintf("%sFor %s from %s%s, the load was in doubt because of %s.", opening, span(length), e.moment(g.from), where, g.mainCause())
 	}
 	period := float64(e.to.Sub(e.from))
 	if share := float64(total.hidden+total.routine) / period; share > mostRoutine || float64(total.hidden)/period > mostInGaps {
-		return fmt.Sprintf("%s%s and other doubts for %s of the period.", opening, inWords(total.cause), percent(share))
+		return fmt.Sprintf("%sFor %s of the period the load was in doubt, mostly because of %s.", opening, percent(share), total.mainCause())
 	}
 	return ""
+}
+
+func (g *gap) mainCause() string {
+	codes := slices.Sorted(maps.Keys(g.causes))
+	return inWords(slices.MaxFunc(codes, func(a, b recommend.Doubt) int { return cmp.Compare(g.causes[a], g.causes[b]) }))
 }
 
 func (e *evidence) gaps() (gaps []gap) {
@@ -66,7 +74,7 @@ func (e *evidence) gaps() (gaps []gap) {
 	// extend returns the gap that the time just before sample i, or in it, belongs to.
 	extend := func(i int, from, until time.Time) *gap {
 		if len(gaps) == 0 || gaps[len(gaps)-1].until.Before(from) {
-			gaps = append(gaps, gap{from: from, need: need[max(i-1, 0)]})
+			gaps = append(gaps, gap{from: from, need: need[max(i-1, 0)], causes: map[recommend.Doubt]time.Duration{}})
 		}
 		g := &gaps[len(gaps)-1]
 		g.until = until
@@ -76,7 +84,7 @@ func (e *evidence) gaps() (gaps []gap) {
 		if until.After(from) {
 			g := extend(i, from, until)
 			g.hidden += until.Sub(from)
-			g.blame(recommend.DoubtIncompleteData, until.Sub(from))
+			g.causes[recommend.DoubtIncompleteData] += until.Sub(from)
 		}
 	}
 	seenUntil := e.from
@@ -100,22 +108,17 @@ func (e *evidence) gaps() (gaps []gap) {
 func (g *gap) take(s *history.Sample, unvouched, width time.Duration) {
 	if i := slices.IndexFunc(s.Doubts, isRoutine); i >= 0 {
 		g.routine += width
-		g.blame(s.Doubts[i].Code, width)
+		g.causes[s.Doubts[i].Code] += width
 		return
 	}
 	g.hidden += unvouched
+	cause := history.DoubtTime{Code: recommend.DoubtIncompleteData}
 	for _, doubt := range s.Doubts {
-		if hidesLoad(doubt) {
-			g.blame(doubt.Code, doubt.For)
+		if hidesLoad(doubt, width) && doubt.For > cause.For {
+			cause = doubt
 		}
 	}
-	g.blame(recommend.DoubtIncompleteData, 1)
-}
-
-func (g *gap) blame(cause recommend.Doubt, d time.Duration) {
-	if d > g.causeFor {
-		g.cause, g.causeFor = cause, d
-	}
+	g.causes[cause.Code] += unvouched
 }
 
 // unvouched returns how much of a sample's width may have hidden a peak.
@@ -125,15 +128,23 @@ func unvouched(s *history.Sample, width time.Duration) time.Duration {
 	}
 	var doubted time.Duration
 	for _, doubt := range s.Doubts {
-		if hidesLoad(doubt) {
+		if hidesLoad(doubt, width) {
 			doubted += doubt.For
 		}
 	}
 	return min(doubted, s.InDoubt, width)
 }
 
-// hidesLoad is false for unknown limits, because the review sizes by the limits that are known now.
-func hidesLoad(doubt history.DoubtTime) bool { return doubt.Code != recommend.DoubtLimitsUnknown }
+// hidesLoad reports whether a doubt bears on the peak of a sample that has the given width.
+func hidesLoad(doubt history.DoubtTime, width time.Duration) bool {
+	switch doubt.Code {
+	case recommend.DoubtLimitsUnknown:
+		return false // The review sizes by the limits that are known now.
+	case recommend.DoubtNoData, recommend.DoubtIncompleteData:
+		return doubt.For >= width/4 // In a large fleet some node is always missing a poll.
+	}
+	return true
+}
 
 func isRoutine(doubt history.DoubtTime) bool {
 	return slices.Contains([]recommend.Doubt{

@@ -66,7 +66,7 @@ func TestOutcomesAndHindsight(t *testing.T) {
 			"partly_followed", 10, review.Untested, ""},
 		"the rest answers later advice": {[]stage{{minutes: 12, size: 3, cells: 2999}, {minutes: 10, size: 4, cells: 2999}, {minutes: 5, size: 5, cells: 2999}},
 			"partly_followed followed", 10, review.Untested, ""},
-		"the fleet is shrunk instead": {[]stage{{minutes: 12, size: 3, cells: 2520}, {minutes: 5, size: 2, cells: 1300}},
+		"the fleet is shrunk instead": {[]stage{{minutes: 12, size: 3, cells: 2520}, {minutes: 15, size: 2, cells: 1200}},
 			"overridden", 10, review.Untested, ""},
 		"the load passes": {[]stage{{minutes: 12, size: 3, cells: 2520}, {minutes: 4 * hours, size: 3, cells: 1800}},
 			"lapsed", 19, review.Cautious, "reached only 84%"},

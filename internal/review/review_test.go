@@ -77,7 +77,9 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 				if state.Shedding.Is(true) {
 					shed = 1
 				}
-				queued = max(queued, int(min(state.CapacityWaiting.Or(0), 1)))
+				if state.CapacityWaiting.Or(0) > state.Evicting.Or(0) {
+					queued = 1
+				}
 			}
 		}
 		if cells > peak {

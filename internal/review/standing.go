@@ -47,7 +47,7 @@ func (e *evidence) standing(coverage float64) (s standing) {
 		s.lack = "more nodes will not help"
 	case peak > current && e.idleEvictionOff():
 		s.lack = "idle eviction is off"
-		s.why.add("The fleet needs at most %s, and may need no more than it has. %s So the review asks for no more nodes.", nodes(peak), idleCellsCount)
+		s.why.add("The fleet needs at most %s, and may need no more than it has. %s So the peak alone is no reason to add nodes.", nodes(peak), idleCellsCount)
 	default:
 		e.sizeForPeak(&s)
 	}
@@ -71,7 +71,7 @@ func (e *evidence) sizeForPeak(s *standing) {
 	} else {
 		size = e.withinMaximum(size)
 	}
-	if e.idleEvictionOff() {
+	if e.idleEvictionOff() && e.openAdvice(recommend.ScaleUp) == nil {
 		s.why.add("%s So the fleet needs at most %s, and may need fewer.", idleCellsCount, nodes(size))
 	}
 	s.size = poller.Known(size)
@@ -85,6 +85,9 @@ func (e *evidence) withinMaximum(size int) int {
 // vouchFor returns the smallest size, from size up to the present one, that history vouches for.
 func (e *evidence) vouchFor(s *standing, size int) int {
 	current := e.fleet.Size
+	if e.openAdvice(recommend.ScaleUp) != nil {
+		return current // The decision says why.
+	}
 	if doubt := e.doubt(size); doubt != "" {
 		s.doubted = true
 		s.why.add("%s So the fleet keeps its %s.", doubt, nodes(current))
@@ -116,16 +119,16 @@ func (e *evidence) explainPeak(why *sentences, z *sizer, n needs) {
 	}
 	switch n.peak() {
 	case sizing.Cells:
-		why.add("The peak %s %s resident cells, on %s. That needs %s, each at no more than %d%% of its cap of %s.",
-			was, layout.Count(load.Cells), at, nodes(sizing.Cells), z.targets.Cells, layout.Count(z.capacity.Cells))
+		why.add("The peak %s %s resident cells, on %s. That needs %s, to stay within %d%% of the cap of %s cells a node.",
+			was, layout.Count(load.Cells), e.moment(later(s.PeakAt, s.Start)), nodes(sizing.Cells), z.targets.Cells, layout.Count(z.capacity.Cells))
 	case sizing.Memory:
-		why.add("The peak %s %s of memory, on %s. That needs %s, each at no more than %d%% of its %s threshold.",
+		why.add("The peak %s %s of memory, on %s. That needs %s, to stay within %d%% of the threshold of %s a node.",
 			was, layout.Bytes(load.MemoryBytes), at, nodes(sizing.Memory), z.targets.Memory, layout.Bytes(z.capacity.MemoryBytes))
 		if load.BaselineBytes > 0 {
 			why.add("Besides that load, each node uses %s for itself.", layout.Bytes(poller.Known(load.BaselineBytes)))
 		}
 	default:
-		why.add("The peak of CPU use was on %s. It needs %s, each at no more than %d%%.", at, nodes(sizing.CPU), z.targets.CPU)
+		why.add("The peak of CPU use was on %s. It needs %s, to stay within the %d%% target.", at, nodes(sizing.CPU), z.targets.CPU)
 	}
 	if routers := z.capacity.Routers; routers > 0 {
 		why.add("That number includes %s.", english.Plural(routers, "router", ""))
@@ -145,7 +148,7 @@ func (e *evidence) explainMargin(why *sentences, z *sizer, n needs, size int) {
 	default:
 		room = "one node able to take over another's WebSocket cells"
 	}
-	why.add("A removal must also leave %s, so the fleet should keep %d.", room, size)
+	why.add("A removal must also leave %s, which takes %d.", room, size)
 }
 
 // strain says how a fleet was short of room in a sample, for long enough that

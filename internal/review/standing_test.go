@@ -37,7 +37,7 @@ func TestStandingSize(t *testing.T) {
 		decision                 review.Decision
 		reason                   string
 	}{
-		"the peak at target":      {standing: 7, decision: review.Shrink, reason: "That needs 7 nodes, each at no more than 70% of its cap of 1,000."},
+		"the peak at target":      {standing: 7, decision: review.Shrink, reason: "That needs 7 nodes, to stay within 70% of the cap of 1,000 cells a node."},
 		"exactly at the margin":   {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4410 }), standing: 7, decision: review.Shrink},
 		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4411 }), standing: 8, decision: review.Shrink, reason: "room to spare"},
 		"exactly at target":       {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7000 }), standing: 10, decision: review.Keep},
@@ -45,12 +45,12 @@ func TestStandingSize(t *testing.T) {
 			standing: 11, decision: review.Grow, reason: "9 would do now"},
 		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, reason: "includes 2 routers"},
 		"memory is tighter": {setUp: func(f *historytest.Fleet) { f.Limits.MaxRSSBytes = poller.Known[uint64](800 << 20) },
-			standing: 9, decision: review.Shrink, reason: "of its 800 MiB threshold"},
+			standing: 9, decision: review.Shrink, reason: "the threshold of 800 MiB"},
 		"the cap has been raised since": {last: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Known[uint64](2000) }, standing: 4, decision: review.Shrink},
 		"the planned strategy runs peaks fuller": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.Strategy = recommend.Planned },
-			standing: 6, decision: review.Shrink, reason: "than 85%"},
+			standing: 6, decision: review.Shrink, reason: "within 85%"},
 		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, reason: "minimum is 10"},
-		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 6, decision: review.RaiseMaximum, reason: "needs 7 nodes, but its maximum is 6"},
+		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 6, decision: review.RaiseMaximum, reason: "maximum is 6"},
 
 		"too little data":                 {period: week, decision: review.Unknown, reason: "for 14.2% of the period"},
 		"too little data, with advice up": {period: week, last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, reason: "needs 11 nodes"},
@@ -59,7 +59,7 @@ func TestStandingSize(t *testing.T) {
 
 		"a short period":          {period: 6 * time.Hour, standing: 4, decision: review.Keep, reason: "under a day"},
 		"a short gap when quiet":  {quiet: away(30 * time.Minute), standing: 7, decision: review.Shrink},
-		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, reason: "missing data for 2h"},
+		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, reason: "For 2h from"},
 		"a short gap at the peak": {peak: away(20 * time.Minute), standing: 10, decision: review.Keep, reason: "close to the peak"},
 		"many short gaps": {quiet: func(f *historytest.Fleet) {
 			for range 4 {
@@ -79,7 +79,7 @@ func TestStandingSize(t *testing.T) {
 		"shedding at a smaller size":                {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, reason: "shed cells when it had 7 nodes"},
 		"shedding at a size too small anyway":       {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},
 		"queueing":                                  {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, reason: "kept cells waiting when it had 10 nodes"},
-		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "Live advice asks for 11"},
+		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "live advice asks for 11 now, because the fleet has just shed cells"},
 		"a node is unreachable now":                 {last: func(f *historytest.Fleet) { f.Silent = 1 }, standing: 10, decision: review.Keep, reason: "no removal is safe now"},
 		"a finding that no removal worsens":         {last: finding("feeds_autoscaler"), standing: 7, decision: review.Shrink},
 		"no headroom at the peak, and no threshold": {peak: briefly(10*time.Minute, finding("join_blocked")), standing: 10, decision: review.Keep, reason: "ran short of memory"},

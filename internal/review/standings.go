@@ -22,8 +22,10 @@ func (s *Standings) Of(id fleet.ID, live *recommend.Recommendation) poller.Optio
 	if sizes == nil || !live.Assessment.Size.IsKnown() {
 		return poller.Optional[int]{}
 	}
+	// Advice down outlasts a passing doubt such as one missed poll, and so does the metric.
+	forbidden := live.Action == recommend.ScaleUp || live.Action == recommend.Hold && len(live.Doubts) > 0
 	standing := (*sizes)[id]
-	if size, ok := standing.Get(); ok && (len(live.Doubts) > 0 || live.Action == recommend.ScaleUp) {
+	if size, ok := standing.Get(); ok && forbidden {
 		return poller.Known(max(size, live.Current))
 	}
 	return standing
@@ -59,6 +61,7 @@ func (s *Standings) Refresh(ctx context.Context, store *history.Store, now time.
 	}
 	_ = Empty(Request{To: now, Period: week}).readEach(ctx, entries, false, false, func(e *evidence) {
 		if len(e.samples) > 0 {
+			e.fleet.Live.Doubts = nil // Of applies those of each poll.
 			sizes[e.fleet.ID()] = e.standing(e.coverage(e.from, e.to)).size
 		}
 	})

@@ -88,7 +88,7 @@ func TestTheCronJobsCommandDelivers(t *testing.T) {
 	container := render("review.servers={" + daemon.URL + "}").Spec.JobTemplate.Spec.Template.Spec.Containers[0]
 	t.Setenv(container.Env[0].Name, url+"\n") // A Secret that was made from a file ends as the file did.
 	wantMessage(t, testenv.Run(t, testenv.Binary(t), container.Args...), messages,
-		"1 of 1 fleet needs a decision", "`default` Urgent. Add 1 node now: 1 → 2", "<https://celld.example/sizes/review?fleet=default")
+		"1 fleet needs a decision", "`default` Urgent. Add 1 node now: 1 → 2", "<https://celld.example/sizes/review?fleet=default")
 }
 
 func TestTheTimersServiceIsSoundAndDelivers(t *testing.T) {

@@ -32,6 +32,7 @@ func TestVoice(t *testing.T) {
 		{"ADVICE", adviceMessages},
 		{"STEPS", stepMessages},
 		{"FINDINGS", findingMessages},
+		{"REVIEW", reviewMessages},
 	} {
 		d := document.Document{Title: "# " + part.title}
 		for _, m := range part.messages(t) {

@@ -9,6 +9,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -57,7 +58,9 @@ type Fleet struct {
 	Shedding, Queueing, Draining bool
 	// Routers are the last nodes, which are set to host no cells.
 	Routers int
-	// Findings stand in for the policy's, which Spec.Settings skips.
+	// Edit, if set, changes each node that answers.
+	Edit func(i int, state *poller.State)
+	// Findings stand in for the policy's, while Spec.Settings skips those.
 	Findings []recommend.Finding
 	// Last is the latest poll.
 	Last fleet.View
@@ -96,8 +99,10 @@ func (f *Fleet) Run(d time.Duration) {
 		}
 		obs := recommend.Observation{Snapshot: poller.Snapshot{Time: f.Now, Nodes: nodes}, Stale: f.Spec.Stale, Workload: f.Spec.Workload}
 		state, advice := recommend.Evaluate(f.Spec.Settings, f.Last.State, obs, f.Now)
-		advice.Findings = f.Findings
-		f.Last = fleet.View{Spec: f.Spec, Observation: obs, Advice: fleet.Advice{Recommendation: advice}, State: state}
+		if f.Spec.Settings.SkipFindings {
+			advice.Findings = f.Findings
+		}
+		f.Last = fleet.View{Spec: f.Spec, Observation: obs, Advice: steps.Advise(f.Spec, obs.Snapshot, advice), State: state}
 		f.store.Record(f.Last)
 	}
 }
@@ -118,6 +123,9 @@ func (f *Fleet) node(i int) poller.Node {
 	}
 	if f.Queueing && i == 0 {
 		node.State.CapacityWaiting = poller.Known[uint64](8)
+	}
+	if f.Edit != nil {
+		f.Edit(i, node.State)
 	}
 	return node
 }

@@ -1,0 +1,216 @@
+package voice_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// reviewPeriod is the shortest that a review will shrink a fleet on.
+const reviewPeriod = 24 * time.Hour
+
+type reviewed = historytest.Fleet
+
+// reviewCase is a fleet whose script takes it through part of the period. It stays as it then is for the rest.
+type reviewCase struct {
+	name   string
+	size   int
+	cells  uint64
+	script func(*reviewed)
+}
+
+// briefly changes a fleet for some hours, and then changes it back.
+func briefly(hours float64, change func(*reviewed)) func(*reviewed) {
+	return func(f *reviewed) {
+		f.Run(time.Hour)
+		before := *f
+		change(f)
+		f.Run(time.Duration(hours * float64(time.Hour)))
+		before.Now, before.Last = f.Now, f.Last
+		*f = before
+	}
+}
+
+// lately changes a fleet for the last hours of the period.
+func lately(hours float64, change func(*reviewed)) func(*reviewed) {
+	return func(f *reviewed) {
+		f.Run(reviewPeriod - time.Duration(hours*float64(time.Hour)))
+		change(f)
+	}
+}
+
+func peakOf(cells uint64) func(*reviewed) { return briefly(1, func(f *reviewed) { f.Cells = cells }) }
+
+func away(hours time.Duration) func(*reviewed) {
+	return func(f *reviewed) { f.Now = f.Now.Add(hours * time.Hour) }
+}
+
+func each(edit func(*poller.State)) func(*reviewed) {
+	return func(f *reviewed) { f.Edit = func(_ int, s *poller.State) { edit(s) } }
+}
+
+func all(scripts ...func(*reviewed)) func(*reviewed) {
+	return func(f *reviewed) {
+		for _, script := range scripts {
+			script(f)
+		}
+	}
+}
+
+func reviewCases() []reviewCase {
+	churn := each(func(s *poller.State) { s.Restoring = poller.Known(s.Occupied / 4) })
+	shed := func(f *reviewed) { f.Shedding = true }
+	maximum := func(n int) func(*reviewed) { return func(f *reviewed) { f.Spec.Settings.MaxReplicas = n } }
+	evictionOff := func(f *reviewed) { f.Limits.IdleEviction = poller.Known(false) }
+	findings := func(f *reviewed) { f.Spec.Settings.SkipFindings = false }
+	cpu := func(f *reviewed) {
+		f.Limits.MilliCPUs = poller.Known[uint64](2000)
+		each(func(s *poller.State) { s.CPUPercentX100 = poller.Known[uint64](11_000) })(f)
+	}
+	return []reviewCase{
+		{"The size is right", 4, 2700, all()},
+		{"The size is right for the peak, and live advice is down", 4, 1500, peakOf(2700)},
+		{"The peak needs more", 4, 2400, peakOf(3400)},
+		{"The peak needs more than live advice asks for", 4, 3000, peakOf(4100)},
+		{"Live advice asks for the same, under GitOps", 4, 3000, func(f *reviewed) {
+			f.Spec.Owner = apply.Owner{Resource: "statefulsets.apps/chat", Path: "spec.replicas", Scale: true, ManagedBy: "Argo CD"}
+		}},
+		{"Live advice asks for more than the peak", 4, 2700, lately(1, shed)},
+		{"Memory needs more, beside a router", 4, 1500, func(f *reviewed) { f.Routers, f.Limits.MaxRSSBytes = 1, poller.Known[uint64](600<<20) }},
+		{"CPU needs more", 4, 1500, all(cpu, func(f *reviewed) { f.Spec.Settings.Targets.CPU = 50 })},
+		{"The peak needs more than the maximum", 4, 2700, all(maximum(5), peakOf(4100))},
+		{"The fleet is at its maximum", 4, 2700, all(maximum(4), peakOf(3400))},
+		{"The fleet sheds at its maximum", 4, 2700, all(maximum(4), lately(1, shed))},
+		{"Fewer nodes would do", 7, 2700, all()},
+		{"A removal must leave room for CPU", 6, 1500, cpu},
+		{"The minimum is more than enough", 3, 500, func(f *reviewed) { f.Spec.Settings.MinReplicas = 3 }},
+		{"The fleet shed at a smaller size", 6, 1500, briefly(0.05, func(f *reviewed) { f.Size, f.Shedding = 4, true })},
+		{"Idle eviction is off", 5, 2400, evictionOff},
+		{"Idle eviction is off, and the peak was over target", 4, 2400, all(evictionOff, peakOf(3400))},
+		{"A doubt is in force", 6, 1500, lately(0.1, churn)},
+		{"A doubt lasted hours", 6, 1500, briefly(3, churn)},
+		{"The exporter missed the time next to the peak", 6, 1500, all(peakOf(2400), func(f *reviewed) { f.Now = f.Now.Add(30 * time.Minute) })},
+		{"A node ran short of memory, with no threshold", 6, 1500, all(findings, briefly(0.3, each(func(s *poller.State) { s.Headroom = poller.Known(false) })))},
+		{"More nodes will not help", 3, 900, all(findings, lately(3, shed), func(f *reviewed) {
+			for ; f.Size < 5; f.Size++ {
+				f.Run(time.Hour)
+			}
+		})},
+		{"A node is unreachable", 4, 2700, all(findings, lately(1, func(f *reviewed) { f.Silent = 1 }))},
+		{"Every node is down", 4, 2700, all(findings, func(f *reviewed) { f.Silent = 4 })},
+		{"Day one", 4, 2700, away(21)},
+		{"Day one, with a peak that needs more", 4, 2700, all(away(21), peakOf(3400))},
+		{"No limit is known", 4, 2700, func(f *reviewed) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }},
+		{"The list of nodes is partial", 3, 1500, func(f *reviewed) { f.Spec.Stale = "a target file cannot be read" }},
+		{"The exporter has stopped", 4, 2700, lately(2, away(2))},
+		{"The fleet has no nodes", 4, 2700, lately(1, func(f *reviewed) { f.Size, f.Spec.Workload = 0, &recommend.Workload{} })},
+		{"The fleet left the configuration", 4, 3400, func(f *reviewed) { f.Spec.ID.Name = "gone" }},
+	}
+}
+
+func reviewMessages(t *testing.T) (messages []message) {
+	end := historytest.Monday().Add(reviewPeriod)
+	record := func(store *history.Store, c reviewCase) *reviewed {
+		f := historytest.New(store, c.name, historytest.Monday(), c.size, c.cells)
+		f.Spec.Settings.PollInterval, f.Spec.CostPerNodeHour, f.Spec.Currency = 150*time.Second, poller.Known(0.07), "$"
+		f.Spec.Owner.Command = "fly scale count {{.To}} --app chat"
+		c.script(f)
+		f.Run(end.Sub(f.Now))
+		return f
+	}
+	sections := func(store *history.Store, request review.Request) []document.Section {
+		request.To, request.Period = end, reviewPeriod
+		r, err := review.Build(t.Context(), historytest.Read(t, store), request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r.Document(review.Output{}).Sections
+	}
+
+	store := historytest.Open(t, t.TempDir())
+	var watched []fleet.ID
+	for _, c := range reviewCases() {
+		if id := record(store, c).Spec.ID; id.Name == c.name {
+			watched = append(watched, id)
+		}
+	}
+	store.Watch(watched)
+	for _, c := range reviewCases() {
+		name := c.name
+		if !slices.Contains(watched, fleet.ID{Namespace: "prod", Name: name}) {
+			name = "gone"
+		}
+		// The decision ends where the figures begin.
+		blocks := sections(store, review.Request{Only: []string{name}})[1].Blocks
+		if i := slices.IndexFunc(blocks, func(b document.Block) bool { return b.Kind() == "facts" }); i >= 0 {
+			blocks = blocks[:i]
+		}
+		messages = append(messages, message{name: c.name, blocks: blocks})
+	}
+
+	store = historytest.Open(t, t.TempDir())
+	daily := func(strategy recommend.Strategy) func(*reviewed) {
+		return func(f *reviewed) {
+			f.Spec.Settings.Strategy, f.Spec.Settings.PollInterval, f.Now = strategy, history.SampleWidth, f.Now.Add(-5*reviewPeriod)
+			for i := range 6 * 48 {
+				f.Cells = uint64(6500 - 3500*math.Cos(2*math.Pi*float64(i)/48))
+				f.Run(30 * time.Minute)
+			}
+		}
+	}
+	for _, c := range []reviewCase{
+		{"chat", 4, 2700, all(func(f *reviewed) { f.Spec.Settings.MaxReplicas, f.Limits.MemoryBytes = 10, poller.Known[uint64](8<<30) }, peakOf(3400))},
+		{"games", 3, 2000, lately(1, func(f *reviewed) { f.Shedding = true })},
+		{"documents", 9, 2400, func(f *reviewed) { f.Spec.CostPerNodeHour = poller.Optional[float64]{} }},
+		{"new", 3, 1500, away(23)},
+		{"daily", 16, 0, daily(recommend.Reactive)},
+		{"planned", 13, 0, daily(recommend.Planned)},
+	} {
+		record(store, c)
+	}
+	add := func(name string, request review.Request, pick func([]document.Section) []document.Section) {
+		m := message{name: name}
+		for _, section := range pick(sections(store, request)) {
+			m.blocks = append(m.blocks, section.Blocks...)
+		}
+		messages = append(messages, m)
+	}
+	whole := func(s []document.Section) []document.Section { return s }
+	add("The opening", review.Request{Only: []string{"chat", "games", "documents", "new"}}, func(s []document.Section) []document.Section { return s[:2] })
+	add("The whole of one fleet's review", review.Request{Only: []string{"chat"}}, whole)
+	add("The opening on day one", review.Request{Only: []string{"new"}}, func(s []document.Section) []document.Section { return s[:1] })
+	add("A fleet that has no history", review.Request{Only: []string{"typo"}}, whole)
+	ending := func(n int) func([]document.Section) []document.Section {
+		return func(s []document.Section) []document.Section {
+			return []document.Section{{Blocks: s[1].Blocks[len(s[1].Blocks)-n:]}}
+		}
+	}
+	add("Another strategy would serve better", review.Request{Only: []string{"daily"}, Plans: true}, ending(1))
+	add("A planned fleet", review.Request{Only: []string{"planned"}, Plans: true}, ending(4))
+	for _, c := range []struct {
+		name     string
+		question review.Question
+		fleets   []string
+	}{
+		{"What if the load tripled", review.Question{Scale: "3"}, []string{"chat", "games", "new"}},
+		{"What if the nodes were smaller", review.Question{Memory: "1Gi"}, []string{"chat", "games"}},
+		{"What if the cap and target changed", review.Question{MaxResidentCells: "2000", Autoscale: "2:20:60"}, []string{"daily"}},
+	} {
+		question, err := c.question.Parse()
+		if err != nil {
+			t.Fatal(err)
+		}
+		add(c.name, review.Request{Only: c.fleets, WhatIf: question}, whole)
+	}
+	return messages
+}

@@ -28,12 +28,18 @@ func TestNoiseAtABoundaryChangesAdviceOnce(t *testing.T) {
 }
 
 func TestARemovalThatHadToBeUndoneIsNotAdvisedAgain(t *testing.T) {
-	for name, recurring := range map[string]sim.Fault{
-		"a latch just beyond the scale-down window": {LatchEvery: 11 * time.Minute, LatchFor: 20 * time.Second},
-		"a hot node": {ExtraTraffic: 3},
+	// Six such nodes use under 60% of their threshold, and a hot one fills until it sheds.
+	byMemory := memoryBound(3500)
+	byMemory.Nodes = 6
+	for name, test := range map[string]struct {
+		fleet     sim.Config
+		recurring sim.Fault
+	}{
+		"a latch just beyond the scale-down window": {capped(6, 3600), sim.Fault{LatchEvery: 11 * time.Minute, LatchFor: 20 * time.Second}},
+		"a hot node": {byMemory, sim.Fault{ExtraTraffic: 3}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			scenario{fleet: capped(6, 3600), events: events{time.Minute: fault(recurring)}}.run(t, func(t *testing.T, l timeline) {
+			scenario{fleet: test.fleet, events: events{time.Minute: fault(test.recurring)}}.run(t, func(t *testing.T, l timeline) {
 				l.sometime(t, "urgent advice up", func(m moment) bool { return up(m) && m.Urgent })
 				within(t, "removals", l.removals(), 0, 1)
 				l.never(t, "ratchet", above(12))

@@ -4,6 +4,7 @@
 package closedloop_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,6 +24,8 @@ const (
 type scenario struct {
 	fleet  sim.Config
 	events events
+	// length is six hours by default.
+	length time.Duration
 	// kubernetesOnly leaves out the run as a fleet of listed nodes.
 	kubernetesOnly bool
 }
@@ -40,6 +43,12 @@ func memoryBound(demand float64) sim.Config {
 	return sim.Config{Nodes: 3, App: sim.App{Demand: sim.Flat(demand), CellMemory: 13 * sim.MiB / 2}}
 }
 
+// pinned gives every cell a WebSocket, so that a cell with no slot is refused and does not rotate.
+func pinned(fleet sim.Config) sim.Config {
+	fleet.App.WebSocketsPerCell = 1
+	return fleet
+}
+
 func fault(fault sim.Fault) func(*sim.Fleet) {
 	return func(f *sim.Fleet) { f.SetFault(0, fault) }
 }
@@ -48,7 +57,7 @@ func demand(cells float64) func(*sim.Fleet) {
 	return func(f *sim.Fleet) { f.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(cells) }) }
 }
 
-// run checks six hours of the scenario on each platform, with each approver.
+// run checks the scenario on each platform, with each approver.
 func (s scenario) run(t *testing.T, check func(*testing.T, timeline)) {
 	t.Helper()
 	for _, platform := range []string{"kubernetes", "listed"} {
@@ -72,7 +81,7 @@ func (s scenario) run(t *testing.T, check func(*testing.T, timeline)) {
 func (s scenario) play(approval time.Duration) timeline {
 	loop := sim.Loop{Fleet: sim.New(s.fleet), Approval: approval}
 	played := timeline{approval: approval, kubernetes: s.fleet.Kubernetes}
-	for poll := range loop.Run(length) {
+	for poll := range loop.Run(cmp.Or(s.length, length)) {
 		played.moments = append(played.moments, moment{poll.Time.Sub(sim.Epoch()), poll.Advice, poll.Truth})
 		if event := s.events[loop.Fleet.Now().Sub(sim.Epoch())]; event != nil {
 			event(loop.Fleet)
@@ -95,6 +104,8 @@ type moment struct {
 
 func up(m moment) bool   { return m.Action == recommend.ScaleUp }
 func down(m moment) bool { return m.Action == recommend.ScaleDown }
+
+func refused(m moment) bool { return m.Refused > 0 }
 
 func willNotHelp(m moment) bool { return m.Reason == recommend.ReasonNodesWillNotHelp }
 
@@ -160,8 +171,8 @@ func within(t *testing.T, what string, got, low, high int) {
 }
 
 func (m moment) String() string {
-	return fmt.Sprintf("%9s  %d/%d ready, %d/%d cells unserved  %s %s to %d: %s",
-		m.at, m.Ready, m.Size, m.Unserved, m.Demand, m.Action, m.Reason, m.Recommended.Or(0), m.Summary)
+	return fmt.Sprintf("%9s  %d/%d ready, %d/%d cells unserved, %d refused  %s %s to %d: %s",
+		m.at, m.Ready, m.Size, m.Unserved, m.Demand, m.Refused, m.Action, m.Reason, m.Recommended.Or(0), m.Summary)
 }
 
 // String lists the first polls at which the advice or its reason changed.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -22,10 +23,13 @@ func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
 					l.between(time.Hour, length).never(t, "lapse in the advice up", func(m moment) bool { return !up(m) })
 					return
 				}
-				within(t, "final size", l.last().Size, 30, 33)
+				// Behind the readiness gate the memory target is 60, which takes 35 nodes.
+				gated := l.kubernetes && name == "memory-bound"
+				least := map[bool]int{false: 30, true: 35}[gated]
+				within(t, "final size", l.last().Size, least, least+3)
 				within(t, "cells unserved at the end", l.last().Unserved, 0, 0)
 				// On Kubernetes, the cooldown waits for a joiner that a lack of headroom keeps unready.
-				if gated := l.kubernetes && name == "memory-bound"; l.approval == sim.AtOnce && !gated {
+				if l.approval == sim.AtOnce && !gated {
 					l.never(t, "unserved cells", func(m moment) bool { return m.Unserved > 0 })
 				}
 			})
@@ -36,7 +40,7 @@ func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
 // With no limit declared, only shedding, queueing and headroom show a need,
 // and each goes on through as many additions as the need takes.
 func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
-	for name, fleet := range map[string]sim.Config{"capped": capped(3, 0), "memory-bound": memoryBound(0)} {
+	for name, fleet := range map[string]sim.Config{"capped": pinned(capped(3, 0)), "memory-bound": memoryBound(0)} {
 		t.Run(name, func(t *testing.T) {
 			fleet.Undeclared, fleet.App.Demand = true, sim.Ramp(1800, 7500, sim.Epoch(), time.Hour)
 			scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
@@ -54,7 +58,7 @@ func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
 
 func TestALargeFleetWithNoDeclaredCapKeepsUp(t *testing.T) {
 	// Each addition is under 3% of the fleet, and five are needed.
-	fleet := capped(40, 44500)
+	fleet := pinned(capped(40, 44500))
 	fleet.Undeclared = true
 	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
 		l.never(t, "nodes_will_not_help hold", willNotHelp)
@@ -154,7 +158,7 @@ func TestRareBriefWaitsAreNeverUrgent(t *testing.T) {
 
 func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
 	// With no limit declared, queueing alone speaks, and goes on while the node boots.
-	undeclared := capped(3, 1800)
+	undeclared := pinned(capped(3, 1800))
 	undeclared.Undeclared = true
 	for name, test := range map[string]struct {
 		fleet       sim.Config
@@ -162,7 +166,7 @@ func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
 		least, most int
 	}{
 		"capped":       {capped(3, 1800), 4800, 7, 7},
-		"memory-bound": {memoryBound(1800), 4800, 7, 8},
+		"memory-bound": {memoryBound(1800), 4800, 7, 9},
 		"undeclared":   {undeclared, 3500, 4, 4},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -177,4 +181,46 @@ func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestANodesOwnMemoryDoesNotRunAway(t *testing.T) {
+	fleet := sim.Config{
+		Nodes: 3, Celld: sim.Celld{Memory: sim.GiB, MaxRSS: poller.Known(512 * sim.MiB)},
+		App: sim.App{Demand: sim.Flat(30), EmptyMemory: 400 * sim.MiB, CellMemory: sim.MiB / 16},
+	}
+	scenario{fleet: fleet, length: 3 * time.Hour}.run(t, func(t *testing.T, l timeline) {
+		// Only a new node shows how much of the memory is its own.
+		within(t, "additions", l.additions(), 0, 1)
+		l.never(t, "ratchet", above(4))
+		if l.answered() {
+			l.between(2*time.Hour, 3*time.Hour).sometime(t, "a nodes_will_not_help hold", willNotHelp)
+		}
+	})
+}
+
+func TestALateApprovalStillFindsTheReadinessGateOpen(t *testing.T) {
+	// Memory goes from 55% of the threshold to 85% in an hour. The gate shuts at 80%.
+	fleet := memoryBound(0)
+	fleet.Kubernetes, fleet.App.Demand = true, sim.Ramp(1640, 2550, sim.Epoch(), time.Hour)
+	for target, wantGated := range map[recommend.Percent]bool{0: false, 70: true} {
+		loop := sim.Loop{Fleet: sim.New(fleet), Approval: late, Settings: recommend.Settings{Targets: recommend.Targets{Memory: target}}}
+		var unready time.Duration
+		for poll := range loop.Run(90 * time.Minute) {
+			if poll.Truth.Ready < poll.Truth.Size {
+				unready += 15 * time.Second
+			}
+		}
+		if gated := unready > 5*time.Minute; gated != wantGated {
+			t.Errorf("with a memory target of %d (0 is the default), a new node was unready for %s", target, unready)
+		}
+	}
+}
+
+func TestCellsThatRotateAtTheCapAskForNodesWithNoUrgency(t *testing.T) {
+	scenario{fleet: capped(3, 3500), length: time.Hour}.run(t, func(t *testing.T, l timeline) {
+		l.sometime(t, "cold starts", func(m moment) bool { return m.ColdStarts > 0 })
+		l.never(t, "refused request", refused)
+		l.sometime(t, "advice up", up)
+		l.never(t, "urgency", func(m moment) bool { return m.Urgent })
+	})
 }

@@ -61,7 +61,7 @@ func TestIncumbentsThatKeepAJoinerUnreadyAreNamedWithTheRemedy(t *testing.T) {
 		if loop.Approval == sim.Never {
 			return
 		}
-		if f, _ := find(last.Advice, "join_blocked"); last.Truth.Ready != 3 || !strings.Contains(f.Detail, "node-3 stays unready") {
+		if f, _ := find(last.Advice, "join_blocked"); last.Truth.Ready != 3 || !strings.Contains(f.Detail, "so node-3") {
 			t.Fatalf("with %+v, the finding says: %s", last.Truth, f.Detail)
 		}
 
@@ -98,7 +98,7 @@ func TestAHealthyWeekRaisesNothingAboveInfo(t *testing.T) {
 			t.Parallel()
 			test.fleet.MissedPolls, test.fleet.BriefWaits = 0.001, 0.002
 			app := &test.fleet.App
-			app.Noise, app.MemoryNoise, app.PageCache, app.WebSocketsPerCell = 0.02, 100*sim.MiB, 300*sim.MiB, 2
+			app.Noise, app.MemoryNoise, app.PageCache, app.WebSocketsPerCell = 0.02, 100*sim.MiB, 300*sim.MiB, 0.1
 			loop := sim.Loop{Fleet: sim.New(test.fleet), Approval: test.approval}
 			// At a memory target of 70, a rolling restart of the fleet that memory binds truly stalls on the readiness gate.
 			loop.Settings.Targets = recommend.Targets{Memory: 50, CPU: 70, Latency: 250 * time.Millisecond}

@@ -27,6 +27,8 @@ type fault struct {
 type sight struct {
 	recommend.Observation
 	distortions
+	// missed is true if the exporter does not poll at all.
+	missed bool
 }
 
 type distortions struct {
@@ -38,12 +40,16 @@ type distortions struct {
 
 func (s *scenario) chooseFaults(d dice) {
 	kinds := []func(*scenario, dice) fault{
-		crashLoop, lostNode, hotNode, recurringLatch, pageCache,
-		restartsInTurn, rollingRestart, changeOfLimits, deployment, surgePod,
-		slowNode, lossyNetwork, closingProxy, bareBodies, slowStore,
-		staleList, partialList, partialList, flappingList, exporterRestarts,
+		crashLoop, lostNode, hotNode, recurringLatch, pageCache, leak,
+		restartsInTurn, rollingRestart, changeOfLimits, deployment, surgePod, recreate, otherScaler,
+		slowNode, lossyNetwork, partition, closingProxy, bareBodies, slowStore,
+		staleList, partialList, partialList, flappingList, exporterRestarts, exporterAway,
 	}
-	for range pick(d, 0, 0, 1, 1, 1, 2, 2, 3) {
+	count := pick(d, 0, 1, 1, 1, 2, 2, 3)
+	if s.quietDay {
+		count = d.IntN(2)
+	}
+	for range count {
 		f := pick(d, kinds...)(s, d)
 		f.from, f.until = d.during(s.length, 0.02, 0.5), s.length
 		if d.chance(0.3) {
@@ -110,6 +116,12 @@ func pageCache(s *scenario, _ dice) fault {
 	}
 }
 
+func leak(s *scenario, _ dice) fault {
+	return once("each node starts to leak a tenth of its memory an hour", func(f *sim.Fleet) {
+		f.ChangeApp(func(a *sim.App) { a.LeakPerHour = s.fleet.Celld.Memory / 10 })
+	})
+}
+
 func restartsInTurn(s *scenario, d dice) fault {
 	every := s.polls(pick(d, 2*time.Minute, 6*time.Minute))
 	return fault{what: fmt.Sprintf("each node is restarted in turn, %d polls apart", every), act: func(w *world, poll int) {
@@ -141,6 +153,19 @@ func surgePod(*scenario, dice) fault {
 	return once("a spare node runs for 5m", func(f *sim.Fleet) { f.Surge(5 * time.Minute) })
 }
 
+func recreate(*scenario, dice) fault {
+	return once("every node restarts at once", (*sim.Fleet).Recreate)
+}
+
+func otherScaler(s *scenario, d dice) fault {
+	every := s.polls(pick(d, 150*time.Second, 20*time.Minute))
+	return fault{what: fmt.Sprintf("something else adds a node or takes it away every %d polls", every), act: func(w *world, poll int) {
+		if poll%every == 0 {
+			w.fleet.Resize(max(w.fleet.Truth().Size+1-2*(poll/every%2), 1))
+		}
+	}}
+}
+
 func timeOut(node *poller.Node) {
 	node.State, node.Failure = nil, &poller.Failure{Cause: poller.CauseTimeout, Detail: "no whole answer before the poll timeout"}
 }
@@ -158,6 +183,17 @@ func lossyNetwork(_ *scenario, d dice) fault {
 	return fault{what: "one poll in ten times out", nodes: 1, distort: func(seen *sight, _ int) {
 		for i := range seen.Snapshot.Nodes {
 			if d.chance(0.1) {
+				timeOut(&seen.Snapshot.Nodes[i])
+			}
+		}
+	}}
+}
+
+func partition(s *scenario, d dice) fault {
+	polls := s.polls(s.length / pick[time.Duration](d, 8, 40))
+	return fault{what: fmt.Sprintf("no node can be reached for %d polls", polls), distort: func(seen *sight, poll int) {
+		for i := range seen.Snapshot.Nodes {
+			if poll < polls {
 				timeOut(&seen.Snapshot.Nodes[i])
 			}
 		}
@@ -244,4 +280,13 @@ func exporterRestarts(s *scenario, d dice) fault {
 	return fault{what: fmt.Sprintf("the exporter restarts every %d polls", every), act: func(w *world, poll int) {
 		w.restartDue = w.restartDue || poll%every == 0
 	}}
+}
+
+func exporterAway(s *scenario, d dice) fault {
+	polls, restarts := s.polls(s.length/pick[time.Duration](d, 8, 40)), d.chance(0.5)
+	return fault{
+		what:    fmt.Sprintf("the exporter makes one poll, and misses %d (restarting: %t)", polls, restarts),
+		act:     func(w *world, poll int) { w.restartDue = w.restartDue || restarts && poll == polls+1 },
+		distort: func(seen *sight, poll int) { seen.missed = seen.missed || poll > 0 && poll <= polls },
+	}
 }

@@ -24,7 +24,7 @@ const (
 	// usualScenarios are enough to put every rule to the test.
 	usualScenarios = 300
 	// mostShown is how many of a rule's failures are printed in full.
-	mostShown = 2
+	mostShown = 3
 )
 
 // rule is one way to hold the product to a promise.

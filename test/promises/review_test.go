@@ -17,7 +17,9 @@ func reviewedSizeFits(r *run, v *verdict) {
 	}
 	var peak float64
 	for i := r.reviewed; i < len(r.moments); i++ {
-		peak = max(peak, r.settledDemand(i))
+		if r.moments[i].answered() > 0 {
+			peak = max(peak, r.settledDemand(i))
+		}
 	}
 	size := r.review.Approve.Or(0)
 	room := r.room(r.last(), size)

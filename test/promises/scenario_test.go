@@ -23,7 +23,9 @@ type scenario struct {
 	approval time.Duration
 	// requestsPerCell is a rate, each second.
 	requestsPerCell float64
-	faults          []fault
+	// A quiet day has a low load that nobody answers, and one fault at most, so that the review has a removal to weigh.
+	quietDay bool
+	faults   []fault
 	// words describe each choice, for people.
 	words []string
 }
@@ -70,6 +72,7 @@ func (s *scenario) chooseLength(d dice) {
 		s.length, s.settings.PollInterval = 70*time.Minute, 15*time.Second
 	case roll < 0.96:
 		s.length, s.settings.PollInterval = day+time.Hour, 5*time.Minute
+		s.quietDay = d.chance(0.4)
 	default:
 		s.length, s.settings.PollInterval = 3*day+d.during(day, 0.5, 1), 5*time.Minute
 		s.settings.Strategy = recommend.Planned
@@ -166,7 +169,10 @@ func (s *scenario) chooseLoad(d dice) {
 	start, change := sim.Epoch(), d.during(s.length, 0.1, 0.6)
 	shapes := []string{"low", "middling", "edge", "edge", "high", "rise", "fall", "step", "spike"}
 	if s.length > day {
-		shapes = []string{"low", "low", "low", "edge", "high", "rise", "spike", "daily", "daily", "late surge"}
+		shapes = []string{"low", "edge", "high", "rise", "spike", "daily", "daily", "late surge"}
+	}
+	if s.quietDay {
+		shapes = []string{"low", "low", "low", "fall", "daily"}
 	}
 	if s.settings.Strategy == recommend.Planned {
 		shapes = []string{"daily", "late surge", "late surge"}
@@ -217,8 +223,8 @@ func (s *scenario) chooseLoad(d dice) {
 
 func (s *scenario) chooseApprover(d dice) {
 	s.approval = pick(d, sim.AtOnce, sim.AtOnce, 30*time.Minute, sim.Never)
-	if s.length > day && d.chance(0.6) {
-		s.approval = sim.Never // This leaves the review something to decide.
+	if s.quietDay {
+		s.approval = sim.Never
 	}
 	if s.approval == sim.Never {
 		s.say("advice is never followed")

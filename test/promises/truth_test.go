@@ -88,6 +88,8 @@ func (m *moment) count(match func(*node) bool) (count int) {
 
 func (m *moment) listed() int { return m.count(func(n *node) bool { return n.listed }) }
 
+func (m *moment) answered() int { return m.count(func(n *node) bool { return n.answered }) }
+
 // node returns the zero node if there is none of that name.
 func (m *moment) node(name string) node {
 	if i := slices.IndexFunc(m.nodes, func(n node) bool { return n.Name == name }); i >= 0 {

@@ -37,8 +37,7 @@ func overloadIsAnswered(r *run, v *verdict) {
 		if m.at-excused > max(patience, 3*r.settings.PollInterval) {
 			v.require(i, m.up(), "for %s %s, and advice is not up", m.at-began, overload)
 		}
-		// A node that comes or goes on an owner's word changes the size, and so starts a cooldown.
-		if m.followed || i > 0 && len(m.nodes) != len(r.moments[i-1].nodes) {
+		if m.followed {
 			resized, began, excused = m.at, m.at, m.at
 		}
 	}
@@ -47,7 +46,7 @@ func overloadIsAnswered(r *run, v *verdict) {
 // overload says how the answering nodes show that the fleet is too small. It is empty if they do not.
 func (r *run) overload(i int) string {
 	m := &r.moments[i]
-	if m.count(func(n *node) bool { return n.answered }) == 0 {
+	if m.answered() == 0 {
 		return ""
 	}
 	full := m.carries(shares{cells: 1, memory: 1})

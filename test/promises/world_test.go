@@ -114,26 +114,22 @@ func (w *world) restartExporter() (err error) {
 
 func (w *world) poll(at time.Duration) error {
 	seen := w.look(at)
-	m := moment{at: at, Truth: w.fleet.Truth(), distortions: seen.distortions, stale: seen.Stale != ""}
+	m := moment{at: at, Truth: w.fleet.Truth(), distortions: seen.distortions, stale: seen.Stale != "" || seen.missed}
 	if m.exporterRestarted = w.restartDue || w.store == nil; m.exporterRestarted {
 		if err := w.restartExporter(); err != nil {
 			return err
 		}
 	}
-	polled := seen.Snapshot.Nodes
-	targets := make([]poller.Target, len(polled))
-	for i := range polled {
-		if polled[i].State != nil {
-			w.answeredAt[polled[i].Name] = seen.Snapshot.Time
-		}
-		targets[i], polled[i].LastSuccess = polled[i].Target, w.answeredAt[polled[i].Name]
+	if seen.missed {
+		seen.Snapshot.Nodes, m.advice.Action = nil, recommend.Hold
+	} else {
+		m.advice = w.step(&seen)
 	}
-	m.advice = w.tracker.Step(w.spec(targets, &seen), seen.Snapshot).Advice
 
-	truths := w.fleet.Nodes()
+	polled, truths := seen.Snapshot.Nodes, w.fleet.Nodes()
 	m.limits, m.nodes = w.limitsOf(truths), make([]node, len(truths))
 	for i, truth := range truths {
-		j := slices.IndexFunc(targets, func(t poller.Target) bool { return t.Name == truth.Name })
+		j := slices.IndexFunc(polled, func(n poller.Node) bool { return n.Name == truth.Name })
 		m.nodes[i] = node{truth, j >= 0, j >= 0 && polled[j].State != nil}
 	}
 	w.moments = append(w.moments, m)
@@ -165,17 +161,26 @@ func (w *world) look(at time.Duration) sight {
 	return seen
 }
 
-// spec is the fleet as discovery would give it.
-func (w *world) spec(targets []poller.Target, seen *sight) fleet.Spec {
-	id, settings := fleetID(), w.settings
-	settings.Namespace, settings.Fleet = id.Namespace, id.Name
+// step hands the tracker the fleet as discovery and the poller would give it.
+func (w *world) step(seen *sight) fleet.Advice {
+	spec := fleet.Spec{ID: fleetID(), Settings: w.settings, Workload: seen.Workload, Stale: seen.Stale}
+	spec.Targets = make([]poller.Target, len(seen.Snapshot.Nodes))
+	for i := range seen.Snapshot.Nodes {
+		polled := &seen.Snapshot.Nodes[i]
+		if polled.State != nil {
+			w.answeredAt[polled.Name] = seen.Snapshot.Time
+		}
+		spec.Targets[i], polled.LastSuccess = polled.Target, w.answeredAt[polled.Name]
+	}
+	spec.Settings.Namespace, spec.Settings.Fleet = spec.ID.Namespace, spec.ID.Name
 	if seen.Workload != nil {
-		settings = settings.ForPods(targets)
+		spec.Settings = spec.Settings.ForPods(spec.Targets)
 	}
-	return fleet.Spec{
-		ID: id, Targets: targets, Settings: settings.WithDefaults(), Workload: seen.Workload, Stale: seen.Stale,
-		Owner: apply.Owner{Resource: "statefulsets.apps/" + id.Name, Path: "spec.replicas", Scale: true},
+	spec.Settings = spec.Settings.WithDefaults()
+	if seen.partial { // Commands are costly to write, and only these are judged.
+		spec.Owner = apply.Owner{Command: "scale {{.To}}"}
 	}
+	return w.tracker.Step(spec, seen.Snapshot).Advice
 }
 
 // approve follows advice that has pointed one way for long enough. Nobody

@@ -81,16 +81,17 @@ func dataSource() common.DataSourceRef {
 	return common.DataSourceRef{Type: new("prometheus"), Uid: new("${datasource}")}
 }
 
-// variables default the namespace to All, which alone matches fleets that have none.
+// variables default the cluster and the namespace to All, which alone matches fleets that have none.
 func (b board) variables() []cog.Builder[dashboard.VariableModel] {
-	fleet := labelVariable("fleet", "Fleet", `celld_recommendation{job="$job", namespace=~"$namespace"}`, "workerapp")
+	fleet := labelVariable("fleet", "Fleet", exporters.series("celld_recommendation", `namespace=~"$namespace"`), "workerapp")
 	if !b.singleFleet {
 		anyOf(fleet).Multi(true)
 	}
 	return []cog.Builder[dashboard.VariableModel]{
 		dashboard.NewDatasourceVariableBuilder("datasource").Label("Data source").Type("prometheus"),
 		labelVariable("job", "Job", "celld_exporter_build_info", "job").Current(option("celld-exporter", "celld-exporter")),
-		anyOf(labelVariable("namespace", "Namespace", `celld_recommendation{job="$job"}`, "namespace")).Multi(!b.singleFleet),
+		anyOf(labelVariable("cluster", "Cluster", `up{job="$job"}`, "cluster")).Multi(!b.singleFleet),
+		anyOf(labelVariable("namespace", "Namespace", exporters.series("celld_recommendation"), "namespace")).Multi(!b.singleFleet),
 		fleet,
 	}
 }
@@ -118,9 +119,9 @@ func option(text, value string) dashboard.VariableOption {
 func (b board) links() []cog.Builder[dashboard.DashboardLink] {
 	var links []cog.Builder[dashboard.DashboardLink]
 	for _, other := range boards() {
-		url := address(other.uid)
+		url := "/d/" + other.uid + "?${datasource:queryparam}&${job:queryparam}"
 		if other.uid == uidWeek {
-			url += "&${namespace:queryparam}&${fleet:queryparam}"
+			url += "&${cluster:queryparam}&${namespace:queryparam}&${fleet:queryparam}"
 		}
 		if other.uid != b.uid {
 			links = append(links, link(other.title, url).Icon("dashboard").KeepTime(b.uid != uidWeek && other.uid != uidWeek))
@@ -128,8 +129,6 @@ func (b board) links() []cog.Builder[dashboard.DashboardLink] {
 	}
 	return links
 }
-
-func address(uid string) string { return "/d/" + uid + "?${datasource:queryparam}&${job:queryparam}" }
 
 func link(title, url string) *dashboard.DashboardLinkBuilder {
 	return dashboard.NewDashboardLinkBuilder(title).Type(dashboard.DashboardLinkTypeLink).Url(url).Tags([]string{})

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
@@ -140,7 +141,7 @@ func TestEachDashboardHasTheVariablesAndLinksToTheOthers(t *testing.T) {
 		for _, v := range d.Templating.List {
 			variables = append(variables, v.Name)
 		}
-		if want := []string{"datasource", "job", "namespace", "fleet"}; !slices.Equal(variables, want) {
+		if want := []string{"datasource", "job", "cluster", "namespace", "fleet"}; !slices.Equal(variables, want) {
 			t.Errorf("the variables are %v, want %v", variables, want)
 		}
 		uids := []string{*d.Uid}
@@ -150,6 +151,57 @@ func TestEachDashboardHasTheVariablesAndLinksToTheOthers(t *testing.T) {
 		slices.Sort(uids)
 		if want := []string{"celld-exporter", "celld-fleet", "celld-fleets", "celld-week"}; !slices.Equal(uids, want) {
 			t.Errorf("its UID and those that it links to are %v, want %v", uids, want)
+		}
+	})
+}
+
+// Grafana gives a column 150 px unless told otherwise, and scrolls what does not fit out of sight.
+func TestColumnsFitALaptop(t *testing.T) {
+	const screen, panelPadding, defaultWidth = 1400, 36, 150
+	eachShipped(t, func(t *testing.T, d document) {
+		for _, p := range d.Panels {
+			if p.Panel == nil || p.Panel.Type != "table" {
+				continue
+			}
+			widths := map[string]float64{}
+			for _, title := range p.Panel.Transformations[1].Options.(map[string]any)["renameByName"].(map[string]any) {
+				widths[title.(string)] = defaultWidth
+			}
+			for _, override := range p.Panel.FieldConfig.Overrides {
+				for _, property := range override.Properties {
+					if property.Id == "custom.width" || property.Id == "custom.minWidth" {
+						widths[override.Matcher.Options.(string)] = property.Value.(float64)
+					}
+				}
+			}
+			var total int
+			for title, width := range widths {
+				if total += int(width); int(width) < headingWidth(title) {
+					t.Errorf("%s: %v px cuts off the heading %q", *p.Panel.Title, width, title)
+				}
+			}
+			if room := screen*int(p.Panel.GridPos.W)/gridWidth - panelPadding; total > room {
+				t.Errorf("%s needs %d px, and has %d", *p.Panel.Title, total, room)
+			}
+		}
+	})
+}
+
+func TestNamesakesHaveLegendsOfTheirOwn(t *testing.T) {
+	grouping := regexp.MustCompile(`^[^a-z]*(?:max|min|group|sum) by \((cluster, (?:namespace|instance))`)
+	eachShipped(t, func(t *testing.T, d document) {
+		for _, p := range d.Panels {
+			if p.Panel == nil {
+				continue
+			}
+			for _, target := range p.Panel.Targets {
+				q := target.(*prometheus.Dataquery)
+				if labels := grouping.FindStringSubmatch(q.Expr); labels != nil && q.LegendFormat != nil {
+					if want := "{{" + strings.ReplaceAll(labels[1], ", ", "}} {{") + "}}"; !strings.Contains(*q.LegendFormat, want) {
+						t.Errorf("%s: the legend %q lacks %s", *p.Panel.Title, *q.LegendFormat, want)
+					}
+				}
+			}
 		}
 	})
 }

@@ -81,21 +81,42 @@ func words(states []state) []dashboard.ValueMapping {
 	return []dashboard.ValueMapping{{ValueMap: &dashboard.ValueMap{Type: dashboard.MappingTypeValueToText, Options: options}}}
 }
 
-// timeline draws a band of named states for each series.
-func timeline(title, description string, c curve, states ...state) panel {
-	return statetimeline.NewPanelBuilder().Title(title).Description(description).NoValue(noData).
-		WithTarget(query(0, c.expr).Range().LegendFormat(c.legend)).
+// timeline draws a band of named states for each series. Grafana shows 20 bands on a page, in the
+// order of the curves. So where there can be more, the first curves are those in trouble, and only those.
+func timeline(title, description string, states []state, curves ...curve) panel {
+	p := statetimeline.NewPanelBuilder().Title(title).Description(description).NoValue(noData).
 		Mappings(words(states)).ColorScheme(plainColour()).FillOpacity(70).
 		ShowValue(common.VisibilityModeAuto).MergeValues(true).NeverSpanNulls().
 		Legend(legend()).Tooltip(tooltip(common.TooltipDisplayModeSingle))
+	for i, c := range curves {
+		p.WithTarget(query(i, c.expr).Range().LegendFormat(c.legend))
+	}
+	return p
 }
 
 // figure is one number, as it is now. An instant query never shows an old value as the present one.
-func figure(title, description string, u unit, expr string) panel {
+func figure(title, description string, u unit, expr string) *stat.PanelBuilder {
 	return stat.NewPanelBuilder().Title(title).Description(description).Unit(string(u)).NoValue(noData).
 		WithTarget(query(0, expr).Instant()).ColorScheme(plainColour()).
 		GraphMode(common.BigValueGraphModeNone).ColorMode(common.BigValueColorModeNone).Orientation(common.VizOrientationAuto).
 		ReduceOptions(common.NewReduceDataOptionsBuilder().Calcs([]string{"last"}))
+}
+
+// trouble is a figure that should be 0.
+func trouble(title, description string, u unit, colour, expr string) panel {
+	return coloured(figure(title, description, u, expr), "green", colour)
+}
+
+// needed is a count that should not be 0.
+func needed(title, description, expr string) panel {
+	return coloured(figure(title, description, unitCount, expr), "red", "green")
+}
+
+// coloured keeps the first step plain, because Grafana gives its colour to "No data".
+func coloured(p *stat.PanelBuilder, atZero, fromOne string) panel {
+	return p.ColorMode(common.BigValueColorModeValue).ColorScheme(dashboard.NewFieldColorBuilder().Mode(dashboard.FieldColorModeIdThresholds)).
+		Thresholds(dashboard.NewThresholdsConfigBuilder().Mode(dashboard.ThresholdsModeAbsolute).
+			Steps([]dashboard.Threshold{{Color: "text"}, {Value: new(0.0), Color: atZero}, {Value: new(1.0), Color: fromOne}}))
 }
 
 func plainColour() *dashboard.FieldColorBuilder {

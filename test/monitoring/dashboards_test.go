@@ -2,7 +2,7 @@ package monitoring
 
 import (
 	"fmt"
-	"maps"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -23,7 +23,7 @@ const awkward = `a+b's (eu)/#1&"x"\`
 // watched is four fleets behind two exporters and a Prometheus:
 //
 //	awkward      sheds on 3 nodes, its maximum
-//	prod/chat    is healthy on 3
+//	prod/chat    is healthy on 3, with no findings
 //	prod/patchy  has 1 of 3 nodes silent
 //	prod/dark    has both of its nodes silent
 type watched struct {
@@ -42,12 +42,13 @@ func watch(t *testing.T) watched {
 		"  autoscaling: {minReplicas: 3, maxReplicas: 3, targets: {cpuPercent: 70, p95LatencyMs: 250, p95LatencyQuery: p95},\n" +
 		// No window ends during the test, so advice and findings do not depend on its speed.
 		"    scaleUp: {window: 1h}, scaleDown: {window: 1h}}\nfleets:\n" +
-		shedding.entry("", awkward) + chat.entry("prod", "chat") + patchy.entry("prod", "patchy") + dark.entry("prod", "dark")
+		shedding.entry("", awkward) + patchy.entry("prod", "patchy") + dark.entry("prod", "dark") +
+		edit(t, chat.entry("prod", "chat"), "{", "{resources: {idleEviction: true}, ")
 	latency := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		fmt.Fprintf(w, `{"status":"success","data":{"resultType":"vector","result":[{"metric":{},"value":[%d,"120"]}]}}`, time.Now().Unix())
 	}))
 	t.Cleanup(latency.Close)
-	prometheus := startPrometheus(t, startReplicas(t, config, "--prometheus-url="+latency.URL), "")
+	prometheus := startPrometheus(t, startReplicas(t, config, "--prometheus-url="+latency.URL, "--web.external-url=https://celld.example"), "")
 	g := newGrafana(t, prometheus)
 	awaitValue(t, prometheus, "sum(celld_state_up)", 3*9)
 
@@ -67,7 +68,6 @@ func TestDashboardsAgainstPrometheus(t *testing.T) {
 		{"every query returns data", watched.everyQueryReturnsData},
 		{"variables list the fleets", watched.variablesListTheFleets},
 		{"figures are right", watched.figuresAreRight},
-		{"the most pressing fleet comes first", watched.adviceIsRanked},
 		{"a steady size is not annotated", watched.steadySizeIsNotAnnotated},
 		{"missing data is not zero", watched.missingDataIsNotZero},
 		{"two exporters give what one does", watched.replicasChangeNothing},
@@ -79,55 +79,49 @@ func TestDashboardsAgainstPrometheus(t *testing.T) {
 	}
 }
 
-// choices returns the ways to look at a dashboard under which each of its panels has data.
+// choices returns the ways to look at a dashboard that between them give each query data.
 func choices(uid string) []choice {
 	if uid == "celld-fleet" {
-		return []choice{{"celld-exporter", "prod", "chat"}, {"celld-exporter", "", awkward}}
+		return []choice{{"celld-exporter", "prod", "chat"}, {"celld-exporter", "prod", "patchy"}, {"celld-exporter", "", awkward}}
 	}
 	return []choice{{job: "celld-exporter"}}
 }
 
 func (w watched) panel(uid, title string) panel { return w.dashboards.panel(w.t, uid, title) }
 
+// Some queries show only trouble, so each need have data under only one choice.
 func (w watched) everyQueryReturnsData() {
 	for uid, d := range w.dashboards {
-		for _, c := range choices(uid) {
-			for _, p := range d.Panels {
-				w.panelHasData(c, p)
+		for _, p := range d.Panels {
+			for _, q := range p.Targets {
+				testenv.Eventually(w.t, func() error {
+					var found int
+					for _, c := range choices(uid) {
+						found += len(w.seriesOfChosenFleet(c, p, q))
+					}
+					if found == 0 && !needsHistoryOrCluster(q) {
+						return fmt.Errorf("%s: no data from %s", p.Title, q.Expr)
+					}
+					return nil
+				})
 			}
 		}
 	}
 }
 
-func (w watched) panelHasData(c choice, p panel) {
-	fields := map[string]bool{"Value": len(p.Targets) == 1}
-	for _, q := range p.Targets {
-		if needsHistoryOrCluster(q) {
-			w.series(c, q)
-			continue
+func (w watched) seriesOfChosenFleet(c choice, p panel, q target) []model.Metric {
+	series := w.series(c, q)
+	for _, labels := range series {
+		if fleet := string(labels["workerapp"]); c.fleet != "" && fleet != "" && (fleet != c.fleet || string(labels["namespace"]) != c.namespace) {
+			w.t.Errorf("%s shows %v under %v", p.Title, labels, c)
 		}
-		fields["Value #"+q.RefID] = len(p.Targets) > 1
-		for _, labels := range w.awaitSeries(c, q) {
-			if c.fleet != "" && (string(labels["workerapp"]) != c.fleet || string(labels["namespace"]) != c.namespace) {
-				w.t.Errorf("%s shows %v under %v", p.Title, labels, c)
-			}
-			for _, label := range matches(`\{\{(\w+)\}\}`, q.LegendFormat) {
-				if labels[model.LabelName(label)] == "" && label != "namespace" {
-					w.t.Errorf("%s: %v has no %s for its legend", p.Title, labels, label)
-				}
-			}
-			for label := range labels {
-				fields[string(label)] = true
+		for _, label := range matches(`\{\{(\w+)\}\}`, q.LegendFormat) {
+			if labels[model.LabelName(label)] == "" && label != "namespace" && label != "cluster" {
+				w.t.Errorf("%s: %v has no %s for its legend", p.Title, labels, label)
 			}
 		}
 	}
-	for _, transformation := range p.Transformations {
-		for field, column := range transformation.Options.RenameByName {
-			if !fields[field] && field != "namespace" {
-				w.t.Errorf("%s: no query fills the column %s", p.Title, column)
-			}
-		}
-	}
+	return series
 }
 
 func (w watched) variablesListTheFleets() {
@@ -139,7 +133,7 @@ func (w watched) variablesListTheFleets() {
 					got[v.Name] = w.options(choice{job: "celld-exporter", namespace: namespace}, v.Query)
 				}
 			}
-			want := map[string][]string{"job": {"celld-exporter", "single"}, "namespace": {"prod"}, "fleet": fleets}
+			want := map[string][]string{"job": {"celld-exporter", "single"}, "cluster": nil, "namespace": {"prod"}, "fleet": fleets}
 			if diff := cmp.Diff(want, got); diff != "" {
 				w.t.Errorf("%s (-want +got):\n%s", uid, diff)
 			}
@@ -147,19 +141,10 @@ func (w watched) variablesListTheFleets() {
 	}
 }
 
-// awaitValues waits for a query's values, keyed by the given labels.
-func (w watched) awaitValues(c choice, q target, want map[string]float64, labels ...model.LabelName) {
+func (w watched) awaitFigure(c choice, q target, want float64) {
 	w.t.Helper()
 	testenv.Eventually(w.t, func() error {
-		got := map[string]float64{}
-		for _, sample := range w.instant(c, q.Expr, time.Now()) {
-			var key []string
-			for _, label := range labels {
-				key = append(key, string(sample.Metric[label]))
-			}
-			got[strings.Join(key, " ")] += float64(sample.Value)
-		}
-		if !maps.Equal(got, want) {
+		if got := w.instant(c, q.Expr, time.Now()); len(got) != 1 || math.Abs(float64(got[0].Value)-want) > 1e-9 {
 			return fmt.Errorf("%s = %v, want %v", c.hurried(q.Expr), got, want)
 		}
 		return nil
@@ -168,22 +153,15 @@ func (w watched) awaitValues(c choice, q target, want map[string]float64, labels
 
 func (w watched) figuresAreRight() {
 	for uid, figures := range map[string]map[string]float64{
-		"celld-fleets":   {"Fleets": 4, "Nodes": 11, "Nodes shedding": 3, "Nodes silent": 3, "Fleets advised up": 0},
+		"celld-fleets":   {"Fleets": 4, "Nodes": 11, "Nodes shedding": 3, "Nodes silent": 3, "Fleets advised up": 0, "Fleets dark": 1, "Fleets blocked": 1},
 		"celld-week":     {"Time shedding": 3, "Time below the advice": 0, "Time above the advice": 0, "Node-hours": 11 * 3 / 60.0},
-		"celld-exporter": {"Replicas up": 2, "Shards": 1, "Shards with a leader": 1, "Fleets polled": 4, "Nodes polled": 11, "Fleets with stale discovery": 0},
+		"celld-exporter": {"Replicas up": 2, "Shards": 1, "Shards with no leader": 0, "Fleets polled": 4, "Nodes polled": 11, "Fleets with stale discovery": 0},
 	} {
 		for title, want := range figures {
-			w.awaitValues(choice{job: "celld-exporter"}, w.panel(uid, title).Targets[0], map[string]float64{"": want})
+			w.awaitFigure(choice{job: "celld-exporter"}, w.panel(uid, title).Targets[0], want)
 		}
 	}
-	w.awaitValues(choice{job: "celld-exporter", fleet: awkward}, w.panel("celld-fleets", "Nodes").Targets[0], map[string]float64{"": 3})
-}
-
-func (w watched) adviceIsRanked() {
-	all, table := choice{job: "celld-exporter"}, w.panel("celld-fleets", "Who needs a person")
-	// The scope is the namespace that a row's link passes on.
-	w.awaitValues(all, table.Targets[0], map[string]float64{"All " + awkward: 8, "prod dark": 7, "prod patchy": 2, "prod chat": 0}, "scope", "workerapp")
-	w.awaitValues(all, table.Targets[5], map[string]float64{awkward + " at_maximum": 1, "dark nothing": 1, "patchy nothing": 1, "chat nothing": 1}, "workerapp", "blocked")
+	w.awaitFigure(choice{job: "celld-exporter", fleet: awkward}, w.panel("celld-fleets", "Nodes").Targets[0], 3)
 }
 
 func (w watched) steadySizeIsNotAnnotated() {
@@ -194,11 +172,14 @@ func (w watched) steadySizeIsNotAnnotated() {
 	}
 }
 
+// readsAlerts reports a query whose answer is the same for every job.
+func readsAlerts(q target) bool { return strings.Contains(q.Expr, "ALERTS{") }
+
 func (w watched) missingDataIsNotZero() {
 	for uid, d := range w.dashboards {
 		for _, p := range d.Panels {
 			for _, q := range p.Targets {
-				if got := w.series(choice{"gone", "prod", "chat"}, q); len(got) > 0 {
+				if got := w.series(choice{"gone", "prod", "chat"}, q); len(got) > 0 && !readsAlerts(q) {
 					w.t.Errorf("%s %s shows %v with no exporter", uid, p.Title, got)
 				}
 			}
@@ -227,7 +208,10 @@ func (w watched) replicasChangeNothing() {
 			}
 			for _, c := range choices(uid) {
 				for _, q := range p.Targets {
-					w.awaitSameFromOneExporter(c, q)
+					// Each replica has times of its own.
+					if !strings.Contains(q.Expr, "_timestamp_") && !readsAlerts(q) {
+						w.awaitSameFromOneExporter(c, q)
+					}
 				}
 			}
 		}

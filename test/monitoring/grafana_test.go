@@ -14,7 +14,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
 
-// choice is the values of a dashboard's variables. An empty namespace or fleet is All.
+// choice is the values of a dashboard's variables. An empty namespace or fleet is All, as the cluster always is.
 type choice struct{ job, namespace, fleet string }
 
 // interpolate fills in the variables as Grafana does. It leaves $fleet with no
@@ -26,7 +26,7 @@ func (c choice) interpolate(query string) string {
 		}
 		return regexp.QuoteMeta(value)
 	}
-	return strings.NewReplacer("$job", c.job, "$namespace", pattern(c.namespace), "${fleet:regex}", pattern(c.fleet), "${fleet:raw}", c.fleet).Replace(query)
+	return strings.NewReplacer("$job", c.job, "$cluster", ".*", "$namespace", pattern(c.namespace), "${fleet:regex}", pattern(c.fleet), "${fleet:raw}", c.fleet).Replace(query)
 }
 
 // hurried is a query over three of the week's minutes, each of which lasts a second.

@@ -29,7 +29,7 @@ func matches(pattern, text string) (groups []string) {
 
 // exported reads a running exporter's metrics, and adds those that only some fleets or Kubernetes give.
 func exported(t *testing.T) catalogue {
-	c := catalogue{"up": nil}
+	c := catalogue{"up": nil, "ALERTS": {"alertname", "alertstate", "severity", "namespace", "workerapp"}}
 	fleet := simulate(t, 1, 10)
 	fleet.SetFault(0, sim.Fault{Dead: true})
 	fleet.demand(10)
@@ -56,7 +56,6 @@ const selector = `(\w+)\{((?:[^}"\x60]|"[^"]*"|\x60[^\x60]*\x60)*)\}` // \x60 is
 func (c catalogue) faults(query string, read ...string) (faults []string) {
 	query = strings.ReplaceAll(query, scrapeLabels+", pod", "job")
 	query = strings.ReplaceAll(query, scrapeLabels, "job")
-	query = regexp.MustCompile(`ALERTS\{.*?\}`).ReplaceAllString(query, "") // Prometheus's own, with no job.
 	available := slices.Concat([]string{"job", "instance", "cluster"},
 		matches(`, "(\w+)", "[^"]*", "\w+"`, query), // What label_join and label_replace make.
 		matches(`\("(\w+)", `, query))               // What count_values makes.
@@ -66,7 +65,8 @@ func (c catalogue) faults(query string, read ...string) (faults []string) {
 		if !ok {
 			faults = append(faults, "no metric "+metric)
 		}
-		if !strings.HasPrefix(matchers, `job="celld-exporter"`) && !strings.HasPrefix(matchers, `job="$job"`) {
+		// The rules drop the job from their alerts.
+		if metric != "ALERTS" && !strings.HasPrefix(matchers, `job="celld-exporter"`) && !strings.HasPrefix(matchers, `job="$job"`) {
 			faults = append(faults, "no job on "+metric)
 		}
 		for _, label := range matches(`, (\w+)[=!]`, matchers) {

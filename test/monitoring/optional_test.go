@@ -23,7 +23,7 @@ import (
 
 // needsHistoryOrCluster reports whether a query has no data from a new exporter outside Kubernetes.
 func needsHistoryOrCluster(q target) bool {
-	return strings.Contains(q.Expr, "celld_forecast_") || strings.Contains(q.Expr, "celld_exporter_kubernetes_")
+	return strings.Contains(q.Expr, "celld_forecast_") || strings.Contains(q.Expr, "celld_standing_") || strings.Contains(q.Expr, "celld_exporter_kubernetes_")
 }
 
 // failingCluster watches an API server that answers every request with an error.
@@ -45,9 +45,10 @@ func failingCluster(t *testing.T) *kube.Cluster {
 	return cluster
 }
 
-func TestPanelsForTheForecastAndKubernetesHaveDataWhereThoseApply(t *testing.T) {
+func TestPanelsThatNeedHistoryOrKubernetesHaveDataWithThem(t *testing.T) {
 	t.Parallel()
 	planned := exporter.Fleet{
+		StandingSize:   poller.Known(4),
 		Observation:    recommend.Observation{Plan: &recommend.Plan{Expected: poller.Known(2.5), Ceiling: poller.Known(2.9)}},
 		Recommendation: recommend.Recommendation{Namespace: "prod", Fleet: "chat"},
 	}

@@ -43,7 +43,7 @@ func TestQueriesOverWrittenSeries(t *testing.T) {
 			`celld_state_up{instance="a", pod="p"}`: "0x10", `celld_recommendation{instance="a", action="hold", reason="no_data"}`: "1x10",
 			`celld_state_up{instance="b", pod="p"}`: "1x10", `celld_recommendation{instance="b", action="hold", reason="steady"}`: "1x10",
 		},
-		map[string]float64{`scope="All"`: 0},
+		map[string]float64{`scope="All", site="All"`: 0},
 	}} {
 		t.Run(c.name, func(t *testing.T) {
 			var series, samples []string

@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 MODULES := . $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod))
 TESTFLAGS ?=
 
-.PHONY: help build demo tools test lint golden
+.PHONY: help build demo tools test test-quick lint golden
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -22,7 +22,11 @@ tools: ## Install the servers and tools that tests use, into .tools/
 test: tools ## Run every test; TESTFLAGS=-race adds the race detector
 	@for module in $(MODULES); do (cd $$module && go test -count=1 -timeout=40m $(TESTFLAGS) ./...) || exit; done
 
-lint: tools ## Run go vet and golangci-lint
+test-quick: ## Run the tests outside test/, which need no server or tool
+	go test $(TESTFLAGS) $$(go list ./... | grep -v '/test/')
+
+lint: tools ## Run go vet, golangci-lint and actionlint
+	actionlint .github/workflows/*.yml
 	@for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit; done
 
 golden: tools ## Rewrite golden files from the code's output; read the diff

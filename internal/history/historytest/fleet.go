@@ -102,7 +102,10 @@ func (f *Fleet) Run(d time.Duration) {
 		if f.Spec.Settings.SkipFindings {
 			advice.Findings = f.Findings
 		}
-		f.Last = fleet.View{Spec: f.Spec, Observation: obs, Advice: steps.Advise(f.Spec, obs.Snapshot, advice), State: state}
+		f.Last = fleet.View{Spec: f.Spec, Observation: obs, Advice: fleet.Advice{Recommendation: advice}, State: state}
+		if !f.Now.Add(f.Spec.Settings.PollInterval).Before(end) { // History keeps only the last poll's steps.
+			f.Last.Advice = steps.Advise(f.Spec, obs.Snapshot, advice)
+		}
 		f.store.Record(f.Last)
 	}
 }

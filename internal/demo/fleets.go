@@ -92,6 +92,7 @@ func (f Fleet) Spec() fleet.Spec {
 		Settings:        f.Settings.WithDefaults(),
 		Owner:           apply.Owner{Command: "fly scale count {{.To}} --app " + namespace + "-" + f.Name},
 		CostPerNodeHour: poller.Known(f.CostPerNodeHour),
+		Currency:        "$",
 	}
 }
 

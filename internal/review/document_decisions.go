@@ -29,7 +29,7 @@ func (r *Review) decisionBlocks(output Output) []document.Block {
 func (r *Review) costTable(fleets int, heading string, output Output, line func(*Fleet) document.Phrase) document.Table {
 	table := document.Table{Columns: []document.Column{{Name: "Fleet"}, {Name: heading}}}
 	if len(r.CostChanges) > 0 {
-		table.Columns = append(table.Columns, document.Column{Name: "Cost a month", Numeric: true})
+		table.Columns = append(table.Columns, document.Column{Name: "Change a month", Numeric: true})
 	}
 	for i := range fleets {
 		f, cost := &r.Fleets[i], layout.Unknown

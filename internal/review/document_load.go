@@ -47,7 +47,7 @@ func (f *Fleet) loadBlocks() []document.Block {
 		f.NodeHours.fact("Node-hours", hours),
 	}
 	if f.Cost != nil {
-		facts = append(facts, f.Cost.fact("Cost", func(amount float64) string { return money(amount, f.Currency) }))
+		facts = append(facts, f.Cost.fact("Cost in the period", func(amount float64) string { return money(amount, f.Currency) }))
 	}
 	if f.Growth != nil {
 		facts = append(facts, document.Fact{Label: "Growth", Value: signedPercent(f.Growth.PerWeek) + " a week", Note: f.outlook()})

@@ -138,8 +138,8 @@ func unvouched(s *history.Sample, width time.Duration) time.Duration {
 // hidesLoad reports whether a doubt bears on the peak of a sample that has the given width.
 func hidesLoad(doubt history.DoubtTime, width time.Duration) bool {
 	switch doubt.Code {
-	case recommend.DoubtLimitsUnknown:
-		return false // The review sizes by the limits that are known now.
+	case recommend.DoubtLimitsUnknown, recommend.DoubtDrainUnsafe:
+		return false // The load was in full view, and the review sizes it by today's limits and for a safe drain.
 	case recommend.DoubtNoData, recommend.DoubtIncompleteData:
 		return doubt.For >= width/4 // In a large fleet some node is always missing a poll.
 	}

@@ -79,8 +79,10 @@ func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string)
 		return Right, reached
 	case full == 0:
 		return Untested, "no limit is known to judge it by"
-	case open || !seen:
+	case open || a.Until.Add(upHorizon).After(e.to):
 		return Untested, "so far, " + reached
+	case !seen:
+		return Untested, "too little of what followed was seen"
 	}
 	return Cautious, fmt.Sprintf("load reached only %s of %s", wholePercent(share), nodes(a.From))
 }

@@ -98,6 +98,10 @@ func (e *evidence) vouchFor(s *standing, size int) int {
 		s.why.add("But the fleet %s when it had %s, on %s, so it should keep %d.",
 			e.strain(strained), nodes(strained.StrainedSize), e.moment(strained.Start), size)
 	}
+	if entry, floor := e.highestFloor(); floor > size && size < current {
+		size = min(floor, current)
+		s.why.add("But the calendar has a floor in the coming week (%s), so the fleet should keep %d.", entry, size)
+	}
 	if size < current && e.brief() {
 		s.why.add("A period of under a day may miss the daily peak, so the review removes no node.")
 	} else if size < current && e.to.Sub(e.from) < week {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -29,6 +30,9 @@ func TestStandingSize(t *testing.T) {
 			f.Findings = []recommend.Finding{{Code: code, Severity: recommend.Warning, Detail: "the evidence"}}
 		}
 	}
+	floor := func(entry calendar.Entry) change {
+		return func(f *historytest.Fleet) { f.Spec.Floors = []calendar.Entry{entry} }
+	}
 	away := func(d time.Duration) change { return func(f *historytest.Fleet) { f.Now = f.Now.Add(d) } }
 	for name, test := range map[string]struct {
 		setUp, quiet, peak, last change
@@ -51,6 +55,9 @@ func TestStandingSize(t *testing.T) {
 			standing: 6, decision: review.Shrink, reason: "within 85%"},
 		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, reason: "minimum is 10"},
 		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 6, decision: review.RaiseMaximum, reason: "maximum is 6"},
+
+		"a floor in the calendar": {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Nodes: 9}), standing: 9, decision: review.Shrink, reason: "calendar"},
+		"a floor by load":         {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Load: 3}), standing: 10, decision: review.Keep, reason: "calendar"},
 
 		"too little data":                 {period: week, decision: review.Unknown, reason: "for 14.2% of the period"},
 		"too little data, with advice up": {period: week, last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, reason: "needs 11 nodes"},

@@ -41,6 +41,7 @@ func fill(b *testing.B, dir string, fleets int) {
 			cells := 5000 + 2000*math.Sin(2*math.Pi*float64(phase)/float64(perDay)) + 300*random.Float64()
 			a.Load.Cells, a.Load.MemoryBytes = poller.Known(uint64(cells)), poller.Known(uint64(cells*(3+random.Float64())*(1<<20)))
 			a.Load.CPU, a.Resized = poller.Known(random.Float64()), nil
+			a.Assessment.Movable.Cells, a.Assessment.Movable.MemoryBytes, a.Assessment.Size = a.Load.Cells, a.Load.MemoryBytes, poller.Known(a.Current)
 			switch phase % (perDay / 4) {
 			case 0:
 				a.ID, a.Since, a.Action, a.Reason = fmt.Sprintf("%016x", random.Uint64()), now, recommend.ScaleUp, recommend.ReasonCells

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -95,6 +96,9 @@ func reviewCases() []reviewCase {
 		{"A removal must leave room for CPU", 6, 1500, cpu},
 		{"The minimum is more than enough", 3, 500, func(f *reviewed) { f.Spec.Settings.MinReplicas = 3 }},
 		{"The fleet shed at a smaller size", 6, 1500, briefly(0.05, func(f *reviewed) { f.Size, f.Shedding = 4, true })},
+		{"The calendar has a floor", 6, 1500, func(f *reviewed) {
+			f.Spec.Floors = []calendar.Entry{{Days: 0b0100000, End: calendar.Midnight, Nodes: 5, Note: "the weekly tournament"}}
+		}},
 		{"Idle eviction is off", 5, 2400, evictionOff},
 		{"Idle eviction is off, and the peak was over target", 4, 2400, all(evictionOff, peakOf(3400))},
 		{"A doubt is in force", 6, 1500, lately(0.1, churn)},

@@ -25,13 +25,11 @@ type Options struct {
 
 type site struct {
 	Options
-	// reviewing admits one review at a time, which bounds the memory that readers can take from the daemon.
-	reviewing chan struct{}
 }
 
 // Routes returns the handlers, by their [http.ServeMux] patterns.
 func Routes(options Options) map[string]http.Handler {
-	s := &site{options, make(chan struct{}, 1)}
+	s := &site{options}
 	return map[string]http.Handler{
 		"GET /{$}":               serve("24h", liveRefresh, s.overview),
 		"GET /fleet":             serve("24h", liveRefresh, s.fleet),

@@ -26,13 +26,6 @@ func reviewRequest(v *visit) (review.Request, error) {
 
 // review calls use once, with history still open. If that cannot be read, the review is empty and has a warning.
 func (s *site) review(v *visit, request review.Request, use func(*review.Review)) {
-	select {
-	case s.reviewing <- struct{}{}:
-		defer func() { <-s.reviewing }()
-	case <-v.Context().Done():
-		use(review.Empty(request))
-		return
-	}
 	used := false
 	problems := s.read(v.Context(), func(r *history.Reader) error {
 		built, err := review.Build(v.Context(), r, request)

@@ -1,0 +1,78 @@
+package review_test
+
+import (
+	"database/sql"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"strconv"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+)
+
+// multiply copies a folder's one fleet until there are so many, which is far quicker than recording each.
+func multiply(b *testing.B, dir string, fleets int) {
+	db, err := sql.Open("sqlite", filepath.Join(dir, history.FileName))
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer db.Close()
+	for table, change := range map[string]string{
+		"fleets": "id = id + 1, name = 'fleet-' || id", "days": "fleet = fleet + 1", "recent": "fleet = fleet + 1",
+		"advice": "fleet = fleet + 1", "resizes": "fleet = fleet + 1", "findings": "fleet = fleet + 1",
+	} {
+		script := "BEGIN; CREATE TEMP TABLE copy AS SELECT * FROM " + table + ";"
+		for range fleets - 1 {
+			script += fmt.Sprintf("UPDATE copy SET %s; INSERT INTO %s SELECT * FROM copy;", change, table)
+		}
+		if _, err := db.Exec(script + "DROP TABLE copy; COMMIT"); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// BenchmarkReviewMemory asks a daemon for a review of 90 days, and fails if ten times the fleets take half as much memory again.
+func BenchmarkReviewMemory(b *testing.B) {
+	if runtime.GOOS != "linux" {
+		b.Skip("it reads the daemon's peak memory from /proc")
+	}
+	peaks := map[string]float64{}
+	for _, fleets := range []int{50, 500} {
+		dir := b.TempDir()
+		fill(b, dir, 1)
+		multiply(b, dir, fleets)
+		for name, path := range map[string]string{"json": "/api/v1/review?period=90d", "page": "/review?period=90d"} {
+			b.Run(fmt.Sprintf("fleets=%d/%s", fleets, name), func(b *testing.B) {
+				daemon := testenv.StartExporter(b, "--data-dir", dir, "--target", testenv.FreeAddress(b), "--history.retention=100d")
+				var size int64
+				for b.Loop() {
+					response, err := http.Get(daemon.URL + path)
+					if err != nil {
+						b.Fatal(err)
+					}
+					size, err = io.Copy(io.Discard, response.Body)
+					if response.Body.Close(); err != nil || response.StatusCode != http.StatusOK {
+						b.Fatal(response.Status, err)
+					}
+				}
+				status := testenv.ReadFile(b, fmt.Sprintf("/proc/%d/status", daemon.Cmd.Process.Pid))
+				kibibytes, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1], 64)
+				if err != nil {
+					b.Fatal(err)
+				}
+				peak := kibibytes / 1024
+				b.ReportMetric(peak, "peak-MiB")
+				b.ReportMetric(float64(size)/1e6, "body-MB")
+				if fewer, measured := peaks[name]; measured && peak > 1.5*fewer {
+					b.Errorf("the daemon took %.0f MiB, and %.0f MiB with a tenth of the fleets", peak, fewer)
+				}
+				peaks[name] = peak
+			})
+		}
+	}
+}

@@ -100,7 +100,7 @@ func (e *evidence) vouchFor(s *standing, size int) int {
 	}
 	if entry, floor := e.highestFloor(); floor > size && size < current {
 		size = min(floor, current)
-		s.why.add("But the calendar has a floor in the coming week (%s), so the fleet should keep %d.", entry, size)
+		s.why.add("But in the coming week the calendar asks for %s, so the fleet should keep %d.", entry, size)
 	}
 	if size < current && e.brief() {
 		s.why.add("A period of under a day may miss the daily peak, so the review removes no node.")

@@ -67,7 +67,8 @@ async function loadAndReport() {
     if (!lost) document.title = `LOST · ${document.title}`;
     lost = true;
     const cause = error.name === "Error" ? error.message : "it does not answer";
-    say(`Lost contact with the exporter: ${cause}. This page is from ${new Date(confirmedAt).toLocaleString()}, and may be wrong. Still trying.`);
+    const then = new Date(confirmedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+    say(`Lost contact with the exporter: ${cause}. This page is from ${then}, and may be wrong. Still trying.`);
   }
   document.body.classList.toggle("lost", lost);
 }

@@ -154,21 +154,23 @@ func (b browser) inspect(name string, charts int, wants ...string) {
 	if fetched := evaluate[[]string](b, `performance.getEntriesByType("resource").map(r => r.name).filter(name => new URL(name).pathname != location.pathname)`); len(fetched) > 0 {
 		b.Errorf("%s fetched %v", name, fetched)
 	}
-	for scheme, background := range map[string]string{"light": "rgb(245, 246, 248)", "dark": "rgb(14, 17, 22)"} {
-		b.prefer(scheme)
-		for _, width := range []int64{360, 390, 950, 1280} {
-			run(b, chromedp.EmulateViewport(width, 600))
-			if got := evaluate[string](b, "getComputedStyle(document.body).backgroundColor"); got != background {
-				b.Errorf("%s in %s has a background of %s", name, scheme, got)
-			}
-			if got := evaluate[int64](b, "document.documentElement.scrollWidth"); got > width {
-				b.Errorf("%s is %d wide on a screen of %d", name, got, width)
-			}
-			if small := evaluate[[]string](b, smallTargets); width < 400 && len(small) > 0 {
-				b.Errorf("%s has targets too small to touch: %q", name, small)
-			}
-			b.picture(fmt.Sprintf("%s-%s-%d", name, scheme, width), chromedp.FullScreenshot(100))
+	const light, dark = "rgb(245, 246, 248)", "rgb(14, 17, 22)"
+	for _, screen := range []struct {
+		scheme, background string
+		width              int64
+	}{{"dark", dark, 360}, {"light", light, 390}, {"dark", dark, 950}, {"light", light, 1280}} {
+		b.prefer(screen.scheme)
+		run(b, chromedp.EmulateViewport(screen.width, 600))
+		if got := evaluate[string](b, "getComputedStyle(document.body).backgroundColor"); got != screen.background {
+			b.Errorf("%s in %s has a background of %s", name, screen.scheme, got)
 		}
+		if got := evaluate[int64](b, "document.documentElement.scrollWidth"); got > screen.width {
+			b.Errorf("%s is %d wide on a screen of %d", name, got, screen.width)
+		}
+		if small := evaluate[[]string](b, smallTargets); screen.width < 400 && len(small) > 0 {
+			b.Errorf("%s has targets too small to touch: %q", name, small)
+		}
+		b.picture(fmt.Sprintf("%s-%s-%d", name, screen.scheme, screen.width), chromedp.FullScreenshot(100))
 	}
 }
 

@@ -90,7 +90,7 @@ func TestAnOpenPageFollowsTheFleetAndSaysWhenItCannotInABrowser(t *testing.T) {
 
 	f.load(t, 450, 3)
 	b.awaitText("h1", "1 fleet needs a person")
-	b.awaitText("table", "900")
+	b.awaitText("table", "2 → 3")
 	if got := evaluate[string](b, `document.activeElement.value + "; " + document.title`); !strings.HasPrefix(got, "half typ; 1 fleet needs") {
 		t.Errorf("after a refresh, the field and the title are %q", got)
 	}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -68,7 +66,7 @@ func findFleets(views []fleet.View, id fleet.ID) (found []*fleet.View) {
 
 func noOneFleet(v *visit, id fleet.ID, found []*fleet.View) *document.Document {
 	if len(found) == 0 {
-		return &document.Document{Title: "No such fleet", Lead: fmt.Sprintf("This exporter is not polling a fleet named %q. Fleets lists those that it is.", id)}
+		return &document.Document{Title: "No such fleet", Lead: fmt.Sprintf("This exporter is not polling a fleet named %q.", id)}
 	}
 	return &document.Document{
 		Title: "Which fleet?", Lead: fmt.Sprintf("%d fleets are named %q.", len(found), id),
@@ -107,13 +105,16 @@ func loadBlocks(v *visit, advice *fleet.Advice) []document.Block {
 	if load.Answered > 0 {
 		shedding.Value, shedding.Note = fmt.Sprintf("%d of %d", advice.Assessment.Harm.Shedding, load.Answered), "refuse new cells"
 	}
-	since := advice.Since.In(v.now.Location())
+	since := document.Fact{Label: "Asked since", Value: advice.Since.In(v.now.Location()).Format("Mon 2 Jan 15:04")}
+	if advice.Action == recommend.Hold {
+		since.Label = "Held since"
+	}
 	return []document.Block{document.Heading("Now, at the last poll"), document.Facts{
 		{Label: "Nodes", Value: layout.Count(advice.Assessment.Size), Note: answering(load).Text + " answer"},
 		shedding,
 		{Label: "Resident cells", Value: layout.Count(load.Cells), Note: of(load.Cells, load.CellCap, "cap")},
 		{Label: "Memory", Value: layout.Bytes(load.MemoryBytes), Note: of(load.MemoryBytes, load.Threshold, "threshold")},
-		{Label: "This advice began", Value: humanize.RelTime(since, v.now, "ago", "from now"), Note: layout.Moment(since)},
+		since,
 	}}
 }
 
@@ -157,7 +158,7 @@ func signalBlocks(advice *fleet.Advice) []document.Block {
 			{Text: signalName(signal.Name), Tone: tone}, {Text: layout.Count(signal.Required), Tone: tone}, {Text: signal.Detail},
 		})
 	}
-	note := "Each is what one measure alone needs at this poll. The size to approve is the one at the top, which also allows for how long a need has lasted, and for the fleet's bounds."
+	note := "These are not sizes to approve. The advice also allows for how long a need has lasted, and for the fleet's bounds."
 	return []document.Block{document.Paragraph{Text: note, Tone: document.Quiet}, table}
 }
 

@@ -133,7 +133,11 @@ func findings(advice *fleet.Advice) document.Phrase {
 	for _, severity := range []recommend.Severity{recommend.Critical, recommend.Warning, recommend.Info} {
 		others := func(f recommend.Finding) bool { return f.Severity != severity }
 		if n := len(slices.DeleteFunc(slices.Clone(advice.Findings), others)); n > 0 {
-			return document.Phrase{Text: strconv.Itoa(n) + " " + string(severity), Tone: layout.SeverityTone(severity)}
+			text := strconv.Itoa(n) + " " + string(severity)
+			if severity == recommend.Warning {
+				text = english.Plural(n, "warning", "")
+			}
+			return document.Phrase{Text: text, Tone: layout.SeverityTone(severity)}
 		}
 	}
 	return document.Phrase{Text: "none", Tone: document.Quiet}

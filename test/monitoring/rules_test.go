@@ -87,3 +87,18 @@ func TestNoFleetMayChooseALabelThatTheRulesDrop(t *testing.T) {
 		}
 	}
 }
+
+func TestNoRuleMixesClusters(t *testing.T) {
+	for _, r := range shippedRules(t) {
+		for _, labels := range matches(`\b(?:by|on) \(([^)]+)\)`, r.Expr) {
+			if !strings.HasPrefix(labels, "cluster") {
+				t.Errorf("%s matches by (%s)", r.Alert, labels)
+			}
+		}
+		for query := range lookups(t, r) {
+			if strings.Count(query, "cluster=") != strings.Count(query, "job=") {
+				t.Errorf("%s's text asks for %s", r.Alert, query)
+			}
+		}
+	}
+}

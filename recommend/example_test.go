@@ -28,5 +28,5 @@ func ExampleEvaluate() {
 	// Keep 3 nodes for now: more may soon be needed
 	// 2,520 resident cells fill 84% of 3 nodes, which is above the 70% target. If that lasts another 2 minutes, the advice will be 4 nodes.
 	// Add 1 node: 3 → 4
-	// 2,520 resident cells fill 84% of 3 nodes, which is above the 70% target. This began 2 minutes ago. With 4 nodes, that would be 63%.
+	// 2,520 resident cells fill 84% of 3 nodes, which is above the 70% target. With 4 nodes, that would be 63%. This began 2 minutes ago.
 }

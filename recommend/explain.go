@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
@@ -17,7 +18,7 @@ func explain(upEvidence string, d *decision, found []findings.Finding) (string, 
 	} else if up.confirmedAt.Equal(d.Now) {
 		upEvidence = d.describeReason(past)
 	}
-	e := explanation{d, upEvidence}
+	e := explanation{d, upEvidence, found}
 
 	r := Recommendation{
 		ID: d.id, Since: d.since.UTC().Truncate(time.Second),
@@ -32,6 +33,7 @@ func explain(upEvidence string, d *decision, found []findings.Finding) (string, 
 		r.Assessment.Doubts = withDoubt(r.Assessment.Doubts, code)
 	}
 	r.Findings, r.Muted = publish(found, d.settings.MutedFindings)
+	r.FindingNodes = nodesOf(found)
 	if d.resize.kind != unchanged {
 		r.Resized = new(d.resize.Resize)
 	}
@@ -52,10 +54,11 @@ func explain(upEvidence string, d *decision, found []findings.Finding) (string, 
 	return upEvidence, r
 }
 
-// explanation is a decision, with the words that were remembered for it.
+// explanation is a decision, with the words that were remembered for it and the findings that it weighed.
 type explanation struct {
 	*decision
 	upEvidence string
+	found      []findings.Finding
 }
 
 func (e explanation) headline() string {
@@ -95,14 +98,14 @@ func (e explanation) whyUp() []string {
 	up := &e.open.up
 	clauses := e.evidenceForUp()
 	n := e.need(up.reason)
-	if up.confirmedAt.Equal(e.Now) {
-		clauses = append(clauses, e.outcome(n, e.size))
-	}
 	if e.size < up.size {
 		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.size), e.size))
 	}
 	if n.kind == spreading && e.idleEvictionOff {
-		clauses = append(clauses, idleEvictionIsOff, "turning it on may be enough, with no new node")
+		clauses = append(clauses, idleEvictionIsOff)
+		if _, possible := remedy.How(ownerOf(e.obs.Workload), remedy.Change{Setting: remedy.IdleEviction}); possible {
+			clauses = append(clauses, "turning it on may be enough, with no new node")
+		}
 	}
 	if e.obs.Stale != "" {
 		clauses = append(clauses, describeBlindness(e.facts), fmt.Sprintf("check that the fleet still has %s", words.Nodes(e.current)))
@@ -119,7 +122,7 @@ func (e explanation) evidenceForUp() []string {
 		return []string{
 			words.Time(e.Now.Sub(up.confirmedAt)) + " ago, " + e.upEvidence,
 			"now, " + e.describeReason(present),
-			"the advice stands until fewer nodes have been enough for " + words.Time(e.settings.ScaleDown.Window),
+			"the advice stands until the load has fit on fewer nodes for " + words.Time(e.settings.ScaleDown.Window),
 		}
 	}
 	var clauses []string
@@ -128,6 +131,9 @@ func (e explanation) evidenceForUp() []string {
 		clauses = append(clauses, harm.describeNow(e.facts))
 	}
 	clauses = append(clauses, e.describeReason(present))
+	if e.action == ScaleUp {
+		clauses = append(clauses, e.outcome(n, e.size))
+	}
 	if n.kind != foreseen && n.nodes > 0 && e.Lasted(e.excess.since, time.Second) {
 		clauses = append(clauses, "this began "+words.Time(e.Now.Sub(e.excess.since))+" ago")
 	}
@@ -183,7 +189,10 @@ func (e explanation) blocked() *Blocked {
 	case BlockedRollout, BlockedNotReady:
 		return &Blocked{reason, "more nodes are needed, but " + describePause(e.facts)}
 	case BlockedJoinerUnready:
-		why := "celld keeps a new node unready while any other lacks memory headroom"
+		why := "the cause is not one that the exporter can see"
+		if e.count(func(s *poller.State) bool { return s.Headroom.Is(false) }) > 0 {
+			why = "celld keeps a new node unready while any other is low on memory"
+		}
 		if w != nil && w.Obstacle != nil {
 			why = w.Obstacle.Detail
 		}

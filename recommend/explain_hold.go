@@ -2,6 +2,7 @@ package recommend
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
@@ -17,11 +18,20 @@ func (e explanation) holdHeadline() string {
 	case ReasonNodesWillNotHelp:
 		return "Fix the cause: adding nodes will not help"
 	case ReasonAtMaximum:
+		if w := e.obs.Workload; w != nil && w.MaxAccepted > 0 && e.settings.MaxReplicas >= w.MaxAccepted {
+			return fmt.Sprintf("Make each node larger: the operator allows only %d nodes", w.MaxAccepted)
+		}
 		return fmt.Sprintf("Raise the maximum from %d: %d nodes are needed", e.settings.MaxReplicas, e.beyondMaximum())
 	}
 	switch {
 	case !e.Size.IsKnown():
 		return "Fix the list of nodes: the fleet's size is unknown"
+	case e.blockedBy() == BlockedRollout:
+		return "Finish the rollout: more nodes are needed"
+	case e.blockedBy() == BlockedNotReady:
+		return "Get the fleet ready: more nodes are needed"
+	case e.blockedBy() == BlockedJoinerUnready:
+		return "Find out why the new nodes are not ready"
 	case e.reason == ReasonRollout:
 		return keep + " until the rollout ends"
 	case e.reason == ReasonNotReady:
@@ -56,13 +66,13 @@ func (e explanation) whyHold() []string {
 		return e.whyPaused()
 	case ReasonNodesWillNotHelp:
 		in := findingsInput(e.facts)
-		return []string{in.Futile.Detail, "more nodes will not help, because " + in.WhyFutile(), in.FutileRemedy()}
+		return []string{in.Futile.Detail, "more nodes will not help, because " + in.WhyFutile()}
 	case ReasonAtMaximum:
 		return e.whyAtMaximum()
 	case ReasonCooldown:
 		return append(e.whyCooldown(), e.meanwhile()...)
 	case ReasonLimitsUnknown:
-		return append([]string{describeUnknownLimits(e.facts), "set memory or maxResidentCells"}, e.meanwhile()...)
+		return append([]string{describeUnknownLimits(e.facts), "give --memory or --max-resident-cells, or the same under resources in the configuration"}, e.meanwhile()...)
 	case ReasonStabilizing:
 		return e.whyStabilizing()
 	case ReasonRemovalUnsafe:
@@ -89,8 +99,7 @@ func (e explanation) whyAtMaximum() []string {
 	if e.open.up.size > e.settings.MaxReplicas {
 		clauses = e.evidenceForUp()
 	}
-	return append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(e.beyondMaximum()), e.settings.MaxReplicas),
-		"raise the maximum, or give each node more room")
+	return append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(e.beyondMaximum()), e.settings.MaxReplicas))
 }
 
 func (e explanation) whyCooldown() []string {
@@ -123,8 +132,10 @@ func (e explanation) whyUnsafe() []string {
 	if i := e.doubtFor(ReasonRemovalUnsafe); i >= 0 {
 		return e.whyInDoubt(i)
 	}
-	if len(e.forbidding) > 0 {
-		return []string{"no removal is advised while the finding " + string(e.forbidding[0]) + " is open"}
+	for _, f := range e.found {
+		if slices.Contains(e.forbidding, Doubt(f.Code)) {
+			return []string{f.Detail, "no removal is advised until that is mended"}
+		}
 	}
 	resource := "file descriptors"
 	if e.Capacity.Size(e.Movable, e.targets, ToRemove).CPU >= e.current {

@@ -19,14 +19,14 @@ func TestCapExceedsMemory(t *testing.T) {
 	p := examine(t, "cap_exceeds_memory", largeCells(sim.Flat(10)))
 	p.staysClear(time.Hour) // Five cells a node are too few to go by.
 	p.Fleet.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(100) })
-	f := p.raises(3*time.Minute, recommend.Warning, "cells take 21 MiB each, above an empty node's 48 MiB", "CELLD_MAX_RESIDENT_CELLS=71")
+	f := p.raises(3*time.Minute, recommend.Warning, "each cell takes 21 MiB, and an empty node 48 MiB", "CELLD_MAX_RESIDENT_CELLS=64")
 	p.Fleet.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(10) })
 	p.stays(6*time.Hour, recommend.Warning) // A quiet night mends nothing.
 
 	p.Fleet.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(500) })
 	p.restartWith(func(c *sim.Celld) { c.MaxResidentCells = p.figureIn(f, "CELLD_MAX_RESIDENT_CELLS=<N>") })
 	p.clears(12 * time.Minute)
-	if load := p.Step().Advice.Load; load.Shedding > 0 || !load.Cells.Is(142) {
+	if load := p.Step().Advice.Load; load.Shedding > 0 || !load.Cells.Is(128) {
 		t.Errorf("want both nodes at the new cap and neither shedding, got %+v", load)
 	}
 }

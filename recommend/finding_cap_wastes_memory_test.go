@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -14,7 +15,7 @@ func TestCapWastesMemory(t *testing.T) {
 	p := examine(t, "cap_wastes_memory", fleet)
 	p.staysClear(time.Hour) // The cap is not what sizes this fleet.
 	p.Fleet.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(400) })
-	f := p.raises(3*time.Minute, recommend.Info, "cap of 200", "CELLD_MAX_RESIDENT_CELLS=1300")
+	f := p.raises(3*time.Minute, recommend.Info, "cap of 200", "CELLD_MAX_RESIDENT_CELLS=1280")
 	p.once(recommend.Info)
 
 	p.restartWith(func(c *sim.Celld) { c.MaxResidentCells = p.figureIn(f, "CELLD_MAX_RESIDENT_CELLS=<N>") })
@@ -27,4 +28,17 @@ func TestCapWastesMemory(t *testing.T) {
 
 func TestCapWastesMemoryIsNotACapWithAFairMargin(t *testing.T) {
 	examine(t, "cap_wastes_memory", soundFleet(3)).staysClear(time.Hour)
+}
+
+func TestASuggestedCapFitsTheDescriptorsAndIsAMultipleOf32(t *testing.T) {
+	for descriptors, want := range map[uint64]uint64{524288: 52416, 65536: 6528, 4096: 384} {
+		p := examine(t, "cap_wastes_memory", soundFleet(2))
+		p.amendNodes(func(n *poller.Node) {
+			n.Limits.MaxResidentCells, n.Limits.MemoryBytes = poller.Known[uint64](128), poller.Known[uint64](64<<30)
+			n.State = &poller.State{Occupied: 100, InUseBytes: poller.Known[uint64](80 << 20), FDLimit: poller.Known(descriptors)}
+		})
+		if got := p.figureIn(p.raises(3*time.Minute, recommend.Info), "CELLD_MAX_RESIDENT_CELLS=<N>"); got != want {
+			t.Errorf("with %d descriptors, the cap is %d, not %d", descriptors, got, want)
+		}
+	}
 }

@@ -15,7 +15,7 @@ func TestCrashLooping(t *testing.T) {
 		says       string
 	}{
 		"a pod that fences itself": {true, "cannot renew its lease"},
-		"a listed node":            {false, "node-1 is restarting again and again: it restarted 3 times within 30m"},
+		"a listed node":            {false, "node-1 is restarting again and again. It restarted 3 times within 30 minutes"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fleet := soundFleet(3)

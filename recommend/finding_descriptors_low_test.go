@@ -17,6 +17,6 @@ func TestDescriptorsLow(t *testing.T) {
 	f := p.raises(2*time.Minute, recommend.Warning, "840 of 1,024", "LimitNOFILE")
 	p.Fleet.ChangeApp(func(a *sim.App) { a.WebSocketsPerCell = 1.5 })
 	p.stays(time.Hour, recommend.Warning)
-	p.restartWith(func(c *sim.Celld) { c.FDLimit = p.figureIn(f, "to <N>;") })
+	p.restartWith(func(c *sim.Celld) { c.FDLimit = p.figureIn(f, "to <N> ") })
 	p.clears(11 * time.Minute)
 }

@@ -21,7 +21,7 @@ func TestHotNode(t *testing.T) {
 			p.Fleet.SetFault(1, sim.Fault{ExtraTraffic: 0.5})
 			p.staysClear(2 * time.Hour)
 			p.Fleet.SetFault(1, sim.Fault{ExtraTraffic: 2.5})
-			p.raises(time.Hour, recommend.Warning, "node-1 is hot", "of its "+limit)
+			p.raises(time.Hour, recommend.Warning, "node-1 is much fuller", "of its "+limit)
 			p.stays(2*time.Hour, recommend.Warning)
 			p.Fleet.SetFault(1, sim.Fault{})
 			p.clears(30 * time.Minute)

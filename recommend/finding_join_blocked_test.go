@@ -17,10 +17,10 @@ func TestJoinBlocked(t *testing.T) {
 		says   string
 		memory bool
 	}{
-		"large cells":     {func(c *sim.Config) { c.App.CellMemory = 8 * sim.MiB }, "node-0 uses 4.0 GiB, and headroom ends at 3.8 GiB", true},
+		"large cells":     {func(c *sim.Config) { c.App.CellMemory = 8 * sim.MiB }, "node-0 uses 4.0 GiB, and celld lets a node join only while every other is under 3.8 GiB", true},
 		"a low threshold": {func(c *sim.Config) { c.Celld.MaxRSS = poller.Known(1800 * sim.MiB) }, "or set CELLD_MAX_RSS_MB=2240", false},
 		"page cache":      {func(c *sim.Config) { c.App.PageCache = 3500 * sim.MiB }, "with page cache", true},
-		"unknown limits":  {func(c *sim.Config) { c.App.CellMemory, c.Undeclared = 8*sim.MiB, true }, "(node-0 uses 4.0 GiB)", true},
+		"unknown limits":  {func(c *sim.Config) { c.App.CellMemory, c.Undeclared = 8*sim.MiB, true }, "node-0 uses 4.0 GiB.", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fleet := soundFleet(3)
@@ -31,7 +31,7 @@ func TestJoinBlocked(t *testing.T) {
 			f := p.raises(0, recommend.Warning, test.says, "would stay unready", "CELLD_READY_FLEET_GATE_MS=0")
 			p.restartWith(func(c *sim.Celld) {
 				if test.memory {
-					c.Memory = sim.Bytes(p.figureIn(f, "<N> MiB of memory")) * sim.MiB
+					c.Memory = sim.Bytes(p.figureIn(f, "limit to <N>Mi")) * sim.MiB
 				}
 				if strings.Contains(f.Remedy, "CELLD_MAX_RSS_MB") {
 					c.MaxRSS = poller.Known(sim.Bytes(p.figureIn(f, "CELLD_MAX_RSS_MB=<N>")) * sim.MiB)
@@ -66,4 +66,13 @@ func TestJoinBlockedIsAnAlarmInARolloutOnlyOnceItStalls(t *testing.T) {
 	p.Fleet.RollingRestart()
 	p.stays(15*time.Minute, "", recommend.Info)
 	p.raises(5*time.Minute, recommend.Warning, "node-5 stays unready")
+}
+
+func TestJoinBlockedEndsAtOnceWithTheGateOff(t *testing.T) {
+	p := examine(t, "join_blocked", soundFleet(3))
+	gate := poller.Known(true)
+	p.amendNodes(func(n *poller.Node) { n.State.Headroom, n.Limits.ReadinessGate = poller.Known(false), gate })
+	p.raises(3*time.Minute, recommend.Warning)
+	gate = poller.Known(false)
+	p.staysClear(time.Hour)
 }

@@ -14,7 +14,7 @@ func TestMemoryGrowth(t *testing.T) {
 		fleet.App.LeakPerHour, fleet.App.MemoryNoise, fleet.App.Noise = leak, 100*sim.MiB, 0.02
 		p := examine(t, "memory_growth", fleet)
 		p.Settings.PollInterval = time.Minute
-		p.raises(within, recommend.Warning, "with no more cells", "sheds in about")
+		p.raises(within, recommend.Warning, "with no more cells", "refuse new cells in about")
 		p.stays(3*time.Hour, recommend.Warning)
 		p.Fleet.ChangeApp(func(a *sim.App) { a.LeakPerHour = 0 })
 		p.Fleet.Recreate()

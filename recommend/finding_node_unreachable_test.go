@@ -16,12 +16,12 @@ func TestNodeUnreachable(t *testing.T) {
 	p.Fleet.SetFault(0, sim.Fault{Firewalled: true})
 	p.once(recommend.Warning, "1 of 5 nodes is not answering")
 	p.staysClear(2 * time.Minute)
-	p.raises(0, recommend.Warning, "timeout on node-0", "NetworkPolicy")
+	p.raises(0, recommend.Warning, "polling node-0 failed", "NetworkPolicy")
 
 	p.Fleet.SetFault(1, sim.Fault{Dead: true})
 	p.stays(5*time.Minute, recommend.Warning)
 	p.Fleet.SetFault(2, sim.Fault{Dead: true})
-	p.raises(time.Minute, recommend.Critical, "3 of 5 nodes", "refused on node-1, node-2", "timeout on node-0", "CELLD_INTERNAL_ADDR")
+	p.raises(time.Minute, recommend.Critical, "3 of 5 nodes", "node-1, node-2 failed: connection refused", "polling node-0 failed", "CELLD_INTERNAL_ADDR=0.0.0.0:", "CELLD_ADVERTISE")
 
 	for i := range 3 {
 		p.Fleet.SetFault(i, sim.Fault{})
@@ -32,12 +32,12 @@ func TestNodeUnreachable(t *testing.T) {
 func TestNodeUnreachableNamesTheRemedyForEachCause(t *testing.T) {
 	for cause, remedy := range map[poller.Cause]string{
 		poller.CauseTimeout: "firewall", poller.CauseUnauthorized: "bearerTokenFile", poller.CauseNotCelld: "internal listener",
-		poller.CauseRecovering: "finish recovering", poller.CauseDNS: "host name", poller.CauseStopped: "restart it",
+		poller.CauseRecovering: "finish recovering", poller.CauseDNS: "host name", poller.CauseStopped: "restart the node",
 		poller.CauseLocal: "exporter's side", poller.CauseTruncated: "proxy",
 	} {
 		p := examine(t, "node_unreachable", sim.Config{Nodes: 5})
 		p.amendNodes(func(n *poller.Node) { n.State, n.Failure = nil, &poller.Failure{Cause: cause, Detail: "the detail"} })
-		p.once(recommend.Critical, string(cause)+" on node-0, node-1, node-2 and 2 more (the detail)", remedy)
+		p.once(recommend.Critical, "node-0, node-1, node-2 and 2 more failed: the detail", remedy)
 	}
 }
 

@@ -17,7 +17,7 @@ func TestNodesWillNotHelpANodeThatShedsWithNoCells(t *testing.T) {
 	p.staysClear(2 * time.Minute)
 	f := p.raises(0, recommend.Critical, "48 MiB when empty")
 	p.restartWith(func(c *sim.Celld) {
-		c.MaxRSS = poller.Known(sim.Bytes(p.figureIn(f, "CELLD_MAX_RSS_MB to <N>")) * sim.MiB)
+		c.MaxRSS = poller.Known(sim.Bytes(p.figureIn(f, "CELLD_MAX_RSS_MB=<N>")) * sim.MiB)
 	})
 	p.clears(3 * time.Minute)
 }

@@ -16,7 +16,7 @@ func TestNotScalable(t *testing.T) {
 	p := examine(t, "not_scalable", fleet)
 	p.stays(5*time.Minute, recommend.Info)
 	p.Fleet.ChangeApp(func(a *sim.App) { a.Demand = sim.Flat(900) })
-	p.raises(3*time.Minute, recommend.Warning, "node-0 is keeping ownership in memory", "bucket")
+	p.raises(3*time.Minute, recommend.Warning, "node-0 is running with no bucket", "bucket")
 	p.restartWith(func(c *sim.Celld) { c.Ownership = "s3" })
 	p.clears(3 * time.Minute)
 }

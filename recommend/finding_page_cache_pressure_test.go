@@ -14,9 +14,9 @@ func TestPageCachePressure(t *testing.T) {
 	p := examine(t, "page_cache_pressure", fleet)
 	p.staysClear(time.Hour)
 	p.Fleet.ChangeApp(func(a *sim.App) { a.PageCache = 4 * sim.GiB })
-	f := p.raises(3*time.Minute, recommend.Warning, "5.5 GiB of its 6.0 GiB", "4.0 GiB of that is cache", "CELLD_MAX_RSS_MB at 70%")
+	f := p.raises(3*time.Minute, recommend.Warning, "5.5 GiB of its 6.0 GiB", "4.0 GiB of that is cache")
 	p.once(recommend.Warning)
-	p.restartWith(func(c *sim.Celld) { c.Memory = sim.Bytes(p.figureIn(f, "<N> MiB of memory")) * sim.MiB })
+	p.restartWith(func(c *sim.Celld) { c.Memory = sim.Bytes(p.figureIn(f, "limit to <N>Mi")) * sim.MiB })
 	p.clears(11 * time.Minute)
 }
 

@@ -11,7 +11,7 @@ import (
 func TestReplicasIgnored(t *testing.T) {
 	p := examine(t, "replicas_ignored", soundFleet(5))
 	p.underAutoscaler(recommend.Autoscaler{Name: "scaledobjects.keda.sh/chat", IgnoredReplicas: poller.Known(3)})
-	p.raises(0, recommend.Info, "spec.replicas is 3", "has 5 nodes", "minReplicas")
+	p.raises(0, recommend.Info, "it says 3", "has 5 nodes", "minReplicas")
 	p.underAutoscaler(recommend.Autoscaler{Name: "horizontalpodautoscalers.autoscaling/chat"})
 	p.staysClear(time.Minute)
 }

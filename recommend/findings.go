@@ -3,6 +3,8 @@ package recommend
 import (
 	"slices"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
 
@@ -10,8 +12,9 @@ import (
 type Finding struct {
 	Code     Code     `json:"code"`
 	Severity Severity `json:"severity"`
-	// Detail is the evidence, in numbers.
+	// Detail is the evidence, in whole sentences.
 	Detail string `json:"detail"`
+	// Remedy is for the fleet's own kind of owner. It may end in "Command: kubectl ...".
 	Remedy string `json:"remedy"`
 }
 
@@ -55,9 +58,10 @@ func findingsInput(f *facts) *findings.Input {
 		CellsTarget: int(f.targets.Cells), MemoryTarget: int(f.targets.Memory), CPUTarget: int(f.targets.CPU),
 		UsualMemoryTarget: int(f.settings.Targets.Memory),
 	}
+	in.Owner, in.GateOff = ownerOf(f.obs.Workload), gateIsOff(in.Nodes, func(node *poller.Node) *poller.Limits { return &node.Limits })
 	_, in.Needed = f.needed()
 	if w := f.obs.Workload; w != nil {
-		in.Workload = &findings.Workload{Phase: string(w.Phase), LimitsFixed: w.LimitsFixed, Autoscaler: findings.Autoscaler(w.Autoscaler)}
+		in.Workload = &findings.Workload{Phase: string(w.Phase), BucketDurability: w.BucketDurability, Autoscaler: findings.Autoscaler(w.Autoscaler)}
 	}
 	for i := range f.needs {
 		if n := &f.needs[i]; n.unreadable {
@@ -71,6 +75,29 @@ func findingsInput(f *facts) *findings.Input {
 		}
 	}
 	return in
+}
+
+// ownerOf is nil outside Kubernetes.
+func ownerOf(w *Workload) *remedy.Owner {
+	if w == nil {
+		return nil
+	}
+	owner := remedy.Owner(w.Owner)
+	owner.Fixed = owner.Fixed || w.LimitsFixed
+	return &owner
+}
+
+func nodesOf(found []findings.Finding) (nodes map[Code][]string) {
+	for _, f := range found {
+		if len(f.Nodes) == 0 {
+			continue
+		}
+		if nodes == nil {
+			nodes = map[Code][]string{}
+		}
+		nodes[Code(f.Code)] = slices.Clone(f.Nodes)
+	}
+	return nodes
 }
 
 // publish sorts findings into those to show and those that are muted.

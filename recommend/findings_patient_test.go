@@ -59,7 +59,7 @@ func (p *patient) raises(within time.Duration, severity recommend.Severity, phra
 func (p *patient) says(f recommend.Finding, phrases ...string) {
 	p.t.Helper()
 	for _, phrase := range phrases {
-		if !strings.Contains(f.Detail+"\n"+f.Remedy, phrase) {
+		if !strings.Contains(strings.ToLower(f.Detail+"\n"+f.Remedy), strings.ToLower(phrase)) {
 			p.t.Errorf("the finding does not say %q: %+v", phrase, f)
 		}
 	}

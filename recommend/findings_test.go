@@ -65,7 +65,7 @@ func TestFindingsOutlastAnEmptyListOfNodes(t *testing.T) {
 	p.code = "idle_eviction_off"
 	p.Amend = func(obs *recommend.Observation) { obs.Snapshot.Nodes = nil }
 	p.stays(time.Minute, recommend.Warning)
-	p.raises(0, recommend.Warning, "as of 1m15s ago")
+	p.raises(0, recommend.Warning, "last seen 1 minute ago")
 	p.clears(10 * time.Minute)
 }
 

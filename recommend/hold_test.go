@@ -66,7 +66,7 @@ func TestANodeThatShedsWithNoCellsIsNotHelpedByMore(t *testing.T) {
 			l.nodes[0].Headroom, l.nodes[0].CapacityWaiting = poller.Known(false), poller.Known[uint64](1)
 			l.stays("scale_up shedding 2!", 2*time.Minute)
 			l.stays("hold nodes_will_not_help 1!", time.Hour)
-			l.says("raise CELLD_MAX_RSS_MB to 224 or more")
+			l.says("111 MiB when empty")
 			l.nodes[0].Occupied = 1
 			l.next("scale_up")
 		})

@@ -18,7 +18,7 @@ func advisedUp(t *testing.T) *timeline {
 }
 
 func TestUpSaysWhyInNumbers(t *testing.T) {
-	advisedUp(t).says("2,520 resident cells fill 84% of 3 nodes, which is above the 70% target. This began 2 minutes ago. With 4 nodes, that would be 63%.")
+	advisedUp(t).says("2,520 resident cells fill 84% of 3 nodes, which is above the 70% target. With 4 nodes, that would be 63%. This began 2 minutes ago.")
 }
 
 func TestUpNeedsTheWholeWindow(t *testing.T) {

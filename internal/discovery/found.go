@@ -31,7 +31,7 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	spec := m.spec(found.ID, found.Targets, layers)
 	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
 	spec.Workload.HiddenLimit = cmp.Or(hiddenLimit(found, entry, spec.Targets), found.Workload.HiddenLimit)
-	spec.MaxAccepted, spec.MaxBesidesCeiling = found.Most.Replicas, maxBesidesCeiling(found, merged)
+	spec.Workload.MaxAccepted, spec.MaxBesidesCeiling = found.Most.Replicas, maxBesidesCeiling(found, merged)
 	spec.Origins = podOrigins(found, layers)
 
 	// Only an entry outranks the owner that was found, and defaults count where none was.

@@ -38,9 +38,9 @@ type Spec struct {
 	// Stale, when not empty, says why Targets may be out of date.
 	Stale string
 	Owner apply.Owner
-	// MaxAccepted is the largest size that the fleet's operators accept. MaxBesidesCeiling is the maximum
-	// that would be left if an autoscaler's ceiling were lifted. Each is 0 for none, and outside Kubernetes.
-	MaxAccepted, MaxBesidesCeiling int
+	// MaxBesidesCeiling is the maximum that would be left if an autoscaler's ceiling were lifted.
+	// It is 0 for none, and outside Kubernetes.
+	MaxBesidesCeiling int
 	// LatencyQuery is the fleet's own PromQL for its p95, in milliseconds.
 	LatencyQuery string
 	// WorkloadName is the name of the StatefulSet or Deployment, on Kubernetes.

@@ -13,16 +13,17 @@ import (
 
 // The variables of celld's that discovery reads.
 const (
-	listenVariable    = "CELLD_INTERNAL_ADDR"
-	capVariable       = "CELLD_MAX_RESIDENT_CELLS"
-	thresholdVariable = "CELLD_MAX_RSS_MB"
-	idleVariable      = "CELLD_IDLE_EVICT_S"
-	drainVariable     = "CELLD_SHUTDOWN_TOTAL_MS"
-	gateVariable      = "CELLD_READY_FLEET_GATE_MS"
+	listenVariable     = "CELLD_INTERNAL_ADDR"
+	capVariable        = "CELLD_MAX_RESIDENT_CELLS"
+	thresholdVariable  = "CELLD_MAX_RSS_MB"
+	idleVariable       = "CELLD_IDLE_EVICT_S"
+	drainVariable      = "CELLD_SHUTDOWN_TOTAL_MS"
+	gateVariable       = "CELLD_READY_FLEET_GATE_MS"
+	durabilityVariable = "CELLD_DURABILITY"
 )
 
 func wanted(name string) bool {
-	return slices.Contains([]string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable, gateVariable}, name)
+	return slices.Contains([]string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable, gateVariable, durabilityVariable}, name)
 }
 
 // variable is an entry of a container's env, or an assignment in its command.
@@ -49,19 +50,19 @@ func envSources(from []corev1.EnvFromSource) []envSource {
 	return sources
 }
 
-// configMap keeps only values that could be one of celld's settings: numbers and addresses.
+// configMap keeps only values that could be one of celld's settings: numbers, addresses and the two durabilities.
 type configMap struct {
 	values map[string]string
 	// edited is the Unix time at which the data was made or last changed.
 	edited int64
 }
 
-var numberOrAddress = regexp.MustCompile(`^\s*(\S*:)?\d+\s*$`)
+var settingValue = regexp.MustCompile(`^\s*((\S*:)?\d+|bucket|fleet)\s*$`)
 
 func trimConfigMap(m *corev1.ConfigMap) *configMap {
 	trimmed := &configMap{values: map[string]string{}, edited: m.CreationTimestamp.Unix()}
 	for key, value := range m.Data {
-		if len(value) <= 64 && numberOrAddress.MatchString(value) {
+		if len(value) <= 64 && settingValue.MatchString(value) {
 			trimmed.values[key] = strings.TrimSpace(value)
 		}
 	}
@@ -95,7 +96,7 @@ const (
 )
 
 // environment is a pod's variables.
-type environment struct{ listen, cap, threshold, idle, drain, gate setting }
+type environment struct{ listen, cap, threshold, idle, drain, gate, durability setting }
 
 // environmentReader works out the variables of one pod.
 type environmentReader struct {
@@ -117,6 +118,7 @@ func (r environmentReader) read(before environment) environment {
 	return environment{
 		read(listenVariable, before.listen), read(capVariable, before.cap), read(thresholdVariable, before.threshold),
 		read(idleVariable, before.idle), read(drainVariable, before.drain), read(gateVariable, before.gate),
+		read(durabilityVariable, before.durability),
 	}
 }
 

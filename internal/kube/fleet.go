@@ -127,6 +127,7 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 		f.Workload.HiddenLimit = cmp.Or(f.Workload.HiddenLimit, p.unsettledLimit(start))
 		if p.created >= newest {
 			f.PodSources, newest = from, p.created
+			f.Workload.BucketDurability = g.bucketDurability(env.durability)
 		}
 	}
 	if f.Ports == nil {
@@ -137,7 +138,7 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 }
 
 func (g *group) status() recommend.Workload {
-	w := recommend.Workload{Rollout: g.rollout()}
+	w := recommend.Workload{Rollout: g.rollout(), Owner: g.settingsOwner()}
 	for _, p := range g.pods {
 		if !p.status.Terminating {
 			w.Desired++
@@ -151,7 +152,6 @@ func (g *group) status() recommend.Workload {
 	}
 	for _, o := range g.owners {
 		w.Phase = cmp.Or(w.Phase, o.object.phase)
-		w.LimitsFixed = w.LimitsFixed || o.limitsFixed
 		if phase := o.object.phase; w.Rollout == "" && (phase == recommend.PhaseRollingOut || phase == recommend.PhaseRecreating) {
 			w.Rollout = fmt.Sprintf("%s is %s", o, phase)
 		}

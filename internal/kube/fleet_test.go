@@ -207,7 +207,7 @@ func TestPhaseFromConditions(t *testing.T) {
 		`spec: {maintenance: {paused: true}, replicas: many}`:                                         "MaintenancePaused",
 	} {
 		got := newWorld(t, statefulSet("", "celld.eric.dev/fleet-uid: u", ""), `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: chat, uid: u}, `+fields+`}`).fleet().Workload
-		if got.Phase != want || got.Rollout != "" || !got.LimitsFixed {
+		if got.Phase != want || got.Rollout != "" {
 			t.Errorf("%s: got %+v, want the phase %q", fields, got, want)
 		}
 	}

@@ -22,7 +22,7 @@ type operator struct {
 	// path is the field that holds the size, and scale whether /scale sets it.
 	path  string
 	scale bool
-	// limitsFixed is true when a change to celld's settings means recreating the fleet.
+	// limitsFixed is true when the operator refuses every change to celld's settings.
 	limitsFixed bool
 	// usesKEDA is true when the operator autoscales by making a ScaledObject.
 	usesKEDA bool
@@ -36,11 +36,11 @@ type operator struct {
 var operators = []operator{
 	workerAppIn("celld-operator.io"),
 	{kind: kind{"celld-operator.io", "v1alpha1", "Tenant", true}, path: "spec.nodes", sizesQuota: true, most: 64, read: readTenant},
-	labelledFleetIn("celld.eric.dev"),
+	labelledFleetIn("celld.eric.dev", false),
 	{kind: kind{"platform.celld.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", read: readReadyCondition},
 	// These are the groups of two operators' earlier releases.
 	workerAppIn("platform.ezghcloud.com"),
-	labelledFleetIn("celld.example.com"),
+	labelledFleetIn("celld.example.com", true),
 }
 
 func workerAppIn(group string) operator {
@@ -48,10 +48,10 @@ func workerAppIn(group string) operator {
 }
 
 // labelledFleetIn is the CelldFleet that leaves no owner reference on its workload, only its UID in a label.
-func labelledFleetIn(group string) operator {
+func labelledFleetIn(group string, limitsFixed bool) operator {
 	return operator{
 		kind: kind{group, "v1alpha1", "CelldFleet", false}, label: group + "/fleet-uid", labelIsUID: true,
-		path: "spec.replicas", scale: true, limitsFixed: true, read: readLabelledFleet, most: 100,
+		path: "spec.replicas", scale: true, limitsFixed: limitsFixed, read: readLabelledFleet, most: 100,
 	}
 }
 
@@ -92,6 +92,10 @@ type customResource struct {
 	floor, ceiling apply.Bound
 	// external is true when the operator leaves the size to whatever writes /scale.
 	external bool
+	// env has the names in the resource's own list of variables. It is nil if there is no list.
+	env []string
+	// bucketDurability is what the resource asks for, where it has a field for that.
+	bucketDurability poller.Optional[bool]
 }
 
 func (o operator) trim(object *unstructured.Unstructured) *customResource {
@@ -134,6 +138,7 @@ func readWorkerApp(f fields, r *customResource) {
 		r.settings.LatencyTarget = poller.Known(time.Duration(milliseconds) * time.Millisecond)
 	}
 	r.least = leastForDurability(f, "spec.durability")
+	r.bucketDurability = poller.Known(f.text("spec.durability") != "fleet")
 	if f.flag("spec.autoscaling.enabled").Is(true) {
 		r.floor, r.ceiling = f.bound(workerAppFloor, 2), f.bound(workerAppCeiling, 10)
 	}
@@ -149,6 +154,12 @@ func readLabelledFleet(f fields, r *customResource) {
 	}
 	if f.flag("spec.maintenance.paused").Is(true) {
 		r.phase = "MaintenancePaused"
+	}
+	if _, found, _ := unstructured.NestedSlice(f, "spec", "env"); found {
+		r.env = []string{}
+	}
+	for _, variable := range f.list("spec.env") {
+		r.env = append(r.env, variable.text("name"))
 	}
 	const zones = "spec.placement.azCount"
 	r.least = f.bound(zones, 0)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -32,7 +33,12 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 		z.lasting.Pause = scaler.pause(direct.Resource)
 	}
 	if found {
-		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, Paused: scaler.stopped() || slices.Contains(scaler.pauses, apply.PausedScaleOut), UnfilteredMetrics: scaler.unfiltered}
+		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, UnfilteredMetrics: scaler.unfiltered}
+		for _, hold := range scaler.pauses {
+			if hold != apply.PausedScaleIn {
+				z.autoscaler.Paused, z.autoscaler.PausedBy = true, append(z.autoscaler.PausedBy, string(hold))
+			}
+		}
 		z.failure = scaler.failure
 	}
 	if len(g.owners) == 0 || g.foreign != (reference{}) {
@@ -62,7 +68,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	z.lasting = o.owner(g.namespace, o.objectName, o.object.managedBy)
 	z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
 	if o.usesKEDA {
-		z.lasting.Pause = scaler.pause(workload.Resource)
+		z.lasting.Pause, z.autoscaler.Generated = scaler.pause(workload.Resource), found
 	}
 	return z
 }
@@ -115,6 +121,38 @@ func (g *group) workloadField() apply.Owner {
 	field := k.owner(g.namespace, g.controller.name, g.workload.managedBy)
 	field.Path, field.Scale, field.HelmValue = "spec.replicas", true, g.workload.helmValue
 	return field
+}
+
+// settingsOwner returns the object in which a change to the nodes' settings lasts: the top one, whatever autoscales it.
+func (g *group) settingsOwner() recommend.Owner {
+	_, top := g.top()
+	container := &g.newest().container
+	owner := recommend.Owner{Resource: top.Resource, Namespace: g.namespace, Container: container.name, ManagedBy: top.ManagedBy}
+	if g.foreign != (reference{}) {
+		owner.ManagedBy = g.foreign.Kind + " " + g.foreign.name
+	}
+	for _, v := range container.variables {
+		if v.place == "command" {
+			owner.Scripted = append(owner.Scripted, v.name)
+		}
+	}
+	for _, o := range g.owners {
+		owner.Env, owner.Fixed = o.object.env, o.limitsFixed
+	}
+	return owner
+}
+
+// bucketDurability prefers what a pod says to what its operator was asked for. celld's own default is fleet.
+func (g *group) bucketDurability(variable setting) poller.Optional[bool] {
+	switch {
+	case variable.certainty == set:
+		return poller.Known(variable.value == "bucket")
+	case len(g.owners) > 0:
+		return g.owners[0].object.bucketDurability
+	case variable.certainty == unset:
+		return poller.Known(false)
+	}
+	return poller.Optional[bool]{}
 }
 
 // ownerFor returns what the cluster knows of a configured owner that names a field we had found ourselves.

@@ -28,8 +28,8 @@ func Tone(a *fleet.Advice) document.Tone {
 // Why gives the reason for advice, what blocks it, and any doubt about its list of nodes.
 func Why(a *fleet.Advice, stale poller.Optional[string]) []document.Block {
 	blocks := []document.Block{document.Paragraph{Text: a.Summary}}
-	if a.Blocked != nil && !strings.Contains(a.Summary, a.Blocked.Detail) {
-		blocks = append(blocks, document.Paragraph{Text: "In the way: " + a.Blocked.Detail, Tone: document.Bad})
+	if a.Blocked != nil && !summarized(a) {
+		blocks = append(blocks, document.Paragraph{Text: "In the way: " + strings.TrimSuffix(a.Blocked.Detail, ".") + ".", Tone: document.Bad})
 	}
 	if cause, ok := stale.Get(); ok {
 		blocks = append(blocks, document.Paragraph{Text: "The list of nodes may be out of date: " + cause, Tone: document.Warn})
@@ -38,6 +38,11 @@ func Why(a *fleet.Advice, stale poller.Optional[string]) []document.Block {
 		blocks = append(blocks, document.Paragraph{Text: text, Tone: document.Quiet})
 	}
 	return blocks
+}
+
+// summarized reports whether the summary already says what blocks the advice.
+func summarized(a *fleet.Advice) bool {
+	return string(a.Blocked.Reason) == string(a.Reason) || a.Blocked.Reason == recommend.BlockedAtMaximum && a.Action == recommend.ScaleUp
 }
 
 // standing says how the last week's size relates to the one that is advised now, where they differ.
@@ -62,7 +67,10 @@ func standing(a *fleet.Advice) string {
 // Approval shows what goes with the steps: the patch for Git, and how to undo the resize. It is empty on a hold.
 func Approval(a *fleet.Advice) (blocks []document.Block) {
 	if a.Apply == nil {
-		return nil
+		if a.Action == recommend.Hold || len(a.Steps) > 0 && a.Steps[len(a.Steps)-1].Command.IsKnown() {
+			return nil
+		}
+		return []document.Block{document.Paragraph{Tone: document.Quiet, Text: "To get a command for the resize, set the fleet's owner in the configuration."}}
 	}
 	if patch, ok := a.Apply.Patch.Get(); ok && a.Apply.ManagedBy.IsKnown() {
 		blocks = append(blocks, document.Code{Label: "The resize, as a patch for Git:", Language: "yaml", Text: patch})

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -13,13 +14,18 @@ func Findings(findings []recommend.Finding) []document.Block {
 		return nil
 	}
 	table := document.Table{Columns: []document.Column{{Name: "Finding"}, {Name: "Severity"}, {Name: "Evidence and remedy"}}}
+	var commands []document.Block
 	for _, finding := range findings {
+		words, command := remedy.Split(finding.Remedy)
+		if command != "" { // A table would wrap it.
+			commands = append(commands, document.Code{Label: "The command for " + string(finding.Code) + ":", Language: "sh", Text: command})
+		}
 		table.Rows = append(table.Rows, []document.Phrase{
 			{Text: string(finding.Code), Link: "./docs/findings#" + string(finding.Code)}, {Text: string(finding.Severity), Tone: SeverityTone(finding.Severity)},
-			{Text: strings.TrimSuffix(finding.Detail, ".") + ".", More: "Remedy: " + finding.Remedy},
+			{Text: strings.TrimSuffix(finding.Detail, ".") + ".", More: "Remedy: " + words},
 		})
 	}
-	return []document.Block{table}
+	return append([]document.Block{table}, commands...)
 }
 
 // SeverityTone is how a finding of some severity is shown.

@@ -58,7 +58,7 @@ func ScaledObject(spec fleet.Spec, found *kube.Fleet, prometheus Prometheus) (Do
 	if scaled.MaxReplicaCount == 0 {
 		scaled.MaxReplicaCount = max(10, 2*current, scaled.MinReplicaCount)
 		d.notes = append(d.notes, "The fleet has no maxReplicas, and an autoscaler needs one: choose maxReplicaCount.")
-	} else if scaled.MaxReplicaCount == spec.MaxAccepted {
+	} else if found != nil && scaled.MaxReplicaCount == found.Most.Replicas {
 		d.notes = append(d.notes, "maxReplicaCount is the most that the operator accepts: choose your own.")
 	}
 	// An HPA takes no window over an hour, and no period over half an hour.

@@ -12,7 +12,7 @@ import (
 type Owner struct {
 	// Resource is the full resource and name, as in "statefulsets.apps/chat". It is empty when unknown.
 	Resource string
-	// Namespace is empty for a resource that has none.
+	// Namespace is that of the pods.
 	Namespace string
 	// Container is the name of the pods' celld container.
 	Container string
@@ -41,7 +41,7 @@ type Way struct {
 // How returns the way in which an owner makes changes, and whether it can.
 func How(owner *Owner, changes ...Change) (way Way, ok bool) {
 	if owner != nil && owner.Fixed {
-		return Way{Obstacle: "This fleet's operator refuses any change to celld's settings, so see whether a newer one allows it."}, false
+		return Way{Obstacle: "This fleet's operator refuses any change to celld's settings. A newer release of it may not."}, false
 	}
 	k := kindOf(owner)
 	var actions, commands []string
@@ -77,20 +77,20 @@ type kind struct {
 	// change returns a clause, and a command if there is one. The clause is empty if the change cannot be made.
 	change  func(*Owner, Change) (action, command string)
 	restart string
-	// wipesEnv is true for an operator that reverts a variable set on its workload.
-	wipesEnv bool
+	// operator is true for an owner that reverts what is set on its workload.
+	operator bool
 	// derivesThreshold is true for an operator that sets the threshold from the memory limit.
 	derivesThreshold bool
 }
 
 func (k kind) caution(c Change) string {
-	if k.wipesEnv && c.Setting.variable() != "" {
-		return " Its operator would wipe " + c.Setting.variable() + " from the pods."
+	if k.operator && c.Setting.variable() != "" {
+		return " Its operator would undo " + c.Setting.variable() + " if you set it on the pods."
 	}
 	return ""
 }
 
-const podsRestart = "That restarts the pods, one at a time."
+const podsRestart = "The pods then restart, one at a time."
 
 // kinds lists every kind of owner that has a resource.
 func kinds() []kind {
@@ -99,24 +99,27 @@ func kinds() []kind {
 	}, {
 		name: "A WorkerApp", resources: []string{"workerapps.celld-operator.io", "workerapps.platform.ezghcloud.com"},
 		change:  fields{Memory: {"spec.resources.memoryGi", gibibytes}, CellCap: {"spec.resources.maxResidentCells", number}}.change,
-		restart: podsRestart, wipesEnv: true, derivesThreshold: true,
+		restart: podsRestart, operator: true, derivesThreshold: true,
 	}, {
 		name: "A Tenant", resources: []string{"tenants.celld-operator.io"},
 		change:  fields{Memory: {"spec.resources.memoryGi", gibibytes}}.change,
-		restart: podsRestart, wipesEnv: true, derivesThreshold: true,
+		restart: podsRestart, operator: true, derivesThreshold: true,
 	}, {
 		name: "This CelldFleet", resources: []string{"celldfleets.celld.eric.dev", "celldfleets.celld.example.com"},
 		change: fields{
 			IdleEviction: {"spec.execution.idleEvictSeconds", number}, CellCap: {"spec.execution.maxResidentCells", number},
 			Memory: {"spec.execution.memoryLimit", quantity}, GracePeriod: {"spec.lifecycle.terminationGraceSeconds", number},
 		}.orEnv,
-		restart: podsRestart + " If the operator refuses the change, upgrade the operator.",
+		restart: podsRestart + " If the operator refuses the change, upgrade the operator.", operator: true,
 	}, {
 		name: "This CelldFleet", resources: []string{"celldfleets.platform.celld.dev"},
 		change:  fields{Memory: {"spec.resources.limits.memory", quantity}}.change,
-		restart: podsRestart, wipesEnv: true, derivesThreshold: true,
+		restart: podsRestart, operator: true, derivesThreshold: true,
 	}}
 }
+
+// IsOperator reports whether an operator writes the pods' spec.
+func IsOperator(owner *Owner) bool { return kindOf(owner).operator }
 
 // Resources returns the resource of each kind of owner that is known, as in "statefulsets.apps".
 func Resources() (resources []string) {
@@ -128,7 +131,7 @@ func Resources() (resources []string) {
 
 func kindOf(owner *Owner) kind {
 	if owner == nil {
-		return kind{name: "A process", change: changeProcess, restart: "Then start each node anew, one at a time."}
+		return kind{name: "A process", change: changeProcess, restart: "Then restart the nodes, one at a time."}
 	}
 	resource, _, _ := strings.Cut(owner.Resource, "/")
 	for _, k := range kinds() {

@@ -12,7 +12,11 @@ import (
 type Remedy struct {
 	// Advice is whole sentences that hold under any owner. They come first.
 	Advice string
-	// Options each mend the fault, and the best is first.
+	// Command, where there are no options, carries out the advice. It starts with kubectl.
+	Command string
+	// If is a clause that the options depend on, as in "if CPU allows".
+	If string
+	// Options each mend the fault, and the best is first. The first two that the owner allows are given.
 	Options []Option
 	// Otherwise says what is left to do when the owner allows none of the options.
 	Otherwise string
@@ -21,10 +25,13 @@ type Remedy struct {
 // Option is changes that are made together.
 type Option []Change
 
+// commandLead comes before the command that ends a remedy.
+const commandLead = "Command: "
+
 // For puts a remedy in words for one owner. A command, if there is one, ends
 // the text. Possible is false when the owner allows none of the options.
 func (r Remedy) For(owner *Owner) (text string, possible bool) {
-	sentences := []string{r.Advice}
+	sentences, command := []string{r.Advice}, r.Command
 	var ways []Way
 	for i, option := range r.Options {
 		if way, ok := How(owner, option...); ok {
@@ -34,24 +41,25 @@ func (r Remedy) For(owner *Owner) (text string, possible bool) {
 		}
 	}
 	if len(ways) == 0 {
-		return join(append(sentences, r.Otherwise)), len(r.Options) == 0
+		sentences = append(sentences, r.Otherwise)
+	} else {
+		best := ways[0]
+		sentences = append(sentences, capitalized(strings.TrimPrefix(r.If+", "+best.Action, ", "))+".")
+		if len(ways) > 1 {
+			sentences = append(sentences, "Or "+ways[1].Action+".")
+		}
+		sentences, command = append(sentences, best.Restart, best.Lasting), best.Command
 	}
-	best, run := ways[0], "Run: "
-	sentences = append(sentences, capitalized(best.Action)+".")
-	for _, other := range ways[1:] {
-		sentences, run = append(sentences, "Or "+other.Action+"."), "For the first, run: "
+	if command != "" {
+		sentences = append(sentences, commandLead+command)
 	}
-	sentences = append(sentences, best.Restart, best.Lasting)
-	if best.Command != "" {
-		sentences = append(sentences, run+best.Command)
-	}
-	return join(sentences), true
+	return join(sentences), len(ways) > 0 || len(r.Options) == 0
 }
 
 // Split parts a remedy's words from the command that ends it, if one does.
 func Split(text string) (words, command string) {
-	if i := strings.LastIndex(text, ": kubectl "); i >= 0 && !strings.HasSuffix(text, ".") {
-		return text[:i+1], text[i+2:]
+	if words, command, found := strings.Cut(text, " "+commandLead+"kubectl "); found {
+		return words, "kubectl " + command
 	}
 	return text, ""
 }

@@ -35,7 +35,7 @@ func (s situation) openGate() []fleet.Step {
 	if s.spec.Workload == nil {
 		return step(text, "")
 	}
-	way, ok := remedy.How(&remedy.Owner{}, remedy.Change{Setting: remedy.ReadinessGate})
+	way, ok := remedy.How(new(remedy.Owner(s.spec.Workload.Owner)), remedy.Change{Setting: remedy.ReadinessGate})
 	if !ok {
 		return step("Expect the new nodes to stay unready until every node has memory headroom. "+way.Obstacle+
 			" Full nodes can still pass cells to unready ones. If that is not enough, send the fleet less traffic.", "")
@@ -78,7 +78,14 @@ func (s situation) clearObstacle() []fleet.Step {
 
 // atHardMaximum reports whether the maximum is one that nobody can raise.
 func (s situation) atHardMaximum() bool {
-	return s.spec.MaxAccepted > 0 && s.spec.Settings.MaxReplicas >= s.spec.MaxAccepted
+	return s.maxAccepted() > 0 && s.spec.Settings.MaxReplicas >= s.maxAccepted()
+}
+
+func (s situation) maxAccepted() int {
+	if s.spec.Workload == nil {
+		return 0
+	}
+	return s.spec.Workload.MaxAccepted
 }
 
 // raiseMaximum is a step of its own, since somebody chose the maximum for a reason.
@@ -97,7 +104,7 @@ func (s situation) raiseMaximum() []fleet.Step {
 		return setField(s.spec.Owner.Only(ceiling), apply.Request{Namespace: s.spec.ID.Namespace, From: maximum, To: to},
 			fmt.Sprintf("If you accept the cost, raise the autoscaler's ceiling from %d to %d.%s", maximum, to, follows))
 	}
-	text := fmt.Sprintf("If you accept the cost, raise the fleet's maximum from %d to %d.", maximum, min(needed, cmp.Or(s.spec.MaxAccepted, needed)))
+	text := fmt.Sprintf("If you accept the cost, raise the fleet's maximum from %d to %d.", maximum, min(needed, cmp.Or(s.maxAccepted(), needed)))
 	for _, origin := range s.spec.Origins {
 		if origin.Key == "autoscaling.maxReplicas" {
 			text += " It is autoscaling.maxReplicas, from " + origin.Source + "."

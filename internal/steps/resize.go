@@ -173,7 +173,7 @@ func setField(owner apply.Owner, request apply.Request, text string) []fleet.Ste
 		text += fmt.Sprintf(" Set %s to %d in the source of %s.", owner.Path, request.To, owner.ManagedBy)
 	}
 	if owner.ManagedBy != "" {
-		text += " This command works at once, but alone it lasts only until the next sync:"
+		text += " This command works at once, but alone it lasts only until the next sync or upgrade:"
 	}
 	return step(text, change.Command.Or(""))
 }

@@ -38,7 +38,7 @@ func TestACapturedNodeThatShedsWithNoCellsEndsInAHold(t *testing.T) {
 				if advice.Action != recommend.Hold || advice.Reason != recommend.ReasonNodesWillNotHelp {
 					t.Errorf("got %s %s: %s", advice.Action, advice.Reason, advice.Summary)
 				}
-				if f, _ := find(advice, "nodes_will_not_help"); f.Severity != recommend.Critical || !strings.Contains(f.Remedy, "raise CELLD_MAX_RSS_MB to") {
+				if f, _ := find(advice, "nodes_will_not_help"); f.Severity != recommend.Critical || !strings.Contains(f.Remedy, "CELLD_MAX_RSS_MB=") {
 					t.Errorf("got %+v", advice.Findings)
 				}
 			})

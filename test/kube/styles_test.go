@@ -5,10 +5,12 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -47,15 +49,20 @@ func (c *cluster) testStyles(t *testing.T) {
 	e := serve(t, c.exporter, stylesConfig)
 
 	var got strings.Builder
-	changes := map[string]*apply.Change{}
+	additions := map[string]fleet.Advice{}
 	for _, f := range must(testenv.GetJSON[api.Fleets](e.URL + "/api/v1/fleets"))(t).Fleets {
 		if f.Namespace != n.name {
 			continue
 		}
-		advice := e.await(f.Fleet, advises(recommend.ScaleUp, recommend.ReasonShedding))
+		advice := e.await(f.Fleet, `"urgent":true`)
 		fmt.Fprintf(&got, "%s: %d of %d nodes\n", f.Fleet, len(f.Nodes), advice.Current)
+		if advice.Reason == recommend.ReasonAtMaximum {
+			fmt.Fprintln(&got, "  at the autoscaler's ceiling")
+			n.follow(advice.Steps[1:]) // The gate is left for the addition.
+		}
+		advice = e.await(f.Fleet, advises(recommend.ScaleUp, recommend.ReasonShedding))
 		for _, origin := range f.Settings {
-			if origin.Source != "built-in default" && origin.Key != "owner" {
+			if !strings.Contains(origin.Source, "default") && origin.Key != "owner" {
 				fmt.Fprintf(&got, "  %s = %s (%s)\n", origin.Key, origin.Value, tempFolder.ReplaceAllString(origin.Source, ""))
 			}
 		}
@@ -65,7 +72,7 @@ func (c *cluster) testStyles(t *testing.T) {
 			}
 		}
 		if change := advice.Apply; change != nil {
-			changes[f.Fleet] = change
+			additions[f.Fleet] = advice
 			fmt.Fprintf(&got, "  resize %s %s, managed by %s\n", change.Owner.Or(""), change.Field.Or(""), change.ManagedBy.Or("nothing"))
 		}
 	}
@@ -74,9 +81,15 @@ func (c *cluster) testStyles(t *testing.T) {
 	check := testenv.Run(t, testenv.Binary(t), "check", "--kubeconfig="+c.exporter, "--namespace=styles", "--config.file="+yamlFile(t, stylesConfig))
 	wantAll(t, check.Stdout, "workerapps.celld-operator.io/chat", "CELLD_MAX_RESIDENT_CELLS in ConfigMap limits", "file.yaml")
 
-	for name, change := range changes {
-		t.Run(name, func(t *testing.T) { namespace{c, t, n.name}.testChange(change) })
+	e.Stop(syscall.SIGTERM)
+	for name, advice := range additions {
+		t.Run(name, func(t *testing.T) {
+			n := namespace{c, t, n.name}
+			n.testChange(advice.Apply)
+			n.testAddition(advice)
+		})
 	}
+	n.wantField("statefulset/scaled-celld", "spec.replicas", additions["scaled"].Apply.To) // Its ScaledObject is paused.
 }
 
 // testChange runs a printed command, its undo and its patch with the real kubectl.
@@ -115,4 +128,6 @@ func (n namespace) testChange(change *apply.Change) {
 		n.t.Errorf("after someone else resized, the command still ran: %s", change.Command.Or(""))
 	}
 	expect("after the refusal", other)
+	n.kubectl("patch", owner, "--type=json", "-p", `[{"op": "add", "path": "`+pointer+`", "value": `+to+`}]`)
+	n.run(n.t, "sh", "-c", change.Undo.Or(""))
 }

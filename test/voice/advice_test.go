@@ -101,6 +101,10 @@ func adviceMessages(t *testing.T) (messages []message) {
 			s.each(func(state *poller.State) { state.Restoring = figure(60) })
 			s.pass(hour)
 		}},
+		{"A finding forbids a removal", "removal_unsafe", "", func(s *scene) {
+			s.each(func(state *poller.State) { state.OpenFDs, state.FDLimit = figure(7400), figure(8192) })
+			idle(s)
+		}},
 		{"A rollout", "rollout", "", func(s *scene) {
 			s.onKubernetes()
 			s.Workload.Rollout = "1 of 3 pods have the new revision"
@@ -114,6 +118,7 @@ func adviceMessages(t *testing.T) (messages []message) {
 			s.Settings.MaxReplicas, s.Origins = 3, []fleet.Origin{{Key: "autoscaling.maxReplicas", Source: "fleets[0] (config.yaml:4)"}}
 			busy(s)
 		}},
+		{"At the most that an operator accepts", "at_maximum", "at_maximum", fullTenant},
 		{"Busy in a rollout", "rollout", "rollout", func(s *scene) { s.onKubernetes(); s.Workload.Rollout = "1 of 3 pods have the new revision"; busy(s) }},
 		{"Busy while the operator is not ready", "not_ready", "not_ready", func(s *scene) { s.under(workerApp); s.Workload.Phase = recommend.PhaseDegraded; busy(s) }},
 		{"An added node stays unready", "", "joiner_unready", func(s *scene) {

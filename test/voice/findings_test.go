@@ -1,11 +1,15 @@
 package voice_test
 
 import (
+	"regexp"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+	"unicode"
 
 	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -22,7 +26,13 @@ func unreachable(cause poller.Cause, detail string) func(*scene) {
 }
 
 func autoscaled(a recommend.Autoscaler) func(*scene) {
-	return func(s *scene) { s.onKubernetes(); s.Workload.Autoscaler = a; busy(s) }
+	return func(s *scene) {
+		if s.Workload == nil {
+			s.under(workerApp)
+		}
+		s.Workload.Autoscaler = a
+		busy(s)
+	}
 }
 
 func restarting(s *scene) {
@@ -40,6 +50,10 @@ func restarting(s *scene) {
 func faults() []fault {
 	return []fault{
 		{"A poll is refused", "node_unreachable", unreachable(poller.CauseRefused, "connection refused")},
+		{"A poll on this machine is refused", "node_unreachable", func(s *scene) {
+			s.nodes[1].Address = "localhost:8081"
+			unreachable(poller.CauseRefused, "connection refused")(s)
+		}},
 		{"A poll times out", "node_unreachable", unreachable(poller.CauseTimeout, "no answer within 5s")},
 		{"A name does not resolve", "node_unreachable", unreachable(poller.CauseDNS, "no such host")},
 		{"A poll needs a token", "node_unreachable", unreachable(poller.CauseUnauthorized, "status 401")},
@@ -82,6 +96,19 @@ func faults() []fault {
 		{"Idle eviction is off", "idle_eviction_off", func(s *scene) { s.limits.IdleEviction = no; s.pass(minute) }},
 		{"A new node could not join", "join_blocked", func(s *scene) { s.load(600, 5600); s.pass(5 * minute) }},
 		{"One node is much fuller", "hot_node", func(s *scene) { s.load(300, 1200); s.nodes[0].State.Occupied = 1000; s.pass(15 * minute) }},
+		{"A full node keeps starting cells", "cache_thrashing", func(s *scene) {
+			s.limits.MaxResidentCells, s.limits.IdleEviction = figure(1000), no
+			s.load(1000, 3000)
+			for i := range uint64(12) {
+				s.each(func(state *poller.State) { state.Publishes = figure(400 * i) })
+				s.pass(minute)
+			}
+		}},
+		{"No peer could take a node's sockets", "drain_unsafe", func(s *scene) {
+			s.each(func(state *poller.State) { state.WebSockets = figure(600) })
+			s.pass(5 * minute)
+		}},
+		{"A node is above its threshold and does not shed", "threshold_not_in_force", func(s *scene) { s.load(600, 7000); s.pass(5 * minute) }},
 		{"Memory leaks", "memory_growth", func(s *scene) {
 			for i := range uint64(7) {
 				s.nodes[0].State.InUseBytes = figure((2400 + 300*i) * mebibyte)
@@ -108,11 +135,11 @@ func faults() []fault {
 			s.pass(minute)
 		}},
 		{"Autoscaling has no KEDA", "autoscaler_missing", autoscaled(recommend.Autoscaler{Missing: true})},
-		{"KEDA is paused", "autoscaler_paused", autoscaled(recommend.Autoscaler{Name: scaledObject, Paused: true})},
+		{"KEDA may not scale out", "autoscaler_paused", autoscaled(recommend.Autoscaler{Name: scaledObject, Paused: true, PausedBy: []string{"autoscaling.keda.sh/paused-scale-out"}})},
 		{"The operator has paused KEDA", "autoscaler_paused", func(s *scene) {
-			s.onKubernetes()
+			autoscaled(recommend.Autoscaler{Name: scaledObject, Paused: true, Generated: true})(s)
 			s.Workload.Phase = recommend.PhasePending
-			autoscaled(recommend.Autoscaler{Name: scaledObject, Paused: true})(s)
+			s.pass(minute)
 		}},
 		{"KEDA reads our metrics", "feeds_autoscaler", autoscaled(recommend.Autoscaler{Name: scaledObject, UnfilteredMetrics: []string{"celld_shedding"}})},
 		{"The replicas field does nothing", "replicas_ignored", autoscaled(recommend.Autoscaler{Name: scaledObject, IgnoredReplicas: poller.Known(5)})},
@@ -140,5 +167,51 @@ func findingMessages(t *testing.T) (messages []message) {
 		found := f.raise(t, newScene())
 		messages = append(messages, message{f.name, layout.Findings([]recommend.Finding{found}), []string{"finding " + string(found.Code)}})
 	}
+	// One fault under every kind of owner shows how a remedy is fitted to it.
+	for _, resource := range []string{statefulSet, workerApp, celldFleet} {
+		s := newScene()
+		s.under(resource)
+		s.limits.IdleEviction = no
+		s.load(600, 5600)
+		s.pass(5 * minute)
+		messages = append(messages, message{name: "Remedies under " + resource, blocks: layout.Findings(s.advice.Findings)})
+	}
 	return messages
+}
+
+// TestEveryFindingHasARemedyForEveryOwner counts on TestVoice to see that every finding has a fault.
+func TestEveryFindingHasARemedyForEveryOwner(t *testing.T) {
+	owners := map[string]func(*scene){
+		"systemd or Docker":   func(*scene) {},
+		"an unknown operator": func(s *scene) { s.under("") },
+		"fixed settings":      func(s *scene) { s.under(celldFleet); s.Workload.LimitsFixed = true },
+	}
+	for _, resource := range remedy.Resources() {
+		owners[resource] = func(s *scene) { s.under(resource + "/chat") }
+	}
+	// An obstacle alone is no remedy: some sentence must tell a person to do something.
+	action := regexp.MustCompile(`(?i)(^|[.,] )(add|check|close|correct|drop|give|have|install|judge|keep|let|look|make|mend|open|point|poll|put|raise|` +
+		`read|remove|restart|run|see|send|set|spread|tell|wait|change)\b`)
+	for name, owner := range owners {
+		for _, f := range faults() {
+			s := newScene()
+			owner(s)
+			found := f.raise(t, s)
+			words, command := remedy.Split(found.Remedy)
+			switch {
+			case !action.MatchString(words) || strings.Contains(words, "recreat"):
+				t.Errorf("%s, under %s: the remedy is %q", f.name, name, found.Remedy)
+			case !isSentences(words) || !isSentences(found.Detail):
+				t.Errorf("%s, under %s: these are not whole sentences: %+v", f.name, name, found)
+			case s.Workload == nil && strings.Contains(found.Remedy, "kubectl"):
+				t.Errorf("%s: kubectl is no use outside Kubernetes: %s", f.name, found.Remedy)
+			case s.Workload != nil && strings.Contains(command, " set ") && !strings.Contains(s.Workload.Owner.Resource, ".apps/"):
+				t.Errorf("%s, under %s: the operator would undo %s", f.name, name, command)
+			}
+		}
+	}
+}
+
+func isSentences(text string) bool {
+	return strings.HasSuffix(text, ".") && !unicode.IsLower(rune(text[0])) && !strings.Contains(text, "Celld ")
 }

@@ -55,7 +55,7 @@ func newScene() *scene {
 // resize adds empty nodes, or drops the last ones.
 func (s *scene) resize(size int) {
 	for i := len(s.nodes); i < size; i++ {
-		s.nodes = append(s.nodes, poller.Node{Target: poller.Target{Name: fmt.Sprint("chat-", i)}, State: &poller.State{
+		s.nodes = append(s.nodes, poller.Node{Target: poller.Target{Name: fmt.Sprint("chat-", i), Address: fmt.Sprintf("10.0.0.%d:8081", i+1)}, State: &poller.State{
 			Ownership: "s3", Shedding: no, Headroom: yes, InUseBytes: figure(64 * mebibyte), CapacityWaiting: figure(0), WebSockets: figure(0),
 		}})
 	}
@@ -70,7 +70,7 @@ func (s *scene) resize(size int) {
 
 // under puts the fleet on Kubernetes.
 func (s *scene) under(resource string) {
-	s.Workload = &recommend.Workload{}
+	s.Workload = &recommend.Workload{Owner: recommend.Owner{Resource: resource, Namespace: "prod", Container: "celld"}}
 	s.Owner = apply.Owner{Resource: resource, Path: "spec.replicas", Scale: resource == statefulSet}
 	s.resize(len(s.nodes))
 }

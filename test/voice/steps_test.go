@@ -20,6 +20,13 @@ const (
 
 func shedding(s *scene) { s.shed(800); s.pass(minute) }
 
+func fullTenant(s *scene) {
+	s.resize(64)
+	s.under(tenant)
+	s.Settings.MaxReplicas, s.Workload.MaxAccepted = 64, 64
+	busy(s)
+}
+
 func underKEDA(s *scene, floor, ceiling int, hold apply.Hold) {
 	s.under(statefulSet)
 	s.Settings.MaxReplicas, s.Owner = ceiling, apply.Owner{
@@ -64,12 +71,7 @@ func stepMessages(t *testing.T) (messages []message) {
 		}},
 		{"At KEDA's ceiling", []string{"ceiling from 3 to 4"}, func(s *scene) { underKEDA(s, 2, 3, ""); busy(s) }},
 		{"At a ceiling that is the configured maximum too", []string{"maximum from 3 to 4"}, func(s *scene) { underKEDA(s, 2, 3, ""); s.MaxBesidesCeiling = 3; busy(s) }},
-		{"A Tenant of 64 nodes", []string{"no more than 64"}, func(s *scene) {
-			s.resize(64)
-			s.under(tenant)
-			s.Settings.MaxReplicas, s.MaxAccepted = 64, 64
-			busy(s)
-		}},
+		{"A Tenant of 64 nodes", []string{"no more than 64"}, fullTenant},
 		{"A removal under systemd or Docker", []string{"SIGTERM"}, func(s *scene) { s.Owner = apply.Owner{}; idle(s) }},
 		{"A removal from a StatefulSet", []string{"chat-2"}, func(s *scene) {
 			s.under(statefulSet)

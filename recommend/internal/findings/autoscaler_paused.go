@@ -3,7 +3,9 @@ package findings
 import (
 	"cmp"
 	"fmt"
+	"strings"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
@@ -14,21 +16,35 @@ func autoscalerPaused(f *fleet, soFar suspicion) Finding {
 	if w == nil || !w.Autoscaler.Paused {
 		return Finding{}
 	}
-	found := Finding{
-		Severity: Info,
-		Detail:   fmt.Sprintf("%s is paused at %s", cmp.Or(w.Autoscaler.Name, "the autoscaler"), words.Nodes(f.Size)),
-		Remedy:   "remove the ScaledObject's autoscaling.keda.sh/paused and paused-replicas annotations",
-	}
-	if w.Phase != "" && w.Phase != "Ready" {
-		found.Detail += ", while the fleet's owner reports the phase " + w.Phase
-		found.Remedy = "the operator lifts the pause at the phase Ready: mend what its status conditions name, most often an unready pod"
-	}
+	name := cmp.Or(w.Autoscaler.Name, "of this fleet")
+	clauses := []string{"the autoscaler " + name + " is paused, so it adds no node"}
 	if f.Needed > f.Size {
-		found.Detail += fmt.Sprintf(", and %d are needed", f.Needed)
+		clauses = append(clauses, fmt.Sprintf("the fleet has %s, and needs %d", words.Nodes(f.Size), f.Needed))
+	}
+	found := Finding{Severity: Info, fix: f.resume()}
+	if w.Autoscaler.Generated && w.Phase != "" && w.Phase != "Ready" {
+		clauses = append(clauses, "the operator pauses it until the fleet is Ready, and the fleet is "+w.Phase)
+		found.fix = advise("mend what the operator's status conditions name, which is most often an unready pod")
+		found.fix.Command = f.kubectl("describe", f.Owner.Resource)
 	}
 	stuck := !f.Rollout && (soFar.alarming() || f.Lasted(soFar.since, f.timeToStart()))
 	if f.Needed > f.Size || stuck {
 		found.Severity = Warning
 	}
+	found.Detail = words.Sentences(clauses...)
 	return found
+}
+
+func (f *fleet) resume() remedy.Remedy {
+	a := f.Workload.Autoscaler
+	if len(a.PausedBy) == 0 {
+		return advise("unless the pause is still wanted, remove the ScaledObject's autoscaling.keda.sh/paused annotations")
+	}
+	fix := advise("unless the pause is still wanted, remove the ScaledObject's annotation " + strings.Join(a.PausedBy, " and "))
+	args := []string{"annotate", a.Name}
+	for _, annotation := range a.PausedBy {
+		args = append(args, annotation+"-")
+	}
+	fix.Command = f.kubectl(args...)
+	return fix
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
@@ -58,23 +59,20 @@ func cacheThrashing(f *fleet, _ suspicion) Finding {
 	}
 	worst := worstOf(thrashing, func(s suspect) uint64 { return s.turnover.started })
 	found := Finding{
-		Severity: Warning,
-		Detail: fmt.Sprintf("%s full and evicting cells to start others: %s holds %s, and starts %s every 10 minutes, so many requests wait for a cold start",
-			f.theseNodesAre(thrashing), worst.among(thrashing), words.Counted(worst.State.Occupied, "cell"), words.Number(worst.turnover.started)),
-		Remedy: "give the cells in use more room: add nodes, or raise each node's cap and memory",
+		Severity: Warning, Nodes: names(thrashing),
+		Detail: words.Sentences(f.theseNodesAre(thrashing)+" full, and evicting cells to start others",
+			fmt.Sprintf("%s holds %s, and starts %s every 10 minutes", worst.among(thrashing), words.Counted(worst.State.Occupied, "cell"), words.Number(worst.turnover.started)),
+			"many requests wait for a cold start"),
+		fix: advise("add nodes, or give each node a higher cap and more memory, so that the cells in use all fit"),
 	}
 	if worst.Limits.IdleEviction.Is(true) {
 		return found
 	}
 	// celld evicts from its emptiest isolate of 32 cells, which is also the one that new cells refill.
-	found.Remedy = "set CELLD_IDLE_EVICT_S=300, so that stale cells leave and busy ones stay"
+	found.fix = remedy.Remedy{Options: []remedy.Option{evictIdleCells()}, Otherwise: "Add nodes, so that more cells fit."}
 	if limit := worst.Limits.MaxResidentCells.Or(0); limit > isolateCells && limit%isolateCells != 0 {
-		found.Remedy += fmt.Sprintf(", or set CELLD_MAX_RESIDENT_CELLS=%d, because a cap that is not a multiple of 32 makes busy cells evict each other",
-			limit-limit%isolateCells)
+		found.Detail += " A cap that is not a multiple of 32 makes busy cells evict each other."
+		found.fix.Options = append(found.fix.Options, set(remedy.CellCap, f.usableCap(limit)))
 	}
-	found.Remedy += f.toTakeEffect()
 	return found
 }
-
-// isolateCells is how many cells share one of celld's isolates.
-const isolateCells = 32

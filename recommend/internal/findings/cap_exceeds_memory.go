@@ -3,6 +3,7 @@ package findings
 import (
 	"fmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
@@ -30,9 +31,12 @@ func capExceedsMemory(f *fleet, soFar suspicion) Finding {
 	fits := c.fits(0.95 * threshold)
 	found := Finding{
 		Severity: Info,
-		Detail: fmt.Sprintf("%s, so the %s threshold holds about %s, and a node would shed before its cap of %s",
-			c, words.Bytes(uint64(threshold)), words.Number(fits), words.Number(limit)),
-		Remedy: fmt.Sprintf("set CELLD_MAX_RESIDENT_CELLS=%d, or give each node more memory%s", fits, f.toTakeEffect()),
+		Detail: words.Sentences(fmt.Sprintf("a node would run out of memory before its cap of %s", words.Counted(limit, "cell")),
+			c.String(), fmt.Sprintf("its %s threshold holds about %s", words.Bytes(uint64(threshold)), words.Counted(fits, "cell"))),
+		fix: remedy.Remedy{
+			Options:   []remedy.Option{set(remedy.CellCap, f.usableCap(fits)), f.moreMemory(&f.Nodes[0], roundedUp(c.at(limit)/0.95*1.25))},
+			Otherwise: "Judge how full a node is by its memory, and not by its cells.",
+		},
 	}
 	// One sample cannot tell large cells from a large empty node.
 	if soFar.alarming() || filled > headroomShare || c.measured && filled >= 0.5 {

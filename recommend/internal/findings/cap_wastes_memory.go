@@ -3,6 +3,7 @@ package findings
 import (
 	"fmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
@@ -14,7 +15,7 @@ func capWastesMemory(f *fleet, soFar suspicion) Finding {
 	}
 	// An allocator keeps memory after cells go, so a measured slope would promise too much.
 	c, threshold := full.cost(), f.Threshold.Or(0)
-	fits, margin := c.fits(headroomShare*float64(threshold)), 2.0
+	fits, margin := f.usableCap(c.fits(headroomShare*float64(threshold))), 2.0
 	if soFar.raised {
 		margin = 1.5
 	}
@@ -23,8 +24,12 @@ func capWastesMemory(f *fleet, soFar suspicion) Finding {
 	}
 	return Finding{
 		Severity: Info,
-		Detail: fmt.Sprintf("%s, so a node at its cap of %s uses %s of its %s threshold, and has headroom for about %s",
-			c, words.Number(limit), words.Percent(c.at(limit)/float64(threshold)), words.Bytes(threshold), words.Number(fits)),
-		Remedy: fmt.Sprintf("if CPU allows, raise the cap in steps towards CELLD_MAX_RESIDENT_CELLS=%d, or give each node less memory%s", fits, f.toTakeEffect()),
+		Detail: words.Sentences(
+			fmt.Sprintf("a node at its cap of %s uses only %s of its %s threshold", words.Counted(limit, "cell"), words.Percent(c.at(limit)/float64(threshold)), words.Bytes(threshold)),
+			c.String(), "there is room for "+words.Counted(fits, "cell")),
+		fix: remedy.Remedy{
+			Advice: "Give each node less memory, or raise the cap in a few steps while you watch CPU.",
+			If:     "as the last step", Options: []remedy.Option{set(remedy.CellCap, fits)},
+		},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
@@ -70,19 +71,24 @@ func crashLooping(f *fleet, soFar suspicion) Finding {
 	}
 
 	worst := worstOf(looping, recent)
-	evidence := fmt.Sprintf("%s restarted %s within %s", worst.among(looping), words.Counted(recent(worst), "time"), words.Span(span))
+	evidence := fmt.Sprintf("%s restarted %s within %s", worst.among(looping), words.Counted(recent(worst), "time"), words.Time(span))
 	if worst.restarts.foundDown {
 		evidence = fmt.Sprintf("%s has restarted %s, and is down", worst.among(looping), words.Counted(worst.Pod.Restarts, "time"))
 	}
-	found := Finding{Severity: Critical, Detail: f.theseNodesAre(looping) + " restarting again and again: " + evidence}
-	switch {
-	case isSelfFenced(worst.Node):
-		found.Detail += "; it last fenced itself (exit code 3)"
-		found.Remedy = "celld fences itself when it cannot renew its lease: check the bucket's latency and credentials, and that the node is not starved of CPU"
-	case worst.Pod != nil:
-		found.Remedy = "read why it ended with 'kubectl logs --previous'; if it was OOMKilled, raise its memory limit, or set CELLD_MAX_RSS_MB to 80% of it or less"
-	default:
-		found.Remedy = "read why it ended in celld's log; if the kernel killed it, give it more memory, or set CELLD_MAX_RSS_MB to 80% of its memory or less"
+	found := Finding{Severity: Critical, Nodes: names(looping), Detail: words.Sentences(f.theseNodesAre(looping)+" restarting again and again", evidence)}
+	if isSelfFenced(worst.Node) {
+		found.Detail += " It last fenced itself (exit code 3), which celld does when it cannot renew its lease."
+		found.fix = advise("check the bucket's latency and credentials", "check that the node is not starved of CPU")
+		return found
+	}
+	found.fix = remedy.Remedy{Advice: "Read why it ended in celld's log.", If: "if the kernel killed it for memory"}
+	if worst.Pod != nil {
+		found.fix = remedy.Remedy{Advice: "Read why it ended, with 'kubectl logs --previous'.", If: "if it was OOMKilled"}
+	}
+	if worst.Limits.MemoryBytes.Or(0) == 0 {
+		found.fix.Advice += " " + words.Sentences(found.fix.If+", give it more memory, or keep its memory threshold at 80% of its memory or less")
+	} else {
+		found.fix.Options = []remedy.Option{f.moreMemory(worst.Node, 0)}
 	}
 	return found
 }

@@ -4,12 +4,16 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
+// lowDescriptors is the share of its limit on open files from which a node is running out.
+const lowDescriptors = 0.8
+
 // descriptorsLow reports nodes whose open files are near their limit.
 func descriptorsLow(f *fleet, soFar suspicion) Finding {
-	near := 0.8
+	near := lowDescriptors
 	if soFar.raised {
 		near = 0.7
 	}
@@ -21,10 +25,13 @@ func descriptorsLow(f *fleet, soFar suspicion) Finding {
 	worst := worstOf(low, share)
 	limit := worst.State.FDLimit.Or(0)
 	return Finding{
-		Severity: Warning,
-		Detail: fmt.Sprintf("%s running out of file descriptors: %s has %s of %s open, and each socket takes one",
-			f.theseNodesAre(low), worst.among(low), words.Number(worst.State.OpenFDs.Or(0)), words.Number(limit)),
-		Remedy: fmt.Sprintf("raise celld's limit on open files (LimitNOFILE under systemd, the nofile ulimit in a container) to %d; that takes a restart",
-			max(2*min(limit, math.MaxInt32), 65536)),
+		Severity: Warning, Nodes: names(low),
+		Detail: words.Sentences(f.theseNodesAre(low)+" running out of file descriptors",
+			fmt.Sprintf("%s has %s of %s open", worst.among(low), words.Number(worst.State.OpenFDs.Or(0)), words.Number(limit)),
+			"at the limit, a node can accept no connection"),
+		fix: remedy.Remedy{
+			Options:   []remedy.Option{set(remedy.OpenFiles, max(2*min(limit, math.MaxInt32), usualDescriptors))},
+			Otherwise: "Add nodes, so that each has fewer cells and sockets.",
+		},
 	}
 }

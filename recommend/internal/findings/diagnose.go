@@ -59,7 +59,7 @@ func Diagnose(memory Memory, in *Input) (Memory, []Finding) {
 			continue
 		}
 		if s.seenAt.Before(f.Now) {
-			s.Detail = "as of " + words.Span(f.Now.Sub(s.seenAt)) + " ago, " + s.Detail
+			s.Detail = "This was last seen " + words.Time(f.Now.Sub(s.seenAt)) + " ago. " + s.Detail
 		}
 		findings = append(findings, s.Finding)
 	}
@@ -84,6 +84,9 @@ func (m Memory) restarted(in *Input) Memory {
 // follow runs a check, and returns its suspicion after this poll.
 func (f *fleet) follow(c check) suspicion {
 	var s suspicion
+	if c.moot != nil && c.moot(f) {
+		return s
+	}
 	known := f.memory.suspicions
 	if i := slices.IndexFunc(known, func(s suspicion) bool { return s.Code == c.code }); i >= 0 {
 		s = known[i]
@@ -93,7 +96,7 @@ func (f *fleet) follow(c check) suspicion {
 		linger = f.DownWindow
 	}
 
-	shown := c.look(f, s)
+	shown := f.forOwner(c.look(f, s))
 	switch {
 	case shown.Severity == "" && s.raised && f.Within(s.seenAt, linger):
 		return s

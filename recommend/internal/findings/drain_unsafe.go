@@ -14,10 +14,11 @@ func drainUnsafe(f *fleet, _ suspicion) Finding {
 		return Finding{}
 	}
 	found := Finding{
-		Severity: Info,
-		Detail: fmt.Sprintf("if %s stops, one peer takes its %s with a WebSocket; that would bring %s to %s of its limit, so a restart may refuse requests",
-			d.Node, words.Counted(d.Pinned, "cell"), d.Peer, words.Percent(d.Fill)),
-		Remedy: "add a node before a restart, so that an empty peer takes the cells, or restart when fewer clients are connected",
+		Severity: Info, Nodes: []string{d.Node},
+		Detail: words.Sentences("restarting node "+d.Node+" may refuse requests",
+			"one peer would take all of its "+words.Counted(d.Pinned, "cell")+" with a WebSocket",
+			fmt.Sprintf("that would bring node %s to %s of its limit", d.Peer, words.Percent(d.Fill))),
+		fix: advise("add a node before a restart, so that an empty peer takes the cells", "or restart when fewer clients are connected"),
 	}
 	if f.Rollout {
 		found.Severity = Warning

@@ -5,6 +5,8 @@ package findings
 import (
 	"slices"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 )
 
 // checks returns every kind of finding, in the order that they are given within a severity.
@@ -16,13 +18,14 @@ func checks() []check {
 		{code: "signal_unreadable", look: signalUnreadable, wait: upWindow, linger: upWindow},
 		{code: "not_scalable", look: notScalable, linger: upWindow},
 		{code: "idle_eviction_off", look: keepsIdleCells, allowsRemoval: true},
-		{code: "join_blocked", look: joinBlocked, linger: downWindow},
+		{code: "join_blocked", look: joinBlocked, linger: downWindow, moot: gateIsOff},
 		{code: "hot_node", look: hotNode, wait: upWindow, linger: downWindow},
 		{code: "cache_thrashing", look: cacheThrashing, linger: downWindow},
 		{code: "memory_growth", look: memoryGrowth, linger: downWindow},
 		{code: "page_cache_pressure", look: pageCachePressure, wait: upWindow, linger: downWindow},
 		{code: "cap_exceeds_memory", look: capExceedsMemory, wait: upWindow, linger: downWindow, allowsRemoval: true},
 		{code: "threshold_too_high", look: thresholdTooHigh, allowsRemoval: true},
+		{code: "threshold_not_in_force", look: thresholdNotInForce, wait: upWindow, linger: downWindow},
 		{code: "descriptors_low", look: descriptorsLow, wait: upWindow, linger: downWindow},
 		// The policy checks the drain of the very node that a removal would take.
 		{code: "drain_unsafe", look: drainUnsafe, wait: upWindow, linger: downWindow, allowsRemoval: true},
@@ -42,8 +45,13 @@ func checks() []check {
 type Finding struct {
 	Code     string
 	Severity Severity
-	// Detail is the evidence, in numbers.
-	Detail, Remedy string
+	// Detail is the evidence, in whole sentences.
+	Detail string
+	// A check says what must change in fix. Remedy is that, put in words for the fleet's owner.
+	fix    remedy.Remedy
+	Remedy string
+	// Nodes are those that it is about; none if it is about the whole fleet.
+	Nodes          []string
 	ForbidsRemoval bool
 }
 
@@ -77,6 +85,8 @@ type check struct {
 	// A fault is raised once it has shown at every poll for wait. It ends, or
 	// loses severity, only when it has not shown for linger.
 	wait, linger patience
+	// moot, if set, reports that a setting rules the fault out. It then ends without lingering.
+	moot func(*fleet) bool
 	// A finding forbids a removal, unless it says here that it has no bearing on one.
 	allowsRemoval bool
 }

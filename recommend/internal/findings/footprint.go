@@ -113,9 +113,8 @@ func (c cost) fits(bytes float64) uint64 {
 }
 
 func (c cost) String() string {
-	over := ", if an empty node takes "
 	if c.measured {
-		over = ", above an empty node's "
+		return "each cell takes " + words.Bytes(uint64(c.perCell)) + ", and an empty node " + words.Bytes(uint64(c.empty))
 	}
-	return "cells take " + words.Bytes(uint64(c.perCell)) + " each" + over + words.Bytes(uint64(c.empty))
+	return "each cell takes " + words.Bytes(uint64(c.perCell)) + ", if an empty node takes " + words.Bytes(uint64(c.empty))
 }

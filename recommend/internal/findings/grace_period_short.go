@@ -1,9 +1,9 @@
 package findings
 
 import (
-	"fmt"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
@@ -19,9 +19,12 @@ func gracePeriodShort(f *fleet, _ suspicion) Finding {
 	}
 	worst := worstOf(short, drain)
 	return Finding{
-		Severity: Warning,
-		Detail: fmt.Sprintf("%s given %s to stop, and celld may take %s to hand its cells over",
-			f.theseNodesAre(short), words.Span(worst.Pod.GracePeriod.Or(0)), words.Span(drain(worst))),
-		Remedy: fmt.Sprintf("set the pod's terminationGracePeriodSeconds to %d; that replaces the pods", drain(worst)/time.Second+20),
+		Severity: Warning, Nodes: names(short),
+		Detail: words.Sentences(f.theseNodesAre(short)+" given "+words.Span(worst.Pod.GracePeriod.Or(0))+" to stop",
+			"handing cells over may take "+words.Span(drain(worst))+", so Kubernetes may kill celld before it has finished"),
+		fix: remedy.Remedy{
+			Options:   []remedy.Option{set(remedy.GracePeriod, uint64(drain(worst)/time.Second)+20)},
+			Otherwise: "Restart and remove nodes at quiet hours, when a drain is quick.",
+		},
 	}
 }

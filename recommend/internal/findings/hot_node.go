@@ -18,7 +18,7 @@ type heat struct {
 	target int
 	// use returns what a node uses and its limit, which is 0 where either is unknown.
 	use    func(*poller.Node) (used, limit uint64)
-	remedy string
+	advice []string
 }
 
 // hotNode reports a minority of nodes that are near a limit while the fleet's mean is within its target.
@@ -26,11 +26,12 @@ func hotNode(f *fleet, soFar suspicion) Finding {
 	if !soFar.raised && f.unsettled() {
 		return Finding{}
 	}
-	const spread = "resident cells never move, so spread new cells evenly at the load balancer, and "
+	const spread = "spread new cells evenly at the load balancer, because resident cells never move"
+	const restart = "restart the node to hand its cells over"
 	heats := []heat{
-		{"cell cap", f.CellsTarget, cellUse, spread + "restart the node to hand its cells over"},
-		{"memory threshold", f.MemoryTarget, memoryUse, spread + "look on the node for one large cell; a restart hands its cells over"},
-		{"CPUs", cmp.Or(f.CPUTarget, 70), cpuUse, "one cell runs on one node, so look there for a busy cell, and split its work over several"},
+		{"cell cap", f.CellsTarget, cellUse, []string{spread, restart}},
+		{"memory threshold", f.MemoryTarget, memoryUse, []string{"look on the node for one large cell", spread, restart}},
+		{"CPUs", cmp.Or(f.CPUTarget, 70), cpuUse, []string{"look on the node for one busy cell", "split its work over several cells, because one cell runs on one node"}},
 	}
 	if f.Once { // celld measures CPU over one second, which alone shows nothing.
 		heats = heats[:2]
@@ -73,10 +74,10 @@ func (h heat) look(f *fleet, raised bool) Finding {
 		return Finding{}
 	}
 	return Finding{
-		Severity: Warning,
-		Detail: fmt.Sprintf("%s hot: %s is at %s of its %s, while the fleet averages %s",
-			f.theseNodesAre(hot), worst.among(hot), words.Percent(share(worst)), h.limit, words.Percent(mean)),
-		Remedy: h.remedy,
+		Severity: Warning, Nodes: names(hot),
+		Detail: words.Sentences(f.theseNodesAre(hot)+" much fuller than the others",
+			fmt.Sprintf("%s is at %s of its %s, while the fleet averages %s", worst.among(hot), words.Percent(share(worst)), h.limit, words.Percent(mean))),
+		fix: advise(h.advice...),
 	}
 }
 

@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
@@ -11,13 +12,10 @@ func keepsIdleCells(f *fleet, _ suspicion) Finding {
 	if len(keeping) == 0 {
 		return Finding{}
 	}
-	detail := f.theseNodesAre(keeping) + " running without idle eviction, so every cell ever touched stays resident"
-	if cells, known := f.Cells.Get(); known {
-		detail += " (" + words.Number(cells) + " so far)"
-	}
 	return Finding{
-		Severity: Warning,
-		Detail:   detail + ", and the count says little of the load",
-		Remedy:   "set CELLD_IDLE_EVICT_S=300" + f.toTakeEffect(),
+		Severity: Warning, Nodes: names(keeping),
+		Detail: words.Sentences(f.theseNodesAre(keeping)+" running without idle eviction",
+			"every cell ever touched stays resident, so each node fills whatever the load"),
+		fix: remedy.Remedy{Options: []remedy.Option{evictIdleCells()}, Otherwise: withoutIdleEviction},
 	}
 }

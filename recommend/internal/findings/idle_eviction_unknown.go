@@ -1,6 +1,7 @@
 package findings
 
 import (
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
@@ -12,9 +13,12 @@ func mayKeepIdleCells(f *fleet, _ suspicion) Finding {
 		return Finding{}
 	}
 	return Finding{
-		Severity: Info,
-		Detail: "it is not known whether " + words.Nodes(len(unknown)) + words.Agreeing(len(unknown), " evicts", " evict") +
-			" idle cells; by default celld does not, and then resident cells only climb",
-		Remedy: "if CELLD_IDLE_EVICT_S is set, say so with --idle-eviction or resources.idleEviction; if not, set CELLD_IDLE_EVICT_S=300" + f.toTakeEffect(),
+		Severity: Info, Nodes: names(unknown),
+		Detail: words.Sentences("the exporter does not know whether "+words.Nodes(len(unknown))+words.Agreeing(len(unknown), " evicts", " evict")+" idle cells",
+			"by default celld does not, and then each node fills whatever the load"),
+		fix: remedy.Remedy{
+			Advice: "If CELLD_IDLE_EVICT_S is set, tell the exporter with --idle-eviction or resources.idleEviction.",
+			If:     "if it is not", Options: []remedy.Option{evictIdleCells()},
+		},
 	}
 }

@@ -3,6 +3,7 @@ package findings
 import (
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
@@ -21,12 +22,16 @@ type Input struct {
 	Roll    roster.Roll
 	// Workload is nil outside Kubernetes.
 	Workload *Workload
+	// Owner is nil outside Kubernetes too.
+	Owner *remedy.Owner
 
 	// Size is the nodes that the fleet has, and Needed the most that any signal asks for.
 	Size, Needed int
 	// Cells is the resident cells. CellCap and Threshold are the lowest of any node.
 	Cells, CellCap, Threshold poller.Optional[uint64]
 	IdleEvictionOff, Rollout  bool
+	// GateOff is true when every node is known to run without the readiness gate.
+	GateOff bool
 	// Unreadable lists the signals that are configured and lack data.
 	Unreadable []Unreadable
 	// Futile is the first need that more nodes would not relieve, or nil.
@@ -41,9 +46,9 @@ type Input struct {
 
 // Workload is what an orchestrator says of a fleet. The recommend package's Workload explains its fields.
 type Workload struct {
-	Phase       string
-	LimitsFixed bool
-	Autoscaler  Autoscaler
+	Phase            string
+	BucketDurability poller.Optional[bool]
+	Autoscaler       Autoscaler
 }
 
 // Autoscaler has the fields of the recommend package's Autoscaler.
@@ -51,6 +56,8 @@ type Autoscaler struct {
 	Name              string
 	Missing           bool
 	Paused            bool
+	PausedBy          []string
+	Generated         bool
 	IgnoredReplicas   poller.Optional[int]
 	UnfilteredMetrics []string
 }

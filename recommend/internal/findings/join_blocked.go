@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
@@ -18,16 +19,25 @@ func joinBlocked(f *fleet, soFar suspicion) Finding {
 		return Finding{}
 	}
 	worst := worstOf(short, func(s suspect) uint64 { return s.State.PressureBytes().Or(0) })
-	evidence, room := shortfall(worst.Node, worst.among(short))
+	evidence, room := f.shortfall(worst.Node, worst.among(short))
 
 	outcome := "a new or restarted node would stay unready"
 	if waiting := f.suspects(func(s suspect) bool { return s.State != nil && s.Pod != nil && !s.Pod.Ready && !s.stopping }); len(waiting) > 0 {
-		outcome = namesOf(waiting) + words.Agreeing(len(waiting), " stays", " stay") + " unready"
+		outcome = words.Agreeing(len(waiting), "node ", "nodes ") + namesOf(waiting) + words.Agreeing(len(waiting), " stays", " stay") + " unready"
 	}
 	found := Finding{
-		Severity: Warning,
-		Detail:   f.theseNodesAre(short) + " out of memory headroom" + evidence + ", so " + outcome,
-		Remedy:   "set CELLD_READY_FLEET_GATE_MS=0 so that a node can join, or " + room + f.toTakeEffect(),
+		Severity: Warning, Nodes: names(short),
+		Detail: words.Sentences(outcome+", because "+f.theseNodesAre(short)+" low on memory", evidence),
+		fix: remedy.Remedy{
+			Options:   append([]remedy.Option{set(remedy.ReadinessGate, 0)}, room...),
+			Otherwise: "Send the fleet less traffic until every node has memory to spare.",
+		},
+	}
+	if _, possible := remedy.How(f.Owner, found.fix.Options[0]...); !possible {
+		found.fix.If = "at a quiet hour, when a restarted node can become ready"
+	}
+	if worst.State.Shedding.Is(true) && isPinned(worst.Node) {
+		found.fix.Advice = closeSockets(worst.Node)
 	}
 	// A rolling restart piles cells on the nodes that it has yet to reach, and that most often passes.
 	lasting := slices.ContainsFunc(short, func(s suspect) bool { return f.Lasted(s.shortSince, f.timeToStart()) })
@@ -37,33 +47,31 @@ func joinBlocked(f *fleet, soFar suspicion) Finding {
 	return found
 }
 
+func gateIsOff(f *fleet) bool { return f.GateOff }
+
 // shortfall says which line a node is above, where that is known, and what would put it well below.
-func shortfall(node *poller.Node, name string) (evidence, remedy string) {
+func (f *fleet) shortfall(node *poller.Node, name string) (evidence string, room []remedy.Option) {
 	comfortable := 0.7
 	if node.State.Occupied == 0 { // Cells need room too.
 		comfortable = 0.5
 	}
 	used, known := node.State.PressureBytes().Get()
 	if !known {
-		return "", "give each node more memory"
+		return "", nil
 	}
-	// The threshold is 80% of memory by default, and the hard limit always 95%.
-	threshold := roundedUp(float64(used) / comfortable)
-	hard := node.State.HardBytes().Or(0)
+	hard, threshold := node.State.HardBytes().Or(0), roundedUp(float64(used)/comfortable)
+	// celld's hard limit counts page cache, and only more memory raises it.
 	memory := max(threshold*5/4, roundedUp(float64(hard)/comfortable))
+	room = []remedy.Option{f.moreMemory(node, memory)}
 
 	line := uint64(float64(node.Limits.Threshold().Or(0)) * headroomShare)
 	switch {
 	case line == 0:
-		evidence = fmt.Sprintf(" (%s uses %s)", name, words.Bytes(used))
+		return fmt.Sprintf("%s uses %s", name, words.Bytes(used)), room
 	case used <= line:
-		return fmt.Sprintf(" (%s uses %s with page cache)", name, words.Bytes(hard)),
-			fmt.Sprintf("give each node %d MiB of memory", max(memory, roundedUp(1.25*float64(node.Limits.MemoryBytes.Or(0)))))
-	default:
-		evidence = fmt.Sprintf(" (%s uses %s, and headroom ends at %s)", name, words.Bytes(used), words.Bytes(line))
+		return fmt.Sprintf("%s uses %s with page cache", name, words.Bytes(hard)), room
+	case memory <= node.Limits.MemoryBytes.Or(0)/mebibyte:
+		room = []remedy.Option{f.higherThreshold(node, threshold)}
 	}
-	if memory <= node.Limits.MemoryBytes.Or(0)/mebibyte {
-		return evidence, fmt.Sprintf("set CELLD_MAX_RSS_MB=%d", threshold)
-	}
-	return evidence, fmt.Sprintf("give each node %d MiB of memory and CELLD_MAX_RSS_MB=%d", memory, threshold)
+	return fmt.Sprintf("%s uses %s, and celld lets a node join only while every other is under %s", name, words.Bytes(used), words.Bytes(line)), room
 }

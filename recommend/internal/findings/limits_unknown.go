@@ -9,8 +9,9 @@ func limitsUnknown(f *fleet, _ suspicion) Finding {
 	}
 	return Finding{
 		Severity: Info,
-		Detail: "no cell cap or memory threshold is known for " + words.Nodes(len(f.Nodes)) +
-			", and /state reports neither, so advice up comes only under pressure, and advice down never",
-		Remedy: "give a node's memory with --memory or resources.memory, and any CELLD_MAX_RESIDENT_CELLS with --max-resident-cells or resources.maxResidentCells",
+		Detail: words.Sentences("the exporter does not know how much a node can hold, and celld does not report it",
+			"it can advise more nodes only once memory runs short, and never fewer"),
+		fix: advise("tell the exporter a node's memory, with --memory or resources.memory",
+			"if CELLD_MAX_RESIDENT_CELLS is set, give that too, with --max-resident-cells or resources.maxResidentCells"),
 	}
 }

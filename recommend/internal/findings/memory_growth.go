@@ -60,15 +60,15 @@ func memoryGrowth(f *fleet, _ suspicion) Finding {
 	worst := worstOf(growing, func(s suspect) uint64 { return s.climb.grown() })
 	c := &worst.climb
 	took := time.Duration(c.rose) * f.climbPeriod()
-	detail := fmt.Sprintf("%s gaining memory with no more cells: %s went from %s with %s to %s with %s in %s",
-		f.theseNodesAre(growing), worst.among(growing), words.Bytes(c.from.bytes), words.Counted(c.from.cells, "cell"), words.Bytes(c.top.bytes), words.Number(c.top.cells), words.Span(took))
+	clauses := []string{f.theseNodesAre(growing) + " gaining memory with no more cells",
+		fmt.Sprintf("in %s, %s went from %s with %s to %s with %s", words.Time(took), worst.among(growing),
+			words.Bytes(c.from.bytes), words.Counted(c.from.cells, "cell"), words.Bytes(c.top.bytes), words.Number(c.top.cells))}
 	if threshold := worst.Limits.Threshold().Or(0); threshold > c.top.bytes {
 		left := float64(took) * float64(threshold-c.top.bytes) / float64(c.grown())
-		detail += ", and at that rate sheds in about " + words.Span(time.Duration(left))
+		clauses = append(clauses, "at that rate, it will refuse new cells in about "+words.Time(time.Duration(left)))
 	}
 	return Finding{
-		Severity: Warning,
-		Detail:   detail,
-		Remedy:   "look in the application for state that only grows; a restart frees the memory for a while, and a new node would fill in the same way",
+		Severity: Warning, Nodes: names(growing), Detail: words.Sentences(clauses...),
+		fix: advise("look in the application for state that only grows", "a restart frees the memory for a while", "a new node would fill in the same way"),
 	}
 }

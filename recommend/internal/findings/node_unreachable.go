@@ -2,10 +2,12 @@ package findings
 
 import (
 	"fmt"
+	"net"
+	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
@@ -42,26 +44,25 @@ func nodeUnreachable(f *fleet, soFar suspicion) Finding {
 	lost := slices.DeleteFunc(slices.Clone(silent), f.mayBeStarting)
 	if len(lost) == 0 {
 		return Finding{
-			Severity: Info,
-			Detail:   f.theseNodesAre(silent) + " not answering yet, after a start or a drain",
-			Remedy:   fmt.Sprintf("wait: a node has %s to start", words.Span(f.timeToStart())),
+			Severity: Info, Nodes: names(silent),
+			Detail: words.Sentences(f.theseNodesAre(silent) + " not answering yet, after a start or a drain"),
+			fix:    advise("wait", "this becomes a warning if it lasts "+words.Time(f.timeToStart())),
 		}
 	}
 
-	found := Finding{Severity: Warning}
+	found := Finding{Severity: Warning, Nodes: names(lost)}
 	if 2*len(lost) > len(f.Nodes) {
 		found.Severity = Critical
 	}
-	var details, remedies []string
+	details := []string{words.SomeNodes(len(lost), len(f.Nodes)) + words.Agreeing(len(lost), " is", " are") + " not answering"}
+	var advice []string
 	for _, group := range byCause(lost) {
-		failure := group[0].Failure
-		details = append(details, fmt.Sprintf("%s on %s (%s)", failure.Cause, namesOf(group), failure.Detail))
-		if remedy := unreachableRemedy(failure.Cause, group[0].Pod != nil); !slices.Contains(remedies, remedy) {
-			remedies = append(remedies, remedy)
+		details = append(details, fmt.Sprintf("polling %s failed: %s", namesOf(group), group[0].Failure.Detail))
+		if text := words.Sentences(f.howToReach(group[0].Node)...); !slices.Contains(advice, text) {
+			advice = append(advice, text)
 		}
 	}
-	found.Detail = f.someNodesAre(len(lost)) + " not answering: " + strings.Join(details, "; ")
-	found.Remedy = strings.Join(remedies, "; ")
+	found.Detail, found.fix = words.Sentences(details...), advise(advice...)
 	return found
 }
 
@@ -93,27 +94,52 @@ func byCause(nodes []suspect) [][]suspect {
 	return groups
 }
 
-func unreachableRemedy(cause poller.Cause, inPod bool) string {
-	switch cause {
+func (f *fleet) howToReach(node *poller.Node) []string {
+	switch node.Failure.Cause {
 	case poller.CauseRefused:
-		return "start celld with CELLD_INTERNAL_ADDR set to the address that is polled: by default it listens on a random loopback port"
+		return f.howToListen(node)
 	case poller.CauseTimeout, poller.CauseNetwork, poller.CauseReset:
-		if inPod {
-			return "a NetworkPolicy or the mesh is the likely cause: 'celld-exporter manifest access' prints what lets the exporter in"
+		if node.Pod != nil {
+			return []string{"run 'celld-exporter manifest access', and apply what it prints", "a NetworkPolicy or the mesh is the likely cause"}
 		}
-		return "open the internal port to the exporter in any firewall between them, and see that celld is not frozen"
+		return []string{"open the node's internal port to the exporter in any firewall between them", "if it is open, check that celld is not frozen"}
 	case poller.CauseDNS:
-		return "correct the host name, or remove the target if the node is gone"
+		return []string{"correct the host name, or remove the target if the node is gone"}
 	case poller.CauseUnauthorized:
-		return "set the fleet's bearerTokenFile or, in a mesh, apply what 'celld-exporter manifest access' prints"
+		if node.Pod != nil {
+			return []string{"in a mesh, run 'celld-exporter manifest access', and apply what it prints", "if celld wants a token, set the fleet's bearerTokenFile"}
+		}
+		return []string{"put the token that the node wants in a file, and name that as the fleet's bearerTokenFile"}
 	case poller.CauseRecovering:
-		return "let the node finish recovering its predecessor's log, which a restart would begin again, and see that it can reach the bucket"
+		return []string{"let the node finish recovering its predecessor's log", "a restart would begin that again", "check that it can reach the bucket"}
 	case poller.CauseNotCelld, poller.CauseRedirect:
-		return "poll celld's internal listener (CELLD_INTERNAL_ADDR, often port 8081): on the public one, /state goes to the application"
+		return []string{"poll celld's internal listener (CELLD_INTERNAL_ADDR, often port 8081)", "on the public port, /state goes to your application"}
 	case poller.CauseStopped:
-		return "celld's runtime has stopped inside a live process: read its log, and restart it"
+		return []string{"read celld's log, and restart the node", "its process is alive, but its runtime has stopped"}
 	case poller.CauseLocal:
-		return "the fault is on the exporter's side: check the target's address, the token file and the exporter's limit on open files"
+		return []string{"check the target's address, the token file and the exporter's own limit on open files", "the fault is on the exporter's side"}
 	}
-	return "look for a proxy between the exporter and celld's internal listener, and read celld's log"
+	return []string{"look for a proxy between the exporter and celld's internal listener", "if there is none, read celld's log"}
+}
+
+// howToListen names both settings, because celld does not start on an address other than loopback without CELLD_ADVERTISE.
+func (f *fleet) howToListen(node *poller.Node) []string {
+	const running = "check that celld is running"
+	if remedy.IsOperator(f.Owner) { // It sets the listener itself.
+		return []string{running + ", and read its log"}
+	}
+	host, port, err := net.SplitHostPort(node.Address)
+	if err != nil {
+		port = "8081"
+	}
+	if host == "localhost" {
+		host = "127.0.0.1"
+	}
+	if address, _ := netip.ParseAddr(host); node.Pod == nil && address.IsLoopback() {
+		return []string{running, "if it is, start it with CELLD_INTERNAL_ADDR=" + net.JoinHostPort(host, port), "by default it picks a random port",
+			"in Docker, use the host's network, or listen on 0.0.0.0 with CELLD_ADVERTISE set and publish the port"}
+	}
+	return []string{running,
+		"if it is, start it with both CELLD_INTERNAL_ADDR=0.0.0.0:" + port + " and CELLD_ADVERTISE set to the private address at which peers reach that port",
+		"it does not start with only the first", "by default it listens on a random loopback port"}
 }

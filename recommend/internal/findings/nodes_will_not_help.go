@@ -3,6 +3,7 @@ package findings
 import (
 	"fmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
@@ -12,12 +13,12 @@ func nodesWillNotHelp(f *fleet, _ suspicion) Finding {
 	if f.Futile == nil {
 		return Finding{}
 	}
-	found := Finding{Severity: Warning, Detail: f.Futile.Detail + "; " + f.WhyFutile(), Remedy: f.FutileRemedy()}
+	found := Finding{Severity: Warning, Detail: words.Sentences(f.Futile.Detail, "more nodes will not help, because "+f.WhyFutile()), fix: f.insteadOfNodes()}
+	if f.Futile.Node != nil {
+		found.Nodes = []string{f.Futile.Node.Name}
+	}
 	if f.Futile.Harmful {
 		found.Severity = Critical
-	}
-	if w := f.Workload; w != nil && w.LimitsFixed && (f.Futile.Signal == Shedding || f.Futile.Signal == Queueing) {
-		found.Remedy += f.toTakeEffect()
 	}
 	return found
 }
@@ -26,33 +27,38 @@ func nodesWillNotHelp(f *fleet, _ suspicion) Finding {
 func (in *Input) WhyFutile() string {
 	switch in.Futile.Cause {
 	case ShedsEmpty:
-		return in.Futile.Node.Name + " sheds with no cells, so it has no load to move"
+		if used, known := in.Futile.Node.State.PressureBytes().Get(); known {
+			return "node " + in.Futile.Node.Name + " is full with no cells: it uses " + words.Bytes(used) + " when empty"
+		}
+		return "node " + in.Futile.Node.Name + " is full with no cells"
 	case HighBaseline:
 		return "a node uses " + words.Bytes(in.Futile.BaselineBytes) + " with no cells, and so would a new one"
 	}
-	return "the last two additions did not relieve it"
+	return "the last two additions made no difference"
 }
 
-// FutileRemedy says what to do in place of adding nodes. Futile must be set.
-func (in *Input) FutileRemedy() string {
-	switch futile := in.Futile; {
+func (f *fleet) insteadOfNodes() remedy.Remedy {
+	switch futile := f.Futile; {
 	case futile.Cause == ShedsEmpty:
-		return emptySheddingRemedy(futile.Node)
+		return f.roomForEmpty(futile.Node)
 	case futile.Cause == HighBaseline:
-		return fmt.Sprintf("raise CELLD_MAX_RSS_MB to %d or more, with the memory for that", roomForCells(futile.BaselineBytes))
+		return f.roomAbove(&f.Nodes[0], futile.BaselineBytes)
 	case futile.Signal == Latency || futile.Signal == CPU:
-		return "one cell runs on one node, so look for a busy cell, slow application code or a slow bucket"
-	case futile.Signal == Cells || futile.Signal == Shedding && in.IdleEvictionOff:
-		return "set CELLD_IDLE_EVICT_S=300, because without it every cell ever touched stays resident"
+		return advise("look for one busy cell, slow application code or a slow bucket", "one cell runs on one node, however many there are")
+	case futile.Signal == Cells || futile.Signal == Shedding && f.IdleEvictionOff:
+		return remedy.Remedy{Advice: "Let idle cells leave memory.", Options: []remedy.Option{evictIdleCells()}, Otherwise: withoutIdleEviction}
 	case futile.Signal == Pressure:
-		return "look in the application for memory that does not depend on cells, or give each node more memory"
+		return advise("look in the application for memory that does not depend on cells", "or give each node more memory")
 	case futile.Signal == Queueing:
-		return "busy cells never leave their node, so raise CELLD_MAX_RESIDENT_CELLS or spread new cells at the load balancer"
+		fix := advise("spread new cells evenly at the load balancer, because busy cells never leave their node")
+		if limit := f.CellCap.Or(0); limit > 0 && f.usableCap(limit+limit/4+isolateCells) > limit {
+			fix.If, fix.Options = "if memory allows", []remedy.Option{set(remedy.CellCap, f.usableCap(limit+limit/4+isolateCells))}
+		}
+		return fix
 	case futile.Node != nil && isPinned(futile.Node):
-		return fmt.Sprintf("close some of the %s on %s, or give it more memory: celld cannot shed a cell that holds a WebSocket",
-			words.Counted(futile.Node.State.WebSockets.Or(0), "WebSocket"), futile.Node.Name)
+		return remedy.Remedy{Advice: closeSockets(futile.Node) + " Or give each node more memory."}
 	}
-	return "look on that node for one large cell, a leak, or a CELLD_MAX_RSS_MB that is too low"
+	return advise("look on that node for one large cell, a leak, or a memory threshold that is too low")
 }
 
 // isPinned reports a node that cannot clear its latch, which takes shedding a
@@ -61,17 +67,24 @@ func isPinned(node *poller.Node) bool {
 	return float64(node.State.WebSockets.Or(0)) > headroomShare*float64(node.State.Occupied)
 }
 
-func emptySheddingRemedy(node *poller.Node) string {
-	if hard, ok := node.State.HardBytes().Get(); ok && node.State.SheddingReason == "rss-hard" {
-		return fmt.Sprintf("it uses %s with page cache, so give it more memory, and restart it", words.Bytes(hard))
-	}
-	used, ok := node.State.PressureBytes().Get()
-	if !ok {
-		return "raise CELLD_MAX_RSS_MB or its memory, and restart it"
-	}
-	return fmt.Sprintf("it uses %s when empty, so raise CELLD_MAX_RSS_MB to %d or more, with the memory for that, and restart it",
-		words.Bytes(used), roomForCells(used))
+func closeSockets(node *poller.Node) string {
+	return fmt.Sprintf("Close some of the %s on node %s, because celld cannot shed a cell that holds a WebSocket.",
+		words.Counted(node.State.WebSockets.Or(0), "WebSocket"), node.Name)
 }
 
-// roomForCells is a threshold in MiB. A latch clears at 80% of it, and cells need room below that.
-func roomForCells(emptyBytes uint64) uint64 { return (emptyBytes/mebibyte + 1) * 2 }
+func (f *fleet) roomForEmpty(node *poller.Node) remedy.Remedy {
+	if hard, ok := node.State.HardBytes().Get(); ok && node.State.SheddingReason == "rss-hard" {
+		return remedy.Remedy{Options: []remedy.Option{f.moreMemory(node, roundedUp(2*float64(hard)))}, Otherwise: shrinkBaseline}
+	}
+	if used, ok := node.State.PressureBytes().Get(); ok {
+		return f.roomAbove(node, used)
+	}
+	return advise("give each node more memory, and a higher memory threshold")
+}
+
+const shrinkBaseline = "Make the application use less memory when it holds no cell."
+
+// roomAbove doubles what an empty node uses. A latch clears at 80% of the threshold, and cells need room below that.
+func (f *fleet) roomAbove(node *poller.Node, emptyBytes uint64) remedy.Remedy {
+	return remedy.Remedy{Options: []remedy.Option{f.higherThreshold(node, (emptyBytes/mebibyte+1)*2)}, Otherwise: shrinkBaseline}
+}

@@ -1,5 +1,7 @@
 package findings
 
+import "github.com/celld-exporter/celld-exporter/recommend/internal/words"
+
 // notScalable reports nodes that keep ownership in memory, where no peer can see it.
 func notScalable(f *fleet, _ suspicion) Finding {
 	alone := f.suspects(func(s suspect) bool { return s.State != nil && s.State.Ownership == "memory" })
@@ -7,9 +9,9 @@ func notScalable(f *fleet, _ suspicion) Finding {
 		return Finding{}
 	}
 	found := Finding{
-		Severity: Info,
-		Detail:   f.theseNodesAre(alone) + " keeping ownership in memory, so no other node can share the cells",
-		Remedy:   "give every node the same bucket before the fleet has more than one" + f.toTakeEffect(),
+		Severity: Info, Nodes: names(alone),
+		Detail: words.Sentences(f.theseNodesAre(alone) + " running with no bucket, so no other node can share the cells"),
+		fix:    advise("give every node the same bucket (CELLD_BUCKET) before you add one", "that takes a restart"),
 	}
 	if f.Size > 1 || f.Needed > 1 {
 		found.Severity = Warning

@@ -2,7 +2,9 @@ package findings
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
@@ -32,12 +34,17 @@ func pageCachePressure(f *fleet, soFar suspicion) Finding {
 	if memory, known := worst.Limits.MemoryBytes.Get(); known {
 		of = " of its " + words.Bytes(memory)
 	}
-	return Finding{
-		Severity: Warning,
-		Detail: fmt.Sprintf("%s near celld's hard limit through page cache: %s is charged %s%s, and %s of that is cache",
-			f.theseNodesAre(pressed), worst.among(pressed), words.Bytes(charged(worst)), of, words.Bytes(cache(worst))),
+	fix := remedy.Remedy{
+		Options:   []remedy.Option{f.moreMemory(worst.Node, roundedUp(float64(charged(worst))/0.7))},
+		Otherwise: "Have the application read and write less data.",
+	}
+	if memory := worst.Limits.MemoryBytes.Or(0) / mebibyte; memory > 0 {
 		// Above memory.high the kernel stalls a process, and a stalled node loses its lease: celld must shed first.
-		Remedy: fmt.Sprintf("have the kernel reclaim cache sooner, with the cgroup's memory.high at 75%% of its limit and CELLD_MAX_RSS_MB at 70%%, or give each node %d MiB of memory%s",
-			roundedUp(float64(charged(worst))/0.7), f.toTakeEffect()),
+		fix.Options = append(fix.Options, slices.Concat(set(remedy.MemoryHigh, memory*3/4), set(remedy.Threshold, memory*7/10)))
+	}
+	return Finding{
+		Severity: Warning, Nodes: names(pressed), fix: fix,
+		Detail: words.Sentences(f.theseNodesAre(pressed)+" near celld's hard memory limit, which counts page cache",
+			fmt.Sprintf("%s uses %s%s, and %s of that is cache", worst.among(pressed), words.Bytes(charged(worst)), of, words.Bytes(cache(worst)))),
 	}
 }

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"cmp"
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
@@ -10,13 +9,13 @@ import (
 // replicasIgnored reports a spec.replicas that an edit would change to no effect.
 func replicasIgnored(f *fleet, _ suspicion) Finding {
 	w := f.Workload
-	if w == nil || !w.Autoscaler.IgnoredReplicas.IsKnown() {
+	if w == nil || w.Autoscaler.Missing || !w.Autoscaler.IgnoredReplicas.IsKnown() {
 		return Finding{}
 	}
 	return Finding{
 		Severity: Info,
-		Detail: fmt.Sprintf("spec.replicas is %d and no longer counts: under %s the fleet has %s",
-			w.Autoscaler.IgnoredReplicas.Or(0), cmp.Or(w.Autoscaler.Name, "autoscaling"), words.Nodes(f.Size)),
-		Remedy: "resize it by the autoscaler's minReplicas and maxReplicas, as the advice does, or turn autoscaling off",
+		Detail: words.Sentences("autoscaling is on, so changing spec.replicas has no effect",
+			fmt.Sprintf("it says %d, and the fleet has %s", w.Autoscaler.IgnoredReplicas.Or(0), words.Nodes(f.Size))),
+		fix: advise("to resize the fleet, change its minReplicas and maxReplicas, as the advice does", "or turn autoscaling off"),
 	}
 }

@@ -3,6 +3,8 @@ package findings
 import (
 	"fmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
@@ -15,18 +17,21 @@ func thresholdTooHigh(f *fleet, _ suspicion) Finding {
 		worst := worstOf(high, share)
 		memory := worst.Limits.MemoryBytes.Or(0)
 		return Finding{
-			Severity: Warning,
-			Detail: fmt.Sprintf("%s set to shed only at %s, which is %s of %s, so a burst reaches the hard limit or the kernel's first",
-				f.theseNodesAre(high), words.Bytes(worst.Limits.MaxRSSBytes.Or(0)), words.Percent(share(worst)), words.Bytes(memory)),
-			Remedy: fmt.Sprintf("set CELLD_MAX_RSS_MB=%d%s", memory/5*4/mebibyte, f.toTakeEffect()),
+			Severity: Warning, Nodes: names(high),
+			Detail: words.Sentences(
+				fmt.Sprintf("%s set to shed cells only at %s, which is %s of %s", f.theseNodesAre(high),
+					words.Bytes(worst.Limits.MaxRSSBytes.Or(0)), words.Percent(share(worst)), words.Bytes(memory)),
+				"a burst could get celld killed before it sheds"),
+			fix: shedInTime(worst.Node),
 		}
 	}
 
-	if target := f.UsualMemoryTarget; f.Threshold.IsKnown() && float64(target) > headroomShare*100 {
+	if target := f.UsualMemoryTarget; f.Threshold.IsKnown() && !f.GateOff && float64(target) > headroomShare*100 {
 		found := Finding{
 			Severity: Warning,
-			Detail:   fmt.Sprintf("the memory target is %d%% of the threshold, and headroom ends at 80%%, so a node added for memory would stay unready", target),
-			Remedy:   "set autoscaling.targets.memoryUtilization to 70",
+			Detail: words.Sentences(fmt.Sprintf("the memory target is %d%% of the threshold, so advice to add a node comes too late", target),
+				"a new node stays unready while any other is above 80%"),
+			fix: advise("remove autoscaling.targets.memoryUtilization from the exporter's configuration, or set it to 60"),
 		}
 		if f.CellCap.IsKnown() { // The cap may well be reached first.
 			found.Severity = Info
@@ -36,10 +41,18 @@ func thresholdTooHigh(f *fleet, _ suspicion) Finding {
 
 	if off := f.suspects(func(s suspect) bool { return s.Limits.MaxRSSBytes.Is(0) }); len(off) > 0 {
 		return Finding{
-			Severity: Info,
-			Detail:   f.theseNodesAre(off) + " set never to shed, so only the kernel limits memory, by killing celld",
-			Remedy:   "unset CELLD_MAX_RSS_MB to shed at 80% of memory" + f.toTakeEffect(),
+			Severity: Info, Nodes: names(off),
+			Detail: words.Sentences(f.theseNodesAre(off)+" set never to shed cells", "when memory runs out, the kernel kills celld"),
+			fix:    shedInTime(off[0].Node),
 		}
 	}
 	return Finding{}
+}
+
+func shedInTime(node *poller.Node) remedy.Remedy {
+	memory := node.Limits.MemoryBytes.Or(0) / mebibyte
+	if memory == 0 {
+		return advise("set CELLD_MAX_RSS_MB to 80% of a node's memory", "that takes a restart")
+	}
+	return remedy.Remedy{Options: []remedy.Option{set(remedy.Threshold, usualThreshold(memory))}, Otherwise: "Add nodes well before memory runs short."}
 }

@@ -1,0 +1,128 @@
+package kube_test
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/steps"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// follow runs each step's command, in order, with the real kubectl.
+func (n namespace) follow(steps []fleet.Step) {
+	n.t.Helper()
+	for _, step := range steps {
+		if command, ok := step.Command.Get(); ok {
+			n.run(n.t, "sh", "-c", command)
+		}
+	}
+}
+
+func (n namespace) wantField(object, path string, want int) {
+	n.t.Helper()
+	if got := n.kubectl("get", object, "-o", "jsonpath={."+path+"}"); got != strconv.Itoa(want) {
+		n.t.Errorf("%s of %s is %q, not %d", path, object, got, want)
+	}
+}
+
+var resourceInCommand = regexp.MustCompile(`\w+\.[\w.-]+/[\w-]+`)
+
+// testAddition follows the steps for a fleet that sheds. The gate must come first.
+func (n namespace) testAddition(advice fleet.Advice) {
+	const gate = "CELLD_READY_FLEET_GATE_MS"
+	first := advice.Steps[0]
+	if !strings.Contains(first.Text, gate) {
+		n.t.Errorf("step 1 is not about the gate: %s", first.Text)
+	}
+	n.follow(advice.Steps)
+	if command, ok := first.Command.Get(); ok {
+		wantAll(n.t, n.kubectl("get", resourceInCommand.FindString(command), "-o", "jsonpath={.spec}"), `{"name":"`+gate+`","value":"0"}`)
+	}
+	n.wantField(advice.Apply.Owner.Or(""), advice.Apply.Field.Or(""), advice.Apply.To)
+}
+
+// testSteps has the owners whose steps are more than one change of one field.
+func (c *cluster) testSteps(t *testing.T) {
+	scaledObject := func(name, annotation string) string {
+		return fmt.Sprintf(`{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, metadata: {name: %s, annotations: {%s}},
+  spec: {scaleTargetRef: {kind: StatefulSet, name: %[1]s}, minReplicaCount: 2, maxReplicaCount: 10}}`, name, annotation)
+	}
+	n := c.namespace(t, "steps", load{cells: 90},
+		strings.Replace(workerApp("no-keda", 2, recommend.PhaseReady), "spec: {replicas: 2}", "spec: {replicas: 2, autoscaling: {enabled: true}}", 1),
+		plain("StatefulSet", "paused", 2), scaledObject("paused", `autoscaling.keda.sh/paused: "true"`),
+		plain("StatefulSet", "pinned", 2), scaledObject("pinned", `autoscaling.keda.sh/paused-replicas: "2"`),
+		plain("StatefulSet", "one-way", 2), scaledObject("one-way", `autoscaling.keda.sh/paused-scale-out: "true"`))
+	c.run(t, "helm", "install", "charted", "testdata/chart", "-n", n.name)
+	e := n.serve()
+	up := func(name string, wants ...string) fleet.Advice {
+		return e.await(name, append(wants, advises(recommend.ScaleUp, recommend.ReasonCells), `"current":2,"recommended":3`)...)
+	}
+
+	// No operator or KEDA runs here, so these pods come from the steps alone.
+	for _, name := range []string{"no-keda", "paused"} {
+		n.follow(up(name).Steps)
+		e.awaitMetrics(n.series("celld_ready_replicas", name, 3))
+	}
+	n.follow(up("pinned").Steps)
+	n.wantField("scaledobject/pinned", `metadata.annotations.autoscaling\.keda\.sh/paused-replicas`, 3)
+	n.follow(up("one-way", `"code":"autoscaler_paused"`, "paused-scale-out").Steps)
+	n.wantField("scaledobject/one-way", "spec.minReplicaCount", 3)
+
+	charted := up("charted", "replicaCount: 3 in the chart's values")
+	c.run(t, "helm", "upgrade", "charted", "testdata/chart", "-n", n.name, "--values", yamlFile(t, charted.Apply.Patch.Or("")))
+	e.awaitMetrics(n.series("celld_ready_replicas", "charted", 3))
+
+	refused := testenv.Run(t, testenv.Binary(t), "manifest", "keda", "--kubeconfig="+c.exporter, "--namespace="+n.name, "--fleet=paused", "--prometheus-url=http://prometheus.example.com")
+	if refused.Code == 0 || refused.Stdout != "" || !strings.Contains(refused.Stderr, "scaledobjects.keda.sh/paused") {
+		t.Errorf("beside another ScaledObject, manifest keda gave %+v", refused)
+	}
+
+	// Each removal tests the value that the one before it left.
+	n.patch("scaledobject/one-way", `{"spec": {"minReplicaCount": 6}}`)
+	n.follow(steps.Planned{Request: apply.Request{Namespace: n.name, From: 8, To: 4}, Owner: apply.Owner{
+		Resource: "scaledobjects.keda.sh/one-way", Floor: apply.Bound{Path: "spec.minReplicaCount", Value: 6}, Ceiling: apply.Bound{Path: "spec.maxReplicaCount", Value: 10},
+	}}.Steps())
+	n.wantField("scaledobject/one-way", "spec.minReplicaCount", 4)
+	n.wantField("scaledobject/one-way", "spec.maxReplicaCount", 10)
+}
+
+// testRemedies runs every command that a remedy can give, for each kind of owner.
+func (c *cluster) testRemedies(t *testing.T) {
+	custom := func(group, kind string) string {
+		return fmt.Sprintf("{apiVersion: %s/v1alpha1, kind: %s, metadata: {name: mended}, spec: {replicas: 0}}", group, kind)
+	}
+	n := c.namespace(t, "remedies", load{}, plain("StatefulSet", "mended", 0), custom("celld-operator.io", "WorkerApp"), custom("celld-operator.io", "Tenant"),
+		custom("celld.eric.dev", "CelldFleet"), custom("platform.celld.dev", "CelldFleet"))
+	for resource, wants := range map[string][]string{
+		"statefulsets.apps": {`"CELLD_IDLE_EVICT_S","value":"300"`, `"CELLD_READY_FLEET_GATE_MS","value":"0"`, `"CELLD_MAX_RESIDENT_CELLS","value":"992"`,
+			`"CELLD_MAX_RSS_MB","value":"900"`, `"limits":{"memory":"1100Mi"}`, `"terminationGracePeriodSeconds":60`},
+		"workerapps.celld-operator.io": {`"resources":{"maxResidentCells":992,"memoryGi":2}`},
+		"tenants.celld-operator.io":    {`"resources":{"memoryGi":2}`},
+		"celldfleets.celld.eric.dev": {`"env":[{"name":"CELLD_READY_FLEET_GATE_MS","value":"0"},{"name":"CELLD_MAX_RSS_MB","value":"900"}]`,
+			`"execution":{"idleEvictSeconds":300,"maxResidentCells":992,"memoryLimit":"1100Mi"}`, `"lifecycle":{"terminationGraceSeconds":60}`},
+		"celldfleets.platform.celld.dev": {`"resources":{"limits":{"memory":"1100Mi"}}`},
+	} {
+		owner := remedy.Owner{Resource: resource + "/mended", Namespace: n.name, Container: "celld"}
+		for _, change := range []remedy.Change{
+			{Setting: remedy.ReadinessGate}, {Setting: remedy.Threshold, Value: 700}, {Setting: remedy.Threshold, Value: 900},
+			{Setting: remedy.IdleEviction, Value: 300}, {Setting: remedy.CellCap, Value: 992}, {Setting: remedy.Memory, Value: 1100}, {Setting: remedy.GracePeriod, Value: 60},
+		} {
+			way, possible := remedy.How(&owner, change)
+			if !possible {
+				continue
+			}
+			c.run(t, "sh", "-c", way.Command)
+			if strings.Contains(way.Command, "/spec/env") {
+				owner.Env = strings.Fields(n.kubectl("get", owner.Resource, "-o", "jsonpath={.spec.env[*].name}"))
+			}
+		}
+		wantAll(t, n.kubectl("get", owner.Resource, "-o", "jsonpath={.spec}"), wants...)
+	}
+}

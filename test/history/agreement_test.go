@@ -1,0 +1,156 @@
+package history_test
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
+	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// scraper keeps the exporter's series, as a scrape after each poll would.
+type scraper struct {
+	series map[string]*series
+	last   map[string]bool
+	// skip leaves out the metrics that it matches.
+	skip []string
+}
+
+func (s *scraper) scrape(at time.Time, f exporter.Fleet) {
+	found := map[string]bool{}
+	for family := range exporter.NewCollector(func() []exporter.Fleet { return []exporter.Fleet{f} }).Families() {
+		if slices.Contains(s.skip, family.GetName()) {
+			continue
+		}
+		for _, metric := range family.GetMetric() {
+			key, l := family.GetName(), labels{}
+			for _, pair := range metric.GetLabel() {
+				key, l[pair.GetName()] = key+"\x00"+pair.GetValue(), pair.GetValue()
+			}
+			if s.series[key] == nil {
+				s.series[key] = newSeries(family.GetName(), l)
+			}
+			s.series[key].add(at, metric.GetGauge().GetValue()+metric.GetCounter().GetValue())
+			found[key] = true
+		}
+	}
+	for key := range s.last {
+		if !found[key] {
+			s.series[key].end(at)
+		}
+	}
+	s.last = found
+}
+
+// watched is a simulated fleet that both a daemon and Prometheus watch for a day and an hour.
+type watched struct {
+	nodes int
+	celld sim.Celld
+	app   sim.App
+	// atNoon happens halfway.
+	atNoon func(*sim.Fleet)
+	skip   []string
+	// standing is the right size.
+	standing int
+}
+
+func (w watched) run(t *testing.T, name string, store *history.Store, prometheus *testenv.Server, end time.Time) {
+	const length = day + time.Hour
+	start := end.Add(-length)
+	spec := fleet.Spec{ID: fleet.ID{Namespace: "prod", Name: name}}
+	spec.Settings = recommend.Settings{Namespace: "prod", Fleet: name, MaxReplicas: 12, PollInterval: 150 * time.Second, Targets: recommend.Targets{Cells: 65}}.WithDefaults()
+	loop := sim.Loop{Fleet: sim.New(sim.Config{Start: start, Nodes: w.nodes, Celld: w.celld, App: w.app}), Settings: spec.Settings, Approval: sim.Never}
+	s := scraper{series: map[string]*series{}, skip: w.skip}
+	for poll := range loop.Run(length) {
+		spec.Targets = make([]poller.Target, len(poll.Observation.Snapshot.Nodes))
+		for i := range spec.Targets {
+			spec.Targets[i] = poll.Observation.Snapshot.Nodes[i].Target
+		}
+		store.Record(fleet.View{Spec: spec, Observation: poll.Observation, Advice: fleet.Advice{Recommendation: poll.Advice}, State: poll.State})
+		s.scrape(poll.Time, exporter.Fleet{Settings: spec.Settings, Observation: poll.Observation, Recommendation: poll.Advice})
+		if w.atNoon != nil && poll.Time.Sub(start) >= length/2 {
+			w.atNoon(loop.Fleet)
+			w.atNoon = nil
+		}
+	}
+	write(t, prometheus, slices.Collect(maps.Values(s.series))...)
+}
+
+// verdict is what the two reviews must agree on.
+type verdict struct {
+	Current, Standing, Approve int
+	Cells, MemoryMiB           uint64
+	Coverage                   float64
+	Urgent, AtMost             bool
+	Resizes                    []string
+	Open                       []recommend.Code
+}
+
+func verdicts(r review.Review) map[string]verdict {
+	all := map[string]verdict{}
+	for _, f := range r.Fleets {
+		v := verdict{
+			Current: f.Current, Standing: f.StandingSize.Or(0), Approve: f.Approve.Or(0), Coverage: f.Coverage, Urgent: f.Urgent, AtMost: f.StandingAtMost,
+			Cells: f.Peak.ResidentCells.Or(0), MemoryMiB: uint64(math.Round(float64(f.Peak.MemoryBytes.Or(0)) / (1 << 20))),
+		}
+		for _, resize := range f.Resizes {
+			v.Resizes = append(v.Resizes, fmt.Sprint(resize.From, resize.To))
+		}
+		for _, finding := range f.Findings {
+			if finding.Open {
+				v.Open = append(v.Open, finding.Code)
+			}
+		}
+		slices.Sort(v.Open)
+		all[f.Name] = v
+	}
+	return all
+}
+
+func TestTheDaemonAndPrometheusGiveOneReview(t *testing.T) {
+	t.Parallel()
+	between := func(low, high float64) sim.App {
+		return sim.App{Demand: func(at time.Time) float64 { return daily(low, high, at) }}
+	}
+	capped, pinned, heavy := sim.Celld{MaxResidentCells: 1000}, between(1000, 1800), between(300, 900)
+	pinned.WebSocketsPerCell, heavy.EmptyMemory, heavy.CellMemory = 1, 600*sim.MiB, 2*sim.MiB
+	assessment := []string{"celld_movable_cells", "celld_pinned_cells", "celld_movable_memory_bytes", "celld_baseline_memory_bytes", "celld_movable_cpu_cores", "celld_doubt"}
+	fleets := map[string]watched{
+		"oversized":     {nodes: 5, celld: capped, app: between(600, 1600), atNoon: (*sim.Fleet).RollingRestart, standing: 3},
+		"undersized":    {nodes: 2, celld: capped, app: between(2100, 2400), atNoon: func(f *sim.Fleet) { f.Resize(3) }, standing: 4},
+		"memory":        {nodes: 2, celld: sim.Celld{Memory: 2 * sim.GiB}, app: heavy, standing: 4},
+		"pinned":        {nodes: 5, celld: capped, app: pinned, standing: 4},
+		"firewalled":    {nodes: 4, celld: capped, app: between(300, 600), atNoon: func(f *sim.Fleet) { f.SetFault(1, sim.Fault{Firewalled: true}) }},
+		"first-release": {nodes: 5, celld: capped, app: between(600, 1600), skip: assessment, standing: 3},
+	}
+	prometheus, dir, end := startPrometheus(t), t.TempDir(), time.Now().Truncate(150*time.Second)
+	store := historytest.Open(t, dir)
+	for name, f := range fleets {
+		f.run(t, name, store, prometheus, end)
+	}
+	store.Close()
+
+	polled, scraped := verdicts(reviewOf(t, "--period=1d", "--data-dir", dir)), verdicts(reviewOf(t, "--period=1d", "--prometheus-url", prometheus.URL))
+	if diff := cmp.Diff(polled, scraped, cmpopts.EquateApprox(0, 0.01)); diff != "" {
+		t.Errorf("-daemon +Prometheus:\n%s", diff)
+	}
+	for name, f := range fleets {
+		if got, ok := scraped[name]; !ok || got.Standing != f.standing {
+			t.Errorf("%s: want a standing size of %d, got %+v", name, f.standing, got)
+		}
+	}
+}

@@ -47,7 +47,7 @@ func (w *wiring) useHistory(store *history.Store) {
 	w.daemon.Standing = standings.Of
 	w.start(func(ctx context.Context) { standings.Run(ctx, store) })
 	routes := pages.Routes(pages.Options{Views: func() []fleet.View { return w.views() }, Store: store, ExternalURL: w.external.String()})
-	maps.Copy(w.routes, pages.Bounded(routes))
+	maps.Copy(w.routes, routes)
 }
 
 // attachBackfill fills history from the Prometheus that latency is read from.

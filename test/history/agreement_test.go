@@ -132,7 +132,7 @@ func TestTheDaemonAndPrometheusGiveOneReview(t *testing.T) {
 	fleets := map[string]watched{
 		"oversized":     {nodes: 5, celld: capped, app: between(600, 1600), atNoon: (*sim.Fleet).RollingRestart, standing: 3},
 		"undersized":    {nodes: 2, celld: capped, app: between(2100, 2400), atNoon: func(f *sim.Fleet) { f.Resize(3) }, standing: 4},
-		"memory":        {nodes: 2, celld: sim.Celld{Memory: 2 * sim.GiB}, app: heavy, standing: 4},
+		"memory":        {nodes: 2, celld: sim.Celld{Memory: 2 * sim.GiB}, app: heavy, atNoon: func(f *sim.Fleet) { f.Resize(6) }, standing: 4},
 		"pinned":        {nodes: 5, celld: capped, app: pinned, standing: 4},
 		"firewalled":    {nodes: 4, celld: capped, app: between(300, 600), atNoon: func(f *sim.Fleet) { f.SetFault(1, sim.Fault{Firewalled: true}) }},
 		"first-release": {nodes: 5, celld: capped, app: between(600, 1600), skip: assessment, standing: 3},

@@ -7,6 +7,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"sync/atomic"
 	"syscall"
@@ -205,13 +206,14 @@ func (p eightDays) testBackfill(t *testing.T) {
 	}
 	daemon.Stop(syscall.SIGTERM)
 
+	const planned = `signal="forecast"`
 	allowed.Store(16)
 	daemon = start("--cluster=eu")
-	if awaitLog(t, daemon, "could not be filled"); len(past(daemon)) != 12 || strings.Contains(daemon.Await(t, "/metrics"), "celld_forecast_demand_nodes{") {
+	if awaitLog(t, daemon, "could not be filled"); len(past(daemon)) != 12 || strings.Contains(daemon.Await(t, "/metrics"), planned) {
 		t.Errorf("after a failure halfway, history has %d samples, or there is a forecast", len(past(daemon)))
 	}
 	allowed.Store(1 << 30)
-	daemon.Await(t, "/metrics", "celld_forecast_demand_nodes{")
+	daemon.Await(t, "/metrics", planned)
 	filled := past(daemon)
 	for _, s := range history.Between(filled, watched.Add(-time.Hour), watched.Add(2*time.Hour)) {
 		if own := !s.Start.Before(watched) && s.Start.Before(watched.Add(time.Hour)); own != (s.Origin == history.Polled) || own != s.PeakCells.Is(777) {
@@ -228,8 +230,8 @@ func (p eightDays) testBackfill(t *testing.T) {
 
 	daemon = start("--cluster=eu")
 	awaitLog(t, daemon, "history is filled")
-	if diff := cmp.Diff(filled, past(daemon)); diff != "" {
-		t.Errorf("filling again changed history:\n%s", diff)
+	if !reflect.DeepEqual(filled, past(daemon)) {
+		t.Error("filling again changed history")
 	}
 }
 

@@ -7,8 +7,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
-// Bounded puts routes that read history under one bound, as [web.Readers] describes.
-func Bounded(routes map[string]http.Handler) map[string]http.Handler {
+// bounded puts routes that read history under one bound, as [web.Readers] describes.
+func bounded(routes map[string]http.Handler) map[string]http.Handler {
 	readers := web.NewReaders()
 	for pattern, handler := range routes {
 		routes[pattern] = readers.Admit(handler, readsManyFleets)

@@ -30,13 +30,13 @@ type site struct {
 // Routes returns the handlers, by their [http.ServeMux] patterns.
 func Routes(options Options) map[string]http.Handler {
 	s := &site{options}
-	return map[string]http.Handler{
+	return bounded(map[string]http.Handler{
 		"GET /{$}":               serve("24h", liveRefresh, s.overview),
 		"GET /fleet":             serve("24h", liveRefresh, s.fleet),
 		"GET /review":            serve("7d", reviewRefresh, s.reviewPage),
 		"GET /api/v1/review":     http.HandlerFunc(s.reviewAPI),
 		"GET " + api.HistoryPath: http.HandlerFunc(s.historyAPI),
-	}
+	})
 }
 
 // How often an open page asks for itself again. A review costs far more than live advice, and changes slowly.

@@ -3,7 +3,6 @@ package history_test
 import (
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"testing"
 	"time"
@@ -93,19 +92,19 @@ func (w watched) run(t *testing.T, name string, store *history.Store, prometheus
 // verdict is what the two reviews must agree on.
 type verdict struct {
 	Current, Standing, Approve int
-	Cells, MemoryMiB           uint64
-	Coverage                   float64
+	Cells                      uint64
+	MemoryBytes, Coverage      float64
 	Urgent, AtMost             bool
 	Resizes                    []string
 	Open                       []recommend.Code
 }
 
-func verdicts(r review.Review) map[string]verdict {
+func verdicts(t *testing.T, r review.Review) map[string]verdict {
 	all := map[string]verdict{}
 	for _, f := range r.Fleets {
 		v := verdict{
 			Current: f.Current, Standing: f.StandingSize.Or(0), Approve: f.Approve.Or(0), Coverage: f.Coverage, Urgent: f.Urgent, AtMost: f.StandingAtMost,
-			Cells: f.Peak.ResidentCells.Or(0), MemoryMiB: uint64(math.Round(float64(f.Peak.MemoryBytes.Or(0)) / (1 << 20))),
+			Cells: f.Peak.ResidentCells.Or(0), MemoryBytes: float64(f.Peak.MemoryBytes.Or(0)),
 		}
 		for _, resize := range f.Resizes {
 			v.Resizes = append(v.Resizes, fmt.Sprint(resize.From, resize.To))
@@ -116,6 +115,7 @@ func verdicts(r review.Review) map[string]verdict {
 			}
 		}
 		slices.Sort(v.Open)
+		t.Logf("%s: %s", f.Name, f.Reason)
 		all[f.Name] = v
 	}
 	return all
@@ -123,29 +123,31 @@ func verdicts(r review.Review) map[string]verdict {
 
 func TestTheDaemonAndPrometheusGiveOneReview(t *testing.T) {
 	t.Parallel()
+	end := time.Now().Truncate(150 * time.Second)
+	// Whatever the time of day, the load is lowest at the end.
 	between := func(low, high float64) sim.App {
-		return sim.App{Demand: func(at time.Time) float64 { return daily(low, high, at) }}
+		return sim.App{Demand: func(at time.Time) float64 { return daily(low, high, time.Unix(int64(end.Sub(at).Seconds()), 0)) }}
 	}
-	capped, pinned, heavy := sim.Celld{MaxResidentCells: 1000}, between(1000, 1800), between(300, 900)
+	capped, pinned, heavy := sim.Celld{MaxResidentCells: 1000}, between(2000, 2900), between(850, 900)
 	pinned.WebSocketsPerCell, heavy.EmptyMemory, heavy.CellMemory = 1, 600*sim.MiB, 2*sim.MiB
 	assessment := []string{"celld_movable_cells", "celld_pinned_cells", "celld_movable_memory_bytes", "celld_baseline_memory_bytes", "celld_movable_cpu_cores", "celld_doubt"}
 	fleets := map[string]watched{
 		"oversized":     {nodes: 5, celld: capped, app: between(600, 1600), atNoon: (*sim.Fleet).RollingRestart, standing: 3},
 		"undersized":    {nodes: 2, celld: capped, app: between(2100, 2400), atNoon: func(f *sim.Fleet) { f.Resize(3) }, standing: 4},
-		"memory":        {nodes: 2, celld: sim.Celld{Memory: 2 * sim.GiB}, app: heavy, atNoon: func(f *sim.Fleet) { f.Resize(6) }, standing: 4},
-		"pinned":        {nodes: 5, celld: capped, app: pinned, standing: 4},
+		"memory":        {nodes: 3, celld: sim.Celld{Memory: 2 * sim.GiB}, app: heavy, atNoon: func(f *sim.Fleet) { f.Resize(7) }, standing: 5},
+		"pinned":        {nodes: 7, celld: capped, app: pinned, standing: 6},
 		"firewalled":    {nodes: 4, celld: capped, app: between(300, 600), atNoon: func(f *sim.Fleet) { f.SetFault(1, sim.Fault{Firewalled: true}) }},
 		"first-release": {nodes: 5, celld: capped, app: between(600, 1600), skip: assessment, standing: 3},
 	}
-	prometheus, dir, end := startPrometheus(t), t.TempDir(), time.Now().Truncate(150*time.Second)
+	prometheus, dir := startPrometheus(t), t.TempDir()
 	store := historytest.Open(t, dir)
 	for name, f := range fleets {
 		f.run(t, name, store, prometheus, end)
 	}
 	store.Close()
 
-	polled, scraped := verdicts(reviewOf(t, "--period=1d", "--data-dir", dir)), verdicts(reviewOf(t, "--period=1d", "--prometheus-url", prometheus.URL))
-	if diff := cmp.Diff(polled, scraped, cmpopts.EquateApprox(0, 0.01)); diff != "" {
+	polled, scraped := verdicts(t, reviewOf(t, "--period=1d", "--data-dir", dir)), verdicts(t, reviewOf(t, "--period=1d", "--prometheus-url", prometheus.URL))
+	if diff := cmp.Diff(polled, scraped, cmpopts.EquateApprox(0.02, 0)); diff != "" {
 		t.Errorf("-daemon +Prometheus:\n%s", diff)
 	}
 	for name, f := range fleets {

@@ -97,6 +97,7 @@ func (p eightDays) testReview(t *testing.T) {
 	got, result := map[string]answer{}, reviewOf(t, "--prometheus-url", p.URL)
 	for _, f := range result.Fleets {
 		name := f.Cluster.Or("") + " " + f.ID().String()
+		t.Logf("%s: %s", name, f.Reason)
 		got[name] = answer{f.Current, f.StandingSize.Or(0), f.Peak.ResidentCells.Or(0)}
 		if at := f.Peak.At.Or(time.Time{}); name == "eu prod/chat" && (at.Sub(p.spike).Abs() > time.Minute || f.Coverage < 0.99 || f.FromPrometheus < 0.99) {
 			t.Errorf("the peak is at %s, not %s; coverage is %v, with %v from Prometheus", at, p.spike, f.Coverage, f.FromPrometheus)

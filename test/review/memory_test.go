@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
 
@@ -44,7 +45,7 @@ func BenchmarkReviewMemory(b *testing.B) {
 	peaks := map[string]float64{}
 	for _, fleets := range []int{50, 500} {
 		dir := b.TempDir()
-		fill(b, dir, 1)
+		historytest.NinetyDays(b, dir, 1)
 		multiply(b, dir, fleets)
 		for name, path := range map[string]string{"json": "/api/v1/review?period=90d", "page": "/review?period=90d"} {
 			b.Run(fmt.Sprintf("fleets=%d/%s", fleets, name), func(b *testing.B) {

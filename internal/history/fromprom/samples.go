@@ -47,7 +47,7 @@ func (r *row) scraped(usual float64, now time.Time) time.Duration {
 	if usual > 2 && r.scrapes+1 >= usual {
 		seen = 1
 	}
-	return max(min(share(history.SampleWidth, seen), now.Sub(r.start)), 0)
+	return max(min(share(history.SampleWidth, seen), now.Sub(r.start).Truncate(time.Millisecond)), 0)
 }
 
 func (r *row) meanNodes() float64 { return r.nodeScrapes / r.scrapes }

@@ -11,7 +11,14 @@ import (
 func bounded(routes map[string]http.Handler) map[string]http.Handler {
 	readers := web.NewReaders()
 	for pattern, handler := range routes {
-		routes[pattern] = readers.Admit(handler, readsManyFleets)
+		admitted := readers.Admit(handler, readsManyFleets)
+		routes[pattern] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if readsNothing(r) {
+				handler.ServeHTTP(w, r)
+			} else {
+				admitted.ServeHTTP(w, r)
+			}
+		})
 	}
 	return routes
 }
@@ -19,4 +26,9 @@ func bounded(routes map[string]http.Handler) map[string]http.Handler {
 // readsManyFleets reports a request for the review of anything but one fleet.
 func readsManyFleets(r *http.Request) bool {
 	return strings.HasSuffix(r.URL.Path, "/review") && len(r.URL.Query()["fleet"]) != 1
+}
+
+// readsNothing reports an open page's refresh, which has only live advice. It must not seem lost while the daemon is busy.
+func readsNothing(r *http.Request) bool {
+	return (r.URL.Path == "/" || r.URL.Path == "/fleet") && r.URL.Query().Get("brief") == "true"
 }

@@ -45,8 +45,8 @@ func (c *Chart) scale() (top float64, ticks []tick) {
 func (c *Chart) times() []tick {
 	const day = 24 * 60
 	span := c.slot * time.Duration(c.slots)
-	minutes := 5
-	for _, minutes = range []int{5, 15, 30, 60, 120, 240, 480, day, 2 * day, 4 * day, 7 * day, 14 * day, 28 * day, 56 * day} {
+	var minutes int
+	for _, minutes = range []int{1, 5, 15, 30, 60, 120, 240, 480, day, 2 * day, 4 * day, 7 * day, 14 * day, 28 * day, 56 * day} {
 		if span.Minutes() <= 7.5*float64(minutes) {
 			break
 		}

@@ -48,7 +48,7 @@ func sourceOf(inForce string, r int, layers Layers, tables [][]row) string {
 		case key == keyMinReplicas || key == keyMaxReplicas:
 			return fmt.Sprintf("the other bound, in place of %s from %s", value, layers[i].source(key))
 		default:
-			return layers[i].source(key) + " and below"
+			return layers[i].source(key) + ", and lower layers" // The value is merged from several, as labels are.
 		}
 	}
 	return builtInSource

@@ -55,19 +55,29 @@ func (f splitFleet) serve() *testenv.Server {
 		"--state-poll-interval=200ms")
 }
 
-// await returns the advice once that many nodes are listed and answer, and the list is or is not stale.
-func (f splitFleet) await(exporter *testenv.Server, nodes int, stale bool) (advice fleet.Advice) {
+// awaitList waits until a poll has had so many nodes, from a list that is or is not stale.
+func (f splitFleet) awaitList(exporter *testenv.Server, nodes int, stale bool) {
 	f.Helper()
 	testenv.Eventually(f, func() error {
-		listed, err := testenv.GetJSON[api.Fleets](exporter.URL + api.FleetsPath)
-		if err != nil || len(listed.Fleets) != 1 || len(listed.Fleets[0].Nodes) != nodes || listed.Fleets[0].Stale.IsKnown() != stale {
-			return fmt.Errorf("the fleets are %+v (error: %w)", listed, err)
+		body, err := testenv.GetJSON[api.Fleets](exporter.URL + api.FleetsPath)
+		if err == nil && (len(body.Fleets) != 1 || len(body.Fleets[0].Nodes) != nodes || body.Fleets[0].Stale.IsKnown() != stale) {
+			err = fmt.Errorf("the fleets are %+v", body)
 		}
-		advised, err := testenv.GetJSON[api.Recommendations](exporter.URL + api.RecommendationsPath)
-		if err != nil || len(advised.Recommendations) != 1 || advised.Recommendations[0].Load.Answered != nodes {
-			return fmt.Errorf("the advice is %+v (error: %w)", advised, err)
+		return err
+	})
+}
+
+func (f splitFleet) awaitAdvice(exporter *testenv.Server, wanted func(fleet.Advice) bool) (advice fleet.Advice) {
+	f.Helper()
+	testenv.Eventually(f, func() error {
+		body, err := testenv.GetJSON[api.Recommendations](exporter.URL + api.RecommendationsPath)
+		if err != nil {
+			return err
 		}
-		advice = advised.Recommendations[0]
+		if len(body.Recommendations) != 1 || !wanted(body.Recommendations[0]) {
+			return fmt.Errorf("the advice is %+v", body)
+		}
+		advice = body.Recommendations[0]
 		return nil
 	})
 	return advice
@@ -77,36 +87,32 @@ func TestANamedFileThatListsNoNodesDropsThem(t *testing.T) {
 	t.Parallel()
 	f := startSplitFleet(t)
 	exporter := f.serve()
-	f.await(exporter, 6, false)
+	f.awaitList(exporter, 6, false)
 	f.write("b.json", "[]")
-	if advice := f.await(exporter, 3, false); advice.Current != 3 {
-		t.Errorf("the size is %d", advice.Current)
-	}
+	f.awaitList(exporter, 3, false)
+	f.awaitAdvice(exporter, func(a fleet.Advice) bool { return a.Current == 3 })
 }
 
 func TestARestartBesideABrokenFileKeepsTheSize(t *testing.T) {
 	t.Parallel()
 	f := startSplitFleet(t)
 	exporter := f.serve()
-	f.await(exporter, 6, false)
+	f.awaitList(exporter, 6, false)
 	exporter.Stop(os.Interrupt)
 
 	f.write("b.json", `[{"targets": [`)
 	exporter = f.serve()
-	f.await(exporter, 3, true)
+	f.awaitList(exporter, 3, true)
 	for _, node := range f.nodes[:3] {
 		node.Set(fakenode.Answer(`{"occupied":900,"shedding":"memory"}`))
 	}
-	for range 5 {
-		fakenode.AwaitPolls(t, 2, f.nodes[:3]...)
-		advice := f.await(exporter, 3, true)
-		if advice.Current != 6 || advice.Recommended.Or(6) < 6 {
-			t.Fatalf("with half of the list, the advice is %d → %v: %s", advice.Current, advice.Recommended, advice.Summary)
-		}
+	advice := f.awaitAdvice(exporter, func(a fleet.Advice) bool { return a.Urgent })
+	if advice.Current != 6 || advice.Recommended.Or(0) < 6 {
+		t.Fatalf("with half of the list, the advice is %d → %v: %s", advice.Current, advice.Recommended, advice.Summary)
 	}
 
 	f.list("b.json", f.nodes[3:])
-	f.await(exporter, 6, false)
+	f.awaitList(exporter, 6, false)
 	review := testenv.Run(t, testenv.Binary(t), "review", "--server", exporter.URL, "--output=json")
 	if !strings.Contains(review.Stdout, `"resizes": []`) {
 		t.Errorf("history has a resize:\n%s%s", review.Stdout, review.Stderr)

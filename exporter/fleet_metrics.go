@@ -54,6 +54,8 @@ func fleetMetrics() []metric[Fleet] {
 					series(1, string(finding.Code), string(finding.Severity))
 				}
 			}),
+		labelled("celld_finding_node_info", "1 for up to six of the nodes that a warning or critical finding is about.",
+			[]string{"code", "pod"}, findingNodes),
 		info("celld_page_info", "1, with the address of the fleet's page; absent without --web.external-url.", "url",
 			func(f *Fleet) string { return f.PageURL }),
 
@@ -129,6 +131,21 @@ func requiredReplicas(f *Fleet, series emitter) {
 	for _, signal := range f.Recommendation.Signals {
 		if nodes, ok := signal.Required.Get(); ok {
 			series(float64(nodes), string(signal.Name))
+		}
+	}
+}
+
+// namedNodes bounds the series of a finding about a large fleet. An alert names five, and says if there are more.
+const namedNodes = 6
+
+func findingNodes(f *Fleet, series emitter) {
+	for _, finding := range f.Recommendation.Findings {
+		if finding.Severity == recommend.Info {
+			continue
+		}
+		nodes := slices.Compact(slices.Sorted(slices.Values(f.Recommendation.FindingNodes[finding.Code])))
+		for _, node := range nodes[:min(len(nodes), namedNodes)] {
+			series(1, string(finding.Code), node)
 		}
 	}
 }

@@ -11,6 +11,10 @@ tests:
       - {series: 'celld_shedding{job="celld-exporter", cluster="east", namespace="prod", workerapp="chat", instance="b", node="m2", container="c", endpoint="http", service="s", prometheus_replica="1", team="games", tier="1", pod="chat-0"}', values: 1x5}
       - {series: 'celld_shedding{job="celld-exporter", cluster="west", namespace="prod", workerapp="chat", pod="chat-7"}', values: 1x5}
       - {series: 'celld_finding{job="celld-exporter", cluster="east", namespace="prod", workerapp="chat", instance="a", team="games", code="crash_looping", severity="critical"}', values: 1x5}
+      - {series: 'celld_finding_node_info{job="celld-exporter", cluster="east", namespace="prod", workerapp="chat", code="crash_looping", pod="chat-0"}', values: 1x5}
+      - {series: 'celld_finding_node_info{job="celld-exporter", cluster="east", namespace="prod", workerapp="chat", code="crash_looping", pod="chat-1"}', values: 1x5}
+      - {series: 'celld_finding_node_info{job="celld-exporter", cluster="east", namespace="prod", workerapp="chat", code="hot_node", pod="chat-2"}', values: 1x5}
+      - {series: 'celld_finding_node_info{job="celld-exporter", cluster="west", namespace="prod", workerapp="chat", code="crash_looping", pod="chat-7"}', values: 1x5}
       - {series: 'celld_recommendation_info{job="celld-exporter", cluster="east", namespace="prod", workerapp="chat", headline="Add 3 nodes"}', values: 1x5}
       - {series: 'celld_recommendation_info{job="celld-exporter", cluster="west", namespace="prod", workerapp="chat", headline="Raise the maximum"}', values: 1x5}
       - {series: 'celld_recommendation_blocked{job="celld-exporter", cluster="west", namespace="prod", workerapp="chat", reason="at_maximum"}', values: 1x5}
@@ -42,7 +46,9 @@ tests:
           - exp_labels: {cluster: east, namespace: prod, workerapp: chat, team: games, code: crash_looping, severity: critical}
             exp_annotations:
               summary: prod/chat has the critical finding crash_looping
-              description: "Advice: Add 3 nodes. Users are being harmed by a fault that resizing will not mend. The fleet's page has the evidence and the remedy."
+              description: >-
+                Users are being harmed by a fault that resizing will not mend, on chat-0, chat-1.
+                The fleet's page has the evidence and the remedy. Advice on size: Add 3 nodes.
               page_url: https://east.example/fleet?namespace=prod&fleet=chat
               finding_url: https://east.example/docs/findings#crash_looping
               runbook_url: https://east.example/docs/runbooks#celldcriticalfinding

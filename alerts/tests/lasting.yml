@@ -8,6 +8,7 @@ tests:
     input_series:
       - {series: 'celld_finding{job="celld-exporter", instance="a", workerapp="chat", code="hot_node", severity="warning"}', values: 1x99 stale}
       - {series: 'celld_finding{job="celld-exporter", instance="b", workerapp="chat", code="hot_node", severity="warning"}', values: _x102 1x190}
+      - {series: 'celld_finding_node_info{job="celld-exporter", instance="b", workerapp="chat", code="hot_node", pod="chat-2"}', values: _x102 1x190}
       - {series: 'celld_finding{job="celld-exporter", workerapp="chat", code="memory_growth", severity="warning"}', values: 1x276 stale}
       - {series: 'celld_finding{job="celld-exporter", workerapp="chat", code="single_node", severity="info"}', values: 1x290}
       - {series: 'celld_finding{job="celld-exporter", workerapp="chat", code="node_unreachable", severity="warning"}', values: 1x290}
@@ -19,7 +20,7 @@ tests:
           - exp_labels: {workerapp: chat, code: hot_node, severity: warning}
             exp_annotations:
               summary: chat has had the finding hot_node for a day
-              description: This fault will harm users, or makes the advice unreliable. The fleet's page has the evidence and the remedy.
+              description: There is a fault that will harm users or makes the advice unreliable, on chat-2. The fleet's page has the evidence and the remedy.
               finding_url: ''
               page_url: ''
               runbook_url: ''

@@ -148,8 +148,11 @@ groups:
           summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} has the critical finding {{ $labels.code }}'
           description: >-
             {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
-            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
-            Users are being harmed by a fault that resizing will not mend. The fleet's page has the evidence and the remedy.
+            Users are being harmed by a fault that resizing will not mend
+            {{- range $i, $node := query (printf `max by (pod) (celld_finding_node_info{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q, code=%q})` $labels.cluster $labels.namespace $labels.workerapp $labels.code) | sortByLabel "pod" -}}
+            {{ if eq $i 0 }}, on {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
+            The fleet's page has the evidence and the remedy.
+            {{- with query (print "celld_recommendation_info" $fleet) }} Advice on size: {{ . | first | label "headline" }}.{{ end }}
           page_url: *page
           finding_url: &finding '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/findings#{{ $labels.code }}{{ end }}'
           runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldcriticalfinding{{ end }}'
@@ -168,8 +171,11 @@ groups:
           summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} has had the finding {{ $labels.code }} for a day'
           description: >-
             {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
-            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
-            This fault will harm users, or makes the advice unreliable. The fleet's page has the evidence and the remedy.
+            There is a fault that will harm users or makes the advice unreliable
+            {{- range $i, $node := query (printf `max by (pod) (celld_finding_node_info{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q, code=%q})` $labels.cluster $labels.namespace $labels.workerapp $labels.code) | sortByLabel "pod" -}}
+            {{ if eq $i 0 }}, on {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
+            The fleet's page has the evidence and the remedy.
+            {{- with query (print "celld_recommendation_info" $fleet) }} Advice on size: {{ . | first | label "headline" }}.{{ end }}
           page_url: *page
           finding_url: *finding
           runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldwarningfinding{{ end }}'
@@ -215,9 +221,9 @@ groups:
           description: >-
             {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
             {{ $node := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q, pod=%q}` $labels.cluster $labels.namespace $labels.workerapp $labels.pod -}}
-            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
             Polls of this node fail{{ with query (print "celld_state_failure" $node) }} with the cause "{{ . | first | label "cause" }}"{{ end }},
             though its peers answer. Its load is unknown, so no removal will be advised.
+            {{- with query (print "celld_recommendation_info" $fleet) }} Advice on size: {{ . | first | label "headline" }}.{{ end }}
           page_url: *page
           runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldnodesilent{{ end }}'
 

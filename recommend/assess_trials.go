@@ -212,8 +212,8 @@ func calmNeeded(f *facts, n *need, refilled bool) time.Duration {
 	switch {
 	case n.kind == spreading, n.name == ReasonShedding && refilled:
 		least = 24 * time.Hour // The time that a new node takes to fill is no relief.
-	case n.urgent && f.undoneSize() > 0:
-		least = recentChange // The fault is known to outwait a scale-down window.
+	case n.urgent:
+		least = recentChange // Or a fault that outwaits a scale-down window would earn a node each time.
 	}
 	return max(f.settings.ScaleDown.Window, least)
 }

@@ -95,10 +95,11 @@ func TestTwoAdditionsThatRelieveNothingSilenceOnlyThatSignal(t *testing.T) {
 	l.next("scale_up cells 7!")
 }
 
-func TestACalmWindowEndsTheSilence(t *testing.T) {
+func TestACalmHourEndsTheSilence(t *testing.T) {
 	l := unrelieved(t)
 	l.shed(0, false)
 	l.stays("hold nodes_will_not_help 5!", 10*time.Minute-pollEvery)
+	l.skip(50 * time.Minute)
 	l.poll()
 	l.shed(0, true)
 	l.next("scale_up shedding 6!")

@@ -224,3 +224,17 @@ func TestCellsThatRotateAtTheCapAskForNodesWithNoUrgency(t *testing.T) {
 		l.never(t, "urgency", func(m moment) bool { return m.Urgent })
 	})
 }
+
+func TestALatchThatOutwaitsTheWindowDoesNotRatchetAFleetThatCannotShrink(t *testing.T) {
+	fleet := capped(6, 3600)
+	fleet.Undeclared = true
+	for _, every := range []time.Duration{16 * time.Minute, 40 * time.Minute} {
+		t.Run(every.String(), func(t *testing.T) {
+			burst := fault(sim.Fault{LatchEvery: every, LatchFor: 20 * time.Second})
+			scenario{fleet: fleet, events: events{time.Minute: burst}, length: 3 * time.Hour}.run(t, func(t *testing.T, l timeline) {
+				l.sometime(t, "advice up", up)
+				within(t, "additions", l.additions(), 0, 2)
+			})
+		})
+	}
+}

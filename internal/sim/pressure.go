@@ -49,9 +49,12 @@ func (n *node) overhead(app *App) float64 {
 }
 
 // cellsAtLatch is the number of residents that takes the node over either line.
-func (n *node) cellsAtLatch(app *App) float64 {
+func (n *node) cellsAtLatch(app *App) float64 { return n.cellsAt(1, app) }
+
+// cellsAt is the number that takes it over a share of either.
+func (n *node) cellsAt(share float64, app *App) float64 {
 	threshold, hard := n.celld.lines()
-	line := min(threshold, hard-slack-float64(app.PageCache))
+	line := min(share*threshold, share*hard-slack-float64(app.PageCache))
 	return math.Floor((line-float64(app.ActiveCache)-n.overhead(app))/float64(app.CellMemory)) + 1
 }
 

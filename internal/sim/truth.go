@@ -50,6 +50,9 @@ type NodeTruth struct {
 	// Baseline is the memory that no eviction frees, and Memory is that with the cells'.
 	// At Line the node sheds or, with shedding off, is killed.
 	Baseline, Memory, Line float64
+	// Fits is the most cells that it can hold as it is now, with its leak and its
+	// page cache, and FitsWithHeadroom the most that leave it memory headroom.
+	Fits, FitsWithHeadroom float64
 	CPUs                   float64
 }
 
@@ -64,13 +67,14 @@ func (f *Fleet) Nodes() []NodeTruth {
 		if math.IsInf(hard, 1) {
 			hard = float64(n.celld.Memory)
 		}
+		fits := func(share float64) float64 { return max(min(n.cap(), n.cellsAt(share, app)), 0) }
 		baseline := n.overhead(app) + float64(app.ActiveCache)
 		nodes[i] = NodeTruth{
 			Name: n.name, Running: n.stage == running, Ready: n.ready, Started: n.started,
 			Shedding: n.latched(), Refusing: n.queued >= 0.5,
 			Cells: n.occupied(), Cap: n.cap(),
 			Baseline: baseline, Memory: baseline + n.occupied()*float64(app.CellMemory), Line: min(threshold, hard),
-			CPUs: float64(n.celld.CPUs),
+			Fits: fits(1), FitsWithHeadroom: fits(clearShare), CPUs: float64(n.celld.CPUs),
 		}
 	}
 	return nodes

@@ -79,9 +79,9 @@ func (r *run) trouble(i int) string {
 	return ""
 }
 
-// restartsSeen counts the times in the last 15 minutes that a node went silent, and came back as a new process.
+// restartsSeen counts the times in the last 10 minutes that a node went silent, and came back as a new process.
 func (r *run) restartsSeen(i int, n node) (restarts int) {
-	moments := r.recent(i, 15*time.Minute)
+	moments := r.recent(i, 10*time.Minute)
 	if n.Started.Equal(moments[0].node(n.Name).Started) {
 		return 0
 	}
@@ -102,7 +102,9 @@ func (r *run) calm() bool {
 func (r *run) oversized(m *moment, demand float64) bool {
 	const spare = 0.75
 	within := r.strictest()
-	within.cpu = cmp.Or(within.cpu, 0.7)
+	if within.cpu /= 2; within.cpu == 0 { // A CPU target allows a removal only at half of it.
+		within.cpu = 0.7
+	}
 	// One peer takes a whole node, and no poll tells a hibernating socket from one that pins its cell.
 	pairFits := r.fleet.App.WebSocketsPerCell == 0 || 2*demand/float64(m.Size) <= spare*m.carries(shares{cells: 1, memory: 0.8})
 	return m.Size > cmp.Or(r.settings.MinReplicas, 2) && pairFits && demand <= spare*float64(m.Size-1)*m.carries(within)

@@ -117,9 +117,11 @@ func pageCache(s *scenario, _ dice) fault {
 }
 
 func leak(s *scenario, _ dice) fault {
-	return once("each node starts to leak a tenth of its memory an hour", func(f *sim.Fleet) {
+	f := once("each node starts to leak a tenth of its memory an hour", func(f *sim.Fleet) {
 		f.ChangeApp(func(a *sim.App) { a.LeakPerHour = s.fleet.Celld.Memory / 10 })
 	})
+	f.nodes = largestFleet // In time it takes each node, so a fresh one always helps for a while.
+	return f
 }
 
 func restartsInTurn(s *scenario, d dice) fault {

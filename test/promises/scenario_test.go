@@ -149,8 +149,8 @@ func (s *scenario) chooseApp(d dice) {
 	}
 	s.requestsPerCell = 0.02
 	if d.chance(0.12) {
-		// The CPUs are full when the node is a third full by its other limits.
-		s.requestsPerCell = float64(s.fleet.Celld.CPUs) / sim.RequestCPU.Seconds() / (s.fullNode() / 3)
+		// The CPUs are full when the node is 60% full by its other limits.
+		s.requestsPerCell = float64(s.fleet.Celld.CPUs) / sim.RequestCPU.Seconds() / (0.6 * s.fullNode())
 		s.settings.Targets.CPU = pick[recommend.Percent](d, 0, 0, 70)
 		s.say("bound by CPU, with a target of %d%% (0 is none)", s.settings.Targets.CPU)
 	}

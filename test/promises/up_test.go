@@ -1,6 +1,7 @@
 package promises_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -19,26 +20,29 @@ const (
 )
 
 func overloadIsAnswered(r *run, v *verdict) {
-	// began is when the overload did, and excused is the last time that a hold was in order.
-	var began, excused time.Duration
-	resized, sizeKnown := -longestJoin, false
+	// began is when the overload did, excused the last time that a hold was in order, and settled the last with no rollout.
+	var began, excused, settled time.Duration
+	answered, sizeKnown := -longestJoin, false
 	for i := range r.moments {
 		m := &r.moments[i]
 		sizeKnown = sizeKnown || !m.stale && !m.partial
+		if !m.Rollout {
+			settled = m.at
+		}
+		if i > 0 && r.moments[i-1].up() && m.Size > r.moments[i-1].Size {
+			answered = m.at // It is all one who added the nodes.
+		}
 		overload := r.overload(i)
-		atMaximum := r.settings.MaxReplicas > 0 && max(m.Size, m.listed()) >= r.settings.MaxReplicas
-		joining := m.at-resized < longestJoin && m.Ready < m.Size
+		joining := m.at == answered || m.at-answered < longestJoin && m.Ready < m.Size
 		if overload == "" || joining || m.exporterRestarted {
 			began = m.at
 		}
-		if m.at == began || atMaximum || !sizeKnown || m.partial || m.Rollout && m.at-began < longestRollout {
+		atMaximum := r.settings.MaxReplicas > 0 && max(m.Size, m.listed()) >= r.settings.MaxReplicas
+		if m.at == began || atMaximum || !sizeKnown || m.partial || m.Rollout && m.at-max(began, settled) < longestRollout {
 			excused = m.at
 		}
 		if m.at-excused > max(patience, 3*r.settings.PollInterval) {
 			v.require(i, m.up(), "for %s %s, and advice is not up", m.at-began, overload)
-		}
-		if m.followed {
-			resized, began, excused = m.at, m.at, m.at
 		}
 	}
 }
@@ -62,7 +66,7 @@ func (r *run) overload(i int) string {
 	if m.bare || m.heavy() {
 		within.memory = 0
 	}
-	if m.bare {
+	if m.bare || m.Ready < m.Size { // A node that the gate keeps unready takes no requests, and nor would another.
 		within.cpu = 0
 	}
 	// A node that has missed a few polls counts with the cells that it last showed.
@@ -98,8 +102,16 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 	// Where the baseline leaves little room under the target, cells get a share of the room above the baseline.
 	baseline := m.baseline / m.line
 	within.memory = max(within.memory, baseline+within.memory*(1-baseline)/2)
+	if r.fleet.Undeclared {
+		within.cpu /= m.cpus // The target is then a share of one core.
+	}
+	// Page cache leaves a node less room than its limits say.
+	var fits float64
+	for _, n := range m.nodes {
+		fits += cmp.Or(n.FitsWithHeadroom, n.Fits/2) / float64(len(m.nodes))
+	}
 	var size int
-	if carried := m.carries(within); carried >= 1 && baseline < 1 {
+	if carried := min(m.carries(within), fits); carried >= 1 {
 		size = int(math.Ceil(leeway * cells / carried))
 	}
 	for _, f := range r.faults {
@@ -108,15 +120,20 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 	return max(size, r.settings.MinReplicas, 2)
 }
 
-// futileAdditionsStop allows two additions on trial, and one more, since idle eviction off earns one of its own.
+// futileAdditionsStop allows two additions on trial, and one more, since idle eviction off
+// earns one of its own. A load that has grown by a quarter is a new case, with new trials.
 func futileAdditionsStop(r *run, v *verdict) {
-	futile := 0
+	var futile, firstDemand int
 	for i := range r.moments {
 		switch m := &r.moments[i]; {
 		case m.followed && m.down():
 			futile = 0
+		case m.advice.Urgent && r.length > day:
+			// Polls that are minutes apart miss most latches, so such an addition seems to have helped.
 		case m.followed && m.Size >= r.enough(i):
-			futile++
+			if futile++; futile == 1 || 4*m.Demand > 5*firstDemand {
+				futile, firstDemand = 1, m.Demand
+			}
 			v.require(i, futile <= 3, "this is addition %d to a fleet whose load fits on %d nodes", futile, r.enough(i))
 		}
 	}
@@ -124,8 +141,10 @@ func futileAdditionsStop(r *run, v *verdict) {
 
 // asksAreInProportion allows a doubling, since shedding asks for a node for each that sheds.
 func asksAreInProportion(r *run, v *verdict) {
+	most := 0
 	for i := range r.moments {
-		if m := &r.moments[i]; m.up() && (i == 0 || m.asks() != r.moments[i-1].asks()) {
+		if m := &r.moments[i]; m.up() && m.asks() > most {
+			most = m.asks()
 			var resident float64 // With idle eviction off, this is all that a poll can show of the load.
 			for _, n := range m.nodes {
 				resident += n.Cells

@@ -202,11 +202,14 @@ func (w *world) approve(m *moment) {
 }
 
 // tryRemoval returns how many more requests a copy of the fleet refuses at the
-// smaller size. Demand stays as it is, since no advice can know what comes next.
+// smaller size. Demand stays as it is and no node fails, since no advice can know what comes next.
 func (w *world) tryRemoval(m *moment, size int) int {
 	refusedAt := func(size int) int {
 		f := w.fleet.Copy()
 		f.ChangeApp(func(a *sim.App) { a.Demand, a.Noise = sim.Flat(w.settledDemand(len(w.moments)-1)), 0 })
+		for ordinal := range m.nodes {
+			f.SetFault(ordinal, sim.Fault{})
+		}
 		f.Resize(size)
 		f.Advance(w.scenario.fleet.App.Dip + 3*time.Minute)
 		return f.Truth().Refused - m.Refused

@@ -91,6 +91,9 @@ type change struct {
 	// At undoneAt, a removal had to be undone in a hurry, which made the size undoneTo.
 	undoneAt time.Time
 	undoneTo int
+	// At raisedAt, the fleet grew to raisedTo, which was more than its schedule called for.
+	raisedAt time.Time
+	raisedTo int
 }
 
 // upCooldown is when the wait after an addition starts.
@@ -127,6 +130,9 @@ func (c change) after(f *facts, w *watch, asked request) change {
 	c.grewAt, c.joiners, c.awaited = f.Now, when(c.awaited == 0, r.To-r.From), ready+r.To-r.From
 	if asked.urgent && f.Within(c.removedAt, recentChange) {
 		c.undoneAt, c.undoneTo = f.Now, r.To
+	}
+	if f.scheduled() && r.To > f.floor() {
+		c.raisedAt, c.raisedTo = f.Now, r.To
 	}
 	if r.kind == returned {
 		return c

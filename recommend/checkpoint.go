@@ -31,6 +31,7 @@ type checkpoint struct {
 	Needed        int           `json:"needed,omitzero"`
 	BeforeRemoval []storedMark  `json:"beforeRemoval,omitzero"`
 	Undone        storedMark    `json:"undone,omitzero"`
+	Raised        storedMark    `json:"raised,omitzero"`
 	Reliefs       []storedTrial `json:"reliefs,omitzero"`
 	Grew          time.Time     `json:"grew,omitzero"`
 	AddedTo       int           `json:"addedTo,omitzero"`
@@ -84,6 +85,7 @@ func (s State) MarshalJSON() ([]byte, error) {
 		Changed: change.at, Grew: change.grewAt, Awaited: change.awaited,
 		Added: change.addedAt, Ready: change.readyAt, AddedTo: change.addedTo, Cooldown: change.cooldown,
 		Removed: storedMark{change.removedAt, change.removedFrom}, Undone: storedMark{change.undoneAt, change.undoneTo},
+		Raised:   storedMark{change.raisedAt, change.raisedTo},
 		Refilled: a.refilled, Baseline: a.baseline, Denied: d.denial.since,
 		Needed: d.calm.lastNeeded, Disturbed: storedMark{d.hidden.disturbedAt, d.hidden.beforeRun},
 	}
@@ -118,6 +120,7 @@ func (c *checkpoint) assessing() assessMemory {
 			at: c.Changed, grewAt: cmp.Or(c.Grew, c.Added), awaited: c.Awaited,
 			addedAt: c.Added, readyAt: c.Ready, addedTo: c.AddedTo, cooldown: c.Cooldown,
 			removedAt: c.Removed.At, removedFrom: c.Removed.Nodes, undoneAt: c.Undone.At, undoneTo: c.Undone.Nodes,
+			raisedAt: c.Raised.At, raisedTo: c.Raised.Nodes,
 		},
 	}
 	if last := len(c.BeforeRemoval) - 1; last >= 0 && c.Removed.At.IsZero() && c.Disturbed.At.IsZero() {

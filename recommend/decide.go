@@ -23,6 +23,8 @@ type evidence struct {
 	denial denial
 	calm   calm
 	hidden hiddenLoad
+	// provedSince is since when a removal has been proved safe at every poll, up to the last.
+	provedSince time.Time
 }
 
 // situation is all that a decision is made from. Nothing writes to it.
@@ -56,8 +58,13 @@ func decide(m decideMemory, f *facts, found []findings.Finding) (decideMemory, *
 	s.denial = m.denial.next(s)
 	s.hidden = m.hidden.next(f, m.calm.lastNeeded)
 	s.calm = m.calm.next(f, &m.open.down)
+	if f.gap == noGap {
+		s.provedSince = m.provedSince
+	}
 
 	d := &decision{situation: s, open: m.open.next(s)}
+	remembered := s.evidence
+	remembered.provedSince = f.Streak(s.provedSince, d.safeSize() < s.current)
 	switch {
 	case s.advisesUp(&d.open.up):
 		d.open.up.identity = identify(f, d.open.up.identity, ScaleUp)
@@ -66,18 +73,20 @@ func decide(m decideMemory, f *facts, found []findings.Finding) (decideMemory, *
 		d.identity, d.action, d.reason, d.size = d.open.down.identity, ScaleDown, ReasonUnderused, d.open.down.size
 		if maximum := s.settings.MaxReplicas; maximum > 0 && s.current > maximum {
 			d.reason = ReasonAboveMaximum
+		} else if s.carriedBySchedule() {
+			d.reason = ReasonCalendar
 		}
 	default:
 		d.identity, d.action, d.reason, d.size = identify(f, m.holding, Hold), Hold, d.holdReason(), s.current
-		return decideMemory{d.open, d.identity, s.evidence}, d
+		return decideMemory{d.open, d.identity, remembered}, d
 	}
-	return decideMemory{open: d.open, evidence: s.evidence}, d
+	return decideMemory{open: d.open, evidence: remembered}, d
 }
 
 // request returns what is being asked of people.
 func (m *decideMemory) request() request {
 	up := &m.open.up
-	return request{size: up.size, urgent: up.urgent(), forLoad: up.size > 0 && up.reason != ReasonBelowMinimum || !m.excess.since.IsZero()}
+	return request{size: up.size, urgent: up.urgent(), forLoad: up.size > 0 && up.reason != ReasonBelowMinimum && up.reason != ReasonCalendar || !m.excess.since.IsZero()}
 }
 
 // urgent reports whether the fleet's users are being harmed, or were within the scale-down window.

@@ -33,12 +33,12 @@ func (s *situation) mayRemove(up *addition) bool {
 // the maximum: a fleet above that comes down by the same rules as any other.
 func (s *situation) smallestSafeSize() int {
 	_, ahead := s.largest(func(n *need) int { return when(n.kind == foreseen, n.toRemove) })
-	return max(s.minimum(), ahead, s.calm.needed.Value(), s.hidden.needed.Value(), s.undoneSize())
+	return max(s.minimum(), ahead, s.calm.needed.Value(), s.hidden.needed.Value(), s.undoneSize(), s.raisedSize())
 }
 
-// sizeToAdvise takes one node. Only a plan removes several under one approval.
+// sizeToAdvise takes one node. Only a plan or a schedule removes several under one approval.
 func (s *situation) sizeToAdvise() int {
-	return max(s.smallestSafeSize(), when(!s.planned(), s.current-1))
+	return max(s.smallestSafeSize(), when(!s.foresees(), s.current-1))
 }
 
 // nodesForOtherLimits is the fewest nodes that leave room in the limits that never ask for a node.

@@ -34,6 +34,7 @@ var events = [...]event{
 	// Advice up needs only evidence.
 	{ownerPausesTheFleet, closeUp},
 	{upHasProvedFutile, suspendUp},
+	{floorHasEnded, suspendUp},
 	{upIsOpen, retractUp},
 	{needIsRipe, raiseUp},
 	{nothingAsksUp, closeUp},
@@ -83,6 +84,11 @@ func upHasProvedFutile(s *situation, open *openAdvice) bool {
 	return s.need(open.up.reason).futile != 0
 }
 
+// floorHasEnded needs no window, since a floor is no measurement that might come back.
+func floorHasEnded(s *situation, open *openAdvice) bool {
+	return open.up.reason == ReasonCalendar && !open.up.urgent() && s.floor() < open.up.size
+}
+
 // needIsRipe is false in a pause, unless advice is already open or the pause is part of an urgent incident.
 func needIsRipe(s *situation, open *openAdvice) bool {
 	r := s.ripeNeed()
@@ -90,11 +96,11 @@ func needIsRipe(s *situation, open *openAdvice) bool {
 }
 
 func removalIsInDoubt(s *situation, open *openAdvice) bool {
-	return s.calm.doubted() || len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.down.planned != s.planned())
+	return s.calm.doubted() || len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.down.planned != s.foresees())
 }
 
 func removalIsProved(s *situation, open *openAdvice) bool {
-	return s.mayRemove(&open.up) && s.sizeToAdvise() < s.current
+	return s.mayRemove(&open.up) && s.sizeToAdvise() < s.current && !s.leftToScheduler()
 }
 
 func closeBoth(*situation, openAdvice) openAdvice        { return openAdvice{} }
@@ -195,7 +201,7 @@ func cutDownShort(s *situation, open openAdvice) openAdvice {
 func openDown(s *situation, open openAdvice) openAdvice {
 	switch size := s.sizeToAdvise(); {
 	case open.down.size == 0:
-		open.down = removal{identity: identify(s.facts, identity{}, ScaleDown), size: size, planned: s.planned()}
+		open.down = removal{identity: identify(s.facts, identity{}, ScaleDown), size: size, planned: s.foresees()}
 	case open.down.steppedAt.IsZero():
 		open.down.size = min(open.down.size, size)
 	}

@@ -69,6 +69,10 @@ func (s *situation) ripeNeed() (r ripeNeed) {
 		n, size := s.largest(func(n *need) int { return when(all || n.immediate(), n.nodes) })
 		r.reason, r.size = n.name, size
 	}
+	// A cooldown lets load spread, which has no bearing on a size that people have chosen.
+	if floor := s.need(ReasonCalendar).nodes; floor > r.size {
+		r.reason, r.size = ReasonCalendar, floor
+	}
 	if least := s.minimum(); least > r.size {
 		r.reason, r.size = ReasonBelowMinimum, least
 	}

@@ -88,6 +88,9 @@ func (e explanation) summary() string {
 	if e.settings.Strategy == Planned && !e.planned() && e.load.Answered > 0 {
 		clauses = append(clauses, e.need(ReasonForecast).describeNow(e.facts))
 	}
+	if e.settings.Strategy == Scheduled && !e.scheduled() && e.load.Answered > 0 {
+		clauses = append(clauses, noSchedule)
+	}
 	if e.once {
 		clauses = append(clauses, "this is from one poll, which cannot tell a spike from a trend, and never advises down")
 	}
@@ -100,6 +103,9 @@ func (e explanation) whyUp() []string {
 	n := e.need(up.reason)
 	if e.size < up.size {
 		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.size), e.size))
+	}
+	if e.carriedBySchedule() && up.reason != ReasonCalendar && e.size > e.floor() {
+		clauses = append(clauses, "the load has left the schedule, so the new size will be kept for a day")
 	}
 	if n.kind == spreading && e.idleEvictionOff {
 		clauses = append(clauses, idleEvictionIsOff)
@@ -157,8 +163,14 @@ func (e explanation) whyDown() []string {
 	}
 	clauses = append(clauses, n.describeNow(e.facts), e.outcome(n, down.size),
 		"there has been room to spare for at least "+words.Time(e.settings.ScaleDown.Window))
-	if down.planned {
+	if e.planned() {
 		clauses = append(clauses, e.obs.Plan.Detail)
+	}
+	if e.floor() > 0 {
+		clauses = append(clauses, e.need(ReasonCalendar).describeNow(e.facts))
+	}
+	if e.reason == ReasonCalendar {
+		clauses = append(clauses, "the fleet has not come down to that by itself")
 	}
 	if cooldown := e.settings.ScaleDown.Cooldown; e.Within(down.steppedAt, cooldown) {
 		return append(clauses, "remove the next node in "+words.Time(down.steppedAt.Add(cooldown).Sub(e.Now)))

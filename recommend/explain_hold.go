@@ -154,6 +154,10 @@ func (e explanation) whyStabilizing() []string {
 	}
 	why := "a removal is advised only after " + words.Time(e.settings.ScaleDown.Window) + " with room to spare"
 	switch {
+	case e.raisedSize() >= e.current:
+		why = fmt.Sprintf("the fleet was raised above its schedule %s ago, so this size is kept for a day", words.Time(e.Now.Sub(e.change.raisedAt)))
+	case e.scheduled() && e.safeSize() < e.current:
+		why = "a removal is safe now, and is left to the schedule"
 	case e.undoneSize() >= e.current:
 		why = fmt.Sprintf("the last removal had to be undone %s ago, so this size is kept for %s",
 			words.Time(e.Now.Sub(e.change.undoneAt)), words.Time(keptAfterUndoing))
@@ -166,6 +170,8 @@ func (e explanation) whyStabilizing() []string {
 func (e explanation) whySteady() []string {
 	clauses := e.meanwhile()
 	switch {
+	case e.floor() >= e.current:
+		return append(clauses, e.need(ReasonCalendar).describeNow(e.facts))
 	case e.tightest().discounted:
 		return clauses
 	case e.planned():

@@ -18,6 +18,8 @@ type Observation struct {
 	Latency Latency
 	// Plan matters only under the [Planned] strategy, which without one acts as [Reactive].
 	Plan *Plan
+	// Calendar matters under any strategy.
+	Calendar Calendar
 }
 
 // Size returns the fleet's present size: the workload's desired count, or else the nodes listed.
@@ -118,4 +120,23 @@ type Plan struct {
 	// Expected is the demand that was forecast for now, and Ceiling is that with
 	// its margin. Both are in the unit of [Load.Demand].
 	Expected, Ceiling poller.Optional[float64]
+}
+
+// Calendar is what a fleet's calendar calls for at one poll. The zero Calendar calls for nothing.
+type Calendar struct {
+	// Due is the floor that a person should be asked for.
+	Due Floor
+	// Kept is the floor that no advice goes below. It is above Due while a step of a schedule is about to happen by itself.
+	Kept Floor
+	// Scheduled is true when the calendar has a schedule. Without one, the [Scheduled] strategy acts as [Reactive].
+	Scheduled bool
+	// Automatic is true when a Kubernetes autoscaler carries the schedule out.
+	Automatic bool
+}
+
+// Floor is a least size. The zero Floor is none.
+type Floor struct {
+	Size int
+	// Detail says, in whole sentences, which entry asks for it.
+	Detail string
 }

@@ -71,6 +71,7 @@ const (
 	ReasonMemory       Reason = "memory"
 	ReasonLatency      Reason = "latency"
 	ReasonCPU          Reason = "cpu"
+	ReasonCalendar     Reason = "calendar" // Also for [ScaleDown], when a schedule's removal has not happened.
 	ReasonForecast     Reason = "forecast"
 	ReasonBelowMinimum Reason = "below_minimum"
 )

@@ -60,6 +60,16 @@ func (t Targets) UnderPlan() Targets {
 	return t
 }
 
+// UnderSchedule returns the targets that are in force while a schedule is. A schedule is sized for the
+// highest load of recent weeks, so load may go a little past the peak targets before a person is asked.
+func (t Targets) UnderSchedule() Targets {
+	const allowance, highest Percent = 7, 95
+	raise := func(peak Percent) Percent { return max(peak, min(peak+allowance, highest)) }
+	t = t.UnderPlan()
+	t.Cells, t.Memory = raise(t.Cells), raise(t.Memory)
+	return t
+}
+
 // Pace slows advice in one direction.
 type Pace struct {
 	// Window is how long a need must last before it becomes advice.
@@ -73,8 +83,9 @@ type Strategy string
 
 // The strategies.
 const (
-	Reactive Strategy = "reactive" // Follow the load as it is.
-	Planned  Strategy = "planned"  // Ask ahead of a forecast, and rarely.
+	Reactive  Strategy = "reactive"  // Follow the load as it is.
+	Planned   Strategy = "planned"   // Ask ahead of a forecast, and rarely.
+	Scheduled Strategy = "scheduled" // Follow a week that a person approved, and ask only when that fails.
 )
 
 // WithDefaults returns s with each zero field that has a default set to it.

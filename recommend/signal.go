@@ -16,6 +16,7 @@ func signals() []signal {
 		{name: ReasonMemory, kind: spreading, measure: memory, describe: describeMemory, fill: memoryFill},
 		{name: ReasonLatency, kind: symptom, measure: latency, describe: describeLatency},
 		{name: ReasonCPU, kind: symptom, measure: cpu, describe: describeCPU},
+		{name: ReasonCalendar, kind: foreseen, measure: calendar, describe: describeCalendar},
 		{name: ReasonForecast, kind: foreseen, measure: forecast, describe: describeForecast},
 	}
 }
@@ -81,6 +82,11 @@ func sized(f *facts, by func(Sizing) int) reading {
 		r.toRetract, r.toRemove = max(r.toRetract, r.nodes), max(r.toRemove, r.nodes)
 	}
 	r.toKeep = r.nodes
+	// Load that has left its schedule is not foreseen, so what is asked for has the ordinary room to spare.
+	if f.carriedBySchedule() && r.toRetract > f.current {
+		roomy := by(f.Capacity.Size(f.Movable, f.settings.Targets, ToAdd))
+		r.nodes, r.toRetract = max(r.nodes, when(r.nodes > f.current, roomy)), max(r.toRetract, roomy)
+	}
 	return r
 }
 

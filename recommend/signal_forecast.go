@@ -13,9 +13,15 @@ func (f *facts) planned() bool {
 	return f.settings.Strategy == Planned && f.obs.Plan != nil && f.obs.Plan.Size > 0 && !f.idleEvictionOff
 }
 
+// foresees reports whether a plan or a schedule says how far the fleet may come down.
+func (f *facts) foresees() bool { return f.planned() || f.carriedBySchedule() }
+
 func targetsInForce(f *facts) Targets {
-	if f.planned() {
+	switch {
+	case f.planned():
 		return f.settings.Targets.UnderPlan()
+	case f.carriedBySchedule():
+		return f.settings.Targets.UnderSchedule()
 	}
 	return f.settings.Targets
 }

@@ -29,7 +29,8 @@ type timeline struct {
 	latency  recommend.Latency
 	plan     *recommend.Plan
 	// amend, if set, edits each observation last.
-	amend func(*recommend.Observation)
+	amend    func(*recommend.Observation)
+	calendar recommend.Calendar
 
 	start, now time.Time
 	state      recommend.State
@@ -81,7 +82,7 @@ func (l *timeline) shed(node int, on bool) {
 }
 
 func (l *timeline) observe() recommend.Observation {
-	obs := recommend.Observation{Workload: l.workload, Stale: l.stale, Latency: l.latency, Plan: l.plan}
+	obs := recommend.Observation{Workload: l.workload, Stale: l.stale, Latency: l.latency, Plan: l.plan, Calendar: l.calendar}
 	for i, state := range l.nodes {
 		node := poller.Node{Target: poller.Target{Name: fmt.Sprint("node-", i), Limits: l.limits}, State: &state}
 		if l.silent[i] {

@@ -29,7 +29,7 @@ type SizingFlags struct {
 	MaxRSSMB         string  `name:"max-rss-mb" placeholder:"MIB" help:"Each node's shedding threshold, CELLD_MAX_RSS_MB (default: 80% of memory)."`
 	IdleEviction     *Switch `name:"idle-eviction" negatable:"" help:"Whether nodes set CELLD_IDLE_EVICT_S (default: unknown)."`
 	Autoscale        string  `name:"autoscale" placeholder:"MIN:MAX:TARGET" help:"Bounds on the fleet's size, and the target percentage for cells and memory, such as 2:10:70."`
-	Strategy         string  `name:"strategy" placeholder:"NAME" help:"How to size fleets: reactive (the default) or planned."`
+	Strategy         string  `name:"strategy" placeholder:"NAME" help:"How to size fleets: reactive (the default), planned or scheduled."`
 }
 
 // Switch is a flag that is on or off, and takes the spellings of the configuration file.

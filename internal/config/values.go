@@ -155,8 +155,8 @@ func parseBool(text string) (bool, error) {
 
 func parseStrategy(text string) (recommend.Strategy, error) {
 	strategy := recommend.Strategy(strings.ToLower(text))
-	if strategy != recommend.Reactive && strategy != recommend.Planned {
-		return "", fmt.Errorf("%s is neither %s nor %s", quote(text), recommend.Reactive, recommend.Planned)
+	if strategy != recommend.Reactive && strategy != recommend.Planned && strategy != recommend.Scheduled {
+		return "", fmt.Errorf("%s is not %s, %s or %s", quote(text), recommend.Reactive, recommend.Planned, recommend.Scheduled)
 	}
 	return strategy, nil
 }

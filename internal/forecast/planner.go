@@ -17,8 +17,9 @@ type Planner struct {
 	// Recall, if set, returns the fleet's recorded samples from one time to another. After an error it is asked again.
 	Recall func(from, to time.Time) ([]history.Sample, error)
 
-	basis basis
-	model *model
+	calendar calendar.Calendar
+	basis    basis
+	model    *model
 	// retryAt is when to read history again, after a read that failed, and retryWait the wait before that.
 	retryAt   time.Time
 	retryWait time.Duration
@@ -27,6 +28,16 @@ type Planner struct {
 	outlook  outlook
 	plan     recommend.Plan
 	occasion occasion
+	// floors are those in sight, and stand for as long as their occasion does.
+	floors         []Floor
+	floorsOccasion floorsOccasion
+}
+
+type floorsOccasion struct {
+	part     time.Time
+	targets  recommend.Targets
+	leadTime time.Duration
+	model    *model
 }
 
 // lastPoll is what the policy made of the poll before.
@@ -57,19 +68,41 @@ type occasion struct {
 	asking                 recommend.Action
 }
 
-// Prepare adds the plan to an observation, if the strategy is planned.
+// Prepare adds to an observation what the calendar calls for, and the plan if the strategy is planned.
 func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation) {
 	settings = settings.WithDefaults()
-	now := obs.Snapshot.Time.Round(0)
-	byLoad := slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Load > 0 })
-	if settings.Strategy == recommend.Planned || byLoad {
-		p.keepModel(settings, c, obs, now)
+	now, size := obs.Snapshot.Time.Round(0), p.size(obs)
+	changed := !c.Equal(p.calendar)
+	p.calendar = c
+	if settings.Strategy != recommend.Reactive || slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Load > 0 }) {
+		p.keepModel(settings, changed, obs, now)
 	} else {
 		p.model = nil
 	}
 	if settings.Strategy == recommend.Planned {
-		obs.Plan = p.planFor(settings, obs, now)
+		obs.Plan = p.planFor(settings, size, now)
 	}
+	if len(c.Entries) > 0 {
+		unsized := slices.ContainsFunc(p.floors, func(f Floor) bool { return f.Size == 0 })
+		if o := (floorsOccasion{now.Truncate(part), settings.Targets, settings.LeadTime, p.model}); changed || unsized || o != p.floorsOccasion {
+			p.floorsOccasion, p.floors = o, p.model.floors(c, settings.Targets, o.part, o.part.Add(part+max(settings.LeadTime, Slot)))
+		}
+		obs.Calendar = calendarFor(p.floors, c, settings, size, now)
+	}
+}
+
+// Schedule plans the week that starts at an observation, from what came before it. The strategy must be scheduled.
+func (p *Planner) Schedule(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation) Schedule {
+	p.Prepare(settings, c, obs)
+	return p.model.schedule(settings.WithDefaults(), c, p.size(obs))
+}
+
+// size is the last that was known, while the list of nodes is in doubt.
+func (p *Planner) size(obs *recommend.Observation) int {
+	if obs.Stale != "" {
+		return p.last.size.Or(obs.Size())
+	}
+	return obs.Size()
 }
 
 // Learn takes in what the policy made of an observation.
@@ -93,7 +126,7 @@ func (p *Planner) observe(obs *recommend.Observation, r *recommend.Recommendatio
 const firstRetry, longestRetry = 30 * time.Second, 15 * time.Minute
 
 // keepModel makes the model fit the fleet's limits and calendar, and brings it up to now.
-func (p *Planner) keepModel(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation, now time.Time) {
+func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, obs *recommend.Observation, now time.Time) {
 	capacity, assessed := p.last.capacity.Get()
 	if !assessed || p.model == nil {
 		// No poll has been learnt from yet, so this one is assessed alone.
@@ -106,12 +139,11 @@ func (p *Planner) keepModel(settings recommend.Settings, c calendar.Calendar, ob
 		}()
 	}
 	b := basis{capacity.Cells, capacity.MemoryBytes, settings.LeadTime}
-	c = shapingDemand(c)
 	reread := !p.retryAt.IsZero() && !now.Before(p.retryAt)
 	if p.model == nil || b != p.basis {
-		p.basis, p.model, reread = b, newModel(capacity, c, b.leadTime), true
-	} else if !p.model.calendar.Equal(c) {
-		p.model.calendar, reread = c, true
+		p.basis, p.model, reread = b, newModel(capacity, shapingDemand(p.calendar), b.leadTime), true
+	} else if calendarChanged && !p.model.calendar.Equal(shapingDemand(p.calendar)) {
+		p.model.calendar, reread = shapingDemand(p.calendar), true
 	}
 	if reread {
 		p.outlook, p.occasion = outlook{}, occasion{}
@@ -144,13 +176,9 @@ func (p *Planner) recall(now time.Time) {
 	}
 }
 
-func (p *Planner) planFor(settings recommend.Settings, obs *recommend.Observation, now time.Time) *recommend.Plan {
+func (p *Planner) planFor(settings recommend.Settings, size int, now time.Time) *recommend.Plan {
 	if !p.model.capacity.Known() {
 		return &recommend.Plan{Detail: needsLimit}
-	}
-	size := obs.Size()
-	if obs.Stale != "" {
-		size = p.last.size.Or(size)
 	}
 	if o := (occasion{now.Truncate(part), size, settings.MinReplicas, settings.MaxReplicas, settings.Targets, p.last.action}); o != p.occasion {
 		p.occasion = o

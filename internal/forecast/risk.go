@@ -69,15 +69,19 @@ func (k *risk) chance(room float64) float64 {
 	return k.beyond[i] + (at-float64(i))*(k.beyond[i+1]-k.beyond[i])
 }
 
-// doubt says why the forecast is not to be planned on, or returns "".
-func (m *model) doubt() string {
-	known := 0
-	for _, r := range m.recent(week) {
+// knownSlots counts those of the last n slots whose demand is known.
+func (m *model) knownSlots(n int) (known int) {
+	for _, r := range m.recent(n) {
 		if !math.IsNaN(r.demand) {
 			known++
 		}
 	}
-	if known < 3*day {
+	return known
+}
+
+// doubt says why the forecast is not to be planned on, or returns "".
+func (m *model) doubt() string {
+	if known := m.knownSlots(week); known < 3*day {
 		return fmt.Sprintf("the forecast needs 72 hours of history from the last week, and has %d", known*24/day)
 	}
 

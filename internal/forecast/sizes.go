@@ -88,20 +88,35 @@ func cheapest(steps []step, k *risk, z *sizer, settings recommend.Settings, size
 		least, most = min(least, s.need), max(most, s.need, s.entry, safe+safe/5+1+z.idle())
 	}
 	c := costs{steps: steps, largest: settings.Bound(most, size)}
-	c.sizes = []int{size, c.largest}
-	for n := least; n < c.largest; n += (c.largest-least)/mostSizes + 1 {
-		c.sizes = append(c.sizes, n)
-	}
+	c.sizes = append(sizesBetween(least, c.largest), size)
 	slices.Sort(c.sizes)
 	c.sizes = slices.Compact(c.sizes)
 
-	fleetHour := (max(need, smallestFleet) + shortfallWeight*k.shortfall*spread(demand)) * float64(time.Hour/Slot)
+	fleet, slotsAnHour := max(need, smallestFleet), float64(time.Hour/Slot)
+	fleetHour := (fleet + shortfallWeight*k.shortfall*spread(demand)) * slotsAnHour
 	c.ask = askPrice * fleetHour
-	c.fill(k, fleetHour, z.share(settings.Targets.UnderPlan()), z.idle())
+	target := z.share(settings.Targets.UnderPlan())
+	c.fill(func(s step, size int) float64 {
+		hosts, unit := float64(size-z.idle()), spread(s.expected)
+		overload, surprise := k.chance((hosts-s.expected)/unit), k.chance((hosts*target-s.expected)/unit)
+		return fleetHour * (overloadPrice*overload + surprisePrice*surprise)
+	})
+	return c.path(size, asking)
+}
 
-	path := make([]int, len(steps))
+// sizesBetween returns the sizes to weigh, in order, with both ends.
+func sizesBetween(least, largest int) (sizes []int) {
+	for n := least; n < largest; n += (largest-least)/mostSizes + 1 {
+		sizes = append(sizes, n)
+	}
+	return append(sizes, largest)
+}
+
+// path returns the best size for each step, from a size that is among those weighed.
+func (c *costs) path(size int, asking recommend.Action) []int {
+	path := make([]int, len(c.steps))
 	at := slices.Index(c.sizes, size)
-	for i := range steps {
+	for i := range c.steps {
 		at, asking = c.choose(i, at, asking), recommend.Hold
 		path[i] = c.sizes[at]
 	}
@@ -110,19 +125,17 @@ func cheapest(steps []step, k *risk, z *sizer, settings recommend.Settings, size
 
 func (c *costs) row(i int) []float64 { return c.table[i*len(c.sizes):][:len(c.sizes)] }
 
-// fill works back from the last step.
-func (c *costs) fill(k *risk, fleetHour, target float64, idle int) {
+// fill works back from the last step. risk prices what may go wrong in a step at a size.
+func (c *costs) fill(risk func(s step, size int) float64) {
 	c.table = make([]float64, len(c.steps)*len(c.sizes))
 	// onward is the cost of coming to the next step at each size.
 	onward := make([]float64, len(c.sizes))
 	for i, s := range slices.Backward(c.steps) {
-		row, unit, down := c.row(i), spread(s.expected), math.Inf(1)
+		row, down := c.row(i), math.Inf(1)
 		for j, n := range c.sizes {
 			row[j] = math.Inf(1)
 			if n >= s.need {
-				hosts := float64(n - idle)
-				overload, surprise := k.chance((hosts-s.expected)/unit), k.chance((hosts*target-s.expected)/unit)
-				row[j] = onward[j] + float64(n) + fleetHour*(overloadPrice*overload+surprisePrice*surprise)
+				row[j] = onward[j] + float64(n) + risk(s, n)
 			}
 			if n >= s.entry && row[j] < down {
 				down = row[j]

@@ -23,6 +23,9 @@ type cluster struct {
 	// it has been paid for throughout them, so removals take booting nodes first.
 	lately       [bootMinutes]int
 	sinceRemoval int
+	// Under a schedule, removalForbidden is true while the exporter has not proved
+	// a removal safe, and reviewed in the minute that a week's schedule is approved.
+	removalForbidden, reviewed bool
 
 	// nodes and states are reused from minute to minute.
 	nodes  []poller.Node
@@ -42,7 +45,7 @@ func (c *cluster) inService() int { return min(c.paid, slices.Min(c.lately[:])) 
 // act moves the nodes paid for toward the approved size.
 func (c *cluster) act() {
 	c.paid = max(c.paid, c.approved)
-	if c.paid > c.approved && c.sinceRemoval >= removalMinutes {
+	if c.paid > c.approved && c.sinceRemoval >= removalMinutes && !c.removalForbidden {
 		c.paid, c.sinceRemoval = c.paid-1, 0
 	}
 }

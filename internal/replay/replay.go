@@ -71,6 +71,9 @@ type Comparison struct {
 	// LongestGap, in minutes, is the most that demand was interpolated across.
 	LongestGap float64 `json:"longestGapMinutes"`
 	Scores     []Score `json:"policies"`
+
+	chosen Policy
+	zone   *time.Location
 }
 
 // Compare replays every policy.
@@ -79,9 +82,9 @@ func Compare(ctx context.Context, d *Demand, o Options) (*Comparison, error) {
 		return nil, err
 	}
 	r := &replayer{ctx: ctx, demand: d, opts: &o}
-	var planned, reactive, kedaAtOnce, kedaLate, fixed, foreseen Score
+	var planned, reactive, scheduled, kedaAtOnce, kedaLate, fixed, foreseen Score
 	if o.Progress != nil {
-		const policies = 6
+		const policies = 7
 		defer r.report(policies * len(d.cells))()
 	}
 	start := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells)
@@ -90,6 +93,9 @@ func Compare(ctx context.Context, d *Demand, o Options) (*Comparison, error) {
 		planned = r.score(Planned, start, newExporterPolicy(&o, recommend.Planned, nil).advise, o.ApprovalDelay)
 		size := bestFixed(d, &o, planned.overloaded)
 		fixed = r.score(Fixed, size, func(*cluster, sight, time.Time) int { return size }, 0)
+	})
+	running.Go(func() {
+		scheduled = r.score(Scheduled, start, newScheduler(&o, nil, d.start.Add(week)).advise, o.ApprovalDelay)
 	})
 	reactive = r.score(Reactive, start, newExporterPolicy(&o, recommend.Reactive, nil).advise, o.ApprovalDelay)
 	kedaAtOnce = r.score(KEDA, start, (&keda{settings: o.Settings}).advise, 0)
@@ -101,11 +107,12 @@ func Compare(ctx context.Context, d *Demand, o Options) (*Comparison, error) {
 	return &Comparison{
 		From: d.start, ScoredFrom: d.at(o.unscored()), To: d.end(), ApprovalDelay: o.ApprovalDelay.Minutes(), CellCap: o.CellCap,
 		PeakDemand: int(slices.Max(d.cells)), LongestGap: d.longestGap.Minutes(),
-		Scores: []Score{planned, reactive, kedaAtOnce, kedaLate, fixed, foreseen},
+		Scores: []Score{planned, reactive, kedaAtOnce, kedaLate, fixed, foreseen, scheduled},
+		chosen: Policy(o.Settings.WithDefaults().Strategy), zone: o.Calendar.Location(),
 	}, errors.Join(ctx.Err(), r.timelineErr)
 }
 
-// Strategies scores the exporter's two strategies over the demand from a time
+// Strategies scores the planned and reactive strategies over the demand from a time
 // on. The planned one starts with the demand before that as its history.
 func Strategies(ctx context.Context, d *Demand, from time.Time, o Options) (planned, reactive Score, err error) {
 	past, d := d.split(from)
@@ -117,4 +124,27 @@ func Strategies(ctx context.Context, d *Demand, from time.Time, o Options) (plan
 	planned = r.score(Planned, start, newExporterPolicy(&o, recommend.Planned, past).advise, o.ApprovalDelay)
 	reactive = r.score(Reactive, start, newExporterPolicy(&o, recommend.Reactive, nil).advise, o.ApprovalDelay)
 	return planned, reactive, ctx.Err()
+}
+
+// mostTestedWeeks is the most weeks that [BackTest] replays.
+const mostTestedWeeks = 4
+
+// BackTest scores the scheduled strategy over the last whole weeks of the demand, and returns when they began.
+// Each week's schedule is planned from the weeks before it alone, so the first week is never scored.
+func BackTest(ctx context.Context, d *Demand, o Options) (score Score, from time.Time, err error) {
+	weeks := min(int(d.end().Sub(d.start)/week)-1, mostTestedWeeks)
+	if weeks < 1 {
+		return score, from, errors.New("it takes two weeks of history: one to plan from, and one to test on")
+	}
+	from = d.end().Add(-time.Duration(weeks) * week)
+	past, d := d.split(from)
+	if err := o.Check(d); err != nil {
+		return score, from, err
+	}
+	r, s := &replayer{ctx: ctx, demand: d, opts: &o}, newScheduler(&o, past, from)
+	score = r.score(Scheduled, o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells), s.advise, o.ApprovalDelay)
+	if s.unscheduled != "" {
+		return score, from, errors.New(s.unscheduled)
+	}
+	return score, from, ctx.Err()
 }

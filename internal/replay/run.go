@@ -14,8 +14,8 @@ type minute struct {
 	Recommended, Approved int
 	// Replicas are paid for, and InService carry cells.
 	Replicas, InService int
-	// Asked is true in the minute that advice starts to point one way.
-	Asked bool
+	// Asked is true in the minute that advice starts to point one way, and Reviewed in the minute that a week's schedule is approved.
+	Asked, Reviewed bool
 }
 
 // adviser is a policy. It returns the size that it asks for, or the approved size to ask nothing.
@@ -38,7 +38,7 @@ func run(demand *Demand, c *cluster, advise adviser, delay time.Duration) iter.S
 				c.approved, pointing = m.Recommended, 0
 			}
 			c.act()
-			m.Approved, m.Replicas, m.InService = c.approved, c.paid, c.inService()
+			m.Approved, m.Replicas, m.InService, m.Reviewed = c.approved, c.paid, c.inService(), c.reviewed
 			c.tick()
 			if !yield(m) {
 				return

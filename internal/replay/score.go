@@ -16,6 +16,7 @@ type Policy string
 const (
 	Planned   Policy = "planned"
 	Reactive  Policy = "reactive"
+	Scheduled Policy = "scheduled"
 	KEDA      Policy = "keda"
 	KEDALate  Policy = "keda_late"
 	Fixed     Policy = "fixed"
@@ -28,7 +29,7 @@ type Score struct {
 	// OverloadedMinutes a week had demand above the capacity in service.
 	OverloadedMinutes float64 `json:"overloadedMinutesPerWeek"`
 	MeanNodes         float64 `json:"meanNodes"`
-	// Asks a week include those that were withdrawn.
+	// Asks a week include those that were withdrawn, and each week's schedule.
 	Asks float64 `json:"asksPerWeek"`
 
 	overloaded int
@@ -51,7 +52,7 @@ func (r *replayer) score(policy Policy, start int, advise adviser, delay time.Du
 		timeline = newTimeline(o.Timeline)
 		defer func() { r.timelineErr = timeline.flush() }()
 	}
-	plot, scoredFrom := newPlot(policy, d), d.at(o.unscored())
+	plot, scoredFrom := newPlot(policy, d, o.Calendar.Location()), d.at(o.unscored())
 	var minutes, overloaded, nodes, asks int
 	for m := range run(d, newCluster(int(o.CellCap), start), advise, delay) {
 		if r.done.Add(1)%1024 == 0 && r.ctx.Err() != nil {
@@ -70,6 +71,9 @@ func (r *replayer) score(policy Policy, start int, advise adviser, delay time.Du
 			overloaded++
 		}
 		if m.Asked {
+			asks++
+		}
+		if m.Reviewed {
 			asks++
 		}
 	}

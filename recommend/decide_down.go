@@ -33,7 +33,7 @@ func (s *situation) mayRemove(up *addition) bool {
 // the maximum: a fleet above that comes down by the same rules as any other.
 func (s *situation) smallestSafeSize() int {
 	_, ahead := s.largest(func(n *need) int { return when(n.kind == foreseen, n.toRemove) })
-	return max(s.minimum(), ahead, s.calm.needed.Value(), s.hidden.needed.Value(), s.undoneSize(), s.raisedSize())
+	return max(s.minimum(), ahead, s.calm.needed.Value(), s.hidden.nodes(s.Clock), s.undoneSize(), s.raisedSize())
 }
 
 // sizeToAdvise takes one node. Only a plan or a schedule removes several under one approval.
@@ -120,45 +120,6 @@ func takingPlannedStep(f *facts, r *removal) bool {
 	return f.count(roster.IsDraining) == 1 && f.current-1 > r.size
 }
 
-// hiddenLoad remembers the load from before a removal, a restart, a drain or a
-// rollout. Each leaves cells dormant until their next request, so load dips, and then returns.
-type hiddenLoad struct {
-	// needed is the most nodes that were needed before any of the recent ones.
-	needed window.Peak
-	// A run of restarts last showed at disturbedAt, and beforeRun were needed before it began.
-	disturbedAt time.Time
-	beforeRun   int
-}
-
-const (
-	// cellsReturnWithin is how long hidden load is expected back for.
-	cellsReturnWithin = time.Hour
-	// Restarts that are closer together than sameRun are one run, and hide the same load.
-	sameRun = 30 * time.Minute
-)
-
-// next takes in a poll. neededBefore is the scale-down window's peak up to the poll before it.
-func (h hiddenLoad) next(f *facts, neededBefore int) hiddenLoad {
-	h.needed = h.needed.At(f.Now, cellsReturnWithin)
-	switch {
-	case f.resize.kind == removed:
-		h = hiddenLoad{needed: h.needed.Next(neededBefore, f.Now, cellsReturnWithin)}
-	case mayHideLoad(f):
-		h.beforeRun = max(neededBefore, when(f.Within(h.disturbedAt, sameRun), h.beforeRun))
-		h.disturbedAt, h.needed = f.Now, h.needed.Next(h.beforeRun, f.Now, cellsReturnWithin)
-	}
-	if f.tighter && h.needed.Value() > 0 {
-		h.needed = h.needed.Next(f.current, f.Now, cellsReturnWithin) // It too was counted in larger nodes.
-	}
-	return h
-}
-
-// mayHideLoad includes a short break in our own polls, since nodes may have restarted during it.
-func mayHideLoad(f *facts) bool {
-	unwatched := f.gap != noGap && f.Within(f.lastPoll, cellsReturnWithin)
-	return unwatched || f.roll.Restarted+f.roll.Left+f.roll.Gaps > 0 || f.pause.reason() == ReasonRollout || f.count(roster.IsDraining) > 0
-}
-
 // safeSize is one below the present size if a removal is proved safe now, and otherwise the present size.
 func (d *decision) safeSize() int {
 	if d.mayRemove(&d.open.up) && d.smallestSafeSize() < d.current {
@@ -190,7 +151,7 @@ func (d *decision) doubtsNow() []Doubt {
 	if d.roomToSpare() && d.nodesToRemove() >= d.current {
 		codes = append(codes, DoubtWouldNotFit)
 	}
-	if d.roomToSpare() && d.hidden.needed.Value() >= d.current {
+	if d.roomToSpare() && d.hidden.nodes(d.Clock) >= d.current {
 		codes = append(codes, DoubtHiddenLoad)
 	}
 	return codes

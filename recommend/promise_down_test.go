@@ -118,6 +118,17 @@ func TestRestartsInTurnHideTheSameLoadUntilAnHourAfterTheLast(t *testing.T) {
 	l.next("scale_down underused 3")
 }
 
+func TestHiddenLoadCountsForAsLongAsCellsKeepReturning(t *testing.T) {
+	l := newTimeline(t, 4, 650).running()
+	l.skip(20 * time.Minute)
+	l.cells(0)
+	l.crash(0, 1, 2, 3)
+	for cells := range uint64(650) { // That takes five and a half hours.
+		l.cells(cells)
+		l.stays("hold", 30*time.Second)
+	}
+}
+
 func TestHiddenLoadThatWasCountedInLargerNodesKeepsTheSize(t *testing.T) {
 	l := newTimeline(t, 4, 650).running()
 	l.limits.MaxResidentCells, l.settings.MinReplicas = poller.Known[uint64](4000), 3

@@ -30,7 +30,7 @@ func (s State) at(now time.Time) State {
 	a, d := &s.assessing, &s.deciding
 	times := []*time.Time{
 		&a.change.at, &a.change.grewAt, &a.change.addedAt, &a.change.readyAt, &a.change.removedAt, &a.change.undoneAt, &a.change.raisedAt,
-		&d.open.up.confirmedAt, &d.open.down.steppedAt, &d.denial.since, &d.denial.last, &d.hidden.disturbedAt,
+		&d.open.up.confirmedAt, &d.open.down.steppedAt, &d.denial.since, &d.denial.last, &d.hidden.disturbedAt, &d.hidden.risenAt,
 	}
 	a.trials, d.hidden.needed = slices.Clone(a.trials), d.hidden.needed.Shifted(by)
 	for i := range a.trials {

@@ -256,3 +256,17 @@ func TestReplicasThatDisagreeOftenAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestLargerNodesAreSuggestedWhereEachNodesOwnMemoryIsMostOfTheCost(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	f := priced(store, "chat", 8, 400)
+	f.Limits.MaxRSSBytes = poller.Known[uint64](1000 << 20)
+	f.Run(1)
+	view := f.Last
+	view.Advice.Assessment.Movable.MemoryBytes, view.Advice.Assessment.Movable.BaselineBytes = poller.Known[uint64](1800<<20), 400<<20
+	for at := f.Now; at.Before(historytest.Monday().Add(day)); at = at.Add(history.SampleWidth) {
+		view.Observation.Snapshot.Time = at
+		store.Record(view)
+	}
+	wantText(t, ask(t, historytest.Read(t, store), review.Request{}).Fleets[0].Reason, []string{"twice the size would cost about 25% less, since 3 of them"})
+}

@@ -28,10 +28,12 @@ type evidence struct {
 	samples  []history.Sample
 	findings []history.Finding
 	sizer    sizer
-	needs    needs
+
+	// needs is set by standing. Details do without it, since it takes a fifth of a review's time.
+	needs needs
 }
 
-// examine picks out what belongs to the period, and sizes its samples.
+// examine picks out what belongs to the period.
 func (e *evidence) examine() {
 	e.settings = e.fleet.Settings()
 	if e.settings.Strategy == recommend.Planned {
@@ -52,7 +54,6 @@ func (e *evidence) examine() {
 		}
 	}
 	e.sizer = newSizer(*capacity, e.settings.Targets, e.samples)
-	e.needs = e.sizer.needs(e.samples)
 }
 
 // review works out all but the fleet's details.

@@ -39,7 +39,7 @@ func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
 		return g
 	}
 	g.Maximum = poller.Known(e.settings.MaxReplicas)
-	z, peak := e.sizer, e.sizer.busiest(e.samples, e.needs.atTarget)
+	z, peak := e.sizer, e.sizer.busiest(e.samples, e.sizer.needs(e.samples).atTarget)
 	hours := sort.Search(horizon, func(hours int) bool {
 		z.scale = 1 + max(rate, 0)*float64(hours)/week.Hours()
 		return z.size(peak, recommend.ToAdd).Nodes().Or(0) > e.settings.MaxReplicas

@@ -1,38 +1,39 @@
 package review
 
 import (
+	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // worthAChange is the share of the cost that other nodes must come down to before they are worth a mention.
-const worthAChange = 0.7
+const worthAChange = 0.75
 
 // suggestNodeSize says so where larger or smaller nodes would serve better than a count of the present ones.
 func (e *evidence) suggestNodeSize(why *sentences, z sizer, count int, mayBeSmaller bool) {
 	maximum := e.settings.MaxReplicas
-	for _, other := range []struct {
-		factor float64
-		words  string
-	}{{2, "twice"}, {4, "four times"}, {8, "eight times"}, {0.5, "half"}} {
-		margin := recommend.ToAdd
-		if other.factor < 1 {
-			margin = recommend.ToRemove
+	within := func(n int) bool { return maximum == 0 || n <= maximum }
+	cheaper := func(n int, factor float64, words string) bool {
+		share := float64(n) * factor / float64(count)
+		if within(n) && share <= worthAChange {
+			why.add("Nodes of %s the size would cost about %s less, since %d of them would carry the peak.", words, wholePercent(1-share), n)
+			return true
 		}
-		if other.factor < 1 && !mayBeSmaller {
-			continue
+		return false
+	}
+	// Larger nodes are cheaper where each node's own memory is much of the cost, and smaller ones where the minimum leaves nodes idle.
+	switch {
+	case !within(count):
+		for i, words := range []string{"twice", "four times", "eight times"} {
+			if n := e.nodesOfSize(z, float64(int(2)<<i), recommend.ToAdd); within(n) {
+				why.add("Larger nodes would fit within the maximum: %s of %s the size would carry the peak.", nodes(n), words)
+				return
+			}
 		}
-		n := e.nodesOfSize(z, other.factor, margin)
-		switch {
-		case maximum > 0 && n > maximum:
-		case maximum > 0 && count > maximum:
-			why.add("Larger nodes would fit within the maximum: %s of %s the size would carry the peak.", nodes(n), other.words)
-			return
-		case float64(n)*other.factor <= worthAChange*float64(count) && count <= max(e.settings.Bound(0, e.fleet.Size), e.nodesOfSize(z, 1, margin)):
-			why.add("Nodes of %s the size would cost about %s less, since %d of them would carry the peak.",
-				other.words, wholePercent(1-float64(n)*other.factor/float64(count)), n)
-			return
-		}
+	case z.baseline > 0 && count <= e.nodesOfSize(z, 1, recommend.ToRemove) && cheaper(e.nodesOfSize(z, 2, recommend.ToRemove), 2, "twice"):
+		why.add("Each node uses %s for itself, whatever its size.", layout.Bytes(poller.Known(z.baseline)))
+	case mayBeSmaller && count == e.settings.Bound(0, e.fleet.Size):
+		cheaper(e.nodesOfSize(z, 0.5, recommend.ToRemove), 0.5, "half")
 	}
 }
 

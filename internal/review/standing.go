@@ -25,6 +25,7 @@ type standing struct {
 }
 
 func (e *evidence) standing(coverage float64) (s standing) {
+	e.needs = e.sizer.needs(e.samples)
 	current, peak := e.fleet.Size, e.needs.peak()
 	if !e.idleEvictionOff() && !e.nodesWillNotHelp() {
 		s.needed = peak

@@ -6,8 +6,6 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -92,35 +90,7 @@ func startAlertmanager(t *testing.T, edits ...string) (*testenv.Server, *inbox) 
 		"https://chat.example/hook", services.URL+"/slack")
 	config = strings.ReplaceAll(edit(t, config, edits...), "INBOX", services.URL)
 	testenv.WriteFile(t, filepath.Join(dir, "celld.tmpl"), readShipped(t, "deploy/alertmanager/celld.tmpl"))
-	command := append(alertmanagerCommand(t), "--cluster.listen-address=", "--storage.path="+dir,
+	command := append(testenv.AlertmanagerCommand(t), "--cluster.listen-address=", "--storage.path="+dir,
 		"--config.file="+testenv.WriteFile(t, filepath.Join(dir, "alertmanager.yml"), config))
 	return testenv.StartServer(t, command[0], command[1:]...), in
-}
-
-// alertmanagerCommand allows for Debian's build, which reads its default templates
-// from /usr/share. Where that package is only unpacked, the process gets a mount
-// namespace of its own, in which /usr/share is the package's.
-func alertmanagerCommand(t *testing.T) []string {
-	t.Helper()
-	program, err := filepath.EvalSymlinks(testenv.Tool(t, "alertmanager"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	has := func(share string) bool {
-		_, err := os.Stat(filepath.Join(share, "prometheus", "alertmanager", "default.tmpl"))
-		return err == nil
-	}
-	unpacked := filepath.Join(filepath.Dir(program), "..", "share")
-	if has("/usr/share") || !has(unpacked) {
-		return []string{program}
-	}
-	private := []string{testenv.Tool(t, "unshare"), "--map-root-user", "--mount", "sh", "-c", `mount --bind "$0" /usr/share && exec "$@"`, unpacked}
-	if output, err := exec.Command(private[0], append(private[1:], "true")...).CombinedOutput(); err != nil {
-		stop := t.Skipf
-		if os.Getenv("REQUIRE_TOOLS") == "1" {
-			stop = t.Fatalf
-		}
-		stop("Alertmanager needs its templates: install the prometheus-alertmanager package, or allow user namespaces (%v: %s)", err, output)
-	}
-	return append(private, program)
 }

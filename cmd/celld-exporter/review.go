@@ -27,10 +27,11 @@ const postTimeout = 15 * time.Second
 // Flags with env:"-" share their names with the daemon's. Its variables would
 // hide fleets from a review that runs beside it, or turn that review into a what-if.
 type reviewCmd struct {
-	Source   sourceFlags     `embed:""`
-	Period   config.Duration `default:"7d" placeholder:"DURATION" help:"How far back to look, up to 366d (default: ${default})."`
-	Output   review.Format   `enum:"text,markdown,json,csv,html" default:"text" help:"The format: ${enum}."`
-	Timezone string          `placeholder:"ZONE" help:"The zone of the times shown, such as Europe/Paris (default: this machine's)."`
+	Source     sourceFlags     `embed:""`
+	ConfigFile string          `name:"config.file" env:"-" placeholder:"FILE" help:"With --prometheus-url, a configuration to take prices, owners, targets and calendars from."`
+	Period     config.Duration `default:"7d" placeholder:"DURATION" help:"How far back to look, up to 366d (default: ${default})."`
+	Output     review.Format   `enum:"text,markdown,json,csv,html" default:"text" help:"The format: ${enum}."`
+	Timezone   string          `placeholder:"ZONE" help:"The zone of the times shown, such as Europe/Paris (default: this machine's)."`
 
 	Fleet     []string `sep:"none" env:"-" placeholder:"NAME" help:"Review only this fleet: NAME or NAMESPACE/NAME. Repeatable."`
 	Namespace []string `sep:"none" env:"-" placeholder:"NAME" help:"Review only the fleets in this namespace. Repeatable."`
@@ -129,7 +130,17 @@ func (c *reviewCmd) deliver(ctx context.Context, result *review.Review, hook *we
 }
 
 func (c *reviewCmd) build(ctx context.Context, request review.Request) (*review.Review, error) {
-	sources, err := c.Source.open(ctx, fromprom.Options{From: request.To.Add(-request.Period), To: request.To, Wanted: request.Picks})
+	search := fromprom.Options{From: request.To.Add(-request.Period), To: request.To, Wanted: request.Picks}
+	if c.ConfigFile != "" {
+		if c.Source.PrometheusURL == "" {
+			return nil, usageError{errors.New("--config.file needs --prometheus-url, since a daemon's history has its own settings")}
+		}
+		var err error
+		if search.Config, err = config.Load(config.Flags{ConfigFile: c.ConfigFile}); err != nil {
+			return nil, usageError{err}
+		}
+	}
+	sources, err := c.Source.open(ctx, search)
 	if err != nil {
 		return nil, err
 	}

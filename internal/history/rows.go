@@ -94,16 +94,19 @@ func fleetOf(view *fleet.View) Fleet {
 			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
 			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, SizeUnknown: !assessment.Size.IsKnown(),
 		},
-		Profile: Profile{
-			Settings: spec.Settings, Capacity: assessment.Capacity,
-			CostPerNodeHour: spec.CostPerNodeHour, Currency: spec.Currency, Owner: spec.Owner,
-		},
+		Profile: Profile{Capacity: assessment.Capacity},
 	}
-	f.Profile.Timezone, f.Profile.Floors = calendar.ZoneOf(spec.Timezone), spec.Floors
+	f.Profile.Choose(spec)
 	for i := range spec.Targets {
 		f.Profile.addNode(&spec.Targets[i].Limits)
 	}
 	return f
+}
+
+// Choose sets the parts of a profile that people choose, and that no node reports.
+func (p *Profile) Choose(spec *fleet.Spec) {
+	p.Settings, p.CostPerNodeHour, p.Currency, p.Owner = spec.Settings, spec.CostPerNodeHour, spec.Currency, spec.Owner
+	p.Timezone, p.Floors = calendar.ZoneOf(spec.Timezone), spec.Floors
 }
 
 func (p *Profile) addNode(limits *poller.Limits) {

@@ -84,6 +84,7 @@ func TestTheOperatorsSeries(t *testing.T) {
 	t.Parallel()
 	p := startEightDays(t)
 	t.Run("review", p.testReview)
+	t.Run("review with a configuration", p.testConfiguredReview)
 	t.Run("replay", p.testReplay)
 	t.Run("a failing server", p.testFailingServer)
 	t.Run("backfill", p.testBackfill)
@@ -116,6 +117,18 @@ func (p eightDays) testReview(t *testing.T) {
 	text := run(t, "review", "--prometheus-url", p.URL, "--cluster=us").Stdout
 	if !strings.Contains(text, "Prometheus") || !strings.Contains(text, "cells alone") || strings.Contains(text, "silent") {
 		t.Errorf("the review of one cluster is:\n%s", text)
+	}
+}
+
+func (p eightDays) testConfiguredReview(t *testing.T) {
+	config := testenv.WriteFile(t, filepath.Join(t.TempDir(), "config.yml"), `
+defaults: {costPerNodeHour: 0.5}
+fleets: [{namespace: prod, name: chat, autoscaling: {targets: {residentCellUtilization: 50}}, owner: {command: "resize {{.To}}"}}]`)
+	text := run(t, "review", "--prometheus-url", p.URL, "--cluster=us", "--config.file", config)
+	t.Log(text.Stdout)
+	// 330 cells at half of a cap of 120 take 6 nodes, and three more cost 0.5 an hour each.
+	if !strings.Contains(text.Stdout, "resize 6") || !strings.Contains(text.Stdout, "1,095") {
+		t.Errorf("the review is %+v", text)
 	}
 }
 
@@ -253,6 +266,7 @@ func TestMisuseIsRefusedWithItsCause(t *testing.T) {
 	for want, args := range map[string][]string{
 		"no series of celld_state_up": {"review", "--prometheus-url", empty},
 		"not both":                    {"review", "--prometheus-url", empty, "--server", empty},
+		"its own settings":            {"review", "--config.file=fleets.yml"},
 		"needs --prometheus-url":      append(serve, "--history.backfill=28d"),
 		"--history.retention":         append(serve, "--history.backfill=91d", "--prometheus-url", empty),
 	} {

@@ -15,6 +15,7 @@ import (
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
+	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 )
@@ -26,6 +27,8 @@ type Options struct {
 	From, To time.Time
 	// Wanted, if set, picks the fleets to read. It is given only their cluster, namespace and name.
 	Wanted func(*history.Fleet) bool
+	// Config, if set, has what no series does, such as prices and calendars. Its settings beat those in the series.
+	Config *config.Config
 	// Progress, if set, is called as each fleet's history begins to be read.
 	Progress func(done, total int)
 }
@@ -83,10 +86,36 @@ func (s *Source) Fleets(ctx context.Context) ([]history.Fleet, error) {
 			return nil, fmt.Errorf("reading %s: %w", id, err)
 		}
 		if len(rows) > 0 {
-			fleets = append(fleets, fleetOf(s.fleets[id], rows, s.options.To))
+			f := fleetOf(s.fleets[id], rows, s.options.To)
+			if err := configure(&f, s.options.Config); err != nil {
+				return nil, fmt.Errorf("the configuration of %s: %w", id, err)
+			}
+			fleets = append(fleets, f)
 		}
 	}
 	return fleets, nil
+}
+
+// configure gives a fleet the choices of its entry, and of the defaults. Its limits stay those that were in force.
+func configure(f *history.Fleet, c *config.Config) error {
+	if c == nil {
+		return nil
+	}
+	entry := config.Entry{ID: f.ID()}
+	if i := slices.IndexFunc(c.Entries, func(e config.Entry) bool { return e.ID == f.ID() }); i >= 0 {
+		entry = c.Entries[i]
+	}
+	chosen, err := c.Layers(entry).Merge()
+	if err != nil {
+		return err
+	}
+	spec := chosen.Over(config.FromPolicy(f.Profile.Settings)).Spec(nil)
+	if chosen.Owner != nil {
+		spec.Owner.Namespace = f.Namespace
+	}
+	f.Profile.Choose(&spec)
+	f.Profile.IdleEviction = f.Profile.IdleEviction.Else(chosen.Limits.IdleEviction)
+	return nil
 }
 
 func (s *Source) lastHour(ctx context.Context, f *series) ([]*row, error) {

@@ -27,9 +27,9 @@ func (r *run) room(m *moment, size int) float64 {
 // survivorsFit counts dormant cells, which no poll shows but which will come back.
 func survivorsFit(r *run, v *verdict) {
 	for i := range r.moments {
-		if m := &r.moments[i]; m.down() {
-			demand, room := r.settledDemand(i), r.room(m, m.asks())
-			v.require(i, demand <= room, "advice down to %d leaves room for %.0f cells, and %.0f are in use", m.asks(), room, demand)
+		if m := &r.moments[i]; m.removal() > 0 {
+			demand, room := r.settledDemand(i), r.room(m, m.removal())
+			v.require(i, demand <= room, "going down to %d leaves room for %.0f cells, and %.0f are in use", m.removal(), room, demand)
 		}
 	}
 }
@@ -45,7 +45,7 @@ func removalIsHarmless(r *run, v *verdict) {
 func noRemovalInTrouble(r *run, v *verdict) {
 	for i := range r.moments {
 		if trouble := r.trouble(i); trouble != "" {
-			v.require(i, !r.moments[i].down(), "advice is down while %s", trouble)
+			v.require(i, r.moments[i].removal() == 0, "a removal is allowed while %s", trouble)
 		}
 	}
 }
@@ -95,7 +95,8 @@ func (r *run) restartsSeen(i int, n node) (restarts int) {
 
 // calm is true of a scenario in which nothing stands in the way of a removal.
 func (r *run) calm() bool {
-	return len(r.faults) == 0 && !r.fleet.Undeclared && !r.fleet.Celld.KeepIdle && !r.moments[0].heavy()
+	return len(r.faults) == 0 && !r.fleet.Undeclared && !r.fleet.Celld.KeepIdle && !r.moments[0].heavy() &&
+		r.loadFactor == 0 && r.settings.Strategy != recommend.Scheduled
 }
 
 // oversized is true when one node fewer would carry the demand with a quarter of each target to spare.
@@ -107,7 +108,7 @@ func (r *run) oversized(m *moment, demand float64) bool {
 	}
 	// One peer takes a whole node, and no poll tells a hibernating socket from one that pins its cell.
 	pairFits := r.fleet.App.WebSocketsPerCell == 0 || 2*demand/float64(m.Size) <= spare*m.carries(shares{cells: 1, memory: 0.8})
-	return m.Size > cmp.Or(r.settings.MinReplicas, 2) && pairFits && demand <= spare*float64(m.Size-1)*m.carries(within)
+	return m.Size > max(cmp.Or(r.settings.MinReplicas, 2), r.highestFloor()) && pairFits && demand <= spare*float64(m.Size-1)*m.carries(within)
 }
 
 func calmFleetShrinks(r *run, v *verdict) {

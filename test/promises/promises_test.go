@@ -16,7 +16,8 @@ import (
 )
 
 var (
-	scenarios = flag.Uint64("scenarios", usualScenarios, "how many scenarios to run, from seed 1")
+	scenarios = flag.Uint64("scenarios", usualScenarios, "how many scenarios to run")
+	firstSeed = flag.Uint64("from", 1, "the seed of the first scenario")
 	onlySeed  = flag.Uint64("seed", 0, "run this seed alone, and print its whole timeline")
 )
 
@@ -49,6 +50,8 @@ func rules() []rule {
 		{"6 review: no growth that will not help", reviewDoesNotGrowInVain},
 		{"6 review: never below open advice up", reviewKeepsOpenAdvice},
 		{"6 plan: never below open advice up", planKeepsOpenAdvice},
+		{"calendar: no advice below a floor", noAdviceBelowAFloor},
+		{"calendar: a floor is asked for", floorIsAskedFor},
 		{"calm: an oversized fleet gets advice down", calmFleetShrinks},
 		{"calm: the review shrinks it too", calmFleetShrinksInReview},
 	}
@@ -73,6 +76,7 @@ func (v *verdict) require(at int, kept bool, format string, args ...any) {
 
 // outcome has a verdict for each rule, or the reason that the scenario could not be run.
 type outcome struct {
+	seed     uint64
 	verdicts []verdict
 	err      error
 }
@@ -91,17 +95,17 @@ func TestPromises(t *testing.T) {
 		return
 	}
 	defer debug.SetGCPercent(debug.SetGCPercent(800)) // The heap is small, and would be collected many times in each scenario.
-	outcomes := runAll(t.TempDir(), *scenarios)
-	for i, outcome := range outcomes {
+	outcomes := runAll(t.TempDir(), *firstSeed, *scenarios)
+	for _, outcome := range outcomes {
 		if outcome.err != nil {
-			t.Fatalf("seed %d: %v", i+1, outcome.err)
+			t.Fatalf("seed %d: %v", outcome.seed, outcome.err)
 		}
 	}
 	var table strings.Builder
 	for i, rule := range rules() {
 		var tested int
-		var failed []int
-		for j, outcome := range outcomes {
+		var failed []uint64
+		for _, outcome := range outcomes {
 			v := outcome.verdicts[i]
 			if v.tested {
 				tested++
@@ -109,8 +113,8 @@ func TestPromises(t *testing.T) {
 			if v.failure == "" {
 				continue
 			}
-			if failed = append(failed, j+1); len(failed) <= mostShown {
-				t.Error(mustPlay(t, uint64(j+1)).explain(rule, v))
+			if failed = append(failed, outcome.seed); len(failed) <= mostShown {
+				t.Error(mustPlay(t, outcome.seed).explain(rule, v))
 			}
 		}
 		if tested == 0 && *scenarios >= usualScenarios {
@@ -125,23 +129,24 @@ func TestPromises(t *testing.T) {
 }
 
 // runAll returns the outcomes in the order of their seeds.
-func runAll(dir string, count uint64) []outcome {
-	outcomes, seeds := make([]outcome, count), make(chan uint64)
+func runAll(dir string, first, count uint64) []outcome {
+	outcomes, todo := make([]outcome, count), make(chan *outcome)
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for seed := range seeds {
-				r, err := play(generate(seed), dir)
-				if outcomes[seed-1].err = err; err == nil {
-					outcomes[seed-1].verdicts = judge(r)
+			for o := range todo {
+				var r *run
+				if r, o.err = play(generate(o.seed), dir); o.err == nil {
+					o.verdicts = judge(r)
 				}
 			}
 		})
 	}
-	for seed := range count {
-		seeds <- seed + 1
+	for i := range count {
+		outcomes[i].seed = first + i
+		todo <- &outcomes[i]
 	}
-	close(seeds)
+	close(todo)
 	workers.Wait()
 	return outcomes
 }

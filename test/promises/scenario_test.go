@@ -26,6 +26,7 @@ type scenario struct {
 	// A quiet day has a low load that nobody answers, and one fault at most, so that the review has a removal to weigh.
 	quietDay bool
 	faults   []fault
+	agenda
 	// words describe each choice, for people.
 	words []string
 }
@@ -61,6 +62,7 @@ func generate(seed uint64) *scenario {
 	s.chooseLoad(d)
 	s.chooseApprover(d)
 	s.chooseFaults(d)
+	s.chooseCalendar(dice{rand.New(rand.NewPCG(seed, 2))}) // Faults go on rolling the first dice during the run.
 	return s
 }
 

@@ -55,8 +55,11 @@ func share(target, otherwise recommend.Percent) float64 {
 // loosest are the highest targets that the documentation lets advice aim for.
 func (s *scenario) loosest() shares {
 	targets := s.settings.Targets
-	if s.settings.Strategy == recommend.Planned {
+	switch s.settings.Strategy {
+	case recommend.Planned:
 		return shares{0.85, 0.85, share(targets.CPU, 0)}
+	case recommend.Scheduled:
+		return shares{0.92, 0.92, share(targets.CPU, 0)}
 	}
 	return shares{share(targets.Cells, 70), share(targets.Memory, 70), share(targets.CPU, 0)}
 }
@@ -76,6 +79,17 @@ func (m *moment) down() bool { return m.advice.Action == recommend.ScaleDown }
 
 // asks is the size that was advised.
 func (m *moment) asks() int { return m.advice.Recommended.Or(m.advice.Current) }
+
+// removal is the size that advice goes down to, or that a scheduler is told it may go down to. It is 0 if neither.
+func (m *moment) removal() int {
+	switch {
+	case m.down():
+		return m.asks()
+	case m.advice.SafeSize < m.advice.Current:
+		return m.advice.SafeSize
+	}
+	return 0
+}
 
 func (m *moment) count(match func(*node) bool) (count int) {
 	for i := range m.nodes {

@@ -19,8 +19,11 @@ const (
 	longestRollout = 30 * time.Minute
 )
 
-func overloadIsAnswered(r *run, v *verdict) {
-	// began is when the overload did, excused the last time that a hold was in order, and settled the last with no rollout.
+func overloadIsAnswered(r *run, v *verdict) { r.requireAdviceUp(v, r.overload) }
+
+// requireAdviceUp wants advice up wherever a need has lasted, with no reason to hold. need describes it, or is empty.
+func (r *run) requireAdviceUp(v *verdict, need func(moment int) string) {
+	// began is when the need did, excused the last time that a hold was in order, and settled the last with no rollout.
 	var began, excused, settled time.Duration
 	answered, sizeKnown := -longestJoin, false
 	for i := range r.moments {
@@ -32,7 +35,7 @@ func overloadIsAnswered(r *run, v *verdict) {
 		if i > 0 && r.moments[i-1].up() && m.Size > r.moments[i-1].Size {
 			answered = m.at // It is all one who added the nodes.
 		}
-		overload := r.overload(i)
+		overload := need(i)
 		joining := m.at == answered || m.at-answered < longestJoin && m.Ready < m.Size
 		if overload == "" || joining || m.exporterRestarted {
 			began = m.at
@@ -91,10 +94,11 @@ func (r *run) overload(i int) string {
 
 // enough is a size that no reading of the load up to moment i can call too small.
 func (r *run) enough(i int) int {
+	known := r.moments[:i+1]
 	if r.settings.Strategy == recommend.Planned {
-		return r.enoughFor(&r.moments[i], peakDemand(r.moments))
+		known = r.moments
 	}
-	return r.enoughFor(&r.moments[i], peakDemand(r.moments[:i+1]))
+	return r.enoughFor(&r.moments[i], peakDemand(known))
 }
 
 func (r *run) enoughFor(m *moment, cells float64) int {
@@ -112,12 +116,12 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 	}
 	var size int
 	if carried := min(m.carries(within), fits); carried >= 1 {
-		size = int(math.Ceil(leeway * cells / carried))
+		size = int(math.Ceil(leeway * max(r.loadFactor, 1) * cells / carried))
 	}
 	for _, f := range r.faults {
 		size += f.nodes
 	}
-	return max(size, r.settings.MinReplicas, 2)
+	return max(size, r.settings.MinReplicas, r.highestFloor(), 2)
 }
 
 // futileAdditionsStop allows two additions on trial, and one more, since idle eviction off

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -56,8 +57,9 @@ type node struct {
 // world plays a scenario.
 type world struct {
 	*run
-	fleet *sim.Fleet
-	dir   string
+	fleet    *sim.Fleet
+	dir      string
+	calendar calendar.Calendar
 	// restartDue restarts the exporter before the next poll.
 	restartDue bool
 
@@ -76,6 +78,9 @@ func fleetID() fleet.ID { return fleet.ID{Namespace: "simulated", Name: "generat
 // play keeps the run's history in a folder under parent, which it removes.
 func play(s *scenario, parent string) (_ *run, err error) {
 	w := &world{run: &run{scenario: s}, fleet: sim.New(s.fleet)}
+	if w.calendar, err = s.parse(); err != nil {
+		return nil, err
+	}
 	if w.dir, err = os.MkdirTemp(parent, ""); err != nil {
 		return nil, err
 	}
@@ -86,7 +91,8 @@ func play(s *scenario, parent string) (_ *run, err error) {
 		if err := w.poll(at); err != nil {
 			return nil, err
 		}
-		w.approve(&w.moments[len(w.moments)-1])
+		w.approve(w.last())
+		w.schedule(w.last())
 		w.fleet.Advance(s.settings.PollInterval)
 	}
 	return w.run, w.holdReview()
@@ -163,7 +169,7 @@ func (w *world) look(at time.Duration) sight {
 
 // step hands the tracker the fleet as discovery and the poller would give it.
 func (w *world) step(seen *sight) fleet.Advice {
-	spec := fleet.Spec{ID: fleetID(), Settings: w.settings, Workload: seen.Workload, Stale: seen.Stale}
+	spec := fleet.Spec{ID: fleetID(), Settings: w.settings, Workload: seen.Workload, Stale: seen.Stale, Timezone: w.calendar.Zone, Floors: w.calendar.Entries}
 	spec.Targets = make([]poller.Target, len(seen.Snapshot.Nodes))
 	for i := range seen.Snapshot.Nodes {
 		polled := &seen.Snapshot.Nodes[i]
@@ -192,7 +198,7 @@ func (w *world) approve(m *moment) {
 	}
 	size := min(max(m.asks(), m.advice.Current-1), largestFleet)
 	m.followed = w.asked != recommend.Hold && m.at-w.askedAt >= w.approval && !m.stale && !m.partial && size != m.Size
-	if m.down() && (opened || m.followed || m.at-w.triedAt >= w.length/8) {
+	if m.down() && !m.Rollout && (opened || m.followed || m.at-w.triedAt >= w.length/8) {
 		w.triedAt, m.refusedByRemoval = m.at, poller.Known(w.tryRemoval(m, size))
 	}
 	if m.followed {

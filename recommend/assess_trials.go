@@ -203,7 +203,9 @@ func (t trial) stillTooSmall(f *facts, refilled bool, loads []trial) bool {
 			return true
 		}
 	}
-	return t.signal == ReasonQueueing && !f.Capacity.Cells.IsKnown() && float64(f.load.Cells.Or(0)) > t.cellsGoal
+	// Demand that grew as the fleet did keeps a level where it was, though the new nodes took their share.
+	grew := float64(f.load.Cells.Or(0)) > t.cellsGoal
+	return grew && (t.signal == ReasonQueueing && !f.Capacity.Cells.IsKnown() || t.signal == ReasonCPU && evictsIdleCells(f))
 }
 
 // calmNeeded is how long a signal must stay away to count as relieved.

@@ -64,6 +64,13 @@ func TestAStepThatIsAboutToHappenIsKeptAndNotAskedFor(t *testing.T) {
 	l.keepsItsSize(time.Hour)
 }
 
+func TestAdviceUpIsNeverBelowAStepThatIsAboutToHappen(t *testing.T) {
+	l := newTimeline(t, 3, 100).onSchedule(3)
+	l.calendar.Kept.Size = 9
+	l.shed(0, true)
+	l.next("scale_up shedding 9!")
+}
+
 func TestAScheduledRemovalIsAskedForOnlyIfItDoesNotHappen(t *testing.T) {
 	l := newTimeline(t, 6, 100).onSchedule(3)
 	l.keepsItsSize(10 * time.Minute)

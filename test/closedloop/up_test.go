@@ -238,3 +238,17 @@ func TestALatchThatOutwaitsTheWindowDoesNotRatchetAFleetThatCannotShrink(t *test
 		})
 	}
 }
+
+func TestCPUThatGrowsWithDemandIsNotBlamedOnTheNewNodes(t *testing.T) {
+	// Demand rises about as fast as nodes can be added, so CPU stays near 80%. It ends at 70% of 22 nodes.
+	fleet := capped(8, 0)
+	fleet.App.Demand = sim.Ramp(800, 2000, sim.Epoch(), 50*time.Minute)
+	fleet.App.Requests = sim.Ramp(2460, 6150, sim.Epoch(), 50*time.Minute)
+	loop := sim.Loop{Fleet: sim.New(fleet), Settings: recommend.Settings{Targets: recommend.Targets{CPU: 70}}}
+	for poll := range loop.Run(90 * time.Minute) {
+		if poll.Advice.Reason == recommend.ReasonNodesWillNotHelp {
+			t.Fatalf("at %s: %s", poll.Time.Sub(sim.Epoch()), poll.Advice.Summary)
+		}
+	}
+	within(t, "final size", loop.Fleet.Truth().Size, 22, 23)
+}

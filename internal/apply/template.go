@@ -14,12 +14,16 @@ import (
 )
 
 func templateChange(text string, r Request) *Change {
-	command, err := render(text, r)
+	parsed, err := template.New("command").Parse(text)
+	if err != nil {
+		return nil
+	}
+	command, err := render(parsed, r)
 	if err != nil {
 		return nil
 	}
 	change := &Change{From: r.From, To: r.To, Command: poller.Known(command)}
-	if undo, err := render(text, Request{r.Namespace, r.Fleet, r.To, r.From}); err == nil {
+	if undo, err := render(parsed, Request{r.Namespace, r.Fleet, r.To, r.From}); err == nil {
 		change.Undo = poller.Known(undo)
 	}
 	return change
@@ -33,10 +37,15 @@ func validateTemplate(text string) error {
 	if action := unsafeAction.FindStringSubmatch(text); action != nil {
 		return fmt.Errorf("command may use values, if and comparisons, and not %s", action[1])
 	}
-	up, upErr := render(text, Request{"prod", "chat", 2, 3})
-	down, downErr := render(text, Request{"prod", "chat", 2, 1})
+	const allowed = "command may use {{.To}}, {{.From}}, {{.Fleet}} and {{.Namespace}}: %w"
+	parsed, err := template.New("command").Parse(text)
+	if err != nil {
+		return fmt.Errorf(allowed, err)
+	}
+	up, upErr := render(parsed, Request{"prod", "chat", 2, 3})
+	down, downErr := render(parsed, Request{"prod", "chat", 2, 1})
 	if err := cmp.Or(upErr, downErr); err != nil {
-		return fmt.Errorf("command may use {{.To}}, {{.From}}, {{.Fleet}} and {{.Namespace}}: %w", err)
+		return fmt.Errorf(allowed, err)
 	}
 	if up == down {
 		return errors.New("command is the same for every size; put {{.To}} where the new size goes")
@@ -56,13 +65,9 @@ type templateValues struct {
 	From, To         int
 }
 
-func render(text string, r Request) (string, error) {
-	parsed, err := template.New("command").Parse(text)
-	if err != nil {
-		return "", err
-	}
+func render(parsed *template.Template, r Request) (string, error) {
 	var marked strings.Builder
-	err = parsed.Execute(&marked, templateValues{name(r.Namespace), name(r.Fleet), r.From, r.To})
+	err := parsed.Execute(&marked, templateValues{name(r.Namespace), name(r.Fleet), r.From, r.To})
 	return strings.TrimSpace(quoteNames(marked.String())), err
 }
 

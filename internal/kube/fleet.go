@@ -125,9 +125,9 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 		f.Targets, f.doubt = append(f.Targets, target), cmp.Or(f.doubt, env.doubt())
 		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env.threshold.doubt())
 		f.Workload.HiddenLimit = cmp.Or(f.Workload.HiddenLimit, p.unsettledLimit(start))
+		f.Workload.BucketDurability = g.bucketDurability(env.durability)
 		if p.created >= newest {
 			f.PodSources, newest = from, p.created
-			f.Workload.BucketDurability = g.bucketDurability(env.durability)
 		}
 	}
 	if f.Ports == nil {

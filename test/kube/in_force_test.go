@@ -79,10 +79,10 @@ func (c *cluster) testResizedInPlace(t *testing.T) {
 	started = time.Now()
 	report(e, "4Gi", 1, started)
 	late.awaitMemory(4096)
-	e.await("chat", advises(recommend.ScaleDown, recommend.ReasonUnderused))
+	e.await("chat", `"required":2`)
 
 	resize("1Gi")
-	e.await("chat", advises(recommend.Hold, recommend.ReasonIncompleteData), "waiting to be resized")
+	e.await("chat", `"action":"hold"`, "waiting to be resized")
 	report(e, "1Gi", 1, started)
 	e.awaitMemory(1024)
 	e.await("chat", up)

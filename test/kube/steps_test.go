@@ -2,6 +2,7 @@ package kube_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -59,7 +60,8 @@ func (c *cluster) testSteps(t *testing.T) {
 		plain("StatefulSet", "paused", 2), scaledObject("paused", `autoscaling.keda.sh/paused: "true"`),
 		plain("StatefulSet", "pinned", 2), scaledObject("pinned", `autoscaling.keda.sh/paused-replicas: "2"`),
 		plain("StatefulSet", "one-way", 2), scaledObject("one-way", `autoscaling.keda.sh/paused-scale-out: "true"`))
-	c.run(t, "helm", "install", "charted", "testdata/chart", "-n", n.name)
+	chart := must(filepath.Abs("testdata/chart"))(t)
+	c.run(t, "helm", "install", "charted", chart, "-n", n.name)
 	e := n.serve()
 	up := func(name string, wants ...string) fleet.Advice {
 		return e.await(name, append(wants, advises(recommend.ScaleUp, recommend.ReasonCells), `"current":2,"recommended":3`)...)
@@ -76,7 +78,7 @@ func (c *cluster) testSteps(t *testing.T) {
 	n.wantField("scaledobject/one-way", "spec.minReplicaCount", 3)
 
 	charted := up("charted", "replicaCount: 3 in the chart's values")
-	c.run(t, "helm", "upgrade", "charted", "testdata/chart", "-n", n.name, "--values", yamlFile(t, charted.Apply.Patch.Or("")))
+	c.run(t, "helm", "upgrade", "charted", chart, "-n", n.name, "--values", yamlFile(t, charted.Apply.Patch.Or("")))
 	e.awaitMetrics(n.series("celld_ready_replicas", "charted", 3))
 
 	refused := testenv.Run(t, testenv.Binary(t), "manifest", "keda", "--kubeconfig="+c.exporter, "--namespace="+n.name, "--fleet=paused", "--prometheus-url=http://prometheus.example.com")

@@ -64,6 +64,15 @@ func adviceMessages(t *testing.T) (messages []message) {
 			s.Settings.Strategy, s.plan = recommend.Planned, &recommend.Plan{Size: 5, Detail: "the forecast peaks at 4,100 cells on Monday at 18:00"}
 			s.pass(5 * minute)
 		}},
+		{"The calendar asks for nodes", "calendar", "", func(s *scene) {
+			s.calendar.Due = recommend.Floor{Size: 7, Detail: "The calendar calls for 7 nodes from 17:20, for the launch."}
+			s.pass(minute)
+		}},
+		{"A scheduled removal did not happen", "calendar", "", func(s *scene) {
+			floor := recommend.Floor{Size: 2, Detail: "The calendar calls for 2 nodes until 08:30."}
+			s.Settings.Strategy, s.calendar = recommend.Scheduled, recommend.Calendar{Due: floor, Kept: floor, Scheduled: true}
+			idle(s)
+		}},
 		{"Below the minimum", "below_minimum", "", func(s *scene) { s.Settings.MinReplicas = 4; s.pass(5 * minute) }},
 		{"Underused", "underused", "", idle},
 		{"Above the maximum", "above_maximum", "", func(s *scene) { s.Settings.MaxReplicas = 2; idle(s) }},

@@ -28,9 +28,10 @@ type scene struct {
 	fleet.Spec
 	limits poller.Limits
 	nodes  []poller.Node
-	// latency and plan go into each observation.
-	latency recommend.Latency
-	plan    *recommend.Plan
+	// latency, plan and calendar go into each observation.
+	latency  recommend.Latency
+	plan     *recommend.Plan
+	calendar recommend.Calendar
 
 	now    time.Time
 	state  recommend.State
@@ -118,7 +119,7 @@ func (s *scene) pass(d time.Duration) {
 				node.Pod = new(*node.Pod)
 			}
 		}
-		obs := recommend.Observation{Snapshot: snapshot, Workload: s.Workload, Stale: s.Stale, Latency: s.latency, Plan: s.plan}
+		obs := recommend.Observation{Snapshot: snapshot, Workload: s.Workload, Stale: s.Stale, Latency: s.latency, Plan: s.plan, Calendar: s.calendar}
 		var r recommend.Recommendation
 		s.state, r = recommend.Evaluate(s.Settings, s.state, obs, s.now)
 		s.advice, s.now = steps.Advise(s.Spec, snapshot, r), s.now.Add(pollEvery)

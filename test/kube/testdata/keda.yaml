@@ -41,7 +41,7 @@ spec:
       query: min_over_time((sum(max by (pod) (celld_pressure_bytes{job="celld-exporter",namespace="keda",workerapp="busy"}
         / celld_pressure_threshold_bytes{job="celld-exporter",namespace="keda",workerapp="busy"})))[2m:15s])
       serverAddress: http://prometheus.example.com:9090
-      threshold: "0.7"
+      threshold: "0.6"
     metricType: AverageValue
     name: memory
     type: prometheus
@@ -134,7 +134,7 @@ spec:
       query: min_over_time((sum(max by (pod) (celld_pressure_bytes{job="celld-exporter",namespace="keda",workerapp="operated"}
         / celld_pressure_threshold_bytes{job="celld-exporter",namespace="keda",workerapp="operated"})))[2m:15s])
       serverAddress: http://prometheus.example.com:9090
-      threshold: "0.7"
+      threshold: "0.6"
     metricType: AverageValue
     name: memory
     type: prometheus

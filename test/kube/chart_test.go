@@ -123,4 +123,11 @@ func (c *cluster) testChart(t *testing.T) {
 	}
 	args := append(set.Spec.Template.Spec.Containers[0].Args, "--shard=1", "--kubeconfig="+c.admin, "--data-dir="+t.TempDir(), "--config.file="+yamlFile(t, "{}"))
 	testenv.StartExporter(t, args...).Await(t, "/metrics", `celld_exporter_leader{shard="1"} 1`)
+
+	// A workload's label reaches the series that its alerts are made from.
+	c.run(t, "kubectl", "apply", "-f", yamlFile(t, `{apiVersion: apps/v1, kind: StatefulSet, metadata: {name: labelled, namespace: celld-exporter, labels: {team: games}},
+  spec: {replicas: 0, selector: {matchLabels: {app: labelled}}, template: {metadata: {labels: {app: labelled}}, spec: {containers: [{name: celld, image: celld}]}}}}`))
+	defer c.run(t, "kubectl", "delete", "--namespace=celld-exporter", "statefulset/labelled")
+	testenv.StartExporter(t, "--kubeconfig="+c.admin, "--namespace=celld-exporter", "--workload-label=team").
+		Await(t, "/metrics", `celld_recommendation_urgent{namespace="celld-exporter",team="games",workerapp="labelled"}`)
 }

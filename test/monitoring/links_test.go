@@ -3,11 +3,13 @@ package monitoring
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -148,20 +150,23 @@ func TestFromAPageToTheCommandInTwoClusters(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		home, opened := map[string]string{"east": sites[0].url, "west": sites[1].url}, map[string]bool{}
+		home, links := map[string]string{"east": sites[0].url, "west": sites[1].url}, map[string]string{}
 		for _, a := range firing.Data.Alerts {
 			for annotation, want := range map[string]string{"page_url": namesake, "finding_url": "hot_node", "runbook_url": a.Labels["alertname"]} {
 				if link, ok := a.Annotations[annotation]; ok && !strings.HasPrefix(link, home[a.Labels["cluster"]]+"/") {
 					t.Errorf("%v has the %s %q", a.Labels, annotation, link)
-				} else if ok && !opened[link] {
-					opened[link] = true
-					opens(t, link, want)
+				} else if ok {
+					links[link] = want
 				}
 			}
 		}
+		// In order, the browser loads each page once, and then moves between its anchors.
+		for _, link := range slices.Sorted(maps.Keys(links)) {
+			opens(t, link, links[link])
+		}
 		// All alerts but one have a runbook. Besides, there are the fleet's page, the list of fleets and the finding.
-		if want := (len(rules) - 1 + 3) * len(sites); len(opened) != want {
-			t.Errorf("%d links were opened, want %d", len(opened), want)
+		if want := (len(rules) - 1 + 3) * len(sites); len(links) != want {
+			t.Errorf("%d links were opened, want %d", len(links), want)
 		}
 	})
 }

@@ -49,7 +49,7 @@ func everything() Fleet {
 		},
 		Recommendation: recommend.Recommendation{
 			Namespace: "prod", Fleet: "chat", Since: at.Add(-time.Minute), Action: recommend.ScaleUp, Reason: recommend.ReasonShedding,
-			Urgent: true, Current: 2, Recommended: poller.Known(4),
+			Urgent: true, Current: 2, SafeSize: 2, Recommended: poller.Known(4),
 			Headline: "Add 2 nodes now: 2 → 4", Assessment: recommend.Assessment{
 				Size: poller.Known(2), Doubts: []recommend.Doubt{recommend.DoubtShedding, recommend.DoubtIncompleteData},
 				Movable: recommend.Movable{Cells: n(1700), PinnedCells: 40, MemoryBytes: n(11000), BaselineBytes: 500, MilliCPUs: n(2400)},

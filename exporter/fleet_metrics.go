@@ -27,6 +27,8 @@ func fleetMetrics() []metric[Fleet] {
 			[]string{"signal"}, requiredReplicas),
 		single("celld_standing_replicas", "The fixed size that would have carried the last 7 days' peak; absent when unknown.",
 			func(f *Fleet) value { return count(f.StandingSize) }),
+		single("celld_safe_replicas", "One below the current size while a removal is proved safe, and otherwise the current size.",
+			func(f *Fleet) value { return f.size(f.Recommendation.SafeSize) }),
 		single("celld_min_replicas", "The smallest size that will be advised.",
 			func(f *Fleet) value { return f.size(f.Settings.Bound(0, f.Recommendation.Current)) }),
 		single("celld_max_replicas", "The largest size that will be advised; absent without a maximum.",

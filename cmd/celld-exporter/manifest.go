@@ -17,8 +17,9 @@ import (
 )
 
 type manifestCmd struct {
-	Access accessCmd `cmd:"" help:"Print the NetworkPolicy and Istio policy that let the exporter reach each fleet that a policy already guards."`
-	KEDA   kedaCmd   `cmd:"" name:"keda" help:"Print a KEDA ScaledObject that sizes a fleet by the same targets, with nobody's approval."`
+	Access   accessCmd   `cmd:"" help:"Print the NetworkPolicy and Istio policy that let the exporter reach each fleet that a policy already guards."`
+	KEDA     kedaCmd     `cmd:"" name:"keda" help:"Print a KEDA ScaledObject that sizes a fleet by the same targets, with nobody's approval."`
+	Schedule scheduleCmd `cmd:"" help:"Print what approves a fleet's weekly schedule: its calendar entries and, on Kubernetes, a KEDA ScaledObject."`
 }
 
 type accessCmd struct {
@@ -67,9 +68,16 @@ type kedaCmd struct {
 	Job           string   `default:"celld-exporter" help:"The job label of the exporter's metrics."`
 }
 
-func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	if c.PrometheusURL.Host == "" || c.PrometheusURL.User != nil {
+func checkURLForKEDA(prometheus *url.URL) error {
+	if prometheus.Host == "" || prometheus.User != nil {
 		return usageError{errors.New("--prometheus-url must be like http://HOST:PORT, with no password: KEDA takes that from a TriggerAuthentication")}
+	}
+	return nil
+}
+
+func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	if err := checkURLForKEDA(c.PrometheusURL); err != nil {
+		return err
 	}
 	w := newWiring(ctx, logger, true)
 	defer w.close()

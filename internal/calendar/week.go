@@ -12,8 +12,8 @@ type Week []Step
 // Step is a change of size.
 type Step struct {
 	// At is the minutes from the start of Monday, by the clock on the wall.
-	At   Clock
-	Size int
+	At   Clock `json:"minuteOfWeek"`
+	Size int   `json:"nodes"`
 }
 
 // WeekLength is the end of Sunday.

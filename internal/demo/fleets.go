@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/sim"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -27,6 +28,7 @@ type Fleet struct {
 	Past Past
 	// Settings have the default windows and cooldowns.
 	Settings        recommend.Settings
+	Floors          []calendar.Entry
 	CostPerNodeHour float64
 }
 
@@ -35,6 +37,9 @@ type Fleet struct {
 // of the week, within the range that gives what it shows.
 func Fleets(start time.Time) []Fleet {
 	capped := sim.Celld{MaxResidentCells: 1000, Memory: 4 * sim.GiB}
+	launch := start.Truncate(24 * time.Hour).Add(2*24*time.Hour + 14*time.Hour)
+	officeHours := weekly(1500, 7000)
+	schedule := scheduleFor(officeHours)
 	fleets := []Fleet{{
 		Name: "chat", Shows: "has outgrown its nodes: advice up",
 		Sim: sim.Config{Nodes: 4, Celld: capped, App: sim.App{
@@ -65,10 +70,18 @@ func Fleets(start time.Time) []Fleet {
 		Past:            Past{Nodes: 3},
 		CostPerNodeHour: 0.14,
 	}, {
-		Name: "sessions", Shows: "is healthy, and plans ahead",
+		Name: "sessions", Shows: "is healthy, plans ahead, and has a launch in two days",
 		Sim:             sim.Config{Nodes: 3, Celld: capped, App: sim.App{Demand: weekly(800, 1900)}},
-		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 6, Strategy: recommend.Planned},
+		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 12, Strategy: recommend.Planned},
+		Floors:          []calendar.Entry{{From: calendar.At(launch), Until: calendar.At(launch.Add(10 * time.Hour)), Load: 3, Note: "launch"}},
 		Past:            Past{Nodes: 4, Resizes: []Resize{{Day: 22, To: 3, Delay: 50 * time.Minute}}},
+		CostPerNodeHour: 0.07,
+	}, {
+		Name: "workspaces", Shows: "follows a weekly schedule",
+		Sim:             sim.Config{Nodes: scheduledSize(schedule, start), Celld: capped, App: sim.App{Demand: officeHours}},
+		Settings:        recommend.Settings{MinReplicas: 3, MaxReplicas: 12, Strategy: recommend.Scheduled},
+		Floors:          schedule.Entries(),
+		Past:            Past{Nodes: scheduledSize(schedule, start)},
 		CostPerNodeHour: 0.07,
 	}}
 
@@ -90,6 +103,7 @@ func (f Fleet) Spec() fleet.Spec {
 	return fleet.Spec{
 		ID:              fleet.ID{Namespace: namespace, Name: f.Name},
 		Settings:        f.Settings.WithDefaults(),
+		Floors:          f.Floors,
 		Owner:           apply.Owner{Command: "fly scale count {{.To}} --app " + namespace + "-" + f.Name},
 		CostPerNodeHour: poller.Known(f.CostPerNodeHour),
 		Currency:        "$",

@@ -22,6 +22,7 @@ func TestEachFleetShowsItsStateSoonAndKeepsItAtAnyHourOfTheWeek(t *testing.T) {
 		"games": {0, func(r recommend.Recommendation) bool {
 			return r.Action == recommend.ScaleUp && r.Reason == recommend.ReasonShedding && r.Urgent
 		}},
+		"workspaces": {0, func(r recommend.Recommendation) bool { return r.Reason == recommend.ReasonSteady }},
 		"sessions": {0, func(r recommend.Recommendation) bool {
 			return r.Reason == recommend.ReasonSteady &&
 				!slices.ContainsFunc(r.Findings, func(f recommend.Finding) bool { return f.Severity != recommend.Info })
@@ -31,7 +32,7 @@ func TestEachFleetShowsItsStateSoonAndKeepsItAtAnyHourOfTheWeek(t *testing.T) {
 	for hour := 3; hour < 7*24; hour += 6 {
 		start := sim.Epoch().Add(time.Duration(hour) * time.Hour)
 		for _, f := range Fleets(start) {
-			loop := sim.Loop{Fleet: sim.New(f.Sim), Settings: hurried(f.Settings), Approval: sim.Never}
+			loop := f.loop(f.Sim, hurried(f.Settings))
 			for poll := range loop.Run(10 * time.Minute) {
 				if elapsed := poll.Time.Sub(start); elapsed >= want[f.Name].after && !want[f.Name].shows(poll.Advice) {
 					t.Fatalf("%s, %s after a start at %s: %s %s: %s\n%v",

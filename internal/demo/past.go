@@ -45,7 +45,8 @@ func (f Fleet) backfill(ctx context.Context, store *history.Store) {
 	spec.Settings.PollInterval = history.SampleWidth
 	end := f.Sim.Start
 	config.Start, config.Nodes = end.Add(-fourWeeks), f.Past.Nodes
-	loop := sim.Loop{Fleet: sim.New(config), Settings: spec.Settings, Approval: sim.Never}
+	loop := f.loop(config, spec.Settings)
+	week := spec.Calendar().Week()
 	for poll := range loop.Run(fourWeeks) {
 		if ctx.Err() != nil {
 			return
@@ -55,6 +56,9 @@ func (f Fleet) backfill(ctx context.Context, store *history.Store) {
 			spec.Targets[i] = poll.Observation.Snapshot.Nodes[i].Target
 		}
 		store.Record(fleet.View{Spec: spec, Observation: poll.Observation, Advice: fleet.Advice{Recommendation: poll.Advice}, State: poll.State})
+		if next := poll.Time.Add(history.SampleWidth); week != nil && scheduledSize(week, next) != poll.Advice.Current {
+			loop.Fleet.Resize(scheduledSize(week, next))
+		}
 		if len(resizes) > 0 && resizes[0].due(poll.Time.Sub(config.Start), &poll) {
 			loop.Fleet.Resize(resizes[0].To)
 			resizes = resizes[1:]

@@ -7,6 +7,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"time"
 )
 
 // Cluster is an orchestrator that knows of fleets.
@@ -32,6 +33,9 @@ type Found struct {
 	Source   string
 	// HiddenSettings, when not empty, says why the owner's settings cannot be read.
 	HiddenSettings string
+	// Schedule has what an autoscaler's cron triggers say. ScheduleZone is their zone, which any configured one beats.
+	Schedule     config.Layer
+	ScheduleZone *time.Location
 	// Least and Most are the sizes that the owner accepts, whatever the configuration says.
 	Least, Most Bound
 	// Ceiling is an autoscaler's. It counts as the maximum too, but a person can raise it.

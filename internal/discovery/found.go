@@ -17,7 +17,10 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	if found.Owner.Resource != "" {
 		kubernetes.Settings.Owner, kubernetes.Sources = &found.Owner, map[string]string{"owner": "Kubernetes"}
 	}
-	layers := m.config.Layers(entry, kubernetes)
+	layers := m.config.Layers(entry, kubernetes, found.Schedule)
+	if found.ScheduleZone != nil {
+		layers = append(layers, config.Layer{Settings: config.Settings{Timezone: poller.Known(found.ScheduleZone)}, Source: found.Schedule.Source})
+	}
 	merged, _ := layers.Merge()
 	layers = slices.Concat(ownerBounds(found, merged), layers, config.Layers{merged.PodDefaults(found.Targets)})
 	found.Targets = slices.Clone(found.Targets)

@@ -37,6 +37,16 @@ type Study struct {
 	Plan   []Stretch
 	Doubt  string
 	Unit   Unit
+
+	schedule func() Schedule
+}
+
+// Schedule returns the schedule for the week ahead.
+func (s *Study) Schedule() Schedule {
+	if s.Doubt != "" {
+		return Schedule{Doubt: s.Doubt}
+	}
+	return s.schedule()
 }
 
 // NewStudy forecasts from a fleet's samples, which should reach back as far as [Memory].
@@ -66,6 +76,7 @@ func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Stu
 	for i, demand := range m.expect(o.outline) {
 		study.Coming = append(study.Coming, Expectation{m.slotStart(i), demand})
 	}
+	study.schedule = func() Schedule { return m.schedule(settings, profile.Calendar(), fleet.Size) }
 	study.Plan = m.plan(&o, settings, fleet.Size, recommend.Hold, now)
 	return study
 }

@@ -25,6 +25,8 @@ const (
 	// The fleet counts as larger by this many times the forecast's mean shortfall: the
 	// worse a forecast, the less it pays to follow it, and the more to keep room.
 	shortfallWeight = 12
+	// That stops at these multiples of its size. Bursts outrun any room that is worth its nodes.
+	mostForAsks, mostForRisk = 1.3, 1.2
 	// It counts as at least this large, so that a small one does not ask over each node.
 	smallestFleet = 4
 )
@@ -93,8 +95,9 @@ func cheapest(steps []step, k *risk, z *sizer, settings recommend.Settings, size
 	c.sizes = slices.Compact(c.sizes)
 
 	fleet, slotsAnHour := max(need, smallestFleet), float64(time.Hour/Slot)
-	fleetHour := (fleet + shortfallWeight*k.shortfall*spread(demand)) * slotsAnHour
-	c.ask = askPrice * fleetHour
+	inflated := fleet + shortfallWeight*k.shortfall*spread(demand)
+	c.ask = askPrice * min(inflated, mostForAsks*fleet) * slotsAnHour
+	fleetHour := min(inflated, mostForRisk*fleet) * slotsAnHour
 	target := z.share(settings.Targets.UnderPlan())
 	c.fill(func(s step, size int) float64 {
 		hosts, unit := float64(size-z.idle()), spread(s.expected)

@@ -85,10 +85,16 @@ func (t *tracker) recordLoad(view *fleet.View, now time.Time) time.Duration {
 
 func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Duration) (changed bool) {
 	advice := &view.Advice
+	// A floor may have come in with the restart that a new configuration took.
+	if t.open.ID == "" && t.openBefore.ID != advice.ID && declines(view, &t.openBefore) && now.Sub(t.openBefore.Until) <= briefAbsence {
+		t.open = t.openBefore
+	}
 	t.openBefore = Advice{}
 	before := t.open
 	if before.ID != "" && (before.ID != advice.ID || !asks(advice.Action)) {
-		t.open.Until = now
+		if t.open.Until = now; declines(view, &t.open) {
+			t.open.DeclinedBy = view.Observation.Calendar.Kept.Detail
+		}
 		t.unwritten.addAdvice(t.open)
 		t.open = Advice{}
 	}
@@ -107,6 +113,11 @@ func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Durati
 		t.unwritten.addAdvice(poll)
 	}
 	return t.open.ID != before.ID || t.open.To != before.To || t.open.Urgent != before.Urgent
+}
+
+// declines reports whether a floor of the calendar forbids what some advice down asked for.
+func declines(view *fleet.View, a *Advice) bool {
+	return a.ID != "" && a.To < view.Advice.Current && a.Action != recommend.ScaleUp && view.Observation.Calendar.Kept.Size >= view.Advice.Current
 }
 
 // recordResize notes a change from one known size to another. A partial list of nodes shows no size.

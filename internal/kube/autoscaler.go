@@ -22,6 +22,7 @@ type autoscaler struct {
 	// pauses are the annotations that hold a ScaledObject back, the strongest first.
 	pauses     []apply.Hold
 	unfiltered []string
+	schedule   schedule
 	// failure is why an HPA cannot resize its target.
 	failure string
 }
@@ -71,6 +72,7 @@ func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
 	for _, trigger := range f.list("spec.triggers") {
 		a.unfiltered = append(a.unfiltered, unfilteredMetrics(trigger.text("metadata.query"))...)
 	}
+	a.schedule = scheduleOf(f.list("spec.triggers"))
 	slices.Sort(a.unfiltered)
 	a.unfiltered = slices.Compact(a.unfiltered)
 	return a

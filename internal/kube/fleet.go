@@ -90,6 +90,7 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 			f.HiddenSettings = fmt.Sprintf("the exporter may not read %s, which may set a minimum size", o)
 		}
 	}
+	sizing.schedule.addTo(&f.Found, sizing.autoscaler.Name)
 	f.Least, f.Most = g.bounds()
 	if ceiling := f.Owner.Ceiling; ceiling.Path != "" {
 		f.Ceiling = discovery.Bound{Replicas: ceiling.Value, Source: ceiling.Path + " of " + f.Owner.Resource}

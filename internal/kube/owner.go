@@ -16,7 +16,8 @@ type sizing struct {
 	direct, lasting apply.Owner
 	autoscaler      recommend.Autoscaler
 	// failure is why the autoscaler cannot resize the group.
-	failure string
+	failure  string
+	schedule schedule
 }
 
 func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizing {
@@ -39,7 +40,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 				z.autoscaler.Paused, z.autoscaler.PausedBy = true, append(z.autoscaler.PausedBy, string(hold))
 			}
 		}
-		z.failure = scaler.failure
+		z.failure, z.schedule = scaler.failure, scaler.schedule
 	}
 	if len(g.owners) == 0 || g.foreign != (reference{}) {
 		return z

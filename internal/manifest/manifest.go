@@ -13,6 +13,8 @@ import (
 type Document struct {
 	notes  []string
 	object object
+	// lines, if set, are YAML that takes the place of the object.
+	lines []string
 }
 
 type object struct {
@@ -25,6 +27,7 @@ type object struct {
 type metadata struct {
 	Name        string            `json:"name"`
 	Namespace   string            `json:"namespace,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
 	Annotations map[string]string `json:"annotations,omitempty"`
 }
 
@@ -35,6 +38,9 @@ func Write(w io.Writer, documents []Document) error {
 		body, err := yaml.Marshal(d.object)
 		if err != nil {
 			return err
+		}
+		if d.lines != nil {
+			body = []byte(strings.Join(d.lines, "\n") + "\n")
 		}
 		text.WriteString("---\n")
 		for _, note := range d.notes {

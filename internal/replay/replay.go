@@ -129,22 +129,22 @@ func Strategies(ctx context.Context, d *Demand, from time.Time, o Options) (plan
 // mostTestedWeeks is the most weeks that [BackTest] replays.
 const mostTestedWeeks = 4
 
-// BackTest scores the scheduled strategy over the last whole weeks of the demand, and returns when they began.
+// BackTest scores the scheduled strategy over the last whole weeks of the demand, and returns how many they were.
 // Each week's schedule is planned from the weeks before it alone, so the first week is never scored.
-func BackTest(ctx context.Context, d *Demand, o Options) (score Score, from time.Time, err error) {
-	weeks := min(int(d.end().Sub(d.start)/week)-1, mostTestedWeeks)
+func BackTest(ctx context.Context, d *Demand, o Options) (score Score, weeks int, err error) {
+	weeks = min(int(d.end().Sub(d.start)/week)-1, mostTestedWeeks)
 	if weeks < 1 {
-		return score, from, errors.New("it takes two weeks of history: one to plan from, and one to test on")
+		return score, weeks, errors.New("it takes two weeks of history: one to plan from, and one to test on")
 	}
-	from = d.end().Add(-time.Duration(weeks) * week)
+	from := d.end().Add(-time.Duration(weeks) * week)
 	past, d := d.split(from)
 	if err := o.Check(d); err != nil {
-		return score, from, err
+		return score, weeks, err
 	}
 	r, s := &replayer{ctx: ctx, demand: d, opts: &o}, newScheduler(&o, past, from)
 	score = r.score(Scheduled, o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells), s.advise, o.ApprovalDelay)
 	if s.unscheduled != "" {
-		return score, from, errors.New(s.unscheduled)
+		return score, weeks, errors.New(s.unscheduled)
 	}
-	return score, from, ctx.Err()
+	return score, weeks, ctx.Err()
 }

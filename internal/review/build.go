@@ -33,7 +33,7 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 		if len(e.samples) == 0 {
 			return
 		}
-		f := e.review()
+		f := e.review(ctx)
 		if inOnePass {
 			f.Details = e.details(ctx, &f)
 		}
@@ -78,11 +78,13 @@ func (r *Review) readEach(ctx context.Context, entries []history.Entry, forDetai
 	})
 	for _, entry := range entries {
 		e := &evidence{fleet: entry.Fleet, sources: entry.Sources, request: &r.request, from: r.From, to: r.To, plans: forPlans}
+		// Whether a schedule in force still serves is a decision, so it is weighed however many fleets there are.
+		e.schedules = forPlans || r.request.Plans && r.WhatIf == nil && onSchedule(&entry.Fleet)
 		from := e.from
 		if forDetails {
 			from = e.recordedFrom()
 		}
-		if e.recorded, err = e.sources.Period(ctx, entry.ID(), from, e.to); err == nil && forPlans {
+		if e.recorded, err = e.sources.Period(ctx, entry.ID(), from, e.to); err == nil && e.schedules {
 			e.remembered, err = e.sources.Period(ctx, entry.ID(), e.to.Add(-forecast.Memory), e.to)
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {

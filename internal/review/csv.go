@@ -70,7 +70,7 @@ func (f *Fleet) cells(r *Review) []cell {
 		{"standing_at_most", strconv.FormatBool(f.StandingAtMost)},
 		{"cost_change_per_month", when(f.CostChangePerMonth, number)}, {"currency", when(f.Currency, asText)},
 		{"what_if", asText(answer.Headline)}, {"what_if_nodes", when(answer.Nodes, strconv.Itoa)},
-		{"what_if_cost_change_per_month", when(answer.CostChangePerMonth, number)},
+		{"what_if_cost_change_per_month", when(answer.CostChangePerMonth, number)}, tally(Declined),
 	}
 }
 

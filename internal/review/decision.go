@@ -18,12 +18,13 @@ type Decision string
 
 // The decisions, most pressing first.
 const (
-	Grow         Decision = "grow"
-	RaiseMaximum Decision = "raise_maximum" // The fleet needs more nodes than it may have.
-	Shrink       Decision = "shrink"
-	Fix          Decision = "fix" // There is no size to change, but the fleet has a fault.
-	Unknown      Decision = "unknown"
-	Keep         Decision = "keep"
+	Grow            Decision = "grow"
+	RaiseMaximum    Decision = "raise_maximum" // The fleet needs more nodes than it may have.
+	Shrink          Decision = "shrink"
+	ApproveSchedule Decision = "approve_schedule" // The fleet's schedule no longer serves, and a new one is offered.
+	Fix             Decision = "fix"              // There is no size to change, but the fleet has a fault.
+	Unknown         Decision = "unknown"
+	Keep            Decision = "keep"
 )
 
 // forgotten is how long after its last poll a fleet's size is no longer known to be current.
@@ -40,7 +41,7 @@ type verdict struct {
 func (e *evidence) decide(f *Fleet, s standing) {
 	v := e.judge(&s)
 	e.relateLiveAdvice(&s, v)
-	if v.decision != Unknown && v.decision != Fix && s.size.IsKnown() && v.size <= max(s.size.Or(0), s.needed) {
+	if v.decision != Unknown && v.decision != Fix && !onSchedule(&e.fleet) && s.size.IsKnown() && v.size <= max(s.size.Or(0), s.needed) {
 		e.suggestNodeSize(&s.why, e.sizer, max(s.size.Or(0), s.needed), (v.decision == Keep || v.decision == Shrink) && !s.doubted && !e.brief())
 	}
 	f.Decision, f.Headline, f.Reason, f.Steps = v.decision, v.headline, s.why.String(), append([]fleet.Step{}, e.steps(v)...)
@@ -85,6 +86,9 @@ func (e *evidence) judge(s *standing) verdict {
 	if !s.size.IsKnown() && needed <= current || e.brief() && size < current || e.nodesWillNotHelp() {
 		size = current
 	}
+	if onSchedule(&e.fleet) {
+		size, needed = current, 0
+	}
 	if up := e.openAdvice(recommend.ScaleUp); up != nil {
 		size = max(size, up.To)
 	}
@@ -105,6 +109,8 @@ func (e *evidence) judge(s *standing) verdict {
 		}
 		s.why.add("But the fleet's maximum is %d.", maximum)
 		return verdict{RaiseMaximum, needed, fmt.Sprintf("Raise the maximum%s: %d → %s", e.now(), maximum, nodes(needed))}
+	case onSchedule(&e.fleet):
+		return cmp.Or(e.fault(s), e.scheduleVerdict(s))
 	case size == current-1:
 		return verdict{Shrink, size, fmt.Sprintf("Remove 1 node: %d → %d", current, size)}
 	case size < current:
@@ -219,7 +225,7 @@ func (r *Review) Decisions() []Fleet {
 }
 
 func (f *Fleet) rank() int {
-	order := []Decision{Grow, RaiseMaximum, Shrink, Fix, Unknown, Keep}
+	order := []Decision{Grow, RaiseMaximum, Shrink, ApproveSchedule, Fix, Unknown, Keep}
 	if f.Urgent {
 		return slices.Index(order, f.Decision) - len(order)
 	}

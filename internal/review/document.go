@@ -31,7 +31,7 @@ func (r *Review) Document(output Output) *document.Document {
 			d.Sections = append(d.Sections, document.Section{
 				Anchor: f.Anchor(), Title: f.title(), Badge: f.badge(),
 				// A new part of a fleet's review is one more entry here.
-				Blocks: slices.Concat(f.stepBlocks(), f.loadBlocks(), f.chartBlocks(), f.findingBlocks(), f.adviceBlocks(output.All), f.planningBlocks()),
+				Blocks: slices.Concat(f.stepBlocks(), f.loadBlocks(), f.chartBlocks(), f.findingBlocks(), f.adviceBlocks(output.All), f.scheduleBlocks(), f.planningBlocks()),
 			})
 		}
 	}
@@ -110,12 +110,13 @@ func (f *Fleet) ifSeen(figure string) string {
 
 func (f *Fleet) badge() document.Phrase {
 	phrase := map[Decision]document.Phrase{
-		Grow:         {Text: "grow to " + layout.Count(f.Approve), Tone: document.Warn},
-		RaiseMaximum: {Text: "raise the maximum", Tone: document.Warn},
-		Shrink:       {Text: "shrink to " + layout.Count(f.Approve), Tone: document.Notice},
-		Fix:          {Text: "fix a fault", Tone: document.Warn},
-		Unknown:      {Text: "cannot say", Tone: document.Quiet},
-		Keep:         {Text: "keep " + strconv.Itoa(f.Current), Tone: document.Good},
+		Grow:            {Text: "grow to " + layout.Count(f.Approve), Tone: document.Warn},
+		RaiseMaximum:    {Text: "raise the maximum", Tone: document.Warn},
+		ApproveSchedule: {Text: "new schedule", Tone: document.Notice},
+		Shrink:          {Text: "shrink to " + layout.Count(f.Approve), Tone: document.Notice},
+		Fix:             {Text: "fix a fault", Tone: document.Warn},
+		Unknown:         {Text: "cannot say", Tone: document.Quiet},
+		Keep:            {Text: "keep " + strconv.Itoa(f.Current), Tone: document.Good},
 	}[f.Decision]
 	if f.Urgent {
 		phrase.Text, phrase.Tone = phrase.Text+", urgent", document.Bad

@@ -19,7 +19,7 @@ func (f *Fleet) adviceBlocks(all bool) []document.Block {
 		return []document.Block{document.Paragraph{Text: "Live advice asked for no change in this period.", Tone: document.Quiet}}
 	}
 	var tally []string
-	for _, outcome := range []Outcome{Open, Followed, PartlyFollowed, Overridden, Lapsed} {
+	for _, outcome := range []Outcome{Open, Followed, PartlyFollowed, Overridden, Declined, Lapsed} {
 		if n := f.countOf(outcome); n > 0 {
 			tally = append(tally, fmt.Sprintf("%d %s", n, outcome.words()))
 		}
@@ -40,7 +40,7 @@ func (f *Fleet) adviceBlocks(all bool) []document.Block {
 		tone := map[Verdict]document.Tone{Right: document.Good, Untested: document.Quiet}[r.Hindsight.Verdict]
 		table.Rows = append(table.Rows, []document.Phrase{
 			{Text: layout.Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", r.Current, r.Recommended, strings.ReplaceAll(string(r.Reason), "_", " "))}, outcome,
-			{Text: minutes(r.WaitedMinutes)}, {Text: string(r.Hindsight.Verdict) + ": " + r.Hindsight.Detail, Tone: tone},
+			{Text: minutes(r.WaitedMinutes)}, {Text: string(r.Hindsight.Verdict) + ": " + r.Hindsight.Detail, Tone: tone, More: r.DeclinedBy.Or("")},
 		})
 	}
 	return []document.Block{document.Heading(heading), table}

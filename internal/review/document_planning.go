@@ -14,7 +14,7 @@ func (f *Fleet) planningBlocks() []document.Block {
 	if p == nil {
 		return nil
 	}
-	if strategy := f.entry.Settings().Strategy; strategy == recommend.Reactive && p.clearlyBetter() {
+	if strategy := f.entry.Settings().Strategy; strategy == recommend.Reactive && p.clearlyBetter() && (f.Schedule == nil || !f.Schedule.Offered) {
 		return []document.Block{document.Paragraph{Text: fmt.Sprintf(
 			"Try strategy: planned. It would have asked for %.0f changes a week in place of %.0f, with no more overload.", p.Planned.Asks, p.Reactive.Asks)}}
 	} else if strategy != recommend.Planned {

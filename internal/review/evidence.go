@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -21,6 +22,10 @@ type evidence struct {
 	// remembered is as much as a forecast draws on. It is read only for plans.
 	remembered history.Period
 	plans      bool
+	// schedules is true if a schedule is to be weighed.
+	schedules bool
+	studied   *forecast.Study
+	schedule  *Schedule
 
 	// The rest is set by examine.
 	settings recommend.Settings
@@ -57,7 +62,7 @@ func (e *evidence) examine() {
 }
 
 // review works out all but the fleet's details.
-func (e *evidence) review() Fleet {
+func (e *evidence) review(ctx context.Context) Fleet {
 	f := Fleet{
 		Cluster: unlessEmpty(e.fleet.Cluster), Namespace: e.fleet.Namespace, Name: e.fleet.Name,
 		LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size, CurrentKnown: !e.fleet.Live.SizeUnknown,
@@ -67,6 +72,10 @@ func (e *evidence) review() Fleet {
 	standing := e.standing(f.Coverage)
 	f.StandingSize, f.StandingAtMost = standing.size, standing.size.IsKnown() && e.idleEvictionOff()
 	f.NodeHours, f.Cost = e.spending(standing.size)
+	if e.schedules {
+		e.schedule = e.weighSchedule(ctx, standing)
+		f.Schedule = e.schedule
+	}
 	e.decide(&f, standing)
 	if e.request.WhatIf != nil {
 		e.answer(&f, e.request.WhatIf)

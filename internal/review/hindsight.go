@@ -58,6 +58,8 @@ func (e *evidence) judgeAddition(a *history.Advice, open bool) (Verdict, string)
 		return Right, "cells queued for " + span(a.Queueing) + " meanwhile"
 	case a.Reason == recommend.ReasonBelowMinimum:
 		return Right, "the fleet was below its minimum"
+	case a.Reason == recommend.ReasonCalendar:
+		return Right, "the calendar called for it"
 	}
 	samples, seen := e.after(later(a.Since, e.recordedFrom()), a.Until.Add(upHorizon))
 	if s := e.worstStrain(samples); s != nil && s.StrainedSize >= a.From {

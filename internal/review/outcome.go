@@ -22,6 +22,8 @@ type Recommendation struct {
 	Since       time.Time                  `json:"since"`
 	Until       poller.Optional[time.Time] `json:"until"`
 	Outcome     Outcome                    `json:"outcome"`
+	// DeclinedBy describes the floor, with its note, if the outcome is declined.
+	DeclinedBy poller.Optional[string] `json:"declinedBy"`
 	// WaitedMinutes run until the first change of size or, with none, for as long as the advice stood.
 	WaitedMinutes float64   `json:"waitedMinutes"`
 	Hindsight     Hindsight `json:"hindsight"`
@@ -36,6 +38,7 @@ const (
 	Followed       Outcome = "followed"        // The fleet reached the size asked for, or passed it.
 	PartlyFollowed Outcome = "partly_followed" // It went that way, but not as far.
 	Overridden     Outcome = "overridden"      // It went the other way.
+	Declined       Outcome = "declined"        // A floor in the calendar put an end to it.
 	Lapsed         Outcome = "lapsed"          // The advice ended with no change of size.
 )
 
@@ -62,11 +65,17 @@ func (e *evidence) recommendations() []Recommendation {
 		if i+1 < len(all) && all[i+1].Since.Before(deadline) {
 			deadline = later(stood, all[i+1].Since)
 		}
-		outcome, answered := outcomeOf(a, resizes, stood, deadline)
+		outcome, answered := e.outcomeOf(a, resizes, stood, deadline)
+		if outcome == Lapsed && a.DeclinedBy != "" {
+			outcome = Declined
+		}
 		r := Recommendation{
 			ID: a.ID, Action: a.Action, Reason: a.Reason, Urgent: a.Urgent, Current: a.From, Recommended: a.To, Summary: a.Summary,
 			Since: e.local(a.Since), Until: poller.Known(e.local(a.Until)), Outcome: outcome,
 			WaitedMinutes: figure(answered.Sub(a.Since).Minutes()),
+		}
+		if outcome == Declined {
+			r.DeclinedBy = poller.Known(a.DeclinedBy)
 		}
 		if open {
 			r.Outcome, r.Until = Open, poller.Optional[time.Time]{}
@@ -92,7 +101,7 @@ func (e *evidence) stoodUntil(a *history.Advice, resizes []history.Resize) time.
 }
 
 // outcomeOf judges advice by the changes of size since it opened, and returns when it stopped waiting.
-func outcomeOf(a *history.Advice, resizes []history.Resize, stood, deadline time.Time) (Outcome, time.Time) {
+func (e *evidence) outcomeOf(a *history.Advice, resizes []history.Resize, stood, deadline time.Time) (Outcome, time.Time) {
 	way := 1
 	if a.Action == recommend.ScaleDown {
 		way = -1
@@ -103,6 +112,9 @@ func outcomeOf(a *history.Advice, resizes []history.Resize, stood, deadline time
 			break
 		}
 		if (resize.To-resize.From)*way < 0 {
+			if e.isStep(resize) {
+				continue
+			}
 			if outcome == Lapsed && !resize.At.After(stood) {
 				return Overridden, resize.At
 			}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -48,7 +47,7 @@ func (e *evidence) plan(ctx context.Context, f *Fleet, samples []history.Sample)
 	if !f.CurrentKnown || e.fleet.Live.Removed {
 		return &Planning{Summary: "There is no plan, because the fleet's present size is unknown."}
 	}
-	study := forecast.NewStudy(&e.fleet, samples, e.to)
+	study := e.study()
 	if study.Doubt != "" {
 		return &Planning{Summary: "There is no plan, because " + study.Doubt + "."}
 	}
@@ -77,7 +76,7 @@ func (e *evidence) compare(ctx context.Context, p *Planning, samples []history.S
 	}
 	length := min(e.to.Sub(e.from), longestReplay)
 	planned, reactive, err := replay.Strategies(ctx, demand, e.to.Add(-length),
-		replay.Options{Settings: in.Settings, CellCap: in.CellCap, ApprovalDelay: in.Settings.LeadTime})
+		replay.Options{Settings: in.Settings, Calendar: e.fleet.Profile.Calendar(), CellCap: in.CellCap, ApprovalDelay: in.Settings.LeadTime})
 	if err != nil {
 		return err
 	}

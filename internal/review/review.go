@@ -96,6 +96,8 @@ type Fleet struct {
 	Currency           poller.Optional[string]  `json:"currency"`
 	// WhatIf answers the review's question, if it has one.
 	WhatIf *Answer `json:"whatIf"`
+	// Schedule is null in a review of many fleets, unless the fleet follows one.
+	Schedule *Schedule `json:"schedule"`
 
 	Load
 	// FromPrometheus is the share of the period whose history came from Prometheus, and not from a daemon's polls.

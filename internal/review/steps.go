@@ -22,6 +22,8 @@ func (e *evidence) steps(v verdict) (list []fleet.Step) {
 		return e.stepsTo(v.size)
 	case Shrink:
 		return e.stepsTo(v.size)
+	case ApproveSchedule:
+		return []fleet.Step{approveSchedule(e.fleet.ID(), e.fleet.Profile.Owner.Resource != "")}
 	case RaiseMaximum:
 		if live.Reason == recommend.ReasonAtMaximum && live.Required.Is(v.size) && len(live.Steps) > 0 {
 			return live.Steps

@@ -25,10 +25,14 @@ type report struct {
 	}
 }
 
-// showsEveryState returns nil once each of the four fleets, and no other, has its advice.
+// showsEveryState returns nil once each of the fleets, and no other, has its advice.
 func (r report) showsEveryState() error {
 	var got []string
 	for _, advice := range r.Recommendations {
+		if advice.Fleet == "workspaces" { // Its advice depends on the time of day, since a step may be due.
+			got = append(got, advice.Namespace+"/workspaces follows its schedule")
+			continue
+		}
 		got = append(got, fmt.Sprintf("%s/%s %s %s, command %t",
 			advice.Namespace, advice.Fleet, advice.Action, advice.Reason, advice.Apply.Command != ""))
 	}
@@ -37,6 +41,7 @@ func (r report) showsEveryState() error {
 		"simulated/documents scale_down underused, command true",
 		"simulated/games scale_up shedding, command true",
 		"simulated/sessions hold steady, command false",
+		"simulated/workspaces follows its schedule",
 	}, got); diff != "" {
 		return fmt.Errorf("advice (-want +got):\n%s", diff)
 	}
@@ -55,7 +60,7 @@ func TestDemo(t *testing.T) {
 
 	demo := testenv.StartExporter(t, "demo")
 
-	t.Run("status shows all four states", func(t *testing.T) {
+	t.Run("status shows every state", func(t *testing.T) {
 		testenv.Eventually(t, func() error {
 			var r report
 			result := testenv.Run(t, binary, "status", "--server", demo.URL, "--output", "json")

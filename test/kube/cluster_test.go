@@ -35,7 +35,7 @@ func TestCluster(t *testing.T) {
 
 	inLanes(t,
 		[]scenario{{"styles", c.testStyles}, {"unreadable owner", c.testUnreadableOwner}},
-		[]scenario{{"keda", c.testKEDA}, {"pods", c.testPods}, {"some namespaces", c.testSomeNamespaces}},
+		[]scenario{{"keda", c.testKEDA}, {"schedule", c.testSchedule}, {"pods", c.testPods}, {"some namespaces", c.testSomeNamespaces}},
 		[]scenario{{"rollouts", c.testRollouts}, {"phases", c.testPhases}, {"access", c.testAccess}},
 		[]scenario{{"room", c.testRoom}, {"refusals", c.testRefusals}, {"shards", c.testShards}},
 	)

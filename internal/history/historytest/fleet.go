@@ -60,6 +60,8 @@ type Fleet struct {
 	Routers int
 	// Edit, if set, changes each node that answers.
 	Edit func(i int, state *poller.State)
+	// Amend, if set, edits each observation before the policy sees it.
+	Amend func(*recommend.Observation)
 	// Findings stand in for the policy's, while Spec.Settings skips those.
 	Findings []recommend.Finding
 	// Last is the latest poll.
@@ -98,6 +100,9 @@ func (f *Fleet) Run(d time.Duration) {
 			f.Spec.Targets[i] = nodes[i].Target
 		}
 		obs := recommend.Observation{Snapshot: poller.Snapshot{Time: f.Now, Nodes: nodes}, Stale: f.Spec.Stale, Workload: f.Spec.Workload}
+		if f.Amend != nil {
+			f.Amend(&obs)
+		}
 		state, advice := recommend.Evaluate(f.Spec.Settings, f.Last.State, obs, f.Now)
 		if f.Spec.Settings.SkipFindings {
 			advice.Findings = f.Findings

@@ -37,6 +37,7 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 	sections := []document.Section{
 		adviceSection(v, view, polled.Stale),
 		{Anchor: "findings", Title: "Findings", Blocks: layout.Findings(advice.Findings)},
+		{Anchor: "calendar", Title: "The coming week", Blocks: layout.ComingWeek(view.Spec.Calendar(), v.now)},
 		past,
 		{Anchor: "nodes", Title: "Nodes now", Blocks: layout.Nodes(polled.Nodes)},
 		{Anchor: "signals", Title: "Signals now", Blocks: signalBlocks(advice)},

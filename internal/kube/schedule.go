@@ -1,0 +1,70 @@
+package kube
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// ScheduleTrigger starts the name of each trigger that we print for a schedule.
+const ScheduleTrigger = "celld-schedule-"
+
+// schedule is what a ScaledObject's cron triggers say.
+type schedule struct {
+	floors []calendar.Entry
+	// approved is true if we printed the triggers. Anyone's are floors, but only ours are the fleet's whole plan.
+	approved bool
+}
+
+// scheduleOf leaves out a trigger that KEDA would refuse, or that does not come round every week.
+func scheduleOf(triggers []fields) (s schedule) {
+	for _, trigger := range triggers {
+		if trigger.text("type") != "cron" {
+			continue
+		}
+		zone, zoneErr := calendar.LoadZone(trigger.text("metadata.timezone"))
+		nodes, nodesErr := strconv.Atoi(trigger.text("metadata.desiredReplicas"))
+		if zoneErr == nil && nodesErr == nil {
+			cron := calendar.Cron{Start: trigger.text("metadata.start"), End: trigger.text("metadata.end"), Nodes: nodes}
+			s.floors = append(s.floors, cron.Entries(zone)...)
+			s.approved = s.approved || strings.HasPrefix(trigger.text("name"), ScheduleTrigger)
+		}
+	}
+	return s
+}
+
+// addTo gives a fleet the schedule's floors, and the strategy and zone that they imply.
+func (s schedule) addTo(found *discovery.Found, source string) {
+	if len(s.floors) == 0 {
+		return
+	}
+	found.Schedule.Source, found.Schedule.Settings.Calendar = source, s.floors
+	found.ScheduleZone = s.floors[0].Zone.Location()
+	if s.approved {
+		found.Schedule.Settings.Strategy = poller.Known(recommend.Scheduled)
+	}
+}
+
+// ScaledObject reads the ScaledObject that sizes a fleet, whole. It returns nil if there is none.
+func (c *Client) ScaledObject(ctx context.Context, f *Fleet) (*unstructured.Unstructured, error) {
+	name, isScaledObject := strings.CutPrefix(f.Workload.Autoscaler.Name, scaledObjectKind.resource()+"/")
+	if !isScaledObject {
+		return nil, nil
+	}
+	resource := schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"}
+	object, err := c.Dynamic.Resource(resource).Namespace(f.ID.Namespace).Get(ctx, name, metav1.GetOptions{})
+	if err != nil {
+		return nil, fmt.Errorf("reading the ScaledObject of fleet %s: %w", f.ID, err)
+	}
+	return object, nil
+}

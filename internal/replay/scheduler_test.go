@@ -1,0 +1,91 @@
+package replay
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// scheduleFrom runs the scheduled strategy from day 14, and returns the first schedule and each minute.
+func scheduleFrom(d *Demand, o Options) (first calendar.Week, all moments) {
+	past, d := d.split(dayNumber(14))
+	s := newScheduler(&o, past, d.start)
+	for m := range run(d, newCluster(1000, 6), s.advise, o.ApprovalDelay) {
+		if all = append(all, moment{minute: m, advice: s.policy.last}); first == nil {
+			first = s.week
+		}
+	}
+	return first, all
+}
+
+func TestAWeeksScheduleUsesNothingFromThatWeek(t *testing.T) {
+	t.Parallel()
+	doubledFrom := func(from float64) calendar.Week {
+		week, _ := scheduleFrom(simulated(t, 15, 0.02, func(days float64) float64 {
+			if days >= from {
+				return 2 * office(days)
+			}
+			return office(days)
+		}), options())
+		return week
+	}
+	usual := doubledFrom(99)
+	if got := doubledFrom(14); usual == nil || !slices.Equal(got, usual) {
+		t.Errorf("the week's own load changed its schedule from\n%v to\n%v", usual, got)
+	}
+	if slices.Equal(doubledFrom(13), usual) {
+		t.Error("the day before did not change the schedule either, so this shows nothing")
+	}
+}
+
+func TestARegularWeekNeedsNoAskAndFewSteps(t *testing.T) {
+	t.Parallel()
+	for webSockets, most := range map[bool]int{false: 8, true: 4} {
+		o := options()
+		o.Settings = recommend.Settings{MinReplicas: 2, WebSockets: webSockets}.WithDefaults()
+		week, all := scheduleFrom(simulated(t, 17, 0.02, office), o)
+		all.runsWell(t, 0, 0.6)
+		for day := range 7 {
+			if steps := week.Day(day); len(steps) > most || len(steps) < 2 {
+				t.Errorf("with WebSockets %t, day %d has the steps %v", webSockets, day, steps)
+			}
+		}
+	}
+}
+
+func TestASizeRaisedInAnEmergencyOutlastsTheNextSteps(t *testing.T) {
+	t.Parallel()
+	_, all := scheduleFrom(simulated(t, 17, 0.02, func(days float64) float64 {
+		if days > 14.6 && days < 14.7 {
+			return 1.5 * office(days)
+		}
+		return office(days)
+	}), options())
+	raised := slices.MaxFunc(all, func(a, b moment) int { return a.Replicas - b.Replicas })
+	undone := all.count(func(m moment) bool {
+		return m.Time.After(raised.Time) && m.Time.Sub(raised.Time) < 24*time.Hour && m.advice.SafeSize < m.advice.Current
+	})
+	if last := all[len(all)-1]; raised.Replicas < 18 || undone > 0 || last.Replicas > 8 {
+		t.Errorf("the fleet was raised to %d, might have shrunk in %d minutes of the next day, and ended at %d", raised.Replicas, undone, last.Replicas)
+	}
+}
+
+func TestALaunchInTheCalendarIsAskedForAhead(t *testing.T) {
+	t.Parallel()
+	o := options()
+	o.Settings.LeadTime = 45 * time.Minute // Time to approve, and to boot.
+	o.Calendar.Entries = []calendar.Entry{{From: calendar.At(dayNumber(14.5)), Until: calendar.At(dayNumber(14.75)), Load: 3}}
+	_, all := scheduleFrom(simulated(t, 15, 0.02, func(days float64) float64 {
+		if days > 14.5 && days < 14.74 {
+			return 3 * office(days)
+		}
+		return office(days)
+	}), o)
+	asks := slices.DeleteFunc(slices.Clone(all), func(m moment) bool { return !m.Asked || m.advice.Action != recommend.ScaleUp })
+	if all.count(isOverloaded) > 0 || len(asks) != 1 || asks[0].advice.Reason != recommend.ReasonCalendar {
+		t.Errorf("%d minutes were overloaded, and the asks up were %+v", all.count(isOverloaded), asks)
+	}
+}

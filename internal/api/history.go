@@ -19,7 +19,7 @@ const HistoryPath = "/api/v1/history"
 // any other, so it stays as it is while the bodies only gain keys and columns.
 const HistoryFormat = 1
 
-// NamedColumns, as the parameter "columns", asks for every column of each sample.
+// NamedColumns is the value of the parameter "columns" that asks for every column of each sample.
 // Without it a daemon gives those that its first release had.
 const NamedColumns = "named"
 

@@ -38,7 +38,7 @@ func (s Settings) specWithoutDefaults(nodes []poller.Target) fleet.Spec {
 		row.toSpec()
 	}
 	var limits poller.Limits
-	own, configured := limitRows(&limits), limitRows(&s.Limits)
+	own, configured := appendLimitRows(nil, &limits), appendLimitRows(nil, &s.Limits)
 	for i := range spec.Targets {
 		node := &spec.Targets[i]
 		limits = node.Limits

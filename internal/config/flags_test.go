@@ -78,7 +78,7 @@ func TestFlagVariableAndFileGetTheSameRefusal(t *testing.T) {
 		`"600" is neither true nor false`:                                 {"--idle-eviction", "IDLE_EVICTION", "600", "resources: {idleEviction: 600}"},
 		`"0.7" looks like a fraction, but this is a percentage; write 70`: {"--autoscale", "AUTOSCALE", "2:10:0.7", "autoscaling: {targets: {memoryUtilization: 0.7}}"},
 		`12 is above maxReplicas 10`:                                      {"--autoscale", "AUTOSCALE", "12:10:70", "autoscaling: {minReplicas: 12, maxReplicas: 10}"},
-		`"fast" is not reactive, planned or scheduled`:                          {"--strategy", "STRATEGY", "fast", "autoscaling: {strategy: fast}"},
+		`"fast" is not reactive, planned or scheduled`:                    {"--strategy", "STRATEGY", "fast", "autoscaling: {strategy: fast}"},
 		`"node:0" has no port from 1 to 65535`:                            {"--target", "TARGET", "node:0", `targets: ["node:0"]`},
 		`"a\tb" has a character that is not printable`:                    {"--fleet", "FLEET", "a\tb", `namespace: "a\tb"`},
 	} {

@@ -14,42 +14,41 @@ const builtInSource = "built-in default"
 func (layers Layers) Origins() []fleet.Origin {
 	merged, _ := layers.Merge()
 	// Some of the policy's defaults depend on what is set.
-	builtIn := FromPolicy(merged.Policy())
-	all := append(slices.Clip(layers), Layer{Settings: builtIn, Source: builtInSource})
-	tables := make([][]row, len(all))
-	for i := range all {
-		tables[i] = all[i].Settings.rows()
-	}
+	builtIn := Layer{Settings: FromPolicy(merged.Policy()), Source: builtInSource}
 	inForce := merged.rows()
-	inherit(inForce, tables[len(layers)])
-
-	origins := make([]fleet.Origin, 0, len(inForce))
-	for r, row := range inForce {
-		switch value, set := row.show(); {
-		case row.original != "":
-		case set:
-			origins = append(origins, fleet.Origin{Key: row.key, Value: value, Source: sourceOf(value, r, all, tables)})
-		case row.unset != "":
-			// The first layer may say why it could not tell, as of a limit that a pod keeps in a Secret.
-			origins = append(origins, fleet.Origin{Key: row.key, Value: row.unset, Source: cmp.Or(all[0].Sources[row.key], builtInSource)})
+	origins := make([]fleet.Origin, len(inForce))
+	var current Settings
+	rows := current.rows()
+	for _, layer := range append(slices.Clip(layers), builtIn) {
+		current = layer.Settings
+		for r, row := range rows {
+			if origins[r].Key == "" {
+				origins[r] = originIn(layer, row, inForce[r])
+			}
 		}
 	}
-	return origins
+	for r, row := range inForce {
+		if origins[r].Key == "" && row.unset != "" {
+			// The first layer may say why it could not tell, as of a limit that a pod keeps in a Secret.
+			origins[r] = fleet.Origin{Key: row.key, Value: row.unset, Source: cmp.Or(layers[0].Sources[row.key], builtInSource)}
+		}
+	}
+	return slices.DeleteFunc(origins, func(origin fleet.Origin) bool { return origin.Key == "" })
 }
 
-// sourceOf says which layer gave the value that is in force in row r of their tables.
-func sourceOf(inForce string, r int, layers Layers, tables [][]row) string {
-	for i, table := range tables {
-		key := table[r].key
-		switch value, set := table[r].show(); {
-		case !set:
-		case value == inForce:
-			return layers[i].source(key)
-		case key == keyMinReplicas || key == keyMaxReplicas:
-			return fmt.Sprintf("the other bound, in place of %s from %s", value, layers[i].source(key))
-		default:
-			return layers[i].source(key) + ", and lower layers" // The value is merged from several, as labels are.
-		}
+// originIn returns the origin of a setting that no higher layer has, or the zero Origin if this one lacks it too.
+func originIn(layer Layer, own, inForce row) fleet.Origin {
+	value, set := own.show()
+	if !set || own.original != "" {
+		return fleet.Origin{}
 	}
-	return builtInSource
+	origin := fleet.Origin{Key: own.key, Value: value, Source: layer.source(own.key)}
+	switch merged, set := inForce.show(); {
+	case !set || merged == value:
+	case own.key == keyMinReplicas || own.key == keyMaxReplicas:
+		origin.Value, origin.Source = merged, fmt.Sprintf("the other bound, in place of %s from %s", value, origin.Source)
+	default: // The value is merged from several layers, as labels are.
+		origin.Value, origin.Source = merged, origin.Source+", and lower layers"
+	}
+	return origin
 }

@@ -2,7 +2,6 @@
 package config
 
 import (
-	"slices"
 	"strconv"
 	"time"
 
@@ -59,10 +58,11 @@ const (
 // of spec that it ends in. Files, flags, layers, origins and specs all work from it.
 func (s *Settings) table(spec *fleet.Spec) []row {
 	policy, targets := &spec.Settings, &spec.Settings.Targets
-	return slices.Concat([]row{
+	rows := append(make([]row, 0, 32), // A table is made many times for each fleet, so it is allocated once.
 		one("bearerTokenFile", filePath(), &s.BearerTokenFile, nil), // It ends in each target, as the limits do.
 		one("websockets", onOff(), &s.WebSockets, &policy.WebSockets).whenUnset("false"),
-	}, limitRows(&s.Limits), []row{
+	)
+	return append(appendLimitRows(rows, &s.Limits),
 		one("autoscaling.enabled", onOff(), new(poller.Optional[bool]), nil), // A WorkerApp's block has it. Advice is given either way.
 		one(keyMinReplicas, replicas(), &s.MinReplicas, &policy.MinReplicas).whenUnset(s.defaultMinimum()),
 		one(keyMaxReplicas, replicas(), &s.MaxReplicas, &policy.MaxReplicas).whenUnset("none"),
@@ -81,18 +81,18 @@ func (s *Settings) table(spec *fleet.Spec) []row {
 		one("autoscaling.leadTime", duration(), &s.LeadTime, &policy.LeadTime),
 
 		one("timezone", kindOf(zone.Parse, (*time.Location).String), &s.Timezone, &spec.Timezone).whenUnset("UTC"),
-		{key: "calendar", field: calendarField{&s.Calendar, &spec.Floors}},
+		row{key: "calendar", field: calendarField{&s.Calendar, &spec.Floors}},
 		optional("costPerNodeHour", kindOf(parseCost, showDecimal), &s.CostPerNodeHour, &spec.CostPerNodeHour),
 		one("currency", kindOf(parseCurrency, showText), &s.Currency, &spec.Currency),
-		{key: "labels", field: labelsField{&s.Labels, &spec.Labels}},
-		{key: keyOwner, parts: []string{"resource", "path", "command"}, field: ownerField{&s.Owner, &spec.Owner}},
+		row{key: "labels", field: labelsField{&s.Labels, &spec.Labels}},
+		row{key: keyOwner, parts: []string{"resource", "path", "command"}, field: ownerField{&s.Owner, &spec.Owner}},
 		list("mutedFindings", eachItem(parseCode), showText, &s.MutedFindings, &policy.MutedFindings),
-	})
+	)
 }
 
-// limitRows is the part of the table that ends in each node's limits.
-func limitRows(l *poller.Limits) []row {
-	return []row{
+// appendLimitRows adds the part of the table that ends in each node's limits.
+func appendLimitRows(rows []row, l *poller.Limits) []row {
+	return append(rows,
 		one(keyCellCap, kindOf(parseCellCap, showCellCap), &l.MaxResidentCells, nil).whenUnset("unknown"),
 		one(keyMemory, memorySize(), &l.MemoryBytes, nil).whenUnset("unknown"),
 		one("resources.memoryGi", kindOf(parseMemoryGi, showMemory), &l.MemoryBytes, nil).aliasOf(keyMemory),
@@ -100,7 +100,7 @@ func limitRows(l *poller.Limits) []row {
 		one("resources.cpus", kindOf(parseCPUs, showCPUs), &l.MilliCPUs, nil),
 		one(keyIdleEviction, onOff(), &l.IdleEviction, nil).whenUnset("unknown"),
 		one("resources.readinessGate", onOff(), &l.ReadinessGate, nil).whenUnset("unknown"),
-	}
+	)
 }
 
 // The kinds of value that several rows share.

@@ -28,7 +28,7 @@ func readsManyFleets(r *http.Request) bool {
 	return strings.HasSuffix(r.URL.Path, "/review") && len(r.URL.Query()["fleet"]) != 1
 }
 
-// readsNothing reports an open page's refresh, which has only live advice. It must not seem lost while the daemon is busy.
+// readsNothing reports the list of fleets, or an open page's refresh. They have only live advice, and must not seem lost while the daemon is busy.
 func readsNothing(r *http.Request) bool {
-	return (r.URL.Path == "/" || r.URL.Path == "/fleet") && r.URL.Query().Get("brief") == "true"
+	return r.URL.Path == "/" || r.URL.Path == "/fleet" && r.URL.Query().Get("brief") == "true"
 }

@@ -29,7 +29,7 @@ func theWeek() board {
 				number("Shedding", unitMinutes, minutes(shed)),
 				number("Below advice", unitMinutes, minutes(under)),
 				number("Above advice", unitMinutes, minutes(over)),
-				number("Observed", unitMinutes, minutes(perFleet("group", recommended))),
+				number("Observed", unitMinutes, minutes(perFleet("group", s.series("celld_recommended_replicas")))),
 				number("Peak cells", unitCount, highest("celld_total_resident_cells")),
 				number("Peak of cap", unitRatio, highest("celld_utilization_ratio", `signal="cells"`)),
 				number("Peak memory", unitRatio, highest("celld_utilization_ratio", `signal="memory"`)),

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -66,7 +67,7 @@ func BenchmarkTheWeekAt5000Nodes(b *testing.B) {
 	if output, err := backfill.CombinedOutput(); err != nil {
 		b.Fatalf("%v: %s", err, output)
 	}
-	prometheus := testenv.StartServer(b, testenv.Tool(b, "prometheus"), "--storage.tsdb.path="+dir,
+	prometheus := testenv.StartServer(b, testenv.Tool(b, "prometheus"), "--storage.tsdb.path="+dir, "--query.timeout=20m",
 		"--config.file="+testenv.WriteFile(b, filepath.Join(b.TempDir(), "prometheus.yml"), ""))
 	client, err := api.NewClient(api.Config{Address: prometheus.URL})
 	if err != nil {
@@ -93,6 +94,8 @@ func BenchmarkTheWeekAt5000Nodes(b *testing.B) {
 			}
 		}
 	}
+	prometheus.Stop(syscall.SIGKILL)
+	b.ReportMetric((prometheus.Cmd.ProcessState.UserTime()+prometheus.Cmd.ProcessState.SystemTime()).Seconds()/float64(b.N), "prometheus-cpu-s/op")
 }
 
 func TestTheWeekReadsNoSeriesOfASingleNode(t *testing.T) {

@@ -23,6 +23,8 @@ archives:
       mtime: "{{ .Env.SOURCE_DATE }}"
     files:
       - {src: README*, info: *info}
+      - {src: CONTRIBUTING.md, info: *info}
+      - {src: SECURITY.md, info: *info}
       - {src: alerts/*.yml, info: *info}
       - {src: dashboards/*.json, info: *info}
       - {src: deploy/alertmanager, info: *info}

@@ -12,15 +12,15 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// awaitLimits waits until each of a fleet's three nodes has limits that pass a test.
-func (e exporter) awaitLimits(fleet, what string, pass func(poller.Limits) bool) {
+// awaitLimits waits until each of the three nodes of fleet chat has limits that pass a test.
+func (e exporter) awaitLimits(what string, pass func(poller.Limits) bool) {
 	e.t.Helper()
 	testenv.Eventually(e.t, func() error {
 		all, err := testenv.GetJSON[api.Fleets](e.URL + "/api/v1/fleets")
 		passed := 0
 		for _, f := range all.Fleets {
 			for _, node := range f.Nodes {
-				if f.Fleet == fleet && pass(node.Limits) {
+				if f.Fleet == "chat" && pass(node.Limits) {
 					passed++
 				}
 			}
@@ -34,7 +34,7 @@ func (e exporter) awaitLimits(fleet, what string, pass func(poller.Limits) bool)
 
 func (e exporter) awaitMemory(mebibytes uint64) {
 	e.t.Helper()
-	e.awaitLimits("chat", fmt.Sprint(mebibytes, " MiB"), func(l poller.Limits) bool { return l.MemoryBytes.Is(mebibytes << 20) })
+	e.awaitLimits(fmt.Sprint(mebibytes, " MiB"), func(l poller.Limits) bool { return l.MemoryBytes.Is(mebibytes << 20) })
 }
 
 // testResizedInPlace has 1Gi pods at 700 MiB, which need more nodes until celld has restarted under a higher limit.
@@ -58,7 +58,7 @@ func (c *cluster) testResizedInPlace(t *testing.T) {
 				"resources": {"limits": {"memory": %q, "cpu": "%d"}}, "state": {"running": {"startedAt": %q}}}]}}`,
 				restarts, memory, reports, started.UTC().Format(time.RFC3339)), "--subresource=status")
 		}
-		e.awaitLimits("chat", "the kubelet's report", func(l poller.Limits) bool { return l.MilliCPUs.Is(1000 * reports) })
+		e.awaitLimits("the kubelet's report", func(l poller.Limits) bool { return l.MilliCPUs.Is(1000 * reports) })
 	}
 	up, started := advises(recommend.ScaleUp, recommend.ReasonMemory), time.Now()
 	e := n.serve()
@@ -95,16 +95,16 @@ func (c *cluster) testChangedConfigMap(t *testing.T) {
 		`{apiVersion: v1, kind: ConfigMap, metadata: {name: limits}, data: {CELLD_MAX_RESIDENT_CELLS: "100", CELLD_READY_FLEET_GATE_MS: "0"}}`, fromConfigMap)
 	asStarted := func(l poller.Limits) bool { return l.MaxResidentCells.Is(100) && l.ReadinessGate.Is(false) }
 	e := n.serve()
-	e.awaitLimits("chat", "the first values", asStarted)
+	e.awaitLimits("the first values", asStarted)
 	// Kubernetes keeps times in whole seconds.
 	time.Sleep(time.Second)
 	n.patch("configmap/limits", `{"data": {"CELLD_MAX_RESIDENT_CELLS": "1000", "CELLD_READY_FLEET_GATE_MS": null}}`)
 
 	late := n.serve()
-	late.awaitLimits("chat", "an unknown cap", func(l poller.Limits) bool { return !l.MaxResidentCells.IsKnown() })
+	late.awaitLimits("an unknown cap", func(l poller.Limits) bool { return !l.MaxResidentCells.IsKnown() })
 	late.await("chat", `"action":"hold"`)
-	e.awaitLimits("chat", "the first values", asStarted)
+	e.awaitLimits("the first values", asStarted)
 
 	n.kubectl("delete", "pods", "--all")
-	e.awaitLimits("chat", "the new values", func(l poller.Limits) bool { return l.MaxResidentCells.Is(1000) && l.ReadinessGate.Is(true) })
+	e.awaitLimits("the new values", func(l poller.Limits) bool { return l.MaxResidentCells.Is(1000) && l.ReadinessGate.Is(true) })
 }

@@ -121,7 +121,7 @@ func adviceMessages(t *testing.T) (messages []message) {
 		}},
 		{"The operator is not ready", "not_ready", "", func(s *scene) { s.under(workerApp); s.Workload.Phase = recommend.PhaseDegraded; s.pass(minute) }},
 		{"Empty nodes shed", "nodes_will_not_help", "", shedEmpty},
-		{"Additions changed nothing", "nodes_will_not_help", "", func(s *scene) { s.follow(4, func() { slow(s) }) }},
+		{"Additions changed nothing", "nodes_will_not_help", "", func(s *scene) { s.follow(func() { slow(s) }) }},
 
 		{"At the maximum", "at_maximum", "at_maximum", func(s *scene) {
 			s.Settings.MaxReplicas, s.Origins = 3, []fleet.Origin{{Key: "autoscaling.maxReplicas", Source: "fleets[0] (config.yaml:4)"}}

@@ -75,18 +75,18 @@ func faults() []fault {
 		{"A pod keeps fencing itself", "crash_looping", func(s *scene) { s.onKubernetes(); s.nodes[1].Pod.SelfFenced = true; restarting(s) }},
 		{"Empty nodes shed", "nodes_will_not_help", shedEmpty},
 		{"Additions did not stop the shedding", "nodes_will_not_help", func(s *scene) {
-			s.follow(4, func() {
+			s.follow(func() {
 				s.load(50, 300)
 				*s.nodes[0].State = poller.State{Occupied: 50, InUseBytes: figure(6600 * mebibyte), Shedding: yes, SheddingReason: "memory", Headroom: no}
 			})
 		}},
 		{"Additions did not stop the queueing", "nodes_will_not_help", func(s *scene) {
-			s.follow(4, func() {
+			s.follow(func() {
 				s.load(50, 300)
 				s.nodes[0].State.Occupied, s.nodes[0].State.CapacityWaiting = 1024, figure(12)
 			})
 		}},
-		{"Additions did not make requests faster", "nodes_will_not_help", func(s *scene) { s.follow(4, func() { slow(s) }) }},
+		{"Additions did not make requests faster", "nodes_will_not_help", func(s *scene) { s.follow(func() { slow(s) }) }},
 		{"Latency cannot be read", "signal_unreadable", func(s *scene) {
 			s.Settings.Targets.Latency, s.latency.Problem = time.Second, "--prometheus-url is not set"
 			s.pass(5 * minute)

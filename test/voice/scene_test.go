@@ -126,9 +126,9 @@ func (s *scene) pass(d time.Duration) {
 	}
 }
 
-// follow approves the advice each few minutes, and lets the fault spread to the new nodes.
-func (s *scene) follow(times int, fault func()) {
-	for range times {
+// follow approves the advice four times, minutes apart, and lets the fault spread to the new nodes.
+func (s *scene) follow(fault func()) {
+	for range 4 {
 		fault()
 		s.pass(6 * time.Minute)
 		s.resize(s.advice.Recommended.Or(len(s.nodes)))

@@ -61,7 +61,7 @@ func TestIncumbentsThatKeepAJoinerUnreadyAreNamedWithTheRemedy(t *testing.T) {
 		if loop.Approval == sim.Never {
 			return
 		}
-		if f, _ := find(last.Advice, "join_blocked"); last.Truth.Ready != 3 || !strings.Contains(f.Detail, "so node-3") {
+		if f, _ := find(last.Advice, "join_blocked"); last.Truth.Ready != 3 || !strings.Contains(f.Detail, "node-3, node-4 stay unready") {
 			t.Fatalf("with %+v, the finding says: %s", last.Truth, f.Detail)
 		}
 

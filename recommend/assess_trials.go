@@ -177,7 +177,7 @@ func (t trial) followSymptom(f *facts, n *need, refilled bool, loads []trial) tr
 	if t.firingSince = f.Streak(t.firingSince, n.nodes > 0); n.nodes == 0 {
 		return t
 	}
-	t.firedAt, t.level = f.Now, smooth(t.level, n.level)
+	t.firedAt, t.level = f.Now, smooth(t.level, n.level, f.Now.Sub(f.lastPoll))
 	if !t.open || !verdictDue(f) || !n.immediate() && !f.Lasted(t.firingSince, f.settings.ScaleUp.Window) {
 		return t
 	}
@@ -220,11 +220,12 @@ func calmNeeded(f *facts, n *need, refilled bool) time.Duration {
 	return max(f.settings.ScaleDown.Window, least)
 }
 
-func smooth(average, level float64) float64 {
+// smooth averages over about a minute, or four polls if they are closer together than that.
+func smooth(average, level float64, elapsed time.Duration) float64 {
 	if average == 0 {
 		return level
 	}
-	return average + (level-average)/4
+	return average + (level-average)*min(max(elapsed.Minutes(), 0.25), 1)
 }
 
 // withVerdicts returns the needs, with each signal silenced whose trials have failed.

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -31,6 +32,22 @@ func (m *model) floors(c calendar.Calendar, targets recommend.Targets, from, to 
 			floor.Size = z.nodes(usual*span.Entry.Load, targets, recommend.ToAdd)
 		}
 		floors = append(floors, floor)
+	}
+	return floors
+}
+
+func keepsIdleCells(node poller.Node) bool { return node.Limits.IdleEviction.Is(false) }
+
+// withFirstSizes keeps the size of each floor that would otherwise feed on the nodes that it asked for. A
+// guess from the highest load so far does, and so does any multiple where idle cells fill each new node.
+func withFirstSizes(floors, before []Floor, idleEvictionOff bool) []Floor {
+	for i, f := range floors {
+		for _, b := range before {
+			same := b.From.Equal(f.From) && b.Until.Equal(f.Until) && b.Entry.Load == f.Entry.Load && b.Entry.Nodes == f.Entry.Nodes
+			if same && b.Size > 0 && (idleEvictionOff || f.Guessed && b.Guessed) {
+				floors[i].Size, floors[i].Guessed = b.Size, b.Guessed
+			}
+		}
 	}
 	return floors
 }

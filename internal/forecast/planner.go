@@ -85,7 +85,11 @@ func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs 
 	if len(c.Entries) > 0 {
 		unsized := slices.ContainsFunc(p.floors, func(f Floor) bool { return f.Size == 0 })
 		if o := (floorsOccasion{now.Truncate(part), settings.Targets, settings.LeadTime, p.model}); changed || unsized || o != p.floorsOccasion {
-			p.floorsOccasion, p.floors = o, p.model.floors(c, settings.Targets, o.part, o.part.Add(part+max(settings.LeadTime, Slot)))
+			floors := p.model.floors(c, settings.Targets, o.part, o.part.Add(part+max(settings.LeadTime, Slot)))
+			if !changed && o.targets == p.floorsOccasion.targets && o.model == p.floorsOccasion.model {
+				floors = withFirstSizes(floors, p.floors, slices.ContainsFunc(obs.Snapshot.Nodes, keepsIdleCells))
+			}
+			p.floorsOccasion, p.floors = o, floors
 		}
 		obs.Calendar = calendarFor(p.floors, c, settings, size, now)
 	}

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/sim"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -251,4 +253,33 @@ func TestCPUThatGrowsWithDemandIsNotBlamedOnTheNewNodes(t *testing.T) {
 		}
 	}
 	within(t, "final size", loop.Fleet.Truth().Size, 22, 23)
+}
+
+func TestCPUPassesItsTrialsThoughPollsAreMinutesApart(t *testing.T) {
+	// This is 92% of twelve nodes' CPUs, and 70% of sixteen's.
+	fleet := capped(10, 1000)
+	fleet.App.Requests = sim.Flat(4400)
+	loop := sim.Loop{Fleet: sim.New(fleet), Settings: recommend.Settings{Targets: recommend.Targets{CPU: 70}, PollInterval: 5 * time.Minute}}
+	for range loop.Run(3 * time.Hour) {
+		continue
+	}
+	within(t, "final size", loop.Fleet.Truth().Size, 16, 16)
+}
+
+func TestAMultipleOfTheLoadDoesNotFeedOnTheNodesThatItAskedFor(t *testing.T) {
+	fleet := capped(5, 2400)
+	fleet.Celld.KeepIdle, fleet.App.Turnover = true, 5*time.Minute
+	launch := calendar.Calendar{Entries: []calendar.Entry{{
+		From: calendar.At(sim.Epoch().Add(34 * time.Minute)), Until: calendar.At(sim.Epoch().Add(2 * time.Hour)), Load: 2,
+	}}}
+	var planner forecast.Planner
+	loop := sim.Loop{Fleet: sim.New(fleet), Amend: func(obs *recommend.Observation) { planner.Prepare(recommend.Settings{}, launch, obs) }}
+	asks := 0
+	for poll := range loop.Run(time.Hour) {
+		planner.Learn(&poll.Observation, &poll.Advice)
+		if poll.Advice.Action == recommend.ScaleUp && poll.Advice.Reason == recommend.ReasonCalendar {
+			asks++
+		}
+	}
+	within(t, "additions for the calendar", asks, 1, 1)
 }

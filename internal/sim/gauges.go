@@ -40,7 +40,10 @@ func (f *Fleet) sample(step time.Duration) {
 		}
 		n.leaked += float64(app.LeakPerHour) * step.Hours()
 		n.garbage = float64(app.MemoryNoise) * f.random.Float64()
-		n.samplePressure(f.now, app)
+		if n.samplePressure(f.now, app); n.stage == running && n.rss > float64(n.celld.Memory) {
+			f.crash(n, false) // The kernel kills it before any poll could see it over its limit.
+			continue
+		}
 
 		var share float64
 		if n.ready {

@@ -101,8 +101,6 @@ func (f *Fleet) runProcesses() {
 			f.drain(n)
 		case n.stage == running && n.fault.CrashAfter > 0 && f.now.Sub(n.started) >= n.fault.CrashAfter:
 			f.crash(n, true)
-		case n.stage == running && n.rss > float64(n.celld.Memory):
-			f.crash(n, false)
 		}
 	}
 	f.nodes = slices.DeleteFunc(f.nodes, func(n *node) bool { return n.leaving && n.stage == booting })

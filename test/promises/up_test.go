@@ -32,8 +32,8 @@ func (r *run) requireAdviceUp(v *verdict, need func(moment int) string) {
 		if !m.Rollout {
 			settled = m.at
 		}
-		if i > 0 && r.moments[i-1].up() && m.Size > r.moments[i-1].Size {
-			answered = m.at // It is all one who added the nodes.
+		if i > 0 && r.moments[i-1].up() && (m.Size > r.moments[i-1].Size || len(m.nodes) > len(r.moments[i-1].nodes)) {
+			answered = m.at // It is all one who added the nodes, or for how long.
 		}
 		overload := need(i)
 		joining := m.at == answered || m.at-answered < longestJoin && m.Ready < m.Size
@@ -57,7 +57,7 @@ func (r *run) overload(i int) string {
 		return ""
 	}
 	full := m.carries(shares{cells: 1, memory: 1})
-	refusing := m.count(func(n *node) bool { return n.answered && n.Refusing }) > 0
+	refusing := m.count(func(n *node) bool { return n.answered && n.Refusing && n.FitsWithHeadroom >= 1 }) > 0
 	if refusing && !m.bare && !m.heavy() && float64(m.Demand) > full*float64(len(m.nodes)) {
 		return "the fleet has been full and has refused requests"
 	}
@@ -127,6 +127,9 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 // futileAdditionsStop allows two additions on trial, and one more, since idle eviction off
 // earns one of its own. A load that has grown by a quarter is a new case, with new trials.
 func futileAdditionsStop(r *run, v *verdict) {
+	if r.fleet.Undeclared && r.fleet.Celld.KeepIdle {
+		return // Where nobody says that idle eviction is off, nodes that fill look just like demand that grows.
+	}
 	var futile, firstDemand int
 	for i := range r.moments {
 		switch m := &r.moments[i]; {

@@ -35,6 +35,8 @@ type trial struct {
 	relieved, tookCells bool
 	// failures counts the failed trials in a row. firstSize is the size before the first addition.
 	failures, firstSize int
+	// retried is true once a calm window has earned a silenced signal another trial.
+	retried bool
 }
 
 // nextTrials opens a trial at an addition, and gives the verdicts that are due.
@@ -107,10 +109,15 @@ func lostNewNode(f *facts) bool {
 	return false
 }
 
-// reconsidered gives a silenced signal one more trial once demand is a quarter above that of the last.
+// reconsidered gives a silenced signal one more trial once demand is a quarter above that of the
+// last. Shedding and queueing also get one, but only one, after a calm scale-down window.
 func (t trial) reconsidered(f *facts, refilled bool) trial {
-	if t.failures >= futileAdditions && !t.open && !refilled && float64(f.load.Cells.Or(0)) > 1.25*t.cellsGoal {
-		t.failures = futileAdditions - 1
+	if t.failures < futileAdditions || t.open || refilled {
+		return t
+	}
+	calmed := f.need(t.signal).urgent && !t.retried && f.undoneSize() == 0 && !f.Within(t.firedAt, f.settings.ScaleDown.Window)
+	if calmed || float64(f.load.Cells.Or(0)) > 1.25*t.cellsGoal {
+		t.failures, t.retried = futileAdditions-1, t.retried || calmed
 	}
 	return t
 }

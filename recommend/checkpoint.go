@@ -68,6 +68,7 @@ type storedTrial struct {
 	Relieved   bool      `json:"relieved,omitzero"`
 	TookCells  bool      `json:"tookCells,omitzero"`
 	FirstSize  int       `json:"firstSize,omitzero"`
+	Retried    bool      `json:"retried,omitzero"`
 }
 
 // MarshalJSON implements [json.Marshaler].
@@ -94,7 +95,7 @@ func (s State) MarshalJSON() ([]byte, error) {
 	}
 	for _, t := range a.trials {
 		c.Reliefs = append(c.Reliefs, storedTrial{
-			t.signal, t.firedAt, t.level, t.open, t.goal, t.cellsGoal, t.failures, t.relieved, t.tookCells, t.firstSize,
+			t.signal, t.firedAt, t.level, t.open, t.goal, t.cellsGoal, t.failures, t.relieved, t.tookCells, t.firstSize, t.retried,
 		})
 	}
 	return json.Marshal(c)
@@ -129,7 +130,8 @@ func (c *checkpoint) assessing() assessMemory {
 	for _, t := range c.Reliefs {
 		m.trials = append(m.trials, trial{
 			signal: t.Signal, firedAt: t.Fired, level: t.Level, open: t.OnTrial, goal: t.Goal, cellsGoal: t.Cells,
-			failures: t.Unrelieved, relieved: t.Relieved, tookCells: t.TookCells, firstSize: cmp.Or(t.FirstSize, when(t.OnTrial, c.Size.Or(0))),
+			failures: t.Unrelieved, relieved: t.Relieved, tookCells: t.TookCells, retried: t.Retried,
+			firstSize: cmp.Or(t.FirstSize, when(t.OnTrial, c.Size.Or(0))),
 		})
 	}
 	return m

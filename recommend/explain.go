@@ -124,6 +124,12 @@ const idleEvictionIsOff = "idle eviction (CELLD_IDLE_EVICT_S) is off, so every c
 // evidenceForUp says why advice up is open. Where that has passed, it says what was so then, and what is so now.
 func (e explanation) evidenceForUp() []string {
 	up := &e.open.up
+	if n := e.need(up.reason); n.kind == spreading && n.nodes > e.current && !up.confirmedAt.Equal(e.Now) {
+		return []string{
+			e.describeReason(present),
+			fmt.Sprintf("that takes %s, but %s ago the load took %d", words.Nodes(n.nodes), words.Time(e.Now.Sub(up.confirmedAt)), up.size),
+		}
+	}
 	if !up.confirmedAt.Equal(e.Now) {
 		return []string{
 			words.Time(e.Now.Sub(up.confirmedAt)) + " ago, " + e.upEvidence,

@@ -39,5 +39,5 @@ func TestNodesWillNotHelpIsOneIncidentThoughTheLatchComesAndGoes(t *testing.T) {
 	p.raises(time.Hour, recommend.Critical, "two additions")
 	p.stays(2*time.Hour, recommend.Critical)
 	p.Fleet.SetFault(0, sim.Fault{})
-	p.clears(65 * time.Minute)
+	p.clears(15 * time.Minute)
 }

@@ -95,14 +95,22 @@ func TestTwoAdditionsThatRelieveNothingSilenceOnlyThatSignal(t *testing.T) {
 	l.next("scale_up cells 7!")
 }
 
-func TestACalmHourEndsTheSilence(t *testing.T) {
+func TestACalmWindowEndsTheSilenceOnceAndThenItTakesAnHour(t *testing.T) {
 	l := unrelieved(t)
 	l.shed(0, false)
 	l.stays("hold nodes_will_not_help 5!", 10*time.Minute-pollEvery)
-	l.skip(50 * time.Minute)
 	l.poll()
 	l.shed(0, true)
 	l.next("scale_up shedding 6!")
+	l.resize(6)
+	l.stays("hold cooldown", 3*time.Minute)
+	l.next("hold nodes_will_not_help 6!")
+	l.shed(0, false)
+	l.restart()
+	l.stays("hold nodes_will_not_help", time.Hour-pollEvery)
+	l.poll()
+	l.shed(0, true)
+	l.next("scale_up shedding 7!")
 }
 
 func TestWithIdleEvictionOffCellsGetOneAddition(t *testing.T) {

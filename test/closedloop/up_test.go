@@ -235,7 +235,7 @@ func TestALatchThatOutwaitsTheWindowDoesNotRatchetAFleetThatCannotShrink(t *test
 			burst := fault(sim.Fault{LatchEvery: every, LatchFor: 20 * time.Second})
 			scenario{fleet: fleet, events: events{time.Minute: burst}, length: 3 * time.Hour}.run(t, func(t *testing.T, l timeline) {
 				l.sometime(t, "advice up", up)
-				within(t, "additions", l.additions(), 0, 2)
+				within(t, "additions", l.additions(), 0, 3) // Two trials, and one more after a calm window.
 			})
 		})
 	}

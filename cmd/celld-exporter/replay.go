@@ -149,7 +149,9 @@ func (c *replayCmd) fromHistory(ctx context.Context, chosen config.Settings) (re
 	now, period := time.Now(), time.Duration(c.Period)
 	inCluster := func(f *history.Fleet) bool { return c.Cluster == "" || f.Cluster == c.Cluster }
 	sources, err := c.Source.open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})
-	if err != nil {
+	if errors.Is(err, history.ErrNoHistory) {
+		return replay.Input{}, fmt.Errorf("%w, or a --trace", err)
+	} else if err != nil {
 		return replay.Input{}, err
 	}
 	defer sources.close()

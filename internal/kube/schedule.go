@@ -62,9 +62,13 @@ func (c *Client) ScaledObject(ctx context.Context, f *Fleet) (*unstructured.Unst
 		return nil, nil
 	}
 	resource := schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"}
-	object, err := c.Dynamic.Resource(resource).Namespace(f.ID.Namespace).Get(ctx, name, metav1.GetOptions{})
+	// The exporter's role may list these, and may not get one.
+	list, err := c.Dynamic.Resource(resource).Namespace(f.ID.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 	if err != nil {
 		return nil, fmt.Errorf("reading the ScaledObject of fleet %s: %w", f.ID, err)
 	}
-	return object, nil
+	if len(list.Items) == 0 {
+		return nil, fmt.Errorf("the ScaledObject %s of fleet %s is gone; try again", name, f.ID)
+	}
+	return &list.Items[0], nil
 }

@@ -37,8 +37,8 @@ func movableOf(f *facts, measured uint64) Movable {
 			continue
 		}
 		cells, notMovable := m.Load.Cells, load.BaselineBytes
-		if node.State == nil && m.Dead {
-			// A dead node is replaced by a whole one, so only its load beyond that counts.
+		if m.Dead {
+			// A dead node counts as a whole one, so only its load beyond that is added, even at a poll that it answers.
 			cells, notMovable = less(cells, cellsEach), max(notMovable, bytesEach)
 		} else {
 			load.MilliCPUs, load.Descriptors = total(load.MilliCPUs, m.Load.MilliCPUs), total(load.Descriptors, m.Load.Descriptors)

@@ -225,3 +225,12 @@ func TestOneWaitBeforeANodeFallsSilentIsNoQueue(t *testing.T) {
 	l.silent[0] = true
 	l.stays("hold incomplete_data 3", 5*time.Minute)
 }
+
+func TestANodeThatAnswersOnlyNowAndThenIsNotCountedTwice(t *testing.T) {
+	l := newTimeline(t, 4, 650)
+	for i := range 240 {
+		l.silent[0] = i%4 > 0
+		l.next("hold")
+		l.needs(recommend.ReasonCells, 4)
+	}
+}

@@ -19,7 +19,7 @@ func TestTheDemoInABrowser(t *testing.T) {
 	defer demo.Stop(os.Interrupt) // A demo that is killed leaves its history behind.
 	b := startBrowser(t)
 	run(b, chromedp.Navigate(behindPrefix(t, demo)+"?tz=Asia/Tokyo"))
-	b.inspect("fleets", 0, "4 fleets", "JST", "need a person", "3 → 6", "urgent")
+	b.inspect("fleets", 0, "simulated/sessions", "JST", "need a person", "3 → 6", "urgent")
 
 	b.follow("simulated/chat")
 	b.follow("7d")

@@ -1,41 +1,17 @@
 package review_test
 
 import (
-	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"strconv"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 )
-
-// multiply copies a folder's one fleet until there are so many, which is far quicker than recording each.
-func multiply(b *testing.B, dir string, fleets int) {
-	db, err := sql.Open("sqlite", filepath.Join(dir, history.FileName))
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer db.Close()
-	for table, change := range map[string]string{
-		"fleets": "id = id + 1, name = 'fleet-' || id", "days": "fleet = fleet + 1", "recent": "fleet = fleet + 1",
-		"advice": "fleet = fleet + 1", "resizes": "fleet = fleet + 1", "findings": "fleet = fleet + 1",
-	} {
-		script := "BEGIN; CREATE TEMP TABLE copy AS SELECT * FROM " + table + ";"
-		for range fleets - 1 {
-			script += fmt.Sprintf("UPDATE copy SET %s; INSERT INTO %s SELECT * FROM copy;", change, table)
-		}
-		if _, err := db.Exec(script + "DROP TABLE copy; COMMIT"); err != nil {
-			b.Fatal(err)
-		}
-	}
-}
 
 // BenchmarkReviewMemory asks a daemon for a review of 90 days, and fails if ten times the fleets take half as much memory again.
 func BenchmarkReviewMemory(b *testing.B) {
@@ -45,8 +21,7 @@ func BenchmarkReviewMemory(b *testing.B) {
 	peaks := map[string]float64{}
 	for _, fleets := range []int{50, 500} {
 		dir := b.TempDir()
-		historytest.NinetyDays(b, dir, 1)
-		multiply(b, dir, fleets)
+		historytest.NinetyDays(b, dir, fleets)
 		for name, path := range map[string]string{"json": "/api/v1/review?period=90d", "page": "/review?period=90d"} {
 			b.Run(fmt.Sprintf("fleets=%d/%s", fleets, name), func(b *testing.B) {
 				daemon := testenv.StartExporter(b, "--data-dir", dir, "--target", testenv.FreeAddress(b), "--history.retention=100d")

@@ -16,17 +16,18 @@ type row struct {
 	start time.Time
 	// scrapes is the most that any series had, and nodeScrapes is their sum over the nodes.
 	scrapes, nodeScrapes float64
-	// listed is the nodes at the end, and reporting is those that gave their cells at any time.
-	listed, reporting value
+	// present counts the nodes that were listed at any time. listed, those at the end, is read only where it may differ.
+	present int
+	listed  value
 	// answered has, for each node that missed a poll, the share that it did answer.
 	answered []float64
 	// shedding has, for each node that did so, the share of the time.
 	shedding []float64
 	restarts value
 
-	cells, memory, cores                                                peak
-	descriptors                                                         value
-	cellCap, threshold, coreLimit, descriptorLimit, nodeMemory, routers value
+	cells, memory, cores peak
+	descriptors          value
+	lasting
 
 	// The rest comes only from this exporter.
 	size, minimum, maximum, staleScrapes, slow, latencyTarget        value
@@ -39,6 +40,16 @@ type row struct {
 	reason                                                           recommend.Reason
 	since, recommended, required, urgent                             value
 }
+
+// lasting is what seldom changes, and so is read only every few hours.
+type lasting struct {
+	cellCap, threshold, coreLimit, descriptorLimit, nodeMemory, routers value
+	// unreported counts the nodes that were up, and whose cells Prometheus did not keep.
+	unreported value
+}
+
+// comingAndGoing reports that some node was listed for only a part of the span. One scrape fewer is only drift.
+func (r *row) comingAndGoing() bool { return r.scrapes*float64(r.present)-r.nodeScrapes > 1 }
 
 func (r *row) end() time.Time { return r.start.Add(history.SampleWidth) }
 
@@ -91,38 +102,50 @@ func (f *series) highest(s selection) string { return "max(" + f.all(s) + ")" }
 func (f *series) lowest(s selection) string  { return "min(" + f.all(s) + ")" }
 func (f *series) total(s selection) string   { return "sum(" + f.perNode(s) + ")" }
 
-// operatorMeasures need only the operator's series, which this exporter has too.
-func (f *series) operatorMeasures() []measure {
+// lastingMeasures set the fields of [lasting].
+func (f *series) lastingMeasures() []measure {
 	// The operator does not export the cap, but divides by it.
 	cellCap := combined("round(%s / (%s > 0))", latest("celld_resident_cells"), latest("celld_resident_cell_utilization"))
 	if f.ours {
-		cellCap = combined("%s > 0 or %s", over("last", "celld_max_resident_cells"), cellCap)
+		cellCap = combined("%s > 0 or %s", last("celld_max_resident_cells"), cellCap)
 	}
-	return []measure{
-		{f.total(over("count", upMetric)), func(r *row, p point) { r.nodeScrapes = p.value }},
-		one("count("+f.perNode(latest(upMetric))+")", func(r *row) *value { return &r.listed }),
-		one("count("+f.perNode(over("count", "celld_resident_cells"))+")", func(r *row) *value { return &r.reporting }),
-		each(f.perNode(over("avg", upMetric))+" < 1", func(r *row) *[]float64 { return &r.answered }),
-		each(f.perNode(over("avg", "celld_shedding"))+" > 0", func(r *row) *[]float64 { return &r.shedding }),
-		one(f.total(over("max", "celld_container_restarts")), func(r *row) *value { return &r.restarts }),
+	up, reporting := f.perNode(over("max", upMetric)), f.perNode(last("celld_resident_cells"))
+	measures := []measure{
 		one(f.lowest(cellCap), func(r *row) *value { return &r.cellCap }),
+		one("count("+up+" > 0 unless "+reporting+")", func(r *row) *value { return &r.unreported }),
 	}
-}
-
-// ourMeasures need this exporter's series.
-func (f *series) ourMeasures() []measure {
-	last := func(metric string) selection { return over("last", metric) }
+	if !f.ours {
+		return measures
+	}
 	routers := combined("%s == 0", last("celld_max_resident_cells"))
 	ofHosts := func(metric string) string { return f.lowest(combined("%s unless %s", last(metric), routers)) }
-	most := func(metric string) string { return f.highest(over("max", metric)) }
-	return []measure{
-		one(f.total(over("max", "celld_open_fds")), func(r *row) *value { return &r.descriptors }),
+	return append(measures,
 		one(ofHosts("celld_pressure_threshold_bytes"), func(r *row) *value { return &r.threshold }),
 		one(ofHosts("celld_limit_memory_bytes"), func(r *row) *value { return &r.nodeMemory }),
 		one(ofHosts("celld_limit_cpu_cores"), func(r *row) *value { return &r.coreLimit }),
 		one(ofHosts("celld_max_fds"), func(r *row) *value { return &r.descriptorLimit }),
 		one("count("+f.perNode(routers)+")", func(r *row) *value { return &r.routers }),
+	)
+}
 
+func (f *series) listedMeasure() measure {
+	return one("count("+f.perNode(latest(upMetric))+")", func(r *row) *value { return &r.listed })
+}
+
+// operatorMeasures need only the operator's series, which this exporter has too.
+func (f *series) operatorMeasures() []measure {
+	return []measure{
+		each(f.perNode(over("avg", upMetric))+" < 1", func(r *row) *[]float64 { return &r.answered }),
+		each(f.perNode(over("avg", "celld_shedding"))+" > 0", func(r *row) *[]float64 { return &r.shedding }),
+		one(f.total(over("max", "celld_container_restarts")), func(r *row) *value { return &r.restarts }),
+	}
+}
+
+// ourMeasures need this exporter's series.
+func (f *series) ourMeasures() []measure {
+	most := func(metric string) string { return f.highest(over("max", metric)) }
+	return []measure{
+		one(f.total(over("max", "celld_open_fds")), func(r *row) *value { return &r.descriptors }),
 		one(f.highest(last("celld_current_replicas")), func(r *row) *value { return &r.size }),
 		one(f.highest(last("celld_min_replicas")), func(r *row) *value { return &r.minimum }),
 		one(f.highest(last("celld_max_replicas")), func(r *row) *value { return &r.maximum }),

@@ -2,6 +2,7 @@ package fromprom
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -28,10 +29,17 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 	if err := fill(ctx, api, rows, measures, history.SampleWidth); err != nil {
 		return nil, err
 	}
+	changing := where(rows, (*row).comingAndGoing)
+	if err := fill(ctx, api, changing, []measure{f.listedMeasure()}, history.SampleWidth); err != nil {
+		return nil, err
+	}
+	if err := fillLasting(ctx, api, f, rows); err != nil {
+		return nil, err
+	}
 	// Peaks cost most, so the nodes' series are read only for the rows that have no totals.
 	step := stepFor(usualScrapes(rows))
 	for _, assessed := range []bool{true, false} {
-		some := slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return r.assessed() != assessed })
+		some := where(rows, func(r *row) bool { return r.assessed() == assessed })
 		if err := fill(ctx, api, some, f.peakMeasures(step, assessed), step); err != nil {
 			return nil, err
 		}
@@ -39,14 +47,42 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 	return rows, nil
 }
 
-// scrapedRows returns rows that have only their start and their scrapes.
-func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time) (rows []*row, err error) {
-	err = queryRange(ctx, api, f.highest(over("count", upMetric)), from, to, history.SampleWidth, func(p point) {
-		if p.value > 0 {
-			rows = append(rows, &row{start: spanOf(p), scrapes: p.value})
+func where(rows []*row, keep func(*row) bool) []*row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r *row) bool { return !keep(r) })
+}
+
+// scrapedRows returns rows that have only their start and their counts of scrapes.
+func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([]*row, error) {
+	byStart := map[int64]*row{}
+	err := queryRange(ctx, api, f.perNode(over("count", upMetric))+" > 0", from, to, history.SampleWidth, func(p point) {
+		start := spanOf(p)
+		r := byStart[start.Unix()]
+		if r == nil {
+			r = &row{start: start}
+			byStart[start.Unix()] = r
 		}
+		r.scrapes, r.nodeScrapes, r.present = max(r.scrapes, p.value), r.nodeScrapes+p.value, r.present+1
 	})
-	return rows, err
+	return slices.SortedFunc(maps.Values(byStart), func(a, b *row) int { return a.start.Compare(b.start) }), err
+}
+
+// fillLasting reads the last row and a few before it, and gives each other row what the next of those has.
+func fillLasting(ctx context.Context, api v1.API, f *series, rows []*row) error {
+	step := history.SampleWidth
+	if len(rows) > int(24*time.Hour/step) {
+		step = 6 * time.Hour
+	}
+	end := rows[len(rows)-1].end()
+	isRead := func(r *row) bool { return end.Sub(r.end())%step == 0 }
+	if err := fill(ctx, api, where(rows, isRead), f.lastingMeasures(), step); err != nil {
+		return err
+	}
+	for i := len(rows) - 2; i >= 0; i-- {
+		if !isRead(rows[i]) {
+			rows[i].lasting = rows[i+1].lasting
+		}
+	}
+	return nil
 }
 
 // spanOf returns the start of the span that a point belongs to.
@@ -61,12 +97,13 @@ func fill(ctx context.Context, api v1.API, rows []*row, measures []measure, step
 	for _, r := range rows {
 		byStart[r.start.Unix()] = r
 	}
+	from := rows[0].end().Add(-max(step, history.SampleWidth))
 	var setting sync.Mutex
 	queries, ctx := errgroup.WithContext(ctx)
 	queries.SetLimit(queriesAtOnce)
 	for _, m := range measures {
 		queries.Go(func() error {
-			return queryRange(ctx, api, m.query, rows[0].start, rows[len(rows)-1].end(), step, func(p point) {
+			return queryRange(ctx, api, m.query, from, rows[len(rows)-1].end(), step, func(p point) {
 				setting.Lock()
 				defer setting.Unlock()
 				if r := byStart[spanOf(p).Unix()]; r != nil {

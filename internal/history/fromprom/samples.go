@@ -100,8 +100,7 @@ func (r *row) sight() (answered, complete float64) {
 	if len(r.answered) >= r.nodesListed() {
 		answered = largest(r.answered)
 	}
-	// A node that was up, and whose cells Prometheus did not keep, is as unseen as a silent one.
-	if int(r.reporting.Or(0))+len(r.answered) < r.nodesListed() {
+	if r.unreported.Or(0) > 0 {
 		complete = 0
 	}
 	return answered, min(max(complete, 0), answered)
@@ -131,15 +130,13 @@ func (r *row) inferDoubts(s *history.Sample, before *row, scraped time.Duration)
 	s.AddDoubt(recommend.DoubtIncompleteData, s.Observed-s.Complete)
 	s.AddDoubt(recommend.DoubtShedding, s.Shedding)
 	s.AddDoubt(recommend.DoubtQueueing, s.Queueing)
-	// One scrape more or fewer of a node is only drift.
-	comingAndGoing := math.Abs(r.nodeScrapes-r.scrapes*float64(r.nodesListed())) > 1
 	for _, d := range []struct {
 		code  recommend.Doubt
 		shown bool
 	}{
 		{recommend.DoubtIncompleteData, s.Size > r.nodesListed() || lacksMemory(s, s.Limits)},
 		{recommend.DoubtLimitsUnknown, !s.Limits.Known()},
-		{recommend.DoubtMembersChanged, comingAndGoing || r.nodesListed() != before.nodesListed()},
+		{recommend.DoubtMembersChanged, r.comingAndGoing() || r.nodesListed() != before.nodesListed()},
 		{recommend.DoubtRestart, before.restarts.IsKnown() && r.restarts.Or(0) > before.restarts.Or(0)},
 		// The first release exported these only as its reasons to hold.
 		{recommend.DoubtIncompleteData, r.reason == recommend.ReasonIncompleteData},

@@ -17,7 +17,7 @@ func calmHour() []*row {
 	for i := range rows {
 		rows[i] = &row{
 			start: time.Unix(0, 0).Add(time.Duration(i) * history.SampleWidth), scrapes: 10, nodeScrapes: 30,
-			listed: poller.Known(3.0), reporting: poller.Known(3.0), cellCap: poller.Known(1000.0), restarts: poller.Known(0.0),
+			present: 3, lasting: lasting{cellCap: poller.Known(1000.0)}, restarts: poller.Known(0.0),
 		}
 		rows[i].cells.add(point{end: rows[i].end(), value: 900})
 	}
@@ -40,7 +40,7 @@ func TestWhatPrometheusDidNotSeeIsDoubt(t *testing.T) {
 		"scrapes are missing":    {func(r *row) { r.scrapes, r.nodeScrapes = 4, 12 }, sight{2 * minute, 2 * minute, doubts{}}},
 		"an idle fleet's cap":    {func(r *row) { r.cellCap = value{} }, sight{whole, whole, doubts{}}},
 		"two nodes missed polls": {func(r *row) { r.answered = []float64{0.8, 0.6} }, sight{whole, 2 * minute, doubts{"incomplete_data": 3 * minute}}},
-		"a node has no cells":    {func(r *row) { r.reporting = poller.Known(2.0) }, sight{whole, 0, doubts{"incomplete_data": whole}}},
+		"a node has no cells":    {func(r *row) { r.unreported = poller.Known(1.0) }, sight{whole, 0, doubts{"incomplete_data": whole}}},
 		"no node answered":       {func(r *row) { r.answered, r.cells = []float64{0, 0, 0}, peak{} }, sight{0, 0, doubts{"no_data": whole}}},
 		"a pod was replaced":     {func(r *row) { r.nodeScrapes = 27 }, sight{whole, whole, doubts{"members_changed": whole}}},
 		"a node restarted":       {func(r *row) { r.restarts = poller.Known(1.0) }, sight{whole, whole, doubts{"restart": whole}}},

@@ -92,6 +92,9 @@ func latest(metric string) selection {
 // over applies one of PromQL's functions over time to a metric's scrapes in the span.
 func over(function, metric string) selection { return within(history.SampleWidth, function, metric) }
 
+// last selects a metric's last value in the span.
+func last(metric string) selection { return over("last", metric) }
+
 func within(window time.Duration, function, metric string) selection {
 	return func(matchers string) string {
 		return fmt.Sprintf("%s_over_time(%s{%s}[%s]%s)", function, metric, matchers, model.Duration(window), justBefore)

@@ -60,7 +60,7 @@ type watched struct {
 	nodes int
 	celld sim.Celld
 	app   sim.App
-	// atNoon happens halfway.
+	// atNoon happens halfway, as a sample ends, so that a baseline is first measured in the middle of the next.
 	atNoon func(*sim.Fleet)
 	skip   []string
 	// standing is the right size.
@@ -81,7 +81,7 @@ func (w watched) run(t *testing.T, name string, store *history.Store, prometheus
 		}
 		store.Record(fleet.View{Spec: spec, Observation: poll.Observation, Advice: fleet.Advice{Recommendation: poll.Advice}, State: poll.State})
 		s.scrape(poll.Time, exporter.Fleet{Settings: spec.Settings, Observation: poll.Observation, Recommendation: poll.Advice})
-		if w.atNoon != nil && poll.Time.Sub(start) >= length/2 {
+		if w.atNoon != nil && poll.Time.Sub(start) >= length/2 && !poll.Time.Equal(poll.Time.Truncate(history.SampleWidth)) {
 			w.atNoon(loop.Fleet)
 			w.atNoon = nil
 		}

@@ -144,6 +144,9 @@ func (f *series) operatorMeasures() []measure {
 // ourMeasures need this exporter's series.
 func (f *series) ourMeasures() []measure {
 	most := func(metric string) string { return f.highest(over("max", metric)) }
+	// The peak of movable memory goes with the lowest baseline, which is none if that was measured only during the span.
+	baseline := combined("%s and %s >= %s", over("min", "celld_baseline_memory_bytes"),
+		over("count", "celld_baseline_memory_bytes"), over("count", "celld_movable_memory_bytes"))
 	return []measure{
 		one(f.total(over("max", "celld_open_fds")), func(r *row) *value { return &r.descriptors }),
 		one(f.highest(last("celld_current_replicas")), func(r *row) *value { return &r.size }),
@@ -160,7 +163,7 @@ func (f *series) ourMeasures() []measure {
 		one(most("celld_movable_cells"), func(r *row) *value { return &r.movableCells }),
 		one(most("celld_pinned_cells"), func(r *row) *value { return &r.pinnedCells }),
 		one(most("celld_movable_memory_bytes"), func(r *row) *value { return &r.movableMemory }),
-		one(most("celld_baseline_memory_bytes"), func(r *row) *value { return &r.baseline }),
+		one(f.highest(baseline), func(r *row) *value { return &r.baseline }),
 		one(most("celld_movable_cpu_cores"), func(r *row) *value { return &r.movableCores }),
 		byLabel("code", f.all(over("count", "celld_doubt")), func(r *row) *map[string]float64 { return &r.doubtScrapes }),
 

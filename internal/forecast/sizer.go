@@ -39,8 +39,16 @@ func (z *sizer) load(demand float64) recommend.Movable {
 
 // nodes returns the size that carries demand.
 func (z *sizer) nodes(demand float64, targets recommend.Targets, margin recommend.Margin) int {
-	return z.capacity.Size(z.load(demand), targets, margin).Nodes().Or(0)
+	load := z.load(demand)
+	sizing := z.capacity.Size(load, targets, margin)
+	// Where the baseline alone is over the margin, no size has room for a removal. That is no size to plan for.
+	if margin == recommend.ToRemove && sizing.Memory > beyondAnyFleet {
+		sizing.Memory = z.capacity.Size(load, targets, recommend.ToAdd).Memory
+	}
+	return sizing.Nodes().Or(0)
 }
+
+const beyondAnyFleet = 1 << 20
 
 // idle is the nodes that count toward the size and carry nothing.
 func (z *sizer) idle() int { return z.capacity.Routers + z.capacity.Dead }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 var (
@@ -176,5 +178,16 @@ func TestASeedAlwaysGivesTheSameRun(t *testing.T) {
 		if first, second := a.timeline(len(a.moments)-1, len(a.moments)), b.timeline(len(b.moments)-1, len(b.moments)); first != second {
 			t.Errorf("seed %d gave\n%s\nand then\n%s", seed+1, first, second)
 		}
+	}
+}
+
+func TestAPlanStaysInProportionWhenTheBaselineIsOverItsTarget(t *testing.T) {
+	r := mustPlay(t, 9342)
+	if r.settings.Strategy != recommend.Planned || !r.last().heavy() {
+		t.Fatalf("the seed no longer gives a planned fleet with a heavy baseline: %s", r.scenario)
+	}
+	var v verdict
+	if asksAreInProportion(r, &v); !v.tested || v.failure != "" {
+		t.Errorf("tested: %t; %s", v.tested, v.failure)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
@@ -21,7 +23,7 @@ import (
 type replayCmd struct {
 	Trace     string            `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
 	Column    string            `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
-	Timezone  string            `placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
+	Timezone  string            `default:"UTC" placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
 	DateOrder trace.DateOrder   `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
 	Decimal   trace.DecimalMark `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
@@ -51,7 +53,10 @@ func (w *wait) UnmarshalText(text []byte) error {
 	return (*config.Duration)(w).UnmarshalText(text)
 }
 
-func (c *replayCmd) Run(ctx context.Context) error {
+func (c *replayCmd) Run(ctx context.Context, line *kong.Context) error {
+	if !onCommandLine(line, "timezone") && os.Getenv("CELLD_EXPORTER_TIMEZONE") == "" {
+		c.Timezone = "" // The default gives way to the fleet's own zone.
+	}
 	demand, opts, err := c.load(ctx)
 	if err != nil {
 		return usageError{err}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 
 	"github.com/alecthomas/kong"
 
@@ -24,7 +23,7 @@ type statusCmd struct {
 func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger, line *kong.Context) error {
 	report, err := c.report(ctx, logger)
 	// The variable of that name is the daemon's, and would hide fleets from a status run beside it.
-	if err == nil && slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == "fleet" }) {
+	if err == nil && onCommandLine(line, "fleet") {
 		report, err = report.Only(c.Fleets.Config.Fleet)
 	}
 	if err != nil {

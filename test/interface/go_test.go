@@ -46,6 +46,7 @@ func TestPromisedCodes(t *testing.T) {
 		"poller.Cause":            "cause",
 		"recommend.Action":        "action",
 		"recommend.BlockedReason": "blocked",
+		"recommend.Doubt":         "doubt",
 		"recommend.Reason":        "reason",
 		"recommend.Severity":      "severity",
 		"recommend.Strategy":      "strategy",

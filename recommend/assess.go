@@ -25,10 +25,11 @@ type facts struct {
 	idleEvictionOff  bool
 
 	// current is the Size or, while that is unknown, the nodes listed.
-	current int
-	resize  resize
-	change  change
-	roll    roster.Roll
+	current  int
+	resize   resize
+	reported *Resize
+	change   change
+	roll     roster.Roll
 	// absent nodes are part of the size, and are not listed.
 	absent int
 	pause  pause
@@ -42,9 +43,11 @@ type facts struct {
 // assessMemory is what assess remembers. All but its watch survives a restart.
 type assessMemory struct {
 	// seen is the time of the last poll, and size the last size known.
-	seen   time.Time
-	size   poller.Optional[int]
-	change change
+	seen time.Time
+	size poller.Optional[int]
+	// recordedSize is the size at the last poll that listed every node.
+	recordedSize poller.Optional[int]
+	change       change
 	// baseline is the memory that the newest process used before it held cells.
 	baseline uint64
 	trials   []trial
@@ -81,9 +84,8 @@ func assess(m assessMemory, p poll, asked request) (assessMemory, *facts) {
 	// How large is the fleet, and who is in it?
 	f.Size, f.current = sizeOf(f, m.size)
 	f.resize = resizeOf(f, m.size, m.change, asked)
-	if f.obs.Stale == "" || f.obs.Workload != nil {
-		m.size = f.Size.Else(m.size)
-	}
+	m.size = f.Size.Else(m.size)
+	f.reported, m.recordedSize = reportedResize(f, m.recordedSize)
 	m.change = m.change.after(f, &m.watch, asked)
 	m.watch, f.roll, f.absent = m.watch.next(f, m.change.awaited)
 	f.watch = m.watch

@@ -55,8 +55,7 @@ const recentChange = time.Hour
 
 func resizeOf(f *facts, lastKnown poller.Optional[int], c change, asked request) resize {
 	from, known := lastKnown.Get()
-	partial := f.obs.Workload == nil && f.obs.Stale != ""
-	if !known || !f.Size.IsKnown() || partial || from == f.current {
+	if !known || !f.Size.IsKnown() || from == f.current {
 		return resize{}
 	}
 	r := resize{Resize{from, f.current}, added}
@@ -71,6 +70,18 @@ func resizeOf(f *facts, lastKnown poller.Optional[int], c change, asked request)
 	return r
 }
 
+// reportedResize returns the change of size to put on record, and the last size on record. Growth
+// in a partial list starts a cooldown at once, but is not recorded until the list is whole.
+func reportedResize(f *facts, recorded poller.Optional[int]) (*Resize, poller.Optional[int]) {
+	if !f.Size.IsKnown() || f.obs.Workload == nil && f.obs.Stale != "" {
+		return nil, recorded
+	}
+	if from, known := recorded.Get(); known && from != f.current {
+		return &Resize{from, f.current}, f.Size
+	}
+	return nil, f.Size
+}
+
 // change is what is remembered of the fleet's changes of size. Cooldowns run
 // from it and not from advice, because nobody may act on advice.
 type change struct {
@@ -81,6 +92,7 @@ type change struct {
 	awaited, joiners int
 
 	// The last addition was at addedAt, and its nodes were all serving at readyAt.
+	// addedTo is the size that the last one which we asked for came to.
 	addedAt, readyAt time.Time
 	addedTo          int
 	cooldown         upCooldown
@@ -137,10 +149,10 @@ func (c change) after(f *facts, w *watch, asked request) change {
 	if r.kind == returned {
 		return c
 	}
-	c.addedAt, c.readyAt, c.addedTo = f.Now, time.Time{}, r.To
+	c.addedAt, c.readyAt = f.Now, time.Time{}
 	switch {
 	case asked.size > 0:
-		c.cooldown = fromReady
+		c.cooldown, c.addedTo = fromReady, r.To
 	case asked.forLoad:
 		c.cooldown = noCooldown
 	default:

@@ -35,6 +35,8 @@ type trial struct {
 	relieved, tookCells bool
 	// failures counts the failed trials in a row. firstSize is the size before the first addition.
 	failures, firstSize int
+	// judgeAt is the least size at which a level could be seen to fall. Smaller additions share one trial.
+	judgeAt int
 	// retried is true once a calm window has earned a silenced signal another trial.
 	retried bool
 }
@@ -74,14 +76,14 @@ func trialOf(trials []trial, signal Reason) trial {
 
 // opened puts an addition on trial, if this poll shows one and the signal fired before it.
 func (t trial) opened(f *facts) trial {
-	if f.resize.kind != added || t.firedAt.IsZero() {
+	if f.resize.kind != added || t.firedAt.IsZero() || t.open && f.resize.From < t.judgeAt {
 		return t
 	}
 	// Half of what an even spread would bring. A symptom must also move by more than noise.
 	fall := float64(f.resize.To-f.resize.From) / float64(f.resize.To) / 2
 	t.cellsGoal = float64(f.load.Cells.Or(0)) * (1 + fall)
 	if f.need(t.signal).kind == symptom {
-		fall = max(fall, 0.03)
+		fall, t.judgeAt = max(fall, 0.03), when(t.level > 0, f.resize.From+(f.resize.From+13)/14)
 	}
 	t.open, t.relieved, t.tookCells = true, false, false
 	t.goal, t.firstSize = t.level*(1-fall), cmp.Or(t.firstSize, f.resize.From)
@@ -185,7 +187,7 @@ func (t trial) followSymptom(f *facts, n *need, refilled bool, loads []trial) tr
 		return t
 	}
 	t.firedAt, t.level = f.Now, smooth(t.level, n.level, f.Now.Sub(f.lastPoll))
-	if !t.open || !verdictDue(f) || !n.immediate() && !f.Lasted(t.firingSince, f.settings.ScaleUp.Window) {
+	if !t.open || f.current < t.judgeAt || !verdictDue(f) || !n.immediate() && !f.Lasted(t.firingSince, f.settings.ScaleUp.Window) {
 		return t
 	}
 	stayedAway := f.Lasted(f.change.readyAt.Add(f.settings.ScaleUp.Cooldown), calmNeeded(f, n, refilled))

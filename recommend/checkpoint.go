@@ -28,17 +28,18 @@ type checkpoint struct {
 	Refilled bool                 `json:"refilled,omitzero"`
 	Denied   time.Time            `json:"denied,omitzero"`
 	// Needed is the scale-down window's peak, kept for a removal or a restart while nobody watches.
-	Needed        int           `json:"needed,omitzero"`
-	BeforeRemoval []storedMark  `json:"beforeRemoval,omitzero"`
-	Undone        storedMark    `json:"undone,omitzero"`
-	Raised        storedMark    `json:"raised,omitzero"`
-	Reliefs       []storedTrial `json:"reliefs,omitzero"`
-	Grew          time.Time     `json:"grew,omitzero"`
-	AddedTo       int           `json:"addedTo,omitzero"`
-	Cooldown      upCooldown    `json:"cooldown,omitzero"`
-	Removed       storedMark    `json:"removed,omitzero"`
-	Disturbed     storedMark    `json:"disturbed,omitzero"`
-	Baseline      uint64        `json:"baseline,omitzero"`
+	Needed        int                  `json:"needed,omitzero"`
+	BeforeRemoval []storedMark         `json:"beforeRemoval,omitzero"`
+	Undone        storedMark           `json:"undone,omitzero"`
+	Raised        storedMark           `json:"raised,omitzero"`
+	Reliefs       []storedTrial        `json:"reliefs,omitzero"`
+	Grew          time.Time            `json:"grew,omitzero"`
+	AddedTo       int                  `json:"addedTo,omitzero"`
+	Cooldown      upCooldown           `json:"cooldown,omitzero"`
+	Removed       storedMark           `json:"removed,omitzero"`
+	Disturbed     storedMark           `json:"disturbed,omitzero"`
+	Baseline      uint64               `json:"baseline,omitzero"`
+	Recorded      poller.Optional[int] `json:"recorded,omitzero"`
 }
 
 type storedAdvice struct {
@@ -76,7 +77,7 @@ func (s State) MarshalJSON() ([]byte, error) {
 	a, d := &s.assessing, &s.deciding
 	up, down, change := &d.open.up, &d.open.down, &a.change
 	c := checkpoint{
-		Version: checkpointVersion, Seen: a.seen, Size: a.size,
+		Version: checkpointVersion, Seen: a.seen, Size: a.size, Recorded: a.recordedSize,
 		Up: storedAdvice{
 			ID: up.id, Since: up.since, Size: up.size, Reason: up.reason,
 			Evidence: s.upEvidence, At: up.confirmedAt, Urgent: up.urgent(),
@@ -116,7 +117,7 @@ func (s *State) UnmarshalJSON(data []byte) error {
 
 func (c *checkpoint) assessing() assessMemory {
 	m := assessMemory{
-		seen: c.Seen, size: c.Size, baseline: c.Baseline, refilled: c.Refilled,
+		seen: c.Seen, size: c.Size, recordedSize: c.Recorded.Else(c.Size), baseline: c.Baseline, refilled: c.Refilled,
 		change: change{
 			at: c.Changed, grewAt: cmp.Or(c.Grew, c.Added), awaited: c.Awaited,
 			addedAt: c.Added, readyAt: c.Ready, addedTo: c.AddedTo, cooldown: c.Cooldown,

@@ -28,8 +28,10 @@ const (
 )
 
 // nodes is the size that the hidden load would need if it all came back.
-func (h *hiddenLoad) nodes(c window.Clock) int {
-	return max(h.needed.Value(), when(c.Within(h.risenAt, sameRun), h.beforeRun))
+func (h *hiddenLoad) nodes(f *facts) int {
+	// While load is rising, some of it may be new, and come on top of what is hidden.
+	rising := when(f.Within(h.risenAt, f.settings.ScaleDown.Window), 1)
+	return max(h.needed.Value(), when(f.Within(h.risenAt, sameRun), plus(h.beforeRun, rising)))
 }
 
 // next takes in a poll. neededBefore is the scale-down window's peak up to the poll before it.
@@ -49,7 +51,7 @@ func (h hiddenLoad) next(f *facts, neededBefore int) hiddenLoad {
 	case known && f.Within(h.disturbedAt, f.settings.ScaleDown.Window):
 		h.fill = min(h.fill, fill) // The dip may show only after the restart does.
 	}
-	if f.tighter && h.nodes(f.Clock) > 0 {
+	if f.tighter && h.nodes(f) > 0 {
 		h.needed = h.needed.Next(f.current, f.Now, cellsReturnWithin) // It too was counted in larger nodes.
 	}
 	return h

@@ -34,9 +34,7 @@ func explain(upEvidence string, d *decision, found []findings.Finding) (string, 
 	}
 	r.Findings, r.Muted = publish(found, d.settings.MutedFindings)
 	r.FindingNodes = nodesOf(found)
-	if d.resize.kind != unchanged {
-		r.Resized = new(d.resize.Resize)
-	}
+	r.Resized = d.reported
 	if d.load.Answered > 0 && d.Size.IsKnown() {
 		r.Recommended = poller.Known(d.size)
 	}

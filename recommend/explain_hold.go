@@ -161,7 +161,7 @@ func (e explanation) whyStabilizing() []string {
 	case e.undoneSize() >= e.current:
 		why = fmt.Sprintf("the last removal had to be undone %s ago, so this size is kept for %s",
 			words.Time(e.Now.Sub(e.change.undoneAt)), words.Time(keptAfterUndoing))
-	case e.hidden.nodes(e.Clock) >= e.current:
+	case e.hidden.nodes(e.facts) >= e.current:
 		why = "cells return slowly after a restart or a removal, and the load from before the last one may not fit on fewer nodes"
 	}
 	return append(e.meanwhile(), why)

@@ -255,3 +255,16 @@ func TestSizeLeavesRoomForOnePeerToTakeARemovedNodesPinnedCells(t *testing.T) {
 		}
 	}
 }
+
+func TestLoadThatRisesAfterARestartMayComeOnTopOfTheHiddenLoad(t *testing.T) {
+	l := newTimeline(t, 4, 450).running() // Three nodes would just carry this.
+	l.skip(5 * time.Minute)
+	l.cells(0)
+	l.crash(0, 1, 2, 3)
+	for cells := range uint64(100) {
+		l.cells(cells)
+		l.next("hold")
+	}
+	l.skip(10 * time.Minute)
+	l.next("scale_down underused 3")
+}

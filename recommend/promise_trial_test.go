@@ -161,3 +161,22 @@ func TestASilencedSymptomGetsAnotherTrialWhenDemandGrows(t *testing.T) {
 	l.cells(380)
 	l.next("scale_up shedding 6!")
 }
+
+func TestAdditionsTooSmallToMeasureShareOneTrial(t *testing.T) {
+	for name, c := range map[string]struct {
+		cpu  func(nodes int) int
+		want int
+	}{
+		"work that spreads":   {func(nodes int) int { return 40 * 9000 / nodes }, 52},
+		"work that each does": {func(int) int { return 9000 }, 47},
+	} {
+		l := newTimeline(t, 40, 100)
+		l.settings.Targets.CPU = 70
+		l.follow(3*time.Hour, func(l *timeline) {
+			l.each(func(s *poller.State) { s.CPUPercentX100 = poller.Known(uint64(c.cpu(len(l.nodes)))) })
+		})
+		if len(l.nodes) != c.want {
+			t.Errorf("%s: got %d nodes, want %d", name, len(l.nodes), c.want)
+		}
+	}
+}

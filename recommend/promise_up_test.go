@@ -182,15 +182,17 @@ func TestWhileTheListIsPartialTheSizeIsTheLastOneKnown(t *testing.T) {
 }
 
 func TestNodesThatAppearInAPartialListAreNoResizeUntilItIsWhole(t *testing.T) {
-	l := newTimeline(t, 3, 500)
+	l := newTimeline(t, 3, 690)
 	l.poll()
 	l.stale = "b.yaml cannot be read"
 	l.resize(4)
-	if l.next("hold incomplete_data 4"); l.last.Resized != nil {
+	if l.next("hold cooldown 4"); l.last.Resized != nil {
 		t.Errorf("got %v", l.last.Resized)
 	}
+	l.skip(10 * time.Minute)
+	l.restart()
 	l.stale = ""
-	if l.poll(); l.last.Resized == nil || *l.last.Resized != (recommend.Resize{From: 3, To: 4}) {
+	if l.poll(); l.last.Reason == recommend.ReasonCooldown || l.last.Resized == nil || *l.last.Resized != (recommend.Resize{From: 3, To: 4}) {
 		t.Errorf("got %v", l.last.Resized)
 	}
 }

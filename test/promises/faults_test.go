@@ -211,13 +211,14 @@ func eachBody(seen *sight, edit func(index int, state *poller.State)) {
 	}
 }
 
-// closingProxy sends the header that is also the first sign of a drain.
+// closingProxy sends the header that is also the first sign of a drain. The poller
+// believes a node's first close, and no more once the same process has kept a connection open.
 func closingProxy(_ *scenario, d dice) fault {
-	every := pick(d, 5, 12, 40)
+	every, believed := pick(d, 5, 12, 40), map[int]bool{}
 	return fault{what: fmt.Sprintf("a proxy closes each connection after %d answers", every), distort: func(seen *sight, poll int) {
 		eachBody(seen, func(i int, state *poller.State) {
-			if (poll+3*i)%every == every-1 {
-				state.Draining = poller.Known(true)
+			if (poll+3*i)%every == every-1 && !believed[i] {
+				state.Draining, believed[i] = poller.Known(true), true
 			}
 		})
 	}}

@@ -4,6 +4,9 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 # Each folder with a go.mod: the product, and generators that stay out of its go.mod.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod))
 TESTFLAGS ?=
+# These packages spend their time on pure code in virtual time, which the race detector only makes ten times slower.
+SIMULATIONS := /(recommend|internal/(demo|replay|review)|test/(closedloop|findings|promises|recordings|replay|voice))$$
+GO_TEST := go test -count=1 -timeout=40m
 
 .PHONY: help build demo tools test test-quick lint golden
 
@@ -20,7 +23,8 @@ tools: ## Install the servers and tools that tests use, into .tools/
 	@scripts/install-tools
 
 test: tools ## Run every test; TESTFLAGS=-race adds the race detector
-	@for module in $(MODULES); do (cd $$module && go test -count=1 -timeout=40m $(TESTFLAGS) ./...) || exit; done
+	$(GO_TEST) $(filter-out -race,$(TESTFLAGS)) $$(go list ./... | grep -E '$(SIMULATIONS)')
+	@for module in $(MODULES); do (cd $$module && $(GO_TEST) $(TESTFLAGS) $$(go list ./... | grep -vE '$(SIMULATIONS)')) || exit; done
 
 test-quick: ## Run the tests outside test/, which need no server or tool
 	go test $(TESTFLAGS) $$(go list ./... | grep -v '/test/')

@@ -199,7 +199,7 @@ func damagedDays(t *testing.T, store *history.Store) float64 {
 	registry.MustRegister(store)
 	families, err := registry.Gather()
 	for _, family := range families {
-		if family.GetName() == "celld_exporter_history_damaged_days" {
+		if family.GetName() == "celld_exporter_history_damaged_blocks" {
 			return family.GetMetric()[0].GetGauge().GetValue()
 		}
 	}

@@ -85,6 +85,6 @@ func (s *Store) Collect(metrics chan<- prometheus.Metric) {
 	send("celld_exporter_history_healthy", "1 unless the last attempt to write history failed.", prometheus.GaugeValue, healthy)
 	send("celld_exporter_history_write_failures_total", "Attempts to write history that failed.", prometheus.CounterValue, float64(failures))
 	send("celld_exporter_history_last_write_timestamp_seconds", "When history was last written; 0 until this process has done so.", prometheus.GaugeValue, lastWrite)
-	send("celld_exporter_history_damaged_days", "Days of a fleet's history that were found damaged, and count as gaps.", prometheus.GaugeValue, float64(damaged))
+	send("celld_exporter_history_damaged_blocks", "Days of a fleet's history that were found damaged, and count as gaps.", prometheus.GaugeValue, float64(damaged))
 	send("celld_exporter_history_size_bytes", "The size of the history file and its write-ahead log.", prometheus.GaugeValue, float64(size))
 }

@@ -86,7 +86,9 @@ func (all moments) count(match func(moment) bool) (n int) {
 
 func isOverloaded(m moment) bool { return m.Demand > m.InService*1000 }
 
-func isReactive(m moment) bool { return strings.Contains(m.advice.Summary, "advice is reactive") }
+func isReactive(m moment) bool {
+	return !slices.ContainsFunc(m.advice.Signals, func(s recommend.Signal) bool { return s.Name == recommend.ReasonForecast && s.Required.IsKnown() })
+}
 
 // isSurprise is an ask up that the forecast did not make.
 func isSurprise(m moment) bool {

@@ -102,7 +102,7 @@ func TestTheLogHasOneRecordWithTheScalarKeysOfUnansweredAdvice(t *testing.T) {
 		if string(record["msg"]) != `"recommendation"` {
 			continue
 		}
-		want := strings.Fields("action current fleet id level msg namespace reason recommended required since source summary time urgent")
+		want := strings.Fields("action current fleet headline id level msg namespace reason recommended required since source steps summary time urgent")
 		if got := slices.Sorted(maps.Keys(record)); !slices.Equal(got, want) {
 			t.Errorf("got the keys %v, want %v", got, want)
 		}

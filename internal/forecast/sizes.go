@@ -25,8 +25,10 @@ const (
 	// The fleet counts as larger by this many times the forecast's mean shortfall: the
 	// worse a forecast, the less it pays to follow it, and the more to keep room.
 	shortfallWeight = 12
-	// That stops at these multiples of its size. Bursts outrun any room that is worth its nodes.
+	// That stops at these multiples of its size, since more room would seldom be used.
 	mostForAsks, mostForRisk = 1.3, 1.2
+	// Past this multiple, bursts are most of the demand and only room carries them, so the stop gives way.
+	burstsRule = 2
 	// It counts as at least this large, so that a small one does not ask over each node.
 	smallestFleet = 4
 )
@@ -96,8 +98,9 @@ func cheapest(steps []step, k *risk, z *sizer, settings recommend.Settings, size
 
 	fleet, slotsAnHour := max(need, smallestFleet), float64(time.Hour/Slot)
 	inflated := fleet + shortfallWeight*k.shortfall*spread(demand)
-	c.ask = askPrice * min(inflated, mostForAsks*fleet) * slotsAnHour
-	fleetHour := min(inflated, mostForRisk*fleet) * slotsAnHour
+	forBursts := 4 * max(inflated-burstsRule*fleet, 0)
+	c.ask = askPrice * min(inflated, mostForAsks*fleet+forBursts) * slotsAnHour
+	fleetHour := min(inflated, mostForRisk*fleet+forBursts) * slotsAnHour
 	target := z.share(settings.Targets.UnderPlan())
 	c.fill(func(s step, size int) float64 {
 		hosts, unit := float64(size-z.idle()), spread(s.expected)

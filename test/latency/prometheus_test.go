@@ -107,12 +107,12 @@ fleets:
 func TestLatencyFromARealPrometheus(t *testing.T) {
 	const count = "istio_request_duration_milliseconds_count"
 	fleets := map[string]expectation{
-		"slow":     {action: recommend.ScaleUp, says: "487.5ms, above the 250ms target"},
-		"fast":     {action: recommend.ScaleDown, says: "48.8ms, within"},
+		"slow":     {action: recommend.ScaleUp, says: "487.5ms, which is above the 250ms target"},
+		"fast":     {action: recommend.ScaleDown, says: "48.8ms, which is within"},
 		"idle":     {action: recommend.ScaleDown, says: "no requests"},
-		oddName:    {action: recommend.ScaleDown, says: "97.5ms, within"},
-		"own":      {query: "vector(300)", action: recommend.ScaleUp, says: "300ms, above"},
-		"scalar":   {query: "0.1 * 1000", action: recommend.ScaleDown, says: "100ms, within"},
+		oddName:    {action: recommend.ScaleDown, says: "97.5ms, which is within"},
+		"own":      {query: "vector(300)", action: recommend.ScaleUp, says: "300ms, which is above"},
+		"scalar":   {query: "0.1 * 1000", action: recommend.ScaleDown, says: "100ms, which is within"},
 		"unmeshed": {action: recommend.Hold, says: `no recent istio_request_duration_milliseconds_bucket{destination_workload="unmeshed"`, unreadable: true},
 		"missing":  {query: "no_such_metric", action: recommend.Hold, says: "no series", unreadable: true},
 		"several":  {query: count, action: recommend.Hold, says: "8 series", unreadable: true},

@@ -28,7 +28,7 @@ func TestFigures(t *testing.T) {
 		{"hypixel_2025_hourly", figure{0, 10.3, 76}, figure{0, 1.045, 14.5}, figure{3, 1.1, 3}},
 		{"nyc_taxi", figure{0, 10.4, 196}, figure{4.5, 1.15, 20.5}, figure{8, 1.2, 3}},
 		{"nasa_jul95", figure{175, 11.2, 739}, figure{50, 1.42, 21}, figure{}},
-		{"twitter_aapl", figure{576, 21.5, 1002}, figure{250, 1.5, 35}, figure{}},
+		{"twitter_aapl", figure{576, 21.5, 1002}, figure{208, 1.5, 28}, figure{}},
 	} {
 		path, timeline := filepath.Join(dir, c.name+".csv"), filepath.Join(t.TempDir(), "out.csv")
 		all := scores(t, fleetFlags("--trace", path, "--scale", fmt.Sprint(7000/mean(t, path)), "--strategy", "planned", "--timeline", timeline)...)

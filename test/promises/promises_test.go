@@ -132,11 +132,11 @@ func TestPromises(t *testing.T) {
 
 // runAll returns the outcomes in the order of their seeds.
 func runAll(dir string, first, count uint64) []outcome {
-	outcomes, todo := make([]outcome, count), make(chan *outcome)
+	outcomes, queue := make([]outcome, count), make(chan *outcome)
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() {
-			for o := range todo {
+			for o := range queue {
 				var r *run
 				if r, o.err = play(generate(o.seed), dir); o.err == nil {
 					o.verdicts = judge(r)
@@ -146,9 +146,9 @@ func runAll(dir string, first, count uint64) []outcome {
 	}
 	for i := range count {
 		outcomes[i].seed = first + i
-		todo <- &outcomes[i]
+		queue <- &outcomes[i]
 	}
-	close(todo)
+	close(queue)
 	workers.Wait()
 	return outcomes
 }

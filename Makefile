@@ -1,5 +1,7 @@
 .DEFAULT_GOAL := help
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
+# The linter's cache holds absolute paths, so one that checkouts share reports on another checkout's files.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 # Each folder with a go.mod: the product, and generators that stay out of its go.mod.
 MODULES := . $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod))

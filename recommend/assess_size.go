@@ -44,9 +44,9 @@ type resizeKind int
 const (
 	unchanged resizeKind = iota
 	added
-	// returned is growth back to a size that the fleet lately had, as when a node
-	// drops out of the list for a while. It brings no new capacity, so it answers no advice.
-	returned
+	// incidental growth starts no cooldown and no trial of its own. Either the fleet is back at a size that it lately
+	// had, as when a node drops out of the list for a while, or it grew unasked while our last addition was settling.
+	incidental
 	removed
 )
 
@@ -64,8 +64,9 @@ func resizeOf(f *facts, lastKnown poller.Optional[int], c change, asked request)
 	switch {
 	case r.To < from:
 		r.kind = removed
-	case r.To <= c.removedFrom && f.Within(c.removedAt, recentChange) && !answers:
-		r.kind = returned
+	case r.To <= c.removedFrom && f.Within(c.removedAt, recentChange) && !answers,
+		asked.size == 0 && c.cooldown == fromReady && f.Now.Before(c.upCooldownEnds(f)):
+		r.kind = incidental
 	}
 	return r
 }
@@ -146,7 +147,7 @@ func (c change) after(f *facts, w *watch, asked request) change {
 	if f.scheduled() && r.To > f.floor() {
 		c.raisedAt, c.raisedTo = f.Now, r.To
 	}
-	if r.kind == returned {
+	if r.kind == incidental {
 		return c
 	}
 	c.addedAt, c.readyAt = f.Now, time.Time{}
@@ -186,8 +187,7 @@ func readyJoiners(f *facts, grewAt time.Time) (ready int) {
 }
 
 // upCooldownEnds returns when another addition may be advised.
-func (f *facts) upCooldownEnds() time.Time {
-	c := &f.change
+func (c *change) upCooldownEnds(f *facts) time.Time {
 	start := c.addedAt
 	switch {
 	case c.addedAt.IsZero() || c.cooldown == noCooldown:
@@ -202,7 +202,7 @@ func (f *facts) upCooldownEnds() time.Time {
 }
 
 // inUpCooldown reports whether an addition is too recent for another.
-func (f *facts) inUpCooldown() bool { return f.Now.Before(f.upCooldownEnds()) }
+func (f *facts) inUpCooldown() bool { return f.Now.Before(f.change.upCooldownEnds(f)) }
 
 // inDownCooldown reports whether a change is too recent for a removal.
 func (f *facts) inDownCooldown() bool {

@@ -31,7 +31,7 @@ type trial struct {
 	open            bool
 	goal, cellsGoal float64
 	// For a load, relieved is true once the older nodes have come down to the goal. tookCells is true
-	// once the new nodes were seen to be lighter than they, or cells were seen waiting for a place.
+	// once the new nodes were seen to be lighter than they, or a node was seen to have no place for a cell.
 	relieved, tookCells bool
 	// failures counts the failed trials in a row. firstSize is the size before the first addition.
 	failures, firstSize int
@@ -81,7 +81,7 @@ func (t trial) opened(f *facts) trial {
 	}
 	// Half of what an even spread would bring. A symptom must also move by more than noise.
 	fall := float64(f.resize.To-f.resize.From) / float64(f.resize.To) / 2
-	t.cellsGoal = float64(f.load.Cells.Or(0)) * (1 + fall)
+	t.cellsGoal = float64(f.Movable.Cells.Or(0)) * (1 + fall)
 	if f.need(t.signal).kind == symptom {
 		fall, t.judgeAt = max(fall, 0.03), when(t.level > 0, f.resize.From+(f.resize.From+13)/14)
 	}
@@ -94,7 +94,7 @@ func (t trial) opened(f *facts) trial {
 func verdictDue(f *facts) bool { return f.Lasted(f.change.readyAt, f.settings.ScaleUp.Cooldown) }
 
 func (t trial) closed(f *facts, helped bool) trial {
-	t.open, t.cellsGoal = false, float64(f.load.Cells.Or(0))
+	t.open, t.cellsGoal = false, float64(f.Movable.Cells.Or(0))
 	if t.failures++; helped && !lostNewNode(f) {
 		t.failures = 0
 	}
@@ -118,7 +118,7 @@ func (t trial) reconsidered(f *facts, refilled bool) trial {
 		return t
 	}
 	calmed := f.need(t.signal).urgent && !t.retried && f.undoneSize() == 0 && !f.Within(t.firedAt, f.settings.ScaleDown.Window)
-	if calmed || float64(f.load.Cells.Or(0)) > 1.25*t.cellsGoal {
+	if calmed || float64(f.Movable.Cells.Or(0)) > 1.25*t.cellsGoal {
 		t.failures, t.retried = futileAdditions-1, t.retried || calmed
 	}
 	return t
@@ -135,10 +135,10 @@ func (t trial) followLoad(f *facts, n *need) trial {
 		t = trial{signal: t.signal}
 	}
 	all, older := meanLoads(f, n.name)
-	cells := float64(f.load.Cells.Or(0))
+	cells := float64(f.Movable.Cells.Or(0))
 	if t.open {
 		t.relieved = t.relieved || older > 0 && older <= t.goal
-		t.tookCells = t.tookCells || f.Harm.Queueing > 0 || all*t.level <= older*t.goal
+		t.tookCells = t.tookCells || f.Harm.Queueing+f.Harm.Shedding > 0 || all*t.level <= older*t.goal
 	} else {
 		t.level = all
 	}
@@ -151,7 +151,9 @@ func (t trial) followLoad(f *facts, n *need) trial {
 	}
 	// Cells that idle eviction leaves resident are in use, so they are always real demand.
 	inUse := n.name == ReasonCells && evictsIdleCells(f)
-	t = t.closed(f, inUse || t.relieved || all <= t.goal || t.tookCells && cells >= t.cellsGoal)
+	// With no threshold, memory asks on behalf of the nodes that are short, and an empty newcomer does nothing for them.
+	thinned := all <= t.goal && (n.name == ReasonCells || f.Capacity.MemoryBytes.IsKnown())
+	t = t.closed(f, inUse || t.relieved || thinned || t.tookCells && cells >= t.cellsGoal)
 	t.level = all
 	return t
 }
@@ -213,7 +215,7 @@ func (t trial) stillTooSmall(f *facts, refilled bool, loads []trial) bool {
 		}
 	}
 	// Demand that grew as the fleet did keeps a level where it was, though the new nodes took their share.
-	grew := float64(f.load.Cells.Or(0)) > t.cellsGoal
+	grew := float64(f.Movable.Cells.Or(0)) > t.cellsGoal
 	return grew && (t.signal == ReasonQueueing && !f.Capacity.Cells.IsKnown() || t.signal == ReasonCPU && evictsIdleCells(f))
 }
 

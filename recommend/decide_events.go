@@ -65,7 +65,7 @@ func downIsOpen(_ *situation, open *openAdvice) bool          { return open.down
 
 // upWasAnswered is not true of a node that leaves or returns: the overload is still there.
 func upWasAnswered(s *situation, open *openAdvice) bool {
-	return s.resize.kind == added || s.resize.kind == returned && s.current >= open.up.size
+	return s.resize.kind == added || s.resize.kind == incidental && s.current >= open.up.size
 }
 
 func plannedNodeWent(s *situation, open *openAdvice) bool {

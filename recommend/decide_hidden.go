@@ -39,10 +39,14 @@ func (h hiddenLoad) next(f *facts, neededBefore int) hiddenLoad {
 	h.needed = h.needed.At(f.Now, cellsReturnWithin)
 	awaited := f.Within(h.disturbedAt, cellsReturnWithin) || f.Within(h.risenAt, sameRun)
 	fill, known := f.Capacity.Fill(f.Movable).Get()
+	if f.roll.FoundDown > 0 { // Unknown is not zero, so each such node is taken to have been needed.
+		neededBefore = max(neededBefore, min(plus(f.nodesToRemove(), f.roll.FoundDown), f.current))
+	}
 	switch {
-	case f.resize.kind == removed:
-		h = hiddenLoad{needed: h.needed.Next(neededBefore, f.Now, cellsReturnWithin)}
-	case mayHideLoad(f):
+	case f.resize.kind == removed || mayHideLoad(f):
+		if f.resize.kind == removed {
+			h.risenAt = time.Time{}
+		}
 		h.beforeRun = max(neededBefore, when(f.Within(h.disturbedAt, sameRun), h.beforeRun))
 		h.disturbedAt, h.fill, h.needed = f.Now, fill, h.needed.Next(h.beforeRun, f.Now, cellsReturnWithin)
 	case known && awaited && fill > 1.05*h.fill:
@@ -60,5 +64,5 @@ func (h hiddenLoad) next(f *facts, neededBefore int) hiddenLoad {
 // mayHideLoad includes a short break in our own polls, since nodes may have restarted during it.
 func mayHideLoad(f *facts) bool {
 	unwatched := f.gap != noGap && f.Within(f.lastPoll, cellsReturnWithin)
-	return unwatched || f.roll.Restarted+f.roll.Left+f.roll.Gaps > 0 || f.replacingCells()
+	return unwatched || f.roll.Restarted+f.roll.Left+f.roll.Gaps+f.roll.FoundDown > 0 || f.replacingCells()
 }

@@ -108,7 +108,7 @@ func (e explanation) whyCooldown() []string {
 	case !e.inUpCooldown():
 		return []string{changed, "that is too recent for a removal"}
 	case !e.change.readyAt.IsZero():
-		return []string{changed, "the load gets another " + words.Time(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
+		return []string{changed, "the load gets another " + words.Time(e.change.upCooldownEnds(e.facts).Sub(e.Now)) + " to spread"}
 	case w != nil && w.Obstacle != nil && e.load.Nodes < e.current:
 		return []string{changed, "the new ones have not started: " + w.Obstacle.Detail}
 	}

@@ -106,6 +106,21 @@ func TestTheLoadFromBeforeAnythingThatHidesItMustFitForAnHour(t *testing.T) {
 	}
 }
 
+func TestNodesThatAreDownAtTheFirstPollAreNotTakenToHaveBeenEmpty(t *testing.T) {
+	for cause, wait := range map[poller.Cause]time.Duration{poller.CauseRefused: time.Hour, poller.CauseTimeout: 10 * time.Minute} {
+		l := newTimeline(t, 4, 0)
+		l.amend = func(obs *recommend.Observation) {
+			for i := range obs.Snapshot.Nodes {
+				obs.Snapshot.Nodes[i].State, obs.Snapshot.Nodes[i].Failure = nil, &poller.Failure{Cause: cause}
+			}
+		}
+		l.next("hold no_data")
+		l.amend = nil
+		l.stays("hold", wait-pollEvery)
+		l.next("scale_down underused 3")
+	}
+}
+
 func TestRestartsInTurnHideTheSameLoadUntilAnHourAfterTheLast(t *testing.T) {
 	l := newTimeline(t, 4, 650).running()
 	l.skip(20 * time.Minute)

@@ -54,10 +54,10 @@ func isRefilled(f *facts, before bool, asked request) bool {
 
 // withoutIdleCells stops a ratchet. Without idle eviction each new node fills
 // too, so cells and memory get one addition. After that they ask only beside
-// queueing, or shedding that nodes may yet relieve, which show real need.
+// harm that nodes may yet relieve, or queueing that has filled every node, which show real need.
 func withoutIdleCells(f *facts, refilled bool) []need {
-	shed := f.need(ReasonShedding)
-	if !refilled || f.need(ReasonQueueing).nodes > 0 || shed.nodes > 0 && shed.futile == 0 {
+	_, harmed := f.harmed()
+	if !refilled || harmed > 0 || f.need(ReasonQueueing).nodes > 0 && !hasHalfEmptyNode(f) {
 		return f.needs
 	}
 	needs := slices.Clone(f.needs)
@@ -70,4 +70,13 @@ func withoutIdleCells(f *facts, refilled bool) []need {
 		}
 	}
 	return needs
+}
+
+func hasHalfEmptyNode(f *facts) bool {
+	for _, m := range f.hosts() {
+		if f.Capacity.Fill(Movable{Cells: poller.Known(m.Load.Cells), MemoryBytes: m.Load.MemoryBytes}).Or(1) < 0.5 {
+			return true
+		}
+	}
+	return false
 }

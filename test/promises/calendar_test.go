@@ -146,9 +146,19 @@ func noAdviceBelowAFloor(r *run, v *verdict) {
 
 func floorIsAskedFor(r *run, v *verdict) {
 	r.requireAdviceUp(v, func(i int) string {
-		if m := &r.moments[i]; m.answered() > 0 && r.floorAt(m.at, leadTime) > len(m.nodes) {
+		if m := &r.moments[i]; m.answered() > 0 && r.floorAt(m.at, leadTime) > r.mostNodesWhileStale(i) {
 			return "the calendar has called for more nodes"
 		}
 		return ""
 	})
+}
+
+// mostNodesWhileStale is the fleet's size at moment i, or its largest since the list was last sound.
+// A node that has left a broken list may only be hidden, so by promise 3 it still counts.
+func (r *run) mostNodesWhileStale(i int) int {
+	most := len(r.moments[i].nodes)
+	for ; i > 0 && r.moments[i].stale; i-- {
+		most = max(most, len(r.moments[i-1].nodes))
+	}
+	return most
 }

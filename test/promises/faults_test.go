@@ -36,6 +36,8 @@ type distortions struct {
 	partial, flapping bool
 	// bare bodies have little more than the count of cells.
 	bare bool
+	// leaking nodes show memory that is no load.
+	leaking bool
 }
 
 func (s *scenario) chooseFaults(d dice) {
@@ -120,6 +122,7 @@ func leak(s *scenario, _ dice) fault {
 	f := once("each node starts to leak a tenth of its memory an hour", func(f *sim.Fleet) {
 		f.ChangeApp(func(a *sim.App) { a.LeakPerHour = s.fleet.Celld.Memory / 10 })
 	})
+	f.distort = func(seen *sight, _ int) { seen.leaking = true }
 	f.nodes = largestFleet // In time it takes each node, so a fresh one always helps for a while.
 	return f
 }

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 var (
@@ -181,13 +179,31 @@ func TestASeedAlwaysGivesTheSameRun(t *testing.T) {
 	}
 }
 
-func TestAPlanStaysInProportionWhenTheBaselineIsOverItsTarget(t *testing.T) {
-	r := mustPlay(t, 9342)
-	if r.settings.Strategy != recommend.Planned || !r.last().heavy() {
-		t.Fatalf("the seed no longer gives a planned fleet with a heavy baseline: %s", r.scenario)
-	}
-	var v verdict
-	if asksAreInProportion(r, &v); !v.tested || v.failure != "" {
-		t.Errorf("tested: %t; %s", v.tested, v.failure)
+// TestRareScenarios has cases that the first few hundred seeds lack. If the generator changes, each says what to look for.
+func TestRareScenarios(t *testing.T) {
+	for _, c := range []struct {
+		seed        uint64
+		what, shows string
+	}{
+		{9342, "a plan for nodes whose baseline is over the target", "of which an empty node uses"},
+		{4238, "nodes that are down at the first poll, and crash again", "2 GiB with shedding off"},
+		{4651, "a chain of removals while cells wake slowly", "take 30m0s to wake"},
+		{717, "new nodes that fill and shed within one poll", "load steps from 29% to 146%"},
+		{2753, "a node that returns to the list during a cooldown", "leaves or rejoins the list"},
+		{4885, "another scaler that adds nodes during a cooldown", "something else adds a node"},
+		{6036, "new nodes with no headroom, and no threshold known", "page cache fills"},
+		{6507, "queueing on old nodes, with idle eviction off", "idle eviction off"},
+	} {
+		t.Run(c.what, func(t *testing.T) {
+			r := mustPlay(t, c.seed)
+			if !strings.Contains(r.String(), c.shows) {
+				t.Fatalf("the seed no longer gives this case: %s", r.scenario)
+			}
+			for i, v := range judge(r) {
+				if v.failure != "" {
+					t.Error(r.explain(rules()[i], v))
+				}
+			}
+		})
 	}
 }

@@ -1,7 +1,6 @@
 package promises_test
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -66,7 +65,8 @@ func (r *run) overload(i int) string {
 	}
 
 	within := r.loosest()
-	if m.bare || m.heavy() {
+	// Once a leak has outrun two additions, promise 4 says to stop asking for memory.
+	if m.bare || m.heavy() || m.leaking && m.advice.Reason == recommend.ReasonNodesWillNotHelp {
 		within.memory = 0
 	}
 	if m.bare || m.Ready < m.Size { // A node that the gate keeps unready takes no requests, and nor would another.
@@ -112,7 +112,7 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 	// Page cache leaves a node less room than its limits say.
 	var fits float64
 	for _, n := range m.nodes {
-		fits += cmp.Or(n.FitsWithHeadroom, n.Fits/2) / float64(len(m.nodes))
+		fits += max(n.FitsWithHeadroom, n.Fits/2) / float64(len(m.nodes))
 	}
 	var size int
 	if carried := min(m.carries(within), fits); carried >= 1 {

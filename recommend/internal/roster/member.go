@@ -81,9 +81,8 @@ func (m *Member) noteProcess(node *poller.Node) {
 		m.Restarted = publishes < m.publishes || stops < m.stops
 		m.Fresh = m.Restarted || m.Booting
 		m.publishes, m.stops, m.draining = publishes, stops, IsDraining(state)
-	} else if m.Heard && !m.draining && !IsLeaving(node) && node.Failure != nil {
-		// Nothing listens, or celld says that it is taking over from an earlier process.
-		m.Restarted = m.Misses == 0 && (node.Failure.Cause == poller.CauseRefused || node.Failure.Cause == poller.CauseRecovering)
+	} else {
+		m.Restarted = m.Heard && m.Misses == 0 && !m.draining && isDown(node)
 	}
 	if pod := node.Pod; pod != nil {
 		m.Restarted = m.Restarted || m.podRestarts.Or(pod.Restarts) != pod.Restarts

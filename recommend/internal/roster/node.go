@@ -30,6 +30,11 @@ func IsRouter(node *poller.Node) bool { return node.Limits.MaxResidentCells.Is(0
 // IsLeaving reports whether a node's pod has been told to stop.
 func IsLeaving(node *poller.Node) bool { return node.Pod != nil && node.Pod.Terminating }
 
+// isDown reports a node that should be serving, where nothing listens or celld is taking over from an earlier process.
+func isDown(node *poller.Node) bool {
+	return !IsLeaving(node) && node.Failure != nil && (node.Failure.Cause == poller.CauseRefused || node.Failure.Cause == poller.CauseRecovering)
+}
+
 // IsDraining reports whether a node is handing its cells over.
 func IsDraining(state *poller.State) bool { return state.Draining.Is(true) }
 

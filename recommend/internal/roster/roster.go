@@ -41,6 +41,8 @@ type Roll struct {
 	// Of the nodes that are expected to hold cells, Missed have missed this poll
 	// alone, and Unheard have missed more.
 	Missed, Unheard int
+	// FoundDown have been down since they were first polled, so what they held before is unknown.
+	FoundDown int
 	// Dead nodes and Routers count toward the fleet's size, and carry no cells.
 	Dead, Routers int
 	// Filled nodes were added and are not ready, yet their peers' overflow has filled them.
@@ -95,6 +97,9 @@ func (roll *Roll) count(m *Member, node *poller.Node) {
 	}
 	if m.Misses >= 2 {
 		roll.Gaps++
+	}
+	if !m.Heard && !m.Booting && !m.Dead && !IsRouter(node) && isDown(node) {
+		roll.FoundDown++
 	}
 }
 

@@ -59,10 +59,8 @@ func (s *Server) Await(tb testing.TB, path string, wants ...string) (body string
 // StartPrometheus starts a real Prometheus with the given configuration.
 func StartPrometheus(tb testing.TB, config string, args ...string) *Server {
 	tb.Helper()
-	program, dir := Tool(tb, "prometheus"), tb.TempDir()
-	return StartServer(tb, program, append(args,
-		"--config.file="+WriteFile(tb, filepath.Join(dir, "prometheus.yml"), config),
-		"--storage.tsdb.path="+filepath.Join(dir, "data"))...)
+	file := WriteFile(tb, filepath.Join(tb.TempDir(), "prometheus.yml"), config)
+	return StartServer(tb, Tool(tb, "prometheus"), append(args, "--config.file="+file, "--storage.tsdb.path=data")...)
 }
 
 // Query runs an instant query on a Prometheus server.

@@ -36,7 +36,7 @@ func peakMB(ended *os.ProcessState) float64 {
 // BenchmarkReviewFromPrometheus reviews a week of 50 fleets of ten nodes, from the operator's series scraped every 30 s.
 func BenchmarkReviewFromPrometheus(b *testing.B) {
 	const fleets = 50
-	binary, prometheus, now := testenv.Binary(b), startPrometheus(b), time.Now()
+	binary, prometheus, now := testenv.Binary(b), startPrometheus(b, "--web.enable-admin-api"), time.Now()
 	for i := range fleets {
 		operatorFleet{
 			labels: labels{"namespace": "prod", "workerapp": fmt.Sprintf("fleet-%02d", i)}, podLabel: "pod", nodes: 10, cellCap: 1000,
@@ -46,6 +46,7 @@ func BenchmarkReviewFromPrometheus(b *testing.B) {
 			},
 		}.write(b, prometheus)
 	}
+	prometheus = restartedFromBlocks(b, prometheus)
 	serverCPU := func() float64 { return prometheus.Scrape(b).Sum("process_cpu_seconds_total") }
 	before, cpu, peak := serverCPU(), time.Duration(0), 0.0
 	for b.Loop() {
@@ -60,9 +61,25 @@ func BenchmarkReviewFromPrometheus(b *testing.B) {
 	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 	b.ReportMetric((serverCPU()-before)/float64(b.N), "prometheus-cpu-s/op")
 	b.ReportMetric(peak, "peak-MB")
-	if peak > 300 {
-		b.Errorf("the review took %.0f MB, above its budget of 300", peak)
+	if took := b.Elapsed() / time.Duration(b.N); peak > 300 || took > 30*time.Second {
+		b.Errorf("the review took %.0f MB and %s; the budget is 300 MB and 30s", peak, took)
 	}
+}
+
+// restartedFromBlocks returns a server with the same samples in blocks on disk, where a real one keeps all but its last hours.
+func restartedFromBlocks(b *testing.B, prometheus *testenv.Server) *testenv.Server {
+	resp, err := http.Post(prometheus.URL+"/api/v1/admin/tsdb/snapshot", "", nil)
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer resp.Body.Close()
+	var snapshot struct{ Data struct{ Name string } }
+	if err := json.NewDecoder(resp.Body).Decode(&snapshot); err != nil || snapshot.Data.Name == "" {
+		b.Fatalf("no snapshot: %s (error: %v)", resp.Status, err)
+	}
+	prometheus.Stop(syscall.SIGKILL)
+	return testenv.StartServer(b, prometheus.Cmd.Path, "--config.file="+os.DevNull,
+		"--storage.tsdb.path="+filepath.Join(prometheus.Cmd.Dir, "data", "snapshots", snapshot.Data.Name))
 }
 
 // BenchmarkCrowdOfReaders has 200 readers ask for every route for a minute, while the

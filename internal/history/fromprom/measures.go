@@ -105,11 +105,11 @@ func (f *series) total(s selection) string   { return "sum(" + f.perNode(s) + ")
 // lastingMeasures set the fields of [lasting].
 func (f *series) lastingMeasures() []measure {
 	// The operator does not export the cap, but divides by it.
-	cellCap := combined("round(%s / (%s > 0))", latest("celld_resident_cells"), latest("celld_resident_cell_utilization"))
+	cellCap := combined("round(%s / (%s > 0))", latest(cellsMetric), latest("celld_resident_cell_utilization"))
 	if f.ours {
 		cellCap = combined("%s > 0 or %s", last("celld_max_resident_cells"), cellCap)
 	}
-	up, reporting := f.perNode(over("max", upMetric)), f.perNode(last("celld_resident_cells"))
+	up, reporting := f.perNode(over("max", upMetric)), f.perNode(last(cellsMetric))
 	measures := []measure{
 		one(f.lowest(cellCap), func(r *row) *value { return &r.cellCap }),
 		one("count("+up+" > 0 unless "+reporting+")", func(r *row) *value { return &r.unreported }),
@@ -182,13 +182,22 @@ func (f *series) ourMeasures() []measure {
 	}
 }
 
-// peakMeasures are read at every step of about one scrape, since the sum of each node's own peak
+// Peaks are read at every step of about one scrape, since the sum of each node's own peak
 // would count a cell twice when it moves. Each step looks at all of its scrapes, so none is missed.
-func (f *series) peakMeasures(step time.Duration, assessed bool) []measure {
+
+func addCells(r *row, p point) { r.cells.add(p) }
+
+// fleetPeaks read the total that this exporter gives.
+func (f *series) fleetPeaks(step time.Duration) []measure {
+	return []measure{{f.highest(within(step, "max", "celld_total_resident_cells")), addCells}}
+}
+
+// nodePeaks sum the nodes' series. Leaving out copies doubles the server's work, so for cells it is done only if there are any.
+func (f *series) nodePeaks(step time.Duration, copies bool) []measure {
 	most := func(metric string) selection { return within(step, "max", metric) }
-	cells := func(r *row, p point) { r.cells.add(p) }
-	if assessed {
-		return []measure{{f.highest(most("celld_total_resident_cells")), cells}}
+	cells := "sum(" + f.all(most(cellsMetric)) + ")"
+	if copies {
+		cells = f.total(most(cellsMetric))
 	}
 	// This is the figure that celld compares with its threshold, as nearly as the series allow.
 	inUse := most("celld_in_use_bytes")
@@ -197,7 +206,7 @@ func (f *series) peakMeasures(step time.Duration, assessed bool) []measure {
 		memory = combined("%s or %s", most("celld_pressure_bytes"), memory)
 	}
 	return []measure{
-		{f.total(most("celld_resident_cells")), cells},
+		{cells, addCells},
 		{f.total(memory), func(r *row, p point) { r.memory.add(p) }},
 		{f.total(most("celld_cpu_usage_cores")), func(r *row, p point) { r.cores.add(p) }},
 	}

@@ -23,11 +23,18 @@ const (
 // errPartial stops the reading, since load that is missing would pass for load that was low.
 var errPartial = errors.New("the server warned that its answer may lack data, as when one of its stores is down; try again when it is whole")
 
-func listSeries(ctx context.Context, api v1.API, from, to time.Time) ([]model.LabelSet, error) {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	sets, warnings, _, err := api.Series(ctx, []string{upMetric + `{workerapp!=""}`, ourMetric + `{workerapp!=""}`}, from, to)
-	return sets, failure(warnings, err)
+// listSeries asks for a week at a time, since some stores limit the length of a query. So a series may be listed more than once.
+func listSeries(ctx context.Context, api v1.API, selectors []string, from, to time.Time) (all []model.LabelSet, _ error) {
+	for end := to; end.After(from); end = end.Add(-longestQuery) {
+		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
+		sets, warnings, _, err := api.Series(ctx, selectors, later(from, end.Add(-longestQuery)), end)
+		cancel()
+		if err := failure(warnings, err); err != nil {
+			return nil, err
+		}
+		all = append(all, sets...)
+	}
+	return all, nil
 }
 
 // point is one value of a query, for the step that ends at end.

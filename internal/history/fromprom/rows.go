@@ -36,15 +36,26 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 	if err := fillLasting(ctx, api, f, rows); err != nil {
 		return nil, err
 	}
-	// Peaks cost most, so the nodes' series are read only for the rows that have no totals.
-	step := stepFor(usualScrapes(rows))
-	for _, assessed := range []bool{true, false} {
-		some := where(rows, func(r *row) bool { return r.assessed() == assessed })
-		if err := fill(ctx, api, some, f.peakMeasures(step, assessed), step); err != nil {
-			return nil, err
-		}
+	if err := fillPeaks(ctx, api, f, rows); err != nil {
+		return nil, err
 	}
 	return rows, nil
+}
+
+// fillPeaks costs most, so it reads the nodes' series only for the rows that have no totals.
+func fillPeaks(ctx context.Context, api v1.API, f *series, rows []*row) error {
+	step := stepFor(usualScrapes(rows))
+	if err := fill(ctx, api, where(rows, (*row).assessed), f.fleetPeaks(step), step); err != nil {
+		return err
+	}
+	if rows = where(rows, func(r *row) bool { return !r.assessed() }); len(rows) == 0 {
+		return nil
+	}
+	copies, err := f.hasCopies(ctx, api, cellsMetric, rows[0].start.Add(-step), rows[len(rows)-1].end())
+	if err != nil {
+		return err
+	}
+	return fill(ctx, api, rows, f.nodePeaks(step, copies), step)
 }
 
 func where(rows []*row, keep func(*row) bool) []*row {
@@ -90,27 +101,27 @@ func spanOf(p point) time.Time { return p.end.Add(-time.Millisecond).Truncate(hi
 
 // fill sets each measure in the rows.
 func fill(ctx context.Context, api v1.API, rows []*row, measures []measure, step time.Duration) error {
-	if len(rows) == 0 {
-		return nil
-	}
 	byStart := make(map[int64]*row, len(rows))
 	for _, r := range rows {
 		byStart[r.start.Unix()] = r
 	}
-	from := rows[0].end().Add(-max(step, history.SampleWidth))
 	var setting sync.Mutex
 	queries, ctx := errgroup.WithContext(ctx)
 	queries.SetLimit(queriesAtOnce)
 	for _, m := range measures {
-		queries.Go(func() error {
-			return queryRange(ctx, api, m.query, from, rows[len(rows)-1].end(), step, func(p point) {
-				setting.Lock()
-				defer setting.Unlock()
-				if r := byStart[spanOf(p).Unix()]; r != nil {
-					m.set(r, p)
-				}
+		// A server gives one query one core, so rows that take several queries are asked for side by side.
+		for part := range slices.Chunk(rows, int(mostPoints*step/history.SampleWidth)) {
+			from, to := part[0].end().Add(-max(step, history.SampleWidth)), part[len(part)-1].end()
+			queries.Go(func() error {
+				return queryRange(ctx, api, m.query, from, to, step, func(p point) {
+					setting.Lock()
+					defer setting.Unlock()
+					if r := byStart[spanOf(p).Unix()]; r != nil {
+						m.set(r, p)
+					}
+				})
 			})
-		})
+		}
 	}
 	return queries.Wait()
 }

@@ -29,8 +29,8 @@ type series struct {
 	ours bool
 }
 
-// Every exporter has upMetric for each node. Only this one has ourMetric.
-const upMetric, ourMetric = "celld_state_up", "celld_recommendation_urgent"
+// Every exporter has upMetric and cellsMetric for each node. Only this one has ourMetric.
+const upMetric, cellsMetric, ourMetric = "celld_state_up", "celld_resident_cells", "celld_recommendation_urgent"
 
 func discover(ctx context.Context, api v1.API, from, to time.Time) ([]*series, error) {
 	type key struct {
@@ -38,21 +38,18 @@ func discover(ctx context.Context, api v1.API, from, to time.Time) ([]*series, e
 		id      fleet.ID
 	}
 	found := map[key]*series{}
-	// A week at a time, since some stores limit the length of a query.
-	for end := to; end.After(from); end = end.Add(-longestQuery) {
-		sets, err := listSeries(ctx, api, later(from, end.Add(-longestQuery)), end)
-		if err != nil {
-			return nil, fmt.Errorf("looking for fleets: %w", err)
+	sets, err := listSeries(ctx, api, []string{upMetric + `{workerapp!=""}`, ourMetric + `{workerapp!=""}`}, from, to)
+	if err != nil {
+		return nil, fmt.Errorf("looking for fleets: %w", err)
+	}
+	for _, labels := range sets {
+		k := key{string(labels["cluster"]), fleet.ID{
+			Namespace: string(cmp.Or(labels["exported_namespace"], labels["namespace"])), Name: string(labels["workerapp"]),
+		}}
+		if found[k] == nil {
+			found[k] = &series{cluster: k.cluster, id: k.id}
 		}
-		for _, labels := range sets {
-			k := key{string(labels["cluster"]), fleet.ID{
-				Namespace: string(cmp.Or(labels["exported_namespace"], labels["namespace"])), Name: string(labels["workerapp"]),
-			}}
-			if found[k] == nil {
-				found[k] = &series{cluster: k.cluster, id: k.id}
-			}
-			found[k].add(labels)
-		}
+		found[k].add(labels)
 	}
 	return slices.DeleteFunc(slices.Collect(maps.Values(found)), func(f *series) bool { return len(f.nodeLabels) == 0 }), nil
 }
@@ -76,6 +73,20 @@ func (f *series) add(labels model.LabelSet) {
 	default:
 		include(&f.nodeLabels, "pod")
 	}
+}
+
+// hasCopies reports whether any node has more than one series of a metric in a period.
+func (f *series) hasCopies(ctx context.Context, api v1.API, metric string, from, to time.Time) (bool, error) {
+	selectors := make([]string, len(f.matchers))
+	for i, matchers := range f.matchers {
+		selectors[i] = metric + "{" + matchers + "}"
+	}
+	sets, err := listSeries(ctx, api, selectors, from, to)
+	nodes, distinct := map[model.LabelValue]bool{}, map[model.Fingerprint]bool{}
+	for _, labels := range sets {
+		nodes[cmp.Or(labels["exported_pod"], labels["pod"])], distinct[labels.Fingerprint()] = true, true
+	}
+	return len(distinct) > len(nodes), err
 }
 
 // selection is the PromQL for something of each series, given the matchers of the fleet.
@@ -121,7 +132,7 @@ func (f *series) all(s selection) string {
 	return strings.Join(parts, " or ")
 }
 
-// perNode returns one series for each node, however many export it. Only these may be summed or counted.
+// perNode returns one series for each node, however many export it. Where there may be copies, only these may be summed or counted.
 func (f *series) perNode(s selection) string {
 	if len(f.nodeLabels) == 1 {
 		return fmt.Sprintf("max by (%s) (%s)", f.nodeLabels[0], f.all(s))

@@ -1,7 +1,9 @@
 package recommend
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
@@ -145,7 +147,9 @@ func (e explanation) evidenceForUp() []string {
 		clauses = append(clauses, e.outcome(n, e.size))
 	}
 	if n.kind != foreseen && n.nodes > 0 && e.Lasted(e.excess.since, time.Second) {
-		clauses = append(clauses, "this began "+words.Time(e.Now.Sub(e.excess.since))+" ago")
+		// A restart of the exporter starts the window again, and the advice may be older than that.
+		began := slices.MinFunc([]time.Time{e.excess.since, cmp.Or(up.since, e.Now)}, time.Time.Compare)
+		clauses = append(clauses, "this began "+words.Time(e.Now.Sub(began))+" ago")
 	}
 	return clauses
 }

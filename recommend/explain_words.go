@@ -48,7 +48,12 @@ func (f *facts) describeHosts() string {
 
 func againstTarget(fill float64, target Percent, t tense) string {
 	// The slack keeps exactly 70% from being a hair above 70%.
-	return fmt.Sprintf("which %s %s the %d%% target", t.are(1), side(fill*float64(whole) > float64(target)+1e-9), target)
+	over := fill*float64(whole) - float64(target) - 1e-9
+	where := side(over > 0)
+	if over > 0 && over < 0.5 { // The two figures print alike.
+		where = "just " + where
+	}
+	return fmt.Sprintf("which %s %s the %d%% target", t.are(1), where, target)
 }
 
 func side(above bool) string {

@@ -111,8 +111,10 @@ func explain(path string, err error) error {
 		switch failure.Code() & 0xff {
 		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
 			err = fmt.Errorf("%w: %w", errDamaged, err)
-		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+		case sqlite3.SQLITE_FULL:
 			return fmt.Errorf("%s: %w; check that the disk has room", path, err)
+		case sqlite3.SQLITE_IOERR:
+			return fmt.Errorf("%s: %w; check that the disk has room, and that no other program changes the folder", path, err)
 		case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN:
 			return fmt.Errorf("%s: %w; check the permissions of the folder and its files", path, err)
 		}

@@ -53,13 +53,13 @@ func standing(a *fleet.Advice) string {
 	case !known || !advised || week == now:
 		return ""
 	case week > now && a.Blocked == nil:
-		return fmt.Sprintf("%d would do now, but the last week's peak needed %d.", now, week)
+		return fmt.Sprintf("%d would do now, but a fixed size would have to be %d for the last week's peak.", now, week)
 	case week > now:
 		return fmt.Sprintf("The last week's peak needed %d nodes.", week)
 	case a.Action == recommend.ScaleDown:
 		return fmt.Sprintf("%d is the next step. The last week's peak needed only %d.", now, week)
 	case a.Action == recommend.ScaleUp:
-		return fmt.Sprintf("%d is the size to approve now. Until now, %d would have carried the last week.", now, week)
+		return fmt.Sprintf("The present load needs %d nodes. Before it, the last week's peak needed only %d.", now, week)
 	}
 	return ""
 }

@@ -48,10 +48,10 @@ func (s situation) liftHold() []fleet.Step {
 		return s.remedyOf("node_unreachable")
 	case s.advice.Reason == recommend.ReasonNodesWillNotHelp:
 		return s.remedyOf("nodes_will_not_help")
-	case s.blockedBy(recommend.BlockedAtMaximum) && s.atHardMaximum():
+	case s.blockedBy(recommend.BlockedAtMaximum): // The steps for new nodes come with the advice to add them.
 		return s.raiseMaximum()
 	case s.advice.Blocked != nil:
-		return slices.Concat(s.openGate(), s.clearObstacle(), s.raiseMaximum())
+		return slices.Concat(s.openGate(), s.clearObstacle())
 	}
 	return nil
 }

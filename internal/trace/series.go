@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,7 +23,7 @@ const (
 )
 
 // nameHeading is a column that names what was measured, so that any change in it starts another series.
-var nameHeading = regexp.MustCompile(`(?i)^(pod|node|instance|host|series|metric|name|fleet|workerapp|namespace)$`)
+var nameHeading = regexp.MustCompile(`(?i)^(pod|node|instance|host|server|machine|shard|series|metric|name|fleet|workerapp|namespace)$`)
 
 // label is a column other than the time and the value.
 type label struct {
@@ -59,7 +60,12 @@ func (l *label) oneSeries(rows []reading) error {
 	}
 	_, err := strconv.ParseFloat(l.values[0], 64)
 	group := func(i int) int { return int(l.groupOfRow[rows[i].index]) }
-	if a, b, ok := sideBySide(rows, group, err == nil); ok {
+	numbered := err == nil
+	a, b, found := sideBySide(rows, group, numbered)
+	if !found && !numbered && !slices.Contains(l.values, "") {
+		a, b, found = takingTurns(rows, group, len(l.values))
+	}
+	if found {
 		return fmt.Errorf("line %d: the trace holds several series over the same time: column %d is %s here and %s on line %d; %s",
 			rows[b].line, l.index+1, quoted(l.values[group(b)]), quoted(l.values[group(a)]), rows[a].line, sumThem)
 	}
@@ -156,6 +162,19 @@ func sideBySide(rows []reading, group func(i int) int, numbered bool) (a, b int,
 		return 0, 0, false
 	}
 	return shared[0], shared[1], true
+}
+
+// takingTurns is for series with no steady beat, or a very slow one. It returns two rows of different groups if
+// a few groups keep taking turns in rows that are unevenly spaced. One series with a note beside it has an even step.
+func takingTurns(rows []reading, group func(i int) int, groups int) (a, b int, found bool) {
+	all, turns := make([]int, len(rows)), 0
+	for i := 1; i < len(rows); i++ {
+		if all[i] = i; group(i) != group(i-1) {
+			turns, b = turns+1, cmp.Or(b, i)
+		}
+	}
+	meanGap := rows[len(rows)-1].Time.Sub(rows[0].Time) / time.Duration(len(rows)-1)
+	return b - 1, b, turns >= max(len(rows)/4, 3*groups) && meanGap < calendarBeat && steadyBeats(rows, all) == nil
 }
 
 // beat is two rows of a group that follow each other at its usual step.

@@ -39,6 +39,13 @@ func reversed(rows []string) []string {
 func TestSeveralSeriesAreRefusedWhateverTheHeadings(t *testing.T) {
 	const step, day = 30 * time.Minute, 24 * time.Hour
 	node := func(offset time.Duration, text string) []string { return series(48, offset, step, always(text)) }
+	random := rand.New(rand.NewPCG(1, 2))
+	irregular := func(text string) (rows []string) {
+		for at := time.Duration(0); at < 2*day; at += time.Duration(300+random.IntN(3000)) * time.Second {
+			rows = append(rows, series(1, at, 0, always(text))...)
+		}
+		return rows
+	}
 	influx, err := os.ReadFile("testdata/two-hosts.csv")
 	if err != nil {
 		t.Fatal(err)
@@ -52,6 +59,9 @@ func TestSeveralSeriesAreRefusedWhateverTheHeadings(t *testing.T) {
 		"numbered nodes":          {file("t,id,value", sorted(node(0, "1,5"), node(time.Second, "2,5"), node(2*time.Second, "3,5"))), `column 2 is "2"`},
 		"one that joins briefly":  {file("t,box,v", sorted(node(0, "a,5"), series(4, 5*time.Hour+time.Minute, step, always("b,9")))), `column 2 is "b"`},
 		"different steps":         {file("t,box,v", sorted(node(0, "a,5"), series(200, time.Minute, 5*time.Minute, always("b,9")))), `column 2 is "b"`},
+		"at irregular times":      {file("t,box,v", sorted(irregular("a,5"), irregular("b,9"))), `column 2 is "b"`},
+		"those, in turn":          {file("t,box,v", irregular("a,5"), irregular("b,9")), `column 2 is "b"`},
+		"daily, an hour apart":    {file("t,box,v", sorted(series(30, 0, day, always("a,5")), series(30, time.Hour, day, always("b,9")))), `column 2 is "b"`},
 		"no label, in turn":       {file("t,v", node(0, "5"), node(10*time.Minute, "9")), "line 50: the trace holds several series"},
 		"those, newest first":     {file("t,v", reversed(node(0, "5")), reversed(node(10*time.Minute, "9"))), "several series"},
 		"files that were joined":  {file("t,v", node(0, "5"), []string{"t,v"}, node(step/2, "9")), "line 51: the trace holds several series"},

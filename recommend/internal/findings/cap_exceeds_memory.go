@@ -38,6 +38,9 @@ func capExceedsMemory(f *fleet, soFar suspicion) Finding {
 			Otherwise: "Judge how full a node is by its memory, and not by its cells.",
 		},
 	}
+	if usable := f.usableCap(fits); usable+isolateCells <= fits {
+		found.Detail = words.Sentences(found.Detail, "but its limit on open files allows only "+words.Number(usable)+", so more cells need a higher one too")
+	}
 	// One sample cannot tell large cells from a large empty node.
 	if soFar.alarming() || filled > headroomShare || c.measured && filled >= 0.5 {
 		found.Severity = Warning

@@ -14,7 +14,7 @@ func mayKeepIdleCells(f *fleet, _ suspicion) Finding {
 	}
 	return Finding{
 		Severity: Info, Nodes: names(unknown),
-		Detail: words.Sentences("the exporter does not know whether "+words.Nodes(len(unknown))+words.Agreeing(len(unknown), " evicts", " evict")+" idle cells",
+		Detail: words.Sentences("the exporter does not know whether "+words.Agreeing(len(unknown), "the node evicts", "the nodes evict")+" idle cells",
 			"by default celld does not, and then each node fills whatever the load"),
 		fix: remedy.Remedy{
 			Advice: "If CELLD_IDLE_EVICT_S is set, tell the exporter with --idle-eviction or resources.idleEviction.",

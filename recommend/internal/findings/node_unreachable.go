@@ -136,10 +136,10 @@ func (f *fleet) howToListen(node *poller.Node) []string {
 		host = "127.0.0.1"
 	}
 	if address, _ := netip.ParseAddr(host); node.Pod == nil && address.IsLoopback() {
-		return []string{running, "if it is, start it with CELLD_INTERNAL_ADDR=" + net.JoinHostPort(host, port), "by default it picks a random port",
+		return []string{running, "if it is, restart it with CELLD_INTERNAL_ADDR=" + net.JoinHostPort(host, port), "by default it picks a random port",
 			"in Docker, use the host's network, or listen on 0.0.0.0 with CELLD_ADVERTISE set and publish the port"}
 	}
 	return []string{running,
-		"if it is, start it with both CELLD_INTERNAL_ADDR=0.0.0.0:" + port + " and CELLD_ADVERTISE set to the private address at which peers reach that port",
+		"if it is, restart it with both CELLD_INTERNAL_ADDR=0.0.0.0:" + port + " and CELLD_ADVERTISE set to the private address at which peers reach that port",
 		"it does not start with only the first", "by default it listens on a random loopback port"}
 }

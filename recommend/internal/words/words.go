@@ -89,7 +89,9 @@ func Sentences(clauses ...string) string {
 		first, width := utf8.DecodeRuneInString(clause)
 		text.WriteRune(unicode.ToUpper(first))
 		text.WriteString(strings.TrimSuffix(clause[width:], "."))
-		text.WriteByte('.')
+		if !strings.HasSuffix(clause, "?") {
+			text.WriteByte('.')
+		}
 	}
 	return text.String()
 }

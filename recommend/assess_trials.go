@@ -138,7 +138,9 @@ func (t trial) followLoad(f *facts, n *need) trial {
 	cells := float64(f.Movable.Cells.Or(0))
 	if t.open {
 		t.relieved = t.relieved || older > 0 && older <= t.goal
-		t.tookCells = t.tookCells || f.Harm.Queueing+f.Harm.Shedding > 0 || all*t.level <= older*t.goal
+		// Without idle eviction, a node sheds whatever the demand.
+		crowded := f.Harm.Queueing > 0 || f.Harm.Shedding > 0 && !f.idleEvictionOff
+		t.tookCells = t.tookCells || crowded || all*t.level <= older*t.goal
 	} else {
 		t.level = all
 	}

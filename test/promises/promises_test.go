@@ -189,6 +189,7 @@ func TestRareScenarios(t *testing.T) {
 		{4238, "nodes that are down at the first poll, and crash again", "2 GiB with shedding off"},
 		{4651, "a chain of removals while cells wake slowly", "take 30m0s to wake"},
 		{717, "new nodes that fill and shed within one poll", "load steps from 29% to 146%"},
+		{1667, "nodes that shed because of their baseline, with idle eviction off", "idle eviction off"},
 		{2753, "a node that returns to the list during a cooldown", "leaves or rejoins the list"},
 		{4885, "another scaler that adds nodes during a cooldown", "something else adds a node"},
 		{6036, "new nodes with no headroom, and no threshold known", "page cache fills"},

@@ -1,6 +1,7 @@
 package promises_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -112,10 +113,10 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 	// Page cache leaves a node less room than its limits say.
 	var fits float64
 	for _, n := range m.nodes {
-		fits += max(n.FitsWithHeadroom, n.Fits/2) / float64(len(m.nodes))
+		fits += cmp.Or(n.FitsWithHeadroom, n.Fits/2)
 	}
 	var size int
-	if carried := min(m.carries(within), fits); carried >= 1 {
+	if carried := min(m.carries(within), fits/float64(len(m.nodes))); carried >= 1 {
 		size = int(math.Ceil(leeway * max(r.loadFactor, 1) * cells / carried))
 	}
 	for _, f := range r.faults {

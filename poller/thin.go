@@ -2,7 +2,8 @@ package poller
 
 import (
 	"bytes"
-	"encoding/binary"
+
+	"github.com/segmentio/asm/ascii"
 )
 
 // maxDepth bounds the nesting of a body, and so the decoder's stack. celld's own is 6.
@@ -21,15 +22,11 @@ type thinner struct {
 // thin shortens the next piece of a body in place, and returns its new length.
 // It stops early at a bracket that passes maxDepth.
 func (t *thinner) thin(piece []byte) (length int) {
-	// Up to plainUntil there is no backslash or control character, so a string is valid and ends at the next quote.
+	// Before the first backslash, a string ends at the next quote.
 	unescaped, _, _ := bytes.Cut(piece, []byte{'\\'})
-	plainUntil := 0
 	for at := 0; at < len(piece) && !t.tooDeep(); {
 		if !t.inString && piece[at] == '"' && at < len(unescaped) {
-			if at >= plainUntil {
-				plainUntil = at + printablePrefix(unescaped[at:])
-			}
-			keep, size, ok := run(piece[at:plainUntil])
+			keep, size, ok := run(unescaped[at:])
 			if ok {
 				length += copy(piece[length:], piece[at:at+keep])
 				at += size
@@ -61,7 +58,7 @@ func (t *thinner) follow(c byte) {
 	}
 }
 
-// run measures what plain text starts with: one string, or a run of entries
+// run measures what unescaped text starts with: one string, or a run of entries
 // such as "name", or "name":1, of which two are to be kept. It is not ok when
 // the string does not end, or what looked like a run is none.
 func run(text []byte) (keep, size int, ok bool) {
@@ -72,27 +69,20 @@ func run(text []byte) (keep, size int, ok bool) {
 		return closing + 1, closing + 1, closing > 0
 	}
 	stride, ending := comma+1, text[closing:comma+1]
-	for size+stride <= len(text) && text[size] == '"' && bytes.Equal(text[size+closing:size+stride], ending) {
+	for size+stride <= len(text) && text[size] == '"' && endsIn(text[size:size+stride], ending) {
 		size += stride
 	}
-	return min(size, 2*stride), size, bytes.Count(text[:size], []byte{'"'}) == 2*size/stride
+	entries := text[:size]
+	return min(size, 2*stride), size, bytes.Count(entries, []byte{'"'}) == 2*size/stride && ascii.ValidPrint(entries)
 }
 
-// printablePrefix returns how much of text comes before a control character.
-func printablePrefix(text []byte) int {
-	// Only a control character lacks both bits 5 and 6, apart from some bytes of
-	// UTF-8, which may as well end the prefix too. This tests 32 bytes at a time.
-	const bit5 = 0x2020202020202020
-	n, le := 0, binary.LittleEndian
-	for ; n+32 <= len(text); n += 32 {
-		block := (*[32]byte)(text[n:])
-		a, b, c, d := le.Uint64(block[:]), le.Uint64(block[8:]), le.Uint64(block[16:]), le.Uint64(block[24:])
-		if (a|a>>1)&(b|b>>1)&(c|c>>1)&(d|d>>1)&bit5 != bit5 {
-			break
+// endsIn is bytes.HasSuffix, without the cost of a call for an ending of two to four bytes.
+func endsIn(entry, ending []byte) bool {
+	entry = entry[len(entry)-len(ending):]
+	for i, c := range ending {
+		if entry[i] != c {
+			return false
 		}
 	}
-	for n < len(text) && text[n]&0x60 != 0 {
-		n++
-	}
-	return n
+	return true
 }

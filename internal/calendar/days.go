@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -54,12 +55,13 @@ var (
 
 // ParseDays reads days such as "Mon-Fri", "Sat, Sun" or "weekdays". A range may run over the weekend.
 func ParseDays(text string) (Days, error) {
-	var days Days
+	// Words such as "all" and "day" stand for the whole week only when no day is named, unlike in "all day Friday".
+	var days, unlessNamed Days
 	for _, word := range daySeparator.Split(dayRange.ReplaceAllString(plain(text), "-"), -1) {
 		switch word {
 		case "", "and", "every":
 		case "daily", "day", "everyday", "all":
-			days |= EveryDay
+			unlessNamed = EveryDay
 		case "weekday", "weekdays":
 			days |= EveryDay &^ weekend
 		case "weekend", "weekends":
@@ -79,7 +81,7 @@ func ParseDays(text string) (Days, error) {
 			}
 		}
 	}
-	if days == 0 {
+	if days = cmp.Or(days, unlessNamed); days == 0 {
 		return 0, fmt.Errorf("%q names no day; write them as in Mon-Fri, Sat or daily", text)
 	}
 	return days, nil

@@ -71,8 +71,11 @@ func parseDated(key, text string) (Moment, error) {
 	return m, inKey(key, err)
 }
 
-// shortHour matches a time that may be on a 12-hour clock, with its "pm" left out.
-var shortHour = regexp.MustCompile(`^[1-9][:.]\d\d$`)
+var (
+	// shortHour matches a time that may be on a 12-hour clock, with its "pm" left out.
+	shortHour = regexp.MustCompile(`^[1-9][:.]\d\d$`)
+	amOrPM    = regexp.MustCompile(`[ap]\.?m\.?$`)
+)
 
 func (w Written) parseWeekly(e *Entry) (err error) {
 	if e.Days, err = ParseDays(w.Days); err != nil {
@@ -92,6 +95,8 @@ func (w Written) parseWeekly(e *Entry) (err error) {
 		return inKey("until", fmt.Errorf("the entry starts and ends at %s; leave out from and until for the whole day", e.Start))
 	case e.End < e.Start && e.End+halfDay > e.Start && shortHour.MatchString(plain(w.Until)):
 		return inKey("until", fmt.Errorf("%q is before from; write %s for the same day, or %s for the next", w.Until, e.End+halfDay, e.End))
+	case shortHour.MatchString(plain(w.From)) && amOrPM.MatchString(plain(w.Until)) && e.length() > halfDay:
+		return inKey("from", fmt.Errorf("%q could be morning or evening; write %s or %s", w.From, e.Start, e.Start+halfDay))
 	case e.End == 0:
 		e.End = Midnight
 	}

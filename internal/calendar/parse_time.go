@@ -56,7 +56,9 @@ var (
 		`)(?:(?:t|,? at |,? )(.+))?$`)
 	datePart   = regexp.MustCompile(`\d+|[a-z]{3,}`)
 	offsetText = regexp.MustCompile(` ?(?:z|utc|gmt|(?:utc|gmt)?([+-])(\d\d?):?(\d\d)?)$`)
-	zoneName   = regexp.MustCompile(`^` + clockPattern + ` [a-z][a-z/_]{2,}$`)
+	// hoursText matches an ending such as " 09:00-12:00", which is as likely a range as a time with its offset.
+	hoursText = regexp.MustCompile(` \d\d?(?:[:.h]\d\d)?(?: ?[ap]\.?m\.?)?-\d[\d:]*$`)
+	zoneName  = regexp.MustCompile(`^` + clockPattern + ` [a-z][a-z/_]{2,}$`)
 )
 
 // ParseMoment reads a date, with or without a time and an offset, such as
@@ -72,6 +74,9 @@ func ParseMoment(text string) (Moment, error) {
 	}
 	if weekday, ok := weekdayNamed(match[1]); match[1] != "" && (!ok || weekday != date.Weekday()) {
 		return Moment{}, fmt.Errorf("%q names the wrong day: %s is a %s", text, date.Format(time.DateOnly), date.Weekday())
+	}
+	if hoursText.MatchString(plain(text)) {
+		return Moment{}, fmt.Errorf("%q could be a range or have an offset; a range takes both from and until, and an offset is written as in 09:00 UTC-5", text)
 	}
 	m, clock := Moment{wall: date}, match[3]
 	if offset := offsetText.FindStringSubmatch(clock); offset != nil {

@@ -12,6 +12,8 @@ func (e *Entry) When() string {
 	switch {
 	case e.Weekly() && e.length() == Midnight:
 		return e.Days.String()
+	case e.Weekly() && e.End < e.Start:
+		return fmt.Sprintf("%s %s to %s the next day", e.Days, e.Start, e.End)
 	case e.Weekly():
 		return fmt.Sprintf("%s %s to %s", e.Days, e.Start, e.End)
 	case e.From.IsZero():
@@ -33,13 +35,15 @@ func (e *Entry) Floor() string {
 	return fmt.Sprintf("%d nodes", e.Nodes)
 }
 
-func (e *Entry) String() string {
-	text := e.Floor() + " " + e.When()
-	if e.Note != "" {
-		text += " (" + e.Note + ")"
+// Aside is the entry's note as it follows other words, as in " (launch)". It is empty if there is no note.
+func (e *Entry) Aside() string {
+	if e.Note == "" {
+		return ""
 	}
-	return text
+	return " (" + e.Note + ")"
 }
+
+func (e *Entry) String() string { return e.Floor() + " " + e.When() + e.Aside() }
 
 // Format gives a time as people in a zone would say it, as in "Fri 8 Jan 16:00 CET".
 func Format(t time.Time, zone *time.Location) string {

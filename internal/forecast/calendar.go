@@ -25,7 +25,7 @@ func calendarFor(floors []Floor, c calendar.Calendar, settings recommend.Setting
 	}
 	for i := range floors {
 		f := &floors[i]
-		if !isStep(f.Entry, settings.Strategy) {
+		if !f.OfSchedule(settings.Strategy) {
 			if f.Overlaps(now, now.Add(settings.LeadTime)) {
 				raise(&due, f)
 				raise(&kept, f)
@@ -47,9 +47,9 @@ func calendarFor(floors []Floor, c calendar.Calendar, settings recommend.Setting
 	}
 }
 
-// isStep reports whether a scheduler, and not a person, is to carry an entry out.
-func isStep(e *calendar.Entry, strategy recommend.Strategy) bool {
-	return e.Automatic || strategy == recommend.Scheduled && e.IsStep()
+// OfSchedule reports whether a scheduler, and not a person, is to carry the floor out.
+func (f *Floor) OfSchedule(strategy recommend.Strategy) bool {
+	return f.Entry.Automatic || strategy == recommend.Scheduled && f.Entry.IsStep()
 }
 
 // explain puts a floor into words. f may be nil.
@@ -58,9 +58,9 @@ func (f *Floor) explain(c calendar.Calendar, strategy recommend.Strategy, size i
 	case f == nil:
 		return recommend.Floor{}
 	case f.Size == 0:
-		return recommend.Floor{Size: size, Detail: fmt.Sprintf("The calendar expects %s%s. With no known limit or load to size that by, the fleet keeps its size.", f.Entry.Floor(), f.note())}
+		return recommend.Floor{Size: size, Detail: fmt.Sprintf("The calendar expects %s%s. With no known limit or load to size that by, the fleet keeps its size.", f.Entry.Floor(), f.Entry.Aside())}
 	}
-	step := isStep(f.Entry, strategy)
+	step := f.OfSchedule(strategy)
 	detail := "The calendar"
 	if step {
 		detail = "The schedule"
@@ -73,7 +73,7 @@ func (f *Floor) explain(c calendar.Calendar, strategy recommend.Strategy, size i
 	if !f.Until.IsZero() && !step {
 		detail += " until " + calendar.Format(f.Until, c.Location())
 	}
-	detail += f.note() + "."
+	detail += f.Entry.Aside() + "."
 	switch {
 	case f.Guessed:
 		detail += fmt.Sprintf(" That carries %g times the highest load seen so far, as the usual load of those hours is not yet known.", f.Entry.Load)
@@ -83,11 +83,4 @@ func (f *Floor) explain(c calendar.Calendar, strategy recommend.Strategy, size i
 		detail += " That step has not happened."
 	}
 	return recommend.Floor{Size: f.Size, Detail: detail}
-}
-
-func (f *Floor) note() string {
-	if f.Entry.Note == "" {
-		return ""
-	}
-	return " (" + f.Entry.Note + ")"
 }

@@ -2,9 +2,11 @@ package forecast
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -16,6 +18,24 @@ type Floor struct {
 	Size int
 	// Guessed is true when the usual load of the span's hours is not known, and the highest that was seen stands in for it.
 	Guessed bool
+}
+
+// Floors sizes the spans of a fleet's calendar that are in force at any time from now until some later moment.
+// Only floors by load need the samples, which should then reach back as far as [Memory].
+func Floors(fleet *history.Fleet, samples []history.Sample, now, until time.Time) []Floor {
+	settings, c := fleet.Settings(), fleet.Profile.Calendar()
+	var m *model
+	if capacity := fleet.Profile.Capacity; capacity.Known() && HasFloorByLoad(c, now, until) {
+		m = newModel(capacity, shapingDemand(c), settings.LeadTime)
+		m.learn(samples, nil)
+		m.advance(now)
+	}
+	return m.floors(c, settings.Targets, now, until)
+}
+
+// HasFloorByLoad reports whether a floor by load is in force at any time from one moment to another.
+func HasFloorByLoad(c calendar.Calendar, from, to time.Time) bool {
+	return slices.ContainsFunc(c.Spans(from, to), func(span calendar.Span) bool { return span.Entry.Load > 0 })
 }
 
 // floors sizes the spans that are in force at any time from one moment to another. m may be nil.

@@ -84,7 +84,7 @@ func (r *Review) readEach(ctx context.Context, entries []history.Entry, forDetai
 		if forDetails {
 			from = e.recordedFrom()
 		}
-		if e.recorded, err = e.sources.Period(ctx, entry.ID(), from, e.to); err == nil && e.schedules {
+		if e.recorded, err = e.sources.Period(ctx, entry.ID(), from, e.to); err == nil && (e.schedules || forecast.HasFloorByLoad(e.fleet.Profile.Calendar(), e.to, e.to.Add(week))) {
 			e.remembered, err = e.sources.Period(ctx, entry.ID(), e.to.Add(-forecast.Memory), e.to)
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {

@@ -1,24 +1,91 @@
 package review
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 )
 
-// highestFloor returns the calendar's entry that needs most nodes in the coming week, and how many. A
-// size that the review approves lasts until the next one, and live advice would undo a removal below this.
-func (e *evidence) highestFloor() (entry *calendar.Entry, size int) {
-	for _, span := range e.fleet.Profile.Calendar().Spans(e.to, e.to.Add(week)) {
-		need := span.Entry.Nodes
-		if span.Entry.Load > 0 {
-			// The usual load of the entry's hours is no higher than the period's peak.
-			z := e.sizer
-			z.scale = span.Entry.Load
-			need = z.size(z.busiest(e.samples, e.needs.atTarget), recommend.ToAdd).Nodes().Or(0)
-		}
-		if need > size {
-			entry, size = span.Entry, need
+// floors are those of the week after the period, since a size that the review approves lasts until the next one.
+type floors []forecast.Floor
+
+// highest returns the first of the largest floors, or the zero floor if none has a size.
+func (all floors) highest() (top forecast.Floor) {
+	for _, f := range all {
+		if f.Size > top.Size {
+			top = f
 		}
 	}
-	return entry, size
+	return top
+}
+
+func (all floors) only(keep func(forecast.Floor) bool) floors {
+	return slices.DeleteFunc(slices.Clone(all), func(f forecast.Floor) bool { return !keep(f) })
+}
+
+func (e *evidence) ofSchedule(f forecast.Floor) bool {
+	return f.OfSchedule(e.fleet.Profile.Settings.Strategy)
+}
+
+// byHand returns the floors that a person is asked for.
+func (e *evidence) byHand() floors {
+	return e.floors.only(func(f forecast.Floor) bool { return !e.ofSchedule(f) })
+}
+
+// isDue reports whether live advice would ask for a floor now.
+func (e *evidence) isDue(f forecast.Floor) bool {
+	if e.ofSchedule(f) {
+		return f.Overlaps(e.to, e.to)
+	}
+	return f.Overlaps(e.to, e.to.Add(e.settings.LeadTime))
+}
+
+// nameFloors says what the coming week calls for. Of the weekly entries in nodes it names only the highest, and none of a schedule.
+func (e *evidence) nameFloors(why *sentences) {
+	all := e.byHand()
+	var named []*calendar.Entry
+	for _, f := range all {
+		if !slices.Contains(named, f.Entry) && (!f.Entry.IsStep() || f.Entry == all.highest().Entry) {
+			named = append(named, f.Entry)
+			e.nameFloor(why, cmp.Or(all.only(func(other forecast.Floor) bool { return other.Entry == f.Entry }).highest(), f))
+		}
+	}
+}
+
+func (e *evidence) nameFloor(why *sentences, f forecast.Floor) {
+	var hours string
+	if f.From.After(e.to) {
+		hours += " from " + e.moment(f.From)
+	}
+	if !f.Until.IsZero() {
+		hours += " until " + e.moment(f.Until)
+	}
+	if f.Entry.IsStep() {
+		hours = " on " + f.Entry.When()
+	}
+	if f.Size == 0 {
+		why.add("The calendar expects %s%s%s. No limit or load is known to size that by.", f.Entry.Floor(), hours, f.Entry.Aside())
+		return
+	}
+	why.add("The %s calls for %s%s%s.", e.origin(f), nodes(f.Size), hours, f.Entry.Aside())
+	if f.Guessed {
+		why.add("That carries %g times the highest load seen, as the usual load of those hours is not yet known.", f.Entry.Load)
+	} else if f.Entry.Load > 0 {
+		why.add("That carries %s of those hours.", f.Entry.Floor())
+	}
+}
+
+func (e *evidence) origin(f forecast.Floor) string {
+	if e.ofSchedule(f) {
+		return "schedule"
+	}
+	return "calendar"
+}
+
+// lastsTheWeek reports whether a floor is in force for all of the coming week.
+func (e *evidence) lastsTheWeek(f forecast.Floor) bool {
+	end := e.to.Add(week)
+	return e.isDue(f) && f.Overlaps(end, end)
 }

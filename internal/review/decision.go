@@ -8,6 +8,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/apply"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -35,19 +36,24 @@ type verdict struct {
 	decision Decision
 	size     int
 	headline string
+	// maximum is what the fleet's maximum must be raised to, or 0.
+	maximum int
+	// passing is true when the size is for only part of the week, so that a month of it is not the cost.
+	passing bool
 }
 
 // decide fills in the fleet's decision, and the way to carry it out.
 func (e *evidence) decide(f *Fleet, s standing) {
 	v := e.judge(&s)
 	e.relateLiveAdvice(&s, v)
-	if v.decision != Unknown && v.decision != Fix && !onSchedule(&e.fleet) && s.size.IsKnown() && v.size <= max(s.size.Or(0), s.needed) {
+	if v.decision != Unknown && v.decision != Fix && !onSchedule(&e.fleet) && s.size.IsKnown() && v.size <= max(s.size.Or(0), s.needed) && !s.keptForFloor {
 		e.suggestNodeSize(&s.why, e.sizer, max(s.size.Or(0), s.needed), (v.decision == Keep || v.decision == Shrink) && !s.doubted && !e.brief())
 	}
 	f.Decision, f.Headline, f.Reason, f.Steps = v.decision, v.headline, s.why.String(), append([]fleet.Step{}, e.steps(v)...)
 	f.Urgent = f.NeedsDecision() && e.urgent()
 
-	if f.nodeChange = v.size - f.Current; f.nodeChange != 0 {
+	if v.size != f.Current && !v.passing {
+		f.nodeChange = v.size - f.Current
 		f.CostChangePerMonth = e.monthlyCost(float64(f.nodeChange))
 	}
 	if v.decision == Grow || v.decision == Shrink {
@@ -64,63 +70,117 @@ func (e *evidence) decide(f *Fleet, s standing) {
 	}
 }
 
-func (e *evidence) judge(s *standing) verdict {
-	current := e.fleet.Size
-	undecided := func(lack string) verdict { return verdict{Unknown, current, "No decision: " + lack} }
+// lost says in a few words, and explains, why the fleet's present state is unknown. Both are empty if it is known.
+func (e *evidence) lost() (lack string, why sentences) {
 	switch {
 	case e.fleet.Live.Removed:
-		s.why = nil
-		s.why.add("The exporter stopped watching this fleet on %s. If that is a mistake, put the fleet back in the configuration.", e.moment(e.fleet.Seen))
-		return undecided("the fleet is no longer watched")
+		why.add("The exporter stopped watching this fleet on %s. If that is a mistake, put the fleet back in the configuration.", e.moment(e.fleet.Seen))
+		return "the fleet is no longer watched", why
 	case e.to.Sub(e.fleet.Seen) > forgotten:
-		s.why.add("The fleet was last polled on %s, so its present size is unknown. Check that the exporter is running.", e.moment(e.fleet.Seen))
-		return undecided("the fleet is not being polled")
+		why.add("The fleet was last polled on %s, so its present size is unknown. Check that the exporter is running.", e.moment(e.fleet.Seen))
+		return "the fleet is not being polled", why
+	}
+	return "", nil
+}
+
+func (e *evidence) undecided(lack string) verdict {
+	return verdict{decision: Unknown, size: e.fleet.Size, headline: "No decision: " + lack}
+}
+
+func (e *evidence) keep(headline string) verdict {
+	return verdict{decision: Keep, size: e.fleet.Size, headline: headline}
+}
+
+func (e *evidence) judge(s *standing) verdict {
+	current := e.fleet.Size
+	switch lack, why := e.lost(); {
+	case lack != "":
+		if e.fleet.Live.Removed {
+			s.why = nil
+		}
+		s.why = append(s.why, why...)
+		return e.undecided(lack)
 	case e.fleet.Live.SizeUnknown:
-		return cmp.Or(e.fault(s), undecided(s.lack))
+		return cmp.Or(e.fault(s), e.undecided(s.lack))
 	case current == 0:
 		s.why.add("The fleet has no nodes now.")
-		return undecided("the fleet has no nodes")
+		return e.undecided("the fleet has no nodes")
 	}
 
-	size, needed := s.size.Or(e.withinMaximum(s.needed)), s.needed
-	if !s.size.IsKnown() && needed <= current || e.brief() && size < current || e.nodesWillNotHelp() {
+	size := s.size.Or(e.withinMaximum(s.needed))
+	if !s.size.IsKnown() && s.needed <= current || e.brief() && size < current || e.nodesWillNotHelp() {
 		size = current
 	}
 	if onSchedule(&e.fleet) {
-		size, needed = current, 0
+		size = current
+		e.sizeForSchedule(s)
+	}
+	if due := e.byHand().only(e.isDue).highest(); due.Size > current && !e.nodesWillNotHelp() {
+		size = max(size, e.withinMaximum(due.Size))
 	}
 	if up := e.openAdvice(recommend.ScaleUp); up != nil {
 		size = max(size, up.To)
 	}
-	if e.fleet.Live.Reason == recommend.ReasonAtMaximum {
-		needed = max(needed, e.fleet.Live.Required.Or(0), current+1)
-	}
-	maximum := e.settings.MaxReplicas
-	overMaximum := maximum > 0 && needed > max(maximum, size)
+	raise := e.raiseMaximum(s, size)
 	switch {
 	case size > current:
-		if overMaximum {
-			s.why.add("The fleet's maximum is %d, so that is as far as it can grow.", maximum)
+		v := verdict{decision: Grow, size: size, maximum: raise.maximum, headline: fmt.Sprintf("Add %s%s: %d → %d", nodes(size-current), e.whenToAdd(), current, size)}
+		if v.maximum > 0 {
+			v.headline += fmt.Sprintf(", and raise the maximum to %d", v.maximum)
 		}
-		return verdict{Grow, size, fmt.Sprintf("Add %s%s: %d → %d", nodes(size-current), e.now(), current, size)}
-	case overMaximum:
-		if needed > s.needed {
-			s.why.add("Live advice would ask for %s now%s.", nodes(needed), e.harmNow())
-		}
-		s.why.add("But the fleet's maximum is %d.", maximum)
-		return verdict{RaiseMaximum, needed, fmt.Sprintf("Raise the maximum%s: %d → %s", e.now(), maximum, nodes(needed))}
+		return v
+	case raise.maximum > 0:
+		return raise
 	case onSchedule(&e.fleet):
 		return cmp.Or(e.fault(s), e.scheduleVerdict(s))
 	case size == current-1:
-		return verdict{Shrink, size, fmt.Sprintf("Remove 1 node: %d → %d", current, size)}
+		return verdict{decision: Shrink, size: size, headline: fmt.Sprintf("Remove 1 node: %d → %d", current, size)}
 	case size < current:
-		return verdict{Shrink, size, fmt.Sprintf("Remove %s, one at a time: %d → %d", nodes(current-size), current, size)}
+		return verdict{decision: Shrink, size: size, headline: fmt.Sprintf("Remove %s, one at a time: %d → %d", nodes(current-size), current, size)}
 	case !s.size.IsKnown():
-		return cmp.Or(e.fault(s), undecided(s.lack))
-	case s.doubted:
-		return cmp.Or(e.fault(s), verdict{Keep, current, "Keep " + nodes(current) + " for now"})
+		return cmp.Or(e.fault(s), e.undecided(s.lack))
 	}
-	return cmp.Or(e.fault(s), verdict{Keep, current, "Keep " + nodes(current)})
+	keep := "Keep " + nodes(current)
+	if ahead := e.byHand().only(func(f forecast.Floor) bool { return f.Size > current && !e.isDue(f) }); len(ahead) > 0 {
+		s.why.add("Live advice will ask for the extra nodes %s before they are needed.", span(e.settings.LeadTime))
+		keep += fmt.Sprintf(" until %s, when the calendar calls for %d", e.moment(ahead[0].From), ahead[0].Size)
+	} else if s.doubted {
+		keep += " for now"
+	}
+	return cmp.Or(e.fault(s), e.keep(keep))
+}
+
+// raiseMaximum returns the decision to raise the maximum of a fleet that is to have size nodes. It is
+// the zero verdict if the peak, live advice and the calendar all fit.
+func (e *evidence) raiseMaximum(s *standing, size int) verdict {
+	maximum, needed := e.settings.MaxReplicas, 0
+	if maximum == 0 {
+		return verdict{}
+	}
+	// A fleet that is above its maximum comes down by the usual rules, unless a schedule sets its size.
+	if s.needed > max(maximum, size) || s.needed > maximum && onSchedule(&e.fleet) {
+		needed = s.needed
+	}
+	passing, top := onSchedule(&e.fleet), e.floors.highest()
+	if top.Size > max(maximum, needed) && !e.nodesWillNotHelp() {
+		if e.ofSchedule(top) {
+			e.nameFloor(&s.why, top)
+		}
+		needed, passing = top.Size, passing || !e.lastsTheWeek(top)
+	}
+	live := max(e.fleet.Live.Required.Or(0), e.fleet.Size+1)
+	if e.fleet.Live.Reason == recommend.ReasonAtMaximum && live > max(maximum, size, needed) {
+		s.why.add("Live advice would ask for %s now%s.", nodes(live), e.whyLiveAsks(live))
+		needed, passing = live, onSchedule(&e.fleet)
+	}
+	if needed == 0 {
+		return verdict{}
+	}
+	s.why.add("But the fleet's maximum is %d.", maximum)
+	return verdict{
+		decision: RaiseMaximum, size: max(needed, e.fleet.Size), maximum: needed, passing: passing,
+		headline: fmt.Sprintf("Raise the maximum%s: %d → %s", e.now(), maximum, nodes(needed)),
+	}
 }
 
 // fault returns the decision to fix a fault, or the zero verdict if the fleet has none.
@@ -133,12 +193,15 @@ func (e *evidence) fault(s *standing) verdict {
 	case e.fleet.Live.Reason == recommend.ReasonNoData:
 		v.headline = "Find out why no node answers"
 	case len(faults) == 1:
-		v.headline = fmt.Sprintf("Fix the open finding %s", faults[0].Code)
+		v.headline = "Fix " + faultInWords(faults[0].Code)
 	case len(faults) > 1:
-		v.headline = fmt.Sprintf("Fix %d open findings, starting with %s", len(faults), faults[0].Code)
+		v.headline = fmt.Sprintf("Fix %d faults, starting with %s", len(faults), faultInWords(faults[0].Code))
+	case e.fleet.Live.Urgent && e.settling() != "":
+		s.why.add("The fleet is overloaded. Live advice asks for no more nodes until %s has settled.", e.settling())
+		v.headline = fmt.Sprintf("Watch the fleet: it is overloaded, and %s is still settling", e.settling())
 	case e.fleet.Live.Urgent:
-		s.why.add("The fleet is overloaded now, and live advice is waiting before it asks for nodes.")
-		v.headline = "See live advice now: the fleet is overloaded"
+		s.why.add("The fleet is overloaded, and live advice has not asked for nodes yet.")
+		v.headline = "Watch the fleet: it is overloaded"
 	default:
 		return verdict{}
 	}
@@ -155,58 +218,6 @@ func (e *evidence) faults() (faults []history.Finding) {
 		}
 	}
 	return faults
-}
-
-// relateLiveAdvice explains any other size that a reader will meet in status or an alert.
-func (e *evidence) relateLiveAdvice(s *standing, v verdict) {
-	if up := e.openAdvice(recommend.ScaleUp); up != nil && v.decision == Grow {
-		switch {
-		case up.To < v.size:
-			s.why.add("Live advice asks for %d, which would do now, but the peak needs %d.", up.To, v.size)
-		case up.To > max(s.needed, s.size.Or(0)):
-			s.why.add("But live advice asks for %d now%s, so that is the size to approve.", up.To, e.harmNow())
-		default:
-			s.why.add("Live advice asks for %d too%s.", up.To, e.harmNow())
-		}
-	}
-	if down := e.openAdvice(recommend.ScaleDown); down != nil && v.decision != Unknown {
-		switch {
-		case down.To > v.size:
-			s.why.add("Live advice asks for %d, which is the first step to %d.", down.To, v.size)
-		case down.To < s.needed:
-			s.why.add("Live advice says that %d would do now, but that is too few for the peak.", down.To)
-		case down.To < v.size:
-			s.why.add("Live advice says that %d would do now, but that may not last through the next peak.", down.To)
-		}
-	}
-}
-
-// harmNow is a clause that says how the fleet is failing its users, or "".
-func (e *evidence) harmNow() string {
-	if strain := e.strain(&e.samples[len(e.samples)-1]); strain != "" {
-		return ", because the fleet has just " + strain
-	}
-	return ""
-}
-
-// urgent reports whether the service is being harmed now.
-func (e *evidence) urgent() bool {
-	if faults := e.faults(); len(faults) > 0 && faults[0].Severity == recommend.Critical {
-		return true
-	}
-	if e.liveRecorded() {
-		return e.fleet.Live.Urgent
-	}
-	return e.samples[len(e.samples)-1].Shedding > 0 ||
-		slices.ContainsFunc(e.recorded.Advice, func(a history.Advice) bool { return a.Urgent && e.stands(&a) })
-}
-
-// now is the word that makes a headline urgent, if it should be.
-func (e *evidence) now() string {
-	if e.urgent() {
-		return " now"
-	}
-	return ""
 }
 
 func (e *evidence) resize(to int) apply.Request {

@@ -55,16 +55,21 @@ func (r *Review) tally() string {
 	if len(r.Fleets) == 0 || len(r.Unmatched) > 0 {
 		why.add("%s", r.noHistory())
 	}
-	all, deciding, unknown, short := len(r.Fleets), len(r.Decisions()), 0, 0
+	all, deciding, unknown, short, gone := len(r.Fleets), len(r.Decisions()), 0, 0, 0
 	for i := range r.Fleets {
-		if f := &r.Fleets[i]; f.Decision == Unknown {
+		if f := &r.Fleets[i]; f.entry.Live.Removed {
+			all, gone = all-1, gone+1
+		} else if f.Decision == Unknown {
 			unknown++
-			if f.Coverage < leastCoverage && r.To.Sub(f.LastSeen) <= forgotten && !f.entry.Live.Removed && f.FromPrometheus == 0 {
+			if f.Coverage < leastCoverage && r.To.Sub(f.LastSeen) <= forgotten && f.FromPrometheus == 0 {
 				short++
 			}
 		}
 	}
 	switch {
+	case all == 0 && gone > 0:
+		why.add("No fleet in this review is being watched.")
+		return why.String()
 	case all == 0:
 	case unknown == all:
 		why.add("No fleet can be judged.")
@@ -79,6 +84,9 @@ func (r *Review) tally() string {
 		if unknown > 0 {
 			why.add("Another %d cannot be judged.", unknown)
 		}
+	}
+	if gone > 0 {
+		why.add("History also has %s that the exporter no longer watches.", english.Plural(gone, "fleet", ""))
 	}
 	if short > 0 {
 		why.add("Where history is too short, review a shorter period, or read it from Prometheus with --prometheus-url.")
@@ -113,13 +121,31 @@ func (r *Review) total() string {
 	if len(changes) == 0 {
 		return ""
 	}
-	return "Total: " + strings.Join(changes, " and ") + ". " + r.totalCost(unpriced)
+	return "Total: " + strings.Join(changes, " and ") + ". " + r.totalCost(omissions{unpriced: unpriced})
 }
 
-// totalCost says what the changes cost, and how many fleets that leaves out.
-func (r *Review) totalCost(unpriced int) string {
-	if len(r.CostChanges) == 0 {
+// omissions count the fleets that a total leaves out. Those that are incomparable have a price and an answer, but nothing to set them against.
+type omissions struct{ unanswered, unpriced, incomparable int }
+
+func (o omissions) String() string {
+	var parts []string
+	add := func(fleets int, why string) {
+		if fleets > 0 {
+			parts = append(parts, english.Plural(fleets, "fleet", "")+" "+why)
+		}
+	}
+	add(o.unanswered, "with no firm answer")
+	add(o.unpriced, "with no price")
+	add(o.incomparable, "whose present size or memory is unknown")
+	return english.WordSeries(parts, "and")
+}
+
+// totalCost says what the changes cost, and which fleets that leaves out.
+func (r *Review) totalCost(omitted omissions) string {
+	if len(r.CostChanges) == 0 && omitted.unpriced > 0 {
 		return "Set costPerNodeHour in the configuration to see the cost."
+	} else if len(r.CostChanges) == 0 {
+		return fmt.Sprintf("There is no total, because the review has only %s.", omitted)
 	}
 	var amounts []string
 	for _, c := range r.CostChanges {
@@ -134,8 +160,8 @@ func (r *Review) totalCost(unpriced int) string {
 	if len(amounts) > 0 {
 		total = "That " + english.WordSeries(amounts, "and") + " a month."
 	}
-	if unpriced > 0 {
-		total += fmt.Sprintf(" This leaves out %s with no price.", english.Plural(unpriced, "fleet", ""))
+	if omitted != (omissions{}) {
+		total += fmt.Sprintf(" This leaves out %s.", omitted)
 	}
 	return total
 }

@@ -30,7 +30,7 @@ func (f *Fleet) planningBlocks() []document.Block {
 			})
 		}
 		blocks = append(blocks, document.Paragraph{Text: "There is nothing to approve here today: live advice asks for each change when it is due. " +
-			"The decision above is for a size that lasts the whole week, while the plan follows the forecast."}, table)
+			"The decision above is for a size that lasts the whole week, while the plan follows the forecast and the calendar."}, table)
 	} else if p.Changes != nil {
 		blocks = append(blocks, document.Paragraph{Text: fmt.Sprintf("The plan stays at %s all week.", nodes(max(f.Current, f.floor)))})
 	}

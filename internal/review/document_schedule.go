@@ -1,12 +1,8 @@
 package review
 
 import (
-	"al.essio.dev/pkg/shellescape"
-
 	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -23,22 +19,13 @@ func (f *Fleet) scheduleBlocks() []document.Block {
 	case f.Decision == ApproveSchedule:
 		return []document.Block{document.Heading("The new schedule"), document.Paragraph{Text: s.Summary}, layout.Week(s.Steps, s.Timezone)}
 	}
-	step := approveSchedule(f.ID(), f.entry.Profile.Owner.Resource != "")
-	return []document.Block{
-		document.Heading("A schedule would cost less"),
-		document.Paragraph{Text: "In place of one size for the whole week, you can approve this schedule. " + s.Summary},
-		layout.Week(s.Steps, s.Timezone), document.Code{Label: step.Text, Language: "sh", Text: step.Command.Or("")},
+	heading, lead := "A schedule would cost less", "In place of one size for the whole week, you can approve this schedule. "
+	if onSchedule(&f.entry.Fleet) {
+		heading, lead = "Another schedule", "In place of the schedule in force, you can approve this one. "
 	}
-}
-
-func approveSchedule(id fleet.ID, onKubernetes bool) fleet.Step {
-	words := []string{"celld-exporter", "manifest", "schedule", "--fleet=" + id.Name}
-	if onKubernetes {
-		words = append(words, "--namespace="+id.Namespace)
+	var how document.Block = document.Paragraph{Text: f.approveSchedule.Text}
+	if command, ok := f.approveSchedule.Command.Get(); ok {
+		how = document.Code{Label: f.approveSchedule.Text, Language: "sh", Text: command}
 	}
-	text := "Print the schedule, and add it to the configuration. Give the --server or --data-dir of this review."
-	if onKubernetes {
-		text = "Print the schedule, and apply it. Give the --server or --data-dir of this review, and the --prometheus-url that KEDA reads."
-	}
-	return fleet.Step{Text: text, Command: poller.Known(shellescape.QuoteCommand(words))}
+	return []document.Block{document.Heading(heading), document.Paragraph{Text: lead + s.Summary}, layout.Week(s.Steps, s.Timezone), how}
 }

@@ -19,7 +19,7 @@ func (r *Review) whatIfDocument(output Output) *document.Document {
 
 	table := r.costTable(len(r.Fleets), "Would need", output, func(f *Fleet) document.Phrase { return f.WhatIf.phrase() })
 	table.Columns = append([]document.Column{table.Columns[0], {Name: "Nodes now", Numeric: true}}, table.Columns[1:]...)
-	unpriced := 0
+	var omitted omissions
 	for i, row := range table.Rows {
 		f := &r.Fleets[i]
 		row[0].Link = ""
@@ -30,11 +30,16 @@ func (r *Review) whatIfDocument(output Output) *document.Document {
 			})
 		}
 		table.Rows[i] = append([]document.Phrase{row[0], {Text: layout.Count(f.size())}}, row[1:]...)
-		if !f.WhatIf.CostChangePerMonth.IsKnown() {
-			unpriced++
+		switch {
+		case !f.WhatIf.Nodes.IsKnown():
+			omitted.unanswered++
+		case !f.entry.Profile.CostPerNodeHour.IsKnown():
+			omitted.unpriced++
+		case !f.WhatIf.CostChangePerMonth.IsKnown():
+			omitted.incomparable++
 		}
 	}
-	d.Sections[0].Blocks = append(opening, table, document.Paragraph{Text: r.totalCost(unpriced)})
+	d.Sections[0].Blocks = append(opening, table, document.Paragraph{Text: r.totalCost(omitted)})
 	return d
 }
 

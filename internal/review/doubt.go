@@ -62,5 +62,36 @@ func inWords(doubt recommend.Doubt) string {
 		recommend.DoubtDrainUnsafe:    "WebSocket cells that no other node could take",
 		recommend.DoubtWouldNotFit:    "CPU, latency or open files that would not fit on fewer nodes",
 		recommend.DoubtHiddenLoad:     "load that a recent restart or removal may be hiding",
-	}[doubt], "the finding "+string(doubt))
+	}[doubt], faultInWords(recommend.Code(doubt)))
+}
+
+// faultInWords returns a finding as it follows "fix" or "because of". A later release may have recorded one that has no words here.
+func faultInWords(code recommend.Code) string {
+	return cmp.Or(map[recommend.Code]string{
+		"node_unreachable":       "a node that does not answer",
+		"crash_looping":          "a node that keeps crashing",
+		"nodes_will_not_help":    "an overload that more nodes will not help",
+		"signal_unreadable":      "a signal that cannot be read",
+		"not_scalable":           "a node that cannot share its cells",
+		"idle_eviction_off":      "nodes that never evict idle cells",
+		"join_blocked":           "a lack of memory that keeps new nodes unready",
+		"hot_node":               "a node that is much fuller than the rest",
+		"cache_thrashing":        "a node that keeps evicting cells that it needs",
+		"memory_growth":          "a node whose memory keeps growing",
+		"page_cache_pressure":    "page cache that fills a node's memory",
+		"cap_exceeds_memory":     "a cell cap that is too high for the memory",
+		"threshold_too_high":     "a memory threshold or target that is too high",
+		"threshold_not_in_force": "a memory threshold that celld is not using",
+		"descriptors_low":        "a node that is running out of open files",
+		"drain_unsafe":           "WebSocket cells that no other node could take",
+		"grace_period_short":     "a grace period that is too short for a drain",
+		"autoscaler_missing":     "a missing autoscaler",
+		"autoscaler_paused":      "a paused autoscaler",
+		"feeds_autoscaler":       "an autoscaler that reads this exporter's metrics",
+		"replicas_ignored":       "a replica count that the autoscaler overrides",
+		"limits_unknown":         "unknown limits",
+		"idle_eviction_unknown":  "an unknown setting for idle eviction",
+		"single_node":            "the lack of a second node",
+		"cap_wastes_memory":      "a cell cap that leaves memory unused",
+	}[code], "the finding "+string(code))
 }

@@ -19,7 +19,7 @@ type evidence struct {
 	from, to time.Time
 	// recorded covers the period and, for details, the one before.
 	recorded history.Period
-	// remembered is as much as a forecast draws on. It is read only for plans.
+	// remembered is as much as a forecast draws on. It is read only for plans, schedules and floors by load.
 	remembered history.Period
 	plans      bool
 	// schedules is true if a schedule is to be weighed.
@@ -34,8 +34,9 @@ type evidence struct {
 	findings []history.Finding
 	sizer    sizer
 
-	// needs is set by standing. Details do without it, since it takes a fifth of a review's time.
-	needs needs
+	// needs and floors are set by standing. They take much of a review's time, so details do without them unless there is a plan.
+	needs  needs
+	floors floors
 }
 
 // examine picks out what belongs to the period.
@@ -74,7 +75,7 @@ func (e *evidence) review(ctx context.Context) Fleet {
 	f.NodeHours, f.Cost = e.spending(standing.size)
 	if e.schedules {
 		e.schedule = e.weighSchedule(ctx, standing)
-		f.Schedule = e.schedule
+		f.Schedule, f.approveSchedule = e.schedule, e.approveSchedule()
 	}
 	e.decide(&f, standing)
 	if e.request.WhatIf != nil {

@@ -94,7 +94,7 @@ func (e *evidence) judgeRemoval(a *history.Advice, at time.Time) (Verdict, strin
 	samples, seen := e.after(at.Add(history.SampleWidth), at.Add(downHorizon))
 	for i := range samples {
 		s := &samples[i]
-		if e.sizer.size(s, recommend.ToAdd).Nodes().Or(0) > a.To || e.strain(s) != "" && s.StrainedSize >= a.To {
+		if e.sizer.size(s, recommend.ToAdd).Nodes().Or(0) > a.To || e.strain(s).past != "" && s.StrainedSize >= a.To {
 			return Premature, fmt.Sprintf("%s later, load needed more than %s", span(s.Start.Sub(at)), nodes(a.To))
 		}
 	}

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/replay"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -37,7 +39,7 @@ type PlannedChange struct {
 	At   time.Time `json:"at"`
 	From int       `json:"from"`
 	To   int       `json:"to"`
-	// Expected is the peak that the new size is for, which is due at PeakAt.
+	// Expected is the peak or the calendar's floor that the new size is for, which is due at PeakAt.
 	Expected string    `json:"expected"`
 	PeakAt   time.Time `json:"peakAt"`
 }
@@ -51,21 +53,60 @@ func (e *evidence) plan(ctx context.Context, f *Fleet, samples []history.Sample)
 	if study.Doubt != "" {
 		return &Planning{Summary: "There is no plan, because " + study.Doubt + "."}
 	}
-	p := &Planning{Changes: []PlannedChange{}}
-	// The plan starts from the size that the review approves, and never undoes it.
-	size := max(f.Current, f.floor)
-	for _, s := range study.Plan {
-		if s.Size = max(s.Size, f.floor); s.Size != size {
-			p.Changes = append(p.Changes, PlannedChange{e.local(s.From), size, s.Size, study.Unit.Describe(s.Peak), e.local(s.PeakAt)})
-		}
-		size = s.Size
-	}
+	p := &Planning{Changes: e.changes(study, f)}
 	if e.brief() || f.Coverage < leastCoverage {
 		p.Summary = "The period has too little history to compare the planned strategy with the reactive one."
 	} else if err := e.compare(ctx, p, samples); err != nil {
 		p.Summary = fmt.Sprintf("The planned strategy could not be compared with the reactive one: %v.", err)
 	}
 	return p
+}
+
+// changes lay the calendar's floors over the forecast's plan. They start from the size that the review approves, and never undo it.
+func (e *evidence) changes(study *forecast.Study, f *Fleet) []PlannedChange {
+	var times []time.Time
+	for _, s := range study.Plan {
+		times = append(times, s.From)
+	}
+	for _, floor := range e.floors {
+		times = append(times, later(floor.From, e.to), floor.Until)
+	}
+	times = slices.DeleteFunc(times, func(t time.Time) bool { return t.IsZero() || t.After(e.to.Add(week)) })
+	slices.SortFunc(times, time.Time.Compare)
+
+	changes, size := []PlannedChange{}, max(f.Current, f.floor)
+	stretch := forecast.Stretch{Size: size}
+	for i, at := range times {
+		for _, s := range study.Plan {
+			if !s.From.After(at) {
+				stretch = s
+			}
+		}
+		c := PlannedChange{e.local(at), size, max(stretch.Size, f.floor), study.Unit.Describe(stretch.Peak), e.local(stretch.PeakAt)}
+		// The plan's first stretch may have begun before now.
+		inForce := e.floors.only(func(f forecast.Floor) bool { return f.Overlaps(later(at, e.to), later(at, e.to)) }).highest()
+		if floor := e.settings.Bound(inForce.Size, size); inForce.Size > 0 && floor > c.To {
+			c.To, c.Expected, c.PeakAt = floor, inForce.Entry.Floor()+" in the calendar"+inForce.Entry.Aside(), c.At
+		} else if stretch.PeakAt.Before(at) {
+			peak := peakBetween(study.Coming, at, times[i:])
+			c.Expected, c.PeakAt = study.Unit.Describe(peak.Demand), e.local(later(peak.Start, at))
+		}
+		if c.To != size {
+			changes, size = append(changes, c), c.To
+		}
+	}
+	return changes
+}
+
+// peakBetween returns the highest expectation from one time until the first of the others that is later.
+func peakBetween(coming []forecast.Expectation, from time.Time, others []time.Time) (peak forecast.Expectation) {
+	next := slices.IndexFunc(others, from.Before)
+	for _, x := range coming {
+		if x.Start.Add(forecast.Slot).After(from) && (next < 0 || x.Start.Before(others[next])) && x.Demand > peak.Demand {
+			peak = x
+		}
+	}
+	return peak
 }
 
 func (e *evidence) compare(ctx context.Context, p *Planning, samples []history.Sample) error {

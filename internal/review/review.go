@@ -47,6 +47,8 @@ type Request struct {
 	Charts bool
 	// Plans adds each fleet's [Planning], unless there are too many fleets.
 	Plans bool
+	// FlagOf, unless nil, returns the flag with which a printed command reads a source, or "" if none can.
+	FlagOf func(history.Source) string
 }
 
 // Review is a period's account of every fleet. Those that need a decision come first.
@@ -112,6 +114,8 @@ type Fleet struct {
 	nodeChange int
 	// floor is the smallest size that a plan may show.
 	floor int
+	// approveSchedule is the step for a schedule that is offered.
+	approveSchedule fleet.Step
 }
 
 // Details are the parts of a fleet's review that no decision depends on. They take most of its time and memory.

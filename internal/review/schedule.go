@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -60,6 +61,9 @@ func (e *evidence) weighSchedule(ctx context.Context, s standing) *Schedule {
 	if !known || e.fleet.Live.Removed {
 		return refuse("the fleet has no standing size to compare one with")
 	}
+	if cramped := e.cramped(e.samples); cramped != "" {
+		return refuse(cramped)
+	}
 	next := e.study().Schedule()
 	switch {
 	case next.Week == nil:
@@ -84,7 +88,8 @@ func (e *evidence) weighSchedule(ctx context.Context, s standing) *Schedule {
 		span(time.Duration(weeks)*week), scored(&score))
 	switch {
 	case score.OverloadedMinutes > mostOverloaded:
-		refuse("the load is too irregular").Summary += " " + tested
+		testedOn := history.Between(e.remembered.Samples, e.to.Add(-time.Duration(weeks)*week), e.to)
+		refuse(cmp.Or(e.cramped(testedOn), "the load is too irregular")).Summary += " " + tested
 	case saving < leastSaving:
 		refuse(fmt.Sprintf("it would save less than %s against a fixed %s", percent(leastSaving), nodes(standingSize))).Summary += " " + tested
 	default:
@@ -118,14 +123,50 @@ func (e *evidence) backTest(ctx context.Context) (score replay.Score, weeks int,
 	return score, weeks, nil
 }
 
+// scheduleNeed returns the fewest nodes on which a schedule carries the samples' peak with nobody asked.
+func (e *evidence) scheduleNeed(samples []history.Sample) (need int) {
+	z := e.sizer
+	z.targets = e.fleet.Settings().Targets.UnderSchedule()
+	for i := range samples {
+		need = max(need, z.size(&samples[i], recommend.ToAdd).Nodes().Or(0))
+	}
+	return need
+}
+
+// cramped says why no schedule within the fleet's maximum carries the samples' peak. It is empty if one can.
+func (e *evidence) cramped(samples []history.Sample) string {
+	if maximum := e.settings.MaxReplicas; maximum > 0 && !e.idleEvictionOff() {
+		if need := e.scheduleNeed(samples); need > maximum {
+			return fmt.Sprintf("the peak needs %s under a schedule, and the fleet's maximum is %d", nodes(need), maximum)
+		}
+	}
+	return ""
+}
+
+// sizeForSchedule puts what the peak needs under the fleet's schedule in place of what it needs at a fixed size.
+func (e *evidence) sizeForSchedule(s *standing) {
+	s.why.add("The fleet follows a schedule, so its size changes through the week.")
+	if need := e.scheduleNeed(e.samples); need < s.needed {
+		if s.size.IsKnown() || s.needed > e.fleet.Size {
+			s.why.add("Nodes may run fuller under a schedule, so the peak needs only %d.", need)
+		}
+		s.needed = need
+	}
+}
+
 // scheduleVerdict is the decision for a fleet on a schedule that needs no nodes now.
 func (e *evidence) scheduleVerdict(s *standing) verdict {
-	s.why.add("The fleet follows a schedule, so its size changes through the week.")
-	if e.schedule != nil && e.schedule.Offered {
+	switch offer := e.schedule; {
+	case offer == nil:
+		return e.keep("Stay on the schedule, which this review has not checked")
+	case offer.Kept:
+		return e.keep("Keep the schedule")
+	case offer.Offered:
 		s.why.add("The schedule in force no longer fits the load.")
-		return verdict{ApproveSchedule, e.fleet.Size, "Approve a new schedule"}
+		return verdict{decision: ApproveSchedule, size: e.fleet.Size, headline: "Approve a new schedule"}
 	}
-	return verdict{Keep, e.fleet.Size, "Keep the schedule"}
+	s.why.add("The review cannot confirm that the schedule fits the load. It stays in force, and live advice asks for nodes if it falls short.")
+	return e.undecided("the schedule may not fit, and no new one is offered")
 }
 
 // isStep reports whether a change of size was a step of the fleet's schedule, and so no answer to advice.

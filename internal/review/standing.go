@@ -1,8 +1,12 @@
 package review
 
 import (
+	"cmp"
+	"time"
+
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -21,11 +25,13 @@ type standing struct {
 	needed int
 	// doubted is true when the size would be smaller, but for a doubt.
 	doubted bool
-	why     sentences
+	// keptForFloor is true when it would be smaller, but for the calendar.
+	keptForFloor bool
+	why          sentences
 }
 
 func (e *evidence) standing(coverage float64) (s standing) {
-	e.needs = e.sizer.needs(e.samples)
+	e.needs, e.floors = e.sizer.needs(e.samples), forecast.Floors(&e.fleet, e.remembered.Samples, e.to, e.to.Add(week))
 	current, peak := e.fleet.Size, e.needs.peak()
 	if !e.idleEvictionOff() && !e.nodesWillNotHelp() {
 		s.needed = peak
@@ -36,9 +42,9 @@ func (e *evidence) standing(coverage float64) (s standing) {
 		s.why.add("The list of the fleet's nodes could not be read in full, so its size is unknown.")
 	case coverage < leastCoverage:
 		s.lack = "there is too little history"
-		s.why.add("History shows the whole fleet for %s of the period, and a standing size takes %s.", percent(coverage), percent(leastCoverage))
+		e.explainCoverage(&s.why, coverage)
 		if s.needed > current {
-			s.why.add("What it does show is enough to add nodes.")
+			s.why.add("The load that was seen is enough to ask for more nodes.")
 			e.explainPeak(&s.why, &e.sizer, e.needs)
 		}
 	case peak == 0:
@@ -52,7 +58,21 @@ func (e *evidence) standing(coverage float64) (s standing) {
 	default:
 		e.sizeForPeak(&s)
 	}
+	e.nameFloors(&s.why)
+	if s.keptForFloor {
+		s.why.add("So the fleet should keep %s.", nodes(s.size.Or(current)))
+	}
 	return s
+}
+
+// explainCoverage says how much history there is, and how much sizing needs.
+func (e *evidence) explainCoverage(why *sentences, coverage float64) {
+	share := func(share float64) time.Duration { return time.Duration(share * float64(e.to.Sub(e.from))) }
+	seen := "no history"
+	if coverage > 0 {
+		seen = "only " + span(share(coverage)) + " of history"
+	}
+	why.add("There is %s with every node answering. Sizing the fleet needs %s, which is %s of the period.", seen, span(share(leastCoverage)), percent(leastCoverage))
 }
 
 const idleCellsCount = "Idle eviction is off, so cells that nobody uses stay resident and count as load."
@@ -97,11 +117,13 @@ func (e *evidence) vouchFor(s *standing, size int) int {
 	if strained := e.worstStrain(e.samples); strained != nil && strained.StrainedSize >= size {
 		size = min(strained.StrainedSize+1, current)
 		s.why.add("But the fleet %s when it had %s, on %s, so it should keep %d.",
-			e.strain(strained), nodes(strained.StrainedSize), e.moment(strained.Start), size)
+			e.strain(strained).past, nodes(strained.StrainedSize), e.moment(strained.Start), size)
 	}
-	if entry, floor := e.highestFloor(); floor > size && size < current {
-		size = min(floor, current)
-		s.why.add("But in the coming week the calendar asks for %s, so the fleet should keep %d.", entry, size)
+	for _, f := range e.floors {
+		// Live advice would undo a removal below a floor, and makes none under one that it cannot size.
+		if kept := min(cmp.Or(f.Size, current), current); kept > size {
+			size, s.keptForFloor = kept, !onSchedule(&e.fleet)
+		}
 	}
 	if size < current && e.brief() {
 		s.why.add("A period of under a day may miss the daily peak, so the review removes no node.")
@@ -156,25 +178,28 @@ func (e *evidence) explainMargin(why *sentences, z *sizer, n needs, size int) {
 	why.add("A removal must also leave %s, which takes %d.", room, size)
 }
 
+// strain is a way of being short of room, in words for the past and for what may still go on. The zero strain is none.
+type strain struct{ past, lately string }
+
 // strain says how a fleet was short of room in a sample, for long enough that
-// the policy would have minded. It is empty if it was not. Under strain, resident cells understate demand.
-func (e *evidence) strain(s *history.Sample) string {
+// the policy would have minded. Under strain, resident cells understate demand.
+func (e *evidence) strain(s *history.Sample) strain {
 	window := min(e.settings.ScaleUp.Window, history.SampleWidth)
 	switch {
 	case s.Shedding > 0:
-		return "shed cells"
+		return strain{"shed cells", "has been shedding cells"}
 	case s.Queueing >= window/2 && s.Queueing > 0:
-		return "kept cells waiting"
+		return strain{"kept cells waiting", "has been keeping cells waiting"}
 	case s.Slow >= window/2 && s.Slow > 0:
-		return "missed its latency target"
+		return strain{"missed its latency target", "has been missing its latency target"}
 	}
-	return ""
+	return strain{}
 }
 
 // worstStrain returns the first sample in which the fleet was strained at the largest size, or nil.
 func (e *evidence) worstStrain(samples []history.Sample) (worst *history.Sample) {
 	for i := range samples {
-		if s := &samples[i]; e.strain(s) != "" && (worst == nil || s.StrainedSize > worst.StrainedSize) {
+		if s := &samples[i]; e.strain(s).past != "" && (worst == nil || s.StrainedSize > worst.StrainedSize) {
 			worst = s
 		}
 	}

@@ -15,7 +15,7 @@ type Answer struct {
 	Nodes     poller.Optional[int]     `json:"nodes"`
 	MeanNodes poller.Optional[float64] `json:"meanNodes"`
 	Maximum   poller.Optional[int]     `json:"maximum"`
-	// CostChangePerMonth is against the fleet as it is now.
+	// CostChangePerMonth is against the fleet as it is now or, if it follows a schedule, as its real load would be sized.
 	CostChangePerMonth poller.Optional[float64] `json:"costChangePerMonth"`
 	Headline           string                   `json:"headline"`
 	Reason             string                   `json:"reason"`
@@ -25,7 +25,11 @@ type Answer struct {
 func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	f.Approve, f.Apply, f.FirstStep, f.Steps = poller.Optional[int]{}, nil, nil, []fleet.Step{}
 	f.CostChangePerMonth, f.WhatIf = poller.Optional[float64]{}, &Answer{}
-	a, z := f.WhatIf, e.sizer
+	a, z, actual := f.WhatIf, e.sizer, e
+	if lack, why := e.lost(); lack != "" {
+		a.Headline, a.Reason = "No answer: "+lack, why.String()
+		return
+	}
 	if bounds := q.Autoscale; bounds != nil {
 		e = new(*e) // The fleet's details are of its real settings.
 		e.settings.MinReplicas, e.settings.MaxReplicas = bounds.MinReplicas.Or(e.settings.MinReplicas), bounds.MaxReplicas.Or(e.settings.MaxReplicas)
@@ -49,14 +53,16 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 		a.Headline = "No number of such nodes would do"
 		a.Reason = fmt.Sprintf("Each node uses %s with no cells, and would shed at %s.", layout.Bytes(poller.Known(z.baseline)), layout.Bytes(z.capacity.MemoryBytes))
 		return
+	case f.Coverage < leastCoverage:
+		e.answerInPart(f, &z, n)
+		return
 	}
 
 	var why sentences
 	e.explainPeak(&why, &z, n)
-	minimum := e.settings.Bound(0, f.Current)
-	size := max(n.from(f.Current), minimum)
-	if size > n.from(f.Current) {
-		why.add("The fleet's minimum is %d.", minimum)
+	size := e.fixedSize(n)
+	if size > e.carrying(n) {
+		why.add("The fleet's minimum is %d.", size)
 	} else if size > n.peak() {
 		e.explainMargin(&why, &z, n, size)
 	}
@@ -64,22 +70,66 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	if e.idleEvictionOff() {
 		a.Headline = "At most " + a.Headline
 	}
-	if size > a.Maximum.Or(size) {
-		a.Headline += fmt.Sprintf("; your maximum is %d", e.settings.MaxReplicas)
+	// before and meanBefore are what the answer's two costs are set against.
+	before, meanBefore, canCompare := f.Current, float64(f.Current), f.CurrentKnown
+	if onSchedule(&e.fleet) {
+		if canCompare = actual.needs.peak() > 0; canCompare {
+			before = actual.fixedSize(actual.needs)
+			_, _, meanBefore = actual.autoscaled(actual.needs)
+			a.Headline += fmt.Sprintf(" at the peak, against %d today", before)
+			why.add("The fleet follows a schedule, so its size at this minute is nothing to compare with. "+
+				"The comparison is with a fixed %s, which its real peak needs.", nodes(before))
+		}
 	}
+	a.Headline += a.overMaximum(size)
 	fewest, most, mean := e.autoscaled(n)
 	a.Nodes, a.MeanNodes = poller.Known(size), poller.Known(figure(mean))
-	costOf := func(float64) poller.Optional[float64] { return poller.Optional[float64]{} }
-	if price, ok := e.relativePrice(&why, q).Get(); ok && f.CurrentKnown {
-		costOf = func(nodes float64) poller.Optional[float64] { return e.monthlyCost(nodes*price - float64(f.Current)) }
+	costOf := func(_, _ float64) poller.Optional[float64] { return poller.Optional[float64]{} }
+	if price, ok := e.relativePrice(&why, q).Get(); ok && canCompare {
+		costOf = func(nodes, before float64) poller.Optional[float64] { return e.monthlyCost(nodes*price - before) }
 	}
-	a.CostChangePerMonth = costOf(float64(size))
+	a.CostChangePerMonth = costOf(float64(size), float64(before))
 	if q.Autoscale != nil && fewest < most {
 		why.add("If it followed all its advice at once, as under an autoscaler, the fleet would run %d to %s, and %.1f on average%s.", fewest, nodes(most), mean,
-			when(costOf(mean), func(change float64) string { return " (" + signedMoney(change, f.Currency) + " a month)" }))
+			when(costOf(mean, meanBefore), func(change float64) string { return " (" + signedMoney(change, f.Currency) + " a month)" }))
 	}
-	e.suggestNodeSize(&why, z, size, e.qualify(&why, f, q))
+	e.suggestNodeSize(&why, z, size, e.qualify(&why, q))
 	a.Reason = why.String()
+}
+
+// answerInPart is for a fleet whose peak may have gone unseen. What was seen can show a need for more nodes, and never for fewer.
+func (e *evidence) answerInPart(f *Fleet, z *sizer, n needs) {
+	var why sentences
+	e.explainCoverage(&why, f.Coverage)
+	a := f.WhatIf
+	a.Headline = "No answer: there is too little history"
+	if n.peak() > f.Current && !e.idleEvictionOff() {
+		a.Headline = "At least " + nodes(n.peak()) + a.overMaximum(n.peak())
+		e.explainPeak(&why, z, n)
+		why.add("The real peak may be higher.")
+	}
+	a.Reason = why.String()
+}
+
+// overMaximum is the end of a headline, for a size that the fleet may not have.
+func (a *Answer) overMaximum(size int) string {
+	if maximum := a.Maximum.Or(size); size > maximum {
+		return fmt.Sprintf("; your maximum is %d", maximum)
+	}
+	return ""
+}
+
+// carrying returns the size that carries the peak. Under a schedule it does not depend on the size at this minute.
+func (e *evidence) carrying(n needs) int {
+	if onSchedule(&e.fleet) {
+		return n.peak()
+	}
+	return n.from(e.fleet.Size)
+}
+
+// fixedSize is that size, or the fleet's minimum.
+func (e *evidence) fixedSize(n needs) int {
+	return max(e.carrying(n), e.settings.Bound(0, e.fleet.Size))
 }
 
 // autoscaled follows the period's needs from sample to sample, within the fleet's bounds.
@@ -113,7 +163,7 @@ func (e *evidence) relativePrice(why *sentences, q *WhatIf) poller.Optional[floa
 }
 
 // qualify adds what could make an answer wrong, and reports whether nothing could make it too low.
-func (e *evidence) qualify(why *sentences, f *Fleet, q *WhatIf) (sure bool) {
+func (e *evidence) qualify(why *sentences, q *WhatIf) (sure bool) {
 	if e.idleEvictionOff() {
 		why.add("%s So fewer nodes may do.", idleCellsCount)
 	}
@@ -124,8 +174,6 @@ func (e *evidence) qualify(why *sentences, f *Fleet, q *WhatIf) (sure bool) {
 		why.add("The nodes' memory is unknown, so nothing shows that this many cells fit in it.")
 	}
 	switch gap := e.gap(slices.Max(e.needs.afterRemoval)); {
-	case f.Coverage < leastCoverage:
-		why.add("History shows the whole fleet for only %s of the period, so the real peak may be higher.", percent(f.Coverage))
 	case e.nodesWillNotHelp():
 		why.add("Live advice has found that more nodes do not help this fleet. Fix that before you rely on this answer.")
 	case e.worstStrain(e.samples) != nil:

@@ -13,6 +13,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
+const turnGateOff = "Set CELLD_READY_FLEET_GATE_MS=0 for the new nodes, or they will stay unready."
+
 // gateShut reports whether celld's readiness gate would keep a new node unready.
 // A release that does not report headroom has no lasting gate.
 func (s situation) gateShut() bool {
@@ -31,16 +33,15 @@ func (s situation) openGate() []fleet.Step {
 	if !s.gateShut() {
 		return nil
 	}
-	const text = "Set CELLD_READY_FLEET_GATE_MS=0 for the new nodes, or they will stay unready."
 	if s.spec.Workload == nil {
-		return step(text, "")
+		return step(turnGateOff, "")
 	}
 	way, ok := remedy.How(new(remedy.Owner(s.spec.Workload.Owner)), remedy.Change{Setting: remedy.ReadinessGate})
 	if !ok {
 		return step("Expect the new nodes to stay unready until every node has memory headroom. "+way.Obstacle+
 			" Full nodes can still pass cells to unready ones. If that is not enough, send the fleet less traffic.", "")
 	}
-	return step(strings.TrimSpace(text+" The present pods get it too, and restart one at a time. "+way.Lasting), way.Command)
+	return step(strings.TrimSpace(turnGateOff+" The present pods get it too, and restart one at a time. "+way.Lasting), way.Command)
 }
 
 // clearObstacle is the step for whatever blocks new nodes, but for the maximum.

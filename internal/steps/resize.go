@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -25,12 +26,17 @@ type Planned struct {
 	Cooldown time.Duration
 	// Findings are those that are still open.
 	Findings []recommend.Finding
+	// ShortOfMemory is true when a node sheds or lacks headroom. That shuts the readiness gate before any finding says so.
+	ShortOfMemory bool
 }
 
 // Steps returns what takes the fleet to its new size. Removals go one at a
 // time. The steps are never nil, and are empty if the sizes are the same.
 func (p Planned) Steps() []fleet.Step {
 	steps := []fleet.Step{}
+	if p.To > p.From && p.ShortOfMemory && !slices.ContainsFunc(p.Findings, func(f recommend.Finding) bool { return f.Code == "join_blocked" }) {
+		steps = step(turnGateOff, "")
+	}
 	for _, f := range p.Findings {
 		if p.To > p.From && (f.Code == "join_blocked" || f.Code == "not_scalable") {
 			text, command := remedy.Split(f.Remedy)

@@ -105,7 +105,9 @@ func (c *scheduleCmd) findFleets(w *wiring, recorded []history.Entry) (specs []f
 	if unnamed {
 		flags.Cluster.Kubernetes = new(config.Switch(true))
 	}
-	if err := flags.attach(w); err != nil {
+	if err := flags.attach(w); err != nil && unnamed && len(recorded) == 0 {
+		return nil, fmt.Errorf("history has no such fleet; check --fleet, and give the daemon's --data-dir, --server or --config.file. Kubernetes was tried too: %w", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if specs = slices.DeleteFunc(w.resolver.Fleets(), func(spec fleet.Spec) bool { return !c.wants(spec.ID) }); len(specs) == 0 {

@@ -44,7 +44,7 @@ type reviewCmd struct {
 	MaxResidentCells string `group:"What if" env:"-" placeholder:"N" help:"Each node had this cell cap."`
 	Autoscale        string `group:"What if" env:"-" placeholder:"MIN:MAX:TARGET" help:"The fleet had these bounds and this target percentage, such as 2:20:60."`
 
-	PostTo      string          `group:"Delivery" placeholder:"FILE|URL" help:"Post the decisions to a Slack-style webhook. Its URL is a secret, so name a file that holds it, or set the variable."`
+	PostTo      *string         `group:"Delivery" placeholder:"FILE|URL" help:"Post the decisions to a Slack-style webhook. Its URL is a secret, so name a file that holds it, or set the variable."`
 	ExternalURL web.ExternalURL `group:"Delivery" name:"web.external-url" placeholder:"URL" help:"Where the posted links lead (default: each server's external URL, or else the server)."`
 	PatchDir    string          `group:"Delivery" placeholder:"DIR" help:"Write each decision's patch for Git to a file in this folder."`
 	ExitCode    bool            `group:"Delivery" help:"Exit with 3 if any fleet needs a decision."`
@@ -56,8 +56,8 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 		return usageError{err}
 	}
 	var hook *webhook.Webhook
-	if c.PostTo != "" {
-		if hook, err = webhook.New(c.PostTo); err != nil {
+	if c.PostTo != nil {
+		if hook, err = webhook.New(*c.PostTo); err != nil {
 			return usageError{fmt.Errorf("--post-to: %w", err)}
 		}
 	}
@@ -96,7 +96,7 @@ func (c *reviewCmd) request() (review.Request, error) {
 	if request.WhatIf, err = question.Parse(); err != nil {
 		return request, fmt.Errorf("--%w", err)
 	}
-	if request.WhatIf != nil && (c.PostTo != "" || c.PatchDir != "" || c.ExitCode) {
+	if request.WhatIf != nil && (c.PostTo != nil || c.PatchDir != "" || c.ExitCode) {
 		return request, errors.New("a what-if has no decisions, so it cannot go with --post-to, --patch-dir or --exit-code, or their variables")
 	}
 	if (c.Decisions || request.WhatIf != nil) && c.Output != review.JSON && c.Output != review.CSV {
@@ -145,6 +145,7 @@ func (c *reviewCmd) build(ctx context.Context, request review.Request) (*review.
 		return nil, err
 	}
 	defer sources.close()
+	request.FlagOf = c.Source.flagOf
 	result, err := review.Build(ctx, sources.Merged, request)
 	if err == nil {
 		result.Warnings = append(result.Warnings, sources.warnings()...)

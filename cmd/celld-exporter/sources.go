@@ -88,6 +88,17 @@ func (f *sourceFlags) openPrometheus(ctx context.Context, search fromprom.Option
 	return opened, nil
 }
 
+// flagOf returns the flag with which another command reads an open source. Only the review and replay can read Prometheus, so it has none.
+func (f *sourceFlags) flagOf(source history.Source) string {
+	switch source := source.(type) {
+	case *history.Reader:
+		return "--data-dir=" + f.DataDir
+	case *api.RemoteHistory:
+		return "--server=" + source.Client.String()
+	}
+	return ""
+}
+
 // warnings are those of the daemons that were asked.
 func (s *openSources) warnings() (all []string) {
 	for _, remote := range s.remotes {

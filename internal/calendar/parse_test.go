@@ -49,9 +49,11 @@ func TestEntriesAreReadAsPeopleTypeThem(t *testing.T) {
 			{Days: "Mon-Fri", From: "08:30", Until: "19:00", Nodes: 7}, {Days: "weekdays", From: "8:30", Until: "7pm", Nodes: 7},
 			{Days: "monday – FRIDAY", From: "8.30am", Until: "19:00:00", Nodes: 7}, {Days: "Mo,Tues, Wed to Thurs and Fridays", From: "8:30", Until: "19", Nodes: 7},
 		},
-		"3 nodes Mon, Fri-Sun 22:00 to 06:00": {{Days: "Fri-Mon", From: "22:00", Until: "6:00", Nodes: 3}},
-		"3 nodes Sat-Sun 18:00 to 24:00":      {{Days: "weekends", From: "18:00", Nodes: 3}, {Days: "Sat/Sun", From: "6pm", Until: "midnight", Nodes: 3}},
-		"1.5 times the usual load Mon-Sun":    {{Days: "daily", Load: "1.5x"}, {Days: "every day", Load: "150%"}, {Days: "Sun-Sat", Load: "×1,5"}, {Days: "all", Load: "1.5"}},
+		"3 nodes Fri":     {{Days: "all day Friday", Nodes: 3}},
+		"3 nodes Sat-Sun": {{Days: "all weekend", Nodes: 3}},
+		"3 nodes Mon, Fri-Sun 22:00 to 06:00 the next day": {{Days: "Fri-Mon", From: "22:00", Until: "6:00", Nodes: 3}},
+		"3 nodes Sat-Sun 18:00 to 24:00":                   {{Days: "weekends", From: "18:00", Nodes: 3}, {Days: "Sat/Sun", From: "6pm", Until: "midnight", Nodes: 3}},
+		"1.5 times the usual load Mon-Sun":                 {{Days: "daily", Load: "1.5x"}, {Days: "every day", Load: "150%"}, {Days: "Sun-Sat", Load: "×1,5"}, {Days: "all", Load: "1.5"}},
 	} {
 		for _, w := range spellings {
 			if e := entry(t, w); e.String() != want {
@@ -76,7 +78,10 @@ func TestWhatIsAmbiguousOrBackwardsIsRefused(t *testing.T) {
 		{Written{Until: "2027-01-08 25:00", Nodes: 1}, "no such time"},
 		{Written{Until: "2027-01-08 16:00 CST", Nodes: 1}, "names a zone"},
 		{Written{Until: "2027-01-08 midnight", Nodes: 1}, "the start or the end"},
-		{Written{From: "2027-01-08 16:00-18:00", Nodes: 1}, "not an offset"},
+		{Written{From: "2027-01-08 16:00-18:00", Nodes: 1}, "a range takes both from and until"},
+		{Written{From: "2027-01-08 09:00-12:00", Nodes: 1}, "a range takes both from and until"},
+		{Written{From: "2027-01-08 10am-2", Nodes: 1}, "a range takes both from and until"},
+		{Written{Days: "Mon", From: "6", Until: "11pm", Nodes: 1}, "write 06:00 or 18:00"},
 		{Written{From: "2027-01-08 16:00", Until: "02:00", Nodes: 1}, "until: \"02:00\" has no date"},
 		{Written{From: "2027-01-08 16:00", Until: "2027-01-08 02:00", Nodes: 1}, "is not after from"},
 		{Written{From: "2027-01-08", Until: "2027-01-08", Nodes: 1}, "a date alone is the start of that day"},

@@ -72,6 +72,8 @@ type Profile struct {
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Currency        string                   `json:"currency"`
 	Owner           apply.Owner              `json:"owner"`
+	// GateOff is true if celld's readiness gate is known to be off on every node.
+	GateOff bool `json:"gateOff,omitempty"`
 	// Timezone is unset unless one was chosen. Floors are the entries of the fleet's calendar.
 	Timezone calendar.Zone    `json:"timezone,omitzero"`
 	Floors   []calendar.Entry `json:"calendar,omitempty"`
@@ -94,7 +96,7 @@ func fleetOf(view *fleet.View) Fleet {
 			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
 			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, SizeUnknown: !assessment.Size.IsKnown(),
 		},
-		Profile: Profile{Capacity: assessment.Capacity},
+		Profile: Profile{Capacity: assessment.Capacity, GateOff: len(spec.Targets) > 0},
 	}
 	f.Profile.Choose(spec)
 	for i := range spec.Targets {
@@ -110,6 +112,7 @@ func (p *Profile) Choose(spec *fleet.Spec) {
 }
 
 func (p *Profile) addNode(limits *poller.Limits) {
+	p.GateOff = p.GateOff && limits.ReadinessGate.Is(false)
 	if limits.MaxResidentCells.Is(0) {
 		return // A router hosts no cells.
 	}

@@ -96,7 +96,7 @@ func TestWhatIsUnknownIsNotShownAsZeroOrAsWell(t *testing.T) {
 		"every node is down": {func(f *historytest.Fleet) { f.Silent = 4 },
 			[]string{"Find out why no node answers", "load and cost are unknown"}, []string{"none", "Node-hours", "0.00"}},
 		"three of four nodes are silent": {func(f *historytest.Fleet) { f.Silent = 3 },
-			[]string{"whole fleet for 0% of the period"}, []string{"if always sized to target"}},
+			[]string{"no history with every node answering"}, []string{"if always sized to target"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := historytest.Open(t, t.TempDir())

@@ -59,7 +59,7 @@ func TestStandingSize(t *testing.T) {
 		"a floor in the calendar": {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Nodes: 9}), standing: 9, decision: review.Shrink, reason: "calendar"},
 		"a floor by load":         {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Load: 3}), standing: 10, decision: review.Keep, reason: "calendar"},
 
-		"too little data":                 {period: week, decision: review.Unknown, reason: "for 14.2% of the period"},
+		"too little data":                 {period: week, decision: review.Unknown, reason: "only 24h of history"},
 		"too little data, with advice up": {period: week, last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, reason: "needs 11 nodes"},
 		"no limit":                        {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, reason: "No cell cap"},
 		"idle eviction off":               {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, standing: 7, decision: review.Shrink, reason: "at most 7 nodes"},
@@ -86,7 +86,7 @@ func TestStandingSize(t *testing.T) {
 		"shedding at a smaller size":                {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, reason: "shed cells when it had 7 nodes"},
 		"shedding at a size too small anyway":       {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},
 		"queueing":                                  {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, reason: "kept cells waiting when it had 10 nodes"},
-		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "live advice asks for 11 now, because the fleet has just shed cells"},
+		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "Live advice asks for 11 now, because the fleet has been shedding cells"},
 		"a node is unreachable now":                 {last: func(f *historytest.Fleet) { f.Silent = 1 }, standing: 10, decision: review.Keep, reason: "no removal is safe now"},
 		"a finding that no removal worsens":         {last: finding("feeds_autoscaler"), standing: 7, decision: review.Shrink},
 		"no headroom at the peak, and no threshold": {peak: briefly(10*time.Minute, finding("join_blocked")), standing: 10, decision: review.Keep, reason: "ran short of memory"},

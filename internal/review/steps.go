@@ -73,7 +73,7 @@ func (e *evidence) lookCloser() fleet.Step {
 }
 
 func (e *evidence) stepsTo(size int) []fleet.Step {
-	planned := steps.Planned{Owner: e.fleet.Profile.Owner, Request: e.resize(size), Cooldown: e.settings.ScaleDown.Cooldown, ShortOfMemory: e.shortOfMemory()}
+	planned := steps.Planned{Owner: e.fleet.Profile.Owner, Request: e.resize(size), Cooldown: e.settings.ScaleDown.Cooldown, GateShut: e.gateShut()}
 	for _, f := range e.findings {
 		if f.Open && !f.Muted() {
 			planned.Findings = append(planned.Findings, recommend.Finding{Code: f.Code, Remedy: f.Remedy})
@@ -82,8 +82,11 @@ func (e *evidence) stepsTo(size int) []fleet.Step {
 	return planned.Steps()
 }
 
-// shortOfMemory reports whether a node shed, or lacked headroom, in the last sample.
-func (e *evidence) shortOfMemory() bool {
+// gateShut reports whether the readiness gate may be on, and a node shed or lacked headroom in the last sample.
+func (e *evidence) gateShut() bool {
+	if e.fleet.Profile.GateOff {
+		return false
+	}
 	last := &e.samples[len(e.samples)-1]
 	return last.Shedding > 0 || slices.ContainsFunc(last.Doubts, func(d history.DoubtTime) bool { return d.Code == recommend.DoubtNoHeadroom })
 }

@@ -26,15 +26,15 @@ type Planned struct {
 	Cooldown time.Duration
 	// Findings are those that are still open.
 	Findings []recommend.Finding
-	// ShortOfMemory is true when a node sheds or lacks headroom. That shuts the readiness gate before any finding says so.
-	ShortOfMemory bool
+	// GateShut is true when the readiness gate would keep new nodes unready, which it does before any finding says so.
+	GateShut bool
 }
 
 // Steps returns what takes the fleet to its new size. Removals go one at a
 // time. The steps are never nil, and are empty if the sizes are the same.
 func (p Planned) Steps() []fleet.Step {
 	steps := []fleet.Step{}
-	if p.To > p.From && p.ShortOfMemory && !slices.ContainsFunc(p.Findings, func(f recommend.Finding) bool { return f.Code == "join_blocked" }) {
+	if p.To > p.From && p.GateShut && !slices.ContainsFunc(p.Findings, func(f recommend.Finding) bool { return f.Code == "join_blocked" }) {
 		steps = step(turnGateOff, "")
 	}
 	for _, f := range p.Findings {

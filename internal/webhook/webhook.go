@@ -24,6 +24,9 @@ type Webhook struct{ url string }
 
 // New takes a webhook's URL, or the name of a file that holds it.
 func New(urlOrFile string) (*Webhook, error) {
+	if urlOrFile == "" {
+		return nil, errors.New("the value is empty; give the webhook's URL, or a file that holds it")
+	}
 	text, problem := urlOrFile, "the value is not a URL"
 	if !strings.Contains(urlOrFile, "://") {
 		content, err := os.ReadFile(urlOrFile)

@@ -129,6 +129,7 @@ func TestAWebhookThatFailsIsReportedWithoutItsURL(t *testing.T) {
 		{[]string{"--post-to", hanging}, 1, "did not answer in time"},
 		{[]string{"--post-to", "http://" + testenv.FreeAddress(t) + "/" + token}, 1, "connection refused"},
 		{[]string{"--post-to", strings.TrimPrefix(refusing, "http://")}, 2, "starts with https://"},
+		{[]string{"--post-to", ""}, 2, "the value is empty"},
 		{[]string{refusing}, 2, "unexpected argument"},
 	} {
 		result := runReview(t, append([]string{"--data-dir", dir, "--log.level=debug"}, test.args...)...)

@@ -93,7 +93,7 @@ func TestMemoryIsSizedAgainstTheThreshold(t *testing.T) {
 	l.memory(561)
 	l.stays("hold stabilizing", 2*time.Minute)
 	l.next("scale_up memory 3")
-	l.says("Memory is at 70% of the shedding threshold across 2 nodes, which is above the 70% target. With 3 nodes, that would be 47%. This began 2 minutes ago.")
+	l.says("Memory is at 70% of the shedding threshold across 2 nodes, which is just above the 70% target. With 3 nodes, that would be 47%. This began 2 minutes ago.")
 }
 
 func TestWithNoThresholdMostNodesWithoutHeadroomAskForOneMore(t *testing.T) {

@@ -58,7 +58,7 @@ func (c *cluster) testStyles(t *testing.T) {
 		fmt.Fprintf(&got, "%s: %d of %d nodes\n", f.Fleet, len(f.Nodes), advice.Current)
 		if advice.Reason == recommend.ReasonAtMaximum {
 			fmt.Fprintln(&got, "  at the autoscaler's ceiling")
-			n.follow(advice.Steps[1:]) // The gate is left for the addition.
+			n.follow(advice.Steps)
 		}
 		advice = e.await(f.Fleet, advises(recommend.ScaleUp, recommend.ReasonShedding))
 		for _, origin := range f.Settings {

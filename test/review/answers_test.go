@@ -78,7 +78,7 @@ func TestThePageAnswersAWhatIfAndNamesAFleetThatItLacks(t *testing.T) {
 	daemon := sheddingDaemon(t)
 	daemon.Await(t, "/review", `name="scale"`)
 	daemon.Await(t, "/review?scale=3&memory=&max-resident-cells=&autoscale=1:4:70", "This is a what-if", "5 nodes; your maximum is 4", `value="1:4:70"`)
-	daemon.Await(t, "/api/v1/review?scale=3", `"nodes":5`, `"apply":null`)
+	daemon.Await(t, "/api/v1/review?scale=3", `"headline":"At least 5 nodes"`, `"apply":null`)
 	for path, want := range map[string]string{
 		"/review?fleet=typo": "200 There is no history of typo", "/review?memory=16": "400 has no unit", "/api/v1/review?scale=1,5": "400 1.5",
 	} {

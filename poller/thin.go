@@ -2,6 +2,7 @@ package poller
 
 import (
 	"bytes"
+	"encoding/binary"
 
 	"github.com/segmentio/asm/ascii"
 )
@@ -63,26 +64,27 @@ func (t *thinner) follow(c byte) {
 // the string does not end, or what looked like a run is none.
 func run(text []byte) (keep, size int, ok bool) {
 	closing := 1 + bytes.IndexByte(text[1:], '"')
-	comma := len(text) - len(bytes.TrimLeft(text[closing+1:], ":0123456789"))
-	// A name that is too long for a word is no key that the decoder reads.
-	if closing-1 <= maxWord || comma == len(text) || text[comma] != ',' {
+	// Only a name that is too long for a word can be dropped: it is no key that the decoder reads.
+	if closing-1 <= maxWord {
 		return closing + 1, closing + 1, closing > 0
 	}
-	stride, ending := comma+1, text[closing:comma+1]
-	for size+stride <= len(text) && text[size] == '"' && endsIn(text[size:size+stride], ending) {
+	comma := len(text) - len(bytes.TrimLeft(text[closing+1:], ":0123456789"))
+	stride, ending := comma+1, comma+1-closing
+	if comma == len(text) || text[comma] != ',' || ending > longestEnding {
+		return closing + 1, closing + 1, true
+	}
+	want := lastBytes(text[:stride], ending)
+	for size+stride <= len(text) && text[size] == '"' && lastBytes(text[:size+stride], ending) == want {
 		size += stride
 	}
 	entries := text[:size]
 	return min(size, 2*stride), size, bytes.Count(entries, []byte{'"'}) == 2*size/stride && ascii.ValidPrint(entries)
 }
 
-// endsIn is bytes.HasSuffix, without the cost of a call for an ending of two to four bytes.
-func endsIn(entry, ending []byte) bool {
-	entry = entry[len(entry)-len(ending):]
-	for i, c := range ending {
-		if entry[i] != c {
-			return false
-		}
-	}
-	return true
+// longestEnding is as many bytes as fit in a number, and are compared in one step.
+const longestEnding = 8
+
+// lastBytes returns the last n bytes of text as a number.
+func lastBytes(text []byte, n int) uint64 {
+	return binary.BigEndian.Uint64(text[len(text)-longestEnding:]) << (8 * (longestEnding - n))
 }

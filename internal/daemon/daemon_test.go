@@ -117,6 +117,19 @@ func TestFleetsAreSpreadOverTheInterval(t *testing.T) {
 	})
 }
 
+func TestManyFleetsSharePlacesEvenly(t *testing.T) {
+	start := time.Unix(0, 0)
+	fleetsAt := map[time.Time]int{}
+	for i := range 600 {
+		fleetsAt[newSchedule(start, 15*time.Second, i, 600).slot]++
+	}
+	for place, fleets := range fleetsAt {
+		if fleets != 10 {
+			t.Errorf("%d fleets are polled %v into the interval, want 10 in each quarter of a second", fleets, place.Sub(start))
+		}
+	}
+}
+
 func TestMissedPollsAreCountedAndNotMadeUpFor(t *testing.T) {
 	start := time.Unix(0, 0)
 	s := newSchedule(start, 10*time.Second, 0, 1)

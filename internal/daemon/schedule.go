@@ -2,10 +2,15 @@ package daemon
 
 import "time"
 
-// firstPollStagger keeps the first polls of many fleets apart, and those of a few prompt.
-const firstPollStagger = 25 * time.Millisecond
+const (
+	// firstPollStagger keeps the first polls of many fleets apart, and those of a few prompt.
+	firstPollStagger = 25 * time.Millisecond
+	// slotLength is how far apart the places in an interval are. Fleets that share one are polled
+	// together, which takes less CPU than waking the process for each.
+	slotLength = 250 * time.Millisecond
+)
 
-// schedule is when one fleet is polled: once promptly, then at its own place in each interval.
+// schedule is when one fleet is polled: once promptly, then at the same place in each interval.
 type schedule struct {
 	due, slot time.Time
 	interval  time.Duration
@@ -16,7 +21,7 @@ func newSchedule(start time.Time, interval time.Duration, i, n int) schedule {
 	step := interval / time.Duration(n)
 	return schedule{
 		due:      start.Add(time.Duration(i) * min(step, firstPollStagger)),
-		slot:     start.Add(time.Duration(i) * step),
+		slot:     start.Add((time.Duration(i) * step).Truncate(slotLength)),
 		interval: interval,
 	}
 }

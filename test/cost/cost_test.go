@@ -44,7 +44,7 @@ func BenchmarkPoll(b *testing.B) {
 	b.ReportMetric(own, "daemon-µs")
 	b.ReportMetric(theirs, "plain-µs")
 	b.ReportMetric(theirs/least, "plain/floor")
-	report(b, own/least, "daemon/floor", 4)
+	report(b, own/least, "daemon/floor", 3.2)
 }
 
 // usage is what a daemon took over four intervals, with a scrape in each.
@@ -77,10 +77,10 @@ func measure(b *testing.B, n nodes, disturb func(daemon)) (u usage) {
 	return u
 }
 
-func (u usage) report(b *testing.B, mostCores float64) {
+func (u usage) report(b *testing.B, mostCores, mostMB float64) {
 	report(b, u.missed, "missed-polls", 0)
 	report(b, u.cores, "cores", mostCores)
-	report(b, u.peakMB, "peak-MB", 400)
+	report(b, u.peakMB, "peak-MB", mostMB)
 	report(b, u.slowestScrape.Seconds(), "scrape-s", 1)
 	b.ReportMetric(float64(u.series), "series")
 }
@@ -91,7 +91,7 @@ func BenchmarkScale(b *testing.B) {
 	run := func(name string, n nodes, mostMemoryGrowth float64) {
 		b.Run(name, func(b *testing.B) {
 			u := measure(b, n, nil)
-			u.report(b, 0.25)
+			u.report(b, 0.17, 220)
 			report(b, u.failed, "failed-polls", 0)
 			switch {
 			case mostMemoryGrowth == 0:
@@ -123,7 +123,7 @@ func BenchmarkIncident(b *testing.B) {
 			})
 		}
 		scrapes.Wait()
-	}).report(b, 0.5) // The extra scrapes cost as much again as the polls.
+	}).report(b, 0.5, 350) // The extra scrapes cost as much again as the polls.
 }
 
 // BenchmarkOneNode packs 75 minutes' polls and scrapes into 15 s, so that the heap has settled.

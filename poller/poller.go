@@ -9,18 +9,11 @@ package poller
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"math/rand/v2"
-	"net"
 	"net/http"
-	"net/url"
-	"os"
-	"strings"
 	"sync"
 	"time"
-
-	"github.com/hashicorp/go-retryablehttp"
 )
 
 // Options configure a [Poller]. The zero value is usable.
@@ -38,9 +31,6 @@ type Options struct {
 type Poller struct {
 	timeout   time.Duration
 	transport *http.Transport
-	// A suspect node gets no retry, so that a sick node is sent no more requests
-	// than a healthy one.
-	retrying, once *retryablehttp.Client
 	// slots holds a value for each poll in flight. Polls of suspect nodes take
 	// one of suspectSlots too, so that hung nodes cannot hold every slot.
 	slots, suspectSlots chan struct{}
@@ -50,12 +40,9 @@ type Poller struct {
 func New(opts Options) *Poller {
 	timeout := cmp.Or(opts.Timeout, 5*time.Second)
 	half := max(cmp.Or(opts.MaxConnections, math.MaxInt32)/2, 1)
-	transport := newTransport(timeout, half)
 	return &Poller{
 		timeout:      timeout,
-		transport:    transport,
-		retrying:     newClient(transport, 1),
-		once:         newClient(transport, 0),
+		transport:    newTransport(timeout, half),
 		slots:        make(chan struct{}, half),
 		suspectSlots: make(chan struct{}, max(half/2, 1)),
 	}
@@ -113,9 +100,9 @@ func distinctNodes(targets []Target) []Node {
 
 // takeTurn polls a node once a connection is free.
 func (p *Poller) takeTurn(ctx context.Context, node *Node) (*State, *Failure) {
-	client, queues := p.retrying, []chan struct{}{p.slots}
+	queues := []chan struct{}{p.slots}
 	if node.suspect {
-		client, queues = p.once, []chan struct{}{p.suspectSlots, p.slots}
+		queues = []chan struct{}{p.suspectSlots, p.slots}
 	}
 	for _, queue := range queues {
 		if !enter(ctx, queue) {
@@ -123,7 +110,7 @@ func (p *Poller) takeTurn(ctx context.Context, node *Node) (*State, *Failure) {
 		}
 		defer func() { <-queue }()
 	}
-	state, failure := fetch(ctx, client, node)
+	state, failure := fetch(ctx, p.transport, node)
 	node.suspect = failure != nil
 	return state, failure
 }
@@ -141,63 +128,4 @@ func enter(ctx context.Context, slots chan<- struct{}) bool {
 	case <-ctx.Done():
 		return false
 	}
-}
-
-func fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*State, *Failure) {
-	req, failure := stateRequest(ctx, &node.Target)
-	if failure != nil {
-		return nil, failure
-	}
-	resp, err := client.Do(req)
-	if resp != nil {
-		defer resp.Body.Close()
-	}
-	if err != nil {
-		return nil, transportFailure(err)
-	}
-	if resp.StatusCode != http.StatusOK {
-		return nil, statusFailure(resp.StatusCode)
-	}
-	if resp.ContentLength > maxBodyBytes {
-		return nil, bodyTooLarge()
-	}
-	state, failure := decode(resp.Body)
-	if failure != nil {
-		return nil, failure
-	}
-	node.drain, state.Draining = node.drain.ofProcess(state.Publishes.Or(0)).next(resp, state.Draining, time.Now())
-	return state, nil
-}
-
-func stateRequest(ctx context.Context, target *Target) (*retryablehttp.Request, *Failure) {
-	notAddress := &Failure{CauseLocal, "the address is not HOST:PORT"}
-	if _, _, err := net.SplitHostPort(target.Address); err != nil || strings.ContainsAny(target.Address, "/?#@") {
-		return nil, notAddress
-	}
-	location := url.URL{Scheme: "http", Host: target.Address, Path: "/state"}
-	req, err := retryablehttp.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
-	if err != nil {
-		return nil, notAddress
-	}
-	req.Header.Set("User-Agent", "celld-exporter")
-	if target.BearerTokenFile != "" {
-		token, err := readToken(target.BearerTokenFile)
-		if err != nil {
-			return nil, &Failure{CauseLocal, "bearerTokenFile: " + err.Error()}
-		}
-		req.Header.Set("Authorization", "Bearer "+token)
-	}
-	return req, nil
-}
-
-func readToken(path string) (string, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return "", err
-	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
-	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return "", fmt.Errorf("%s must hold the token alone, on one line of ASCII", path)
-	}
-	return token, nil
 }

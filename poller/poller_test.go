@@ -160,11 +160,8 @@ func TestANodeOnIPv6(t *testing.T) {
 
 // Go exempts loopback from proxies, so a poll could not show this.
 func TestProxyVariablesDoNotCapturePolls(t *testing.T) {
-	p := patient(t)
-	for _, client := range []*http.Client{p.retrying.HTTPClient, p.once.HTTPClient} {
-		if client.Transport.(sharedPool).RoundTripper.(*http.Transport).Proxy != nil {
-			t.Error("the transport looks for a proxy")
-		}
+	if patient(t).transport.Proxy != nil {
+		t.Error("the transport looks for a proxy")
 	}
 }
 

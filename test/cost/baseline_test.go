@@ -14,7 +14,7 @@ import (
 // floor returns the CPU for one fetch that is thrown away: what any poller on net/http must spend.
 func floor(b *testing.B, addresses []string) time.Duration {
 	buffers := sync.Pool{New: func() any { return new([64 << 10]byte) }}
-	return fetchRounds(b, addresses, 100, 0, func(body io.Reader) (err error) {
+	return fetchRounds(b, addresses, 400, 0, func(body io.Reader) (err error) {
 		buffer := buffers.Get().(*[64 << 10]byte)
 		defer buffers.Put(buffer)
 		for err == nil {

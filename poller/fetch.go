@@ -1,0 +1,93 @@
+package poller
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+)
+
+// newTransport returns what polls are sent on. No http.Client stands before it, so no redirect is followed.
+func newTransport(timeout time.Duration, maxIdle int) *http.Transport {
+	return &http.Transport{
+		// Proxy stays nil: HTTP_PROXY is never meant for a fleet's internal port.
+
+		// A dial outlives the request that began it, so it needs a timeout of its own.
+		DialContext:         (&net.Dialer{Timeout: timeout, KeepAlive: -1}).DialContext,
+		MaxConnsPerHost:     1,
+		MaxIdleConnsPerHost: 1,
+		MaxIdleConns:        maxIdle,
+		// celld closes a connection that has been idle for 30 s.
+		IdleConnTimeout:        25 * time.Second,
+		DisableCompression:     true,
+		MaxResponseHeaderBytes: 64 << 10,
+		// Each connection holds these for life, and bodies bypass them.
+		ReadBufferSize:  1 << 10,
+		WriteBufferSize: 512,
+	}
+}
+
+func fetch(ctx context.Context, transport *http.Transport, node *Node) (*State, *Failure) {
+	req, failure := stateRequest(ctx, &node.Target)
+	if failure != nil {
+		return nil, failure
+	}
+	resp, err := transport.RoundTrip(req)
+	// A suspect node gets no second try, so that a sick node is sent no more requests than a healthy one.
+	if dropped(err) && !node.suspect && ctx.Err() == nil {
+		resp, err = transport.RoundTrip(req)
+	}
+	if err != nil {
+		return nil, transportFailure(err)
+	}
+	defer resp.Body.Close()
+	if resp.StatusCode != http.StatusOK {
+		return nil, statusFailure(resp.StatusCode)
+	}
+	if resp.ContentLength > maxBodyBytes {
+		return nil, bodyTooLarge()
+	}
+	state, failure := decode(resp.Body)
+	if failure != nil {
+		return nil, failure
+	}
+	node.drain, state.Draining = node.drain.ofProcess(state.Publishes.Or(0)).next(resp, state.Draining, time.Now())
+	return state, nil
+}
+
+func stateRequest(ctx context.Context, target *Target) (*http.Request, *Failure) {
+	notAddress := &Failure{CauseLocal, "the address is not HOST:PORT"}
+	if _, _, err := net.SplitHostPort(target.Address); err != nil || strings.ContainsAny(target.Address, "/?#@") {
+		return nil, notAddress
+	}
+	location := url.URL{Scheme: "http", Host: target.Address, Path: "/state"}
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	if err != nil {
+		return nil, notAddress
+	}
+	req.Header.Set("User-Agent", "celld-exporter")
+	if target.BearerTokenFile != "" {
+		token, err := readToken(target.BearerTokenFile)
+		if err != nil {
+			return nil, &Failure{CauseLocal, "bearerTokenFile: " + err.Error()}
+		}
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
+	return req, nil
+}
+
+func readToken(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	token := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", fmt.Errorf("%s must hold the token alone, on one line of ASCII", path)
+	}
+	return token, nil
+}

@@ -58,6 +58,8 @@ func (b *Readers) Admit(next http.Handler, isHeavy func(*http.Request) bool) htt
 			}
 			defer turn.release()
 		}
+		giveBack := borrowThreads()
+		defer giveBack()
 		next.ServeHTTP(&impatientWriter{ResponseWriter: w}, r)
 	})
 }

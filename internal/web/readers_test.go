@@ -5,6 +5,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -48,6 +49,23 @@ func (c *crowd) want(t *testing.T, running, answered, refused int64) {
 	t.Helper()
 	if got := [3]int64{c.running.Load(), c.answered.Load(), c.refused.Load()}; got != [3]int64{running, answered, refused} {
 		t.Errorf("running, answered and refused are %v, want [%d %d %d]", got, running, answered, refused)
+	}
+}
+
+func TestPollsHaveThreadsToSpareOnlyWhileHistoryIsRead(t *testing.T) {
+	for variable, spare := range map[string]int{"": spareThreads, "2": 0} {
+		t.Setenv("GOMAXPROCS", variable)
+		runtime.SetDefaultGOMAXPROCS()
+		usual := runtime.GOMAXPROCS(0)
+		synctest.Test(t, func(t *testing.T) {
+			c := newCrowd(time.Second)
+			c.ask("/light", 5)
+			during := runtime.GOMAXPROCS(0)
+			c.requests.Wait()
+			if after := runtime.GOMAXPROCS(0); during != usual+spare || after != usual {
+				t.Errorf("with GOMAXPROCS=%q, %d threads became %d and then %d", variable, usual, during, after)
+			}
+		})
 	}
 }
 

@@ -85,16 +85,22 @@ func restartedFromBlocks(b *testing.B, prometheus *testenv.Server) *testenv.Serv
 // BenchmarkCrowdOfReaders has 200 readers ask for every route for a minute, while the
 // daemon polls 500 fleets of ten nodes that each have 90 days of history.
 func BenchmarkCrowdOfReaders(b *testing.B) {
+	b.Run("5000-addresses", func(b *testing.B) { crowdOfReaders(b, 5000) })
+	// Polls of one address take turns, so here the delays of 500 polls add up.
+	b.Run("10-addresses", func(b *testing.B) { crowdOfReaders(b, 10) })
+}
+
+func crowdOfReaders(b *testing.B, addresses int) {
 	const fleets, readers = 500, 200
 	dir := b.TempDir()
 	historytest.NinetyDays(b, dir, fleets)
 	var targets []string
-	for range 10 {
+	for range addresses {
 		targets = append(targets, fakenode.Start(b, fakenode.Holding(500)).Address)
 	}
 	config := "fleets:\n"
 	for i := range fleets {
-		config += fmt.Sprintf("  - {namespace: prod, name: fleet-%03d, targets: [%s]}\n", i, strings.Join(targets, ", "))
+		config += fmt.Sprintf("  - {namespace: prod, name: fleet-%03d, targets: [%s]}\n", i, strings.Join(targets[i*10%addresses:][:10], ", "))
 	}
 	b.Setenv("GOMEMLIMIT", "409MiB") // The daemon sets this for itself in a container of 512 MiB.
 	daemon := testenv.StartExporter(b, "--data-dir", dir, "--max-resident-cells=1000", "--memory=8Gi", "--idle-eviction",

@@ -72,7 +72,7 @@ func measure(b *testing.B, n nodes, disturb func(daemon)) (u usage) {
 	if polls := last.polls - first.polls; polls+last.missed < 0.97*float64(rounds*n.count) {
 		b.Errorf("%v polls were made, and %d were due", polls, rounds*n.count)
 	}
-	u.cores, u.peakMB = (last.cpu-first.cpu)/last.at.Sub(first.at).Seconds(), d.peakMB(b)
+	u.cores, u.peakMB = (last.cpu-first.cpu)/last.at.Sub(first.at).Seconds(), d.PeakMB(b)
 	u.missed, u.failed, u.series = last.missed, last.failed, last.series
 	return u
 }
@@ -134,8 +134,8 @@ func BenchmarkOneNode(b *testing.B) {
 	for range 300 {
 		time.Sleep(interval)
 		d.read(b)
-		own = max(own, d.ownMB(b))
+		own = max(own, d.OwnMB(b))
 	}
 	b.ReportMetric(own, "own-MB")
-	report(b, d.peakMB(b), "peak-MB", 50)
+	report(b, d.PeakMB(b), "peak-MB", 50)
 }

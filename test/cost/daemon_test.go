@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -86,19 +85,4 @@ func (d daemon) stall(b *testing.B) {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { resp.Body.Close() })
-}
-
-// peakMB is the most memory that has been resident, the binary's own pages included.
-func (d daemon) peakMB(b *testing.B) float64 { return d.megabytes(b, "VmHWM") }
-
-// ownMB is the resident memory that is not pages of the binary.
-func (d daemon) ownMB(b *testing.B) float64 { return d.megabytes(b, "RssAnon") }
-
-func (d daemon) megabytes(b *testing.B, field string) float64 {
-	status := testenv.ReadFile(b, fmt.Sprintf("/proc/%d/status", d.Cmd.Process.Pid))
-	kib, err := strconv.ParseFloat(regexp.MustCompile(field + `:\s*(\d+)`).FindStringSubmatch(status)[1], 64)
-	if err != nil {
-		b.Fatal(err)
-	}
-	return kib * 1024 / 1e6
 }

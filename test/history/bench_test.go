@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -24,14 +23,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
 )
-
-func peakMB(ended *os.ProcessState) float64 {
-	peak := float64(ended.SysUsage().(*syscall.Rusage).Maxrss)
-	if runtime.GOOS == "linux" {
-		peak *= 1024
-	}
-	return peak / 1e6
-}
 
 // BenchmarkReviewFromPrometheus reviews a week of 50 fleets of ten nodes, from the operator's series scraped every 30 s.
 func BenchmarkReviewFromPrometheus(b *testing.B) {
@@ -56,7 +47,7 @@ func BenchmarkReviewFromPrometheus(b *testing.B) {
 		if err != nil || json.Unmarshal(output, &result) != nil || len(result.Fleets) != fleets || !result.Fleets[0].StandingSize.Is(9) {
 			b.Fatalf("error %v; the review begins %.2000s", err, output)
 		}
-		peak, cpu = max(peak, peakMB(command.ProcessState)), cpu+command.ProcessState.UserTime()+command.ProcessState.SystemTime()
+		peak, cpu = max(peak, testenv.EndedPeakMB(command.ProcessState)), cpu+command.ProcessState.UserTime()+command.ProcessState.SystemTime()
 	}
 	b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 	b.ReportMetric((serverCPU()-before)/float64(b.N), "prometheus-cpu-s/op")
@@ -134,13 +125,13 @@ func crowdOfReaders(b *testing.B, addresses int) {
 	for i, route := range routes {
 		b.Logf("%4d answered and %4d refused: %.50s", answered[i].Load(), refused[i].Load(), route)
 	}
-	scraped := daemon.Scrape(b)
+	scraped, peak := daemon.Scrape(b), daemon.PeakMB(b)
 	daemon.Stop(syscall.SIGTERM)
 	file, err := os.Stat(filepath.Join(dir, history.FileName))
 	if err != nil {
 		b.Fatal(err)
 	}
-	peak, missed := peakMB(daemon.Cmd.ProcessState), scraped.Sum("celld_exporter_polls_missed_total")+scraped.Sum("celld_exporter_poll_failures_total")
+	missed := scraped.Sum("celld_exporter_polls_missed_total") + scraped.Sum("celld_exporter_poll_failures_total")
 	b.ReportMetric(peak, "peak-MB")
 	b.ReportMetric(missed, "missed-polls")
 	b.ReportMetric(scraped.Sum("celld_exporter_polls_total"), "polls")

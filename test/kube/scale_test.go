@@ -4,9 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"regexp"
 	"runtime"
-	"strconv"
 	"sync"
 	"testing"
 
@@ -60,8 +58,7 @@ func BenchmarkDiscovery(b *testing.B) {
 	// No fleet falls to this shard, so the daemon discovers them all and polls none.
 	daemon := testenv.StartExporter(b, "--kubeconfig="+c.admin, "--total-shards=1000000000", "--shard=0")
 	daemon.Await(b, "/metrics", "celld_exporter_nodes 0\n", `celld_exporter_kubernetes_watch_up{resource="pods"} 1`)
-	status := testenv.ReadFile(b, fmt.Sprintf("/proc/%d/status", daemon.Cmd.Process.Pid))
-	peak := must(strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1], 64))(b) * 1024 / 1e6
+	peak := daemon.PeakMB(b)
 	b.ReportMetric(peak, "peak-RSS-MB")
 	if peak >= memoryBudgetMB {
 		b.Errorf("the daemon's resident memory peaked at %.0f MB", peak)

@@ -3,7 +3,6 @@ package replay
 import (
 	"fmt"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -77,17 +76,14 @@ func BenchmarkReplay(b *testing.B) {
 		b.Run(fmt.Sprint(days, "d"), func(b *testing.B) {
 			binary, flags := testenv.Binary(b), fleetFlags("--trace", dailyTrace(b, days))
 			var cpu time.Duration
-			var peak int64
+			var peak float64
 			for b.Loop() {
 				p := testenv.Start(b, binary, flags...)
 				if p.Stop(syscall.Signal(0)) != 0 {
 					b.Fatal(p.Output())
 				}
 				cpu += p.Cmd.ProcessState.UserTime() + p.Cmd.ProcessState.SystemTime()
-				peak = max(peak, p.Cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-			}
-			if runtime.GOOS == "linux" { // It counts in KiB.
-				peak <<= 10
+				peak = max(peak, testenv.EndedPeakMB(p.Cmd.ProcessState))
 			}
 			perDay := cpu.Seconds() / float64(b.N*days)
 			if shortest == 0 {
@@ -95,7 +91,7 @@ func BenchmarkReplay(b *testing.B) {
 			}
 			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s")
 			b.ReportMetric(perDay/shortest, "cpu/day-vs-50d")
-			b.ReportMetric(float64(peak)/1e6, "peak-MB")
+			b.ReportMetric(peak, "peak-MB")
 		})
 	}
 }

@@ -4,9 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"regexp"
-	"runtime"
-	"strconv"
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
@@ -15,9 +12,6 @@ import (
 
 // BenchmarkReviewMemory asks a daemon for a review of 90 days, and fails if ten times the fleets take half as much memory again.
 func BenchmarkReviewMemory(b *testing.B) {
-	if runtime.GOOS != "linux" {
-		b.Skip("it reads the daemon's peak memory from /proc")
-	}
 	peaks := map[string]float64{}
 	for _, fleets := range []int{50, 500} {
 		dir := b.TempDir()
@@ -36,16 +30,11 @@ func BenchmarkReviewMemory(b *testing.B) {
 						b.Fatal(response.Status, err)
 					}
 				}
-				status := testenv.ReadFile(b, fmt.Sprintf("/proc/%d/status", daemon.Cmd.Process.Pid))
-				kibibytes, err := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1], 64)
-				if err != nil {
-					b.Fatal(err)
-				}
-				peak := kibibytes / 1024
-				b.ReportMetric(peak, "peak-MiB")
+				peak := daemon.PeakMB(b)
+				b.ReportMetric(peak, "peak-MB")
 				b.ReportMetric(float64(size)/1e6, "body-MB")
 				if fewer, measured := peaks[name]; measured && peak > 1.5*fewer {
-					b.Errorf("the daemon took %.0f MiB, and %.0f MiB with a tenth of the fleets", peak, fewer)
+					b.Errorf("the daemon took %.0f MB, and %.0f MB with a tenth of the fleets", peak, fewer)
 				}
 				peaks[name] = peak
 			})

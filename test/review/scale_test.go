@@ -5,8 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"testing"
 	"time"
 
@@ -27,21 +25,18 @@ func BenchmarkReview(b *testing.B) {
 		}
 		for _, output := range []string{"text", "json", "html"} {
 			b.Run(fmt.Sprintf("fleets=%d/%s", fleets, output), func(b *testing.B) {
-				var peak int64
+				var peak float64
 				var cpu time.Duration
 				for b.Loop() {
 					command := exec.Command(binary, "review", "--data-dir", dir, "--output", output)
 					if err := command.Run(); err != nil {
 						b.Fatal(err)
 					}
-					peak = max(peak, command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+					peak = max(peak, testenv.EndedPeakMB(command.ProcessState))
 					cpu += command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 				}
-				if runtime.GOOS == "linux" {
-					peak *= 1024
-				}
 				b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
-				b.ReportMetric(float64(peak)/1e6, "peak-MB")
+				b.ReportMetric(peak, "peak-MB")
 				b.ReportMetric(float64(file.Size())/1e6, "file-MB")
 			})
 		}

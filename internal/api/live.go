@@ -2,6 +2,9 @@
 package api
 
 import (
+	"encoding/json"
+	"fmt"
+	"io"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -26,6 +29,11 @@ func NewRecommendations(views []fleet.View) Recommendations {
 		advice[i] = views[i].Advice
 	}
 	return Recommendations{advice}
+}
+
+// WriteRecommendations writes the JSON of [NewRecommendations].
+func WriteRecommendations(w io.Writer, views []fleet.View) error {
+	return writeEach(w, "recommendations", views, func(view *fleet.View) fleet.Advice { return view.Advice })
 }
 
 // Fleets is the body at [FleetsPath].
@@ -63,6 +71,31 @@ func NewFleets(views []fleet.View) Fleets {
 		fleets[i] = NewFleet(&views[i])
 	}
 	return Fleets{fleets}
+}
+
+// WriteFleets writes the JSON of [NewFleets].
+func WriteFleets(w io.Writer, views []fleet.View) error {
+	return writeEach(w, "fleets", views, NewFleet)
+}
+
+// writeEach writes an object whose one key has a list. It holds one fleet's JSON at a time, since that of 5,000 nodes takes tens of megabytes.
+func writeEach[T any](w io.Writer, key string, views []fleet.View, element func(*fleet.View) T) error {
+	if _, err := fmt.Fprintf(w, "{%q:[", key); err != nil {
+		return err
+	}
+	separator := ""
+	for i := range views {
+		encoded, err := json.Marshal(element(&views[i]))
+		if err != nil {
+			return err
+		}
+		if _, err := fmt.Fprintf(w, "%s%s", separator, encoded); err != nil {
+			return err
+		}
+		separator = ","
+	}
+	_, err := io.WriteString(w, "]}\n")
+	return err
 }
 
 // NewFleet returns the nodes and settings of one view.

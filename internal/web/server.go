@@ -3,7 +3,6 @@ package web
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -45,10 +44,10 @@ func Handler(opts Options) http.Handler {
 		_, _ = io.WriteString(w, "ready\n")
 	})
 	mux.Handle("GET "+api.RecommendationsPath, newSharedBody("application/json", func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(api.NewRecommendations(opts.Views()))
+		return api.WriteRecommendations(w, opts.Views())
 	}))
 	mux.Handle("GET "+api.FleetsPath, newSharedBody("application/json", func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(api.NewFleets(opts.Views()))
+		return api.WriteFleets(w, opts.Views())
 	}))
 	for pattern, handler := range opts.Routes {
 		mux.Handle(pattern, handler)

@@ -6,7 +6,9 @@ package pages
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/api"
@@ -47,21 +49,30 @@ const (
 
 func serve(defaultPeriod string, refresh time.Duration, build func(*visit) (*document.Document, int)) http.Handler {
 	policy := document.Policy() + "; frame-ancestors 'none'"
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	var drawingLive sync.Mutex
+	draw := func(r *http.Request, body io.Writer) (code int, err error) {
+		// No bound refuses a live page, so they are drawn one at a time, and a crowd takes no more memory than one person.
+		if readsNothing(r) {
+			drawingLive.Lock()
+			defer drawingLive.Unlock()
+		}
 		var page *document.Document
-		code := http.StatusBadRequest
 		v, err := newVisit(r, defaultPeriod)
 		if err == nil {
 			page, code = build(v)
 		} else {
-			page = refusal(v, err)
+			page, code = refusal(v, err), http.StatusBadRequest
 		}
 		if code == http.StatusOK || code == http.StatusNotFound { // A fleet that is missing may be about to be polled.
 			page.Refresh = refresh
 		}
 		page.Menu = v.menu()
+		return code, page.WriteHTML(body)
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body bytes.Buffer
-		if err := page.WriteHTML(&body); err != nil {
+		code, err := draw(r, &body)
+		if err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}

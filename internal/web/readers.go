@@ -8,7 +8,7 @@ import (
 
 const (
 	// mostReading is how many requests read history at once. Each holds some tens of megabytes.
-	mostReading = 3
+	mostReading = 2
 	// mostWaiting is how many more wait for a turn, each for up to longestWait.
 	mostWaiting = 32
 	longestWait = 10 * time.Second

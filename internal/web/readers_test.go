@@ -73,12 +73,12 @@ func TestAFewReadAtOnceSomeWaitAndTheRestAreRefused(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := newCrowd(100 * time.Millisecond)
 		c.ask("/light", 200)
-		c.want(t, 3, 0, 165)
+		c.want(t, 2, 0, 166)
 		c.requests.Wait()
-		c.want(t, 0, 35, 165)
-		c.ask("/light", 35)
+		c.want(t, 0, 34, 166)
+		c.ask("/light", 34)
 		c.requests.Wait()
-		c.want(t, 0, 70, 165)
+		c.want(t, 0, 68, 166)
 	})
 }
 
@@ -88,9 +88,9 @@ func TestHeavyRequestsLeaveRoomAndNobodyWaitsLong(t *testing.T) {
 		c.ask("/heavy", 200)
 		c.want(t, 1, 0, 191)
 		c.ask("/light", 3)
-		c.want(t, 3, 0, 191)
+		c.want(t, 2, 0, 191)
 		time.Sleep(longestWait + time.Second)
-		c.want(t, 3, 0, 200)
+		c.want(t, 2, 0, 201)
 		c.requests.Wait()
 	})
 }

@@ -94,7 +94,7 @@ func (m *model) recurringPeak(i int) float64 {
 		return append(demands, 0, 0)[:max(len(demands), 2)]
 	}
 	switch weeks := highestFirst(week, 4); len(weeks) {
-	case 4: // One odd week in four counts for half.
+	case 4: // The mean of the two busiest, so that one odd week does not set the size alone.
 		return (weeks[0] + weeks[1]) / 2
 	case 3:
 		return weeks[0]

@@ -87,6 +87,8 @@ func interrupted(err error) bool {
 func dropped(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, syscall.ECONNRESET) || errors.Is(err, syscall.EPIPE) ||
+		// On seeing the node's close, net/http closes its own end, which fails a write that is under way.
+		errors.Is(err, net.ErrClosed) ||
 		// net/http does not export its error for a close that beat the request.
 		err != nil && strings.HasSuffix(err.Error(), "server closed idle connection")
 }

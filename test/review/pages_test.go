@@ -31,11 +31,11 @@ func TestTheDemoInABrowser(t *testing.T) {
 
 	b.follow("Fleets")
 	b.follow("simulated/games")
-	b.inspect("shedding", 3, "urgent", "games-0")
+	const code = "join_blocked"
+	b.inspect("shedding", 3, "urgent", "games-0", code)
 	b.prefer("light")
 	run(b, chromedp.EmulateViewport(1100, evaluate[int64](b, `Math.ceil(document.querySelector("figure").getBoundingClientRect().bottom + scrollY) + 8`)))
 	b.picture("docs", chromedp.CaptureScreenshot())
-	code := evaluate[string](b, `document.querySelector("#findings a").textContent`)
 	b.follow(code)
 	b.awaitText(":target", code)
 	b.inspect("findings", 0, code)

@@ -7,8 +7,11 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 MODULES := . $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod))
 TESTFLAGS ?=
 # These packages spend their time on pure code in virtual time, which the race detector only makes ten times slower.
-SIMULATIONS := /(recommend|internal/(demo|replay|review)|test/(closedloop|findings|promises|recordings|replay|voice))$$
+SIMULATIONS := /(recommend|internal/(demo|replay|review|sim|trace)|test/(closedloop|findings|promises|recordings|replay|voice))$$
+# ALSO_UNRACED is a pattern for more packages to test without the race detector.
+UNRACED := $(SIMULATIONS)$(addprefix |,$(ALSO_UNRACED))
 GO_TEST := go test -count=1 -timeout=40m
+GO_TEST_UNRACED := $(GO_TEST) $(filter-out -race,$(TESTFLAGS))
 
 .PHONY: help build demo tools test test-quick lint golden
 
@@ -25,8 +28,9 @@ tools: ## Install the servers and tools that tests use, into .tools/
 	@scripts/install-tools
 
 test: tools ## Run every test; TESTFLAGS=-race adds the race detector
-	$(GO_TEST) $(filter-out -race,$(TESTFLAGS)) $$(go list ./... | grep -E '$(SIMULATIONS)')
-	@for module in $(MODULES); do (cd $$module && $(GO_TEST) $(TESTFLAGS) $$(go list ./... | grep -vE '$(SIMULATIONS)')) || exit; done
+	$(GO_TEST_UNRACED) $$(go list ./... | grep -E '$(UNRACED)')
+	$(GO_TEST) $(TESTFLAGS) $$(go list ./... | grep -vE '$(UNRACED)')
+	@for module in $(filter-out .,$(MODULES)); do (cd $$module && $(GO_TEST_UNRACED) ./...) || exit; done
 
 test-quick: ## Run the tests outside test/, which need no server or tool
 	go test $(TESTFLAGS) $$(go list ./... | grep -v '/test/')

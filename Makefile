@@ -7,7 +7,7 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 MODULES := . $(patsubst %/go.mod,%,$(wildcard */go.mod */*/go.mod))
 TESTFLAGS ?=
 # These packages spend their time on pure code in virtual time, which the race detector only makes ten times slower.
-SIMULATIONS := /(recommend|internal/(demo|replay|review|sim|trace)|test/(closedloop|findings|promises|recordings|replay|voice))$$
+SIMULATIONS := /(recommend|internal/(demo|demo/sim|plan/replay|plan/replay/trace|review)|test/(closedloop|findings|promises|recordings|replay|voice))$$
 # ALSO_UNRACED is a pattern for more packages to test without the race detector.
 UNRACED := $(SIMULATIONS)$(addprefix |,$(ALSO_UNRACED))
 GO_TEST := go test -count=1 -timeout=40m

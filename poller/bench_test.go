@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 // plainState is the struct that a poller built on encoding/json would fill.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 func TestAnOddOptionalFieldCostsThatFieldAlone(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // doubt is a reason not to remove a node. Once seen, it closes advice down and stands for a scale-down window.

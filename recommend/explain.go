@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // explain puts a decision into words. It remembers the evidence for open advice

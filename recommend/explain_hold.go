@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 func (e explanation) holdHeadline() string {

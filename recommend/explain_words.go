@@ -3,7 +3,7 @@ package recommend
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // tense lets one description serve for what is so now, and for what was so when advice opened.

@@ -4,7 +4,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 

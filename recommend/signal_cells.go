@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // cells sizes the fleet so that its resident cells stay within the target share of the cap.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // idleCPU is the level below which a CPU target allows a removal.

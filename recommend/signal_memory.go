@@ -3,9 +3,9 @@ package recommend
 import (
 	"fmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // memory sizes the fleet so that celld's pressure figure stays within the

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // shedding asks for one more node for each that holds the pressure latch,

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strconv"
 
-	"github.com/celld-exporter/celld-exporter/internal/kube"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 )
 
 // failoverFlags say which replica exports which fleets.

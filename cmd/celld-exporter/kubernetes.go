@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/kube"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 )
 
 // clusterFlags say which cluster to find fleets in.

@@ -6,8 +6,8 @@ import (
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
+	"github.com/celld-exporter/celld-exporter/internal/daemon/latency"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/latency"
 	"github.com/celld-exporter/celld-exporter/internal/promapi"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )

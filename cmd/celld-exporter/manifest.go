@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve/manifest"
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/kube"
-	"github.com/celld-exporter/celld-exporter/internal/manifest"
 )
 
 type manifestCmd struct {

@@ -11,13 +11,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve/manifest"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
-	"github.com/celld-exporter/celld-exporter/internal/kube"
-	"github.com/celld-exporter/celld-exporter/internal/manifest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 )
 

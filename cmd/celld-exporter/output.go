@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 // format is the choice of an --output flag.
@@ -18,10 +18,10 @@ const (
 	formatHTML format = "html"
 )
 
-// report is the result of a command, which is also its JSON.
-type report interface{ Document() *document.Document }
+// printable is the result of a command, which is also its JSON.
+type printable interface{ Document() *document.Document }
 
-func (f format) print(r report) error {
+func (f format) print(r printable) error {
 	switch f {
 	case formatJSON:
 		encoder := json.NewEncoder(os.Stdout)

@@ -11,12 +11,12 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
-	"github.com/celld-exporter/celld-exporter/internal/replay"
-	"github.com/celld-exporter/celld-exporter/internal/trace"
-	"github.com/celld-exporter/celld-exporter/internal/zone"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -114,7 +114,7 @@ func (c *replayCmd) settings() (config.Settings, error) {
 	}
 	printWarnings(c.Sizing.Warnings())
 	if c.Timezone != "" {
-		location, err := zone.Parse(c.Timezone)
+		location, err := calendar.ParseZone(c.Timezone)
 		if err != nil {
 			return flags, fmt.Errorf("--timezone: %w", err)
 		}

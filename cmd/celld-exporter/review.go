@@ -12,9 +12,9 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
+	"github.com/celld-exporter/celld-exporter/internal/report/webhook"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
-	"github.com/celld-exporter/celld-exporter/internal/webhook"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
 // sourceFlags say where a command reads history.

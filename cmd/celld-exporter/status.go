@@ -7,9 +7,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
 type statusCmd struct {
@@ -21,16 +21,16 @@ type statusCmd struct {
 }
 
 func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger, line *kong.Context) error {
-	report, err := c.report(ctx, logger)
+	status, err := c.report(ctx, logger)
 	// The variable of that name is the daemon's, and would hide fleets from a status run beside it.
 	if err == nil && onCommandLine(line, "fleet") {
-		report, err = report.Only(c.Fleets.Config.Fleet)
+		status, err = status.Only(c.Fleets.Config.Fleet)
 	}
 	if err != nil {
 		return err
 	}
-	err = c.Output.print(layout.Status{Status: report})
-	if err == nil && c.Server == "" && !report.Answered() {
+	err = c.Output.print(report.Status{Status: status})
+	if err == nil && c.Server == "" && !status.Answered() {
 		return errors.New("no node answered")
 	}
 	return err

@@ -14,8 +14,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/kube"
 	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 

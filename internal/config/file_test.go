@@ -11,11 +11,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // everyKey gives each setting a value that no other has, so that two keys cannot be crossed unseen.
@@ -85,7 +85,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		MilliCPUs: poller.Known[uint64](2000), IdleEviction: poller.Known(false),
 	}
 	if settings.Limits != wantLimits || !settings.BearerTokenFile.Is("/etc/celld/token") || !settings.LatencyQuery.Is("gateway_p95") ||
-		!settings.CostPerNodeHour.Is(0.07) || *settings.Owner != (apply.Owner{Resource: "clusters.example.io/prod", Path: "spec.nodePools.hot.replicas"}) {
+		!settings.CostPerNodeHour.Is(0.07) || *settings.Owner != (approve.Owner{Resource: "clusters.example.io/prod", Path: "spec.nodePools.hot.replicas"}) {
 		t.Errorf("got %+v", settings)
 	}
 }

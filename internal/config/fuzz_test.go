@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // FuzzConfig reads each input both as a configuration and as a target file.

@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 )
 
 // ownerField is the owner, which is taken whole from one layer.
 type ownerField struct {
-	held   **apply.Owner
-	inSpec *apply.Owner
+	held   **approve.Owner
+	inSpec *approve.Owner
 }
 
 func (f ownerField) read(l *layerDecoder, v value) bool {
-	var owner apply.Owner
+	var owner approve.Owner
 	faults, parts := len(l.problems), l.fields(v)
 	for _, part := range parts {
 		switch part.key {

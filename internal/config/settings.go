@@ -5,10 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/zone"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -35,7 +34,7 @@ type Settings struct {
 	CostPerNodeHour poller.Optional[float64]
 	Currency        poller.Optional[string]
 	Labels          map[string]string
-	Owner           *apply.Owner
+	Owner           *approve.Owner
 	MutedFindings   []recommend.Code
 }
 
@@ -80,7 +79,7 @@ func (s *Settings) table(spec *fleet.Spec) []row {
 		one(keyStrategy, kindOf(parseStrategy, showText), &s.Strategy, &policy.Strategy),
 		one("autoscaling.leadTime", duration(), &s.LeadTime, &policy.LeadTime),
 
-		one("timezone", kindOf(zone.Parse, (*time.Location).String), &s.Timezone, &spec.Timezone).whenUnset("UTC"),
+		one("timezone", kindOf(calendar.ParseZone, (*time.Location).String), &s.Timezone, &spec.Timezone).whenUnset("UTC"),
 		row{key: "calendar", field: calendarField{&s.Calendar, &spec.Floors}},
 		optional("costPerNodeHour", kindOf(parseCost, showDecimal), &s.CostPerNodeHour, &spec.CostPerNodeHour),
 		one("currency", kindOf(parseCurrency, showText), &s.Currency, &spec.Currency),

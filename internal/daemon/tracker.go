@@ -4,8 +4,8 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -17,7 +17,7 @@ type Tracker struct {
 	opts    Options
 	state   recommend.State
 	log     adviceLog
-	planner forecast.Planner
+	planner plan.Planner
 	// filled is true once the planner has been restarted on history that was filled from Prometheus.
 	filled bool
 }
@@ -35,7 +35,7 @@ func NewTracker(opts Options, id fleet.ID) *Tracker {
 // Step evaluates the fleet's next snapshot.
 func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	if !t.filled && t.opts.History != nil && t.opts.History.Filled(spec.ID) {
-		t.filled, t.planner = true, forecast.Planner{Recall: t.planner.Recall}
+		t.filled, t.planner = true, plan.Planner{Recall: t.planner.Recall}
 	}
 	obs := observe(&t.opts, spec, snapshot)
 	t.planner.Prepare(spec.Settings, spec.Calendar(), &obs)

@@ -5,10 +5,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -104,7 +104,7 @@ func (f Fleet) Spec() fleet.Spec {
 		ID:              fleet.ID{Namespace: namespace, Name: f.Name},
 		Settings:        f.Settings.WithDefaults(),
 		Floors:          f.Floors,
-		Owner:           apply.Owner{Command: "fly scale count {{.To}} --app " + namespace + "-" + f.Name},
+		Owner:           approve.Owner{Command: "fly scale count {{.To}} --app " + namespace + "-" + f.Name},
 		CostPerNodeHour: poller.Known(f.CostPerNodeHour),
 		Currency:        "$",
 	}

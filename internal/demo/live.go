@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 

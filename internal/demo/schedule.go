@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -30,7 +30,7 @@ func scheduledSize(week calendar.Week, at time.Time) int {
 func (f Fleet) loop(config sim.Config, settings recommend.Settings) sim.Loop {
 	loop, steps := sim.Loop{Fleet: sim.New(config), Settings: settings, Approval: sim.Never}, f.Spec().Calendar()
 	if settings.Strategy == recommend.Scheduled {
-		var planner forecast.Planner
+		var planner plan.Planner
 		loop.Amend = func(obs *recommend.Observation) { planner.Prepare(settings, steps, obs) }
 	}
 	return loop

@@ -7,7 +7,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
 // Welcome says what the fleets show and where to look, given the program's path and the address that it serves.

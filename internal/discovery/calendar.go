@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 )
 
 // calendarWarnings names the entries of a fleet's calendar that have passed, or that ask for more than its maximum.
@@ -15,7 +15,7 @@ func calendarWarnings(spec *fleet.Spec, now time.Time) (warnings []string) {
 	for _, span := range c.Passed(now) {
 		passed[span.Entry.String()] = true
 		warning := fmt.Sprintf("fleet %s: the calendar entry for %s has passed", spec.ID, span.Entry)
-		if forgotten := span.Until.Add(forecast.Reach); span.IsEvent() && now.Before(forgotten) {
+		if forgotten := span.Until.Add(plan.Reach); span.IsEvent() && now.Before(forgotten) {
 			warning += fmt.Sprintf("; keep it until %s, so that its load stays out of the forecast", forgotten.In(c.Location()).Format(time.DateOnly))
 		} else {
 			warning += ", and can be deleted"

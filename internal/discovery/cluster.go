@@ -2,7 +2,7 @@
 package discovery
 
 import (
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -40,10 +40,10 @@ type Found struct {
 	Least, Most Bound
 	// Ceiling is an autoscaler's. It counts as the maximum too, but a person can raise it.
 	Ceiling Bound
-	Owner   apply.Owner
+	Owner   approve.Owner
 	// OwnerFor completes an owner that the configuration names with what the
 	// cluster knows of it, such as its present value. It may be nil.
-	OwnerFor func(configured apply.Owner) apply.Owner
+	OwnerFor func(configured approve.Owner) approve.Owner
 	// Stale, when not empty, says why all this may be out of date.
 	Stale string
 }

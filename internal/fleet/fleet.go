@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -37,7 +37,7 @@ type Spec struct {
 	Workload *recommend.Workload
 	// Stale, when not empty, says why Targets may be out of date.
 	Stale string
-	Owner apply.Owner
+	Owner approve.Owner
 	// MaxBesidesCeiling is the maximum that would be left if an autoscaler's ceiling were lifted.
 	// It is 0 for none, and outside Kubernetes.
 	MaxBesidesCeiling int
@@ -90,7 +90,7 @@ type Advice struct {
 	Steps []Step `json:"steps"`
 	// StandingSize would have carried the last week's peak.
 	StandingSize poller.Optional[int] `json:"standingSize"`
-	Apply        *apply.Change        `json:"apply"`
+	Apply        *approve.Change      `json:"apply"`
 }
 
 // Step is one thing for a person to do.

@@ -7,7 +7,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -71,7 +71,7 @@ type Profile struct {
 	IdleEviction    poller.Optional[bool]    `json:"idleEviction"`
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Currency        string                   `json:"currency"`
-	Owner           apply.Owner              `json:"owner"`
+	Owner           approve.Owner            `json:"owner"`
 	// GateOff is true if celld's readiness gate is known to be off on every node.
 	GateOff bool `json:"gateOff,omitempty"`
 	// Timezone is unset unless one was chosen. Floors are the entries of the fleet's calendar.

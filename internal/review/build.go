@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 )
 
 // Build reviews a source's fleets. It holds the samples of only a few at a time.
@@ -84,8 +84,8 @@ func (r *Review) readEach(ctx context.Context, entries []history.Entry, forDetai
 		if forDetails {
 			from = e.recordedFrom()
 		}
-		if e.recorded, err = e.sources.Period(ctx, entry.ID(), from, e.to); err == nil && (e.schedules || forecast.HasFloorByLoad(e.fleet.Profile.Calendar(), e.to, e.to.Add(week))) {
-			e.remembered, err = e.sources.Period(ctx, entry.ID(), e.to.Add(-forecast.Memory), e.to)
+		if e.recorded, err = e.sources.Period(ctx, entry.ID(), from, e.to); err == nil && (e.schedules || plan.HasFloorByLoad(e.fleet.Profile.Calendar(), e.to, e.to.Add(week))) {
+			e.remembered, err = e.sources.Period(ctx, entry.ID(), e.to.Add(-plan.Memory), e.to)
 		}
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			break

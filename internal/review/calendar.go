@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 )
 
 // floors are those of the week after the period, since a size that the review approves lasts until the next one.
-type floors []forecast.Floor
+type floors []plan.Floor
 
 // highest returns the first of the largest floors, or the zero floor if none has a size.
-func (all floors) highest() (top forecast.Floor) {
+func (all floors) highest() (top plan.Floor) {
 	for _, f := range all {
 		if f.Size > top.Size {
 			top = f
@@ -21,21 +21,21 @@ func (all floors) highest() (top forecast.Floor) {
 	return top
 }
 
-func (all floors) only(keep func(forecast.Floor) bool) floors {
-	return slices.DeleteFunc(slices.Clone(all), func(f forecast.Floor) bool { return !keep(f) })
+func (all floors) only(keep func(plan.Floor) bool) floors {
+	return slices.DeleteFunc(slices.Clone(all), func(f plan.Floor) bool { return !keep(f) })
 }
 
-func (e *evidence) ofSchedule(f forecast.Floor) bool {
+func (e *evidence) ofSchedule(f plan.Floor) bool {
 	return f.OfSchedule(e.fleet.Profile.Settings.Strategy)
 }
 
 // byHand returns the floors that a person is asked for.
 func (e *evidence) byHand() floors {
-	return e.floors.only(func(f forecast.Floor) bool { return !e.ofSchedule(f) })
+	return e.floors.only(func(f plan.Floor) bool { return !e.ofSchedule(f) })
 }
 
 // isDue reports whether live advice would ask for a floor now.
-func (e *evidence) isDue(f forecast.Floor) bool {
+func (e *evidence) isDue(f plan.Floor) bool {
 	if e.ofSchedule(f) {
 		return f.Overlaps(e.to, e.to)
 	}
@@ -49,12 +49,12 @@ func (e *evidence) nameFloors(why *sentences) {
 	for _, f := range all {
 		if !slices.Contains(named, f.Entry) && (!f.Entry.IsStep() || f.Entry == all.highest().Entry) {
 			named = append(named, f.Entry)
-			e.nameFloor(why, cmp.Or(all.only(func(other forecast.Floor) bool { return other.Entry == f.Entry }).highest(), f))
+			e.nameFloor(why, cmp.Or(all.only(func(other plan.Floor) bool { return other.Entry == f.Entry }).highest(), f))
 		}
 	}
 }
 
-func (e *evidence) nameFloor(why *sentences, f forecast.Floor) {
+func (e *evidence) nameFloor(why *sentences, f plan.Floor) {
 	var hours string
 	if f.From.After(e.to) {
 		hours += " from " + e.moment(f.From)
@@ -77,7 +77,7 @@ func (e *evidence) nameFloor(why *sentences, f forecast.Floor) {
 	}
 }
 
-func (e *evidence) origin(f forecast.Floor) string {
+func (e *evidence) origin(f plan.Floor) string {
 	if e.ofSchedule(f) {
 		return "schedule"
 	}
@@ -85,7 +85,7 @@ func (e *evidence) origin(f forecast.Floor) string {
 }
 
 // lastsTheWeek reports whether a floor is in force for all of the coming week.
-func (e *evidence) lastsTheWeek(f forecast.Floor) bool {
+func (e *evidence) lastsTheWeek(f plan.Floor) bool {
 	end := e.to.Add(week)
 	return e.isDue(f) && f.Overlaps(end, end)
 }

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/chart"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/report/chart"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -76,7 +76,7 @@ func sizeChart(samples []history.Sample, from, to time.Time) *chart.Chart {
 // ForecastChart draws what was forecast against what happened from one time
 // to another, and then any forecast for the next day. It is nil if nothing was forecast.
 func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time.Time) *chart.Chart {
-	study := forecast.NewStudy(fleet, samples, to)
+	study := plan.NewStudy(fleet, samples, to)
 	if len(study.Past) == 0 {
 		return nil
 	}
@@ -97,7 +97,7 @@ func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time
 		}
 	}
 	for _, slot := range append(study.Past, study.Coming...) {
-		expected.Set(slot.Start, slot.Start.Add(forecast.Slot), slot.Demand*unit)
+		expected.Set(slot.Start, slot.Start.Add(plan.Slot), slot.Demand*unit)
 	}
 	return c
 }

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -141,7 +141,7 @@ func (e *evidence) judge(s *standing) verdict {
 		return cmp.Or(e.fault(s), e.undecided(s.lack))
 	}
 	keep := "Keep " + nodes(current)
-	if ahead := e.byHand().only(func(f forecast.Floor) bool { return f.Size > current && !e.isDue(f) }); len(ahead) > 0 {
+	if ahead := e.byHand().only(func(f plan.Floor) bool { return f.Size > current && !e.isDue(f) }); len(ahead) > 0 {
 		s.why.add("Live advice will ask for the extra nodes %s before they are needed.", span(e.settings.LeadTime))
 		keep += fmt.Sprintf(" until %s, when the calendar calls for %d", e.moment(ahead[0].From), ahead[0].Size)
 	} else if s.doubted {
@@ -220,8 +220,8 @@ func (e *evidence) faults() (faults []history.Finding) {
 	return faults
 }
 
-func (e *evidence) resize(to int) apply.Request {
-	return apply.Request{Namespace: e.fleet.Namespace, Fleet: e.fleet.Name, From: e.fleet.Size, To: to}
+func (e *evidence) resize(to int) approve.Request {
+	return approve.Request{Namespace: e.fleet.Namespace, Fleet: e.fleet.Name, From: e.fleet.Size, To: to}
 }
 
 // NeedsDecision reports whether there is something for a person to do.
@@ -244,4 +244,4 @@ func (f *Fleet) rank() int {
 }
 
 // nextChange is the change that can be made at once: the whole of an addition, or the first of several removals.
-func (f *Fleet) nextChange() *apply.Change { return cmp.Or(f.FirstStep, f.Apply) }
+func (f *Fleet) nextChange() *approve.Change { return cmp.Or(f.FirstStep, f.Apply) }

@@ -7,10 +7,10 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
 // Each fleet has four nodes and 2,600 cells, which need four, until its last ten minutes.

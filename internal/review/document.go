@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -18,7 +18,7 @@ func (r *Review) Document(output Output) *document.Document {
 	if r.WhatIf != nil {
 		return r.whatIfDocument(output)
 	}
-	opening := slices.Concat(layout.Warnings(r.Warnings), r.decisionBlocks(output))
+	opening := slices.Concat(report.Warnings(r.Warnings), r.decisionBlocks(output))
 	d := &document.Document{Title: "Fleet review", Lead: r.period(), Sections: []document.Section{{Blocks: opening}}}
 	if output.Decisions {
 		return d
@@ -69,13 +69,13 @@ func (r *Review) overviewBlocks(output Output) []document.Block {
 		if f.SheddingMinutes > 0 {
 			shed.Tone = document.Bad
 		}
-		standing := layout.Count(f.StandingSize)
+		standing := report.Count(f.StandingSize)
 		if f.StandingAtMost {
 			standing = "at most " + standing
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
-			r.name(i, output), f.badge(), {Text: layout.Count(f.size())}, {Text: standing},
-			{Text: layout.Count(f.Peak.ResidentCells)}, shed, {Text: percent(f.Coverage)},
+			r.name(i, output), f.badge(), {Text: report.Count(f.size())}, {Text: standing},
+			{Text: report.Count(f.Peak.ResidentCells)}, shed, {Text: percent(f.Coverage)},
 		})
 	}
 	var note sentences
@@ -105,15 +105,15 @@ func (f *Fleet) ifSeen(figure string) string {
 	if f.seen() {
 		return figure
 	}
-	return layout.Unknown
+	return report.Unknown
 }
 
 func (f *Fleet) badge() document.Phrase {
 	phrase := map[Decision]document.Phrase{
-		Grow:            {Text: "grow to " + layout.Count(f.Approve), Tone: document.Warn},
+		Grow:            {Text: "grow to " + report.Count(f.Approve), Tone: document.Warn},
 		RaiseMaximum:    {Text: "raise the maximum", Tone: document.Warn},
 		ApproveSchedule: {Text: "new schedule", Tone: document.Notice},
-		Shrink:          {Text: "shrink to " + layout.Count(f.Approve), Tone: document.Notice},
+		Shrink:          {Text: "shrink to " + report.Count(f.Approve), Tone: document.Notice},
 		Fix:             {Text: "fix a fault", Tone: document.Warn},
 		Unknown:         {Text: "cannot say", Tone: document.Quiet},
 		Keep:            {Text: "keep " + strconv.Itoa(f.Current), Tone: document.Good},
@@ -125,7 +125,7 @@ func (f *Fleet) badge() document.Phrase {
 }
 
 func (f *Fleet) stepBlocks() []document.Block {
-	blocks := append([]document.Block{document.Heading(f.Headline), document.Paragraph{Text: f.Reason}}, layout.Steps(f.Steps)...)
+	blocks := append([]document.Block{document.Heading(f.Headline), document.Paragraph{Text: f.Reason}}, report.Steps(f.Steps)...)
 	if change := f.nextChange(); change != nil && change.ManagedBy.IsKnown() && change.Patch.IsKnown() {
 		label := fmt.Sprintf("The patch for Git, for %s:", nodes(change.To))
 		blocks = append(blocks, document.Code{Label: label, Language: "yaml", Text: change.Patch.Or("")})
@@ -140,12 +140,12 @@ func (f *Fleet) findingBlocks() []document.Block {
 		if finding.Open {
 			open = append(open, recommend.Finding{Code: finding.Code, Severity: finding.Severity, Detail: finding.Detail, Remedy: finding.Remedy})
 		} else if finding.Severity != recommend.Info {
-			cleared = append(cleared, fmt.Sprintf("%s (last seen %s)", finding.Code, layout.Moment(finding.Until)))
+			cleared = append(cleared, fmt.Sprintf("%s (last seen %s)", finding.Code, report.Moment(finding.Until)))
 		}
 	}
 	var blocks []document.Block
 	if len(open) > 0 {
-		blocks = append([]document.Block{document.Heading("Open findings")}, layout.Findings(open)...)
+		blocks = append([]document.Block{document.Heading("Open findings")}, report.Findings(open)...)
 	}
 	if len(cleared) > 0 {
 		blocks = append(blocks, document.Paragraph{Text: "Findings that are no longer open: " + strings.Join(cleared, ", ") + ".", Tone: document.Quiet})

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 // latestAdvice is how many recommendations are listed for a fleet, unless all are asked for.
@@ -39,7 +39,7 @@ func (f *Fleet) adviceBlocks(all bool) []document.Block {
 		}
 		tone := map[Verdict]document.Tone{Right: document.Good, Untested: document.Quiet}[r.Hindsight.Verdict]
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: layout.Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", r.Current, r.Recommended, strings.ReplaceAll(string(r.Reason), "_", " "))}, outcome,
+			{Text: report.Moment(r.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", r.Current, r.Recommended, strings.ReplaceAll(string(r.Reason), "_", " "))}, outcome,
 			{Text: minutes(r.WaitedMinutes)}, {Text: string(r.Hindsight.Verdict) + ": " + r.Hindsight.Detail, Tone: tone, More: r.DeclinedBy.Or("")},
 		})
 	}

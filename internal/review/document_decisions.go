@@ -7,8 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 // decisionBlocks open the review: a line for each fleet that needs a person, and the total.
@@ -32,7 +32,7 @@ func (r *Review) costTable(fleets int, heading string, output Output, line func(
 		table.Columns = append(table.Columns, document.Column{Name: "Change a month", Numeric: true})
 	}
 	for i := range fleets {
-		f, cost := &r.Fleets[i], layout.Unknown
+		f, cost := &r.Fleets[i], report.Unknown
 		if change, ok := f.costChange().Get(); ok {
 			cost = signedMoney(change, f.Currency)
 		}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -28,7 +28,7 @@ func (f *Fleet) loadBlocks() []document.Block {
 		return when(share, func(s float64) string { return signedPercent(s) + " on the period before" })
 	}
 	memory := func(amount poller.Optional[uint64]) string {
-		return when(amount, func(uint64) string { return layout.Bytes(amount) + " of memory" })
+		return when(amount, func(uint64) string { return report.Bytes(amount) + " of memory" })
 	}
 	shedBefore := ""
 	if f.Previous != nil && before.SheddingMinutes+f.SheddingMinutes > 0 {
@@ -41,8 +41,8 @@ func (f *Fleet) loadBlocks() []document.Block {
 		return humanize.Commaf(n)
 	}
 	facts := document.Facts{
-		{Label: "Peak", Value: layout.Count(f.Peak.ResidentCells) + " cells", Note: notes(when(f.Peak.At, layout.Moment), changed(before.PeakChange))},
-		{Label: "Typical", Value: layout.Count(f.Typical.ResidentCells) + " cells", Note: notes(memory(f.Typical.MemoryBytes), changed(before.TypicalChange))},
+		{Label: "Peak", Value: report.Count(f.Peak.ResidentCells) + " cells", Note: notes(when(f.Peak.At, report.Moment), changed(before.PeakChange))},
+		{Label: "Typical", Value: report.Count(f.Typical.ResidentCells) + " cells", Note: notes(memory(f.Typical.MemoryBytes), changed(before.TypicalChange))},
 		{Label: "Shedding", Value: minutes(f.SheddingMinutes), Note: notes(shedBefore, "queueing: "+minutes(f.QueueingMinutes))},
 		f.NodeHours.fact("Node-hours", hours),
 	}

@@ -3,8 +3,8 @@ package review
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -26,7 +26,7 @@ func (f *Fleet) planningBlocks() []document.Block {
 		table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
 		for _, c := range p.Changes {
 			table.Rows = append(table.Rows, []document.Phrase{
-				{Text: layout.Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}, {Text: c.Expected + " on " + layout.Moment(c.PeakAt)},
+				{Text: report.Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}, {Text: c.Expected + " on " + report.Moment(c.PeakAt)},
 			})
 		}
 		blocks = append(blocks, document.Paragraph{Text: "There is nothing to approve here today: live advice asks for each change when it is due. " +

@@ -1,8 +1,8 @@
 package review
 
 import (
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -15,9 +15,9 @@ func (f *Fleet) scheduleBlocks() []document.Block {
 	case s.Steps == nil:
 		return []document.Block{document.Heading("Schedule"), document.Paragraph{Text: s.Summary}}
 	case s.Kept:
-		return []document.Block{document.Heading("The schedule in force"), document.Paragraph{Text: s.Summary}, layout.Week(s.Steps, s.Timezone)}
+		return []document.Block{document.Heading("The schedule in force"), document.Paragraph{Text: s.Summary}, report.Week(s.Steps, s.Timezone)}
 	case f.Decision == ApproveSchedule:
-		return []document.Block{document.Heading("The new schedule"), document.Paragraph{Text: s.Summary}, layout.Week(s.Steps, s.Timezone)}
+		return []document.Block{document.Heading("The new schedule"), document.Paragraph{Text: s.Summary}, report.Week(s.Steps, s.Timezone)}
 	}
 	heading, lead := "A schedule would cost less", "In place of one size for the whole week, you can approve this schedule. "
 	if onSchedule(&f.entry.Fleet) {
@@ -27,5 +27,5 @@ func (f *Fleet) scheduleBlocks() []document.Block {
 	if command, ok := f.approveSchedule.Command.Get(); ok {
 		how = document.Code{Label: f.approveSchedule.Text, Language: "sh", Text: command}
 	}
-	return []document.Block{document.Heading(heading), document.Paragraph{Text: lead + s.Summary}, layout.Week(s.Steps, s.Timezone), how}
+	return []document.Block{document.Heading(heading), document.Paragraph{Text: lead + s.Summary}, report.Week(s.Steps, s.Timezone), how}
 }

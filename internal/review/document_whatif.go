@@ -1,13 +1,13 @@
 package review
 
 import (
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 // whatIfDocument has answers only, so that nothing in it can be mistaken for something to run.
 func (r *Review) whatIfDocument(output Output) *document.Document {
-	opening := append(layout.Warnings(r.Warnings), document.Paragraph{Tone: document.Notice,
+	opening := append(report.Warnings(r.Warnings), document.Paragraph{Tone: document.Notice,
 		Text: "This is a what-if, and not advice. It shows what the period would have needed with " + r.WhatIf.String() + "."})
 	if len(r.Fleets) == 0 || len(r.Unmatched) > 0 {
 		opening = append(opening, document.Paragraph{Text: r.noHistory()})
@@ -29,7 +29,7 @@ func (r *Review) whatIfDocument(output Output) *document.Document {
 				Anchor: f.Anchor(), Title: f.title(), Badge: f.WhatIf.phrase(), Blocks: []document.Block{document.Paragraph{Text: f.WhatIf.Reason}},
 			})
 		}
-		table.Rows[i] = append([]document.Phrase{row[0], {Text: layout.Count(f.size())}}, row[1:]...)
+		table.Rows[i] = append([]document.Phrase{row[0], {Text: report.Count(f.size())}}, row[1:]...)
 		switch {
 		case !f.WhatIf.Nodes.IsKnown():
 			omitted.unanswered++

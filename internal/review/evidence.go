@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -24,7 +24,7 @@ type evidence struct {
 	plans      bool
 	// schedules is true if a schedule is to be weighed.
 	schedules bool
-	studied   *forecast.Study
+	studied   *plan.Study
 	schedule  *Schedule
 
 	// The rest is set by examine.

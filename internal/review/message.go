@@ -5,7 +5,7 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/webhook"
+	"github.com/celld-exporter/celld-exporter/internal/report/webhook"
 )
 
 // mostPosted is how many decisions, and how many warnings, a message lists. Chat services cut a long one short.

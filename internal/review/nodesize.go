@@ -1,7 +1,7 @@
 package review
 
 import (
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -31,7 +31,7 @@ func (e *evidence) suggestNodeSize(why *sentences, z sizer, count int, mayBeSmal
 			}
 		}
 	case z.baseline > 0 && count <= e.nodesOfSize(z, 1, recommend.ToRemove) && cheaper(e.nodesOfSize(z, 2, recommend.ToRemove), 2, "twice"):
-		why.add("Each node uses %s for itself, whatever its size.", layout.Bytes(poller.Known(z.baseline)))
+		why.add("Each node uses %s for itself, whatever its size.", report.Bytes(poller.Known(z.baseline)))
 	case mayBeSmaller && count == e.settings.Bound(0, e.fleet.Size):
 		cheaper(e.nodesOfSize(z, 0.5, recommend.ToRemove), 0.5, "half")
 	}

@@ -8,13 +8,13 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
 // The review and live advice give one answer. Each test runs the real policy, and compares the two.

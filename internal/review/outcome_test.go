@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
 func outcomes(f review.Fleet) string {

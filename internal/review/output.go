@@ -6,8 +6,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/zone"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 // Format is a way to write a review.
@@ -70,5 +70,5 @@ func Zone(name string) (*time.Location, error) {
 	if name == "" {
 		return time.Local, nil
 	}
-	return zone.Parse(name)
+	return calendar.ParseZone(name)
 }

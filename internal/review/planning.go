@@ -9,9 +9,9 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/replay"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -63,7 +63,7 @@ func (e *evidence) plan(ctx context.Context, f *Fleet, samples []history.Sample)
 }
 
 // changes lay the calendar's floors over the forecast's plan. They start from the size that the review approves, and never undo it.
-func (e *evidence) changes(study *forecast.Study, f *Fleet) []PlannedChange {
+func (e *evidence) changes(study *plan.Study, f *Fleet) []PlannedChange {
 	var times []time.Time
 	for _, s := range study.Plan {
 		times = append(times, s.From)
@@ -75,7 +75,7 @@ func (e *evidence) changes(study *forecast.Study, f *Fleet) []PlannedChange {
 	slices.SortFunc(times, time.Time.Compare)
 
 	changes, size := []PlannedChange{}, max(f.Current, f.floor)
-	stretch := forecast.Stretch{Size: size}
+	stretch := plan.Stretch{Size: size}
 	for i, at := range times {
 		for _, s := range study.Plan {
 			if !s.From.After(at) {
@@ -84,7 +84,7 @@ func (e *evidence) changes(study *forecast.Study, f *Fleet) []PlannedChange {
 		}
 		c := PlannedChange{e.local(at), size, max(stretch.Size, f.floor), study.Unit.Describe(stretch.Peak), e.local(stretch.PeakAt)}
 		// The plan's first stretch may have begun before now.
-		inForce := e.floors.only(func(f forecast.Floor) bool { return f.Overlaps(later(at, e.to), later(at, e.to)) }).highest()
+		inForce := e.floors.only(func(f plan.Floor) bool { return f.Overlaps(later(at, e.to), later(at, e.to)) }).highest()
 		if floor := e.settings.Bound(inForce.Size, size); inForce.Size > 0 && floor > c.To {
 			c.To, c.Expected, c.PeakAt = floor, inForce.Entry.Floor()+" in the calendar"+inForce.Entry.Aside(), c.At
 		} else if stretch.PeakAt.Before(at) {
@@ -99,10 +99,10 @@ func (e *evidence) changes(study *forecast.Study, f *Fleet) []PlannedChange {
 }
 
 // peakBetween returns the highest expectation from one time until the first of the others that is later.
-func peakBetween(coming []forecast.Expectation, from time.Time, others []time.Time) (peak forecast.Expectation) {
+func peakBetween(coming []plan.Expectation, from time.Time, others []time.Time) (peak plan.Expectation) {
 	next := slices.IndexFunc(others, from.Before)
 	for _, x := range coming {
-		if x.Start.Add(forecast.Slot).After(from) && (next < 0 || x.Start.Before(others[next])) && x.Demand > peak.Demand {
+		if x.Start.Add(plan.Slot).After(from) && (next < 0 || x.Start.Before(others[next])) && x.Demand > peak.Demand {
 			peak = x
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
 func planned(t *testing.T, store *history.Store, to time.Time, only ...string) *review.Review {

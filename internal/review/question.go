@@ -10,7 +10,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -76,8 +76,8 @@ func (q *WhatIf) String() string {
 		}
 	}
 	add(q.Scale != 1, "%s times the load", humanize.Ftoa(q.Scale))
-	add(q.MemoryBytes.IsKnown(), "%s of memory on each node", layout.Bytes(q.MemoryBytes))
-	add(q.MaxResidentCells.IsKnown(), "a cap of %s cells", layout.Count(q.MaxResidentCells))
+	add(q.MemoryBytes.IsKnown(), "%s of memory on each node", report.Bytes(q.MemoryBytes))
+	add(q.MaxResidentCells.IsKnown(), "a cap of %s cells", report.Count(q.MaxResidentCells))
 	if a := q.Autoscale; a != nil {
 		add(a.MinReplicas.IsKnown(), "a minimum of %s", nodes(a.MinReplicas.Or(0)))
 		add(a.MaxReplicas.IsKnown(), "a maximum of %s", nodes(a.MaxReplicas.Or(0)))

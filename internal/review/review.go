@@ -9,10 +9,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
-	"github.com/celld-exporter/celld-exporter/internal/chart"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/report/chart"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -91,8 +91,8 @@ type Fleet struct {
 	// Approve is the size to go to: the standing size, or more if open advice asks for it.
 	Approve poller.Optional[int] `json:"approve"`
 	// Apply is the whole change. FirstStep removes one node, when more than one is to go.
-	Apply     *apply.Change `json:"apply"`
-	FirstStep *apply.Change `json:"firstStep"`
+	Apply     *approve.Change `json:"apply"`
+	FirstStep *approve.Change `json:"firstStep"`
 	// CostChangePerMonth is what the decision itself would add to the bill; a saving is negative.
 	CostChangePerMonth poller.Optional[float64] `json:"costChangePerMonth"`
 	Currency           poller.Optional[string]  `json:"currency"`

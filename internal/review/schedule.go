@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/replay"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -43,9 +43,9 @@ func onSchedule(f *history.Fleet) bool {
 }
 
 // study returns the fleet's forecast, which is worked out once.
-func (e *evidence) study() *forecast.Study {
+func (e *evidence) study() *plan.Study {
 	if e.studied == nil {
-		e.studied = new(forecast.NewStudy(&e.fleet, e.remembered.Samples, e.to))
+		e.studied = new(plan.NewStudy(&e.fleet, e.remembered.Samples, e.to))
 	}
 	return e.studied
 }

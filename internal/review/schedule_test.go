@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
 // withCalendar makes the policy heed the floors of the fleet's spec.
 func withCalendar(f *historytest.Fleet) *historytest.Fleet {
-	var planner forecast.Planner
+	var planner plan.Planner
 	f.Amend = func(obs *recommend.Observation) { planner.Prepare(f.Spec.Settings, f.Spec.Calendar(), obs) }
 	return f
 }

@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/trace"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // Both traces have a point for every five minutes, and are reviewed at the end of their last whole week.

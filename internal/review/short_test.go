@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
 // hasten gives a fleet the pace of a trial run.

@@ -6,9 +6,9 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -31,7 +31,7 @@ type standing struct {
 }
 
 func (e *evidence) standing(coverage float64) (s standing) {
-	e.needs, e.floors = e.sizer.needs(e.samples), forecast.Floors(&e.fleet, e.remembered.Samples, e.to, e.to.Add(week))
+	e.needs, e.floors = e.sizer.needs(e.samples), plan.Floors(&e.fleet, e.remembered.Samples, e.to, e.to.Add(week))
 	current, peak := e.fleet.Size, e.needs.peak()
 	if !e.idleEvictionOff() && !e.nodesWillNotHelp() {
 		s.needed = peak
@@ -147,12 +147,12 @@ func (e *evidence) explainPeak(why *sentences, z *sizer, n needs) {
 	switch n.peak() {
 	case sizing.Cells:
 		why.add("The peak %s %s resident cells, on %s. That needs %s, to stay within %d%% of the cap of %s cells a node.",
-			was, layout.Count(load.Cells), e.moment(later(s.PeakAt, s.Start)), nodes(sizing.Cells), z.targets.Cells, layout.Count(z.capacity.Cells))
+			was, report.Count(load.Cells), e.moment(later(s.PeakAt, s.Start)), nodes(sizing.Cells), z.targets.Cells, report.Count(z.capacity.Cells))
 	case sizing.Memory:
 		why.add("The peak %s %s of memory, on %s. That needs %s, to stay within %d%% of the threshold of %s a node.",
-			was, layout.Bytes(load.MemoryBytes), at, nodes(sizing.Memory), z.targets.Memory, layout.Bytes(z.capacity.MemoryBytes))
+			was, report.Bytes(load.MemoryBytes), at, nodes(sizing.Memory), z.targets.Memory, report.Bytes(z.capacity.MemoryBytes))
 		if load.BaselineBytes > 0 {
-			why.add("Besides that load, each node uses %s for itself.", layout.Bytes(poller.Known(load.BaselineBytes)))
+			why.add("Besides that load, each node uses %s for itself.", report.Bytes(poller.Known(load.BaselineBytes)))
 		}
 	default:
 		why.add("The peak of CPU use was on %s. It needs %s, to stay within the %d%% target.", at, nodes(sizing.CPU), z.targets.CPU)

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
 // Ten nodes carry 2,000 cells for a day, with an hour at 4,300, which needs 7, with or without a removal's margin.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -51,7 +51,7 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 		return
 	case limited && z.baseline >= threshold:
 		a.Headline = "No number of such nodes would do"
-		a.Reason = fmt.Sprintf("Each node uses %s with no cells, and would shed at %s.", layout.Bytes(poller.Known(z.baseline)), layout.Bytes(z.capacity.MemoryBytes))
+		a.Reason = fmt.Sprintf("Each node uses %s with no cells, and would shed at %s.", report.Bytes(poller.Known(z.baseline)), report.Bytes(z.capacity.MemoryBytes))
 		return
 	case f.Coverage < leastCoverage:
 		e.answerInPart(f, &z, n)
@@ -158,7 +158,7 @@ func (e *evidence) relativePrice(why *sentences, q *WhatIf) poller.Optional[floa
 		why.add("The present nodes' memory is unknown, so the new ones cannot be priced.")
 		return poller.Optional[float64]{}
 	}
-	why.add("The cost assumes that a node's price is in proportion to its memory, which is %s now.", layout.Bytes(poller.Known(present)))
+	why.add("The cost assumes that a node's price is in proportion to its memory, which is %s now.", report.Bytes(poller.Known(present)))
 	return poller.Known(float64(memory) / float64(present))
 }
 
@@ -168,7 +168,7 @@ func (e *evidence) qualify(why *sentences, q *WhatIf) (sure bool) {
 		why.add("%s So fewer nodes may do.", idleCellsCount)
 	}
 	if q.MemoryBytes.IsKnown() && !q.MaxResidentCells.IsKnown() && e.sizer.capacity.Cells.IsKnown() {
-		why.add("The cell cap stays at %s unless you ask about another.", layout.Count(e.sizer.capacity.Cells))
+		why.add("The cell cap stays at %s unless you ask about another.", report.Count(e.sizer.capacity.Cells))
 	}
 	if q.MaxResidentCells.IsKnown() && !q.MemoryBytes.IsKnown() && !e.sizer.capacity.MemoryBytes.IsKnown() {
 		why.add("The nodes' memory is unknown, so nothing shows that this many cells fit in it.")

@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -74,7 +74,7 @@ func signedMoney(amount float64, currency poller.Optional[string]) string {
 	return "no change"
 }
 
-func (e *evidence) moment(t time.Time) string { return layout.Moment(e.local(t)) }
+func (e *evidence) moment(t time.Time) string { return report.Moment(e.local(t)) }
 
 // sentences are a paragraph in the making.
 type sentences []string

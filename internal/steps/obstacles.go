@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -102,7 +102,7 @@ func (s situation) raiseMaximum() []fleet.Step {
 		return step(fmt.Sprintf("Give each node more memory, or move some load to another fleet. The operator accepts no more than %d nodes.", maximum), "")
 	case ceiling.Path != "" && ceiling.Value == maximum && allowed > maximum:
 		to := min(needed, allowed)
-		return setField(s.spec.Owner.Only(ceiling), apply.Request{Namespace: s.spec.ID.Namespace, From: maximum, To: to},
+		return setField(s.spec.Owner.Only(ceiling), approve.Request{Namespace: s.spec.ID.Namespace, From: maximum, To: to},
 			fmt.Sprintf("If you accept the cost, raise the autoscaler's ceiling from %d to %d.%s", maximum, to, follows))
 	}
 	text := fmt.Sprintf("If you accept the cost, raise the fleet's maximum from %d to %d.", maximum, min(needed, cmp.Or(s.maxAccepted(), needed)))

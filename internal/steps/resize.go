@@ -9,7 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -20,8 +20,8 @@ const mostRemovals = 10
 
 // Planned is a change of size that is decided away from a poll, as in the review.
 type Planned struct {
-	Owner apply.Owner
-	apply.Request
+	Owner approve.Owner
+	approve.Request
 	// Cooldown is the wait between removals. The default is the policy's.
 	Cooldown time.Duration
 	// Findings are those that are still open.
@@ -48,8 +48,8 @@ func (p Planned) Steps() []fleet.Step {
 }
 
 type resize struct {
-	owner apply.Owner
-	apply.Request
+	owner approve.Owner
+	approve.Request
 	// listed is true when the nodes are known to be outside Kubernetes.
 	listed bool
 	// removes is the node that goes first, where that is known.
@@ -125,7 +125,7 @@ func (r *resize) removeOne(text string) (steps []fleet.Step) {
 
 func (r resize) paused() bool {
 	hold := r.owner.Pause.Hold
-	return hold != "" && (hold != apply.PausedScaleIn || r.To < r.From)
+	return hold != "" && (hold != approve.PausedScaleIn || r.To < r.From)
 }
 
 // afterBounds is what is left to do once an autoscaler's bounds ask for the new size.
@@ -137,13 +137,13 @@ func (r resize) afterBounds(moved bool) []fleet.Step {
 	case !r.paused():
 		return step(fmt.Sprintf("The autoscaler's bounds already ask for %d nodes. If it has not acted within a minute, see why.", r.To),
 			remedy.Kubectl(namespace, "describe", r.owner.Resource))
-	case pause.Hold == apply.PausedReplicas:
+	case pause.Hold == approve.PausedReplicas:
 		return step(fmt.Sprintf("KEDA is paused at a fixed size, so set that size to %d.", r.To),
 			remedy.Kubectl(namespace, "annotate", "--overwrite", pause.ScaledObject, fmt.Sprintf("%s=%d", pause.Hold, r.To)))
 	case pause.Target == "":
 		return step("KEDA is paused, so resume it.", remedy.Kubectl(namespace, "annotate", pause.ScaledObject, string(pause.Hold)+"-"))
 	}
-	return setField(apply.Owner{Resource: pause.Target, Namespace: namespace, Path: "spec.replicas", Scale: true}, r.Request,
+	return setField(approve.Owner{Resource: pause.Target, Namespace: namespace, Path: "spec.replicas", Scale: true}, r.Request,
 		fmt.Sprintf("KEDA is paused, so set the size to %d yourself.", r.To))
 }
 
@@ -163,12 +163,12 @@ func (r resize) setSize(text string) []fleet.Step {
 	return step(text, "")
 }
 
-func (r resize) setBound(bound apply.Bound, to int, text string) []fleet.Step {
-	return setField(r.owner.Only(bound), apply.Request{Namespace: r.Namespace, From: bound.Value, To: to}, text)
+func (r resize) setBound(bound approve.Bound, to int, text string) []fleet.Step {
+	return setField(r.owner.Only(bound), approve.Request{Namespace: r.Namespace, From: bound.Value, To: to}, text)
 }
 
 // setField returns the step that changes an owner's one field, or nil if the owner is unknown.
-func setField(owner apply.Owner, request apply.Request, text string) []fleet.Step {
+func setField(owner approve.Owner, request approve.Request, text string) []fleet.Step {
 	change := owner.Change(request)
 	switch {
 	case change == nil:

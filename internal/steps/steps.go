@@ -5,7 +5,7 @@ package steps
 import (
 	"slices"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -17,7 +17,7 @@ func Advise(spec fleet.Spec, snapshot poller.Snapshot, r recommend.Recommendatio
 	advice := fleet.Advice{Recommendation: r, Steps: []fleet.Step{}}
 	s := situation{spec, snapshot.Nodes, &advice.Recommendation}
 	// Nodes go one at a time, and each removal must be proved afresh, so live advice takes the next one only.
-	request := apply.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: max(r.Recommended.Or(r.Current), r.Current-1)}
+	request := approve.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: max(r.Recommended.Or(r.Current), r.Current-1)}
 	change := resize{owner: spec.Owner, Request: request, listed: spec.Workload == nil, removes: r.Removes}
 	var steps []fleet.Step
 	switch r.Action {

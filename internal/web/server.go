@@ -14,8 +14,8 @@ import (
 
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
 // Options say what to serve.

@@ -16,7 +16,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func answer(ctx context.Context, h http.Handler, acceptEncoding string) *httptest.ResponseRecorder {

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -272,7 +272,7 @@ func TestAMultipleOfTheLoadDoesNotFeedOnTheNodesThatItAskedFor(t *testing.T) {
 	launch := calendar.Calendar{Entries: []calendar.Entry{{
 		From: calendar.At(sim.Epoch().Add(34 * time.Minute)), Until: calendar.At(sim.Epoch().Add(2 * time.Hour)), Load: 2,
 	}}}
-	var planner forecast.Planner
+	var planner plan.Planner
 	loop := sim.Loop{Fleet: sim.New(fleet), Amend: func(obs *recommend.Observation) { planner.Prepare(recommend.Settings{}, launch, obs) }}
 	asks := 0
 	for poll := range loop.Run(time.Hour) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // unhurried runs check again if it gave up waiting for a target file, as it does when the machine stalls.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func checkCapped(t *testing.T, path string) testenv.Result {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestTheDocsListExactlyTheMetricsOfTheCode(t *testing.T) {

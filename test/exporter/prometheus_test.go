@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 // watchingAFleet starts the exporter on a full node and a dead one.

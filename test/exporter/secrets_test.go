@@ -11,8 +11,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 // One word is every token, password and cell name here, and the servers repeat what they are sent.

@@ -14,8 +14,8 @@ import (
 
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 func TestTLSAndBasicAuth(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 // useNameServer sends this process's lookups to a server on loopback, which

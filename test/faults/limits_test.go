@@ -8,9 +8,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 // The exporter has less memory than one body of the largest size.

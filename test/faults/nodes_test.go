@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 // metronome is the node of a fleet with no sick node. Its polls fall halfway between

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/testenv/fakenode"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 func TestSlowAbandonedAndSimultaneousScrapesHoldUpNothing(t *testing.T) {

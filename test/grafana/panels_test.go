@@ -10,7 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // sight is what one view must show. For each panel it has a line of column titles, and then a

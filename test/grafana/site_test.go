@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/sim"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // simulate starts a fleet of two nodes whose clock then stands still, and returns its entry in a configuration.

@@ -11,14 +11,14 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // scraper keeps the exporter's series, as a scrape after each poll would.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestPromisedConfigKeys(t *testing.T) {

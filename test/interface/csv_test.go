@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestPromisedCSVColumns(t *testing.T) {

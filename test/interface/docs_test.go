@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestTheDocsNameEachPromisedCode(t *testing.T) {

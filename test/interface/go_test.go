@@ -13,8 +13,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 const module = "github.com/celld-exporter/celld-exporter/"
@@ -56,7 +56,7 @@ func TestPromisedCodes(t *testing.T) {
 		"review.Verdict":          "verdict",
 	}
 	var lines []string
-	for _, object := range slices.Concat(exported(t, "poller"), exported(t, "recommend"), exported(t, "internal/replay"), exported(t, "internal/review")) {
+	for _, object := range slices.Concat(exported(t, "poller"), exported(t, "recommend"), exported(t, "internal/plan/replay"), exported(t, "internal/review")) {
 		if code, ok := object.(*types.Const); ok {
 			if kind := kinds[types.TypeString(code.Type(), (*types.Package).Name)]; kind != "" {
 				lines = append(lines, kind+" "+constant.StringVal(code.Val()))

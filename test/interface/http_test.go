@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // startDaemon gives the daemon a node and a cluster that both refuse it, which brings out its every metric about itself.
@@ -60,7 +60,7 @@ func TestPromisedRoutes(t *testing.T) {
 	}
 	var lines []string
 	noRoute := body("/no-such-route")
-	paths := testenv.InSource(t, `"(?:GET )?(/[\w/.-]*)(?:\{\$\})?"`, "internal/web", "internal/api")
+	paths := testenv.InSource(t, `"(?:GET )?(/[\w/.-]*)(?:\{\$\})?"`, "internal/web")
 	// Of the manual's pages, only those that alerts and dashboards link to are promised.
 	for _, path := range append(paths, "/docs/findings", "/docs/runbooks") {
 		if body(path) != noRoute {

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
-	"github.com/celld-exporter/celld-exporter/internal/replay"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestPromisedJSON(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 const (
@@ -36,7 +36,7 @@ func awaitOneLeader(t *testing.T, exported string, replicas ...exporter) (leader
 	return leader, standbys
 }
 
-// testFailover leaves how long each step may take to internal/kube's tests, which run in virtual time.
+// testFailover leaves how long each step may take to internal/discovery/kube's tests, which run in virtual time.
 func (c *cluster) testFailover(t *testing.T) {
 	n := c.namespace(t, "failover", load{cells: 50}, plain("Deployment", "guarded", 2))
 	var replicas []exporter

@@ -8,12 +8,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/steps"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // follow runs each step's command, in order, with the real kubectl.
@@ -88,8 +88,8 @@ func (c *cluster) testSteps(t *testing.T) {
 
 	// Each removal tests the value that the one before it left.
 	n.patch("scaledobject/one-way", `{"spec": {"minReplicaCount": 6}}`)
-	n.follow(steps.Planned{Request: apply.Request{Namespace: n.name, From: 8, To: 4}, Owner: apply.Owner{
-		Resource: "scaledobjects.keda.sh/one-way", Floor: apply.Bound{Path: "spec.minReplicaCount", Value: 6}, Ceiling: apply.Bound{Path: "spec.maxReplicaCount", Value: 10},
+	n.follow(steps.Planned{Request: approve.Request{Namespace: n.name, From: 8, To: 4}, Owner: approve.Owner{
+		Resource: "scaledobjects.keda.sh/one-way", Floor: approve.Bound{Path: "spec.minReplicaCount", Value: 6}, Ceiling: approve.Bound{Path: "spec.maxReplicaCount", Value: 10},
 	}}.Steps())
 	n.wantField("scaledobject/one-way", "spec.minReplicaCount", 4)
 	n.wantField("scaledobject/one-way", "spec.maxReplicaCount", 10)

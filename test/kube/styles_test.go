@@ -8,11 +8,11 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 const stylesConfig = `
@@ -93,7 +93,7 @@ func (c *cluster) testStyles(t *testing.T) {
 }
 
 // testChange runs a printed command, its undo and its patch with the real kubectl.
-func (n namespace) testChange(change *apply.Change) {
+func (n namespace) testChange(change *approve.Change) {
 	owner, field := change.Owner.Or(""), change.Field.Or("")
 	jsonPath := "jsonpath={." + field + "}"
 	expect := func(when, want string) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestBadUsageNamesItsCause(t *testing.T) {

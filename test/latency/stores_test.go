@@ -16,11 +16,11 @@ import (
 
 	"github.com/prometheus/common/config"
 
+	"github.com/celld-exporter/celld-exporter/internal/daemon/latency"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/latency"
 	"github.com/celld-exporter/celld-exporter/internal/promapi"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // traffic is responses of one kind: how many end in each second, and how long each lasted.

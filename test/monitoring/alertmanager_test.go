@@ -13,7 +13,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 type alert struct {

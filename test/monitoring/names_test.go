@@ -12,8 +12,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/celld-exporter/celld-exporter/exporter"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // catalogue is the labels of each metric that Prometheus can have from the exporter.

@@ -14,11 +14,11 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/kube"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // needsHistoryOrCluster reports whether a query has no data from a new exporter outside Kubernetes.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // These are the timelines that live exporters cannot be made to follow to the scrape. Instances a and b are two replicas.

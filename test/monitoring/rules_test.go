@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/exporter"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestRulesPassPromtool(t *testing.T) {

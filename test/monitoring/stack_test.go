@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/sim"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // tick is how often the tests' exporters poll, and their Prometheus scrapes and evaluates.

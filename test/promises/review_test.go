@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/sim"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -184,7 +184,7 @@ func (w *world) step(seen *sight) fleet.Advice {
 	}
 	spec.Settings = spec.Settings.WithDefaults()
 	if seen.partial { // Commands are costly to write, and only these are judged.
-		spec.Owner = apply.Owner{Command: "scale {{.To}}"}
+		spec.Owner = approve.Owner{Command: "scale {{.To}}"}
 	}
 	return w.tracker.Step(spec, seen.Snapshot).Advice
 }

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // clone returns a checkout of the last commit, with no tag and no remote.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func inRepository(t *testing.T, path string) string { return filepath.Join(testenv.Root(t), path) }

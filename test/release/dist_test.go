@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func distVersion(t *testing.T) string {

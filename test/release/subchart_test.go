@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // renderAsSubchart renders the chart under a parent that calls it celldExporter, and gives it the values.

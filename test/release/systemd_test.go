@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // installedUnit returns the unit as it would be with everything installed under a temporary folder.

@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/replay"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
-	"github.com/celld-exporter/celld-exporter/internal/trace"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // figure is overloaded minutes a week, mean nodes and asks a week.

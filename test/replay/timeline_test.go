@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/replay"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 const minutesAWeek = 7 * 24 * 60

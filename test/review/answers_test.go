@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestNamesakesInTwoClustersAreKeptApartOrRefused(t *testing.T) {

@@ -11,9 +11,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/crypto/bcrypt"
 
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 const day = 24 * time.Hour

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // node is a celld node whose state a test sets.

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 func TestKillingTheDaemonLosesNothingThatWasDurable(t *testing.T) {

@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/history/historytest"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // BenchmarkReviewMemory asks a daemon for a review of 90 days, and fails if ten times the fleets take half as much memory again.

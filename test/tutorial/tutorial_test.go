@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/sim"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // reader runs the page's blocks of commands, in order, with the test's addresses in place of the page's.

@@ -6,9 +6,9 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -158,7 +158,7 @@ func adviceMessages(t *testing.T) (messages []message) {
 		if a.Steps == nil || a.Action != recommend.Hold && len(a.Steps) == 0 {
 			t.Errorf("%s: the steps are %#v", c.name, a.Steps)
 		}
-		blocks := slices.Concat([]document.Block{document.Heading(a.Headline)}, layout.Steps(a.Steps), layout.Why(a, poller.Optional[string]{}))
+		blocks := slices.Concat([]document.Block{document.Heading(a.Headline)}, report.Steps(a.Steps), report.Why(a, poller.Optional[string]{}))
 		messages = append(messages, message{c.name, blocks, []string{"reason " + string(a.Reason), "blocked " + string(blocked)}})
 	}
 	return messages

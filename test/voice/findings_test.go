@@ -8,8 +8,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/celld-exporter/celld-exporter/internal/layout"
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -165,7 +165,7 @@ func (f fault) raise(t *testing.T, s *scene) recommend.Finding {
 func findingMessages(t *testing.T) (messages []message) {
 	for _, f := range faults() {
 		found := f.raise(t, newScene())
-		messages = append(messages, message{f.name, layout.Findings([]recommend.Finding{found}), []string{"finding " + string(found.Code)}})
+		messages = append(messages, message{f.name, report.Findings([]recommend.Finding{found}), []string{"finding " + string(found.Code)}})
 	}
 	// One fault under every kind of owner shows how a remedy is fitted to it.
 	for _, resource := range []string{statefulSet, workerApp, celldFleet} {
@@ -174,7 +174,7 @@ func findingMessages(t *testing.T) (messages []message) {
 		s.limits.IdleEviction = no
 		s.load(600, 5600)
 		s.pass(5 * minute)
-		messages = append(messages, message{name: "Remedies under " + resource, blocks: layout.Findings(s.advice.Findings)})
+		messages = append(messages, message{name: "Remedies under " + resource, blocks: report.Findings(s.advice.Findings)})
 	}
 	return messages
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/apply"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -43,7 +43,7 @@ func newScene() *scene {
 		Spec: fleet.Spec{
 			ID:       fleet.ID{Namespace: "prod", Name: "chat"},
 			Settings: recommend.Settings{Namespace: "prod", Fleet: "chat", PollInterval: pollEvery},
-			Owner:    apply.Owner{Command: "fly scale count {{.To}} --app {{.Fleet}}"},
+			Owner:    approve.Owner{Command: "fly scale count {{.To}} --app {{.Fleet}}"},
 		},
 		limits: poller.Limits{MaxResidentCells: figure(1024), MemoryBytes: figure(8192 * mebibyte), IdleEviction: yes},
 		now:    time.Date(2026, 3, 2, 17, 0, 0, 0, time.UTC),
@@ -72,7 +72,7 @@ func (s *scene) resize(size int) {
 // under puts the fleet on Kubernetes.
 func (s *scene) under(resource string) {
 	s.Workload = &recommend.Workload{Owner: recommend.Owner{Resource: resource, Namespace: "prod", Container: "celld"}}
-	s.Owner = apply.Owner{Resource: resource, Path: "spec.replicas", Scale: resource == statefulSet}
+	s.Owner = approve.Owner{Resource: resource, Path: "spec.replicas", Scale: resource == statefulSet}
 	s.resize(len(s.nodes))
 }
 

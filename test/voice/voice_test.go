@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
-	"github.com/celld-exporter/celld-exporter/internal/testenv"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // message is one case, as a person sees it.

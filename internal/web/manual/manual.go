@@ -8,7 +8,7 @@ import (
 	"io/fs"
 	"net/http"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 // Routes returns the handler of the Markdown files in pages, by its [http.ServeMux] pattern.

@@ -10,7 +10,7 @@ import (
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/text"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 // render lays out the page of that name, with a section for each second-level heading.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
 const overdueHeadline = "The exporter has stopped polling this fleet"
@@ -19,7 +19,7 @@ func overdue(view *fleet.View, now time.Time) bool {
 // needsPerson reports whether a fleet has a change to approve, or a fault that will not mend itself.
 func needsPerson(view *fleet.View, now time.Time) bool {
 	advice := &view.Advice
-	return slices.Contains([]document.Tone{document.Bad, document.Warn, document.Notice}, layout.Tone(advice)) ||
+	return slices.Contains([]document.Tone{document.Bad, document.Warn, document.Notice}, report.Tone(advice)) ||
 		len(advice.Steps) > 0 || findings(advice).Tone == document.Bad || view.Spec.Stale != "" || overdue(view, now)
 }
 
@@ -30,7 +30,7 @@ func rank(view *fleet.View, now time.Time) int {
 	}
 	tones := []document.Tone{document.Bad, document.Warn, document.Notice, document.Plain, document.Quiet, document.Good}
 	// At one tone, advice comes before a finding.
-	rank := min(2*slices.Index(tones, layout.Tone(&view.Advice)), 2*slices.Index(tones, findings(&view.Advice).Tone)+1)
+	rank := min(2*slices.Index(tones, report.Tone(&view.Advice)), 2*slices.Index(tones, findings(&view.Advice).Tone)+1)
 	if !needsPerson(view, now) {
 		rank += 2 * len(tones)
 	}

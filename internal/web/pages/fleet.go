@@ -8,13 +8,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/forecast"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -36,10 +36,10 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 	advice, polled := &view.Advice, api.NewFleet(view)
 	sections := []document.Section{
 		adviceSection(v, view, polled.Stale),
-		{Anchor: "findings", Title: "Findings", Blocks: layout.Findings(advice.Findings)},
-		{Anchor: "calendar", Title: "The coming week", Blocks: layout.ComingWeek(view.Spec.Calendar(), v.now)},
+		{Anchor: "findings", Title: "Findings", Blocks: report.Findings(advice.Findings)},
+		{Anchor: "calendar", Title: "The coming week", Blocks: report.ComingWeek(view.Spec.Calendar(), v.now)},
 		past,
-		{Anchor: "nodes", Title: "Nodes now", Blocks: layout.Nodes(polled.Nodes)},
+		{Anchor: "nodes", Title: "Nodes now", Blocks: report.Nodes(polled.Nodes)},
 		{Anchor: "signals", Title: "Signals now", Blocks: signalBlocks(advice)},
 		{Anchor: "settings", Title: "Settings", Blocks: settingBlocks(view.Spec.Origins)},
 	}
@@ -79,9 +79,9 @@ func noOneFleet(v *visit, id fleet.ID, found []*fleet.View) *document.Document {
 func adviceSection(v *visit, view *fleet.View, stale poller.Optional[string]) document.Section {
 	advice := &view.Advice
 	section := document.Section{
-		Anchor: "advice", Title: advice.Headline, Tone: layout.Tone(advice),
+		Anchor: "advice", Title: advice.Headline, Tone: report.Tone(advice),
 		Link:   document.Phrase{Text: "This fleet's review", Link: v.link("review", url.Values{"fleet": {view.Spec.ID.String()}})},
-		Blocks: slices.Concat(layout.Steps(advice.Steps), layout.Why(advice, stale), layout.Approval(advice), loadBlocks(v, advice)),
+		Blocks: slices.Concat(report.Steps(advice.Steps), report.Why(advice, stale), report.Approval(advice), loadBlocks(v, advice)),
 	}
 	if advice.Urgent {
 		section.Badge = document.Phrase{Text: "urgent", Tone: document.Bad}
@@ -100,9 +100,9 @@ func loadBlocks(v *visit, advice *fleet.Advice) []document.Block {
 		if !limit.IsKnown() {
 			return "no " + what + " is known"
 		}
-		return layout.Share(used, limit, load.Answered) + " of the " + what
+		return report.Share(used, limit, load.Answered) + " of the " + what
 	}
-	shedding := document.Fact{Label: "Shedding", Value: layout.Unknown}
+	shedding := document.Fact{Label: "Shedding", Value: report.Unknown}
 	if load.Answered > 0 {
 		shedding.Value, shedding.Note = fmt.Sprintf("%d of %d", advice.Assessment.Harm.Shedding, load.Answered), "refuse new cells"
 	}
@@ -111,10 +111,10 @@ func loadBlocks(v *visit, advice *fleet.Advice) []document.Block {
 		since.Label = "Held since"
 	}
 	return []document.Block{document.Heading("Now, at the last poll"), document.Facts{
-		{Label: "Nodes", Value: layout.Count(advice.Assessment.Size), Note: answering(load).Text + " answer"},
+		{Label: "Nodes", Value: report.Count(advice.Assessment.Size), Note: answering(load).Text + " answer"},
 		shedding,
-		{Label: "Resident cells", Value: layout.Count(load.Cells), Note: of(load.Cells, load.CellCap, "cap")},
-		{Label: "Memory", Value: layout.Bytes(load.MemoryBytes), Note: of(load.MemoryBytes, load.Threshold, "threshold")},
+		{Label: "Resident cells", Value: report.Count(load.Cells), Note: of(load.Cells, load.CellCap, "cap")},
+		{Label: "Memory", Value: report.Bytes(load.MemoryBytes), Note: of(load.MemoryBytes, load.Threshold, "threshold")},
 		since,
 	}}
 }
@@ -127,12 +127,12 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	)
 	problems := s.read(v.Context(), func(r *history.Reader) (err error) {
 		if fleets, err = r.Fleets(v.Context()); err == nil {
-			remembered, err = r.Samples(v.Context(), view.Spec.ID, from.Add(-forecast.Memory), v.now)
+			remembered, err = r.Samples(v.Context(), view.Spec.ID, from.Add(-plan.Memory), v.now)
 		}
 		return err
 	})
 	samples := history.Between(remembered, from, v.now)
-	blocks := layout.Warnings(problems)
+	blocks := report.Warnings(problems)
 	i := slices.IndexFunc(fleets, func(f history.Fleet) bool { return f.ID() == view.Spec.ID })
 	if i < 0 || len(samples) == 0 {
 		return append(blocks, document.Paragraph{Text: "There is no history for this period.", Tone: document.Quiet})
@@ -156,7 +156,7 @@ func signalBlocks(advice *fleet.Advice) []document.Block {
 			tone = document.Warn
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: signalName(signal.Name), Tone: tone}, {Text: layout.Count(signal.Required), Tone: tone}, {Text: signal.Detail},
+			{Text: signalName(signal.Name), Tone: tone}, {Text: report.Count(signal.Required), Tone: tone}, {Text: signal.Detail},
 		})
 	}
 	note := "These are not sizes to approve. The advice also allows for how long a need has lasted, and for the fleet's bounds."

@@ -6,10 +6,10 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
 func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {

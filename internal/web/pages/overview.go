@@ -11,9 +11,9 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/layout"
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -34,7 +34,7 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 	}
 	slices.SortStableFunc(shown, func(a, b *fleet.View) int { return cmp.Compare(rank(a, v.now), rank(b, v.now)) })
 
-	blocks := layout.Warnings(warnings(s.Store.Fault(), nil))
+	blocks := report.Warnings(warnings(s.Store.Fault(), nil))
 	if len(views) == 0 {
 		blocks = append(blocks, document.Paragraph{Text: "If none appears, run 'celld-exporter check' with the same flags."})
 	} else if len(shown) < len(views) {
@@ -91,7 +91,7 @@ func fleetTable(v *visit, views []*fleet.View) document.Table {
 			found.Link = v.fleetLink(id) + "#findings"
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: id.String(), Link: v.fleetLink(id)}, verdict(view, v.now), answering(advice.Load), {Text: layout.Count(advice.Load.Cells)}, found,
+			{Text: id.String(), Link: v.fleetLink(id)}, verdict(view, v.now), answering(advice.Load), {Text: report.Count(advice.Load.Cells)}, found,
 		})
 	}
 	return table
@@ -113,7 +113,7 @@ func verdict(view *fleet.View, now time.Time) document.Phrase {
 	if view.Spec.Stale != "" {
 		lines = append(lines, "The list of nodes may be out of date.")
 	}
-	phrase := document.Phrase{Text: advice.Headline, Tone: layout.Tone(advice), More: strings.Join(lines, "\n")}
+	phrase := document.Phrase{Text: advice.Headline, Tone: report.Tone(advice), More: strings.Join(lines, "\n")}
 	if advice.Urgent {
 		phrase.Text += " (urgent)"
 	}
@@ -137,7 +137,7 @@ func findings(advice *fleet.Advice) document.Phrase {
 			if severity == recommend.Warning {
 				text = english.Plural(n, "warning", "")
 			}
-			return document.Phrase{Text: text, Tone: layout.SeverityTone(severity)}
+			return document.Phrase{Text: text, Tone: report.SeverityTone(severity)}
 		}
 	}
 	return document.Phrase{Text: "none", Tone: document.Quiet}

@@ -11,10 +11,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/api"
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
 // Options say what the pages show.

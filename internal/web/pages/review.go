@@ -3,9 +3,9 @@ package pages
 import (
 	"net/http"
 
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 )

@@ -11,11 +11,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/document"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/internal/zone"
 )
 
 // visit is a request, with the choices that any page takes.
@@ -45,7 +45,7 @@ func (v *visit) readZone() error {
 	if v.typedZone == "" {
 		return nil
 	}
-	location, err := zone.Parse(v.typedZone)
+	location, err := calendar.ParseZone(v.typedZone)
 	if err != nil {
 		return fmt.Errorf("tz: %w", err)
 	}
@@ -72,7 +72,7 @@ func (v *visit) readPeriod(fallback string) error {
 func refusal(v *visit, err error) *document.Document {
 	page := &document.Document{Title: "That cannot be shown", Lead: err.Error(), Controls: v.controls()}
 	ways := []document.Phrase{{Text: "Leave that choice out", Link: v.with("tz", v.query.Get("tz"))}}
-	if unknown, ok := errors.AsType[*zone.UnknownError](err); ok {
+	if unknown, ok := errors.AsType[*calendar.UnknownZoneError](err); ok {
 		ways = nil
 		for _, name := range append(unknown.Suggestions, "UTC") {
 			ways = append(ways, document.Phrase{Text: "Use " + name, Link: v.with("tz", name)})

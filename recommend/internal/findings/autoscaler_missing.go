@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // autoscalerMissing reports autoscaling that is switched on with nothing to carry it out.

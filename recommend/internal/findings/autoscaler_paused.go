@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // autoscalerPaused reports an autoscaler that is pinned. An operator pins it

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // turnover follows how fast a full node replaces its cells.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // capExceedsMemory reports a cap that a node cannot reach without shedding.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // capWastesMemory reports a cap that is in use, and under half of what a node could hold with headroom.

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // loopRestarts within a crash window make a loop.

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // lowDescriptors is the share of its limit on open files from which a node is running out.

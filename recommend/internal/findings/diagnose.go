@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // Memory is what the findings remember between polls. It is an immutable value.

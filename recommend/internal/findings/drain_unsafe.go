@@ -3,7 +3,7 @@ package findings
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // drainUnsafe reports a node whose pinned cells no peer could take. A fleet at

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // feedsAutoscaler reports an autoscaler that the exporter's own series can move.

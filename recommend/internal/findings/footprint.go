@@ -4,9 +4,9 @@ import (
 	"math"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 const (

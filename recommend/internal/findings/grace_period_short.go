@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // defaultDrainTime is celld's default for CELLD_SHUTDOWN_TOTAL_MS.

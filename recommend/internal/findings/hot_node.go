@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // A node is hot from hotShare of a limit until it is under cooledShare.

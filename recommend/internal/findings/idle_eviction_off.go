@@ -2,8 +2,8 @@ package findings
 
 import (
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // keepsIdleCells reports nodes that are known to have no idle eviction, at any load.

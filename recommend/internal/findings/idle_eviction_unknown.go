@@ -2,8 +2,8 @@ package findings
 
 import (
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // mayKeepIdleCells reports nodes of which nobody has said whether they evict idle cells.

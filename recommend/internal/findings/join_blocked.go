@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // joinBlocked reports nodes that have lacked headroom for the scale-up window.

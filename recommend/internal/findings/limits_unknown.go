@@ -1,6 +1,6 @@
 package findings
 
-import "github.com/celld-exporter/celld-exporter/recommend/internal/words"
+import "github.com/celld-exporter/celld-exporter/internal/words"
 
 // limitsUnknown reports a fleet that there is no cap or threshold to size by.
 func limitsUnknown(f *fleet, _ suspicion) Finding {

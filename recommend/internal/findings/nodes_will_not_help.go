@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // nodesWillNotHelp reports a need that the policy has stopped adding nodes for.

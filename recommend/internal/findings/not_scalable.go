@@ -1,6 +1,6 @@
 package findings
 
-import "github.com/celld-exporter/celld-exporter/recommend/internal/words"
+import "github.com/celld-exporter/celld-exporter/internal/words"
 
 // notScalable reports nodes that keep ownership in memory, where no peer can see it.
 func notScalable(f *fleet, _ suspicion) Finding {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // pageCachePressure reports nodes that page cache alone takes near celld's hard

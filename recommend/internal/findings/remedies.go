@@ -4,8 +4,8 @@ import (
 	"cmp"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // forOwner puts a finding's remedy in words. A warning that the fleet's owner

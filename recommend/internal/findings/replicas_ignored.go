@@ -3,7 +3,7 @@ package findings
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // replicasIgnored reports a spec.replicas that an edit would change to no effect.

@@ -1,6 +1,6 @@
 package findings
 
-import "github.com/celld-exporter/celld-exporter/recommend/internal/words"
+import "github.com/celld-exporter/celld-exporter/internal/words"
 
 // signalUnreadable reports the configured signals that have no data.
 func signalUnreadable(f *fleet, _ suspicion) Finding {

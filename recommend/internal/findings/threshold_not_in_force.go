@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // thresholdNotInForce reports nodes that are above the threshold that advice

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
 )
 
 // thresholdTooHigh reports a threshold, or a target, that leaves no margin.

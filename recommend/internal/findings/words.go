@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/recommend/internal/words"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 const mebibyte = 1 << 20

@@ -1,0 +1,88 @@
+// Package approve turns a change of size into the command, and the patch, that
+// will make it last. It only ever prints them.
+package approve
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+)
+
+// Owner is the field whose change will last, or else a command for a fleet that
+// is not on Kubernetes. The zero Owner is unknown.
+type Owner struct {
+	// Resource is the full resource and name, as in "statefulsets.apps/chat".
+	Resource string `json:"resource,omitempty"`
+	// Namespace defaults to the fleet's.
+	Namespace string `json:"namespace,omitempty"`
+	// Path is the dotted path of the field that holds the fleet's size, as in "spec.replicas".
+	Path string `json:"path,omitempty"`
+	// Command is a text/template for a shell command.
+	Command string `json:"command,omitempty"`
+
+	// APIVersion and Kind, where known, make the patch a whole document.
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind,omitempty"`
+	// ClusterScoped is true for a resource that has no namespace.
+	ClusterScoped bool `json:"clusterScoped,omitempty"`
+	// Scale is true when the resource's /scale subresource sets Path.
+	Scale bool `json:"scale,omitempty"`
+	// Unset is true when the object leaves Path out, and so has its default size.
+	Unset bool `json:"unset,omitempty"`
+	// Floor and Ceiling take the place of Path under an autoscaler.
+	Floor   Bound `json:"floor,omitzero"`
+	Ceiling Bound `json:"ceiling,omitzero"`
+	// Pause, where it is set, keeps the autoscaler from following Floor and Ceiling.
+	Pause Pause `json:"pause,omitzero"`
+	// ManagedBy names the tool, such as Argo CD, that would revert a change made in the cluster.
+	ManagedBy string `json:"managedBy,omitempty"`
+	// HelmValue is the chart value that renders Path, where the chart is a known one.
+	HelmValue string `json:"helmValue,omitempty"`
+}
+
+// Bound is an autoscaler's least or greatest size.
+type Bound struct {
+	Path string `json:"path"`
+	// Value is the bound in force, which is the autoscaler's default when the field is Unset.
+	Value int  `json:"value"`
+	Unset bool `json:"unset,omitempty"`
+}
+
+// Pause is an annotation that holds a KEDA ScaledObject back.
+type Pause struct {
+	Hold Hold `json:"hold"`
+	// ScaledObject and Target, which it resizes, are each a resource and name. Target may be unknown.
+	ScaledObject string `json:"scaledObject"`
+	Target       string `json:"target,omitempty"`
+}
+
+// Hold is the name of an annotation by which KEDA is paused.
+type Hold string
+
+// KEDA's annotations.
+const (
+	Paused         Hold = "autoscaling.keda.sh/paused"          // KEDA leaves the size alone.
+	PausedReplicas Hold = "autoscaling.keda.sh/paused-replicas" // KEDA keeps the size at the annotation's value.
+	PausedScaleOut Hold = "autoscaling.keda.sh/paused-scale-out"
+	PausedScaleIn  Hold = "autoscaling.keda.sh/paused-scale-in"
+)
+
+var resourceAndName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9.-]*/[^/\s]+$`)
+
+// Validate reports what is wrong with an owner that a person wrote.
+func (o Owner) Validate() error {
+	switch {
+	case o.Command != "" && (o.Resource != "" || o.Path != ""):
+		return errors.New("give either command, or resource and path, but not both")
+	case o.Command != "":
+		return validateTemplate(o.Command)
+	case o.Resource == "":
+		return errors.New("give resource and path, as in {resource: statefulsets.apps/chat, path: spec.replicas}, or a command")
+	case !resourceAndName.MatchString(o.Resource):
+		return fmt.Errorf("resource %q is not RESOURCE/NAME, as in statefulsets.apps/chat", o.Resource)
+	case o.Path == "":
+		return errors.New("resource needs a path to the field that holds the size, as in spec.replicas")
+	}
+	_, err := parsePath(o.Path)
+	return err
+}

@@ -1,0 +1,117 @@
+package kube
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/utils/ptr"
+
+	"github.com/celld-exporter/celld-exporter/internal/approve"
+)
+
+// autoscaler is a HorizontalPodAutoscaler or a KEDA ScaledObject.
+type autoscaler struct {
+	target reference
+	// owner names the object, with its floor and ceiling.
+	owner approve.Owner
+	// pauses are the annotations that hold a ScaledObject back, the strongest first.
+	pauses     []approve.Hold
+	unfiltered []string
+	schedule   schedule
+	// failure is why an HPA cannot resize its target.
+	failure string
+}
+
+// stopped reports whether the autoscaler is paused in both directions, and so has no HPA.
+func (a autoscaler) stopped() bool {
+	return slices.Contains(a.pauses, approve.PausedReplicas) || slices.Contains(a.pauses, approve.Paused)
+}
+
+const (
+	kedaFloor   = "spec.minReplicaCount"
+	kedaCeiling = "spec.maxReplicaCount"
+)
+
+func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
+	target := h.Spec.ScaleTargetRef
+	a := &autoscaler{target: referenceTo(target.APIVersion, target.Kind, target.Name), owner: hpaKind.owner(h.Namespace, h.Name, managerOf(h))}
+	floor, ceiling := "spec.minReplicas", "spec.maxReplicas"
+	// KEDA would revert its own HPA. This stands in for a ScaledObject that we may not read.
+	if controller := controllerOf(h); controller.GroupKind == scaledObjectKind.groupKind() {
+		a.owner, floor, ceiling = scaledObjectKind.owner(h.Namespace, controller.name, managerOf(h)), kedaFloor, kedaCeiling
+	}
+	a.owner.Floor = approve.Bound{Path: floor, Value: int(ptr.Deref(h.Spec.MinReplicas, 1))}
+	a.owner.Ceiling = approve.Bound{Path: ceiling, Value: int(h.Spec.MaxReplicas)}
+	for _, c := range h.Status.Conditions {
+		if c.Type == autoscalingv2.AbleToScale && c.Status == corev1.ConditionFalse {
+			a.failure = c.Message
+		}
+	}
+	return a
+}
+
+func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
+	f, annotations := fields(object.Object), object.GetAnnotations()
+	a := &autoscaler{
+		target: referenceTo(cmp.Or(f.text("spec.scaleTargetRef.apiVersion"), "apps/v1"),
+			cmp.Or(f.text("spec.scaleTargetRef.kind"), "Deployment"), f.text("spec.scaleTargetRef.name")),
+		owner: scaledObjectKind.owner(object.GetNamespace(), object.GetName(), managerOf(object)),
+	}
+	for _, hold := range []approve.Hold{approve.PausedReplicas, approve.Paused, approve.PausedScaleOut, approve.PausedScaleIn} {
+		value := annotations[string(hold)]
+		if on, _ := strconv.ParseBool(value); on || hold == approve.PausedReplicas && value != "" {
+			a.pauses = append(a.pauses, hold)
+		}
+	}
+	a.owner.Floor, a.owner.Ceiling = f.bound(kedaFloor, 0), f.bound(kedaCeiling, 100)
+	for _, trigger := range f.list("spec.triggers") {
+		a.unfiltered = append(a.unfiltered, unfilteredMetrics(trigger.text("metadata.query"))...)
+	}
+	a.schedule = scheduleOf(f.list("spec.triggers"))
+	slices.Sort(a.unfiltered)
+	a.unfiltered = slices.Compact(a.unfiltered)
+	return a
+}
+
+var (
+	// seriesSelector matches any name, so that it swallows the label values of other metrics too.
+	seriesSelector = regexp.MustCompile(`([\w:]+)\s*(\{(?:"[^"]*"|[^}])*\})?`)
+	jobMatcher     = regexp.MustCompile(`[{,]\s*job\s*(=|!=|=~|!~)`)
+	ourMetric      = regexp.MustCompile(`^celld_\w+$`)
+	// othersMetric covers the names that operators and forks export, and we never do.
+	othersMetric = regexp.MustCompile(`^celld_(fleet_|node_|memory_|build_info$)`)
+)
+
+// unfilteredMetrics returns our metric names that a query selects with no job matcher.
+func unfilteredMetrics(query string) []string {
+	var names []string
+	for _, match := range seriesSelector.FindAllStringSubmatch(query, -1) {
+		if name := match[1]; ourMetric.MatchString(name) && !othersMetric.MatchString(name) && !jobMatcher.MatchString(match[2]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// autoscalers indexes autoscalers by target. A ScaledObject stands for its HPA, which a paused one lacks.
+func (s *snapshot) autoscalers() map[namespaced]autoscaler {
+	index := map[namespaced]autoscaler{}
+	for _, each := range []view[autoscaler]{s.hpas, s.scaledObjects} {
+		for _, key := range each.keys() {
+			a := *each.items[key]
+			target := namespaced{key.Namespace, a.target}
+			other, taken := index[target]
+			if taken && a.stopped() && !other.stopped() && a.owner.Resource != other.owner.Resource {
+				continue // The one that runs is the one that would revert a change.
+			}
+			a.failure = cmp.Or(a.failure, other.failure)
+			index[target] = a
+		}
+	}
+	return index
+}

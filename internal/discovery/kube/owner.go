@@ -1,0 +1,177 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// sizing is who decides a group's size.
+type sizing struct {
+	// direct is the top object's own field, and lasting the one whose change will last.
+	direct, lasting approve.Owner
+	autoscaler      recommend.Autoscaler
+	// failure is why the autoscaler cannot resize the group.
+	failure  string
+	schedule schedule
+}
+
+func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizing {
+	top, direct := g.top()
+	z := sizing{direct: direct, lasting: direct}
+	scaler, onTop := autoscalers[namespaced{g.namespace, top}]
+	found := onTop
+	// An operator that has not handed over its size still holds it while an outside autoscaler is paused.
+	keptByOperator := len(g.owners) > 0 && g.owners[0].readable && !g.owners[0].object.external
+	if !onTop {
+		scaler, found = autoscalers[namespaced{g.namespace, g.controller}]
+	} else if !scaler.stopped() || !keptByOperator {
+		z.lasting = scaler.owner
+		z.lasting.Pause = scaler.pause(direct.Resource)
+	}
+	if found {
+		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, UnfilteredMetrics: scaler.unfiltered}
+		for _, hold := range scaler.pauses {
+			if hold != approve.PausedScaleIn {
+				z.autoscaler.Paused, z.autoscaler.PausedBy = true, append(z.autoscaler.PausedBy, string(hold))
+			}
+		}
+		z.failure, z.schedule = scaler.failure, scaler.schedule
+	}
+	if len(g.owners) == 0 || g.foreign != (reference{}) {
+		return z
+	}
+	o := g.owners[0]
+	floor, ceiling := o.object.floor, o.object.ceiling
+	if o.usesKEDA && !o.readable && found {
+		// The operator copies its own bounds into the ScaledObject.
+		floor = approve.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
+		ceiling = approve.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
+	}
+	if floor.Path == "" {
+		return z
+	}
+	z.autoscaler.IgnoredReplicas = o.object.size
+	scaledObjects := s.scaledObjects.in(g.namespace)
+	z.autoscaler.Missing = o.usesKEDA && !found && (scaledObjects.state == notInstalled || scaledObjects.state == live)
+	workload := g.workloadField()
+	if z.autoscaler.Missing && workload.Resource != "" {
+		// With autoscaling on, the operator leaves the workload's size alone, and nothing else sets it.
+		z.lasting = workload
+		z.lasting.ManagedBy, z.lasting.HelmValue = "", ""
+		return z
+	}
+	// A Tenant overwrites its WorkerApp's size, but leaves the autoscaling block alone.
+	z.lasting = o.owner(g.namespace, o.objectName, o.object.managedBy)
+	z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
+	if o.usesKEDA {
+		z.lasting.Pause, z.autoscaler.Generated = scaler.pause(workload.Resource), found
+	}
+	return z
+}
+
+// pause returns what keeps the autoscaler from following its bounds, if anything does.
+func (a autoscaler) pause(target string) approve.Pause {
+	// An HPA obeys a higher floor even while its scaling out is paused.
+	i := slices.IndexFunc(a.pauses, func(hold approve.Hold) bool { return hold != approve.PausedScaleOut })
+	if i < 0 {
+		return approve.Pause{}
+	}
+	return approve.Pause{Hold: a.pauses[i], ScaledObject: a.owner.Resource, Target: target}
+}
+
+// bounds returns the smallest and the largest size that every owner of the group accepts.
+func (g *group) bounds() (least, most discovery.Bound) {
+	for _, o := range g.owners {
+		if bound := o.object.least; bound.Value > least.Replicas {
+			least = discovery.Bound{Replicas: bound.Value, Source: bound.Path + " of " + o.String()}
+		}
+		if o.most > 0 && (most.Replicas == 0 || o.most < most.Replicas) {
+			most = discovery.Bound{Replicas: o.most, Source: "the limit on " + o.path + " of " + o.String()}
+		}
+	}
+	return least, most
+}
+
+// top returns the highest object above a group's pods, and its size field. The
+// field is unknown under a resource that we do not know, which would revert any guess.
+func (g *group) top() (reference, approve.Owner) {
+	if g.foreign != (reference{}) {
+		return g.foreign, approve.Owner{}
+	}
+	if len(g.owners) > 0 {
+		o := g.owners[len(g.owners)-1]
+		field := o.owner(g.namespace, o.objectName, o.object.managedBy)
+		field.Path, field.Scale, field.Unset = o.path, o.scale, o.readable && !o.object.size.IsKnown()
+		return reference{o.groupKind(), o.objectName}, field
+	}
+	return g.controller, g.workloadField()
+}
+
+// workloadField returns the workload's own size field.
+func (g *group) workloadField() approve.Owner {
+	// Without the workload itself, there is no telling whether something owns it.
+	k, known := g.workloadKind()
+	if !known || g.workload == nil {
+		return approve.Owner{}
+	}
+	field := k.owner(g.namespace, g.controller.name, g.workload.managedBy)
+	field.Path, field.Scale, field.HelmValue = "spec.replicas", true, g.workload.helmValue
+	return field
+}
+
+// settingsOwner returns the object in which a change to the nodes' settings lasts: the top one, whatever autoscales it.
+func (g *group) settingsOwner() recommend.Owner {
+	_, top := g.top()
+	container := &g.newest().container
+	owner := recommend.Owner{Resource: top.Resource, Namespace: g.namespace, Container: container.name, ManagedBy: top.ManagedBy}
+	if g.foreign != (reference{}) {
+		owner.ManagedBy = g.foreign.Kind + " " + g.foreign.name
+	}
+	for _, v := range container.variables {
+		if v.place == "command" {
+			owner.Scripted = append(owner.Scripted, v.name)
+		}
+	}
+	for _, o := range g.owners {
+		owner.Env, owner.Fixed = o.object.env, o.limitsFixed
+	}
+	return owner
+}
+
+// bucketDurability prefers what a pod says to what its operator was asked for. celld's own default is fleet.
+func (g *group) bucketDurability(variable setting) poller.Optional[bool] {
+	switch {
+	case variable.certainty == set:
+		return poller.Known(variable.value == "bucket")
+	case len(g.owners) > 0:
+		return g.owners[0].object.bucketDurability
+	case variable.certainty == unset:
+		return poller.Known(false)
+	}
+	return poller.Optional[bool]{}
+}
+
+// ownerFor returns what the cluster knows of a configured owner that names a field we had found ourselves.
+func (f *Fleet) ownerFor(configured approve.Owner) approve.Owner {
+	path := strings.TrimPrefix(configured.Path, ".")
+	for _, known := range []approve.Owner{f.Owner, f.direct} {
+		if configured.Resource != "" && sameObject(configured, known) && (path == known.Path || path == known.Floor.Path || path == known.Ceiling.Path) {
+			return known
+		}
+	}
+	return configured
+}
+
+// sameObject accepts a resource written without its group, as in "statefulset/chat".
+func sameObject(configured, known approve.Owner) bool {
+	resource, name, _ := strings.Cut(configured.Resource, "/")
+	knownResource, knownName, _ := strings.Cut(known.Resource, "/")
+	plural, _, _ := strings.Cut(knownResource, ".")
+	return name == knownName && (configured.Namespace == "" || configured.Namespace == known.Namespace) &&
+		(resource == knownResource || resource == plural || strings.EqualFold(resource, known.Kind))
+}

@@ -1,0 +1,100 @@
+package kube
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+const (
+	tenantsApp = `celld-operator.io/v1alpha1/WorkerApp: {metadata: {name: app,
+		ownerReferences: [{apiVersion: celld-operator.io/v1alpha1, kind: Tenant, name: acme, controller: true}]}, spec: {replicas: 2}}`
+	durableTenant = `celld-operator.io/v1alpha1/Tenant: {metadata: {name: acme}, spec: {nodes: 3, app: {durability: fleet}}}`
+)
+
+func TestBoundsComeFromEveryOwner(t *testing.T) {
+	for _, c := range []struct {
+		name                 string
+		objects              []string
+		least, most, ceiling int
+	}{
+		{"a Tenant", []string{statefulSet(ownedByApp, "", ""), tenantsApp, durableTenant}, 3, 64, 0},
+		{"a Tenant that cannot be read", []string{statefulSet(ownedByApp, "", ""), tenantsApp}, 0, 64, 0},
+		{"KEDA", []string{statefulSet("", "", ""), scaledObject("")}, 0, 0, 10},
+		{"a WorkerApp's default ceiling", []string{statefulSet(ownedByApp, "", ""), scaledApp, scaledObject("")}, 0, 0, 10},
+	} {
+		if f := newWorld(t, c.objects...).fleet(); f.Least.Replicas != c.least || f.Most.Replicas != c.most || f.Ceiling.Replicas != c.ceiling {
+			t.Errorf("%s: got the least %+v, the most %+v and the ceiling %+v", c.name, f.Least, f.Most, f.Ceiling)
+		}
+	}
+}
+
+func TestKEDAsPauses(t *testing.T) {
+	for annotation, want := range map[string]struct {
+		addsNoNode bool
+		holdsBound approve.Hold
+	}{
+		`paused: "false"`:          {},
+		`paused: "true"`:           {true, approve.Paused},
+		`paused-replicas: "0"`:     {true, approve.PausedReplicas},
+		`paused-scale-out: "true"`: {true, ""},
+		`paused-scale-in: "true"`:  {false, approve.PausedScaleIn},
+	} {
+		f := newWorld(t, statefulSet("", "", ""), scaledObject("autoscaling.keda.sh/"+annotation)).fleet()
+		if f.Workload.Autoscaler.Paused != want.addsNoNode || f.Owner.Pause.Hold != want.holdsBound {
+			t.Errorf("%s: got %+v and %+v", annotation, f.Workload.Autoscaler, f.Owner.Pause)
+		}
+	}
+}
+
+func TestSettingsAreChangedOnTheTopObject(t *testing.T) {
+	const withEnv = `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: chat, uid: u}, spec: {env: [{name: CELLD_A}, {name: CELLD_B}]}}`
+	for _, c := range []struct {
+		objects []string
+		want    recommend.Owner
+	}{
+		{[]string{statefulSet("", "", ""), scaledObject("")}, recommend.Owner{Resource: "statefulsets.apps/chat"}},
+		{[]string{statefulSet("", "", ""), running("chat-0", "", `command: [sh, -c, "CELLD_MAX_RSS_MB=9 celld"]`)},
+			recommend.Owner{Resource: "statefulsets.apps/chat", Scripted: []string{"CELLD_MAX_RSS_MB"}}},
+		{[]string{statefulSet(ownedByApp, "", ""), tenantsApp, durableTenant}, recommend.Owner{Resource: "tenants.celld-operator.io/acme"}},
+		{[]string{statefulSet("", "celld.eric.dev/fleet-uid: u", ""), withEnv},
+			recommend.Owner{Resource: "celldfleets.celld.eric.dev/chat", Env: []string{"CELLD_A", "CELLD_B"}}},
+		{[]string{statefulSet(strings.Replace(ownedByApp, "WorkerApp", "Pool", 1), "", "")}, recommend.Owner{ManagedBy: "Pool app"}},
+	} {
+		c.want.Container = "celld"
+		if got := newWorld(t, c.objects...).fleet().Workload.Owner; !reflect.DeepEqual(got, c.want) {
+			t.Errorf("got %+v, want %+v", got, c.want)
+		}
+	}
+}
+
+func TestEveryOperatorHasItsOwnRemedies(t *testing.T) {
+	for _, o := range operators {
+		if !remedy.IsOperator(&remedy.Owner{Resource: o.resource() + "/chat"}) {
+			t.Errorf("the remedy package does not know %s", o.resource())
+		}
+	}
+}
+
+func TestBucketDurability(t *testing.T) {
+	plainPod, app := running("chat-0", "", ""), `celld-operator.io/v1alpha1/WorkerApp: {metadata: {name: app}}`
+	for name, c := range map[string]struct {
+		objects []string
+		want    poller.Optional[bool]
+	}{
+		"celld's default":       {[]string{plainPod}, poller.Known(false)},
+		"a WorkerApp's default": {[]string{plainPod, statefulSet(ownedByApp, "", ""), app}, poller.Known(true)},
+		"a ConfigMap": {[]string{running("chat-0", "", `envFrom: [{configMapRef: {name: c}}]`),
+			`ConfigMap: {metadata: {name: c}, data: {CELLD_DURABILITY: bucket}}`}, poller.Known(true)},
+		"a Secret": {[]string{running("chat-0", "", `envFrom: [{secretRef: {name: keys}}]`)}, poller.Optional[bool]{}},
+	} {
+		if got := newWorld(t, c.objects...).fleet().Workload.BucketDurability; got != c.want {
+			t.Errorf("%s: got %v, want %v", name, got, c.want)
+		}
+	}
+}

@@ -1,0 +1,242 @@
+package plan
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Planner follows one fleet from poll to poll, and gives the policy what looks ahead.
+// Call [Planner.Prepare] before each evaluation, and [Planner.Learn] after it. The zero Planner starts with no past.
+type Planner struct {
+	// Recall, if set, returns the fleet's recorded samples from one time to another. After an error it is asked again.
+	Recall func(from, to time.Time) ([]history.Sample, error)
+
+	calendar calendar.Calendar
+	basis    basis
+	model    *model
+	// retryAt is when to read history again, after a read that failed, and retryWait the wait before that.
+	retryAt   time.Time
+	retryWait time.Duration
+	last      lastPoll
+	// outlook stands for a slot, and plan for as long as its occasion does.
+	outlook  outlook
+	plan     recommend.Plan
+	occasion occasion
+	// floors are those in sight, and stand for as long as their occasion does.
+	floors         []Floor
+	floorsOccasion floorsOccasion
+}
+
+type floorsOccasion struct {
+	part     time.Time
+	targets  recommend.Targets
+	leadTime time.Duration
+	model    *model
+}
+
+// lastPoll is what the policy made of the poll before.
+type lastPoll struct {
+	// capacity is the last that was assessed while some node was listed.
+	capacity poller.Optional[recommend.Capacity]
+	size     poller.Optional[int]
+	action   recommend.Action
+}
+
+// basis is what a model measures demand and time by. A model cannot outlast a change of it.
+type basis struct {
+	cellCap, threshold poller.Optional[uint64]
+	leadTime           time.Duration
+}
+
+type outlook struct {
+	slot    time.Time
+	outline []float64
+	risk    risk
+	doubt   string
+}
+
+type occasion struct {
+	part                   time.Time
+	size, minimum, maximum int
+	targets                recommend.Targets
+	asking                 recommend.Action
+}
+
+// Prepare adds to an observation what the calendar calls for, and the plan if the strategy is planned.
+func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation) {
+	settings = settings.WithDefaults()
+	now, size := obs.Snapshot.Time.Round(0), p.size(obs)
+	changed := !c.Equal(p.calendar)
+	p.calendar = c
+	if settings.Strategy != recommend.Reactive || slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Load > 0 }) {
+		p.keepModel(settings, changed, obs, now)
+	} else {
+		p.model = nil
+	}
+	if settings.Strategy == recommend.Planned {
+		obs.Plan = p.planFor(settings, size, now)
+	}
+	if len(c.Entries) > 0 {
+		unsized := slices.ContainsFunc(p.floors, func(f Floor) bool { return f.Size == 0 })
+		if o := (floorsOccasion{now.Truncate(part), settings.Targets, settings.LeadTime, p.model}); changed || unsized || o != p.floorsOccasion {
+			floors := p.model.floors(c, settings.Targets, o.part, o.part.Add(part+max(settings.LeadTime, Slot)))
+			if !changed && o.targets == p.floorsOccasion.targets && o.model == p.floorsOccasion.model {
+				floors = withFirstSizes(floors, p.floors, slices.ContainsFunc(obs.Snapshot.Nodes, keepsIdleCells))
+			}
+			p.floorsOccasion, p.floors = o, floors
+		}
+		obs.Calendar = calendarFor(p.floors, c, settings, size, now)
+	}
+}
+
+// Schedule plans the week that starts at an observation, from what came before it. The strategy must be scheduled.
+func (p *Planner) Schedule(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation) Schedule {
+	p.Prepare(settings, c, obs)
+	return p.model.schedule(settings.WithDefaults(), c, p.size(obs))
+}
+
+// size is the last that was known, while the list of nodes is in doubt.
+func (p *Planner) size(obs *recommend.Observation) int {
+	if obs.Stale != "" {
+		return p.last.size.Or(obs.Size())
+	}
+	return obs.Size()
+}
+
+// Learn takes in what the policy made of an observation.
+func (p *Planner) Learn(obs *recommend.Observation, r *recommend.Recommendation) {
+	p.last.size, p.last.action = r.Assessment.Size, r.Action
+	if r.Load.Nodes > 0 {
+		p.last.capacity = poller.Known(r.Assessment.Capacity)
+	}
+	p.observe(obs, r)
+}
+
+func (p *Planner) observe(obs *recommend.Observation, r *recommend.Recommendation) {
+	a, answered := &r.Assessment, r.Load.Answered
+	if p.model != nil && answered > 0 {
+		complete := answered == r.Load.Nodes && obs.Stale == ""
+		p.model.observe(obs.Snapshot.Time.Round(0), reading{a.Movable, complete, 2*max(a.Harm.Shedding, a.Harm.Queueing) > answered})
+	}
+}
+
+// The waits between reads of a history that fails. A read can hold up a poll, so they grow.
+const firstRetry, longestRetry = 30 * time.Second, 15 * time.Minute
+
+// keepModel makes the model fit the fleet's limits and calendar, and brings it up to now.
+func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, obs *recommend.Observation, now time.Time) {
+	capacity, assessed := p.last.capacity.Get()
+	if !assessed || p.model == nil {
+		// No poll has been learnt from yet, so this one is assessed alone.
+		alone := recommend.EvaluateOnce(settings, *obs, now)
+		capacity = p.last.capacity.Or(alone.Assessment.Capacity)
+		defer func() {
+			if p.model.busiest.at.IsZero() {
+				p.observe(obs, &alone)
+			}
+		}()
+	}
+	b := basis{capacity.Cells, capacity.MemoryBytes, settings.LeadTime}
+	reread := !p.retryAt.IsZero() && !now.Before(p.retryAt)
+	if p.model == nil || b != p.basis {
+		p.basis, p.model, reread = b, newModel(capacity, shapingDemand(p.calendar), b.leadTime), true
+	} else if calendarChanged && !p.model.calendar.Equal(shapingDemand(p.calendar)) {
+		p.model.calendar, reread = shapingDemand(p.calendar), true
+	}
+	if reread {
+		p.outlook, p.occasion = outlook{}, occasion{}
+		p.recall(now)
+	}
+	p.model.capacity = capacity
+	p.model.advance(now)
+}
+
+// shapingDemand leaves out the steps of a schedule, which say nothing of demand.
+func shapingDemand(c calendar.Calendar) calendar.Calendar {
+	return c.Only(func(e *calendar.Entry) bool { return !e.IsStep() })
+}
+
+// recall learns the model afresh from history. If that cannot be read, the model goes on with what it has.
+func (p *Planner) recall(now time.Time) {
+	if p.Recall == nil || !p.model.capacity.Known() {
+		return
+	}
+	samples, err := p.Recall(now.Add(-Memory), now)
+	if err != nil {
+		p.retryWait = min(max(2*p.retryWait, firstRetry), longestRetry)
+		p.retryAt = now.Add(p.retryWait)
+		return
+	}
+	p.retryAt, p.retryWait = time.Time{}, 0
+	if len(samples) > 0 {
+		p.model = newModel(p.model.capacity, p.model.calendar, p.basis.leadTime)
+		p.model.learn(samples, nil)
+	}
+}
+
+func (p *Planner) planFor(settings recommend.Settings, size int, now time.Time) *recommend.Plan {
+	if !p.model.capacity.Known() {
+		return &recommend.Plan{Detail: needsLimit}
+	}
+	if o := (occasion{now.Truncate(part), size, settings.MinReplicas, settings.MaxReplicas, settings.Targets, p.last.action}); o != p.occasion {
+		p.occasion = o
+		p.plan = p.replan(settings, now)
+	}
+	return new(p.plan)
+}
+
+const needsLimit = "a forecast needs a known cell cap or memory threshold"
+
+func (p *Planner) replan(settings recommend.Settings, now time.Time) recommend.Plan {
+	m := p.model
+	if !p.outlook.slot.Equal(m.open.start) {
+		p.outlook = m.look(m.ahead + day + day/2)
+	}
+	plan := recommend.Plan{Detail: p.outlook.doubt}
+	if expected := m.promise(); !math.IsNaN(expected) {
+		plan.Expected, plan.Ceiling = poller.Known(expected), poller.Known(expected+p.outlook.risk.margin*spread(expected))
+	}
+	switch {
+	case p.outlook.doubt == "":
+		size, z := p.occasion.size, m.sizer()
+		stretches := m.plan(&p.outlook, settings, size, p.occasion.asking, now)
+		plan.Size, plan.Detail = stretches[0].Size, describe(stretches, size, z.unit(), m.calendar.Location())
+	case !p.retryAt.IsZero():
+		plan.Detail = "the forecast cannot read its history, and will try again"
+	}
+	return plan
+}
+
+func (m *model) look(slots int) outlook {
+	return outlook{m.open.start, m.outline(slots), m.risk(), m.doubt()}
+}
+
+// Stretch is a time for which a plan keeps one size.
+type Stretch struct {
+	// From is when the size is needed, or when a smaller one will do.
+	From time.Time
+	Size int
+	// Peak is the most demand that is expected in the stretch, at PeakAt.
+	Peak   float64
+	PeakAt time.Time
+}
+
+func (m *model) plan(o *outlook, settings recommend.Settings, size int, asking recommend.Action, now time.Time) []Stretch {
+	steps := m.steps(m.expect(o.outline), settings, size, now)
+	var stretches []Stretch
+	for i, size := range cheapest(steps, &o.risk, new(m.sizer()), settings, size, asking) {
+		s := steps[i]
+		if last := len(stretches) - 1; last < 0 || stretches[last].Size != size {
+			stretches = append(stretches, Stretch{s.start, size, s.expected, s.start})
+		} else if s.expected > stretches[last].Peak {
+			stretches[last].Peak, stretches[last].PeakAt = s.expected, s.start
+		}
+	}
+	return stretches
+}

@@ -1,0 +1,73 @@
+package replay
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+const (
+	day  = 24 * time.Hour
+	week = 7 * day
+	// longestTrace bounds the time and memory that a replay can take.
+	longestTrace = 3 * 366 * day
+)
+
+// Demand is the cells that want to be resident, minute by minute.
+type Demand struct {
+	start time.Time
+	cells []int32
+	// longestGap is the longest time between two of the points that it was made from.
+	longestGap time.Duration
+}
+
+// NewDemand interpolates points, which are in order of time, and multiplies them by scale.
+func NewDemand(points []trace.Point, scale float64) (*Demand, error) {
+	if len(points) < 2 {
+		return nil, errors.New("there is too little to replay: it takes two samples of history, five minutes apart, that every node answered")
+	}
+	first, last := points[0].Time.UTC(), points[len(points)-1].Time.UTC()
+	if last.Sub(first) > longestTrace {
+		return nil, fmt.Errorf("the trace runs from %s to %s, which is over the limit of three years; is one of its times wrong?",
+			first.Format(time.RFC3339), last.Format(time.RFC3339))
+	}
+	d := &Demand{start: first.Truncate(time.Minute)}
+	d.cells = make([]int32, last.Sub(d.start)/time.Minute+1)
+	next := 1
+	for i := range d.cells {
+		at := d.at(i)
+		for points[next].Time.Before(at) {
+			next++
+		}
+		a, b := points[next-1], points[next]
+		gap := b.Time.Sub(a.Time)
+		cells := math.Round(scale * (a.Value + (b.Value-a.Value)*float64(max(at.Sub(a.Time), 0))/float64(gap)))
+		if !(cells <= math.MaxInt32) {
+			return nil, fmt.Errorf("demand at %s is %.4g cells, which is more than any fleet holds; lower --scale", at.Format(time.RFC3339), cells)
+		}
+		d.cells[i], d.longestGap = int32(cells), max(d.longestGap, gap)
+	}
+	return d, nil
+}
+
+func (d *Demand) at(minute int) time.Time { return d.start.Add(time.Duration(minute) * time.Minute) }
+
+func (d *Demand) end() time.Time { return d.at(len(d.cells)) }
+
+// split returns the demand before a time as history would have recorded it, and the demand from then on.
+func (d *Demand) split(at time.Time) ([]history.Sample, *Demand) {
+	const width = int(history.SampleWidth / time.Minute)
+	cut := min(max(int(at.Sub(d.start)/time.Minute), 0), len(d.cells))
+	samples := make([]history.Sample, cut/width)
+	for i := range samples {
+		peak := slices.Max(d.cells[i*width:][:width])
+		samples[i] = history.Sample{Start: d.at(i * width), Complete: history.SampleWidth, PeakCells: poller.Known(uint64(peak))}
+	}
+	return samples, &Demand{d.at(cut), d.cells[cut:], d.longestGap}
+}

@@ -1,0 +1,144 @@
+// Package document lays out a report once, and writes it for a terminal, as
+// Markdown or as HTML. Every string in a [Document] is plain text: each writer
+// escapes it, so that nothing a user named can become markup.
+package document
+
+import (
+	"html/template"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/report/chart"
+)
+
+// Document is a titled list of sections.
+type Document struct {
+	Title string
+	// Lead is a line under the title.
+	Lead     string
+	Sections []Section
+	// Menu, Controls and Refresh are for a page that is served. Only HTML shows them.
+	Menu     []Phrase
+	Controls *Controls
+	// Refresh is how often an open page asks for itself again. It is 0 for one that never changes.
+	Refresh time.Duration
+}
+
+// Section is a run of blocks. One with no title belongs to the document as a whole.
+type Section struct {
+	// Anchor is what a link of "#"+Anchor leads to.
+	Anchor string
+	Title  string
+	Badge  Phrase
+	// Tone colors the section's title and edge, and Link is shown beside its title. Only HTML shows them.
+	Tone Tone
+	Link Phrase
+	// Costly is true for a section that most refreshes go without: one that has
+	// the query parameter brief=true gets no Blocks for it. It needs an Anchor.
+	Costly bool
+	Blocks []Block
+}
+
+// Tone is how much a phrase matters. Color shows it, and the words must too.
+type Tone string
+
+// The tones.
+const (
+	Plain  Tone = ""
+	Quiet  Tone = "quiet"
+	Good   Tone = "good"
+	Notice Tone = "notice"
+	Warn   Tone = "warn"
+	Bad    Tone = "bad"
+)
+
+// Phrase is a few words.
+type Phrase struct {
+	Text string
+	Tone Tone
+	// Link is a relative URL. Only HTML shows it.
+	Link string
+	// More starts a new line under Text. A terminal shows it only in a table's last column.
+	More string
+}
+
+// Words returns a plain phrase.
+func Words(text string) Phrase { return Phrase{Text: text} }
+
+// Block is one of the types below. Kind is how page.html tells them apart.
+type Block interface{ Kind() string }
+
+// Heading divides a section.
+type Heading string
+
+// Paragraph is running text.
+type Paragraph struct {
+	Text string
+	Tone Tone
+}
+
+// Facts are labelled figures.
+type Facts []Fact
+
+// Fact is a figure, with a note that puts it in context.
+type Fact struct{ Label, Value, Note string }
+
+// Table has one phrase in each row for each column. Only the last column should hold sentences.
+type Table struct {
+	Columns []Column
+	Rows    [][]Phrase
+}
+
+// Column heads a column.
+type Column struct {
+	Name    string
+	Numeric bool
+}
+
+// Code is text to copy exactly.
+type Code struct{ Label, Language, Text string }
+
+// Steps is a numbered list of things to do.
+type Steps []Step
+
+// Step is a few sentences, and the shell command that carries them out, if there is one.
+type Step struct{ Text, Command string }
+
+// Prose is HTML from our own manual, and the one block that is not escaped. Only HTML shows it.
+type Prose string
+
+// HTML is for page.html.
+func (p Prose) HTML() template.HTML { return template.HTML(p) }
+
+// Figure is a chart. Only HTML shows it.
+type Figure struct{ *chart.Chart }
+
+// Kind implements [Block].
+func (Heading) Kind() string { return "heading" }
+
+// Kind implements [Block].
+func (Paragraph) Kind() string { return "paragraph" }
+
+// Kind implements [Block].
+func (Facts) Kind() string { return "facts" }
+
+// Kind implements [Block].
+func (Table) Kind() string { return "table" }
+
+// Kind implements [Block].
+func (Code) Kind() string { return "code" }
+
+// Kind implements [Block].
+func (Steps) Kind() string { return "steps" }
+
+// Kind implements [Block].
+func (Prose) Kind() string { return "prose" }
+
+// Kind implements [Block].
+func (Figure) Kind() string { return "figure" }
+
+// Controls let a reader choose what a page shows.
+type Controls struct {
+	// Groups are rows of links. The one in force has no Link.
+	Groups [][]Phrase
+	Form   Form
+}

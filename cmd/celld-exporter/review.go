@@ -8,13 +8,12 @@ import (
 	"os"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/report/webhook"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -67,7 +66,7 @@ func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 		return err
 	}
 	if len(result.Unmatched) > 0 {
-		return fmt.Errorf("there is no history of %s for this period; review all fleets to see their names", english.WordSeries(result.Unmatched, "or"))
+		return fmt.Errorf("there is no history of %s for this period; review all fleets to see their names", words.List(result.Unmatched, "or"))
 	}
 	if c.Output == review.CSV { // Every other format carries them.
 		for _, warning := range result.Warnings {

@@ -4,12 +4,9 @@
 package report
 
 import (
-	"fmt"
-	"math/big"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -19,7 +16,7 @@ const Unknown = "–"
 // Count writes a figure with its thousands marked.
 func Count[T int | uint64](figure poller.Optional[T]) string {
 	if n, ok := figure.Get(); ok {
-		return humanize.BigComma(new(big.Int).SetUint64(uint64(n)))
+		return words.Number(n)
 	}
 	return Unknown
 }
@@ -27,7 +24,7 @@ func Count[T int | uint64](figure poller.Optional[T]) string {
 // Bytes writes an amount of memory.
 func Bytes(amount poller.Optional[uint64]) string {
 	if n, ok := amount.Get(); ok {
-		return humanize.IBytes(n)
+		return words.Bytes(n)
 	}
 	return Unknown
 }
@@ -37,7 +34,7 @@ func Share(used, limit poller.Optional[uint64], nodes int) string {
 	if !used.IsKnown() || limit.Or(0) == 0 || nodes == 0 {
 		return Unknown
 	}
-	return fmt.Sprintf("%.0f%%", 100*float64(used.Or(0))/float64(limit.Or(0))/float64(nodes))
+	return words.Percent(float64(used.Or(0)) / float64(limit.Or(0)) / float64(nodes))
 }
 
 // Moment writes a time with its zone.

@@ -7,11 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -71,7 +70,7 @@ func (r resize) steps() []fleet.Step {
 func (r resize) add() (steps []fleet.Step) {
 	o := r.owner
 	if o.Floor.Path == "" {
-		return r.setSize(fmt.Sprintf("Add %s, to make %d.", english.Plural(r.To-r.From, "node", ""), r.To))
+		return r.setSize(fmt.Sprintf("Add %s, to make %d.", words.Nodes(r.To-r.From), r.To))
 	}
 	if o.Ceiling.Value < r.To {
 		steps = r.setBound(o.Ceiling, r.To, fmt.Sprintf("Raise the autoscaler's ceiling from %d to %d.", o.Ceiling.Value, r.To))
@@ -84,7 +83,7 @@ func (r resize) add() (steps []fleet.Step) {
 
 func (r resize) remove() (steps []fleet.Step) {
 	ceiling, last := r.owner.Ceiling, r.To
-	lead, wait := "Remove one node, to leave %d.", english.Plural(int(math.Ceil(r.wait.Minutes())), "minute", "")
+	lead, wait := "Remove one node, to leave %d.", words.Counted(int(math.Ceil(r.wait.Minutes())), "minute")
 	for first := r.From; r.From > last; r.From-- {
 		if first-r.From == mostRemovals {
 			steps = append(steps, step(fmt.Sprintf("Go on in the same way, one node at a time, until %d are left.", last), "")...)
@@ -193,10 +192,10 @@ func (r resize) whichGoes() string {
 		text = " The emptiest is " + r.removes.Node + ", so choose it if you can."
 	}
 	if cells := r.removes.ResidentCells.Or(0); cells > 0 {
-		text += " It hands over " + english.Plural(int(cells), "cell", "") + "."
+		text += " It hands over " + words.Counted(int(cells), "cell") + "."
 	}
 	if sockets := r.removes.WebSockets.Or(0); sockets > 0 {
-		text += " It closes " + english.Plural(int(sockets), "WebSocket", "") + "."
+		text += " It closes " + words.Counted(int(sockets), "WebSocket") + "."
 	}
 	return text
 }

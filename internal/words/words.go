@@ -1,8 +1,10 @@
-// Package words writes figures and sentences in the same way throughout the policy.
+// Package words writes numbers, counts, amounts of memory and durations for people to read.
+// Text that a program parses, such as PromQL or a setting, does not come from here.
 package words
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
@@ -10,17 +12,50 @@ import (
 	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/prometheus/common/model"
 )
 
 // Number writes a count with separators, as in 2,520.
-func Number[N int | uint64](n N) string { return humanize.Comma(int64(min(uint64(n), math.MaxInt64))) }
+func Number[N int | uint64](n N) string {
+	if n < 0 {
+		return humanize.Comma(int64(n))
+	}
+	return humanize.BigComma(new(big.Int).SetUint64(uint64(n)))
+}
+
+// Decimal writes a number with separators and at most two decimal places, as in 1,250.5.
+func Decimal(n float64) string { return humanize.Commaf(math.Round(n*100) / 100) }
 
 // Bytes writes an amount of memory, as in 1.1 GiB.
 func Bytes(n uint64) string { return humanize.IBytes(n) }
 
 // Percent writes a ratio, where 1 is 100%.
 func Percent(ratio float64) string { return strconv.FormatFloat(ratio*100, 'f', 0, 64) + "%" }
+
+// Duration writes a length of time, as in "250 milliseconds", "2 hours 30 minutes" or "12 days".
+// It is within a tenth of the truth: from five of a unit upwards, the next smaller unit is rounded away.
+func Duration(d time.Duration) string {
+	if d = max(d, 0).Round(time.Millisecond); 0 < d && d < time.Second {
+		return Counted(int(d/time.Millisecond), "millisecond")
+	}
+	units := []struct {
+		size time.Duration
+		name string
+	}{{24 * time.Hour, "day"}, {time.Hour, "hour"}, {time.Minute, "minute"}, {time.Second, "second"}}
+	for i, large := range units[:len(units)-1] {
+		small := units[i+1]
+		rounded := d.Round(small.size)
+		switch {
+		case rounded < large.size:
+			continue
+		case rounded >= 5*large.size || rounded%large.size == 0:
+			return Counted(int(d.Round(large.size)/large.size), large.name)
+		}
+		return Counted(int(rounded/large.size), large.name) + " " + Counted(int(rounded%large.size/small.size), small.name)
+	}
+	return Counted(int(d.Round(time.Second)/time.Second), "second")
+}
 
 // Span writes a duration to the precision that a person wants, as in 1m15s.
 func Span(d time.Duration) string {
@@ -74,6 +109,9 @@ func SomeNodes(some, all int) string {
 	}
 	return "all " + Nodes(some)
 }
+
+// List joins items with a conjunction, as in "a, b and c".
+func List(items []string, conjunction string) string { return english.WordSeries(items, conjunction) }
 
 // Sentences joins clauses as whole sentences, and leaves out the empty ones.
 // A clause must not begin with a name, because its first letter becomes a capital.

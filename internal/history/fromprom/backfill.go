@@ -7,11 +7,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -93,7 +93,7 @@ func sourceOf(sources []*Source, cluster string, id fleet.ID) (*Source, error) {
 		}
 	}
 	if len(others) > 0 {
-		return nil, fmt.Errorf("its series are labelled with the cluster %s; if that is this one, give it as --cluster", english.WordSeries(others, "or"))
+		return nil, fmt.Errorf("its series are labelled with the cluster %s; if that is this one, give it as --cluster", words.List(others, "or"))
 	}
 	return nil, fmt.Errorf("there is no series of %s with namespace=%q and workerapp=%q", upMetric, id.Namespace, id.Name)
 }

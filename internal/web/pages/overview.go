@@ -9,11 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -38,13 +37,13 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 	if len(views) == 0 {
 		blocks = append(blocks, document.Paragraph{Text: "If none appears, run 'celld-exporter check' with the same flags."})
 	} else if len(shown) < len(views) {
-		blocks = append(blocks, document.Paragraph{Text: fmt.Sprintf("Showing %d of %s.", len(shown), english.Plural(len(views), "fleet", "")), Tone: document.Quiet})
+		blocks = append(blocks, document.Paragraph{Text: fmt.Sprintf("Showing %d of %s.", len(shown), words.Counted(len(views), "fleet")), Tone: document.Quiet})
 	}
 	if len(shown) > 0 {
 		blocks = append(blocks, fleetTable(v, shown))
 	}
 	return &document.Document{
-		Title: overviewTitle(needy, len(views)), Lead: english.Plural(len(views), "fleet", "") + " at " + v.now.Format(toTheSecond) + ".",
+		Title: overviewTitle(needy, len(views)), Lead: words.Counted(len(views), "fleet") + " at " + v.now.Format(toTheSecond) + ".",
 		Controls: overviewControls(v, filter, onlyNeedy), Sections: []document.Section{{Anchor: "fleets", Blocks: blocks}},
 	}, http.StatusOK
 }
@@ -56,7 +55,7 @@ func overviewTitle(needy, fleets int) string {
 	case needy == 0:
 		return "No fleet needs a person"
 	}
-	return english.Plural(needy, "fleet needs", "fleets need") + " a person"
+	return words.Counted(needy, "fleet") + words.Agreeing(needy, " needs", " need") + " a person"
 }
 
 func overviewControls(v *visit, filter string, onlyNeedy bool) *document.Controls {
@@ -135,7 +134,7 @@ func findings(advice *fleet.Advice) document.Phrase {
 		if n := len(slices.DeleteFunc(slices.Clone(advice.Findings), others)); n > 0 {
 			text := strconv.Itoa(n) + " " + string(severity)
 			if severity == recommend.Warning {
-				text = english.Plural(n, "warning", "")
+				text = words.Counted(n, "warning")
 			}
 			return document.Phrase{Text: text, Tone: report.SeverityTone(severity)}
 		}

@@ -1,5 +1,5 @@
-// Package calendar holds what people know and load does not show, as floors in
-// time: a launch, a decision not to shrink, or the sizes of an ordinary week.
+// Package calendar holds what people know and load does not show, as floors and ceilings
+// in time: a launch, a decision not to shrink or not to grow, or the sizes of an ordinary week.
 package calendar
 
 import (
@@ -8,14 +8,14 @@ import (
 	"time"
 )
 
-// Calendar is a fleet's time zone and floors. The zero Calendar is empty, and in UTC.
+// Calendar is a fleet's time zone and entries. The zero Calendar is empty, and in UTC.
 type Calendar struct {
 	Zone    *time.Location
 	Entries []Entry
 }
 
-// Entry is one floor. It is weekly if it has Days, and otherwise dated.
-// It has either Nodes or Load.
+// Entry is one floor or ceiling. It is weekly if it has Days, and otherwise dated.
+// It has exactly one of Nodes, Load and AtMost.
 type Entry struct {
 	Days Days `json:"days,omitempty"`
 	// Start and End bound a weekly entry on each of its days. An End that is not after Start is on the next day.
@@ -28,7 +28,9 @@ type Entry struct {
 	Nodes int `json:"nodes,omitempty"`
 	// Load is a multiple of the usual load of the entry's hours.
 	Load float64 `json:"load,omitempty"`
-	Note string  `json:"note,omitempty"`
+	// AtMost is a ceiling in nodes, which declines growth.
+	AtMost int    `json:"atMost,omitempty"`
+	Note   string `json:"note,omitempty"`
 
 	// Automatic is true for an entry that was read from an autoscaler, which carries it out.
 	Automatic bool `json:"automatic,omitempty"`
@@ -38,6 +40,9 @@ type Entry struct {
 
 // Weekly reports whether the entry comes round every week.
 func (e *Entry) Weekly() bool { return e.Days != 0 }
+
+// IsCeiling reports whether the entry limits the size from above. Every other entry is a floor.
+func (e *Entry) IsCeiling() bool { return e.AtMost > 0 }
 
 // IsStep reports whether the entry can be part of a schedule, which needs a size that is known ahead.
 func (e *Entry) IsStep() bool { return e.Weekly() && e.Nodes > 0 }
@@ -59,7 +64,7 @@ const longestEvent = 3 * 24 * time.Hour
 
 // IsEvent reports whether the span's load is unusual, so that a forecast must not learn from it.
 func (s Span) IsEvent() bool {
-	if s.From.IsZero() || s.Until.IsZero() {
+	if s.From.IsZero() || s.Until.IsZero() || s.Entry.IsCeiling() {
 		return false
 	}
 	return s.Entry.Load > 0 || !s.Entry.Weekly() && s.Until.Sub(s.From) <= longestEvent
@@ -83,8 +88,23 @@ func (c Calendar) Only(keep func(*Entry) bool) Calendar {
 	return c
 }
 
-// Spans returns every span that is in force at any time from one moment to another, the earliest first.
+// Spans returns the span of every floor that is in force at any time from one moment to another, the earliest first.
 func (c Calendar) Spans(from, to time.Time) []Span {
+	return slices.DeleteFunc(c.AllSpans(from, to), func(s Span) bool { return s.Entry.IsCeiling() })
+}
+
+// CeilingAt returns the span of the lowest ceiling that is in force at a time, if any is.
+func (c Calendar) CeilingAt(at time.Time) (lowest Span, ok bool) {
+	for _, s := range c.AllSpans(at, at) {
+		if s.Entry.IsCeiling() && (!ok || s.Entry.AtMost < lowest.Entry.AtMost) {
+			lowest, ok = s, true
+		}
+	}
+	return lowest, ok
+}
+
+// AllSpans is [Calendar.Spans] with the ceilings too.
+func (c Calendar) AllSpans(from, to time.Time) []Span {
 	var spans []Span
 	add := func(s Span) {
 		if s.Overlaps(from, to) {
@@ -122,5 +142,5 @@ func (e *Entry) length() Clock {
 // Passed returns the span of each dated entry that ended before now.
 func (c Calendar) Passed(now time.Time) []Span {
 	dated := c.Only(func(e *Entry) bool { return !e.Weekly() })
-	return slices.DeleteFunc(dated.Spans(time.Time{}, now), func(s Span) bool { return s.Overlaps(now, now) })
+	return slices.DeleteFunc(dated.AllSpans(time.Time{}, now), func(s Span) bool { return s.Overlaps(now, now) })
 }

@@ -106,3 +106,32 @@ func TestTriggersThatPeopleWrote(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLowestCeilingInForceAppliesAndIsNoFloor(t *testing.T) {
+	var c Calendar
+	for _, w := range []Written{
+		{Until: "2027-02-01", AtMost: 4, Note: "budget"},
+		{Days: "Sat", AtMost: 2},
+		{From: "2027-01-01", Nodes: 3},
+	} {
+		e, err := w.Parse()
+		if err != nil {
+			t.Fatal(err)
+		}
+		c.Entries = append(c.Entries, e)
+	}
+	for day, want := range map[int]int{29: 4, 30: 2, 31: 4, 32: 0} {
+		at, got := time.Date(2027, time.January, day, 0, 0, 0, 0, time.UTC), 0
+		if ceiling, ok := c.CeilingAt(at); ok {
+			got = ceiling.Entry.AtMost
+		}
+		if floors := c.Spans(at, at); got != want || len(floors) != 1 {
+			t.Errorf("%v: got a ceiling of %d and %d floors, want %d and 1", at, got, len(floors), want)
+		}
+	}
+	for _, w := range []Written{{AtMost: 4}, {Until: "2027-02-01", AtMost: 4, Nodes: 2}, {Until: "2027-02-01", AtMost: 4, Load: "2x"}} {
+		if _, err := w.Parse(); err == nil {
+			t.Errorf("%+v was taken", w)
+		}
+	}
+}

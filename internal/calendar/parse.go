@@ -9,10 +9,10 @@ import (
 	"time"
 )
 
-// Written is an entry as a person typed it, but for its nodes. A field that they left out is zero.
+// Written is an entry as a person typed it, but for its counts of nodes. A field that they left out is zero.
 type Written struct {
 	Days, From, Until, Load, Note string
-	Nodes                         int
+	Nodes, AtMost                 int
 }
 
 // KeyError is a fault in one key of an entry.
@@ -35,21 +35,25 @@ func inKey(key string, err error) error {
 // Parse reads an entry. What depends on the fleet's zone is left to [Entry.Check].
 // An error that belongs to one key is a [KeyError].
 func (w Written) Parse() (Entry, error) {
-	e := Entry{Nodes: w.Nodes, Note: strings.Join(strings.Fields(w.Note), " ")}
+	e := Entry{Nodes: w.Nodes, AtMost: w.AtMost, Note: strings.Join(strings.Fields(w.Note), " ")}
 	var err error
 	switch {
+	case w.AtMost > 0 && (w.Nodes > 0 || w.Load != ""):
+		return e, errors.New("the entry has both atMost and a floor; keep one, or write two entries")
 	case w.Nodes > 0 && w.Load != "":
 		return e, errors.New("the entry has both nodes and load; keep one, or write two entries")
 	case w.Load != "":
 		if e.Load, err = parseLoad(w.Load); err != nil {
 			return e, inKey("load", err)
 		}
-	case w.Nodes <= 0:
-		return e, errors.New("the entry has no floor; give nodes, as in 10, or load, as in 3x")
+	case w.Nodes <= 0 && w.AtMost <= 0:
+		return e, errors.New("the entry has no floor; give nodes, as in 10, or load, as in 3x, or atMost for a ceiling")
 	}
 	switch {
 	case w.Days != "":
 		err = w.parseWeekly(&e)
+	case w.From == "" && w.Until == "" && e.IsCeiling():
+		err = errors.New("the entry has no time; give from, until or days, or set autoscaling.maxReplicas for a ceiling that never ends")
 	case w.From == "" && w.Until == "":
 		err = errors.New("the entry has no time; give from, until or days, or set autoscaling.minReplicas for a floor that never ends")
 	default:

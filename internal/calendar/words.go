@@ -24,15 +24,22 @@ func (e *Entry) When() string {
 	return fmt.Sprintf("from %s until %s", e.From, e.Until)
 }
 
-// Floor says what an entry asks for, as in "7 nodes" or "3 times the usual load".
+// Floor says what an entry asks for, as in "7 nodes", "3 times the usual load" or "at most 4 nodes".
 func (e *Entry) Floor() string {
 	switch {
 	case e.Load > 0:
 		return strconv.FormatFloat(e.Load, 'f', -1, 64) + " times the usual load"
-	case e.Nodes == 1:
+	case e.IsCeiling():
+		return "at most " + nodes(e.AtMost)
+	}
+	return nodes(e.Nodes)
+}
+
+func nodes(count int) string {
+	if count == 1 {
 		return "1 node"
 	}
-	return fmt.Sprintf("%d nodes", e.Nodes)
+	return fmt.Sprintf("%d nodes", count)
 }
 
 // Aside is the entry's note as it follows other words, as in " (launch)". It is empty if there is no note.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -101,7 +102,7 @@ func (e *evidence) details(ctx context.Context, f *Fleet) Details {
 		}
 	}
 	if e.request.Charts {
-		d.charts = Charts(&e.fleet.Profile, e.samples, e.settings.Targets, e.from, e.to)
+		d.charts = report.Charts(&e.fleet.Profile, e.samples, e.settings.Targets, e.from, e.to)
 	}
 	if e.plans {
 		d.Planning = e.plan(ctx, f, e.remembered.Samples)

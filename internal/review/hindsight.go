@@ -116,3 +116,11 @@ func (e *evidence) after(from, to time.Time) (samples []history.Sample, seen boo
 	}
 	return samples, !to.After(e.to) && float64(sight) >= (1-mostInGaps)*float64(to.Sub(from))
 }
+
+// ratio is 0 when either is unknown.
+func ratio(load, limit poller.Optional[uint64]) float64 {
+	if limit.Or(0) == 0 {
+		return 0
+	}
+	return float64(load.Or(0)) / float64(limit.Or(0))
+}

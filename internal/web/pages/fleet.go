@@ -13,7 +13,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
-	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -137,10 +136,10 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	if i < 0 || len(samples) == 0 {
 		return append(blocks, document.Paragraph{Text: "There is no history for this period.", Tone: document.Quiet})
 	}
-	for _, c := range review.Charts(&fleets[i].Profile, samples, view.Advice.Targets, from, v.now) {
+	for _, c := range report.Charts(&fleets[i].Profile, samples, view.Advice.Targets, from, v.now) {
 		blocks = append(blocks, document.Figure{Chart: c})
 	}
-	if c := review.ForecastChart(&fleets[i], remembered, from, v.now); c != nil {
+	if c := report.ForecastChart(&fleets[i], remembered, from, v.now); c != nil {
 		blocks = append(blocks, document.Figure{Chart: c})
 	}
 	return blocks

@@ -1,4 +1,4 @@
-package review
+package report
 
 import (
 	"slices"
@@ -86,7 +86,7 @@ func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time
 	}
 	end := to
 	if len(study.Coming) > 0 {
-		end = to.Add(day)
+		end = to.Add(24 * time.Hour)
 	}
 	c := chart.New(title, from, end, history.SampleWidth)
 	c.SetNow(to)

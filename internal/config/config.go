@@ -109,7 +109,7 @@ func (c *Config) addFlagFleet(flags Flags) error {
 
 	var named []*Entry
 	for i := range c.Entries {
-		if c.Entries[i].ID.Name == name {
+		if c.Entries[i].ID.Matches(name) {
 			named = append(named, &c.Entries[i])
 		}
 	}

@@ -22,6 +22,9 @@ func (id ID) String() string {
 	return id.Namespace + "/" + id.Name
 }
 
+// Matches reports whether a name that a person typed, as NAME or NAMESPACE/NAME, means this fleet.
+func (id ID) Matches(name string) bool { return name == id.Name || name == id.String() }
+
 // Compare orders fleets by namespace, then name.
 func (id ID) Compare(other ID) int {
 	return cmp.Or(cmp.Compare(id.Namespace, other.Namespace), cmp.Compare(id.Name, other.Name))

@@ -35,6 +35,8 @@ type Section struct {
 	// Costly is true for a section that most refreshes go without: one that has
 	// the query parameter brief=true gets no Blocks for it. It needs an Anchor.
 	Costly bool
+	// Folded is true for a section of which HTML shows only the title, until a reader opens it.
+	Folded bool
 	Blocks []Block
 }
 

@@ -77,7 +77,11 @@ func TestTheCronJobsCommandDelivers(t *testing.T) {
 		"service.port=80": "--server=http://celld-exporter.ops.svc:80",
 		"shards=2":        "--server=http://celld-exporter-0.celld-exporter-pods.ops.svc:10810 --server=http://celld-exporter-1.celld-exporter-pods.ops.svc:10810",
 	} {
-		pod := render(values).Spec.JobTemplate.Spec.Template
+		job := render(values).Spec.JobTemplate.Spec
+		pod := job.Template
+		if *job.BackoffLimit != 0 || pod.Spec.RestartPolicy != "Never" {
+			t.Errorf("with %s, a run that fails is repeated, and may post again", values)
+		}
 		if args := strings.Join(pod.Spec.Containers[0].Args, " "); !strings.HasSuffix(args, want) || pod.Labels["app.kubernetes.io/name"] == "celld-exporter" {
 			t.Errorf("with %s, the pod has the labels %v and runs %s", values, pod.Labels, args)
 		}
@@ -108,6 +112,9 @@ func TestTheTimersServiceIsSoundAndDelivers(t *testing.T) {
 	url, messages := startWebhook(t, http.StatusOK)
 	directive := func(pattern string) string {
 		return regexp.MustCompile(`(?m)^` + pattern).FindStringSubmatch(testenv.ReadFile(t, service))[1]
+	}
+	if restart := directive(`Restart=(.*)`); restart != "no" {
+		t.Errorf("with Restart=%s, a run that fails may post again", restart)
 	}
 	testenv.WriteFile(t, filepath.Join(dir, directive(`LoadCredential=(\w+):`)), url+"\n")
 	t.Setenv(directive(`Environment=(\w+)=`), strings.Replace(daemon.URL, "://", "://ops:"+token+"@", 1))

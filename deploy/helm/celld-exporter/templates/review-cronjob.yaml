@@ -24,7 +24,8 @@ spec:
   concurrencyPolicy: Forbid
   jobTemplate:
     spec:
-      backoffLimit: 3
+      # A run that failed may still have posted, so it is not started again.
+      backoffLimit: 0
       activeDeadlineSeconds: 1800
       template:
         metadata:

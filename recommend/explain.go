@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
@@ -109,9 +108,6 @@ func (e explanation) whyUp() []string {
 	}
 	if n.kind == spreading && e.idleEvictionOff {
 		clauses = append(clauses, idleEvictionIsOff)
-		if _, possible := remedy.How(ownerOf(e.obs.Workload), remedy.Change{Setting: remedy.IdleEviction}); possible {
-			clauses = append(clauses, "turning it on may be enough, with no new node")
-		}
 	}
 	if e.obs.Stale != "" {
 		clauses = append(clauses, describeBlindness(e.facts), fmt.Sprintf("check that the fleet still has %s", words.Nodes(e.current)))

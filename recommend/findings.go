@@ -3,7 +3,6 @@ package recommend
 import (
 	"slices"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
@@ -14,9 +13,48 @@ type Finding struct {
 	Severity Severity `json:"severity"`
 	// Detail is the evidence, in whole sentences.
 	Detail string `json:"detail"`
-	// Remedy is for the fleet's own kind of owner. It may end in "Command: kubectl ...".
-	Remedy string `json:"remedy"`
+	// Fix is what must change.
+	Fix Fix `json:"-"`
+	// Remedy is Fix in words, and Command carries it out. Both depend on what runs the fleet, so [Evaluate] leaves them empty.
+	Remedy  string                  `json:"remedy"`
+	Command poller.Optional[string] `json:"command"`
 }
+
+// A fix, and its parts.
+type (
+	// Fix says what must change to mend a fault.
+	Fix = findings.Fix
+	// Option is changes that are made together.
+	Option = findings.Option
+	// Change gives a setting a new value.
+	Change = findings.Change
+	// Setting is something about how celld's nodes are run.
+	Setting = findings.Setting
+	// Task is something to do to what runs the fleet.
+	Task = findings.Task
+)
+
+// The settings, each with the unit of its [Change].
+const (
+	IdleEviction  = findings.IdleEviction  // Seconds.
+	ReadinessGate = findings.ReadinessGate // Milliseconds; 0 turns it off.
+	CellCap       = findings.CellCap       // Cells.
+	Threshold     = findings.Threshold     // MiB.
+	MemoryLimit   = findings.MemoryLimit   // MiB.
+	MemoryHigh    = findings.MemoryHigh    // MiB.
+	OpenFiles     = findings.OpenFiles     // Descriptors.
+	GracePeriod   = findings.GracePeriod   // Seconds.
+)
+
+// IdleEvictionSeconds is the value at which a fix turns idle eviction on.
+const IdleEvictionSeconds = findings.IdleEvictionSeconds
+
+// The tasks.
+const (
+	ReadOwnerStatus  = findings.ReadOwnerStatus
+	ResumeAutoscaler = findings.ResumeAutoscaler
+	StopAutoscaling  = findings.StopAutoscaling
+)
 
 // Code is the stable name of a kind of [Finding].
 type Code string
@@ -58,7 +96,7 @@ func findingsInput(f *facts) *findings.Input {
 		CellsTarget: int(f.targets.Cells), MemoryTarget: int(f.targets.Memory), CPUTarget: int(f.targets.CPU),
 		UsualMemoryTarget: int(f.settings.Targets.Memory),
 	}
-	in.Owner, in.GateOff = ownerOf(f.obs.Workload), gateIsOff(in.Nodes, func(node *poller.Node) *poller.Limits { return &node.Limits })
+	in.GateOff = gateIsOff(in.Nodes, func(node *poller.Node) *poller.Limits { return &node.Limits })
 	_, in.Needed = f.needed()
 	if w := f.obs.Workload; w != nil {
 		in.Workload = &findings.Workload{Phase: string(w.Phase), BucketDurability: w.BucketDurability, Autoscaler: findings.Autoscaler(w.Autoscaler)}
@@ -75,16 +113,6 @@ func findingsInput(f *facts) *findings.Input {
 		}
 	}
 	return in
-}
-
-// ownerOf is nil outside Kubernetes.
-func ownerOf(w *Workload) *remedy.Owner {
-	if w == nil {
-		return nil
-	}
-	owner := remedy.Owner(w.Owner)
-	owner.Fixed = owner.Fixed || w.LimitsFixed
-	return &owner
 }
 
 func nodesOf(found []findings.Finding) (nodes map[Code][]string) {
@@ -104,7 +132,7 @@ func nodesOf(found []findings.Finding) (nodes map[Code][]string) {
 func publish(found []findings.Finding, mutedCodes []Code) (shown, muted []Finding) {
 	shown = make([]Finding, 0, len(found))
 	for _, f := range found {
-		finding := Finding{Code: Code(f.Code), Severity: Severity(f.Severity), Detail: f.Detail, Remedy: f.Remedy}
+		finding := Finding{Code: Code(f.Code), Severity: Severity(f.Severity), Detail: f.Detail, Fix: f.Fix}
 		if slices.Contains(mutedCodes, finding.Code) {
 			muted = append(muted, finding)
 		} else {

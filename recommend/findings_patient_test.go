@@ -8,7 +8,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -16,12 +18,22 @@ import (
 // patient is a simulated fleet that is watched for one finding. Nobody follows its advice.
 type patient struct {
 	*sim.Loop
-	t    *testing.T
-	code recommend.Code
+	t          *testing.T
+	code       recommend.Code
+	kubernetes bool
+}
+
+// worded puts a finding's fix in words, for plain pods or for processes.
+func worded(f recommend.Finding, kubernetes bool) recommend.Finding {
+	var spec fleet.Spec
+	if kubernetes {
+		spec.Workload = &recommend.Workload{}
+	}
+	return approve.Advise(spec, poller.Snapshot{}, recommend.Recommendation{Findings: []recommend.Finding{f}}).Findings[0]
 }
 
 func examine(t *testing.T, code recommend.Code, fleet sim.Config) *patient {
-	return &patient{&sim.Loop{Fleet: sim.New(fleet), Approval: sim.Never}, t, code}
+	return &patient{&sim.Loop{Fleet: sim.New(fleet), Approval: sim.Never}, t, code, fleet.Kubernetes}
 }
 
 // soundFleet is a StatefulSet of nodes that each hold 500 cells of 3 MiB, half of their cap.
@@ -36,7 +48,7 @@ func soundFleet(nodes int) sim.Config {
 func (p *patient) among(findings []recommend.Finding) recommend.Finding {
 	for _, f := range findings {
 		if f.Code == p.code {
-			return f
+			return worded(f, p.kubernetes)
 		}
 	}
 	return recommend.Finding{}

@@ -3,6 +3,7 @@ package recommend_test
 import (
 	"math"
 	"math/rand/v2"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -100,7 +101,7 @@ func TestFindingsLeaveAnEarlierStateAlone(t *testing.T) {
 	polls := slices.Collect(p.Run(time.Hour))
 	for i, poll := range slices.Backward(polls[1:]) {
 		_, again := recommend.Evaluate(p.Settings, polls[i].State, poll.Observation, poll.Time)
-		if !slices.Equal(again.Findings, poll.Advice.Findings) {
+		if !reflect.DeepEqual(again.Findings, poll.Advice.Findings) {
 			t.Fatalf("poll %d gave %v, and now gives %v", i+1, poll.Advice.Findings, again.Findings)
 		}
 	}
@@ -128,7 +129,7 @@ func TestAbsurdFiguresGiveWellFormedFindings(t *testing.T) {
 		var r recommend.Recommendation
 		state, r = recommend.Evaluate(settings, state, obs, sim.Epoch().Add(time.Duration(i)*time.Second))
 		for _, f := range r.Findings {
-			if f.Detail == "" || f.Remedy == "" || garbled.MatchString(f.Detail+f.Remedy) {
+			if f = worded(f, false); f.Detail == "" || f.Remedy == "" || garbled.MatchString(f.Detail+f.Remedy) {
 				t.Fatalf("poll %d: %+v", i, f)
 			}
 		}

@@ -44,32 +44,11 @@ type Workload struct {
 	NextRemoved string
 	// HiddenLimit, when not empty, says why the fleet or its nodes may have a limit that cannot be read. It forbids advice down.
 	HiddenLimit string
-	// LimitsFixed is true when the fleet's owner refuses every change to celld's settings. It stands for Owner.Fixed.
-	LimitsFixed bool
 	// MaxAccepted is the largest size that the fleet's operators accept, which nobody can raise. It is 0 for none.
 	MaxAccepted int
-	// Owner decides how each finding's remedy is carried out.
-	Owner Owner
 	// BucketDurability is whether every write waits for the bucket at any size, as under CELLD_DURABILITY=bucket.
 	BucketDurability poller.Optional[bool]
 	Autoscaler       Autoscaler
-}
-
-// Owner is the Kubernetes object in which a change to the nodes' settings
-// lasts. With the zero Owner, remedies are for plain pods, and have no command.
-type Owner struct {
-	// Resource is the full resource and name, as in "statefulsets.apps/chat".
-	Resource string
-	// Namespace and Container are the pods', and their celld container's.
-	Namespace, Container string
-	// ManagedBy names the tool, such as Argo CD, that would revert a change made in the cluster.
-	ManagedBy string
-	// Env has the names in an operator's own list of variables, in order.
-	Env []string
-	// Scripted has the variables that the container's command sets, which its env cannot override.
-	Scripted []string
-	// Fixed is true when the owner refuses every change to the nodes' settings.
-	Fixed bool
 }
 
 // Phase is the state that a fleet's operator reports.

@@ -7,45 +7,46 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
-func scaledObject(floor, ceiling int) approve.Owner {
-	return approve.Owner{
+func scaledObject(floor, ceiling int) fleet.Owner {
+	return fleet.Owner{
 		Resource: "scaledobjects.keda.sh/chat", APIVersion: "keda.sh/v1alpha1", Kind: "ScaledObject",
-		Floor:   approve.Bound{Path: "spec.minReplicaCount", Value: floor, Unset: floor == 0},
-		Ceiling: approve.Bound{Path: "spec.maxReplicaCount", Value: ceiling},
+		Floor:   fleet.Bound{Path: "spec.minReplicaCount", Value: floor, Unset: floor == 0},
+		Ceiling: fleet.Bound{Path: "spec.maxReplicaCount", Value: ceiling},
 	}
 }
 
 func TestChange(t *testing.T) {
-	statefulSet := approve.Owner{Resource: "statefulsets.apps/no", APIVersion: "apps/v1", Kind: "StatefulSet", Path: "spec.replicas", Scale: true}
+	statefulSet := fleet.Owner{Resource: "statefulsets.apps/no", APIVersion: "apps/v1", Kind: "StatefulSet", Path: "spec.replicas", Scale: true}
 	chart := statefulSet
 	chart.ManagedBy, chart.HelmValue = "Helm release prod/chat", "replicaCount"
 	var got strings.Builder
 	for _, c := range []struct {
 		name     string
-		owner    approve.Owner
+		owner    fleet.Owner
 		from, to int
 	}{
 		{"a StatefulSet whose name YAML would read as false", statefulSet, 3, 4},
 		{"a chart", chart, 3, 2},
-		{"a configured field", approve.Owner{Resource: "clusters.example.io/prod", Namespace: "infra", Path: ".spec.nodePools.hot.replicas"}, 3, 4},
-		{"a field in a list", approve.Owner{Resource: "clusters.example.io/prod", Path: "spec.pools[1].replicas"}, 3, 4},
-		{"an absent field", approve.Owner{Resource: "celldfleets.platform.celld.dev/chat", Path: "spec.replicas", Unset: true}, 1, 2},
+		{"a configured field", fleet.Owner{Resource: "clusters.example.io/prod", Namespace: "infra", Path: ".spec.nodePools.hot.replicas"}, 3, 4},
+		{"a field in a list", fleet.Owner{Resource: "clusters.example.io/prod", Path: "spec.pools[1].replicas"}, 3, 4},
+		{"an absent field", fleet.Owner{Resource: "celldfleets.platform.celld.dev/chat", Path: "spec.replicas", Unset: true}, 1, 2},
 		{"up raises the floor", scaledObject(2, 10), 3, 5},
 		{"up sets an absent floor", scaledObject(0, 10), 3, 5},
 		{"up past the ceiling raises both", scaledObject(2, 4), 3, 5},
 		{"down at the floor lowers it", scaledObject(5, 10), 5, 4},
 		{"down above the floor lowers the ceiling", scaledObject(2, 10), 5, 4},
-		{"a template", approve.Owner{Command: "fly scale count {{.To}} --app {{.Fleet}}\n"}, 3, 4},
+		{"a template", fleet.Owner{Command: "fly scale count {{.To}} --app {{.Fleet}}\n"}, 3, 4},
 	} {
 		stored, err := json.Marshal(c.owner)
-		var restored approve.Owner
+		var restored fleet.Owner
 		if err != nil || json.Unmarshal(stored, &restored) != nil || restored != c.owner {
 			t.Errorf("%s: the owner does not survive JSON: %s", c.name, stored)
 		}
-		change := c.owner.Change(approve.Request{Namespace: "prod", Fleet: "chat", From: c.from, To: c.to})
+		change := approve.Change(c.owner, fleet.Request{Namespace: "prod", Fleet: "chat", From: c.from, To: c.to})
 		fmt.Fprintf(&got, "# %s\n%s %s: %d to %d, managed by %s\n%s\n%s\n%s\n", c.name, change.Owner.Or("-"), change.Field.Or("-"),
 			change.From, change.To, change.ManagedBy.Or("-"), change.Command.Or("-"), change.Undo.Or("-"), change.Patch.Or("-"))
 	}
@@ -53,11 +54,11 @@ func TestChange(t *testing.T) {
 }
 
 func TestNoChange(t *testing.T) {
-	for name, change := range map[string]*approve.Change{
-		"unknown owner":       approve.Owner{}.Change(approve.Request{From: 3, To: 4}),
-		"same size":           scaledObject(2, 10).Change(approve.Request{From: 3, To: 3}),
-		"floor already there": scaledObject(5, 10).Change(approve.Request{From: 3, To: 4}),
-		"ceiling already low": scaledObject(2, 4).Change(approve.Request{From: 5, To: 4}),
+	for name, change := range map[string]*fleet.Change{
+		"unknown owner":       approve.Change(fleet.Owner{}, fleet.Request{From: 3, To: 4}),
+		"same size":           approve.Change(scaledObject(2, 10), fleet.Request{From: 3, To: 3}),
+		"floor already there": approve.Change(scaledObject(5, 10), fleet.Request{From: 3, To: 4}),
+		"ceiling already low": approve.Change(scaledObject(2, 4), fleet.Request{From: 5, To: 4}),
 	} {
 		if change != nil {
 			t.Errorf("%s: got %+v, want no change", name, change)
@@ -68,8 +69,8 @@ func TestNoChange(t *testing.T) {
 func TestNamesStayOneWord(t *testing.T) {
 	for _, name := range []string{`=chat<b>"; ü`, `it's $HOME \`, "plain", ""} {
 		for _, word := range []string{`{{.Fleet}}`, `"{{.Fleet}}"`, `'{{.Namespace}}'`} {
-			owner := approve.Owner{Command: `printf "[%s]" \" ` + word + ` {{.To}}`}
-			command := owner.Change(approve.Request{Namespace: name, Fleet: name, From: 3, To: 4}).Command.Or("")
+			owner := fleet.Owner{Command: `printf "[%s]" \" ` + word + ` {{.To}}`}
+			command := approve.Change(owner, fleet.Request{Namespace: name, Fleet: name, From: 3, To: 4}).Command.Or("")
 			if got, want := testenv.Run(t, "sh", "-c", command).Stdout, `["][`+name+"][4]"; got != want {
 				t.Errorf("%s printed %s, want %s", command, got, want)
 			}
@@ -78,7 +79,7 @@ func TestNamesStayOneWord(t *testing.T) {
 }
 
 func TestValidate(t *testing.T) {
-	for owner, want := range map[approve.Owner]string{
+	for owner, want := range map[fleet.Owner]string{
 		{Resource: "clusters.example.io/prod", Path: "spec.pools[0].size"}:             "",
 		{Command: `{{if eq .Fleet "chat"}}resize {{.To}}{{else}}other {{.To}}{{end}}`}: "",
 		{Command: "{{if gt .To .From}}add-node{{else}}remove-node{{end}}"}:             "",

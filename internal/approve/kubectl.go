@@ -3,8 +3,6 @@ package approve
 import (
 	"encoding/json"
 	"fmt"
-
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 )
 
 // operation is one step of a JSON Patch.
@@ -17,13 +15,13 @@ type operation struct {
 
 // kubectl returns a command and its undo. Each is a compare-and-set, which the
 // API server refuses once someone else has changed the field.
-func (o Owner) kubectl(edits []edit) (command, undo string) {
+func (o owner) kubectl(edits []edit) (command, undo string) {
 	if e := edits[0]; o.Scale && o.Floor.Path == "" && !e.unset {
 		return o.scale(e.from, e.to), o.scale(e.to, e.from)
 	}
 	var forward, back []operation
 	for _, e := range edits {
-		at := e.path.pointer()
+		at := e.path.Pointer()
 		if e.unset {
 			forward = append(forward, operation{"test", at, nil}, operation{"add", at, &e.to})
 			back = append(back, operation{"test", at, &e.to}, operation{"remove", at, nil})
@@ -35,15 +33,15 @@ func (o Owner) kubectl(edits []edit) (command, undo string) {
 	return o.jsonPatch(forward), o.jsonPatch(back)
 }
 
-func (o Owner) scale(from, to int) string {
+func (o owner) scale(from, to int) string {
 	return o.commandLine("scale", fmt.Sprint("--current-replicas=", from), fmt.Sprint("--replicas=", to))
 }
 
-func (o Owner) jsonPatch(operations []operation) string {
+func (o owner) jsonPatch(operations []operation) string {
 	patch, _ := json.Marshal(operations) // Strings and integers always marshal.
 	return o.commandLine("patch", "--type=json", "-p", string(patch))
 }
 
-func (o Owner) commandLine(verb string, flags ...string) string {
-	return remedy.Kubectl(o.Namespace, append([]string{verb, o.Resource}, flags...)...)
+func (o owner) commandLine(verb string, flags ...string) string {
+	return Kubectl(o.Namespace, append([]string{verb, o.Resource}, flags...)...)
 }

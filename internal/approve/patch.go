@@ -9,12 +9,12 @@ import (
 
 // patch returns the edits as YAML: a chart's value, a merge patch, or a JSON
 // Patch where a merge would replace a whole list.
-func (o Owner) patch(edits []edit) string {
+func (o owner) patch(edits []edit) string {
 	if o.HelmValue != "" && o.Floor.Path == "" {
 		return fmt.Sprintf("%s: %d\n", o.HelmValue, edits[0].to)
 	}
-	if e := edits[0]; e.path.entersList() {
-		return toYAML([]operation{{"replace", e.path.pointer(), &e.to}})
+	if e := edits[0]; e.path.EntersList() {
+		return toYAML([]operation{{"replace", e.path.Pointer(), &e.to}})
 	}
 	document := &yaml.Node{Kind: yaml.MappingNode}
 	if o.Kind != "" {

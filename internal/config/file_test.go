@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -85,7 +84,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		MilliCPUs: poller.Known[uint64](2000), IdleEviction: poller.Known(false),
 	}
 	if settings.Limits != wantLimits || !settings.BearerTokenFile.Is("/etc/celld/token") || !settings.LatencyQuery.Is("gateway_p95") ||
-		!settings.CostPerNodeHour.Is(0.07) || *settings.Owner != (approve.Owner{Resource: "clusters.example.io/prod", Path: "spec.nodePools.hot.replicas"}) {
+		!settings.CostPerNodeHour.Is(0.07) || *settings.Owner != (fleet.Owner{Resource: "clusters.example.io/prod", Path: "spec.nodePools.hot.replicas"}) {
 		t.Errorf("got %+v", settings)
 	}
 }

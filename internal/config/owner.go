@@ -4,17 +4,17 @@ import (
 	"cmp"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // ownerField is the owner, which is taken whole from one layer.
 type ownerField struct {
-	held   **approve.Owner
-	inSpec *approve.Owner
+	held   **fleet.Owner
+	inSpec *fleet.Owner
 }
 
 func (f ownerField) read(l *layerDecoder, v value) bool {
-	var owner approve.Owner
+	var owner fleet.Owner
 	faults, parts := len(l.problems), l.fields(v)
 	for _, part := range parts {
 		switch part.key {

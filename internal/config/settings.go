@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -34,7 +33,7 @@ type Settings struct {
 	CostPerNodeHour poller.Optional[float64]
 	Currency        poller.Optional[string]
 	Labels          map[string]string
-	Owner           *approve.Owner
+	Owner           *fleet.Owner
 	MutedFindings   []recommend.Code
 }
 

@@ -59,7 +59,7 @@ func (l *adviceLog) write(a *fleet.Advice) {
 		if !slices.ContainsFunc(l.findings, func(old recommend.Finding) bool { return old.Code == f.Code && old.Severity == f.Severity }) {
 			l.record(a, level(f.Severity != recommend.Info), "finding started",
 				slog.String("code", string(f.Code)), slog.String("severity", string(f.Severity)),
-				slog.String("detail", f.Detail), slog.String("remedy", f.Remedy))
+				slog.String("detail", f.Detail), slog.String("remedy", f.Remedy), slog.String("command", f.Command.Or("")))
 		}
 	}
 	l.findings = a.Findings

@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -25,7 +25,7 @@ func Once(ctx context.Context, opts Options) []fleet.View {
 			defer func() { <-turns }()
 			obs := observe(&opts, spec, p.Poll(ctx, spec.Targets, poller.Snapshot{}))
 			recommendation := recommend.EvaluateOnce(spec.Settings, obs, obs.Snapshot.Time)
-			views[i] = fleet.View{Spec: spec, Observation: obs, Advice: steps.Advise(spec, obs.Snapshot, recommendation)}
+			views[i] = fleet.View{Spec: spec, Observation: obs, Advice: approve.Advise(spec, obs.Snapshot, recommendation)}
 		})
 	}
 	polls.Wait()

@@ -3,10 +3,10 @@ package daemon
 import (
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
-	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -42,7 +42,7 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	var recommendation recommend.Recommendation
 	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
 	t.planner.Learn(&obs, &recommendation)
-	view := fleet.View{Spec: spec, Observation: obs, Advice: steps.Advise(spec, snapshot, recommendation), State: t.state}
+	view := fleet.View{Spec: spec, Observation: obs, Advice: approve.Advise(spec, snapshot, recommendation), State: t.state}
 	if t.opts.Standing != nil {
 		view.Advice.StandingSize = t.opts.Standing(spec.ID, &view.Advice.Recommendation)
 	}

@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -104,7 +103,7 @@ func (f Fleet) Spec() fleet.Spec {
 		ID:              fleet.ID{Namespace: namespace, Name: f.Name},
 		Settings:        f.Settings.WithDefaults(),
 		Floors:          f.Floors,
-		Owner:           approve.Owner{Command: "fly scale count {{.To}} --app " + namespace + "-" + f.Name},
+		Owner:           fleet.Owner{Command: "fly scale count {{.To}} --app " + namespace + "-" + f.Name},
 		CostPerNodeHour: poller.Known(f.CostPerNodeHour),
 		Currency:        "$",
 	}

@@ -2,12 +2,12 @@
 package discovery
 
 import (
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"time"
+
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
-	"time"
 )
 
 // Cluster is an orchestrator that knows of fleets.
@@ -40,10 +40,10 @@ type Found struct {
 	Least, Most Bound
 	// Ceiling is an autoscaler's. It counts as the maximum too, but a person can raise it.
 	Ceiling Bound
-	Owner   approve.Owner
+	Owner   fleet.Owner
 	// OwnerFor completes an owner that the configuration names with what the
 	// cluster knows of it, such as its present value. It may be nil.
-	OwnerFor func(configured approve.Owner) approve.Owner
+	OwnerFor func(configured fleet.Owner) fleet.Owner
 	// Stale, when not empty, says why all this may be out of date.
 	Stale string
 }

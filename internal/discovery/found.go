@@ -44,6 +44,7 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	} else if found.OwnerFor != nil {
 		spec.Owner = found.OwnerFor(spec.Owner)
 	}
+	spec.Owner.Pods = found.Owner.Pods
 	m.fleets = append(m.fleets, spec)
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -45,8 +44,8 @@ func prodChat() Found {
 		WorkloadName: "chat-celld",
 		Settings:     config.Settings{MinReplicas: poller.Known(3), MaxReplicas: poller.Known(10), CellsTarget: poller.Known[recommend.Percent](60)},
 		Source:       "WorkerApp",
-		Owner:        approve.Owner{Resource: "workerapps.celld-operator.io/chat", Namespace: "prod", Path: "spec.replicas"},
-		OwnerFor: func(owner approve.Owner) approve.Owner {
+		Owner:        fleet.Owner{Resource: "workerapps.celld-operator.io/chat", Namespace: "prod", Path: "spec.replicas"},
+		OwnerFor: func(owner fleet.Owner) fleet.Owner {
 			owner.ManagedBy = "Flux"
 			return owner
 		},
@@ -238,14 +237,14 @@ func TestAHiddenLimitBesideAKnownOneForbidsShrinking(t *testing.T) {
 
 func TestTheOwner(t *testing.T) {
 	const owner = "owner: {resource: pools.example.io/a, path: spec.size}"
-	configured := approve.Owner{Resource: "pools.example.io/a", Namespace: "prod", Path: "spec.size"}
+	configured := fleet.Owner{Resource: "pools.example.io/a", Namespace: "prod", Path: "spec.size"}
 	completed := prodChat().OwnerFor(configured)
 	ownerless := prodChat()
-	ownerless.Owner = approve.Owner{}
+	ownerless.Owner = fleet.Owner{}
 	for name, test := range map[string]struct {
 		configuration string
 		cluster       Cluster
-		want          approve.Owner
+		want          fleet.Owner
 	}{
 		"found beats defaults":     {"defaults: {" + owner + "}", clusterOf(prodChat()), prodChat().Owner},
 		"an entry beats found":     {"fleets: [{name: chat, namespace: prod, " + owner + "}]", clusterOf(prodChat()), completed},

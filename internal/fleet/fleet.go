@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -40,7 +39,7 @@ type Spec struct {
 	Workload *recommend.Workload
 	// Stale, when not empty, says why Targets may be out of date.
 	Stale string
-	Owner approve.Owner
+	Owner Owner
 	// MaxBesidesCeiling is the maximum that would be left if an autoscaler's ceiling were lifted.
 	// It is 0 for none, and outside Kubernetes.
 	MaxBesidesCeiling int
@@ -93,11 +92,31 @@ type Advice struct {
 	Steps []Step `json:"steps"`
 	// StandingSize would have carried the last week's peak.
 	StandingSize poller.Optional[int] `json:"standingSize"`
-	Apply        *approve.Change      `json:"apply"`
+	Apply        *Change              `json:"apply"`
 }
 
 // Step is one thing for a person to do.
 type Step struct {
 	Text    string                  `json:"text"`
 	Command poller.Optional[string] `json:"command"`
+}
+
+// Change is how a person makes one change of size.
+type Change struct {
+	Owner     poller.Optional[string] `json:"owner"`
+	ManagedBy poller.Optional[string] `json:"managedBy"`
+	Field     poller.Optional[string] `json:"field"`
+	// From and To are values of Field. Under an autoscaler, From need not be the fleet's size.
+	From    int                     `json:"from"`
+	To      int                     `json:"to"`
+	Command poller.Optional[string] `json:"command"`
+	Undo    poller.Optional[string] `json:"undo"`
+	// Patch is YAML for Git. It is the way to make the change when ManagedBy is known.
+	Patch poller.Optional[string] `json:"patch"`
+}
+
+// Request is a fleet's change of size.
+type Request struct {
+	Namespace, Fleet string
+	From, To         int
 }

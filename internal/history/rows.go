@@ -7,7 +7,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -71,7 +70,7 @@ type Profile struct {
 	IdleEviction    poller.Optional[bool]    `json:"idleEviction"`
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Currency        string                   `json:"currency"`
-	Owner           approve.Owner            `json:"owner"`
+	Owner           fleet.Owner              `json:"owner"`
 	// GateOff is true if celld's readiness gate is known to be off on every node.
 	GateOff bool `json:"gateOff,omitempty"`
 	// Timezone is unset unless one was chosen. Floors are the entries of the fleet's calendar.
@@ -166,12 +165,13 @@ type Resize struct {
 
 // Finding is the latest spell of one finding, in the words that it last had.
 type Finding struct {
-	Code     recommend.Code     `json:"code"`
-	Severity recommend.Severity `json:"severity"`
-	Detail   string             `json:"detail"`
-	Remedy   string             `json:"remedy"`
-	Since    time.Time          `json:"since"`
-	Until    time.Time          `json:"until"`
+	Code     recommend.Code          `json:"code"`
+	Severity recommend.Severity      `json:"severity"`
+	Detail   string                  `json:"detail"`
+	Remedy   string                  `json:"remedy"`
+	Command  poller.Optional[string] `json:"command"`
+	Since    time.Time               `json:"since"`
+	Until    time.Time               `json:"until"`
 	// Open is true if the finding stood at the fleet's last poll.
 	Open bool `json:"open"`
 }

@@ -50,7 +50,7 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 	}
 
 	for _, f := range view.Advice.Findings {
-		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Since: now, Until: now})
+		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Command: f.Command, Since: now, Until: now})
 	}
 	for _, f := range view.Advice.Muted {
 		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Since: now, Until: now})

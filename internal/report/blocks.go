@@ -3,7 +3,6 @@ package report
 import (
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -16,7 +15,7 @@ func Findings(findings []recommend.Finding) []document.Block {
 	table := document.Table{Columns: []document.Column{{Name: "Finding"}, {Name: "Severity"}, {Name: "Evidence and remedy"}}}
 	var commands []document.Block
 	for _, finding := range findings {
-		words, command := remedy.Split(finding.Remedy)
+		words, command := finding.Remedy, finding.Command.Or("")
 		if command != "" { // A table would wrap it.
 			commands = append(commands, document.Code{Label: "The command for " + string(finding.Code) + ":", Language: "sh", Text: command})
 		}

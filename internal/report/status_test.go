@@ -8,7 +8,6 @@ import (
 
 	"github.com/mattn/go-runewidth"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
@@ -50,7 +49,7 @@ func TestText(t *testing.T) {
 		},
 		Steps:        []fleet.Step{{Text: strings.Repeat("Open the gate. ", 8) + "Then go on."}, {Text: "Add 1 node.", Command: poller.Known("kubectl scale --replicas=5")}},
 		StandingSize: poller.Known(7),
-		Apply: &approve.Change{
+		Apply: &fleet.Change{
 			ManagedBy: poller.Known("Argo CD"), Patch: poller.Known("spec:\n  replicas: 5\n"),
 			Command: poller.Known("kubectl scale --replicas=5"), Undo: poller.Known("kubectl scale --replicas=4"),
 		},

@@ -57,10 +57,10 @@ func (e *evidence) decide(f *Fleet, s standing) {
 		f.CostChangePerMonth = e.monthlyCost(float64(f.nodeChange))
 	}
 	if v.decision == Grow || v.decision == Shrink {
-		owner := &e.fleet.Profile.Owner
-		f.Approve, f.Apply = poller.Known(v.size), owner.Change(e.resize(v.size))
+		owner := e.fleet.Profile.Owner
+		f.Approve, f.Apply = poller.Known(v.size), approve.Change(owner, e.resize(v.size))
 		if v.size < f.Current-1 {
-			f.FirstStep = owner.Change(e.resize(f.Current - 1))
+			f.FirstStep = approve.Change(owner, e.resize(f.Current-1))
 		}
 	}
 	if v.decision == Grow {
@@ -220,8 +220,8 @@ func (e *evidence) faults() (faults []history.Finding) {
 	return faults
 }
 
-func (e *evidence) resize(to int) approve.Request {
-	return approve.Request{Namespace: e.fleet.Namespace, Fleet: e.fleet.Name, From: e.fleet.Size, To: to}
+func (e *evidence) resize(to int) fleet.Request {
+	return fleet.Request{Namespace: e.fleet.Namespace, Fleet: e.fleet.Name, From: e.fleet.Size, To: to}
 }
 
 // NeedsDecision reports whether there is something for a person to do.
@@ -244,4 +244,4 @@ func (f *Fleet) rank() int {
 }
 
 // nextChange is the change that can be made at once: the whole of an addition, or the first of several removals.
-func (f *Fleet) nextChange() *approve.Change { return cmp.Or(f.FirstStep, f.Apply) }
+func (f *Fleet) nextChange() *fleet.Change { return cmp.Or(f.FirstStep, f.Apply) }

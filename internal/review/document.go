@@ -138,7 +138,7 @@ func (f *Fleet) findingBlocks() []document.Block {
 	var cleared []string
 	for _, finding := range f.Findings {
 		if finding.Open {
-			open = append(open, recommend.Finding{Code: finding.Code, Severity: finding.Severity, Detail: finding.Detail, Remedy: finding.Remedy})
+			open = append(open, recommend.Finding{Code: finding.Code, Severity: finding.Severity, Detail: finding.Detail, Remedy: finding.Remedy, Command: finding.Command})
 		} else if finding.Severity != recommend.Info {
 			cleared = append(cleared, fmt.Sprintf("%s (last seen %s)", finding.Code, report.Moment(finding.Until)))
 		}

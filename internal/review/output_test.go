@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/net/html"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
@@ -24,7 +24,7 @@ func example(t *testing.T) *review.Review {
 	store, start := historytest.Open(t, t.TempDir()), historytest.Monday()
 	api := historytest.New(store, "api", start, 3, 1900)
 	api.Spec.Settings.PollInterval, api.Spec.Settings.MaxReplicas = history.SampleWidth, 8
-	api.Spec.Owner = approve.Owner{Resource: "statefulsets.apps/api", Path: "spec.replicas", Scale: true, ManagedBy: "Argo CD"}
+	api.Spec.Owner = fleet.Owner{Resource: "statefulsets.apps/api", Path: "spec.replicas", Scale: true, ManagedBy: "Argo CD"}
 	api.Run(week)
 	play([]stage{{minutes: 60, size: 3, cells: 2900}, {minutes: 10, size: 3, cells: 2700, shedding: true}, {minutes: 10010, size: 4, cells: 2300}})(api)
 

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/report/chart"
@@ -91,8 +90,8 @@ type Fleet struct {
 	// Approve is the size to go to: the standing size, or more if open advice asks for it.
 	Approve poller.Optional[int] `json:"approve"`
 	// Apply is the whole change. FirstStep removes one node, when more than one is to go.
-	Apply     *approve.Change `json:"apply"`
-	FirstStep *approve.Change `json:"firstStep"`
+	Apply     *fleet.Change `json:"apply"`
+	FirstStep *fleet.Change `json:"firstStep"`
 	// CostChangePerMonth is what the decision itself would add to the bill; a saving is negative.
 	CostChangePerMonth poller.Optional[float64] `json:"costChangePerMonth"`
 	Currency           poller.Optional[string]  `json:"currency"`

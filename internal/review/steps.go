@@ -6,10 +6,9 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -73,10 +72,10 @@ func (e *evidence) lookCloser() fleet.Step {
 }
 
 func (e *evidence) stepsTo(size int) []fleet.Step {
-	planned := steps.Planned{Owner: e.fleet.Profile.Owner, Request: e.resize(size), Cooldown: e.settings.ScaleDown.Cooldown, GateShut: e.gateShut()}
+	planned := approve.Planned{Owner: e.fleet.Profile.Owner, Request: e.resize(size), Cooldown: e.settings.ScaleDown.Cooldown, GateShut: e.gateShut()}
 	for _, f := range e.findings {
 		if f.Open && !f.Muted() {
-			planned.Findings = append(planned.Findings, recommend.Finding{Code: f.Code, Remedy: f.Remedy})
+			planned.Findings = append(planned.Findings, recommend.Finding{Code: f.Code, Remedy: f.Remedy, Command: f.Command})
 		}
 	}
 	return planned.Steps()
@@ -114,6 +113,6 @@ func (e *evidence) approveSchedule() fleet.Step {
 }
 
 func remedyOf(finding *history.Finding) fleet.Step {
-	text, command := remedy.Split(finding.Remedy)
+	text, command := finding.Remedy, finding.Command.Or("")
 	return fleet.Step{Text: text, Command: unlessEmpty(command)}
 }

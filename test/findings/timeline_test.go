@@ -8,7 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -17,7 +20,7 @@ func find(r recommend.Recommendation, code recommend.Code) (recommend.Finding, b
 	if i < 0 {
 		return recommend.Finding{}, false
 	}
-	return r.Findings[i], true
+	return approve.Advise(fleet.Spec{}, poller.Snapshot{}, r).Findings[i], true
 }
 
 func withEachApprover(t *testing.T, fleet sim.Config, test func(*testing.T, *sim.Loop)) {

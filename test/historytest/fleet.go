@@ -9,7 +9,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -76,7 +75,7 @@ func New(store *history.Store, name string, start time.Time, size int, cells uin
 		Spec: fleet.Spec{
 			ID:       fleet.ID{Namespace: "prod", Name: name},
 			Settings: recommend.Settings{Namespace: "prod", Fleet: name, PollInterval: time.Minute, SkipFindings: true}.WithDefaults(),
-			Owner:    approve.Owner{Command: "resize {{.Fleet}} {{.To}}"},
+			Owner:    fleet.Owner{Command: "resize {{.Fleet}} {{.To}}"},
 		},
 		Limits: poller.Limits{MaxResidentCells: poller.Known[uint64](1000), IdleEviction: poller.Known(true)},
 		Now:    start, Size: size, Cells: cells, CellBytes: 1 << 20,
@@ -109,7 +108,7 @@ func (f *Fleet) Run(d time.Duration) {
 		}
 		f.Last = fleet.View{Spec: f.Spec, Observation: obs, Advice: fleet.Advice{Recommendation: advice}, State: state}
 		if !f.Now.Add(f.Spec.Settings.PollInterval).Before(end) { // History keeps only the last poll's steps.
-			f.Last.Advice = steps.Advise(f.Spec, obs.Snapshot, advice)
+			f.Last.Advice = approve.Advise(f.Spec, obs.Snapshot, advice)
 		}
 		f.store.Record(f.Last)
 	}

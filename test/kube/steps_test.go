@@ -10,8 +10,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
-	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
@@ -88,8 +86,8 @@ func (c *cluster) testSteps(t *testing.T) {
 
 	// Each removal tests the value that the one before it left.
 	n.patch("scaledobject/one-way", `{"spec": {"minReplicaCount": 6}}`)
-	n.follow(steps.Planned{Request: approve.Request{Namespace: n.name, From: 8, To: 4}, Owner: approve.Owner{
-		Resource: "scaledobjects.keda.sh/one-way", Floor: approve.Bound{Path: "spec.minReplicaCount", Value: 6}, Ceiling: approve.Bound{Path: "spec.maxReplicaCount", Value: 10},
+	n.follow(approve.Planned{Request: fleet.Request{Namespace: n.name, From: 8, To: 4}, Owner: fleet.Owner{
+		Resource: "scaledobjects.keda.sh/one-way", Floor: fleet.Bound{Path: "spec.minReplicaCount", Value: 6}, Ceiling: fleet.Bound{Path: "spec.maxReplicaCount", Value: 10},
 	}}.Steps())
 	n.wantField("scaledobject/one-way", "spec.minReplicaCount", 4)
 	n.wantField("scaledobject/one-way", "spec.maxReplicaCount", 10)
@@ -111,12 +109,12 @@ func (c *cluster) testRemedies(t *testing.T) {
 			`"execution":{"idleEvictSeconds":300,"maxResidentCells":992,"memoryLimit":"1100Mi"}`, `"lifecycle":{"terminationGraceSeconds":60}`},
 		"celldfleets.platform.celld.dev": {`"resources":{"limits":{"memory":"1100Mi"}}`},
 	} {
-		owner := remedy.Owner{Resource: resource + "/mended", Namespace: n.name, Container: "celld"}
-		for _, change := range []remedy.Change{
-			{Setting: remedy.ReadinessGate}, {Setting: remedy.Threshold, Value: 700}, {Setting: remedy.Threshold, Value: 900},
-			{Setting: remedy.IdleEviction, Value: 300}, {Setting: remedy.CellCap, Value: 992}, {Setting: remedy.Memory, Value: 1100}, {Setting: remedy.GracePeriod, Value: 60},
+		owner := fleet.Pods{Resource: resource + "/mended", Namespace: n.name, Container: "celld"}
+		for _, change := range []recommend.Change{
+			{Setting: recommend.ReadinessGate}, {Setting: recommend.Threshold, Value: 700}, {Setting: recommend.Threshold, Value: 900},
+			{Setting: recommend.IdleEviction, Value: 300}, {Setting: recommend.CellCap, Value: 992}, {Setting: recommend.MemoryLimit, Value: 1100}, {Setting: recommend.GracePeriod, Value: 60},
 		} {
-			way, possible := remedy.How(&owner, change)
+			way, possible := approve.How(&owner, change)
 			if !possible {
 				continue
 			}

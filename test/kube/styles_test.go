@@ -8,7 +8,6 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -93,7 +92,7 @@ func (c *cluster) testStyles(t *testing.T) {
 }
 
 // testChange runs a printed command, its undo and its patch with the real kubectl.
-func (n namespace) testChange(change *approve.Change) {
+func (n namespace) testChange(change *fleet.Change) {
 	owner, field := change.Owner.Or(""), change.Field.Or("")
 	jsonPath := "jsonpath={." + field + "}"
 	expect := func(when, want string) {

@@ -95,7 +95,7 @@ func TestLatencyThatNodesDoNotImproveGetsTwoAdditionsAndAReason(t *testing.T) {
 			t.Error("want a hold that says why")
 		}
 		if !slices.ContainsFunc(o.Advice.Findings, func(f recommend.Finding) bool {
-			return f.Code == "nodes_will_not_help" && f.Severity == recommend.Warning && strings.Contains(f.Remedy, "slow bucket")
+			return f.Code == "nodes_will_not_help" && f.Severity == recommend.Warning && strings.Contains(f.Fix.Advice, "slow bucket")
 		}) {
 			t.Errorf("the findings are %+v", o.Advice.Findings)
 		}

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
@@ -184,7 +183,7 @@ func (w *world) step(seen *sight) fleet.Advice {
 	}
 	spec.Settings = spec.Settings.WithDefaults()
 	if seen.partial { // Commands are costly to write, and only these are judged.
-		spec.Owner = approve.Owner{Command: "scale {{.To}}"}
+		spec.Owner = fleet.Owner{Command: "scale {{.To}}"}
 	}
 	return w.tracker.Step(spec, seen.Snapshot).Advice
 }

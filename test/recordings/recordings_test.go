@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
@@ -111,7 +113,7 @@ func down(m moment) bool   { return m.Action == recommend.ScaleDown }
 func urgent(m moment) bool { return m.Urgent }
 
 func (m moment) finding(code recommend.Code) recommend.Finding {
-	for _, f := range m.Findings {
+	for _, f := range approve.Advise(fleet.Spec{}, poller.Snapshot{}, m.Recommendation).Findings {
 		if f.Code == code {
 			return f
 		}

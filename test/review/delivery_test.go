@@ -16,7 +16,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"sigs.k8s.io/yaml"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/test/historytest"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
@@ -153,7 +153,7 @@ func TestCIGetsAnExitCodeAndAPatchForEachFleet(t *testing.T) {
 	store := historytest.Open(t, dir)
 	for name, cells := range map[string]uint64{"large": 1200, "../small_": 4000, "right": 3400} {
 		f := historytest.New(store, name, time.Now().Add(-day), 5, cells)
-		f.Spec.Owner = approve.Owner{Resource: "statefulsets.apps/chat", Path: "spec.replicas", ManagedBy: "Argo CD"}
+		f.Spec.Owner = fleet.Owner{Resource: "statefulsets.apps/chat", Path: "spec.replicas", ManagedBy: "Argo CD"}
 		f.Run(day)
 	}
 	if err := store.Close(); err != nil {

@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -184,9 +184,9 @@ func TestEveryFindingHasARemedyForEveryOwner(t *testing.T) {
 	owners := map[string]func(*scene){
 		"systemd or Docker":   func(*scene) {},
 		"an unknown operator": func(s *scene) { s.under("") },
-		"fixed settings":      func(s *scene) { s.under(celldFleet); s.Workload.LimitsFixed = true },
+		"fixed settings":      func(s *scene) { s.under(celldFleet); s.Owner.Pods.Fixed = true },
 	}
-	for _, resource := range remedy.Resources() {
+	for _, resource := range approve.Resources() {
 		owners[resource] = func(s *scene) { s.under(resource + "/chat") }
 	}
 	// An obstacle alone is no remedy: some sentence must tell a person to do something.
@@ -197,15 +197,15 @@ func TestEveryFindingHasARemedyForEveryOwner(t *testing.T) {
 			s := newScene()
 			owner(s)
 			found := f.raise(t, s)
-			words, command := remedy.Split(found.Remedy)
+			words, command := found.Remedy, found.Command.Or("")
 			switch {
 			case !action.MatchString(words) || strings.Contains(words, "recreat"):
 				t.Errorf("%s, under %s: the remedy is %q", f.name, name, found.Remedy)
 			case !isSentences(words) || !isSentences(found.Detail):
 				t.Errorf("%s, under %s: these are not whole sentences: %+v", f.name, name, found)
-			case s.Workload == nil && strings.Contains(found.Remedy, "kubectl"):
+			case s.Workload == nil && command != "":
 				t.Errorf("%s: kubectl is no use outside Kubernetes: %s", f.name, found.Remedy)
-			case s.Workload != nil && strings.Contains(command, " set ") && !strings.Contains(s.Workload.Owner.Resource, ".apps/"):
+			case s.Workload != nil && strings.Contains(command, " set ") && !strings.Contains(s.Owner.Pods.Resource, ".apps/"):
 				t.Errorf("%s, under %s: the operator would undo %s", f.name, name, command)
 			}
 		}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -43,7 +42,7 @@ func newScene() *scene {
 		Spec: fleet.Spec{
 			ID:       fleet.ID{Namespace: "prod", Name: "chat"},
 			Settings: recommend.Settings{Namespace: "prod", Fleet: "chat", PollInterval: pollEvery},
-			Owner:    approve.Owner{Command: "fly scale count {{.To}} --app {{.Fleet}}"},
+			Owner:    fleet.Owner{Command: "fly scale count {{.To}} --app {{.Fleet}}"},
 		},
 		limits: poller.Limits{MaxResidentCells: figure(1024), MemoryBytes: figure(8192 * mebibyte), IdleEviction: yes},
 		now:    time.Date(2026, 3, 2, 17, 0, 0, 0, time.UTC),
@@ -71,8 +70,9 @@ func (s *scene) resize(size int) {
 
 // under puts the fleet on Kubernetes.
 func (s *scene) under(resource string) {
-	s.Workload = &recommend.Workload{Owner: recommend.Owner{Resource: resource, Namespace: "prod", Container: "celld"}}
-	s.Owner = approve.Owner{Resource: resource, Path: "spec.replicas", Scale: resource == statefulSet}
+	s.Workload = &recommend.Workload{}
+	s.Owner = fleet.Owner{Resource: resource, Path: "spec.replicas", Scale: resource == statefulSet}
+	s.Owner.Pods = &fleet.Pods{Resource: resource, Namespace: "prod", Container: "celld"}
 	s.resize(len(s.nodes))
 }
 
@@ -122,7 +122,7 @@ func (s *scene) pass(d time.Duration) {
 		obs := recommend.Observation{Snapshot: snapshot, Workload: s.Workload, Stale: s.Stale, Latency: s.latency, Plan: s.plan, Calendar: s.calendar}
 		var r recommend.Recommendation
 		s.state, r = recommend.Evaluate(s.Settings, s.state, obs, s.now)
-		s.advice, s.now = steps.Advise(s.Spec, snapshot, r), s.now.Add(pollEvery)
+		s.advice, s.now = approve.Advise(s.Spec, snapshot, r), s.now.Add(pollEvery)
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report"
-	"github.com/celld-exporter/celld-exporter/internal/steps"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -27,11 +27,11 @@ func fullTenant(s *scene) {
 	busy(s)
 }
 
-func underKEDA(s *scene, floor, ceiling int, hold approve.Hold) {
+func underKEDA(s *scene, floor, ceiling int, hold fleet.Hold) {
 	s.under(statefulSet)
-	s.Settings.MaxReplicas, s.Owner = ceiling, approve.Owner{
-		Resource: scaledObject, Floor: approve.Bound{Path: "spec.minReplicaCount", Value: floor}, Ceiling: approve.Bound{Path: "spec.maxReplicaCount", Value: ceiling},
-		Pause: approve.Pause{Hold: hold, ScaledObject: scaledObject, Target: statefulSet},
+	s.Settings.MaxReplicas, s.Owner = ceiling, fleet.Owner{
+		Resource: scaledObject, Floor: fleet.Bound{Path: "spec.minReplicaCount", Value: floor}, Ceiling: fleet.Bound{Path: "spec.maxReplicaCount", Value: ceiling},
+		Pause: fleet.Pause{Hold: hold, ScaledObject: scaledObject, Target: statefulSet}, Pods: s.Owner.Pods,
 	}
 }
 
@@ -42,7 +42,7 @@ func stepMessages(t *testing.T) (messages []message) {
 		want []string
 		play func(*scene)
 	}{
-		{"Shedding under systemd or Docker", []string{"GATE_MS=0 for the new nodes", "targets"}, func(s *scene) { s.Owner = approve.Owner{}; shedding(s) }},
+		{"Shedding under systemd or Docker", []string{"GATE_MS=0 for the new nodes", "targets"}, func(s *scene) { s.Owner = fleet.Owner{}; shedding(s) }},
 		{"Shedding with the gate off", []string{"fly scale count 6"}, func(s *scene) { s.limits.ReadinessGate = no; shedding(s) }},
 		{"Shedding on a celld from before the gate", []string{"fly scale count 6"}, func(s *scene) {
 			s.shed(800)
@@ -58,12 +58,12 @@ func stepMessages(t *testing.T) (messages []message) {
 			busy(s)
 		}},
 		{"Argo CD", []string{"Argo CD"}, func(s *scene) { s.under(statefulSet); s.Owner.ManagedBy = "Argo CD application chat"; busy(s) }},
-		{"An owner that we do not know", []string{"usual way"}, func(s *scene) { s.under(""); s.Owner = approve.Owner{}; busy(s) }},
+		{"An owner that we do not know", []string{"usual way"}, func(s *scene) { s.under(""); s.Owner = fleet.Owner{}; busy(s) }},
 		{"Nodes with no bucket", []string{"bucket", "fly scale"}, func(s *scene) { s.each(func(state *poller.State) { state.Ownership = "memory" }); busy(s) }},
 		{"Under KEDA", []string{"minReplicaCount"}, func(s *scene) { underKEDA(s, 2, 10, ""); busy(s) }},
 		{"KEDA is about to act", []string{"describe"}, func(s *scene) { underKEDA(s, 4, 10, ""); busy(s) }},
-		{"KEDA is paused", []string{"minReplicaCount", "scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, approve.Paused); busy(s) }},
-		{"KEDA is paused at a size", []string{"minReplicaCount", "paused-replicas=4"}, func(s *scene) { underKEDA(s, 2, 10, approve.PausedReplicas); busy(s) }},
+		{"KEDA is paused", []string{"minReplicaCount", "scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.Paused); busy(s) }},
+		{"KEDA is paused at a size", []string{"minReplicaCount", "paused-replicas=4"}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedReplicas); busy(s) }},
 		{"The need is above KEDA's ceiling", []string{"floor from 2 to 4", "ceiling from 4 to 5"}, func(s *scene) {
 			underKEDA(s, 2, 4, "")
 			s.load(1000, 3000)
@@ -72,7 +72,7 @@ func stepMessages(t *testing.T) (messages []message) {
 		{"At KEDA's ceiling", []string{"ceiling from 3 to 4"}, func(s *scene) { underKEDA(s, 2, 3, ""); busy(s) }},
 		{"At a ceiling that is the configured maximum too", []string{"maximum from 3 to 4"}, func(s *scene) { underKEDA(s, 2, 3, ""); s.MaxBesidesCeiling = 3; busy(s) }},
 		{"A Tenant of 64 nodes", []string{"no more than 64"}, fullTenant},
-		{"A removal under systemd or Docker", []string{"SIGTERM"}, func(s *scene) { s.Owner = approve.Owner{}; idle(s) }},
+		{"A removal under systemd or Docker", []string{"SIGTERM"}, func(s *scene) { s.Owner = fleet.Owner{}; idle(s) }},
 		{"A removal from a StatefulSet", []string{"chat-2"}, func(s *scene) {
 			s.under(statefulSet)
 			s.each(func(state *poller.State) { state.WebSockets = figure(40) })
@@ -80,9 +80,9 @@ func stepMessages(t *testing.T) (messages []message) {
 		}},
 		{"A removal at KEDA's floor", []string{"minReplicaCount"}, func(s *scene) { underKEDA(s, 3, 10, ""); idle(s) }},
 		{"A removal above KEDA's floor", []string{"lower its ceiling", "back to 10"}, func(s *scene) { underKEDA(s, 2, 10, ""); idle(s) }},
-		{"A removal while KEDA may not scale in", []string{"scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, approve.PausedScaleIn); idle(s) }},
+		{"A removal while KEDA may not scale in", []string{"scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedScaleIn); idle(s) }},
 		{"Three removals", []string{"count 6", "count 5", "count 4"}, func(s *scene) {
-			s.advice.Steps = steps.Planned{Owner: s.Owner, Request: approve.Request{Fleet: "chat", From: 7, To: 4}}.Steps()
+			s.advice.Steps = approve.Planned{Owner: s.Owner, Request: fleet.Request{Fleet: "chat", From: 7, To: 4}}.Steps()
 		}},
 	} {
 		s := newScene()

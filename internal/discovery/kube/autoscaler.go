@@ -11,16 +11,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // autoscaler is a HorizontalPodAutoscaler or a KEDA ScaledObject.
 type autoscaler struct {
 	target reference
 	// owner names the object, with its floor and ceiling.
-	owner approve.Owner
+	owner fleet.Owner
 	// pauses are the annotations that hold a ScaledObject back, the strongest first.
-	pauses     []approve.Hold
+	pauses     []fleet.Hold
 	unfiltered []string
 	schedule   schedule
 	// failure is why an HPA cannot resize its target.
@@ -29,7 +29,7 @@ type autoscaler struct {
 
 // stopped reports whether the autoscaler is paused in both directions, and so has no HPA.
 func (a autoscaler) stopped() bool {
-	return slices.Contains(a.pauses, approve.PausedReplicas) || slices.Contains(a.pauses, approve.Paused)
+	return slices.Contains(a.pauses, fleet.PausedReplicas) || slices.Contains(a.pauses, fleet.Paused)
 }
 
 const (
@@ -45,8 +45,8 @@ func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
 	if controller := controllerOf(h); controller.GroupKind == scaledObjectKind.groupKind() {
 		a.owner, floor, ceiling = scaledObjectKind.owner(h.Namespace, controller.name, managerOf(h)), kedaFloor, kedaCeiling
 	}
-	a.owner.Floor = approve.Bound{Path: floor, Value: int(ptr.Deref(h.Spec.MinReplicas, 1))}
-	a.owner.Ceiling = approve.Bound{Path: ceiling, Value: int(h.Spec.MaxReplicas)}
+	a.owner.Floor = fleet.Bound{Path: floor, Value: int(ptr.Deref(h.Spec.MinReplicas, 1))}
+	a.owner.Ceiling = fleet.Bound{Path: ceiling, Value: int(h.Spec.MaxReplicas)}
 	for _, c := range h.Status.Conditions {
 		if c.Type == autoscalingv2.AbleToScale && c.Status == corev1.ConditionFalse {
 			a.failure = c.Message
@@ -62,9 +62,9 @@ func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
 			cmp.Or(f.text("spec.scaleTargetRef.kind"), "Deployment"), f.text("spec.scaleTargetRef.name")),
 		owner: scaledObjectKind.owner(object.GetNamespace(), object.GetName(), managerOf(object)),
 	}
-	for _, hold := range []approve.Hold{approve.PausedReplicas, approve.Paused, approve.PausedScaleOut, approve.PausedScaleIn} {
+	for _, hold := range []fleet.Hold{fleet.PausedReplicas, fleet.Paused, fleet.PausedScaleOut, fleet.PausedScaleIn} {
 		value := annotations[string(hold)]
-		if on, _ := strconv.ParseBool(value); on || hold == approve.PausedReplicas && value != "" {
+		if on, _ := strconv.ParseBool(value); on || hold == fleet.PausedReplicas && value != "" {
 			a.pauses = append(a.pauses, hold)
 		}
 	}

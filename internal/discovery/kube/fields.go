@@ -5,7 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -37,9 +37,9 @@ func (f fields) positive(path string) poller.Optional[int] {
 	return poller.Optional[int]{}
 }
 
-func (f fields) bound(path string, fallback int) approve.Bound {
+func (f fields) bound(path string, fallback int) fleet.Bound {
 	number := f.number(path)
-	return approve.Bound{Path: path, Value: number.Or(fallback), Unset: !number.IsKnown()}
+	return fleet.Bound{Path: path, Value: number.Or(fallback), Unset: !number.IsKnown()}
 }
 
 func (f fields) list(path string) []fields {

@@ -8,7 +8,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -31,7 +30,7 @@ type Fleet struct {
 	// Occupant names the autoscaler that is already aimed at the fleet, unless it is the one that we print.
 	Occupant string
 
-	direct approve.Owner
+	direct fleet.Owner
 	// doubt says why one of the pods' limits is unknown though they may well set it.
 	doubt string
 }
@@ -79,6 +78,7 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	sizing := a.sizing(g, a.autoscalers)
 	f := Fleet{Labels: g.labels(), direct: sizing.direct}
 	f.Found = discovery.Found{ID: id, Workload: g.status(), WorkloadName: g.controller.name, Owner: sizing.lasting, Stale: a.stale(g)}
+	f.Owner.Pods = g.settingsOwner()
 	a.addTargets(&f, g)
 	f.Workload.Autoscaler = sizing.autoscaler
 	f.Workload.Obstacle = a.guard.obstacle(id, g, sizing.failure)
@@ -139,7 +139,7 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 }
 
 func (g *group) status() recommend.Workload {
-	w := recommend.Workload{Rollout: g.rollout(), Owner: g.settingsOwner()}
+	w := recommend.Workload{Rollout: g.rollout()}
 	for _, p := range g.pods {
 		if !p.status.Terminating {
 			w.Desired++

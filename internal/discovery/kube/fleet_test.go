@@ -86,7 +86,7 @@ func TestOwnerWithLessToGoOn(t *testing.T) {
 		w.setHealth(c.forbidden, health{state: forbidden})
 		f := w.fleet()
 		got := f.ID.Name + ": none"
-		if change := f.Owner.Change(approve.Request{From: 6, To: 5}); change != nil {
+		if change := approve.Change(f.Owner, fleet.Request{From: 6, To: 5}); change != nil {
 			got = fmt.Sprintf("%s: %s %s", f.ID.Name, change.Owner.Or(""), change.Field.Or(""))
 		}
 		if got != c.want || f.Stale != "" {
@@ -133,10 +133,10 @@ func TestAPausedAutoscalerOwnsACelldFleetOnlyInExternalMode(t *testing.T) {
 
 func TestAConfiguredOwnerGainsWhatTheClusterKnows(t *testing.T) {
 	f := newWorld(t, statefulSet(ownedByApp, "", ""), scaledApp, scaledObject("")).fleet()
-	if got := f.ownerFor(approve.Owner{Resource: "workerapp/app", Path: "spec.autoscaling.minReplicas"}); got.Floor.Value != 4 || !got.Ceiling.Unset {
+	if got := f.ownerFor(fleet.Owner{Resource: "workerapp/app", Path: "spec.autoscaling.minReplicas"}); got.Floor.Value != 4 || !got.Ceiling.Unset {
 		t.Errorf("got %+v, want the floor at its present value", got)
 	}
-	for _, other := range []approve.Owner{{Resource: "workerapp/other", Path: "spec.replicas"}, {Command: "resize {{.To}}"}} {
+	for _, other := range []fleet.Owner{{Resource: "workerapp/other", Path: "spec.replicas"}, {Command: "resize {{.To}}"}} {
 		if got := f.ownerFor(other); got != other {
 			t.Errorf("%+v became %+v", other, got)
 		}

@@ -6,7 +6,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // kind is a type of object whose resource we know.
@@ -30,8 +30,8 @@ func (k kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.gr
 func (k kind) resource() string { return k.plural() + "." + k.group }
 
 // owner returns an owner that names an object of this kind, and no field yet.
-func (k kind) owner(namespace, name, managedBy string) approve.Owner {
-	return approve.Owner{
+func (k kind) owner(namespace, name, managedBy string) fleet.Owner {
+	return fleet.Owner{
 		Resource: k.resource() + "/" + name, Namespace: namespace, ClusterScoped: k.clusterScoped,
 		APIVersion: k.apiVersion(), Kind: k.name, ManagedBy: managedBy,
 	}

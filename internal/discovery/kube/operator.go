@@ -7,8 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -87,9 +87,9 @@ type customResource struct {
 	waitingOn string
 	settings  config.Settings
 	// least is the smallest size that the resource accepts, and the field that demands it.
-	least approve.Bound
+	least fleet.Bound
 	// floor and ceiling have paths while the operator's own autoscaling is on.
-	floor, ceiling approve.Bound
+	floor, ceiling fleet.Bound
 	// external is true when the operator leaves the size to whatever writes /scale.
 	external bool
 	// env has the names in the resource's own list of variables. It is nil if there is no list.
@@ -111,11 +111,11 @@ func (o operator) trim(object *unstructured.Unstructured) *customResource {
 func readTenant(f fields, r *customResource) { r.least = leastForDurability(f, "spec.app.durability") }
 
 // leastForDurability is three under fleet durability, which a WorkerApp and a Tenant refuse on fewer nodes.
-func leastForDurability(f fields, path string) approve.Bound {
+func leastForDurability(f fields, path string) fleet.Bound {
 	if f.text(path) == "fleet" {
-		return approve.Bound{Path: path, Value: 3}
+		return fleet.Bound{Path: path, Value: 3}
 	}
-	return approve.Bound{}
+	return fleet.Bound{}
 }
 
 const (

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -13,7 +13,7 @@ import (
 // sizing is who decides a group's size.
 type sizing struct {
 	// direct is the top object's own field, and lasting the one whose change will last.
-	direct, lasting approve.Owner
+	direct, lasting fleet.Owner
 	autoscaler      recommend.Autoscaler
 	// failure is why the autoscaler cannot resize the group.
 	failure  string
@@ -36,7 +36,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	if found {
 		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, UnfilteredMetrics: scaler.unfiltered}
 		for _, hold := range scaler.pauses {
-			if hold != approve.PausedScaleIn {
+			if hold != fleet.PausedScaleIn {
 				z.autoscaler.Paused, z.autoscaler.PausedBy = true, append(z.autoscaler.PausedBy, string(hold))
 			}
 		}
@@ -49,8 +49,8 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	floor, ceiling := o.object.floor, o.object.ceiling
 	if o.usesKEDA && !o.readable && found {
 		// The operator copies its own bounds into the ScaledObject.
-		floor = approve.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
-		ceiling = approve.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
+		floor = fleet.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
+		ceiling = fleet.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
 	}
 	if floor.Path == "" {
 		return z
@@ -75,13 +75,13 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 }
 
 // pause returns what keeps the autoscaler from following its bounds, if anything does.
-func (a autoscaler) pause(target string) approve.Pause {
+func (a autoscaler) pause(target string) fleet.Pause {
 	// An HPA obeys a higher floor even while its scaling out is paused.
-	i := slices.IndexFunc(a.pauses, func(hold approve.Hold) bool { return hold != approve.PausedScaleOut })
+	i := slices.IndexFunc(a.pauses, func(hold fleet.Hold) bool { return hold != fleet.PausedScaleOut })
 	if i < 0 {
-		return approve.Pause{}
+		return fleet.Pause{}
 	}
-	return approve.Pause{Hold: a.pauses[i], ScaledObject: a.owner.Resource, Target: target}
+	return fleet.Pause{Hold: a.pauses[i], ScaledObject: a.owner.Resource, Target: target}
 }
 
 // bounds returns the smallest and the largest size that every owner of the group accepts.
@@ -99,9 +99,9 @@ func (g *group) bounds() (least, most discovery.Bound) {
 
 // top returns the highest object above a group's pods, and its size field. The
 // field is unknown under a resource that we do not know, which would revert any guess.
-func (g *group) top() (reference, approve.Owner) {
+func (g *group) top() (reference, fleet.Owner) {
 	if g.foreign != (reference{}) {
-		return g.foreign, approve.Owner{}
+		return g.foreign, fleet.Owner{}
 	}
 	if len(g.owners) > 0 {
 		o := g.owners[len(g.owners)-1]
@@ -113,11 +113,11 @@ func (g *group) top() (reference, approve.Owner) {
 }
 
 // workloadField returns the workload's own size field.
-func (g *group) workloadField() approve.Owner {
+func (g *group) workloadField() fleet.Owner {
 	// Without the workload itself, there is no telling whether something owns it.
 	k, known := g.workloadKind()
 	if !known || g.workload == nil {
-		return approve.Owner{}
+		return fleet.Owner{}
 	}
 	field := k.owner(g.namespace, g.controller.name, g.workload.managedBy)
 	field.Path, field.Scale, field.HelmValue = "spec.replicas", true, g.workload.helmValue
@@ -125,10 +125,10 @@ func (g *group) workloadField() approve.Owner {
 }
 
 // settingsOwner returns the object in which a change to the nodes' settings lasts: the top one, whatever autoscales it.
-func (g *group) settingsOwner() recommend.Owner {
+func (g *group) settingsOwner() *fleet.Pods {
 	_, top := g.top()
 	container := &g.newest().container
-	owner := recommend.Owner{Resource: top.Resource, Namespace: g.namespace, Container: container.name, ManagedBy: top.ManagedBy}
+	owner := &fleet.Pods{Resource: top.Resource, Namespace: g.namespace, Container: container.name, ManagedBy: top.ManagedBy}
 	if g.foreign != (reference{}) {
 		owner.ManagedBy = g.foreign.Kind + " " + g.foreign.name
 	}
@@ -157,9 +157,9 @@ func (g *group) bucketDurability(variable setting) poller.Optional[bool] {
 }
 
 // ownerFor returns what the cluster knows of a configured owner that names a field we had found ourselves.
-func (f *Fleet) ownerFor(configured approve.Owner) approve.Owner {
+func (f *Fleet) ownerFor(configured fleet.Owner) fleet.Owner {
 	path := strings.TrimPrefix(configured.Path, ".")
-	for _, known := range []approve.Owner{f.Owner, f.direct} {
+	for _, known := range []fleet.Owner{f.Owner, f.direct} {
 		if configured.Resource != "" && sameObject(configured, known) && (path == known.Path || path == known.Floor.Path || path == known.Ceiling.Path) {
 			return known
 		}
@@ -168,7 +168,7 @@ func (f *Fleet) ownerFor(configured approve.Owner) approve.Owner {
 }
 
 // sameObject accepts a resource written without its group, as in "statefulset/chat".
-func sameObject(configured, known approve.Owner) bool {
+func sameObject(configured, known fleet.Owner) bool {
 	resource, name, _ := strings.Cut(configured.Resource, "/")
 	knownResource, knownName, _ := strings.Cut(known.Resource, "/")
 	plural, _, _ := strings.Cut(knownResource, ".")

@@ -6,9 +6,8 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 const (
@@ -37,13 +36,13 @@ func TestBoundsComeFromEveryOwner(t *testing.T) {
 func TestKEDAsPauses(t *testing.T) {
 	for annotation, want := range map[string]struct {
 		addsNoNode bool
-		holdsBound approve.Hold
+		holdsBound fleet.Hold
 	}{
 		`paused: "false"`:          {},
-		`paused: "true"`:           {true, approve.Paused},
-		`paused-replicas: "0"`:     {true, approve.PausedReplicas},
+		`paused: "true"`:           {true, fleet.Paused},
+		`paused-replicas: "0"`:     {true, fleet.PausedReplicas},
 		`paused-scale-out: "true"`: {true, ""},
-		`paused-scale-in: "true"`:  {false, approve.PausedScaleIn},
+		`paused-scale-in: "true"`:  {false, fleet.PausedScaleIn},
 	} {
 		f := newWorld(t, statefulSet("", "", ""), scaledObject("autoscaling.keda.sh/"+annotation)).fleet()
 		if f.Workload.Autoscaler.Paused != want.addsNoNode || f.Owner.Pause.Hold != want.holdsBound {
@@ -56,18 +55,18 @@ func TestSettingsAreChangedOnTheTopObject(t *testing.T) {
 	const withEnv = `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: chat, uid: u}, spec: {env: [{name: CELLD_A}, {name: CELLD_B}]}}`
 	for _, c := range []struct {
 		objects []string
-		want    recommend.Owner
+		want    fleet.Pods
 	}{
-		{[]string{statefulSet("", "", ""), scaledObject("")}, recommend.Owner{Resource: "statefulsets.apps/chat"}},
+		{[]string{statefulSet("", "", ""), scaledObject("")}, fleet.Pods{Resource: "statefulsets.apps/chat"}},
 		{[]string{statefulSet("", "", ""), running("chat-0", "", `command: [sh, -c, "CELLD_MAX_RSS_MB=9 celld"]`)},
-			recommend.Owner{Resource: "statefulsets.apps/chat", Scripted: []string{"CELLD_MAX_RSS_MB"}}},
-		{[]string{statefulSet(ownedByApp, "", ""), tenantsApp, durableTenant}, recommend.Owner{Resource: "tenants.celld-operator.io/acme"}},
+			fleet.Pods{Resource: "statefulsets.apps/chat", Scripted: []string{"CELLD_MAX_RSS_MB"}}},
+		{[]string{statefulSet(ownedByApp, "", ""), tenantsApp, durableTenant}, fleet.Pods{Resource: "tenants.celld-operator.io/acme"}},
 		{[]string{statefulSet("", "celld.eric.dev/fleet-uid: u", ""), withEnv},
-			recommend.Owner{Resource: "celldfleets.celld.eric.dev/chat", Env: []string{"CELLD_A", "CELLD_B"}}},
-		{[]string{statefulSet(strings.Replace(ownedByApp, "WorkerApp", "Pool", 1), "", "")}, recommend.Owner{ManagedBy: "Pool app"}},
+			fleet.Pods{Resource: "celldfleets.celld.eric.dev/chat", Env: []string{"CELLD_A", "CELLD_B"}}},
+		{[]string{statefulSet(strings.Replace(ownedByApp, "WorkerApp", "Pool", 1), "", "")}, fleet.Pods{ManagedBy: "Pool app"}},
 	} {
 		c.want.Container = "celld"
-		if got := newWorld(t, c.objects...).fleet().Workload.Owner; !reflect.DeepEqual(got, c.want) {
+		if got := *newWorld(t, c.objects...).fleet().Owner.Pods; !reflect.DeepEqual(got, c.want) {
 			t.Errorf("got %+v, want %+v", got, c.want)
 		}
 	}
@@ -75,7 +74,7 @@ func TestSettingsAreChangedOnTheTopObject(t *testing.T) {
 
 func TestEveryOperatorHasItsOwnRemedies(t *testing.T) {
 	for _, o := range operators {
-		if !remedy.IsOperator(&remedy.Owner{Resource: o.resource() + "/chat"}) {
+		if !approve.IsOperator(&fleet.Pods{Resource: o.resource() + "/chat"}) {
 			t.Errorf("the remedy package does not know %s", o.resource())
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
@@ -21,11 +20,11 @@ func autoscalerPaused(f *fleet, soFar suspicion) Finding {
 	if f.Needed > f.Size {
 		clauses = append(clauses, fmt.Sprintf("the fleet has %s, and needs %d", words.Nodes(f.Size), f.Needed))
 	}
-	found := Finding{Severity: Info, fix: f.resume()}
+	found := Finding{Severity: Info, Fix: f.resume()}
 	if w.Autoscaler.Generated && w.Phase != "" && w.Phase != "Ready" {
 		clauses = append(clauses, "the operator pauses it until the fleet is Ready, and the fleet is "+w.Phase)
-		found.fix = advise("mend what the operator's status conditions name, which is most often an unready pod")
-		found.fix.Command = f.kubectl("describe", f.Owner.Resource)
+		found.Fix = advise("mend what the operator's status conditions name, which is most often an unready pod")
+		found.Fix.Task = ReadOwnerStatus
 	}
 	stuck := !f.Rollout && (soFar.alarming() || f.Lasted(soFar.since, f.timeToStart()))
 	if f.Needed > f.Size || stuck {
@@ -35,16 +34,12 @@ func autoscalerPaused(f *fleet, soFar suspicion) Finding {
 	return found
 }
 
-func (f *fleet) resume() remedy.Remedy {
+func (f *fleet) resume() Fix {
 	a := f.Workload.Autoscaler
 	if len(a.PausedBy) == 0 {
 		return advise("unless the pause is still wanted, remove the ScaledObject's autoscaling.keda.sh/paused annotations")
 	}
 	fix := advise("unless the pause is still wanted, remove the ScaledObject's annotation " + strings.Join(a.PausedBy, " and "))
-	args := []string{"annotate", a.Name}
-	for _, annotation := range a.PausedBy {
-		args = append(args, annotation+"-")
-	}
-	fix.Command = f.kubectl(args...)
+	fix.Task = ResumeAutoscaler
 	return fix
 }

@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -63,16 +62,16 @@ func cacheThrashing(f *fleet, _ suspicion) Finding {
 		Detail: words.Sentences(f.theseNodesAre(thrashing)+" full, and evicting cells to start others",
 			fmt.Sprintf("%s holds %s, and starts %s every 10 minutes", worst.among(thrashing), words.Counted(worst.State.Occupied, "cell"), words.Number(worst.turnover.started)),
 			"many requests wait for a cold start"),
-		fix: advise("add nodes, or give each node a higher cap and more memory, so that the cells in use all fit"),
+		Fix: advise("add nodes, or give each node a higher cap and more memory, so that the cells in use all fit"),
 	}
 	if worst.Limits.IdleEviction.Is(true) {
 		return found
 	}
 	// celld evicts from its emptiest isolate of 32 cells, which is also the one that new cells refill.
-	found.fix = remedy.Remedy{Options: []remedy.Option{evictIdleCells()}, Otherwise: "Add nodes, so that more cells fit."}
+	found.Fix = Fix{Options: []Option{evictIdleCells()}, Otherwise: "Add nodes, so that more cells fit."}
 	if limit := worst.Limits.MaxResidentCells.Or(0); limit > isolateCells && limit%isolateCells != 0 {
 		found.Detail += " A cap that is not a multiple of 32 makes busy cells evict each other."
-		found.fix.Options = append(found.fix.Options, set(remedy.CellCap, f.usableCap(limit)))
+		found.Fix.Options = append(found.Fix.Options, set(CellCap, f.usableCap(limit)))
 	}
 	return found
 }

@@ -3,7 +3,6 @@ package findings
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
@@ -33,8 +32,8 @@ func capExceedsMemory(f *fleet, soFar suspicion) Finding {
 		Severity: Info,
 		Detail: words.Sentences(fmt.Sprintf("a node would run out of memory before its cap of %s", words.Counted(limit, "cell")),
 			c.String(), fmt.Sprintf("its %s threshold holds about %s", words.Bytes(uint64(threshold)), words.Counted(fits, "cell"))),
-		fix: remedy.Remedy{
-			Options:   []remedy.Option{set(remedy.CellCap, f.usableCap(fits)), f.moreMemory(&f.Nodes[0], roundedUp(c.at(limit)/0.95*1.25))},
+		Fix: Fix{
+			Options:   []Option{set(CellCap, f.usableCap(fits)), f.moreMemory(&f.Nodes[0], roundedUp(c.at(limit)/0.95*1.25))},
 			Otherwise: "Judge how full a node is by its memory, and not by its cells.",
 		},
 	}

@@ -3,7 +3,6 @@ package findings
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
@@ -27,9 +26,9 @@ func capWastesMemory(f *fleet, soFar suspicion) Finding {
 		Detail: words.Sentences(
 			fmt.Sprintf("a node at its cap of %s uses only %s of its %s threshold", words.Counted(limit, "cell"), words.Percent(c.at(limit)/float64(threshold)), words.Bytes(threshold)),
 			c.String(), "there is room for "+words.Counted(fits, "cell")),
-		fix: remedy.Remedy{
-			Advice: "Give each node less memory, or raise the cap in a few steps while you watch CPU.",
-			If:     "as the last step", Options: []remedy.Option{set(remedy.CellCap, fits)},
+		Fix: Fix{
+			Advice:  "Give each node less memory, or raise the cap in a few steps while you watch CPU.",
+			Options: []Option{set(CellCap, fits).provided("as the last step")},
 		},
 	}
 }

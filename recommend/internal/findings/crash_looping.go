@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
@@ -78,17 +77,18 @@ func crashLooping(f *fleet, soFar suspicion) Finding {
 	found := Finding{Severity: Critical, Nodes: names(looping), Detail: words.Sentences(f.theseNodesAre(looping)+" restarting again and again", evidence)}
 	if isSelfFenced(worst.Node) {
 		found.Detail += " It last fenced itself (exit code 3), which celld does when it cannot renew its lease."
-		found.fix = advise("check the bucket's latency and credentials", "check that the node is not starved of CPU")
+		found.Fix = advise("check the bucket's latency and credentials", "check that the node is not starved of CPU")
 		return found
 	}
-	found.fix = remedy.Remedy{Advice: "Read why it ended in celld's log.", If: "if the kernel killed it for memory"}
+	found.Fix = advise("read why it ended in celld's log")
+	killed := "if the kernel killed it for memory"
 	if worst.Pod != nil {
-		found.fix = remedy.Remedy{Advice: "Read why it ended, with 'kubectl logs --previous'.", If: "if it was OOMKilled"}
+		found.Fix, killed = advise("read why it ended, in the log of the pod's previous container"), "if it was OOMKilled"
 	}
 	if worst.Limits.MemoryBytes.Or(0) == 0 {
-		found.fix.Advice += " " + words.Sentences(found.fix.If+", give it more memory, or keep its memory threshold at 80% of its memory or less")
+		found.Fix.Advice += " " + words.Sentences(killed+", give it more memory, or keep its memory threshold at 80% of its memory or less")
 	} else {
-		found.fix.Options = []remedy.Option{f.moreMemory(worst.Node, 0)}
+		found.Fix.Options = []Option{f.moreMemory(worst.Node, 0).provided(killed)}
 	}
 	return found
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
@@ -29,8 +28,8 @@ func descriptorsLow(f *fleet, soFar suspicion) Finding {
 		Detail: words.Sentences(f.theseNodesAre(low)+" running out of file descriptors",
 			fmt.Sprintf("%s has %s of %s open", worst.among(low), words.Number(worst.State.OpenFDs.Or(0)), words.Number(limit)),
 			"at the limit, a node can accept no connection"),
-		fix: remedy.Remedy{
-			Options:   []remedy.Option{set(remedy.OpenFiles, max(2*min(limit, math.MaxInt32), usualDescriptors))},
+		Fix: Fix{
+			Options:   []Option{set(OpenFiles, max(2*min(limit, math.MaxInt32), usualDescriptors))},
 			Otherwise: "Add nodes, so that each has fewer cells and sockets.",
 		},
 	}

@@ -96,7 +96,7 @@ func (f *fleet) follow(c check) suspicion {
 		linger = f.DownWindow
 	}
 
-	shown := f.forOwner(c.look(f, s))
+	shown := c.look(f, s)
 	switch {
 	case shown.Severity == "" && s.raised && f.Within(s.seenAt, linger):
 		return s

@@ -18,7 +18,7 @@ func drainUnsafe(f *fleet, _ suspicion) Finding {
 		Detail: words.Sentences("restarting node "+d.Node+" may refuse requests",
 			"one peer would take all of its "+words.Counted(d.Pinned, "cell")+" with a WebSocket",
 			fmt.Sprintf("that would bring node %s to %s of its limit", d.Peer, words.Percent(d.Fill))),
-		fix: advise("add a node before a restart, so that an empty peer takes the cells", "or restart when fewer clients are connected"),
+		Fix: advise("add a node before a restart, so that an empty peer takes the cells", "or restart when fewer clients are connected"),
 	}
 	if f.Rollout {
 		found.Severity = Warning

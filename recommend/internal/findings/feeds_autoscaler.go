@@ -22,6 +22,6 @@ func feedsAutoscaler(f *fleet, _ suspicion) Finding {
 		Severity: Warning,
 		Detail: words.Sentences("this exporter's metrics can resize the fleet with nobody's approval",
 			fmt.Sprintf("the autoscaler %s queries %s with no job filter", cmp.Or(w.Autoscaler.Name, "of this fleet"), strings.Join(w.Autoscaler.UnfilteredMetrics, " and "))),
-		fix: advise(first, "or scrape this exporter into a Prometheus that the autoscaler does not ask", "if you want it this way, add feeds_autoscaler to mutedFindings"),
+		Fix: advise(first, "or scrape this exporter into a Prometheus that the autoscaler does not ask", "if you want it this way, add feeds_autoscaler to mutedFindings"),
 	}
 }

@@ -5,8 +5,6 @@ package findings
 import (
 	"slices"
 	"time"
-
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 )
 
 // checks returns every kind of finding, in the order that they are given within a severity.
@@ -47,9 +45,7 @@ type Finding struct {
 	Severity Severity
 	// Detail is the evidence, in whole sentences.
 	Detail string
-	// A check says what must change in fix. Remedy is that, put in words for the fleet's owner.
-	fix    remedy.Remedy
-	Remedy string
+	Fix    Fix
 	// Nodes are those that it is about; none if it is about the whole fleet.
 	Nodes          []string
 	ForbidsRemoval bool

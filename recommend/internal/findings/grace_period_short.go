@@ -3,7 +3,6 @@ package findings
 import (
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
@@ -22,8 +21,8 @@ func gracePeriodShort(f *fleet, _ suspicion) Finding {
 		Severity: Warning, Nodes: names(short),
 		Detail: words.Sentences(f.theseNodesAre(short)+" given "+words.Span(worst.Pod.GracePeriod.Or(0))+" to stop",
 			"handing cells over may take "+words.Span(drain(worst))+", so Kubernetes may kill celld before it has finished"),
-		fix: remedy.Remedy{
-			Options:   []remedy.Option{set(remedy.GracePeriod, uint64(drain(worst)/time.Second)+20)},
+		Fix: Fix{
+			Options:   []Option{set(GracePeriod, uint64(drain(worst)/time.Second)+20)},
 			Otherwise: "Restart and remove nodes at quiet hours, when a drain is quick.",
 		},
 	}

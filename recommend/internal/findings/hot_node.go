@@ -77,7 +77,7 @@ func (h heat) look(f *fleet, raised bool) Finding {
 		Severity: Warning, Nodes: names(hot),
 		Detail: words.Sentences(f.theseNodesAre(hot)+" much fuller than the others",
 			fmt.Sprintf("%s is at %s of its %s, while the fleet averages %s", worst.among(hot), words.Percent(share(worst)), h.limit, words.Percent(mean))),
-		fix: advise(h.advice...),
+		Fix: advise(h.advice...),
 	}
 }
 

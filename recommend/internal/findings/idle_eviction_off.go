@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
@@ -16,6 +15,6 @@ func keepsIdleCells(f *fleet, _ suspicion) Finding {
 		Severity: Warning, Nodes: names(keeping),
 		Detail: words.Sentences(f.theseNodesAre(keeping)+" running without idle eviction",
 			"every cell ever touched stays resident, so each node fills whatever the load"),
-		fix: remedy.Remedy{Options: []remedy.Option{evictIdleCells()}, Otherwise: withoutIdleEviction},
+		Fix: Fix{Options: []Option{evictIdleCells()}, Otherwise: withoutIdleEviction},
 	}
 }

@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
@@ -16,9 +15,9 @@ func mayKeepIdleCells(f *fleet, _ suspicion) Finding {
 		Severity: Info, Nodes: names(unknown),
 		Detail: words.Sentences("the exporter does not know whether "+words.Agreeing(len(unknown), "the node evicts", "the nodes evict")+" idle cells",
 			"by default celld does not, and then each node fills whatever the load"),
-		fix: remedy.Remedy{
-			Advice: "If CELLD_IDLE_EVICT_S is set, tell the exporter with --idle-eviction or resources.idleEviction.",
-			If:     "if it is not", Options: []remedy.Option{evictIdleCells()},
+		Fix: Fix{
+			Advice:  "If CELLD_IDLE_EVICT_S is set, tell the exporter with --idle-eviction or resources.idleEviction.",
+			Options: []Option{evictIdleCells().provided("if it is not")},
 		},
 	}
 }

@@ -3,7 +3,6 @@ package findings
 import (
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
@@ -22,8 +21,6 @@ type Input struct {
 	Roll    roster.Roll
 	// Workload is nil outside Kubernetes.
 	Workload *Workload
-	// Owner is nil outside Kubernetes too.
-	Owner *remedy.Owner
 
 	// Size is the nodes that the fleet has, and Needed the most that any signal asks for.
 	Size, Needed int

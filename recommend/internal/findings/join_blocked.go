@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -28,16 +27,16 @@ func joinBlocked(f *fleet, soFar suspicion) Finding {
 	found := Finding{
 		Severity: Warning, Nodes: names(short),
 		Detail: words.Sentences(outcome+", because "+f.theseNodesAre(short)+" low on memory", evidence),
-		fix: remedy.Remedy{
-			Options:   append([]remedy.Option{set(remedy.ReadinessGate, 0)}, room...),
+		Fix: Fix{
+			Options:   []Option{set(ReadinessGate, 0)},
 			Otherwise: "Send the fleet less traffic until every node has memory to spare.",
 		},
 	}
-	if _, possible := remedy.How(f.Owner, found.fix.Options[0]...); !possible {
-		found.fix.If = "at a quiet hour, when a restarted node can become ready"
+	for _, option := range room { // With the gate on, the restart that these take would leave a node unready too.
+		found.Fix.Options = append(found.Fix.Options, option.provided("at a quiet hour, when a restarted node can become ready"))
 	}
 	if worst.State.Shedding.Is(true) && isPinned(worst.Node) {
-		found.fix.Advice = closeSockets(worst.Node)
+		found.Fix.Advice = closeSockets(worst.Node)
 	}
 	// A rolling restart piles cells on the nodes that it has yet to reach, and that most often passes.
 	lasting := slices.ContainsFunc(short, func(s suspect) bool { return f.Lasted(s.shortSince, f.timeToStart()) })
@@ -50,7 +49,7 @@ func joinBlocked(f *fleet, soFar suspicion) Finding {
 func gateIsOff(f *fleet) bool { return f.GateOff }
 
 // shortfall says which line a node is above, where that is known, and what would put it well below.
-func (f *fleet) shortfall(node *poller.Node, name string) (evidence string, room []remedy.Option) {
+func (f *fleet) shortfall(node *poller.Node, name string) (evidence string, room []Option) {
 	comfortable := 0.7
 	if node.State.Occupied == 0 { // Cells need room too.
 		comfortable = 0.5
@@ -62,7 +61,7 @@ func (f *fleet) shortfall(node *poller.Node, name string) (evidence string, room
 	hard, threshold := node.State.HardBytes().Or(0), roundedUp(float64(used)/comfortable)
 	// celld's hard limit counts page cache, and only more memory raises it.
 	memory := max(threshold*5/4, roundedUp(float64(hard)/comfortable))
-	room = []remedy.Option{f.moreMemory(node, memory)}
+	room = []Option{f.moreMemory(node, memory)}
 
 	line := uint64(float64(node.Limits.Threshold().Or(0)) * headroomShare)
 	switch {
@@ -71,7 +70,7 @@ func (f *fleet) shortfall(node *poller.Node, name string) (evidence string, room
 	case used <= line:
 		return fmt.Sprintf("%s uses %s with page cache", name, words.Bytes(hard)), room
 	case memory <= node.Limits.MemoryBytes.Or(0)/mebibyte:
-		room = []remedy.Option{f.higherThreshold(node, threshold)}
+		room = []Option{f.higherThreshold(node, threshold)}
 	}
 	return fmt.Sprintf("%s uses %s, and celld lets a node join only while every other is under %s", name, words.Bytes(used), words.Bytes(line)), room
 }

@@ -11,7 +11,7 @@ func limitsUnknown(f *fleet, _ suspicion) Finding {
 		Severity: Info,
 		Detail: words.Sentences("the exporter does not know how much a node can hold, and celld does not report it",
 			"it can advise more nodes only once memory runs short, and never fewer"),
-		fix: advise("tell the exporter a node's memory, with --memory or resources.memory",
+		Fix: advise("tell the exporter a node's memory, with --memory or resources.memory",
 			"if CELLD_MAX_RESIDENT_CELLS is set, give that too, with --max-resident-cells or resources.maxResidentCells"),
 	}
 }

@@ -69,6 +69,6 @@ func memoryGrowth(f *fleet, _ suspicion) Finding {
 	}
 	return Finding{
 		Severity: Warning, Nodes: names(growing), Detail: words.Sentences(clauses...),
-		fix: advise("look in the application for state that only grows", "a restart frees the memory for a while", "a new node would fill in the same way"),
+		Fix: advise("look in the application for state that only grows", "a restart frees the memory for a while", "a new node would fill in the same way"),
 	}
 }

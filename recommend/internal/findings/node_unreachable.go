@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
@@ -46,7 +45,7 @@ func nodeUnreachable(f *fleet, soFar suspicion) Finding {
 		return Finding{
 			Severity: Info, Nodes: names(silent),
 			Detail: words.Sentences(f.theseNodesAre(silent) + " not answering yet, after a start or a drain"),
-			fix:    advise("wait", "this becomes a warning if it lasts "+words.Time(f.timeToStart())),
+			Fix:    advise("wait", "this becomes a warning if it lasts "+words.Time(f.timeToStart())),
 		}
 	}
 
@@ -55,14 +54,21 @@ func nodeUnreachable(f *fleet, soFar suspicion) Finding {
 		found.Severity = Critical
 	}
 	details := []string{words.SomeNodes(len(lost), len(f.Nodes)) + words.Agreeing(len(lost), " is", " are") + " not answering"}
-	var advice []string
+	var advice, underOperator []string
 	for _, group := range byCause(lost) {
 		details = append(details, fmt.Sprintf("polling %s failed: %s", namesOf(group), group[0].Failure.Detail))
-		if text := words.Sentences(f.howToReach(group[0].Node)...); !slices.Contains(advice, text) {
-			advice = append(advice, text)
+		text := words.Sentences(f.howToReach(group[0].Node)...)
+		if slices.Contains(advice, text) {
+			continue
 		}
+		advice = append(advice, text)
+		if group[0].Failure.Cause == poller.CauseRefused { // An operator sets the listener itself.
+			text = "check that celld is running, and read its log"
+		}
+		underOperator = append(underOperator, text)
 	}
-	found.Detail, found.fix = words.Sentences(details...), advise(advice...)
+	found.Detail, found.Fix = words.Sentences(details...), advise(advice...)
+	found.Fix.UnderOperator = words.Sentences(underOperator...)
 	return found
 }
 
@@ -125,9 +131,6 @@ func (f *fleet) howToReach(node *poller.Node) []string {
 // howToListen names both settings, because celld does not start on an address other than loopback without CELLD_ADVERTISE.
 func (f *fleet) howToListen(node *poller.Node) []string {
 	const running = "check that celld is running"
-	if remedy.IsOperator(f.Owner) { // It sets the listener itself.
-		return []string{running + ", and read its log"}
-	}
 	host, port, err := net.SplitHostPort(node.Address)
 	if err != nil {
 		port = "8081"

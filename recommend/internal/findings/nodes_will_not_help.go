@@ -3,7 +3,6 @@ package findings
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -13,7 +12,7 @@ func nodesWillNotHelp(f *fleet, _ suspicion) Finding {
 	if f.Futile == nil {
 		return Finding{}
 	}
-	found := Finding{Severity: Warning, Detail: words.Sentences(f.Futile.Detail, "more nodes will not help, because "+f.WhyFutile()), fix: f.insteadOfNodes()}
+	found := Finding{Severity: Warning, Detail: words.Sentences(f.Futile.Detail, "more nodes will not help, because "+f.WhyFutile()), Fix: f.insteadOfNodes()}
 	if f.Futile.Node != nil {
 		found.Nodes = []string{f.Futile.Node.Name}
 	}
@@ -37,7 +36,7 @@ func (in *Input) WhyFutile() string {
 	return "the last two additions made no difference"
 }
 
-func (f *fleet) insteadOfNodes() remedy.Remedy {
+func (f *fleet) insteadOfNodes() Fix {
 	switch futile := f.Futile; {
 	case futile.Cause == ShedsEmpty:
 		return f.roomForEmpty(futile.Node)
@@ -46,17 +45,17 @@ func (f *fleet) insteadOfNodes() remedy.Remedy {
 	case futile.Signal == Latency || futile.Signal == CPU:
 		return advise("look for one busy cell, slow application code or a slow bucket", "one cell runs on one node, however many there are")
 	case futile.Signal == Cells || futile.Signal == Shedding && f.IdleEvictionOff:
-		return remedy.Remedy{Advice: "Let idle cells leave memory.", Options: []remedy.Option{evictIdleCells()}, Otherwise: withoutIdleEviction}
+		return Fix{Advice: "Let idle cells leave memory.", Options: []Option{evictIdleCells()}, Otherwise: withoutIdleEviction}
 	case futile.Signal == Pressure:
 		return advise("look in the application for memory that does not depend on cells", "or give each node more memory")
 	case futile.Signal == Queueing:
 		fix := advise("spread new cells evenly at the load balancer, because busy cells never leave their node")
 		if limit := f.CellCap.Or(0); limit > 0 && f.usableCap(limit+limit/4+isolateCells) > limit {
-			fix.If, fix.Options = "if memory allows", []remedy.Option{set(remedy.CellCap, f.usableCap(limit+limit/4+isolateCells))}
+			fix.Options = []Option{set(CellCap, f.usableCap(limit+limit/4+isolateCells)).provided("if memory allows")}
 		}
 		return fix
 	case futile.Node != nil && isPinned(futile.Node):
-		return remedy.Remedy{Advice: closeSockets(futile.Node) + " Or give each node more memory."}
+		return Fix{Advice: closeSockets(futile.Node) + " Or give each node more memory."}
 	}
 	return advise("look on that node for one large cell, a leak, or a memory threshold that is too low")
 }
@@ -72,9 +71,9 @@ func closeSockets(node *poller.Node) string {
 		words.Counted(node.State.WebSockets.Or(0), "WebSocket"), node.Name)
 }
 
-func (f *fleet) roomForEmpty(node *poller.Node) remedy.Remedy {
+func (f *fleet) roomForEmpty(node *poller.Node) Fix {
 	if hard, ok := node.State.HardBytes().Get(); ok && node.State.SheddingReason == "rss-hard" {
-		return remedy.Remedy{Options: []remedy.Option{f.moreMemory(node, roundedUp(2*float64(hard)))}, Otherwise: shrinkBaseline}
+		return Fix{Options: []Option{f.moreMemory(node, roundedUp(2*float64(hard)))}, Otherwise: shrinkBaseline}
 	}
 	if used, ok := node.State.PressureBytes().Get(); ok {
 		return f.roomAbove(node, used)
@@ -85,6 +84,6 @@ func (f *fleet) roomForEmpty(node *poller.Node) remedy.Remedy {
 const shrinkBaseline = "Make the application use less memory when it holds no cell."
 
 // roomAbove doubles what an empty node uses. A latch clears at 80% of the threshold, and cells need room below that.
-func (f *fleet) roomAbove(node *poller.Node, emptyBytes uint64) remedy.Remedy {
-	return remedy.Remedy{Options: []remedy.Option{f.higherThreshold(node, (emptyBytes/mebibyte+1)*2)}, Otherwise: shrinkBaseline}
+func (f *fleet) roomAbove(node *poller.Node, emptyBytes uint64) Fix {
+	return Fix{Options: []Option{f.higherThreshold(node, (emptyBytes/mebibyte+1)*2)}, Otherwise: shrinkBaseline}
 }

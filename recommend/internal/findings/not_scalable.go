@@ -11,7 +11,7 @@ func notScalable(f *fleet, _ suspicion) Finding {
 	found := Finding{
 		Severity: Info, Nodes: names(alone),
 		Detail: words.Sentences(f.theseNodesAre(alone) + " running with no bucket, so no other node can share the cells"),
-		fix:    advise("give every node the same bucket (CELLD_BUCKET) before you add one", "that takes a restart"),
+		Fix:    advise("give every node the same bucket (CELLD_BUCKET) before you add one", "that takes a restart"),
 	}
 	if f.Size > 1 || f.Needed > 1 {
 		found.Severity = Warning

@@ -2,9 +2,7 @@ package findings
 
 import (
 	"fmt"
-	"slices"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
@@ -34,16 +32,16 @@ func pageCachePressure(f *fleet, soFar suspicion) Finding {
 	if memory, known := worst.Limits.MemoryBytes.Get(); known {
 		of = " of its " + words.Bytes(memory)
 	}
-	fix := remedy.Remedy{
-		Options:   []remedy.Option{f.moreMemory(worst.Node, roundedUp(float64(charged(worst))/0.7))},
+	fix := Fix{
+		Options:   []Option{f.moreMemory(worst.Node, roundedUp(float64(charged(worst))/0.7))},
 		Otherwise: "Have the application read and write less data.",
 	}
 	if memory := worst.Limits.MemoryBytes.Or(0) / mebibyte; memory > 0 {
 		// Above memory.high the kernel stalls a process, and a stalled node loses its lease: celld must shed first.
-		fix.Options = append(fix.Options, slices.Concat(set(remedy.MemoryHigh, memory*3/4), set(remedy.Threshold, memory*7/10)))
+		fix.Options = append(fix.Options, set(MemoryHigh, memory*3/4).and(Threshold, memory*7/10))
 	}
 	return Finding{
-		Severity: Warning, Nodes: names(pressed), fix: fix,
+		Severity: Warning, Nodes: names(pressed), Fix: fix,
 		Detail: words.Sentences(f.theseNodesAre(pressed)+" near celld's hard memory limit, which counts page cache",
 			fmt.Sprintf("%s uses %s%s, and %s of that is cache", worst.among(pressed), words.Bytes(charged(worst)), of, words.Bytes(cache(worst)))),
 	}

@@ -16,6 +16,6 @@ func replicasIgnored(f *fleet, _ suspicion) Finding {
 		Severity: Info,
 		Detail: words.Sentences("autoscaling is on, so changing spec.replicas has no effect",
 			fmt.Sprintf("it says %d, and the fleet has %s", w.Autoscaler.IgnoredReplicas.Or(0), words.Nodes(f.Size))),
-		fix: advise("to resize the fleet, change its minReplicas and maxReplicas, as the advice does", "or turn autoscaling off"),
+		Fix: advise("to resize the fleet, change its minReplicas and maxReplicas, as the advice does", "or turn autoscaling off"),
 	}
 }

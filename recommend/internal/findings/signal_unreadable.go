@@ -11,7 +11,7 @@ func signalUnreadable(f *fleet, _ suspicion) Finding {
 	for _, u := range f.Unreadable {
 		details, advice = append(details, u.Detail), append(advice, howToRead(u.Signal)...)
 	}
-	return Finding{Severity: Warning, Detail: words.Sentences(append(details, "no removal is advised while that lasts")...), fix: advise(advice...)}
+	return Finding{Severity: Warning, Detail: words.Sentences(append(details, "no removal is advised while that lasts")...), Fix: advise(advice...)}
 }
 
 func howToRead(signal Signal) []string {

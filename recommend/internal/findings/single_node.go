@@ -19,5 +19,5 @@ func singleNode(f *fleet, _ suspicion) Finding {
 	case !bucket.IsKnown():
 		advice = append(advice, "unless CELLD_DURABILITY is bucket, "+faster)
 	}
-	return Finding{Severity: Info, Detail: "The fleet has 1 node, so nothing takes over if it stops.", fix: advise(advice...)}
+	return Finding{Severity: Info, Detail: "The fleet has 1 node, so nothing takes over if it stops.", Fix: advise(advice...)}
 }

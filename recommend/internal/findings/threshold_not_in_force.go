@@ -3,7 +3,6 @@ package findings
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
@@ -24,13 +23,13 @@ func thresholdNotInForce(f *fleet, _ suspicion) Finding {
 		Detail: words.Sentences(f.theseNodesAre(above)+" past the memory threshold and not shedding cells, so the kernel may kill celld",
 			fmt.Sprintf("%s uses %s, and should have begun to shed at %s", worst.among(above), words.Bytes(used(worst)), words.Bytes(threshold)),
 			"either celld does not know of its limit, or the exporter was given the wrong one"),
-		fix: remedy.Remedy{
+		Fix: Fix{
 			Advice:  "Check that the exporter has a node's real memory. If so, tell celld too, because it does not see systemd's MemoryMax.",
-			Options: []remedy.Option{set(remedy.Threshold, threshold/mebibyte)},
+			Options: []Option{set(Threshold, threshold/mebibyte)},
 		},
 	}
-	if f.Owner != nil {
-		found.fix = advise("if the pod's memory limit was changed in place, restart the pod, because celld reads the limit only when it starts",
+	if f.Workload != nil {
+		found.Fix = advise("if the pod's memory limit was changed in place, restart the pod, because celld reads the limit only when it starts",
 			"if the image or a Secret sets CELLD_MAX_RSS_MB, give that value as resources.maxRSSMB in the fleet's entry")
 	}
 	return found

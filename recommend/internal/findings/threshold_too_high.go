@@ -3,7 +3,6 @@ package findings
 import (
 	"fmt"
 
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -22,7 +21,7 @@ func thresholdTooHigh(f *fleet, _ suspicion) Finding {
 				fmt.Sprintf("%s set to shed cells only at %s, which is %s of %s", f.theseNodesAre(high),
 					words.Bytes(worst.Limits.MaxRSSBytes.Or(0)), words.Percent(share(worst)), words.Bytes(memory)),
 				"a burst could get celld killed before it sheds"),
-			fix: shedInTime(worst.Node),
+			Fix: shedInTime(worst.Node),
 		}
 	}
 
@@ -31,7 +30,7 @@ func thresholdTooHigh(f *fleet, _ suspicion) Finding {
 			Severity: Warning,
 			Detail: words.Sentences(fmt.Sprintf("the memory target is %d%% of the threshold, so advice to add a node comes too late", target),
 				"a new node stays unready while any other is above 80%"),
-			fix: advise("remove autoscaling.targets.memoryUtilization from the exporter's configuration, or set it to 60"),
+			Fix: advise("remove autoscaling.targets.memoryUtilization from the exporter's configuration, or set it to 60"),
 		}
 		if f.CellCap.IsKnown() { // The cap may well be reached first.
 			found.Severity = Info
@@ -43,16 +42,16 @@ func thresholdTooHigh(f *fleet, _ suspicion) Finding {
 		return Finding{
 			Severity: Info, Nodes: names(off),
 			Detail: words.Sentences(f.theseNodesAre(off)+" set never to shed cells", "when memory runs out, the kernel kills celld"),
-			fix:    shedInTime(off[0].Node),
+			Fix:    shedInTime(off[0].Node),
 		}
 	}
 	return Finding{}
 }
 
-func shedInTime(node *poller.Node) remedy.Remedy {
+func shedInTime(node *poller.Node) Fix {
 	memory := node.Limits.MemoryBytes.Or(0) / mebibyte
 	if memory == 0 {
 		return advise("set CELLD_MAX_RSS_MB to 80% of a node's memory", "that takes a restart")
 	}
-	return remedy.Remedy{Options: []remedy.Option{set(remedy.Threshold, usualThreshold(memory))}, Otherwise: "Add nodes well before memory runs short."}
+	return Fix{Options: []Option{set(Threshold, usualThreshold(memory))}, Otherwise: "Add nodes well before memory runs short."}
 }

@@ -1,4 +1,4 @@
-package steps
+package approve
 
 import (
 	"cmp"
@@ -7,9 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -19,8 +17,8 @@ const mostRemovals = 10
 
 // Planned is a change of size that is decided away from a poll, as in the review.
 type Planned struct {
-	Owner approve.Owner
-	approve.Request
+	Owner fleet.Owner
+	fleet.Request
 	// Cooldown is the wait between removals. The default is the policy's.
 	Cooldown time.Duration
 	// Findings are those that are still open.
@@ -38,7 +36,7 @@ func (p Planned) Steps() []fleet.Step {
 	}
 	for _, f := range p.Findings {
 		if p.To > p.From && (f.Code == "join_blocked" || f.Code == "not_scalable") {
-			text, command := remedy.Split(f.Remedy)
+			text, command := f.Remedy, f.Command.Or("")
 			steps = append(steps, step("New nodes would not take load yet. "+text, command)...)
 		}
 	}
@@ -47,8 +45,8 @@ func (p Planned) Steps() []fleet.Step {
 }
 
 type resize struct {
-	owner approve.Owner
-	approve.Request
+	owner fleet.Owner
+	fleet.Request
 	// listed is true when the nodes are known to be outside Kubernetes.
 	listed bool
 	// removes is the node that goes first, where that is known.
@@ -124,7 +122,7 @@ func (r *resize) removeOne(text string) (steps []fleet.Step) {
 
 func (r resize) paused() bool {
 	hold := r.owner.Pause.Hold
-	return hold != "" && (hold != approve.PausedScaleIn || r.To < r.From)
+	return hold != "" && (hold != fleet.PausedScaleIn || r.To < r.From)
 }
 
 // afterBounds is what is left to do once an autoscaler's bounds ask for the new size.
@@ -135,14 +133,14 @@ func (r resize) afterBounds(moved bool) []fleet.Step {
 		return nil
 	case !r.paused():
 		return step(fmt.Sprintf("The autoscaler's bounds already ask for %d nodes. If it has not acted within a minute, see why.", r.To),
-			remedy.Kubectl(namespace, "describe", r.owner.Resource))
-	case pause.Hold == approve.PausedReplicas:
+			Kubectl(namespace, "describe", r.owner.Resource))
+	case pause.Hold == fleet.PausedReplicas:
 		return step(fmt.Sprintf("KEDA is paused at a fixed size, so set that size to %d.", r.To),
-			remedy.Kubectl(namespace, "annotate", "--overwrite", pause.ScaledObject, fmt.Sprintf("%s=%d", pause.Hold, r.To)))
+			Kubectl(namespace, "annotate", "--overwrite", pause.ScaledObject, fmt.Sprintf("%s=%d", pause.Hold, r.To)))
 	case pause.Target == "":
-		return step("KEDA is paused, so resume it.", remedy.Kubectl(namespace, "annotate", pause.ScaledObject, string(pause.Hold)+"-"))
+		return step("KEDA is paused, so resume it.", Kubectl(namespace, "annotate", pause.ScaledObject, string(pause.Hold)+"-"))
 	}
-	return setField(approve.Owner{Resource: pause.Target, Namespace: namespace, Path: "spec.replicas", Scale: true}, r.Request,
+	return setField(fleet.Owner{Resource: pause.Target, Namespace: namespace, Path: "spec.replicas", Scale: true}, r.Request,
 		fmt.Sprintf("KEDA is paused, so set the size to %d yourself.", r.To))
 }
 
@@ -162,13 +160,13 @@ func (r resize) setSize(text string) []fleet.Step {
 	return step(text, "")
 }
 
-func (r resize) setBound(bound approve.Bound, to int, text string) []fleet.Step {
-	return setField(r.owner.Only(bound), approve.Request{Namespace: r.Namespace, From: bound.Value, To: to}, text)
+func (r resize) setBound(bound fleet.Bound, to int, text string) []fleet.Step {
+	return setField(only(r.owner, bound), fleet.Request{Namespace: r.Namespace, From: bound.Value, To: to}, text)
 }
 
 // setField returns the step that changes an owner's one field, or nil if the owner is unknown.
-func setField(owner approve.Owner, request approve.Request, text string) []fleet.Step {
-	change := owner.Change(request)
+func setField(owner fleet.Owner, request fleet.Request, text string) []fleet.Step {
+	change := Change(owner, request)
 	switch {
 	case change == nil:
 		return nil

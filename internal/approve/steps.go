@@ -1,32 +1,31 @@
-// Package steps turns advice into what a person does, in the order that works
+// Package approve turns advice into what a person does, in the order that works
 // for the fleet's owner. It only ever prints commands.
-package steps
+package approve
 
 import (
 	"slices"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Advise adds to a recommendation the way to follow it. The steps are never nil.
 func Advise(spec fleet.Spec, snapshot poller.Snapshot, r recommend.Recommendation) fleet.Advice {
+	r.Findings, r.Muted = wordFindings(&spec, r.Findings), wordFindings(&spec, r.Muted)
 	advice := fleet.Advice{Recommendation: r, Steps: []fleet.Step{}}
 	s := situation{spec, snapshot.Nodes, &advice.Recommendation}
 	// Nodes go one at a time, and each removal must be proved afresh, so live advice takes the next one only.
-	request := approve.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: max(r.Recommended.Or(r.Current), r.Current-1)}
+	request := fleet.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: max(r.Recommended.Or(r.Current), r.Current-1)}
 	change := resize{owner: spec.Owner, Request: request, listed: spec.Workload == nil, removes: r.Removes}
 	var steps []fleet.Step
 	switch r.Action {
 	case recommend.ScaleUp:
 		steps = slices.Concat(s.openGate(), s.remedyOf("not_scalable"), s.clearObstacle(), change.steps(), s.raiseMaximum())
-		advice.Apply = spec.Owner.Change(request)
+		advice.Apply = Change(spec.Owner, request)
 	case recommend.ScaleDown:
 		steps = change.steps()
-		advice.Apply = spec.Owner.Change(request)
+		advice.Apply = Change(spec.Owner, request)
 	default:
 		steps = s.liftHold()
 	}
@@ -72,7 +71,7 @@ func (s situation) finding(code recommend.Code) (recommend.Finding, bool) {
 
 func (s situation) remedyOf(code recommend.Code) []fleet.Step {
 	if f, ok := s.finding(code); ok {
-		return step(remedy.Split(f.Remedy))
+		return step(f.Remedy, f.Command.Or(""))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-package steps
+package approve
 
 import (
 	"cmp"
@@ -6,9 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/remedy"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -36,7 +34,7 @@ func (s situation) openGate() []fleet.Step {
 	if s.spec.Workload == nil {
 		return step(turnGateOff, "")
 	}
-	way, ok := remedy.How(new(remedy.Owner(s.spec.Workload.Owner)), remedy.Change{Setting: remedy.ReadinessGate})
+	way, ok := How(podsOf(&s.spec), recommend.Change{Setting: recommend.ReadinessGate})
 	if !ok {
 		return step("Expect the new nodes to stay unready until every node has memory headroom. "+way.Obstacle+
 			" Full nodes can still pass cells to unready ones. If that is not enough, send the fleet less traffic.", "")
@@ -53,7 +51,7 @@ func (s situation) clearObstacle() []fleet.Step {
 		if s.spec.Workload == nil {
 			return ""
 		}
-		return remedy.Kubectl(s.spec.ID.Namespace, args...)
+		return Kubectl(s.spec.ID.Namespace, args...)
 	}
 	switch s.advice.Blocked.Reason {
 	case recommend.BlockedQuota:
@@ -102,7 +100,7 @@ func (s situation) raiseMaximum() []fleet.Step {
 		return step(fmt.Sprintf("Give each node more memory, or move some load to another fleet. The operator accepts no more than %d nodes.", maximum), "")
 	case ceiling.Path != "" && ceiling.Value == maximum && allowed > maximum:
 		to := min(needed, allowed)
-		return setField(s.spec.Owner.Only(ceiling), approve.Request{Namespace: s.spec.ID.Namespace, From: maximum, To: to},
+		return setField(only(s.spec.Owner, ceiling), fleet.Request{Namespace: s.spec.ID.Namespace, From: maximum, To: to},
 			fmt.Sprintf("If you accept the cost, raise the autoscaler's ceiling from %d to %d.%s", maximum, to, follows))
 	}
 	text := fmt.Sprintf("If you accept the cost, raise the fleet's maximum from %d to %d.", maximum, min(needed, cmp.Or(s.maxAccepted(), needed)))

@@ -1,4 +1,4 @@
-package approve
+package fleet
 
 import (
 	"cmp"
@@ -9,24 +9,15 @@ import (
 	"text/template"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-func templateChange(text string, r Request) *Change {
-	parsed, err := template.New("command").Parse(text)
+// CommandFor returns the owner's command for a change of size.
+func (o Owner) CommandFor(r Request) (string, error) {
+	parsed, err := template.New("command").Parse(o.Command)
 	if err != nil {
-		return nil
+		return "", err
 	}
-	command, err := render(parsed, r)
-	if err != nil {
-		return nil
-	}
-	change := &Change{From: r.From, To: r.To, Command: poller.Known(command)}
-	if undo, err := render(parsed, Request{r.Namespace, r.Fleet, r.To, r.From}); err == nil {
-		change.Undo = poller.Known(undo)
-	}
-	return change
+	return render(parsed, r)
 }
 
 // unsafeAction matches the actions that could repeat or grow without bound, since

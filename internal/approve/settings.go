@@ -1,30 +1,14 @@
-package remedy
+package approve
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// Owner is the Kubernetes object in which a change to the nodes' settings lasts.
-// A nil *Owner stands for nodes outside Kubernetes, as under systemd or Docker.
-type Owner struct {
-	// Resource is the full resource and name, as in "statefulsets.apps/chat". It is empty when unknown.
-	Resource string
-	// Namespace is that of the pods.
-	Namespace string
-	// Container is the name of the pods' celld container.
-	Container string
-	// ManagedBy names the tool, such as Argo CD, that would revert a change made in the cluster.
-	ManagedBy string
-	// Env has the names in an operator's own list of variables, in order.
-	Env []string
-	// Scripted has the variables that the container's command sets, which its env cannot override.
-	Scripted []string
-	// Fixed is true when the owner refuses every change to the nodes' settings.
-	Fixed bool
-}
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
 
 // Way is how one owner makes some changes.
 type Way struct {
@@ -39,14 +23,14 @@ type Way struct {
 }
 
 // How returns the way in which an owner makes changes, and whether it can.
-func How(owner *Owner, changes ...Change) (way Way, ok bool) {
+func How(owner *fleet.Pods, changes ...recommend.Change) (way Way, ok bool) {
 	if owner != nil && owner.Fixed {
 		return Way{Obstacle: "This fleet's operator refuses any change to celld's settings. A newer release of it may not."}, false
 	}
 	k := kindOf(owner)
 	var actions, commands []string
 	for _, c := range changes {
-		if c.Setting == Threshold && k.derivesThreshold && slices.ContainsFunc(changes, func(c Change) bool { return c.Setting == Memory }) {
+		if c.Setting == recommend.Threshold && k.derivesThreshold && slices.ContainsFunc(changes, func(c recommend.Change) bool { return c.Setting == recommend.MemoryLimit }) {
 			continue
 		}
 		action, command := k.change(owner, c)
@@ -59,10 +43,10 @@ func How(owner *Owner, changes ...Change) (way Way, ok bool) {
 	if !slices.Contains(commands, "") {
 		way.Command = strings.Join(commands, " && ")
 	}
-	if owner != nil && owner.ManagedBy != "" && changes[0].Setting != OpenFiles {
+	if owner != nil && owner.ManagedBy != "" && changes[0].Setting != recommend.OpenFiles {
 		way.Lasting = "Make the same change in the source of " + owner.ManagedBy + ", or it will be reverted."
 	}
-	if owner != nil && changes[0].Setting == OpenFiles {
+	if owner != nil && changes[0].Setting == recommend.OpenFiles {
 		way.Restart = "Then restart the pods, one at a time."
 	}
 	return way, true
@@ -75,7 +59,7 @@ type kind struct {
 	// resources are the kinds of [Owner.Resource] that it covers.
 	resources []string
 	// change returns a clause, and a command if there is one. The clause is empty if the change cannot be made.
-	change  func(*Owner, Change) (action, command string)
+	change  func(*fleet.Pods, recommend.Change) (action, command string)
 	restart string
 	// operator is true for an owner that reverts what is set on its workload.
 	operator bool
@@ -83,9 +67,9 @@ type kind struct {
 	derivesThreshold bool
 }
 
-func (k kind) caution(c Change) string {
-	if k.operator && c.Setting.variable() != "" {
-		return " Its operator would undo " + c.Setting.variable() + " if you set it on the pods."
+func (k kind) caution(c recommend.Change) string {
+	if k.operator && variable(c.Setting) != "" {
+		return " Its operator would undo " + variable(c.Setting) + " if you set it on the pods."
 	}
 	return ""
 }
@@ -98,28 +82,28 @@ func kinds() []kind {
 		name: "A pod", resources: []string{"statefulsets.apps", "deployments.apps"}, change: changeWorkload, restart: podsRestart,
 	}, {
 		name: "A WorkerApp", resources: []string{"workerapps.celld-operator.io", "workerapps.platform.ezghcloud.com"},
-		change:  fields{Memory: {"spec.resources.memoryGi", gibibytes}, CellCap: {"spec.resources.maxResidentCells", number}}.change,
+		change:  fields{recommend.MemoryLimit: {"spec.resources.memoryGi", gibibytes}, recommend.CellCap: {"spec.resources.maxResidentCells", number}}.change,
 		restart: podsRestart, operator: true, derivesThreshold: true,
 	}, {
 		name: "A Tenant", resources: []string{"tenants.celld-operator.io"},
-		change:  fields{Memory: {"spec.resources.memoryGi", gibibytes}}.change,
+		change:  fields{recommend.MemoryLimit: {"spec.resources.memoryGi", gibibytes}}.change,
 		restart: podsRestart, operator: true, derivesThreshold: true,
 	}, {
 		name: "This CelldFleet", resources: []string{"celldfleets.celld.eric.dev", "celldfleets.celld.example.com"},
 		change: fields{
-			IdleEviction: {"spec.execution.idleEvictSeconds", number}, CellCap: {"spec.execution.maxResidentCells", number},
-			Memory: {"spec.execution.memoryLimit", quantity}, GracePeriod: {"spec.lifecycle.terminationGraceSeconds", number},
+			recommend.IdleEviction: {"spec.execution.idleEvictSeconds", number}, recommend.CellCap: {"spec.execution.maxResidentCells", number},
+			recommend.MemoryLimit: {"spec.execution.memoryLimit", quantity}, recommend.GracePeriod: {"spec.lifecycle.terminationGraceSeconds", number},
 		}.orEnv,
 		restart: podsRestart + " If the operator refuses the change, upgrade the operator.", operator: true,
 	}, {
 		name: "This CelldFleet", resources: []string{"celldfleets.platform.celld.dev"},
-		change:  fields{Memory: {"spec.resources.limits.memory", quantity}}.change,
+		change:  fields{recommend.MemoryLimit: {"spec.resources.limits.memory", quantity}}.change,
 		restart: podsRestart, operator: true, derivesThreshold: true,
 	}}
 }
 
 // IsOperator reports whether an operator writes the pods' spec.
-func IsOperator(owner *Owner) bool { return kindOf(owner).operator }
+func IsOperator(owner *fleet.Pods) bool { return kindOf(owner).operator }
 
 // Resources returns the resource of each kind of owner that is known, as in "statefulsets.apps".
 func Resources() (resources []string) {
@@ -129,7 +113,7 @@ func Resources() (resources []string) {
 	return resources
 }
 
-func kindOf(owner *Owner) kind {
+func kindOf(owner *fleet.Pods) kind {
 	if owner == nil {
 		return kind{name: "A process", change: changeProcess, restart: "Then restart the nodes, one at a time."}
 	}
@@ -139,48 +123,65 @@ func kindOf(owner *Owner) kind {
 			return k
 		}
 	}
-	return kind{name: "A pod", restart: podsRestart, change: func(o *Owner, c Change) (string, string) {
+	return kind{name: "A pod", restart: podsRestart, change: func(o *fleet.Pods, c recommend.Change) (string, string) {
 		action, _ := changeWorkload(o, c)
 		return action, ""
 	}}
 }
 
-func changeProcess(_ *Owner, c Change) (action, command string) {
+func changeProcess(_ *fleet.Pods, c recommend.Change) (action, command string) {
 	switch c.Setting {
-	case Memory:
+	case recommend.MemoryLimit:
 		return fmt.Sprintf("give each node %d MiB of memory", c.Value), ""
-	case MemoryHigh:
-		return fmt.Sprintf("under systemd, set MemoryHigh=%dM", c.Value), ""
-	case OpenFiles:
+	case recommend.MemoryHigh:
+		return fmt.Sprintf("under systemd, set recommend.MemoryHigh=%dM", c.Value), ""
+	case recommend.OpenFiles:
 		return fmt.Sprintf("raise the limit on open files to %d (LimitNOFILE under systemd, --ulimit nofile in Docker)", c.Value), ""
-	case GracePeriod:
+	case recommend.GracePeriod:
 		return fmt.Sprintf("give celld %d seconds to stop (TimeoutStopSec under systemd, --stop-timeout in Docker)", c.Value), ""
 	}
-	return "set " + c.assignment() + " in celld's environment", ""
+	return "set " + assignment(c) + " in celld's environment", ""
 }
 
-func changeWorkload(o *Owner, c Change) (action, command string) {
+func changeWorkload(o *fleet.Pods, c recommend.Change) (action, command string) {
 	container := "--containers=" + cmp.Or(o.Container, "celld")
 	switch c.Setting {
-	case Memory:
+	case recommend.MemoryLimit:
 		return fmt.Sprintf("raise the celld container's memory limit to %dMi", c.Value),
 			Kubectl(o.Namespace, "set", "resources", o.Resource, container, fmt.Sprintf("--limits=memory=%dMi", c.Value))
-	case MemoryHigh, OpenFiles:
+	case recommend.MemoryHigh, recommend.OpenFiles:
 		return changeMachines(c), ""
-	case GracePeriod:
+	case recommend.GracePeriod:
 		return fmt.Sprintf("set the pods' terminationGracePeriodSeconds to %d", c.Value),
-			o.mergePatch("spec.template.spec.terminationGracePeriodSeconds", number(c.Value))
+			mergePatch(o, "spec.template.spec.terminationGracePeriodSeconds", number(c.Value))
 	}
-	if slices.Contains(o.Scripted, c.Setting.variable()) {
-		return "set " + c.assignment() + " in the celld container's command", ""
+	if slices.Contains(o.Scripted, variable(c.Setting)) {
+		return "set " + assignment(c) + " in the celld container's command", ""
 	}
-	return "set " + c.assignment() + " in the celld container", Kubectl(o.Namespace, "set", "env", o.Resource, container, c.assignment())
+	return "set " + assignment(c) + " in the celld container", Kubectl(o.Namespace, "set", "env", o.Resource, container, assignment(c))
 }
 
 // changeMachines is for what no pod can set.
-func changeMachines(c Change) (action string) {
-	if c.Setting != OpenFiles {
+func changeMachines(c recommend.Change) (action string) {
+	if c.Setting != recommend.OpenFiles {
 		return ""
 	}
 	return fmt.Sprintf("raise the container runtime's limit on open files to %d on each machine (LimitNOFILE in containerd's unit)", c.Value)
 }
+
+// variable returns the name under which celld reads a setting from its environment, if it does.
+func variable(s recommend.Setting) string {
+	switch s {
+	case recommend.IdleEviction:
+		return "CELLD_IDLE_EVICT_S"
+	case recommend.ReadinessGate:
+		return "CELLD_READY_FLEET_GATE_MS"
+	case recommend.CellCap:
+		return "CELLD_MAX_RESIDENT_CELLS"
+	case recommend.Threshold:
+		return "CELLD_MAX_RSS_MB"
+	}
+	return ""
+}
+
+func assignment(c recommend.Change) string { return fmt.Sprintf("%s=%d", variable(c.Setting), c.Value) }

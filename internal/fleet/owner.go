@@ -1,6 +1,4 @@
-// Package approve turns a change of size into the command, and the patch, that
-// will make it last. It only ever prints them.
-package approve
+package fleet
 
 import (
 	"errors"
@@ -38,6 +36,25 @@ type Owner struct {
 	ManagedBy string `json:"managedBy,omitempty"`
 	// HelmValue is the chart value that renders Path, where the chart is a known one.
 	HelmValue string `json:"helmValue,omitempty"`
+	// Pods is where the nodes' other settings last. It is nil outside Kubernetes.
+	Pods *Pods `json:"pods,omitempty"`
+}
+
+// Pods is the object that a fleet's pods are made from, in which a change to their settings lasts.
+type Pods struct {
+	// Resource is the full resource and name, as in "statefulsets.apps/chat". It is empty when unknown.
+	Resource  string `json:"resource,omitempty"`
+	Namespace string `json:"namespace,omitempty"`
+	// Container is the name of the pods' celld container.
+	Container string `json:"container,omitempty"`
+	// ManagedBy names the tool, such as Argo CD, that would revert a change made in the cluster.
+	ManagedBy string `json:"managedBy,omitempty"`
+	// Env has the names in an operator's own list of variables, in order. It is nil if there is no list.
+	Env []string `json:"env,omitzero"`
+	// Scripted has the variables that the container's command sets, which its env cannot override.
+	Scripted []string `json:"scripted,omitempty"`
+	// Fixed is true when the owner refuses every change to the nodes' settings.
+	Fixed bool `json:"fixed,omitempty"`
 }
 
 // Bound is an autoscaler's least or greatest size.
@@ -83,6 +100,6 @@ func (o Owner) Validate() error {
 	case o.Path == "":
 		return errors.New("resource needs a path to the field that holds the size, as in spec.replicas")
 	}
-	_, err := parsePath(o.Path)
+	_, err := ParsePath(o.Path)
 	return err
 }

@@ -1,4 +1,4 @@
-package approve
+package fleet
 
 import (
 	"fmt"
@@ -8,16 +8,16 @@ import (
 	"strings"
 )
 
-// fieldPath is the keys and list indexes that lead to a field.
-type fieldPath []string
+// Path is the keys and list indexes that lead to a field.
+type Path []string
 
 var (
 	listIndex = regexp.MustCompile(`\[(\d+)\]`)
 	plainKey  = regexp.MustCompile(`^[\pL\pN_-]+$`)
 )
 
-// parsePath reads "spec.pools[0].replicas", with or without JSONPath's leading dot.
-func parsePath(text string) (fieldPath, error) {
+// ParsePath reads "spec.pools[0].replicas", with or without JSONPath's leading dot.
+func ParsePath(text string) (Path, error) {
 	path := strings.Split(listIndex.ReplaceAllString(strings.TrimPrefix(text, "."), ".$1"), ".")
 	for _, key := range path {
 		if !plainKey.MatchString(key) {
@@ -27,10 +27,11 @@ func parsePath(text string) (fieldPath, error) {
 	return path, nil
 }
 
-// pointer returns the path as a JSON Pointer. No key holds a character that would need escaping.
-func (p fieldPath) pointer() string { return "/" + strings.Join(p, "/") }
+// Pointer returns the path as a JSON Pointer. No key holds a character that would need escaping.
+func (p Path) Pointer() string { return "/" + strings.Join(p, "/") }
 
-func (p fieldPath) entersList() bool {
+// EntersList reports whether the path has a list index.
+func (p Path) EntersList() bool {
 	return slices.ContainsFunc(p, func(key string) bool {
 		_, err := strconv.ParseUint(key, 10, 0)
 		return err == nil

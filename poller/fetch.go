@@ -6,9 +6,10 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"os"
 	"strings"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // newTransport returns what polls are sent on. No http.Client stands before it, so no redirect is followed.
@@ -81,11 +82,11 @@ func stateRequest(ctx context.Context, target *Target) (*http.Request, *Failure)
 }
 
 func readToken(path string) (string, error) {
-	data, err := os.ReadFile(path)
+	text, err := input.ReadRegularFile(path, input.SecretLimit)
 	if err != nil {
 		return "", err
 	}
-	token := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	token := strings.TrimSpace(text)
 	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "", fmt.Errorf("%s must hold the token alone, on one line of ASCII", path)
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"slices"
 	"time"
@@ -14,6 +13,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/input"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 )
 
 type manifestCmd struct {
@@ -64,21 +65,25 @@ func (c *accessCmd) Run(ctx context.Context, logger *slog.Logger) error {
 type kedaCmd struct {
 	Fleets fleetFlags `embed:""`
 
-	PrometheusURL *url.URL `required:"" placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it."`
-	Job           string   `default:"celld-exporter" help:"The job label of the exporter's metrics."`
+	PrometheusURL kedaURL `required:"" placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it."`
+	Job           string  `default:"celld-exporter" help:"The job label of the exporter's metrics."`
 }
 
-func checkURLForKEDA(prometheus *url.URL) error {
-	if prometheus.Host == "" || prometheus.User != nil {
-		return usageError{errors.New("--prometheus-url must be like http://HOST:PORT, with no password: KEDA takes that from a TriggerAuthentication")}
+// kedaURL is a Prometheus's URL that holds no secret, since it is printed in a manifest.
+type kedaURL string
+
+func (u *kedaURL) UnmarshalText(text []byte) error {
+	address, err := promapi.ParseURL(string(text))
+	if err != nil {
+		return err
+	}
+	if *u = kedaURL(input.ShowURL(address)); string(*u) != address.String() {
+		return errors.New("give it with no password or query: KEDA takes credentials from a TriggerAuthentication")
 	}
 	return nil
 }
 
 func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	if err := checkURLForKEDA(c.PrometheusURL); err != nil {
-		return err
-	}
 	w := newWiring(ctx, logger, true)
 	defer w.close()
 	if flags := &c.Fleets; flags.Cluster.Kubernetes == nil && flags.Config.ConfigFile == "" && len(flags.Config.Targets) == 0 {
@@ -101,7 +106,7 @@ func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	var documents []manifest.Document
 	var problems []error
 	for _, spec := range specs {
-		document, err := manifest.ScaledObject(spec, found[spec.ID], manifest.Prometheus{URL: c.PrometheusURL.String(), Job: c.Job})
+		document, err := manifest.ScaledObject(spec, found[spec.ID], manifest.Prometheus{URL: string(c.PrometheusURL), Job: c.Job})
 		if err != nil {
 			problems = append(problems, err)
 			continue

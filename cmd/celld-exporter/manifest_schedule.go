@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"os"
 	"slices"
 	"time"
@@ -28,16 +27,11 @@ type scheduleCmd struct {
 	Server       []string `sep:"none" placeholder:"URL" help:"Ask the daemon at this URL for history instead."`
 	FromCalendar bool     `help:"Print the weekly entries of the fleet's calendar, even if the review offers a new schedule."`
 
-	PrometheusURL *url.URL `placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it. Required on Kubernetes."`
-	Job           string   `default:"celld-exporter" help:"The job label of the exporter's metrics."`
+	PrometheusURL kedaURL `placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it. Required on Kubernetes."`
+	Job           string  `default:"celld-exporter" help:"The job label of the exporter's metrics."`
 }
 
 func (c *scheduleCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	if c.PrometheusURL != nil {
-		if err := checkURLForKEDA(c.PrometheusURL); err != nil {
-			return err
-		}
-	}
 	sources, recorded, err := c.readHistory(ctx)
 	if err != nil {
 		return err
@@ -164,8 +158,8 @@ func (c *scheduleCmd) document(ctx context.Context, w *wiring, spec fleet.Spec, 
 		return manifest.Document{}, err
 	}
 	prometheus := manifest.Prometheus{Job: c.Job}
-	if c.PrometheusURL != nil {
-		prometheus.URL = c.PrometheusURL.String()
+	if c.PrometheusURL != "" {
+		prometheus.URL = string(c.PrometheusURL)
 	}
 	document, err := schedule.ScaledObject(spec, &found[i], existing, prometheus, time.Now())
 	if err == nil && prometheus.URL == "" {

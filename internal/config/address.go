@@ -6,8 +6,11 @@ import (
 	"net"
 	"net/netip"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // Address is a HOST:PORT in one spelling: lower case, with the shortest form of an IP address and port.
@@ -103,18 +106,18 @@ func trimURL(text string) (string, error) {
 	if strings.Contains(text, "@") {
 		return "", errors.New("a target takes no user name or password; for a token, set bearerTokenFile")
 	}
-	if scheme, rest, ok := strings.Cut(text, "://"); ok {
-		if scheme != "http" {
-			return "", errors.New("celld's internal listener speaks plain HTTP, not https or any other scheme; write HOST:PORT")
-		}
-		text = rest
+	if !strings.ContainsAny(text, "/?#") {
+		return text, nil
 	}
-	if end := strings.IndexAny(text, "/?#"); end >= 0 {
+	address, err := input.ParseURL(text)
+	switch {
+	case err != nil:
+		return "", errors.New("not HOST:PORT, nor the http URL of a node's /state")
+	case address.Scheme != "http":
+		return "", errors.New("celld's internal listener speaks plain HTTP, not https or any other scheme; write HOST:PORT")
+	case !slices.Contains([]string{"", "/state"}, strings.TrimSuffix(address.Path, "/")) || strings.ContainsAny(text, "?#"):
 		// The same port stops the node and evicts cells, on a GET.
-		if path := strings.TrimSuffix(text[end:], "/"); path != "" && path != "/state" {
-			return "", errors.New("only /state is ever requested, so a target takes no other path and no query; write HOST:PORT")
-		}
-		text = text[:end]
+		return "", errors.New("only /state is ever requested, so a target takes no other path and no query; write HOST:PORT")
 	}
-	return text, nil
+	return address.Host, nil
 }

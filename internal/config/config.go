@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // Config is the flags and the file, validated. It is never changed once loaded.
@@ -58,7 +59,7 @@ func Load(flags Flags) (*Config, error) {
 	if flags.ConfigFile == "" {
 		return load(flags, "")
 	}
-	text, err := readFile(flags.ConfigFile)
+	text, err := input.ReadFile(flags.ConfigFile, maxFileSize)
 	if err != nil {
 		return nil, flagError("config.file", err)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // TargetFile is a Prometheus file_sd file, as last read. The zero TargetFile has never been read.
@@ -17,7 +19,7 @@ type TargetFile struct {
 
 // Read returns the targets in the file at path. It decodes the file only when its text has changed.
 func (f *TargetFile) Read(path string) ([]Address, error) {
-	text, err := readRegularFile(path)
+	text, err := input.ReadRegularFile(path, maxFileSize)
 	if err != nil {
 		return nil, err
 	}

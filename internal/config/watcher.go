@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // watchInterval is the time between reads of the file. Reading by name, rather
@@ -76,9 +78,9 @@ func (w *Watcher) Run(ctx context.Context, hup <-chan os.Signal, apply func(*Con
 			continue
 		}
 		var latest reading
-		latest.text, latest.err = readRegularFile(w.flags.ConfigFile)
+		latest.text, latest.err = input.ReadRegularFile(w.flags.ConfigFile, maxFileSize)
 		// A pipe gave its text once, at the start, so it has no changes to watch for.
-		changed := latest.equal(previous) && !latest.equal(tried) && !errors.Is(latest.err, errNotRegular)
+		changed := latest.equal(previous) && !latest.equal(tried) && !errors.Is(latest.err, input.ErrNotRegular)
 		if signalled || changed {
 			tried = latest
 			w.reload(latest, apply)

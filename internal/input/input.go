@@ -11,10 +11,9 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
-	encoding "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
 
@@ -39,9 +38,8 @@ func ParseURL(text string) (*url.URL, error) {
 // ParseSecretURL reads a whole http or https URL of which no part is ever shown, such as a webhook's.
 // Unlike [ParseURL], it needs the scheme, and allows an @ in the path.
 func ParseSecretURL(text string) (*url.URL, error) {
-	text = strings.TrimSpace(text)
-	address, err := url.Parse(text)
-	if err != nil || address.Hostname() == "" || strings.HasSuffix(address.Host, ":") || strings.ContainsFunc(text, unicode.IsSpace) {
+	address, err := url.Parse(strings.TrimSpace(text))
+	if err != nil || address.Hostname() == "" || strings.HasSuffix(address.Host, ":") {
 		return nil, errNotURL
 	}
 	if _, err := strconv.ParseUint(address.Port(), 10, 16); errors.Is(err, strconv.ErrRange) {
@@ -68,14 +66,14 @@ const (
 
 var (
 	// ErrTooLarge is the cause when a file is over its limit.
-	ErrTooLarge = errors.New("larger than the limit")
+	ErrTooLarge = errors.New("it is larger than the limit")
 	// ErrNotRegular is the cause when [ReadRegularFile] is given a pipe, a device or a folder.
 	ErrNotRegular = errors.New("not a regular file")
 )
 
 // ReadText reads at most limit bytes of text. A byte order mark is dropped, and one of UTF-16 is obeyed.
 func ReadText(r io.Reader, limit int) (string, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, encoding.BOMOverride(transform.Nop)), int64(limit)+1))
+	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(limit)+1))
 	if err != nil {
 		return "", err
 	}

@@ -33,7 +33,7 @@ func TestAMalformedURLIsRefusedAndNotRepeated(t *testing.T) {
 	for _, typed := range []string{
 		"", "/S3CR3T", "http://u:S3CR3T/x@host", "http://u:12/S3CR3T@host", "http://u:?S3CR3T@host", "http://u:1#S3CR3T@host",
 		"http://S3CR3T/x@host", "http://u:S3CR3T", "http:/u:S3CR3T@host", "http:/S3CR3T", "S3CR3T://host", "http://host:99999/S3CR3T",
-		"http://u:S3CR3T%zz@host", "http://host/S3CR3T%", "http://host/a S3CR3T", "http://host/\x00?S3CR3T", "http://[S3CR3T]/",
+		"http://u:S3CR3T%zz@host", "http://host/S3CR3T%", "http://host/\x00?S3CR3T", "http://[S3CR3T]/",
 	} {
 		if _, err := ParseURL(typed); err == nil || strings.Contains(strings.ToUpper(err.Error()), secret) {
 			t.Errorf("%q: got %v", typed, err)

@@ -7,26 +7,22 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/config"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
-// ParseURL takes a server's URL, or its HOST:PORT. No error repeats any of it, since it may hold a password.
+// ParseURL is [input.ParseURL], and also takes the URL of the query API for that of its server.
 func ParseURL(text string) (*url.URL, error) {
-	if text = strings.TrimSpace(text); !strings.Contains(text, "://") {
-		text = "http://" + text
-	}
-	address, err := url.Parse(text)
-	// With an unescaped / or # in it, a password parses as a port and what follows.
-	if err != nil || address.Hostname() == "" || strings.Contains(address.Path+address.RawQuery+address.Fragment, "@") {
-		return nil, errors.New("not a URL such as http://localhost:9090; percent-encode any password in it")
-	}
-	if address.Scheme != "http" && address.Scheme != "https" {
-		return nil, errors.New("the scheme must be http or https")
+	address, err := input.ParseURL(text)
+	if err != nil {
+		return nil, err
 	}
 	address.Path = strings.TrimSuffix(strings.TrimRight(address.Path, "/"), "/api/v1/query")
 	return address, nil
@@ -37,11 +33,37 @@ func LoadConfig(file string) (config.HTTPClientConfig, error) {
 	if file == "" {
 		return config.DefaultHTTPClientConfig, nil
 	}
-	settings, _, err := config.LoadHTTPConfigFile(file)
+	text, err := input.ReadFile(file, input.SettingsLimit)
+	if err != nil {
+		return config.HTTPClientConfig{}, err
+	}
+	settings, err := config.LoadHTTPConfig(text)
 	if err != nil {
 		return config.HTTPClientConfig{}, withoutValues(err)
 	}
-	return *settings, nil
+	settings.SetDirectory(filepath.Dir(file))
+	return *settings, input.CheckSize(input.SettingsLimit, namedFiles(settings)...)
+}
+
+// namedFiles lists the files that the client will read for itself. Some names are empty.
+func namedFiles(settings *config.HTTPClientConfig) []string {
+	tls := settings.TLSConfig
+	files := []string{settings.BearerTokenFile, tls.CAFile, tls.CertFile, tls.KeyFile}
+	if auth := settings.BasicAuth; auth != nil {
+		files = append(files, auth.UsernameFile, auth.PasswordFile)
+	}
+	if auth := settings.Authorization; auth != nil {
+		files = append(files, auth.CredentialsFile)
+	}
+	if auth := settings.OAuth2; auth != nil {
+		files = append(files, auth.ClientSecretFile, auth.ClientCertificateKeyFile, auth.TLSConfig.CAFile, auth.TLSConfig.CertFile, auth.TLSConfig.KeyFile)
+	}
+	if settings.HTTPHeaders != nil {
+		for _, header := range settings.HTTPHeaders.Headers {
+			files = append(files, header.Files...)
+		}
+	}
+	return files
 }
 
 // withoutValues drops what the YAML and URL parsers quote from the file, which may be a secret.

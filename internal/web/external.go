@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // ExternalURL is where people reach the pages. Its zero value is unset, and gives no links.
@@ -23,9 +24,9 @@ func (e *ExternalURL) UnmarshalText(text []byte) error {
 		*e = ExternalURL{}
 		return nil
 	}
-	u, err := url.Parse(typed)
+	u, err := input.ParseURL(typed)
 	switch {
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "":
+	case err != nil || !strings.Contains(typed, "://"):
 		return errors.New("give a whole address, such as https://ops.example/celld")
 	case u.User != nil:
 		return errors.New("leave out the user and password: this address goes into metrics and alerts")

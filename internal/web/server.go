@@ -15,6 +15,7 @@ import (
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
@@ -67,6 +68,9 @@ func Handler(opts Options) http.Handler {
 // CheckConfig validates exporter-toolkit's file. YAML's errors quote values,
 // and here those may be passwords, so they are left out.
 func CheckConfig(file string) error {
+	if err := input.CheckSize(input.SettingsLimit, file); err != nil {
+		return err
+	}
 	if err := toolkit.Validate(file); err != nil {
 		return errors.New(regexp.MustCompile("(?s) `.*?`").ReplaceAllString(err.Error(), ""))
 	}

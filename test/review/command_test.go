@@ -120,7 +120,7 @@ func TestTheCommandsChoicesAndRefusals(t *testing.T) {
 		{"--period=7", 2, "has no unit"},
 		{"--timezone=Paris", 2, "Europe/Paris"},
 		{"--output=pdf", 2, "markdown"},
-		{"--server=ftp://127.0.0.1", 2, "not a URL"},
+		{"--server=ftp://127.0.0.1", 2, "http or https"},
 	} {
 		result := runReview(t, append([]string{"--data-dir", dir}, strings.Fields(test.args)...)...)
 		if result.Code != test.code || !strings.Contains(result.Stdout+result.Stderr, test.want) || (result.Stdout == "") == (test.code == 0) {

@@ -20,6 +20,8 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // Client is a way into one cluster.
@@ -38,6 +40,9 @@ func NewClient(path string) (*Client, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
 	rules.ExplicitPath = path
 	rules.MigrationRules = nil // They would write files.
+	if err := input.CheckSize(input.SettingsLimit, rules.GetLoadingPrecedence()...); err != nil {
+		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
+	}
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil)
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {

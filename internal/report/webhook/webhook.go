@@ -12,11 +12,11 @@ import (
 	"io"
 	"net"
 	"net/http"
-	"net/url"
-	"os"
 	"regexp"
 	"strings"
 	"syscall"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // Webhook is somewhere to post.
@@ -29,16 +29,15 @@ func New(urlOrFile string) (*Webhook, error) {
 	}
 	text, problem := urlOrFile, "the value is not a URL"
 	if !strings.Contains(urlOrFile, "://") {
-		content, err := os.ReadFile(urlOrFile)
+		content, err := input.ReadFile(urlOrFile, input.SecretLimit)
 		if err != nil {
 			// The name is left out, since it may be a URL that lacks its scheme.
 			return nil, fmt.Errorf("the value is neither a URL that starts with https:// nor a file that can be read: %w", errors.Unwrap(err))
 		}
-		text, problem = strings.TrimPrefix(string(content), "\ufeff"), "the file must hold one URL and nothing else,"
+		text, problem = content, "the file must hold one URL and nothing else,"
 	}
 	text = strings.TrimSpace(text)
-	parsed, err := url.Parse(text)
-	if err != nil || parsed.Host == "" || parsed.Scheme != "https" && parsed.Scheme != "http" || strings.Contains(text, " ") {
+	if _, err := input.ParseSecretURL(text); err != nil || strings.Contains(text, " ") {
 		return nil, fmt.Errorf("%s such as https://chat.example.com/hooks/TOKEN", problem)
 	}
 	return &Webhook{text}, nil

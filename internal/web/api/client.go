@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // Client asks a running daemon.
@@ -22,27 +24,15 @@ type Client struct {
 // prefix, and a user and password for basic auth, which no error repeats.
 // Its query and fragment, which may hold a token, are dropped.
 func NewClient(server string) (*Client, error) {
-	if !strings.Contains(server, "://") {
-		server = "http://" + server
-	}
-	base, err := url.Parse(server)
-	// An @ after the host is the end of a password with an unescaped character in it.
-	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" ||
-		strings.Contains(base.Path+base.RawQuery+base.Fragment, "@") {
-		return nil, errors.New("--server is not a URL such as http://localhost:10810; percent-encode any password in it")
+	base, err := input.ParseURL(server)
+	if err != nil {
+		return nil, fmt.Errorf("--server: %w", err)
 	}
 	return &Client{&url.URL{Scheme: base.Scheme, User: base.User, Host: base.Host, Path: base.Path, RawPath: base.RawPath}}, nil
 }
 
 // String returns the daemon's URL, without a user or password.
-func (c *Client) String() string { return anonymous(c.base) }
-
-// anonymous drops the user too, since that may be a token.
-func anonymous(location *url.URL) string {
-	shown := *location
-	shown.User = nil
-	return shown.String()
-}
+func (c *Client) String() string { return input.ShowURL(c.base) }
 
 // Get decodes the body at one of the API's paths.
 func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (body T, err error) {
@@ -60,7 +50,7 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
-		err := fmt.Errorf("%s answered %d %s", anonymous(location), resp.StatusCode, http.StatusText(resp.StatusCode))
+		err := fmt.Errorf("%s answered %d %s", input.ShowURL(location), resp.StatusCode, http.StatusText(resp.StatusCode))
 		if resp.StatusCode == http.StatusUnauthorized || resp.StatusCode == http.StatusForbidden {
 			// A proxy's refusal may quote what it was given.
 			return body, fmt.Errorf("%w; check the user:password@ in --server", err)
@@ -69,7 +59,7 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 		return body, fmt.Errorf("%w: %q", err, strings.TrimSpace(string(said)))
 	}
 	if err := json.NewDecoder(resp.Body).Decode(&body); err != nil {
-		return body, fmt.Errorf("%s is not celld-exporter's API: %w", anonymous(location), err)
+		return body, fmt.Errorf("%s is not celld-exporter's API: %w", input.ShowURL(location), err)
 	}
 	return body, nil
 }

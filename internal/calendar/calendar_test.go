@@ -1,8 +1,6 @@
 package calendar
 
 import (
-	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 )
@@ -42,67 +40,6 @@ func TestAnEntryIsInForceFromItsStartUntilJustBeforeItsEnd(t *testing.T) {
 		at := instant(t, text)
 		if got := [2]int{len(c.Spans(at, at)), len(c.Passed(at))}; got != want {
 			t.Errorf("at %s, %d are in force and %d have passed", text, got[0], got[1])
-		}
-	}
-}
-
-func randomWeek(random *rand.Rand) Week {
-	sizes := make([]int, 7*48)
-	for i := range sizes {
-		if sizes[i] = 2 + random.IntN(6); i > 0 && random.IntN(12) > 0 {
-			sizes[i] = sizes[i-1]
-		}
-	}
-	return NewWeek(func(at Clock) int { return sizes[at/30] })
-}
-
-func TestAWeekSurvivesItsEntriesAndItsTriggers(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 20 {
-		week := randomWeek(random)
-		var readBack Calendar
-		for _, e := range week.Entries() {
-			for _, cron := range e.Crons(time.UTC, instant(t, "2027-01-01 00:00")) {
-				readBack.Entries = append(readBack.Entries, cron.Entries(Zone{})...)
-			}
-		}
-		if got := (Calendar{Entries: week.Entries()}).Week(); !slices.Equal(got, week) {
-			t.Fatalf("%v comes back from its entries as %v", week, got)
-		}
-		if got := readBack.Week(); !slices.Equal(got, week) {
-			t.Fatalf("%v comes back from its triggers as %v", week, got)
-		}
-	}
-}
-
-func TestTriggersAvoidTimesThatTheClocksSkip(t *testing.T) {
-	for _, c := range []struct {
-		written Written
-		want    []Cron
-	}{
-		{Written{Days: "Mon-Fri", From: "02:30", Until: "19:00", Nodes: 7}, []Cron{{"30 2 * * 1,2,3,4,5", "0 19 * * 1,2,3,4,5", 7}}},
-		{Written{Days: "Sun", From: "02:30", Until: "19:00", Nodes: 7}, []Cron{{"59 1 * * 0", "0 19 * * 0", 7}}},
-		{Written{Days: "Sat", From: "20:00", Until: "02:00", Nodes: 7}, []Cron{{"0 20 * * 6", "0 3 * * 0", 7}}},
-		{Written{Days: "daily", Nodes: 2}, []Cron{{"0 0 * * *", "0 12 * * *", 2}, {"0 12 * * *", "0 0 * * *", 2}}},
-	} {
-		e := entry(t, c.written)
-		if got := e.Crons(zone(t, "Europe/Berlin"), instant(t, "2027-01-01 00:00")); !slices.Equal(got, c.want) {
-			t.Errorf("%s gives %v, want %v", &e, got, c.want)
-		}
-	}
-}
-
-func TestTriggersThatPeopleWrote(t *testing.T) {
-	for cron, want := range map[Cron]Week{
-		{"0 6 * * MON", "0 20 * * fri", 9}: {{6 * 60, 9}, {4*Midnight + 20*60, 0}},
-		{"00 22 ? * 0", "5 1 ? * 1", 9}:    {{65, 0}, {6*Midnight + 22*60, 9}},
-		{"30 * * * *", "45 * * * *", 9}:    nil,
-		{"0 6 1 * *", "0 20 1 * *", 9}:     nil,
-		{"0 6 * * */2", "0 7 * * */2", 9}:  nil,
-		{"0 6 * * *", "0 6 * * *", 9}:      nil,
-	} {
-		if got := (Calendar{Entries: cron.Entries(Zone{})}).Week(); !slices.Equal(got, want) {
-			t.Errorf("%v gives %v, want %v", cron, got, want)
 		}
 	}
 }

@@ -2,25 +2,43 @@ package calendar
 
 import (
 	"fmt"
+	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/robfig/cron/v3"
 )
 
-// Cron is a weekly floor as KEDA's cron trigger takes it: from each time that
-// one cron expression names, until the next that another does.
+// Cron is a floor as KEDA's cron trigger takes it: from each time that one
+// cron expression names, until the next that another does.
 type Cron struct {
 	Start, End string
+	Zone       Zone
 	Nodes      int
 }
 
 // Crons returns a weekly floor in nodes as triggers that hold for the year from now.
-//
-// A trigger is in force when its next end comes before its next start. So a
-// whole day, which would start as it ends, is cut in two. A time that the clocks
-// skip or repeat would put a trigger out for a day or a week, so the floor is widened to avoid it.
 func (e *Entry) Crons(zone *time.Location, now time.Time) []Cron {
-	unclear := unclearTimes(zone, now)
+	changes := clockChanges(zone, now)
+	local := e.crons(zone, 0, unclearTimes(changes))
+	if !slices.ContainsFunc(local, func(c Cron) bool { return c.failsNear(changes) }) {
+		return local
+	}
+	// KEDA's cron library loses count of the days where the clocks skip midnight. A zone
+	// with a fixed offset skips nothing, so the floor is given once in each of the offsets.
+	var fixed []Cron
+	for _, offset := range offsetsOf(changes) {
+		// These names have the opposite sign, and only whole hours. The rest is taken off the times.
+		whole, _ := time.LoadLocation(fmt.Sprintf("Etc/GMT%+d", -offset/60))
+		fixed = append(fixed, e.crons(whole, -offset%60, nil)...)
+	}
+	return fixed
+}
+
+// crons returns the triggers for the floor, moved by shift, and widened to avoid the unclear times.
+func (e *Entry) crons(zone *time.Location, shift Clock, unclear map[Clock]bool) []Cron {
 	isUnclear := func(at Clock) bool {
 		for i := range 7 {
 			if e.Days.Has(weekdayAt(i)) && unclear[(Clock(i)*Midnight+at+WeekLength)%WeekLength] {
@@ -29,41 +47,68 @@ func (e *Entry) Crons(zone *time.Location, now time.Time) []Cron {
 		}
 		return false
 	}
-	start, end := e.Start, e.Start+e.length()
-	for isUnclear(start) {
-		start--
+	nearestClear := func(at, step Clock) Clock {
+		for isUnclear(at) {
+			at += step
+		}
+		return at
 	}
-	for isUnclear(end) {
-		end++
-	}
+	trigger := func(start, end Clock) Cron { return Cron{e.Days.cron(start), e.Days.cron(end), Zone{zone}, e.Nodes} }
+	start, end := nearestClear(e.Start+shift, -1), nearestClear(e.Start+shift+e.length(), 1)
 	if end-start < Midnight {
-		return []Cron{{e.Days.cron(start), e.Days.cron(end), e.Nodes}}
+		return []Cron{trigger(start, end)}
 	}
-	middle := start + Midnight/2
-	for isUnclear(middle) {
-		middle++
-	}
-	return []Cron{{e.Days.cron(start), e.Days.cron(middle), e.Nodes}, {e.Days.cron(middle), e.Days.cron(end), e.Nodes}}
+	// A whole day would start as it ends, so it is cut in two.
+	middle := nearestClear(start+Midnight/2, 1)
+	return []Cron{trigger(start, middle), trigger(middle, end)}
 }
 
-// unclearTimes returns the minutes of the week that the zone's clocks skip or repeat in the year from now.
-func unclearTimes(zone *time.Location, now time.Time) map[Clock]bool {
+// clockChanges returns the moments at which a zone's clocks change in the year from now.
+func clockChanges(zone *time.Location, now time.Time) (changes []time.Time) {
+	for _, at := now.In(zone).ZoneBounds(); !at.IsZero() && at.Before(now.AddDate(1, 0, 0)); _, at = at.ZoneBounds() {
+		changes = append(changes, at)
+	}
+	return changes
+}
+
+// offsetsOf returns each offset from UTC that is in force before or after one of the changes.
+func offsetsOf(changes []time.Time) (offsets []Clock) {
+	for _, change := range changes {
+		_, before := change.Add(-time.Second).Zone()
+		_, after := change.Zone()
+		offsets = append(offsets, Clock(before/60), Clock(after/60))
+	}
+	slices.Sort(offsets)
+	return slices.Compact(offsets)
+}
+
+// unclearTimes returns the minutes of the week that the changes skip or repeat.
+// A trigger that starts or ends in one would be out for a day or a week.
+func unclearTimes(changes []time.Time) map[Clock]bool {
 	unclear := map[Clock]bool{}
-	for at := now.In(zone); ; {
-		_, change := at.ZoneBounds()
-		if change.IsZero() || change.After(now.AddDate(1, 0, 0)) {
-			return unclear
-		}
-		_, offset := at.Zone()
-		first, last := wallOf(change.In(time.FixedZone("", offset))), wallOf(change)
+	for _, change := range changes {
+		first, last := wallOf(change.Add(-time.Second)).Add(time.Second), wallOf(change)
 		if last.Before(first) {
 			first, last = last, first
 		}
 		for ; first.Before(last); first = first.Add(time.Minute) {
 			unclear[InWeek(first)] = true
 		}
-		at = change
 	}
+	return unclear
+}
+
+// failsNear reports whether, within a week of a change, KEDA would not follow the clock on the wall.
+func (c Cron) failsNear(changes []time.Time) bool {
+	t, _ := c.parse()
+	for _, change := range changes {
+		for at := change.Add(-7 * day); at.Before(change.Add(7 * day)); at = at.Add(15 * time.Minute) {
+			if t.inForce(at) != t.inForce(wallOf(at)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // cron gives the expression for a time on each of the days. The time may be on the day before or after.
@@ -83,50 +128,86 @@ func (d Days) cron(at Clock) string {
 	return fmt.Sprintf("%d %d * * %s", at%60, at/60, days)
 }
 
-// Entries returns the floors that a trigger keeps. It returns none unless both
-// expressions name one time of day, on days of every week.
-func (c Cron) Entries(zone Zone) []Entry {
-	startDays, start, startOK := parseCron(c.Start)
-	endDays, end, endOK := parseCron(c.End)
-	if !startOK || !endOK || c.Nodes <= 0 || startDays == endDays && start == end {
+// trigger is a [Cron] as read by the library that KEDA uses. It takes each time in that time's own zone.
+type trigger struct{ start, end *cron.SpecSchedule }
+
+func (c Cron) parse() (t trigger, ok bool) {
+	parse := func(expression string) *cron.SpecSchedule {
+		if strings.Contains(expression, "TZ=") { // The library panics on some of these.
+			return nil
+		}
+		schedule, _ := cron.NewParser(cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow).Parse(expression)
+		spec, _ := schedule.(*cron.SpecSchedule)
+		return spec
+	}
+	t = trigger{parse(c.Start), parse(c.End)}
+	return t, t.start != nil && t.end != nil && *t.start != *t.end
+}
+
+// inForce is KEDA's own test: the next end comes no later than the next start.
+func (t trigger) inForce(at time.Time) bool { return !t.start.Next(at).Before(t.end.Next(at)) }
+
+// Floors returns the floors that a trigger keeps, or none if KEDA would refuse it. One that
+// does not come round weekly gives a dated floor, for the time that is in force now or comes next.
+func (c Cron) Floors(now time.Time) []Entry {
+	t, ok := c.parse()
+	if !ok || c.Nodes <= 0 || c.Zone.location == nil {
 		return nil
 	}
-	floor := Entry{Days: startDays, Start: start, End: end, Nodes: c.Nodes, Automatic: true, Zone: zone}
-	if end > start && endDays == startDays || end <= start && endDays == startDays.Shifted(1) {
-		if end == 0 {
-			floor.End = Midnight
-		}
-		return []Entry{floor}
+	floors := t.weekly()
+	if floors == nil {
+		floors = t.dated(now.In(c.Zone.location))
 	}
-	// The floor runs over several days. It is in force wherever the next end comes no later than the next start.
+	for i := range floors {
+		floors[i].Nodes, floors[i].Automatic, floors[i].Zone = c.Nodes, true, c.Zone
+	}
+	return floors
+}
+
+func (t trigger) weekly() []Entry {
+	startDays, start, startOK := weeklyTime(t.start)
+	endDays, end, endOK := weeklyTime(t.end)
+	switch {
+	case !startOK || !endOK:
+		return nil
+	case end == 0 && endDays == startDays.Shifted(1):
+		return []Entry{{Days: startDays, Start: start, End: Midnight}}
+	case end > start && endDays == startDays, end <= start && endDays == startDays.Shifted(1):
+		return []Entry{{Days: startDays, Start: start, End: end}}
+	}
+	// The floor runs over several days.
 	until := func(days Days, at, from Clock) (wait Clock) {
 		for wait = (at-from%Midnight+Midnight-1)%Midnight + 1; !days.Has(weekdayAt(int((from + wait) / Midnight))); {
 			wait += Midnight
 		}
 		return wait
 	}
-	entries := NewWeek(func(at Clock) int {
+	return NewWeek(func(at Clock) int {
 		if until(endDays, end, at) <= until(startDays, start, at) {
-			return c.Nodes
+			return 1
 		}
 		return 0
 	}).Entries()
-	for i := range entries {
-		entries[i].Automatic, entries[i].Zone = true, zone
-	}
-	return entries
 }
 
-func parseCron(expression string) (days Days, at Clock, ok bool) {
-	fields := strings.Fields(strings.ReplaceAll(strings.ToLower(expression), "?", "*"))
-	if len(fields) != 5 || fields[2] != "*" || fields[3] != "*" {
-		return 0, 0, false
+// weeklyTime reads an expression that names one time of day, on days of every week.
+func weeklyTime(s *cron.SpecSchedule) (days Days, at Clock, ok bool) {
+	const star, allMonths = 1 << 63, 1<<13 - 2 // The library sets the top bit of a field that is "*".
+	ok = bits.OnesCount64(s.Minute) == 1 && bits.OnesCount64(s.Hour) == 1 && s.Dom&star != 0 && s.Month&^star == allMonths
+	return Days(s.Dow &^ star), Clock(bits.TrailingZeros64(s.Hour)*60 + bits.TrailingZeros64(s.Minute)), ok
+}
+
+func (t trigger) dated(now time.Time) []Entry {
+	from := t.start.Next(now)
+	if from.IsZero() || t.end.Next(now).IsZero() { // It names a day that never comes.
+		return nil
 	}
-	clock, err := time.Parse("15:4", fields[1]+":"+fields[0])
-	if err != nil || strings.Contains(fields[4], "/") {
-		return 0, 0, false
+	if !t.inForce(now) {
+		return []Entry{{From: At(from), Until: At(t.end.Next(from))}}
 	}
-	names := strings.NewReplacer("*", "daily", "0", "sun", "1", "mon", "2", "tue", "3", "wed", "4", "thu", "5", "fri", "6", "sat")
-	days, err = ParseDays(names.Replace(fields[4]))
-	return days, Clock(clock.Hour()*60 + clock.Minute()), err == nil
+	// The library only looks forward, so look from ever further back until a start shows.
+	for back := time.Minute; from.After(now); back *= 2 {
+		from = t.start.Next(now.Add(-back))
+	}
+	return []Entry{{From: At(from), Until: At(t.end.Next(now))}}
 }

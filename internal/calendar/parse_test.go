@@ -113,7 +113,7 @@ func TestEntriesSurviveStorage(t *testing.T) {
 	before := Calendar{Entries: []Entry{
 		entry(t, Written{From: "2027-01-08 16:00:30", Until: "2027-01-09T02:00+01:00", Load: "3x", Note: "launch"}),
 		entry(t, Written{Until: "2027-02-01", Nodes: 10}),
-		Cron{"30 8 * * 1-5", "0 19 * * 1-5", 7}.Entries(Zone{zone(t, "Asia/Tokyo")})[0],
+		Cron{"30 8 * * 1-5", "0 19 * * 1-5", Zone{zone(t, "Asia/Tokyo")}, 7}.Floors(instant(t, "2027-01-01 00:00"))[0],
 	}}
 	text, err := json.Marshal(before.Entries)
 	if err != nil {

@@ -152,7 +152,7 @@ func (s Schedule) cronTriggers(now time.Time) (triggers []any) {
 	for _, entry := range s.Week.Entries() {
 		for _, cron := range entry.Crons(s.Zone, now) {
 			t := cronTrigger{Name: kube.ScheduleTrigger + strconv.Itoa(len(triggers)+1), Type: "cron"}
-			t.Metadata.Timezone, t.Metadata.Start, t.Metadata.End, t.Metadata.DesiredReplicas = s.Zone.String(), cron.Start, cron.End, strconv.Itoa(cron.Nodes)
+			t.Metadata.Timezone, t.Metadata.Start, t.Metadata.End, t.Metadata.DesiredReplicas = cron.Zone.String(), cron.Start, cron.End, strconv.Itoa(cron.Nodes)
 			triggers = append(triggers, t)
 		}
 	}

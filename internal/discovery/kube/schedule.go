@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -19,37 +20,38 @@ import (
 // ScheduleTrigger starts the name of each trigger that we print for a schedule.
 const ScheduleTrigger = "celld-schedule-"
 
-// schedule is what a ScaledObject's cron triggers say.
+// schedule is a ScaledObject's cron triggers.
 type schedule struct {
-	floors []calendar.Entry
+	crons []calendar.Cron
 	// approved is true if we printed the triggers. Anyone's are floors, but only ours are the fleet's whole plan.
 	approved bool
 }
 
-// scheduleOf leaves out a trigger that KEDA would refuse, or that does not come round every week.
 func scheduleOf(triggers []fields) (s schedule) {
 	for _, trigger := range triggers {
 		if trigger.text("type") != "cron" {
 			continue
 		}
-		zone, zoneErr := calendar.LoadZone(trigger.text("metadata.timezone"))
-		nodes, nodesErr := strconv.Atoi(trigger.text("metadata.desiredReplicas"))
-		if zoneErr == nil && nodesErr == nil {
-			cron := calendar.Cron{Start: trigger.text("metadata.start"), End: trigger.text("metadata.end"), Nodes: nodes}
-			s.floors = append(s.floors, cron.Entries(zone)...)
-			s.approved = s.approved || strings.HasPrefix(trigger.text("name"), ScheduleTrigger)
-		}
+		// A trigger with a bad zone or count gives no floor.
+		zone, _ := calendar.LoadZone(trigger.text("metadata.timezone"))
+		nodes, _ := strconv.Atoi(trigger.text("metadata.desiredReplicas"))
+		s.crons = append(s.crons, calendar.Cron{Start: trigger.text("metadata.start"), End: trigger.text("metadata.end"), Zone: zone, Nodes: nodes})
+		s.approved = s.approved || strings.HasPrefix(trigger.text("name"), ScheduleTrigger)
 	}
 	return s
 }
 
 // addTo gives a fleet the schedule's floors, and the strategy and zone that they imply.
 func (s schedule) addTo(found *discovery.Found, source string) {
-	if len(s.floors) == 0 {
+	var floors []calendar.Entry
+	for _, cron := range s.crons {
+		floors = append(floors, cron.Floors(time.Now())...)
+	}
+	if len(floors) == 0 {
 		return
 	}
-	found.Schedule.Source, found.Schedule.Settings.Calendar = source, s.floors
-	found.ScheduleZone = s.floors[0].Zone.Location()
+	found.Schedule.Source, found.Schedule.Settings.Calendar = source, floors
+	found.ScheduleZone = floors[0].Zone.Location()
 	if s.approved {
 		found.Schedule.Settings.Strategy = poller.Known(recommend.Scheduled)
 	}

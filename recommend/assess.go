@@ -96,7 +96,8 @@ func assess(m assessMemory, p poll, asked request) (assessMemory, *facts) {
 	// What does it carry, and what can it carry?
 	m.baseline = measureBaseline(f, m.baseline)
 	f.Capacity = capacityOf(f)
-	f.Movable = movableOf(f, m.baseline)
+	f.Movable, f.Carried = movableOf(f, m.baseline), carriedOf(f)
+	f.IdleEviction = declaredEviction(f.obs.Snapshot.Nodes)
 	f.Harm = Harm{Shedding: f.roll.Shedding, Queueing: f.load.Queueing, Slow: isSlow(f)}
 	f.drains = drainsOf(f)
 

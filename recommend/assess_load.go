@@ -54,6 +54,18 @@ func movableOf(f *facts, measured uint64) Movable {
 	return load
 }
 
+func carriedOf(f *facts) (c Carried) {
+	if f.load.Answered == 0 {
+		return c
+	}
+	for node, m := range f.members() {
+		if m.Heard && (node.State != nil || isSilent(node, m)) {
+			c = Carried{total(c.Cells, poller.Known(m.Load.Cells)), total(c.MemoryBytes, m.Load.MemoryBytes)}
+		}
+	}
+	return c
+}
+
 // baselineOf is the memory that every node uses whatever it holds. It is never more than some node uses now.
 func baselineOf(f *facts, measured uint64) uint64 {
 	var lowest poller.Optional[uint64]

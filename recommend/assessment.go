@@ -9,10 +9,19 @@ type Assessment struct {
 	Size poller.Optional[int]
 	// Movable includes the last load of each silent node.
 	Movable  Movable
+	Carried  Carried
 	Capacity Capacity
-	Harm     Harm
+	// IdleEviction is true when it was declared or proved. It is false when it was
+	// declared off, or when nodes were seen to keep every cell that they start.
+	IdleEviction poller.Optional[bool]
+	Harm         Harm
 	// Doubts are what this poll showed against a removal.
 	Doubts []Doubt
+}
+
+// Carried is what the nodes hold, for showing to people. A silent node's last load stands in for it.
+type Carried struct {
+	Cells, MemoryBytes poller.Optional[uint64]
 }
 
 // Harm is the ways in which a fleet's users were being failed at one poll.

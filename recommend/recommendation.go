@@ -39,6 +39,8 @@ type Recommendation struct {
 	FindingNodes map[Code][]string `json:"-"`
 	// Assessment is what the advice was decided from.
 	Assessment Assessment `json:"-"`
+	// Learned is what /state has proved of the settings that nobody declared.
+	Learned Learned `json:"-"`
 	// SafeSize is the smallest size that is proved safe to go to now: one below
 	// Current when a removal is proved, and otherwise Current.
 	SafeSize int `json:"-"`
@@ -89,6 +91,7 @@ const (
 	ReasonRollout          Reason = "rollout"
 	ReasonNotReady         Reason = "not_ready"
 	ReasonNodesWillNotHelp Reason = "nodes_will_not_help"
+	ReasonDeclined         Reason = "declined"
 	ReasonAtMaximum        Reason = "at_maximum"
 	ReasonCooldown         Reason = "cooldown"
 	ReasonIncompleteData   Reason = "incomplete_data"
@@ -96,6 +99,7 @@ const (
 	ReasonNoHeadroom       Reason = "no_headroom"
 	ReasonChurn            Reason = "churn"
 	ReasonRemovalUnsafe    Reason = "removal_unsafe"
+	ReasonStanding         Reason = "standing"
 	ReasonStabilizing      Reason = "stabilizing"
 	ReasonSteady           Reason = "steady"
 )

@@ -83,6 +83,7 @@ type Strategy string
 
 // The strategies.
 const (
+	Standing  Strategy = "standing"  // Follow the load up, and come down only as far as the last week's peak allows.
 	Reactive  Strategy = "reactive"  // Follow the load as it is.
 	Planned   Strategy = "planned"   // Ask ahead of a forecast, and rarely.
 	Scheduled Strategy = "scheduled" // Follow a week that a person approved, and ask only when that fails.

@@ -18,6 +18,7 @@ type State struct {
 	deciding   decideMemory
 	// upEvidence is a clause, in the past tense, for what last confirmed the open advice up.
 	upEvidence string
+	learned    Learned
 }
 
 // at returns the state as it stands at a time. If the clock has stepped back,

@@ -54,7 +54,7 @@ func (c Condition) Attention() Attention {
 		return NeedsFix
 	case c.Action == recommend.ScaleDown:
 		return NeedsRemoval
-	case c.Waiting && c.Reason != "declined":
+	case c.Waiting && c.Reason != recommend.ReasonDeclined:
 		return NeedsFix
 	}
 	return NeedsNothing

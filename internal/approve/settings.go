@@ -134,7 +134,7 @@ func changeProcess(_ *fleet.Pods, c recommend.Change) (action, command string) {
 	case recommend.MemoryLimit:
 		return fmt.Sprintf("give each node %d MiB of memory", c.Value), ""
 	case recommend.MemoryHigh:
-		return fmt.Sprintf("under systemd, set recommend.MemoryHigh=%dM", c.Value), ""
+		return fmt.Sprintf("under systemd, set MemoryHigh=%dM", c.Value), ""
 	case recommend.OpenFiles:
 		return fmt.Sprintf("raise the limit on open files to %d (LimitNOFILE under systemd, --ulimit nofile in Docker)", c.Value), ""
 	case recommend.GracePeriod:

@@ -20,7 +20,7 @@ func writeFixture(t *testing.T, path string) {
 	store := historytest.Open(t, dir)
 	f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
 	f.Spec.CostPerNodeHour = poller.Known(0.07)
-	f.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning, Detail: "node-0 is full", Remedy: "spread the traffic"}}
+	f.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning, Detail: "node-0 is full", Fix: recommend.Fix{Advice: "spread the traffic"}}}
 	f.Run(2 * time.Hour)
 	f.Cells = 2520
 	f.Run(30 * time.Minute)

@@ -31,7 +31,7 @@ func example(t *testing.T) *review.Review {
 	odd := historytest.New(store, historytest.OddName, start.Add(week), 10, 4300)
 	odd.Spec.ID.Namespace, odd.Spec.Settings.PollInterval, odd.Spec.CostPerNodeHour = "", history.SampleWidth, poller.Known(0.07)
 	odd.Spec.Owner.Command = "printf '%s to %s' {{.Fleet}} {{.To}}"
-	odd.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning, Detail: "<i>node-0</i> | is near its cap", Remedy: "Spread the traffic."}}
+	odd.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning, Detail: "<i>node-0</i> | is near its cap", Fix: recommend.Fix{Advice: "Spread the traffic."}}}
 	odd.Run(week)
 	historytest.New(store, "new", start.Add(2*week-time.Hour), 3, 1700).Run(time.Hour)
 

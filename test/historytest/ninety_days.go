@@ -28,7 +28,7 @@ func recordNinetyDays(b *testing.B, dir string) {
 	start := time.Now().Add(-90 * day)
 	f := New(store, "fleet-000", start, 10, 5000)
 	f.Spec.Settings.PollInterval, f.Limits.MemoryBytes = history.SampleWidth, poller.Known[uint64](8<<30)
-	f.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Info, Detail: "node-0 is near its cap", Remedy: "Spread the traffic."}}
+	f.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Info, Detail: "node-0 is near its cap", Fix: recommend.Fix{Advice: "Spread the traffic."}}}
 	f.Run(1)
 	view := f.Last
 	for step := 1; step < 90*perDay; step++ {

@@ -32,6 +32,8 @@ type Owner struct {
 	Ceiling Bound `json:"ceiling,omitzero"`
 	// Pause, where it is set, keeps the autoscaler from following Floor and Ceiling.
 	Pause Pause `json:"pause,omitzero"`
+	// Guard is set when the autoscaler is a ScaledObject that we printed.
+	Guard Guard `json:"guard,omitzero"`
 	// ManagedBy names the tool, such as Argo CD, that would revert a change made in the cluster.
 	ManagedBy string `json:"managedBy,omitempty"`
 	// HelmValue is the chart value that renders Path, where the chart is a known one.
@@ -71,6 +73,23 @@ type Pause struct {
 	// ScaledObject and Target, which it resizes, are each a resource and name. Target may be unknown.
 	ScaledObject string `json:"scaledObject"`
 	Target       string `json:"target,omitempty"`
+}
+
+// Guard is the trigger by which a ScaledObject keeps whatever size the fleet has, until the
+// exporter lets a node go. So a resize by hand lasts, and so does its undo. The zero Guard is none.
+type Guard struct {
+	// Trigger is the guard's name. Target is the resource and name of what the object resizes.
+	Trigger string `json:"trigger"`
+	Target  string `json:"target"`
+	// FollowsAdvice is true for the object of "manifest keda", and false for a schedule.
+	FollowsAdvice bool `json:"followsAdvice,omitempty"`
+	// Shared is true when the object has a user's own triggers too.
+	Shared bool `json:"shared,omitempty"`
+	// NoHPA is true when KEDA has made no HPA for the object, and NoMetrics when that HPA gets no answer from KEDA.
+	NoHPA     bool `json:"noHPA,omitempty"`
+	NoMetrics bool `json:"noMetrics,omitempty"`
+	// Tolerant is true when the HPA ignores a change of a tenth or less, as it must on an older cluster.
+	Tolerant bool `json:"tolerant,omitempty"`
 }
 
 // Hold is the name of an annotation by which KEDA is paused.

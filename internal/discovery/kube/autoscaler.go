@@ -23,6 +23,8 @@ type autoscaler struct {
 	pauses     []fleet.Hold
 	unfiltered []string
 	schedule   schedule
+	// guard lacks its Target, and is joined from a ScaledObject and its HPA.
+	guard fleet.Guard
 	// failure is why an HPA cannot resize its target.
 	failure string
 }
@@ -51,7 +53,13 @@ func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
 		if c.Type == autoscalingv2.AbleToScale && c.Status == corev1.ConditionFalse {
 			a.failure = c.Message
 		}
+		if c.Type == autoscalingv2.ScalingActive && c.Reason == "FailedGetExternalMetric" {
+			a.guard.NoMetrics = true
+		}
 	}
+	// An API server drops the field where the feature is off, and so does an older KEDA.
+	b := h.Spec.Behavior
+	a.guard.Tolerant = b == nil || b.ScaleUp == nil || b.ScaleUp.Tolerance == nil
 	return a
 }
 
@@ -72,7 +80,7 @@ func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
 	for _, trigger := range f.list("spec.triggers") {
 		a.unfiltered = append(a.unfiltered, unfilteredMetrics(trigger.text("metadata.query"))...)
 	}
-	a.schedule = scheduleOf(f.list("spec.triggers"))
+	a.schedule, a.guard = scheduleOf(f.list("spec.triggers")), guardOf(f.list("spec.triggers"))
 	slices.Sort(a.unfiltered)
 	a.unfiltered = slices.Compact(a.unfiltered)
 	return a
@@ -110,6 +118,10 @@ func (s *snapshot) autoscalers() map[namespaced]autoscaler {
 				continue // The one that runs is the one that would revert a change.
 			}
 			a.failure = cmp.Or(a.failure, other.failure)
+			if taken {
+				a.guard.NoMetrics, a.guard.Tolerant = other.guard.NoMetrics, other.guard.Tolerant
+			}
+			a.guard.NoHPA = !taken && s.hpas.in(key.Namespace).state == live
 			index[target] = a
 		}
 	}

@@ -32,6 +32,10 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	} else if !scaler.stopped() || !keptByOperator {
 		z.lasting = scaler.owner
 		z.lasting.Pause = scaler.pause(direct.Resource)
+		if scaler.guard.Trigger != "" && direct.Scale {
+			z.lasting.Guard = scaler.guard
+			z.lasting.Guard.Target = direct.Resource
+		}
 	}
 	if found {
 		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, UnfilteredMetrics: scaler.unfiltered}

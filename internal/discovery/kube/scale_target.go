@@ -10,6 +10,11 @@ import (
 // ScaleTarget is an object with a /scale subresource.
 type ScaleTarget struct{ APIVersion, Kind, Name string }
 
+// Resource returns the target's full resource and name, as in "statefulsets.apps/chat".
+func (t ScaleTarget) Resource() string {
+	return kind{group: referenceTo(t.APIVersion, t.Kind, t.Name).Group, name: t.Kind}.resource() + "/" + t.Name
+}
+
 // scaleTarget returns what a new autoscaler should be aimed at, and what would fight it there.
 func (g *group) scaleTarget() (target ScaleTarget, rival string) {
 	k, known := g.workloadKind()

@@ -13,12 +13,34 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// ScheduleTrigger starts the name of each trigger that we print for a schedule.
-const ScheduleTrigger = "celld-schedule-"
+// Each trigger that we print has a name that starts with ScheduleTrigger or AdviceTrigger. A guard's goes on with GuardSuffix.
+const (
+	ScheduleTrigger = "celld-schedule-"
+	AdviceTrigger   = "celld-advice-"
+	GuardSuffix     = "guard"
+)
+
+// IsOurTrigger reports whether a trigger's name is one that we print.
+func IsOurTrigger(name string) bool {
+	return strings.HasPrefix(name, ScheduleTrigger) || strings.HasPrefix(name, AdviceTrigger)
+}
+
+func guardOf(triggers []fields) (g fleet.Guard) {
+	for _, trigger := range triggers {
+		switch name := trigger.text("name"); {
+		case name == ScheduleTrigger+GuardSuffix, name == AdviceTrigger+GuardSuffix:
+			g.Trigger, g.FollowsAdvice = name, name == AdviceTrigger+GuardSuffix
+		case !IsOurTrigger(name):
+			g.Shared = true
+		}
+	}
+	return g
+}
 
 // schedule is a ScaledObject's cron triggers.
 type schedule struct {

@@ -12,17 +12,20 @@ import (
 // sizePattern admits no comma, which humanize would drop, reading 1,5Gi as 15Gi.
 var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([A-Za-z]*)$`)
 
-// parseMemory reads a size as Kubernetes does: Gi is a power of 1024, and G of 1000.
+// dockerUnit is how Docker and Compose spell powers of 1024. Kubernetes spells powers of 1000 in capitals.
+var dockerUnit = regexp.MustCompile(`^([kmgtp])b?$`)
+
+// splitSize returns a size's number, and its unit as Kubernetes would spell it.
+func splitSize(text string) (number, unit string) {
+	if parts := sizePattern.FindStringSubmatch(text); parts != nil {
+		return parts[1], dockerUnit.ReplaceAllString(parts[2], "${1}i")
+	}
+	return "", ""
+}
+
+// parseMemory reads a size: 2Gi and 2g are in powers of 1024, and 2G in powers of 1000.
 func parseMemory(text string) (uint64, error) {
-	parts := sizePattern.FindStringSubmatch(text)
-	if parts == nil {
-		return 0, fmt.Errorf("%s is not a size such as 8Gi or 1536Mi", quote(text))
-	}
-	number, unit := parts[1], parts[2]
-	if unit == "m" || unit == "g" {
-		// Docker means powers of 1024 by these, and to Kubernetes 512m is half a byte.
-		return 0, fmt.Errorf("%s is ambiguous; write the unit as %si", quote(text), strings.ToUpper(unit))
-	}
+	number, unit := splitSize(text)
 	size, err := humanize.ParseBytes(number + unit)
 	switch {
 	case err != nil:
@@ -41,8 +44,8 @@ func memorySize() kind[uint64] {
 
 // cautionOnDecimalUnit warns of a valid size such as 256M, which is often copied from a tool that means more by it.
 func cautionOnDecimalUnit(text string) string {
-	parts := sizePattern.FindStringSubmatch(text)
-	number, prefix := parts[1], strings.TrimSuffix(strings.ToUpper(parts[2]), "B")
+	number, unit := splitSize(text)
+	prefix := strings.TrimSuffix(strings.ToUpper(unit), "B")
 	if len(prefix) != 1 {
 		return ""
 	}
@@ -52,13 +55,13 @@ func cautionOnDecimalUnit(text string) string {
 }
 
 func parseMemoryGi(text string) (uint64, error) {
-	gibibytes, err := parseDecimal(withoutUnit(text, "GiB", "Gi"), 0.001, maxMemory/gibibyte)
+	gibibytes, err := parseDecimal(withoutUnit(text, "GiB", "Gi", "gb", "g"), 0.001, maxMemory/gibibyte)
 	return uint64(gibibytes * gibibyte), err
 }
 
 // parseMaxRSS reads CELLD_MAX_RSS_MB, which despite its name counts MiB.
 func parseMaxRSS(text string) (uint64, error) {
-	mebibytes, err := parseWhole(withoutUnit(text, "MiB", "Mi", "MB"), 0, maxMemory/mebibyte)
+	mebibytes, err := parseWhole(withoutUnit(text, "MiB", "Mi", "MB", "mb", "m"), 0, maxMemory/mebibyte)
 	return mebibytes * mebibyte, err
 }
 

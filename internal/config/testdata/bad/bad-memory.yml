@@ -2,7 +2,7 @@ defaults:
   resources: {memory: 8}
 fleets:
   - name: chat
-    resources: {memory: 512m}
+    resources: {memory: 512k}
   - name: feed
     resources:
       memory: 1,5Gi

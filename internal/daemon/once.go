@@ -4,13 +4,11 @@ import (
 	"context"
 	"sync"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Once polls every fleet once, and advises with no past.
+// Once polls every fleet once, and advises as a daemon would, but with no past.
 func Once(ctx context.Context, opts Options) []fleet.View {
 	p := newPoller(opts)
 	defer p.Close()
@@ -23,9 +21,8 @@ func Once(ctx context.Context, opts Options) []fleet.View {
 		turns <- struct{}{}
 		polls.Go(func() {
 			defer func() { <-turns }()
-			obs := observe(&opts, spec, p.Poll(ctx, spec.Targets, poller.Snapshot{}))
-			recommendation := recommend.EvaluateOnce(spec.Settings, obs, obs.Snapshot.Time)
-			views[i] = fleet.View{Spec: spec, Observation: obs, Advice: approve.Advise(spec, obs.Snapshot, recommendation)}
+			tracker := Tracker{opts: opts, once: true}
+			views[i] = tracker.Step(spec, p.Poll(ctx, spec.Targets, poller.Snapshot{}))
 		})
 	}
 	polls.Wait()

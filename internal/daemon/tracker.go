@@ -20,6 +20,8 @@ type Tracker struct {
 	planner plan.Planner
 	// filled is true once the planner has been restarted on history that was filled from Prometheus.
 	filled bool
+	// once is true when there will be no second poll, so advice waits for no window and is not logged.
+	once bool
 }
 
 // NewTracker returns a Tracker that goes on from where the fleet's history ends.
@@ -40,13 +42,17 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	obs := observe(&t.opts, spec, snapshot)
 	t.planner.Prepare(spec.Settings, spec.Calendar(), &obs)
 	var recommendation recommend.Recommendation
-	t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
+	if t.once {
+		recommendation = recommend.EvaluateOnce(spec.Settings, obs, snapshot.Time)
+	} else {
+		t.state, recommendation = recommend.Evaluate(spec.Settings, t.state, obs, snapshot.Time)
+	}
 	t.planner.Learn(&obs, &recommendation)
 	view := fleet.View{Spec: spec, Observation: obs, Advice: approve.Advise(spec, snapshot, recommendation), State: t.state}
 	if t.opts.Standing != nil {
 		view.Advice.StandingSize = t.opts.Standing(spec.ID, &view.Advice.Recommendation)
 	}
-	if t.opts.leading() {
+	if t.opts.leading() && !t.once {
 		t.log.write(&view.Advice)
 	}
 	if t.opts.History != nil {

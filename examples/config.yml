@@ -4,6 +4,7 @@
 defaults:
   resources:
     memory: 2Gi
+    maxRSSMB: 1500 # CELLD_MAX_RSS_MB. Nodes that share a host, as these do, each need their share.
     idleEviction: true
   autoscaling:
     maxReplicas: 20

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -18,6 +20,9 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/prometheus/common/promslog"
 	"github.com/prometheus/common/version"
+
+	"github.com/celld-exporter/celld-exporter/internal/app"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 )
 
 const program = "celld-exporter"
@@ -36,16 +41,37 @@ type cli struct {
 	Version   kong.VersionFlag `env:"-" help:"Print the version, and exit."`
 }
 
-// usageError is bad usage or configuration, for which the exit code is 2.
-type usageError struct{ error }
+type serveCmd struct {
+	Flags app.ServeFlags `embed:""`
+}
 
-func (e usageError) Unwrap() error { return e.error }
+func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	return app.Serve(ctx, c.Flags, logger)
+}
+
+type demoCmd struct {
+	Flags app.WebFlags `embed:""`
+}
+
+func (c *demoCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	return app.Demo(ctx, c.Flags, logger)
+}
+
+type checkCmd struct {
+	Flags app.PollFlags `embed:""`
+}
+
+func (c *checkCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	return app.Check(ctx, c.Flags, logger)
+}
 
 func main() {
 	// A release is stamped by the linker. Any other build has the version that Go derives from git, or "devel".
 	if info, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
 		version.Version = strings.Trim(info.Main.Version, "v()")
 	}
+	// net/http writes a node's surplus bytes to the standard log, and they may name cells.
+	log.SetOutput(io.Discard)
 	err := run(os.Args[1:])
 	if err == nil {
 		return
@@ -53,7 +79,7 @@ func main() {
 		os.Exit(3)
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)
-	if errors.As(err, &usageError{}) {
+	if errors.Is(err, app.ErrUsage) {
 		os.Exit(2)
 	}
 	os.Exit(1)
@@ -76,12 +102,13 @@ func run(args []string) error {
 	var c cli
 	command, err := newParser(&c).Parse(args)
 	if err != nil {
-		return usageError{fmt.Errorf("%s (see --help)", urlSecrets.ReplaceAllString(err.Error(), "$1$2"))}
+		return app.Usage(fmt.Errorf("%s (see --help)", urlSecrets.ReplaceAllString(err.Error(), "$1$2")))
 	}
 	logger, err := c.logger()
 	if err != nil {
-		return usageError{err}
+		return app.Usage(err)
 	}
+	kube.RouteLogs(logger)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
@@ -95,13 +122,6 @@ func (c *cli) logger() (*slog.Logger, error) {
 		return nil, err
 	}
 	return promslog.New(&promslog.Config{Level: level, Format: format}), nil
-}
-
-// defaultGOGC sets how far the heap may grow between collections, unless the user has.
-func defaultGOGC(percent int) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
-	}
 }
 
 // onCommandLine reports whether a flag was typed, and did not come from a default or a variable.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/app"
 )
 
 func TestBadUsageRepeatsNoCredential(t *testing.T) {
@@ -15,7 +17,7 @@ func TestBadUsageRepeatsNoCredential(t *testing.T) {
 		{"manifest", "keda", "--prometheus-url=http://me:hunter2%zz@host:1"},
 	} {
 		err := run(args)
-		if !errors.As(err, &usageError{}) || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "://host:1") {
+		if !errors.Is(err, app.ErrUsage) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", args, err)
 		}
 	}

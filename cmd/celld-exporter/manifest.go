@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/approve/manifest"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
@@ -24,7 +25,7 @@ type manifestCmd struct {
 }
 
 type accessCmd struct {
-	Fleets fleetFlags `embed:""`
+	Fleets config.Flags `embed:""`
 
 	ExporterNamespace      string            `placeholder:"NAME" help:"The exporter's namespace (default: that of its pods)."`
 	ExporterServiceAccount string            `placeholder:"NAME" help:"The exporter's service account, for Istio (default: that of its pods, else celld-exporter)."`
@@ -35,12 +36,11 @@ type accessCmd struct {
 
 func (c *accessCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	if len(c.ExporterLabels) == 0 {
-		return usageError{errors.New("--exporter-labels is empty, which would admit every pod in the exporter's namespace")}
+		return app.Usage(errors.New("--exporter-labels is empty, which would admit every pod in the exporter's namespace"))
 	}
-	w := newWiring(ctx, logger, true)
-	defer w.close()
-	c.Fleets.Cluster.Kubernetes = new(config.Switch(true))
-	if err := c.Fleets.attach(w); err != nil {
+	c.Fleets.Kubernetes = new(config.Switch(true))
+	fleets, err := app.FindFleets(ctx, c.Fleets, logger)
+	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
@@ -48,22 +48,22 @@ func (c *accessCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	exporter, err := manifest.Exporter{
 		Namespace: c.ExporterNamespace, ServiceAccount: c.ExporterServiceAccount, Labels: c.ExporterLabels,
 		TrustDomain: c.TrustDomain, MeshRoot: c.RootNamespace,
-	}.Locate(ctx, w.cluster.Client())
+	}.Locate(ctx, fleets.Cluster.Client())
 	if err != nil {
-		return usageError{err}
+		return app.Usage(err)
 	}
-	documents, err := manifest.Access(ctx, w.cluster.Client(), w.cluster.Details(), exporter, logger)
+	documents, err := manifest.Access(ctx, fleets.Cluster.Client(), fleets.Cluster.Details(), exporter, logger)
 	if err != nil {
 		return err
 	}
 	if len(documents) == 0 {
-		logger.Info("nothing to apply", "fleets", len(w.cluster.Details()))
+		logger.Info("nothing to apply", "fleets", len(fleets.Cluster.Details()))
 	}
 	return manifest.Write(os.Stdout, documents)
 }
 
 type kedaCmd struct {
-	Fleets fleetFlags `embed:""`
+	Fleets config.Flags `embed:""`
 
 	PrometheusURL kedaURL `required:"" placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it."`
 	Job           string  `default:"celld-exporter" help:"The job label of the exporter's metrics."`
@@ -84,22 +84,21 @@ func (u *kedaURL) UnmarshalText(text []byte) error {
 }
 
 func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	w := newWiring(ctx, logger, true)
-	defer w.close()
-	if flags := &c.Fleets; flags.Cluster.Kubernetes == nil && flags.Config.ConfigFile == "" && len(flags.Config.Targets) == 0 {
-		flags.Cluster.Kubernetes = new(config.Switch(true))
+	if flags := &c.Fleets; flags.Kubernetes == nil && flags.ConfigFile == "" && len(flags.Targets) == 0 {
+		flags.Kubernetes = new(config.Switch(true))
 	}
-	if err := c.Fleets.attach(w); err != nil {
+	fleets, err := app.FindFleets(ctx, c.Fleets, logger)
+	if err != nil {
 		return err
 	}
 	found := map[fleet.ID]*kube.Fleet{}
-	if w.cluster != nil {
-		for _, f := range w.cluster.Details() {
+	if fleets.Cluster != nil {
+		for _, f := range fleets.Cluster.Details() {
 			found[f.ID] = &f
 		}
 	}
-	name := c.Fleets.Config.Fleet
-	specs := slices.DeleteFunc(w.resolver.Fleets(), func(spec fleet.Spec) bool { return name != "" && spec.ID.Name != name })
+	name := c.Fleets.Fleet
+	specs := slices.DeleteFunc(fleets.Fleets(), func(spec fleet.Spec) bool { return name != "" && !spec.ID.Matches(name) })
 	if len(specs) == 0 {
 		return fmt.Errorf("no fleet matches; %s status lists those that there are", program)
 	}

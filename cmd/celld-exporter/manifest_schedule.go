@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/approve/manifest"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -21,7 +22,7 @@ import (
 )
 
 type scheduleCmd struct {
-	Fleets fleetFlags `embed:""`
+	Fleets config.Flags `embed:""`
 
 	DataDir      string   `default:"data" placeholder:"DIR" help:"The daemon's data folder, which may be in use (default: ${default})."`
 	Server       []string `sep:"none" placeholder:"URL" help:"Ask the daemon at this URL for history instead."`
@@ -37,9 +38,7 @@ func (c *scheduleCmd) Run(ctx context.Context, logger *slog.Logger) error {
 		return err
 	}
 	defer sources.close()
-	w := newWiring(ctx, logger, true)
-	defer w.close()
-	specs, err := c.findFleets(w, recorded)
+	specs, cluster, err := c.findFleets(ctx, recorded, logger)
 	if err != nil {
 		return err
 	}
@@ -50,7 +49,7 @@ func (c *scheduleCmd) Run(ctx context.Context, logger *slog.Logger) error {
 		schedule, err := c.scheduleFor(ctx, spec, sources.Merged)
 		if err != nil {
 			without = append(without, fmt.Errorf("fleet %s: %w", spec.ID, err))
-		} else if document, err := c.document(ctx, w, spec, schedule); err != nil {
+		} else if document, err := c.document(ctx, cluster, spec, schedule); err != nil {
 			problems = append(problems, err)
 		} else {
 			documents = append(documents, document)
@@ -82,32 +81,32 @@ func (c *scheduleCmd) readHistory(ctx context.Context) (*openSources, []history.
 }
 
 func (c *scheduleCmd) wants(id fleet.ID) bool {
-	name := c.Fleets.Config.Fleet
-	return name == "" || id.Name == name || id.String() == name
+	return c.Fleets.Fleet == "" || id.Matches(c.Fleets.Fleet)
 }
 
 // findFleets looks in the configuration and the cluster. With neither named, history alone serves for fleets outside Kubernetes.
-func (c *scheduleCmd) findFleets(w *wiring, recorded []history.Entry) (specs []fleet.Spec, err error) {
+func (c *scheduleCmd) findFleets(ctx context.Context, recorded []history.Entry, logger *slog.Logger) (specs []fleet.Spec, _ *kube.Cluster, _ error) {
 	flags := &c.Fleets
-	unnamed := flags.Cluster.Kubernetes == nil && flags.Config.ConfigFile == "" && len(flags.Config.Targets) == 0
+	unnamed := flags.Kubernetes == nil && flags.ConfigFile == "" && len(flags.Targets) == 0
 	if unnamed && len(recorded) > 0 && !slices.ContainsFunc(recorded, func(e history.Entry) bool { return e.Profile.Owner.Resource != "" }) {
 		for _, e := range recorded {
 			specs = append(specs, fleet.Spec{ID: e.ID(), Timezone: e.Profile.Timezone.Location(), Floors: e.Profile.Floors})
 		}
-		return specs, nil
+		return specs, nil, nil
 	}
 	if unnamed {
-		flags.Cluster.Kubernetes = new(config.Switch(true))
+		flags.Kubernetes = new(config.Switch(true))
 	}
-	if err := flags.attach(w); err != nil && unnamed && len(recorded) == 0 {
-		return nil, fmt.Errorf("history has no such fleet; check --fleet, and give the daemon's --data-dir, --server or --config.file. Kubernetes was tried too: %w", err)
+	fleets, err := app.FindFleets(ctx, *flags, logger)
+	if err != nil && unnamed && len(recorded) == 0 {
+		return nil, nil, fmt.Errorf("history has no such fleet; check --fleet, and give the daemon's --data-dir, --server or --config.file. Kubernetes was tried too: %w", err)
 	} else if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	if specs = slices.DeleteFunc(w.resolver.Fleets(), func(spec fleet.Spec) bool { return !c.wants(spec.ID) }); len(specs) == 0 {
-		return nil, fmt.Errorf("no fleet matches; %s status lists those that there are", program)
+	if specs = slices.DeleteFunc(fleets.Fleets(), func(spec fleet.Spec) bool { return !c.wants(spec.ID) }); len(specs) == 0 {
+		return nil, nil, fmt.Errorf("no fleet matches; %s status lists those that there are", program)
 	}
-	return specs, nil
+	return specs, fleets.Cluster, nil
 }
 
 // scheduleFor returns the schedule that the review offers, or else the one in the fleet's calendar.
@@ -142,10 +141,10 @@ func (c *scheduleCmd) scheduleFor(ctx context.Context, spec fleet.Spec, sources 
 	return manifest.Schedule{Fleet: spec.ID, Week: steps.Week(), Zone: zone, Origin: "It has the weekly entries of the fleet's calendar."}, nil
 }
 
-func (c *scheduleCmd) document(ctx context.Context, w *wiring, spec fleet.Spec, schedule manifest.Schedule) (manifest.Document, error) {
+func (c *scheduleCmd) document(ctx context.Context, cluster *kube.Cluster, spec fleet.Spec, schedule manifest.Schedule) (manifest.Document, error) {
 	var found []kube.Fleet
-	if w.cluster != nil {
-		found = w.cluster.Details()
+	if cluster != nil {
+		found = cluster.Details()
 	}
 	i := slices.IndexFunc(found, func(f kube.Fleet) bool { return f.ID == spec.ID })
 	if i < 0 {
@@ -153,7 +152,7 @@ func (c *scheduleCmd) document(ctx context.Context, w *wiring, spec fleet.Spec, 
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	existing, err := w.cluster.Client().ScaledObject(ctx, &found[i])
+	existing, err := cluster.Client().ScaledObject(ctx, &found[i])
 	if err != nil {
 		return manifest.Document{}, err
 	}
@@ -163,7 +162,7 @@ func (c *scheduleCmd) document(ctx context.Context, w *wiring, spec fleet.Spec, 
 	}
 	document, err := schedule.ScaledObject(spec, &found[i], existing, prometheus, time.Now())
 	if err == nil && prometheus.URL == "" {
-		err = usageError{fmt.Errorf("fleet %s is on Kubernetes, so give --prometheus-url: KEDA asks it whether a removal is safe", spec.ID)}
+		err = app.Usage(fmt.Errorf("fleet %s is on Kubernetes, so give --prometheus-url: KEDA asks it whether a removal is safe", spec.ID))
 	}
 	return document, err
 }

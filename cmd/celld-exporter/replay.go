@@ -11,6 +11,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -59,9 +60,9 @@ func (c *replayCmd) Run(ctx context.Context, line *kong.Context) error {
 	}
 	demand, opts, err := c.load(ctx)
 	if err != nil {
-		return usageError{err}
+		return app.Usage(err)
 	}
-	defaultGOGC(300) // Each minute makes garbage, and little of it lasts.
+	app.DefaultGOGC(300) // Each minute makes garbage, and little of it lasts.
 	result, err := c.compare(ctx, demand, opts)
 	if err != nil {
 		return err
@@ -112,7 +113,7 @@ func (c *replayCmd) settings() (config.Settings, error) {
 	if err != nil {
 		return flags, err
 	}
-	printWarnings(c.Sizing.Warnings())
+	app.PrintWarnings(c.Sizing.Warnings())
 	if c.Timezone != "" {
 		location, err := calendar.ParseZone(c.Timezone)
 		if err != nil {
@@ -127,7 +128,7 @@ func (c *replayCmd) settings() (config.Settings, error) {
 	if err != nil {
 		return flags, err
 	}
-	printWarnings(file.Warnings)
+	app.PrintWarnings(file.Warnings)
 	configured, err := replay.Configured(file, c.Fleet)
 	return flags.Over(configured), err
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/report/webhook"
@@ -52,15 +53,15 @@ type reviewCmd struct {
 func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	request, err := c.request()
 	if err != nil {
-		return usageError{err}
+		return app.Usage(err)
 	}
 	var hook *webhook.Webhook
 	if c.PostTo != nil {
 		if hook, err = webhook.New(*c.PostTo); err != nil {
-			return usageError{fmt.Errorf("--post-to: %w", err)}
+			return app.Usage(fmt.Errorf("--post-to: %w", err))
 		}
 	}
-	defaultGOGC(250) // It reads much, and keeps little.
+	app.DefaultGOGC(250) // It reads much, and keeps little.
 	result, err := c.build(ctx, request)
 	if err != nil {
 		return err
@@ -132,11 +133,11 @@ func (c *reviewCmd) build(ctx context.Context, request review.Request) (*review.
 	search := fromprom.Options{From: request.To.Add(-request.Period), To: request.To, Wanted: request.Picks}
 	if c.ConfigFile != "" {
 		if c.Source.PrometheusURL == "" {
-			return nil, usageError{errors.New("--config.file needs --prometheus-url, since a daemon's history has its own settings")}
+			return nil, app.Usage(errors.New("--config.file needs --prometheus-url, since a daemon's history has its own settings"))
 		}
 		var err error
 		if search.Config, err = config.Load(config.Flags{ConfigFile: c.ConfigFile}); err != nil {
-			return nil, usageError{err}
+			return nil, app.Usage(err)
 		}
 	}
 	sources, err := c.Source.open(ctx, search)

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
@@ -33,7 +34,7 @@ type openSources struct {
 func (f *sourceFlags) open(ctx context.Context, search fromprom.Options) (*openSources, error) {
 	switch {
 	case f.PrometheusURL != "" && len(f.Server) > 0:
-		return nil, usageError{errors.New("give --prometheus-url or --server (or CELLD_EXPORTER_SERVER), not both; a daemon with --history.backfill has the history of both")}
+		return nil, app.Usage(errors.New("give --prometheus-url or --server (or CELLD_EXPORTER_SERVER), not both; a daemon with --history.backfill has the history of both"))
 	case f.PrometheusURL != "":
 		return f.openPrometheus(ctx, search)
 	case len(f.Server) > 0:
@@ -53,7 +54,7 @@ func (f *sourceFlags) openServers() (*openSources, error) {
 	for _, server := range f.Server {
 		client, err := api.NewClient(server)
 		if err != nil {
-			return nil, usageError{err}
+			return nil, app.Usage(err)
 		}
 		remote := &api.RemoteHistory{Client: client}
 		opened.Merged, opened.remotes = append(opened.Merged, remote), append(opened.remotes, remote)
@@ -63,8 +64,8 @@ func (f *sourceFlags) openServers() (*openSources, error) {
 
 func (f *sourceFlags) openPrometheus(ctx context.Context, search fromprom.Options) (*openSources, error) {
 	var err error
-	if search.API, err = (&latencyFlags{URL: f.PrometheusURL, ConfigFile: f.PrometheusConfigFile}).prometheus(); err != nil {
-		return nil, usageError{err}
+	if search.API, err = app.Prometheus(f.PrometheusURL, f.PrometheusConfigFile); err != nil {
+		return nil, err
 	}
 	opened := &openSources{close: func() {}}
 	if term.IsTerminal(int(os.Stderr.Fd())) {

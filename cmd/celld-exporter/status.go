@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/celld-exporter/celld-exporter/internal/daemon"
+	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
@@ -16,15 +16,14 @@ type statusCmd struct {
 	Server string `placeholder:"URL" help:"Ask the daemon at this URL, which knows the past, instead of polling once. --fleet then picks one of its fleets."`
 	Output format `enum:"text,json" default:"text" help:"The format: ${enum}."`
 
-	Fleets  fleetFlags   `embed:""`
-	Latency latencyFlags `embed:""`
+	Poll app.PollFlags `embed:""`
 }
 
 func (c *statusCmd) Run(ctx context.Context, logger *slog.Logger, line *kong.Context) error {
 	status, err := c.report(ctx, logger)
 	// The variable of that name is the daemon's, and would hide fleets from a status run beside it.
 	if err == nil && onCommandLine(line, "fleet") {
-		status, err = status.Only(c.Fleets.Config.Fleet)
+		status, err = status.Only(c.Poll.Fleets.Fleet)
 	}
 	if err != nil {
 		return err
@@ -40,16 +39,10 @@ func (c *statusCmd) report(ctx context.Context, logger *slog.Logger) (api.Status
 	if c.Server != "" {
 		client, err := api.NewClient(c.Server)
 		if err != nil {
-			return api.Status{}, usageError{err}
+			return api.Status{}, app.Usage(err)
 		}
 		return api.GetStatus(ctx, client)
 	}
-	w := newWiring(ctx, logger, true)
-	defer w.close()
-	for _, attach := range []func(*wiring) error{c.Fleets.attach, c.Latency.attach} {
-		if err := attach(w); err != nil {
-			return api.Status{}, err
-		}
-	}
-	return api.NewStatus(daemon.Once(ctx, w.daemon)), ctx.Err()
+	views, err := app.PollOnce(ctx, c.Poll, logger)
+	return api.NewStatus(views), err
 }

@@ -48,8 +48,8 @@ var (
 	numericPattern = regexp.MustCompile(`(^|\.)\d+\.?$`)
 )
 
-// parseTarget reads HOST:PORT, or the URL of a node's /state.
-func parseTarget(text string) (Address, error) {
+// ParseTarget reads HOST:PORT, or the URL of a node's /state.
+func ParseTarget(text string) (Address, error) {
 	address, err := parseAddress(text)
 	if err == nil && address.Port == 0 {
 		return Address{}, fmt.Errorf("%s has no port; add that of celld's internal listener, often 8081", quote(text))

@@ -26,6 +26,8 @@ type Config struct {
 	// Warnings are about values that are valid, but easily misread.
 	Warnings []string
 
+	// namespaces are those that --namespace names.
+	namespaces []string
 	// defaults are the sizing flags, and then the file's defaults.
 	defaults Layers
 	// text is the file as it was read.
@@ -48,6 +50,11 @@ func (e Entry) ListsNodes() bool { return len(e.Targets)+len(e.DNS)+len(e.Target
 
 // ListsNodes reports whether a flag or the file says where any nodes are.
 func (c *Config) ListsNodes() bool { return slices.ContainsFunc(c.Entries, Entry.ListsNodes) }
+
+// NamesNamespace reports whether --namespace names a namespace.
+func (c *Config) NamesNamespace(namespace string) bool {
+	return slices.ContainsFunc(c.namespaces, func(named string) bool { return strings.TrimSpace(named) == namespace })
+}
 
 // Layers returns, in order of precedence, a fleet's entry, what was discovered of it, and the defaults.
 func (c *Config) Layers(entry Entry, discovered ...Layer) Layers {
@@ -74,6 +81,7 @@ func load(flags Flags, text string) (*Config, error) {
 		PollInterval: interval,
 		PollTimeout:  min(interval, cmp.Or(time.Duration(flags.PollTimeout), 5*time.Second)),
 		Entries:      file.entries,
+		namespaces:   flags.Namespaces,
 		defaults:     Layers{sizing, file.defaults},
 		text:         text,
 		Warnings:     append(warnings, file.warnings...),
@@ -93,7 +101,7 @@ func (c *Config) addFlagFleet(flags Flags) error {
 	var problems []error
 	var targets []Address
 	for _, text := range flags.Targets {
-		target, err := parseTarget(strings.TrimSpace(text))
+		target, err := ParseTarget(strings.TrimSpace(text))
 		if err != nil {
 			problems = append(problems, flagError("target", err))
 		}

@@ -85,7 +85,7 @@ func (d *fileDecoder) entry(v value) Entry {
 				readInto(&d.walker, field, &entry.ID.Namespace, parseName)
 			}
 		case "targets":
-			entry.Targets = readList(&d.walker, field, parseTarget)
+			entry.Targets = readList(&d.walker, field, ParseTarget)
 		case "dns":
 			entry.DNS = readList(&d.walker, field, parseDNSName)
 		case "targetFiles":

@@ -15,6 +15,11 @@ type Flags struct {
 	Targets    []string `name:"target" placeholder:"HOST:PORT" help:"A node's internal listener. Repeat it for each node of one fleet."`
 	Fleet      string   `name:"fleet" placeholder:"NAME" help:"Name of the fleet that --target lists (default: default)."`
 
+	Kubernetes     *Switch  `negatable:"" help:"Find fleets on Kubernetes. It is on with --kubeconfig or --namespace, and in a pod when no nodes are listed."`
+	Kubeconfig     string   `placeholder:"FILE" help:"The kubeconfig to use (default: as kubectl does, else the pod's service account)."`
+	Namespaces     []string `name:"namespace" placeholder:"NAME" help:"Look only in this namespace. Repeat it for more (default: the whole cluster)."`
+	WorkloadLabels []string `name:"workload-label" placeholder:"[NAME=]KEY" help:"A Kubernetes label, such as team, to copy from each fleet's workload to its alerts. Repeat it for more."`
+
 	SizingFlags `embed:""`
 
 	PollInterval Duration `name:"state-poll-interval" default:"15s" help:"Time between polls of each node."`

@@ -33,7 +33,7 @@ func FuzzConfig(f *testing.F) {
 			}
 		}
 		for _, target := range targets {
-			again, err := parseTarget(target.String())
+			again, err := ParseTarget(target.String())
 			if err != nil || again != target {
 				t.Errorf("%q reads back as %q, %v", target, again, err)
 			}

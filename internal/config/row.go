@@ -56,7 +56,7 @@ func kindOf[T any](parse func(string) (T, error), show func(T) string) kind[T] {
 }
 
 func filePath() kind[string] {
-	return kind[string]{parse: parseName, show: showText[string], isPath: true}
+	return kind[string]{parse: parseName, show: func(path string) string { return cmp.Or(path, "none") }, isPath: true}
 }
 
 // orOff makes the kind of an optional signal's target. It also takes "off", so

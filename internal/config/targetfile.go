@@ -48,7 +48,7 @@ func decodeTargets(path, text string) ([]Address, error) {
 		for _, field := range w.fields(group) {
 			switch field.key {
 			case "targets":
-				targets = append(targets, readList(&w, field, parseTarget)...)
+				targets = append(targets, readList(&w, field, ParseTarget)...)
 			case "labels": // They are for Prometheus, which may read the same file.
 			default:
 				w.refuseKey(field, nearest(field.key, []string{"targets", "labels"}))

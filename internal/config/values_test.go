@@ -28,6 +28,7 @@ func TestDurationSpellings(t *testing.T) {
 func TestMemorySpellings(t *testing.T) {
 	for text, want := range map[string]uint64{
 		"8Gi": 8 << 30, "8 GiB": 8 << 30, "8gi": 8 << 30, "1.5Gi": 1536 << 20, "1536Mi": 1536 << 20,
+		"2g": 2 << 30, "2gb": 2 << 30, "1.5 g": 1536 << 20, "512m": 512 << 20, "512mb": 512 << 20, "2097152k": 2 << 30, "1t": 1 << 40, "2147483648b": 2 << 30,
 		"8G": 8e9, "8GB": 8e9, "512M": 512e6, "2147483648": 2 << 30,
 	} {
 		if got, err := parseMemory(text); err != nil || got != want {
@@ -44,7 +45,7 @@ func TestSpellingsOfOneTarget(t *testing.T) {
 		"celld_1:8081":      {"celld_1:8081"},
 	} {
 		for _, text := range spellings {
-			if got, err := parseTarget(text); err != nil || got.Identity().String() != want {
+			if got, err := ParseTarget(text); err != nil || got.Identity().String() != want {
 				t.Errorf("%q: got %s, %v; want %s", text, got.Identity(), err, want)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,6 +24,7 @@ type Watcher struct {
 	logger *slog.Logger
 	// current is the last good configuration.
 	current *Config
+	refusal atomic.Pointer[error]
 
 	successful, successTime prometheus.Gauge
 }
@@ -93,6 +95,7 @@ func (w *Watcher) reload(file reading, apply func(*Config)) {
 	loaded, err := w.load(file)
 	if err != nil {
 		w.logger.Error("configuration not reloaded; the last good one stays in force", "err", err)
+		w.refusal.Store(&err)
 		w.successful.Set(0)
 		return
 	}
@@ -113,7 +116,11 @@ func (w *Watcher) load(file reading) (*Config, error) {
 	return loaded, err
 }
 
+// Err returns why the last reload was refused, or nil if it was not. Any goroutine may call it.
+func (w *Watcher) Err() error { return *w.refusal.Load() }
+
 func (w *Watcher) succeed() {
+	w.refusal.Store(new(error))
 	w.successTime.SetToCurrentTime()
 	w.successful.Set(1)
 }

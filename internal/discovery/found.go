@@ -23,6 +23,12 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	}
 	merged, _ := layers.Merge()
 	layers = slices.Concat(ownerBounds(found, merged), layers, config.Layers{merged.PodDefaults(found.Targets)})
+	if named := entry.ID == found.ID || m.config.NamesNamespace(found.ID.Namespace); !named && merged.BearerTokenFile.IsKnown() {
+		// Whoever can start a pod anywhere in the cluster can make a fleet, and would be sent the token.
+		const why = "it has no entry, and --namespace does not name its namespace"
+		layers = slices.Insert(layers, 0, config.Layer{Settings: config.Settings{BearerTokenFile: poller.Known("")}, Source: "withheld: " + why})
+		m.warn("fleet %s is not sent defaults.bearerTokenFile, since %s", found.ID, why)
+	}
 	found.Targets = slices.Clone(found.Targets)
 	if merged.Limits.MaxRSSBytes.IsKnown() && !entry.Layer.Settings.Limits.MaxRSSBytes.IsKnown() {
 		// The threshold that a pod's memory limit implies is what Kubernetes says, and so beats defaults.

@@ -293,3 +293,28 @@ func TestRunFollowsTheCluster(t *testing.T) {
 		r.expect("prod/chat", "chat-0", "the API server is down")
 	})
 }
+
+func TestTheDefaultTokenGoesOnlyToFleetsThatWereNamed(t *testing.T) {
+	stranger := prodChat()
+	stranger.ID.Namespace = "guests"
+	const configuration = `defaults: {bearerTokenFile: /token}
+fleets: [{name: chat, namespace: prod}, {name: listed, targets: [a:1]}]`
+	for namespace, want := range map[string]string{"": "listed prod/chat", "prod": "listed prod/chat", " guests": "listed guests/chat prod/chat"} {
+		r := newObserved(t, "{}", clusterOf(prodChat(), stranger))
+		cfg, err := config.Load(config.Flags{ConfigFile: r.write("config.yml", configuration), Namespaces: []string{namespace}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r.SetConfig(cfg)
+		var sent []string
+		for _, spec := range r.Fleets() {
+			if slices.ContainsFunc(spec.Targets, func(node poller.Target) bool { return node.BearerTokenFile != "" }) {
+				sent = append(sent, spec.ID.String())
+			}
+		}
+		if got := strings.Join(sent, " "); got != want {
+			t.Errorf("with --namespace=%q, the token goes to %q, not %q", namespace, got, want)
+		}
+		r.expectLogged("guests/chat is not sent defaults.bearerTokenFile", 3-len(sent))
+	}
+}

@@ -2,9 +2,12 @@ package discovery
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -55,6 +58,36 @@ func (r *Resolver) Fleets() []fleet.Spec {
 		r.warnOnce(merged.warnings)
 	}
 	return slices.Clone(r.fleets)
+}
+
+// Inspection is the configuration as it takes effect.
+type Inspection struct {
+	Fleets []fleet.Spec
+	// Unmatched are the entries that set options for no fleet.
+	Unmatched []fleet.Spec
+	Warnings  []string
+}
+
+// Inspect describes the fleets as last looked up, and logs nothing. Its error has the faults of broken target files.
+func (r *Resolver) Inspect() (Inspection, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	var invalid []string
+	for _, s := range r.sources {
+		if s.latest.invalid {
+			invalid = append(invalid, s.latest.failure)
+		}
+	}
+	if slices.Sort(invalid); len(invalid) > 0 {
+		return Inspection{}, errors.New(strings.Join(invalid, "\n"))
+	}
+	merged := r.resolve()
+	for _, spec := range merged.fleets {
+		if warning := fmt.Sprintf("fleet %s: %s", spec.ID, spec.Stale); spec.Stale != "" && !slices.Contains(merged.warnings, warning) {
+			merged.warnings = append(merged.warnings, warning)
+		}
+	}
+	return Inspection{merged.fleets, merged.unmatched, merged.warnings}, nil
 }
 
 // Changed receives a value when Fleets may have changed.

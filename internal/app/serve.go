@@ -1,0 +1,165 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/daemon"
+	"github.com/celld-exporter/celld-exporter/internal/daemon/latency"
+	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
+	"github.com/celld-exporter/celld-exporter/internal/web"
+)
+
+// ServeFlags are the daemon's.
+type ServeFlags struct {
+	PollFlags `embed:""`
+
+	LeaderElect    bool   `help:"Export only while holding the shard's Lease, so that other replicas can stand by."`
+	LeaseName      string `name:"leader-elect.name" default:"celld-exporter" placeholder:"NAME" help:"The Lease's name, before the shard's number (default: ${default})."`
+	LeaseNamespace string `name:"leader-elect.namespace" placeholder:"NAME" help:"The Lease's namespace (default: the pod's, or that of the kubeconfig's context)."`
+	Shard          *int   `placeholder:"N" help:"This replica's shard, from 0 (default: the StatefulSet ordinal in the host name, modulo --total-shards)."`
+	TotalShards    int    `default:"1" placeholder:"N" help:"How many shards share the fleets (default: ${default})."`
+
+	DataDir   string          `default:"data" placeholder:"DIR" help:"The folder for history (default: ${default})."`
+	Retention config.Duration `name:"history.retention" default:"90d" placeholder:"DURATION" help:"How long history is kept (default: ${default})."`
+	Backfill  config.Duration `name:"history.backfill" placeholder:"DURATION" help:"Fill what history lacks of this long, such as 28d, from --prometheus-url."`
+	Cluster   string          `placeholder:"NAME" help:"This exporter's cluster or site. It is kept in history, and keeps namesakes apart in a review."`
+
+	WebFlags      `embed:""`
+	WebConfigFile string `name:"web.config.file" placeholder:"FILE" help:"A Prometheus web configuration, for TLS and basic auth."`
+}
+
+// Serve runs the daemon until ctx ends.
+func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
+	hangup := make(chan os.Signal, 1)
+	signal.Notify(hangup, syscall.SIGHUP)
+	defer signal.Stop(hangup)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+
+	// Bad usage, and a second copy on the same port, fail before history or a Lease is touched.
+	if err := flags.check(); err != nil {
+		return Usage(err)
+	}
+	api, err := Prometheus(flags.PrometheusURL, flags.PrometheusConfigFile)
+	if err != nil {
+		return err
+	}
+	var s *server
+	views := func() []fleet.View { return s.daemon.Views() } // Nothing calls it until s is made.
+	fleets, err := newFleets(flags.Fleets, views, logger)
+	if err != nil {
+		return err
+	}
+	shard, err := flags.shard()
+	if err != nil {
+		return Usage(err)
+	}
+	election, err := flags.election(fleets, shard, logger)
+	if err != nil {
+		return err
+	}
+	listener, err := listen(flags.ListenAddress)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	logStart(logger, listener, flags.WebConfigFile)
+
+	store, err := history.Open(history.Options{
+		Dir: flags.DataDir, Retention: time.Duration(flags.Retention), Cluster: strings.TrimSpace(flags.Cluster), Logger: logger,
+	})
+	if err != nil {
+		return err
+	}
+	defer closeHistory(store, logger)
+
+	opts := daemon.Options{
+		Source: fleets, Interval: fleets.Config.PollInterval, Timeout: fleets.Config.PollTimeout, Logger: logger,
+		Shard: shard.Index, Shards: shard.Total, Owns: shard.Owns,
+	}
+	reloader := config.NewWatcher(flags.Fleets, fleets.Config, logger)
+	collectors := []prometheus.Collector{reloader}
+	tasks := []task{fleets.Run, func(ctx context.Context) { reloader.Run(ctx, hangup, fleets.SetConfig) }}
+	if fleets.Cluster != nil {
+		collectors = append(collectors, fleets.Cluster)
+	}
+	if election != nil {
+		opts.Leading = election.Leading
+		tasks = append(tasks, election.Run)
+	}
+	if api != nil {
+		opts.Latency = latency.NewCache(ctx, latency.NewPrometheus(api), opts.Interval).Latest
+	}
+	if flags.Backfill > 0 {
+		backfill := fromprom.Backfill{API: api, Store: store, Period: time.Duration(flags.Backfill), Views: views, Logger: logger}
+		tasks = append(tasks, backfill.Run)
+	}
+	s = newServer(opts, store, flags.ExternalURL, collectors...)
+
+	_ = fleets.discover(ctx) // A daemon outlasts a control plane that is away, and has logged the fault by now.
+	if ctx.Err() != nil {
+		return nil
+	}
+	return s.run(ctx, listener, flags.WebConfigFile, tasks...)
+}
+
+func (f *ServeFlags) check() error {
+	switch {
+	case f.Backfill > 0 && f.PrometheusURL == "":
+		return errors.New("--history.backfill needs --prometheus-url")
+	case f.Backfill > f.Retention:
+		return errors.New("--history.backfill is longer than --history.retention, so what it filled would be deleted")
+	}
+	if err := web.CheckConfig(f.WebConfigFile); err != nil {
+		return fmt.Errorf("--web.config.file: %w", err)
+	}
+	return nil
+}
+
+func (f *ServeFlags) shard() (kube.Shard, error) {
+	switch {
+	case f.TotalShards < 1:
+		return kube.Shard{}, errors.New("--total-shards must be at least 1")
+	case f.Shard != nil && (*f.Shard < 0 || *f.Shard >= f.TotalShards):
+		return kube.Shard{}, fmt.Errorf("--shard is %d, but with --total-shards=%d it must be from 0 to %d", *f.Shard, f.TotalShards, f.TotalShards-1)
+	case f.Shard != nil:
+		return kube.Shard{Index: *f.Shard, Total: f.TotalShards}, nil
+	case f.TotalShards == 1:
+		return kube.Shard{Total: 1}, nil
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return kube.Shard{}, err
+	}
+	return kube.ShardOfPod(host, f.TotalShards)
+}
+
+// election returns nil without --leader-elect. Replicas that poll listed nodes may elect through Kubernetes too.
+func (f *ServeFlags) election(fleets *Fleets, shard kube.Shard, logger *slog.Logger) (_ *kube.Election, err error) {
+	if !f.LeaderElect {
+		return nil, nil
+	}
+	var client *kube.Client
+	if fleets.Cluster != nil {
+		client = fleets.Cluster.Client()
+	} else if client, err = kube.NewClient(f.Fleets.Kubeconfig); err != nil {
+		return nil, Usage(err)
+	}
+	return kube.NewElection(client, cmp.Or(f.LeaseNamespace, client.Namespace), f.LeaseName+"-"+strconv.Itoa(shard.Index), logger)
+}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -20,7 +21,7 @@ type batch struct {
 func (b *batch) add(later *batch) {
 	b.fleet, b.state, b.openID = later.fleet, later.state, later.openID
 	for i := range later.Samples {
-		b.Samples = fold(b.Samples, &later.Samples[i], (*Sample).extend)
+		b.Samples = fold(b.Samples, &later.Samples[i], (*fleet.Sample).Extend)
 	}
 	for _, advice := range later.Advice {
 		b.addAdvice(advice)

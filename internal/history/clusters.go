@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // Entry is one fleet of one cluster, with the sources that have its history.
@@ -50,12 +52,12 @@ func List(ctx context.Context, source Source) ([]Entry, error) {
 //
 // Replicas poll at their own moments and reload their settings at their own times,
 // so they disagree now and then. Different fleets disagree often.
-func contradiction(a, b []Sample) string {
+func contradiction(a, b []fleet.Sample) string {
 	var compared, differing int
 	var latest string
 	for i := range a {
-		j, found := search(b, a[i].Start)
-		if !found || !a[i].steady() || !b[j].steady() {
+		j, found := fleet.FindSample(b, a[i].Start)
+		if !found || !steady(&a[i]) || !steady(&b[j]) {
 			continue
 		}
 		compared++
@@ -70,11 +72,11 @@ func contradiction(a, b []Sample) string {
 }
 
 // steady reports a sample in which the whole fleet was seen, at one size.
-func (s *Sample) steady() bool {
+func steady(s *fleet.Sample) bool {
 	return s.Observed > 0 && s.Complete >= s.Observed*9/10 && !s.SizeUnknown && math.Abs(s.MeanSize-float64(s.Size)) < 0.01
 }
 
-func difference(a, b *Sample) string {
+func difference(a, b *fleet.Sample) string {
 	if a.Size != b.Size {
 		return fmt.Sprintf("one had %d nodes and another %d", a.Size, b.Size)
 	}

@@ -69,7 +69,7 @@ func (f *filler) fillKind(v reflect.Value, path string) {
 }
 
 func TestEveryFieldOfASampleHasAColumn(t *testing.T) {
-	want := []Sample{filled[Sample](t)}
+	want := []fleet.Sample{filled[fleet.Sample](t)}
 	got, err := unpack(nil, pack(want))
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("error %v; -packed +unpacked:\n%s", err, diff)
@@ -77,9 +77,9 @@ func TestEveryFieldOfASampleHasAColumn(t *testing.T) {
 }
 
 func TestJoiningSamplesLosesNoField(t *testing.T) {
-	want := filled[Sample](t)
-	for name, join := range map[string]func(into, from *Sample){"extend": (*Sample).extend, "overlay": (*Sample).overlay} {
-		got := Sample{Start: want.Start}
+	want := filled[fleet.Sample](t)
+	for name, join := range map[string]func(into, from *fleet.Sample){"extend": (*fleet.Sample).Extend, "overlay": (*fleet.Sample).Overlay} {
+		got := fleet.Sample{Start: want.Start}
 		if join(&got, &want); !cmp.Equal(want, got) {
 			t.Errorf("%s: -later +joined:\n%s", name, cmp.Diff(want, got))
 		}
@@ -103,8 +103,8 @@ func TestEverySettingAndLimitIsStored(t *testing.T) {
 
 func TestAColumnOfALaterReleaseIsSkipped(t *testing.T) {
 	start := time.Unix(600, 0).UTC()
-	later := column{get: func(s *Sample) uint64 { return uint64(s.Start.Unix()) << 20 }}
-	want := []Sample{{Start: start, Size: 3}, {Start: start.Add(SampleWidth), Size: 4}}
+	later := column{get: func(s *fleet.Sample) uint64 { return uint64(s.Start.Unix()) << 20 }}
+	want := []fleet.Sample{{Start: start, Size: 3}, {Start: start.Add(fleet.SampleWidth), Size: 4}}
 	block := packColumns("\x00start\nnot_yet_known\nsize\x00", []column{columnNamed("start"), later, columnNamed("size")}, want)
 	if got, err := unpack(nil, block); err != nil || !cmp.Equal(want, got) {
 		t.Errorf("got %+v, %v", got, err)
@@ -130,14 +130,14 @@ func TestNoColumnIsRenamedOrRepeated(t *testing.T) {
 }
 
 func TestASampleOfFormatOneGivesItsLoadForTodaysNodes(t *testing.T) {
-	old := Sample{PeakCells: poller.Known[uint64](900), PeakCPU: poller.Known[uint64](1500)}
+	old := fleet.Sample{PeakCells: poller.Known[uint64](900), PeakCPU: poller.Known[uint64](1500)}
 	want := recommend.Movable{Cells: old.PeakCells, MilliCPUs: poller.Known[uint64](3000)}
 	twoCores := recommend.Capacity{MilliCPUs: poller.Known[uint64](2000)}
 	if got := old.Movable(twoCores); got != want {
 		t.Errorf("got %+v, want %+v", got, want)
 	}
 	// An upgrade in the middle of a span must not lose the peak from before it.
-	old.extend(&Sample{Assessed: true, Peak: recommend.Movable{Cells: poller.Known[uint64](100)}, Limits: twoCores})
+	old.Extend(&fleet.Sample{Assessed: true, Peak: recommend.Movable{Cells: poller.Known[uint64](100)}, Limits: twoCores})
 	if got := old.Movable(twoCores); got != want {
 		t.Errorf("after the upgrade got %+v, want %+v", got, want)
 	}

@@ -37,7 +37,7 @@ func (r *Reader) findDamage(ctx context.Context) error {
 
 // takeBlocks runs a statement that deletes blocks of a fleet, and returns their samples. A damaged
 // block is set aside a millisecond into its day, where no write goes and readers still warn of it.
-func (t transaction) takeBlocks(ctx context.Context, key int64, statement string, args ...any) ([]Sample, error) {
+func (t transaction) takeBlocks(ctx context.Context, key int64, statement string, args ...any) ([]fleet.Sample, error) {
 	damaged := map[time.Time][]byte{}
 	samples, err := t.blocks(ctx, nil, statement+` RETURNING start, samples`, append([]any{key}, args...), func(start time.Time, block []byte) {
 		damaged[start] = append([]byte{}, block...)

@@ -12,6 +12,8 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // FileName is the name of the history file within a data folder.
@@ -72,7 +74,7 @@ func (t transaction) run(ctx context.Context, query string, args ...any) error {
 }
 
 // blocks folds into samples the blocks that a query selects, each after its start. It skips a damaged one, and hands it to damaged.
-func (t transaction) blocks(ctx context.Context, samples []Sample, query string, args []any, damaged func(start time.Time, block []byte)) ([]Sample, error) {
+func (t transaction) blocks(ctx context.Context, samples []fleet.Sample, query string, args []any, damaged func(start time.Time, block []byte)) ([]fleet.Sample, error) {
 	err := t.each(ctx, query, args, func(rows *sql.Rows) error {
 		var start time.Time
 		var block sql.RawBytes

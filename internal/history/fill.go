@@ -12,7 +12,7 @@ import (
 
 // Fill adds samples from elsewhere to a fleet that has been recorded, in one write. It
 // leaves out each span that history already has a sample for, and returns how many it added.
-func (s *Store) Fill(ctx context.Context, id fleet.ID, samples []Sample) (int, error) {
+func (s *Store) Fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (int, error) {
 	if len(samples) == 0 {
 		return 0, nil
 	}
@@ -32,7 +32,7 @@ func (s *Store) Fill(ctx context.Context, id fleet.ID, samples []Sample) (int, e
 // Filled reports whether this process has filled a fleet's history, so that what was recalled before is out of date.
 func (s *Store) Filled(id fleet.ID) bool { return s.ledger.filled(id) }
 
-func (t transaction) fill(ctx context.Context, id fleet.ID, samples []Sample) (added int, err error) {
+func (t transaction) fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (added int, err error) {
 	var key int64
 	err = t.QueryRowContext(ctx, `SELECT id FROM fleets WHERE namespace = ? AND name = ?`, id.Namespace, id.Name).Scan(&key)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -44,8 +44,8 @@ func (t transaction) fill(ctx context.Context, id fleet.ID, samples []Sample) (a
 	if err != nil {
 		return 0, err
 	}
-	missing := slices.DeleteFunc(slices.Clone(samples), func(s Sample) bool {
-		_, found := search(known, s.Start)
+	missing := slices.DeleteFunc(slices.Clone(samples), func(s fleet.Sample) bool {
+		_, found := fleet.FindSample(known, s.Start)
 		return found
 	})
 	return len(missing), t.compact(ctx, key, missing)

@@ -49,9 +49,9 @@ func merge(a, b Period) Period {
 	if b.end().After(a.end()) {
 		a, b = b, a
 	}
-	behind := a.end().Sub(b.end()) > SampleWidth
+	behind := a.end().Sub(b.end()) > fleet.SampleWidth
 	for i := range b.Samples {
-		a.Samples = fold(a.Samples, &b.Samples[i], (*Sample).overlay)
+		a.Samples = fold(a.Samples, &b.Samples[i], (*fleet.Sample).Overlay)
 	}
 
 	a.Warnings = append(a.Warnings, b.Warnings...)

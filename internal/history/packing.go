@@ -6,11 +6,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
+	"maps"
 	"math/bits"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -32,7 +34,7 @@ const (
 )
 
 // pack returns a block with the columns that some sample has a value in.
-func pack(samples []Sample) []byte {
+func pack(samples []fleet.Sample) []byte {
 	var used []column
 	for _, c := range columns {
 		for i := range samples {
@@ -51,24 +53,21 @@ func pack(samples []Sample) []byte {
 }
 
 // doubtColumns returns a column for each doubt that some sample has. They are only for packing.
-func doubtColumns(samples []Sample) []column {
-	var all Doubts
+func doubtColumns(samples []fleet.Sample) []column {
+	used := map[recommend.Doubt]bool{}
 	for i := range samples {
 		for _, doubt := range samples[i].Doubts {
-			if at, found := all.search(doubt.Code); !found {
-				all = slices.Insert(all, at, doubt)
-			}
+			used[doubt.Code] = true
 		}
 	}
-	list := make([]column, len(all))
-	for i, doubt := range all {
-		list[i].name = doubtPrefix + string(doubt.Code)
-		list[i].get = func(s *Sample) uint64 { return uint64(s.Doubts.For(doubt.Code).Milliseconds()) }
+	var list []column
+	for _, code := range slices.Sorted(maps.Keys(used)) {
+		list = append(list, column{name: doubtPrefix + string(code), get: func(s *fleet.Sample) uint64 { return uint64(s.Doubts.For(code).Milliseconds()) }})
 	}
 	return list
 }
 
-func packColumns(header string, stored []column, samples []Sample) []byte {
+func packColumns(header string, stored []column, samples []fleet.Sample) []byte {
 	block := append(make([]byte, 0, len(header)+64+32*len(samples)), header...)
 	before := make([]uint64, len(stored))
 	var mask, differences []byte
@@ -99,7 +98,7 @@ func intact(block []byte) bool {
 }
 
 // unpack folds a block's samples into samples. It skips the columns of a later release.
-func unpack(samples []Sample, block []byte) ([]Sample, error) {
+func unpack(samples []fleet.Sample, block []byte) ([]fleet.Sample, error) {
 	if !intact(block) {
 		return samples, errBadBlock
 	}
@@ -115,17 +114,17 @@ func unpack(samples []Sample, block []byte) ([]Sample, error) {
 		if rest, ok = u.next(rest); !ok {
 			return samples, errBadBlock
 		}
-		samples = fold(samples, &u.sample, (*Sample).extend)
+		samples = fold(samples, &u.sample, (*fleet.Sample).Extend)
 	}
 	return samples, nil
 }
 
 // unpacker turns each sample of a block into the next.
 type unpacker struct {
-	sample Sample
+	sample fleet.Sample
 	// These three have an element for each of the block's columns. A column has a setter or a doubt, or is unknown.
 	values  []uint64
-	setters []func(*Sample, uint64)
+	setters []func(*fleet.Sample, uint64)
 	doubts  []recommend.Doubt
 	// peakAt is the index of the column that counts from the sample's start, or -1.
 	peakAt int
@@ -133,7 +132,7 @@ type unpacker struct {
 
 func newUnpacker(names []string) *unpacker {
 	u := &unpacker{
-		values: make([]uint64, len(names)), setters: make([]func(*Sample, uint64), len(names)),
+		values: make([]uint64, len(names)), setters: make([]func(*fleet.Sample, uint64), len(names)),
 		doubts: make([]recommend.Doubt, len(names)), peakAt: slices.Index(names, "peak_at_ms"),
 	}
 	for i, name := range names {
@@ -188,7 +187,7 @@ func (u *unpacker) next(data []byte) (rest []byte, ok bool) {
 		u.sample.Doubts = nil
 		for c, code := range u.doubts {
 			if code != "" && u.values[c] > 0 {
-				u.sample.Doubts = append(u.sample.Doubts, DoubtTime{code, time.Duration(u.values[c]) * time.Millisecond})
+				u.sample.Doubts = append(u.sample.Doubts, fleet.DoubtTime{Code: code, For: time.Duration(u.values[c]) * time.Millisecond})
 			}
 		}
 	}
@@ -196,7 +195,7 @@ func (u *unpacker) next(data []byte) (rest []byte, ok bool) {
 }
 
 // Samples are in order of time. In JSON they are one block, in base64.
-type Samples []Sample
+type Samples []fleet.Sample
 
 // MarshalJSON implements [json.Marshaler].
 func (s Samples) MarshalJSON() ([]byte, error) { return json.Marshal(pack(s)) }

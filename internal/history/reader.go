@@ -114,7 +114,7 @@ func (r *Reader) Fleets(ctx context.Context) ([]Fleet, error) {
 const ofFleet = ` JOIN fleets f ON f.id = fleet WHERE f.namespace = ?1 AND f.name = ?2 `
 
 // Samples returns those of a fleet's samples that overlap a period, in order of time. A damaged block is a gap in them.
-func (r *Reader) Samples(ctx context.Context, id fleet.ID, from, to time.Time) ([]Sample, error) {
+func (r *Reader) Samples(ctx context.Context, id fleet.ID, from, to time.Time) ([]fleet.Sample, error) {
 	p, err := r.load(ctx, id, from, to)
 	return p.Samples, err
 }
@@ -133,7 +133,7 @@ func (r *Reader) load(ctx context.Context, id fleet.ID, from, to time.Time) (Per
 	return p, nil
 }
 
-func (t transaction) samples(ctx context.Context, id fleet.ID, from, to time.Time) (samples []Sample, damaged []damagedDay, err error) {
+func (t transaction) samples(ctx context.Context, id fleet.ID, from, to time.Time) (samples []fleet.Sample, damaged []damagedDay, err error) {
 	// Counting the days first costs little, and saves copying megabytes as the list grows.
 	args := []any{id.Namespace, id.Name, from.Truncate(day).UnixMilli(), to.UnixMilli()}
 	const inPeriod = ofFleet + `AND start >= ?3 AND start < ?4`
@@ -141,7 +141,7 @@ func (t transaction) samples(ctx context.Context, id fleet.ID, from, to time.Tim
 	if err := t.each(ctx, `SELECT count(*) FROM days`+inPeriod, args, func(rows *sql.Rows) error { return rows.Scan(&days) }); err != nil {
 		return nil, nil, err
 	}
-	samples = make([]Sample, 0, (24*days+2)*samplesAnHour)
+	samples = make([]fleet.Sample, 0, (24*days+2)*samplesAnHour)
 	for _, table := range []string{"days", "recent"} {
 		samples, err = t.blocks(ctx, samples, `SELECT start, samples FROM `+table+inPeriod+` ORDER BY start`, args, func(start time.Time, _ []byte) {
 			if d := (damagedDay{id, start.Truncate(day)}); !slices.Contains(damaged, d) {
@@ -152,7 +152,7 @@ func (t transaction) samples(ctx context.Context, id fleet.ID, from, to time.Tim
 			return nil, nil, err
 		}
 	}
-	return Between(samples, from, to), damaged, nil
+	return fleet.Between(samples, from, to), damaged, nil
 }
 
 // Period implements [Source]. Advice and findings that are open are part of any later period.

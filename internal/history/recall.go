@@ -18,10 +18,10 @@ const recallTimeout = 5 * time.Second
 
 // Recall returns a fleet's samples from one time to another, for its forecast.
 // A folder with no history yet is no error.
-func (s *Store) Recall(id fleet.ID, from, to time.Time) ([]Sample, error) {
+func (s *Store) Recall(id fleet.ID, from, to time.Time) ([]fleet.Sample, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
 	defer cancel()
-	var samples []Sample
+	var samples []fleet.Sample
 	reader, err := s.Read(ctx)
 	if err == nil {
 		defer reader.Close()

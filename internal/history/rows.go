@@ -43,6 +43,11 @@ func (f *Fleet) Settings() recommend.Settings {
 	return s.WithDefaults()
 }
 
+// Sizing returns what a plan needs to know of the fleet.
+func (f *Fleet) Sizing() fleet.Sizing {
+	return fleet.Sizing{Settings: f.Settings(), Capacity: f.Profile.Capacity, Calendar: f.Profile.Calendar(), Size: f.Size, IdleEviction: f.Profile.IdleEviction}
+}
+
 // Live is the live advice at a fleet's last poll, in the terms of [recommend.Recommendation].
 // Action is empty where there is no record of it. Its JSON is stored: add keys freely, and change none.
 type Live struct {
@@ -71,6 +76,7 @@ type Profile struct {
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Currency        string                   `json:"currency"`
 	Owner           fleet.Owner              `json:"owner"`
+	Labels          map[string]string        `json:"labels,omitempty"`
 	// GateOff is true if celld's readiness gate is known to be off on every node.
 	GateOff bool `json:"gateOff,omitempty"`
 	// Timezone is unset unless one was chosen. Floors are the entries of the fleet's calendar.
@@ -107,7 +113,7 @@ func fleetOf(view *fleet.View) Fleet {
 // Choose sets the parts of a profile that people choose, and that no node reports.
 func (p *Profile) Choose(spec *fleet.Spec) {
 	p.Settings, p.CostPerNodeHour, p.Currency, p.Owner = spec.Settings, spec.CostPerNodeHour, spec.Currency, spec.Owner
-	p.Timezone, p.Floors = calendar.ZoneOf(spec.Timezone), spec.Floors
+	p.Timezone, p.Floors, p.Labels = calendar.ZoneOf(spec.Timezone), spec.Floors, spec.Labels
 }
 
 func (p *Profile) addNode(limits *poller.Limits) {

@@ -9,7 +9,10 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
-const day = 24 * time.Hour
+const (
+	day           = 24 * time.Hour
+	samplesAnHour = int(time.Hour / fleet.SampleWidth)
+)
 
 func (t transaction) saveAll(ctx context.Context, u unwritten, cluster string) error {
 	for _, b := range u.batches {
@@ -74,13 +77,13 @@ func (t transaction) save(ctx context.Context, b *batch, cluster string) error {
 
 // saveSamples keeps a fleet's last hour or so in one small block, which is
 // cheap to rewrite at every flush, and then compacts it into the blocks of its days.
-func (t transaction) saveSamples(ctx context.Context, key int64, added []Sample) error {
+func (t transaction) saveSamples(ctx context.Context, key int64, added []fleet.Sample) error {
 	recent, err := t.takeBlocks(ctx, key, `DELETE FROM recent WHERE fleet = ?`)
 	if err != nil {
 		return err
 	}
 	for i := range added {
-		recent = fold(recent, &added[i], (*Sample).extend)
+		recent = fold(recent, &added[i], (*fleet.Sample).Extend)
 	}
 	if len(recent) > samplesAnHour {
 		last := len(recent) - 1
@@ -99,7 +102,7 @@ func (t transaction) saveSamples(ctx context.Context, key int64, added []Sample)
 	return nil
 }
 
-func (t transaction) compact(ctx context.Context, key int64, samples []Sample) error {
+func (t transaction) compact(ctx context.Context, key int64, samples []fleet.Sample) error {
 	for len(samples) > 0 {
 		start, today := firstDay(samples)
 		all, err := t.takeBlocks(ctx, key, `DELETE FROM days WHERE fleet = ? AND start = ?`, start.UnixMilli())
@@ -107,7 +110,7 @@ func (t transaction) compact(ctx context.Context, key int64, samples []Sample) e
 			return err
 		}
 		for i := range today {
-			all = fold(all, &today[i], (*Sample).extend)
+			all = fold(all, &today[i], (*fleet.Sample).Extend)
 		}
 		if err := t.run(ctx, `INSERT INTO days VALUES (?, ?, ?)`, key, start.UnixMilli(), pack(all)); err != nil {
 			return err
@@ -118,9 +121,9 @@ func (t transaction) compact(ctx context.Context, key int64, samples []Sample) e
 }
 
 // firstDay returns the start of the UTC day that samples begin in, and those of that day.
-func firstDay(samples []Sample) (time.Time, []Sample) {
+func firstDay(samples []fleet.Sample) (time.Time, []fleet.Sample) {
 	start := samples[0].Start.Truncate(day)
-	return start, Between(samples, start, start.Add(day))
+	return start, fleet.Between(samples, start, start.Add(day))
 }
 
 // markRemoved notes each fleet in the file that is not among those watched. Its next poll, if any, undoes that.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -29,7 +30,7 @@ type tracker struct {
 
 // briefAbsence is the longest restart that advice is taken to have stood through. A longer
 // one shows as a gap in the samples, which another replica may fill with what became of it.
-const briefAbsence = 3 * SampleWidth
+const briefAbsence = 3 * fleet.SampleWidth
 
 // record takes in a poll, and reports whether it brought something that must be written at once.
 func (t *tracker) record(view *fleet.View) (pressing bool) {
@@ -73,10 +74,10 @@ func (t *tracker) recordLoad(view *fleet.View, now time.Time) time.Duration {
 	}
 	t.covered = until
 	for at := from; ; {
-		start := at.Truncate(SampleWidth)
-		span := min(until.Sub(at), start.Add(SampleWidth).Sub(at))
+		start := at.Truncate(fleet.SampleWidth)
+		span := min(until.Sub(at), start.Add(fleet.SampleWidth).Sub(at))
 		sample := sampleOf(view, start, span)
-		t.unwritten.Samples = fold(t.unwritten.Samples, &sample, (*Sample).extend)
+		t.unwritten.Samples = fold(t.unwritten.Samples, &sample, (*fleet.Sample).Extend)
 		if at = at.Add(span); !at.Before(until) {
 			return until.Sub(from)
 		}
@@ -132,4 +133,52 @@ func (t *tracker) recordResize(view *fleet.View, now time.Time) (changed bool) {
 		t.unwritten.Resizes = append(t.unwritten.Resizes, Resize{At: now, From: before, To: size})
 	}
 	return size != before
+}
+
+// sampleOf returns one poll as a sample in which it stands for span.
+func sampleOf(view *fleet.View, start time.Time, span time.Duration) fleet.Sample {
+	advice, load, assessment := &view.Advice, &view.Advice.Load, &view.Advice.Assessment
+	during := func(condition bool) time.Duration {
+		if condition {
+			return span
+		}
+		return 0
+	}
+	s := fleet.Sample{
+		Start: start, Size: assessment.Size.Or(advice.Current), SizeUnknown: !assessment.Size.IsKnown(),
+		Assessed: true, Peak: assessment.Movable, Limits: assessment.Capacity, Harm: assessment.Harm,
+		InDoubt: during(len(assessment.Doubts) > 0), Doubts: fleet.DoubtsFor(assessment.Doubts, span),
+	}
+	if asks(advice.Action) {
+		s.Advised = advice.Recommended
+	}
+	if load.Answered == 0 {
+		return s
+	}
+	s.Observed = span
+	s.Complete = during(load.Answered == load.Nodes && view.Observation.Stale == "")
+	s.Unread = min(s.Complete, s.Doubts.For(recommend.DoubtIncompleteData))
+	s.Shedding, s.Queueing, s.Slow = during(s.Harm.Shedding > 0), during(s.Harm.Queueing > 0), during(s.Harm.Slow)
+	if s.Harm != (recommend.Harm{}) {
+		s.StrainedSize = s.Size
+	}
+	s.PeakCells, s.PeakAt, s.PeakMemory = load.Cells, pollTime(view), load.MemoryBytes
+	if cpu, ok := load.CPU.Get(); ok {
+		s.PeakCPU = poller.Known(fixed(cpu*float64(load.Answered), 1000))
+	}
+	s.MeanCells, s.MeanSize = float64(load.Cells.Or(0)), float64(s.Size)
+	return s
+}
+
+// fold adds a sample to a list in order of time, joining it to any of the same span.
+func fold(samples []fleet.Sample, s *fleet.Sample, join func(into, from *fleet.Sample)) []fleet.Sample {
+	if n := len(samples); n == 0 || samples[n-1].Start.Before(s.Start) {
+		return append(samples, *s)
+	}
+	i, found := fleet.FindSample(samples, s.Start)
+	if !found {
+		return slices.Insert(samples, i, *s)
+	}
+	join(&samples[i], s)
+	return samples
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -22,11 +22,11 @@ type Floor struct {
 
 // Floors sizes the spans of a fleet's calendar that are in force at any time from now until some later moment.
 // Only floors by load need the samples, which should then reach back as far as [Memory].
-func Floors(fleet *history.Fleet, samples []history.Sample, now, until time.Time) []Floor {
-	settings, c := fleet.Settings(), fleet.Profile.Calendar()
+func Floors(f fleet.Sizing, samples []fleet.Sample, now, until time.Time) []Floor {
+	settings, c := f.Settings, f.Calendar
 	var m *model
-	if capacity := fleet.Profile.Capacity; capacity.Known() && HasFloorByLoad(c, now, until) {
-		m = newModel(capacity, shapingDemand(c), settings.LeadTime)
+	if f.Capacity.Known() && HasFloorByLoad(c, now, until) {
+		m = newModel(f.Capacity, shapingDemand(c), settings.LeadTime)
 		m.learn(samples, nil)
 		m.advance(now)
 	}

@@ -4,12 +4,12 @@ import (
 	"math"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // learn takes in recorded samples, calling visit, if it is not nil, after each.
-func (m *model) learn(samples []history.Sample, visit func()) {
+func (m *model) learn(samples []fleet.Sample, visit func()) {
 	for i := range samples {
 		s := &samples[i]
 		load := s.Movable(m.capacity)
@@ -50,16 +50,16 @@ func (s *Study) Schedule() Schedule {
 }
 
 // NewStudy forecasts from a fleet's samples, which should reach back as far as [Memory].
-func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Study {
-	settings, profile, capacity := fleet.Settings(), &fleet.Profile, fleet.Profile.Capacity
+func NewStudy(f fleet.Sizing, samples []fleet.Sample, now time.Time) Study {
+	settings, capacity := f.Settings, f.Capacity
 	switch {
 	case !capacity.Known():
 		return Study{Doubt: needsLimit}
-	case profile.IdleEviction.Is(false):
+	case f.IdleEviction.Is(false):
 		return Study{Doubt: "idle eviction is off, which hides demand"}
 	}
 	var study Study
-	m := newModel(capacity, fleet.Profile.Calendar(), settings.LeadTime)
+	m := newModel(capacity, f.Calendar, settings.LeadTime)
 	m.learn(samples, func() {
 		last := len(study.Past) - 1
 		if expected := m.promise(); !math.IsNaN(expected) && (last < 0 || !study.Past[last].Start.Equal(m.open.start)) {
@@ -76,7 +76,7 @@ func NewStudy(fleet *history.Fleet, samples []history.Sample, now time.Time) Stu
 	for i, demand := range m.expect(o.outline) {
 		study.Coming = append(study.Coming, Expectation{m.slotStart(i), demand})
 	}
-	study.schedule = func() Schedule { return m.schedule(settings, profile.Calendar(), fleet.Size) }
-	study.Plan = m.plan(&o, settings, fleet.Size, recommend.Hold, now)
+	study.schedule = func() Schedule { return m.schedule(settings, f.Calendar, f.Size) }
+	study.Plan = m.plan(&o, settings, f.Size, recommend.Hold, now)
 	return study
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -15,7 +15,7 @@ import (
 // Call [Planner.Prepare] before each evaluation, and [Planner.Learn] after it. The zero Planner starts with no past.
 type Planner struct {
 	// Recall, if set, returns the fleet's recorded samples from one time to another. After an error it is asked again.
-	Recall func(from, to time.Time) ([]history.Sample, error)
+	Recall func(from, to time.Time) ([]fleet.Sample, error)
 
 	calendar calendar.Calendar
 	basis    basis

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -85,12 +85,12 @@ func TestALaunchIsNotNextWeeksForecast(t *testing.T) {
 
 func TestAFailedReadOfHistoryIsTriedAgain(t *testing.T) {
 	start, reads := time.Date(2026, 1, 12, 0, 0, 0, 0, time.UTC), 0
-	p := Planner{Recall: func(_, to time.Time) (samples []history.Sample, err error) {
+	p := Planner{Recall: func(_, to time.Time) (samples []fleet.Sample, err error) {
 		if reads++; reads <= 2 {
 			return nil, errors.New("database is locked")
 		}
 		for at := start.AddDate(0, 0, -4); at.Before(to); at = at.Add(part) {
-			samples = append(samples, history.Sample{Start: at, Complete: part, PeakCells: poller.Known[uint64](500)})
+			samples = append(samples, fleet.Sample{Start: at, Complete: part, PeakCells: poller.Known[uint64](500)})
 		}
 		return samples, nil
 	}}

@@ -76,7 +76,7 @@ func sizeChart(samples []history.Sample, from, to time.Time) *chart.Chart {
 // ForecastChart draws what was forecast against what happened from one time
 // to another, and then any forecast for the next day. It is nil if nothing was forecast.
 func ForecastChart(fleet *history.Fleet, samples []history.Sample, from, to time.Time) *chart.Chart {
-	study := plan.NewStudy(fleet, samples, to)
+	study := plan.NewStudy(fleet.Sizing(), samples, to)
 	if len(study.Past) == 0 {
 		return nil
 	}

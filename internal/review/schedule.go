@@ -45,7 +45,7 @@ func onSchedule(f *history.Fleet) bool {
 // study returns the fleet's forecast, which is worked out once.
 func (e *evidence) study() *plan.Study {
 	if e.studied == nil {
-		e.studied = new(plan.NewStudy(&e.fleet, e.remembered.Samples, e.to))
+		e.studied = new(plan.NewStudy(e.fleet.Sizing(), e.remembered.Samples, e.to))
 	}
 	return e.studied
 }

@@ -31,7 +31,7 @@ type standing struct {
 }
 
 func (e *evidence) standing(coverage float64) (s standing) {
-	e.needs, e.floors = e.sizer.needs(e.samples), plan.Floors(&e.fleet, e.remembered.Samples, e.to, e.to.Add(week))
+	e.needs, e.floors = e.sizer.needs(e.samples), plan.Floors(e.fleet.Sizing(), e.remembered.Samples, e.to, e.to.Add(week))
 	current, peak := e.fleet.Size, e.needs.peak()
 	if !e.idleEvictionOff() && !e.nodesWillNotHelp() {
 		s.needed = peak

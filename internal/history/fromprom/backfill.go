@@ -105,7 +105,7 @@ func (b *Backfill) fillFleet(ctx context.Context, source *Source, view *fleet.Vi
 	if err != nil {
 		return err
 	}
-	var samples []history.Sample
+	var samples []fleet.Sample
 	for _, gap := range gaps(known, from, now) {
 		p, err := source.Period(ctx, id, gap.from, gap.to)
 		if err != nil {
@@ -122,7 +122,7 @@ func (b *Backfill) fillFleet(ctx context.Context, source *Source, view *fleet.Vi
 	}
 	added, err := b.Store.Fill(ctx, id, samples)
 	if err == nil {
-		b.Logger.Info("history is filled from Prometheus", "namespace", id.Namespace, "fleet", id.Name, "added", time.Duration(added)*history.SampleWidth)
+		b.Logger.Info("history is filled from Prometheus", "namespace", id.Namespace, "fleet", id.Name, "added", time.Duration(added)*fleet.SampleWidth)
 	}
 	return err
 }
@@ -130,10 +130,10 @@ func (b *Backfill) fillFleet(ctx context.Context, source *Source, view *fleet.Vi
 type gap struct{ from, to time.Time }
 
 // gaps returns periods that hold every whole span with no sample. Gaps within a day of each other are read as one.
-func gaps(known []history.Sample, from, to time.Time) (list []gap) {
-	for start := from.Truncate(history.SampleWidth); !start.Add(history.SampleWidth).After(to); start = start.Add(history.SampleWidth) {
-		end := start.Add(history.SampleWidth)
-		if len(history.Between(known, start, end)) > 0 {
+func gaps(known []fleet.Sample, from, to time.Time) (list []gap) {
+	for start := from.Truncate(fleet.SampleWidth); !start.Add(fleet.SampleWidth).After(to); start = start.Add(fleet.SampleWidth) {
+		end := start.Add(fleet.SampleWidth)
+		if len(fleet.Between(known, start, end)) > 0 {
 			continue
 		}
 		if last := len(list) - 1; last >= 0 && start.Sub(list[last].to) < 24*time.Hour {

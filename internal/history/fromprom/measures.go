@@ -3,7 +3,7 @@ package fromprom
 import (
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -51,7 +51,7 @@ type lasting struct {
 // comingAndGoing reports that some node was listed for only a part of the span. One scrape fewer is only drift.
 func (r *row) comingAndGoing() bool { return r.scrapes*float64(r.present)-r.nodeScrapes > 1 }
 
-func (r *row) end() time.Time { return r.start.Add(history.SampleWidth) }
+func (r *row) end() time.Time { return r.start.Add(fleet.SampleWidth) }
 
 // ours reports whether this exporter watched the fleet in the span.
 func (r *row) ours() bool { return r.urgent.IsKnown() }

@@ -28,7 +28,7 @@ func fleetOf(f *series, rows []*row, now time.Time) history.Fleet {
 			Action: r.action, Reason: r.reason, Urgent: r.urgent.Is(1), Recommended: count(r.recommended), Required: count(r.required), SafeSize: s.Size,
 		}
 		// A doubt stands for a scale-down window after it last showed.
-		for _, recent := range history.Between(samples, seen.Seen.Add(-seen.Settings().ScaleDown.Window), s.End()) {
+		for _, recent := range fleet.Between(samples, seen.Seen.Add(-seen.Settings().ScaleDown.Window), s.End()) {
 			for _, doubt := range recent.Doubts {
 				if !slices.Contains(seen.Live.Doubts, doubt.Code) {
 					seen.Live.Doubts = append(seen.Live.Doubts, doubt.Code)
@@ -83,7 +83,7 @@ func (r *row) has(code recommend.Code) bool {
 func periodOf(id fleet.ID, rows []*row, now time.Time) history.Period {
 	p := history.Period{Samples: samplesOf(rows, now), Findings: findingsOf(rows, now)}
 	p.Advice, p.Resizes = adviceOf(rows, p.Samples, now), resizesOf(rows, p.Samples)
-	if len(rows) > 0 && !slices.ContainsFunc(p.Samples, func(s history.Sample) bool { return s.Limits.MemoryBytes.IsKnown() }) && p.Samples[0].Limits.Known() {
+	if len(rows) > 0 && !slices.ContainsFunc(p.Samples, func(s fleet.Sample) bool { return s.Limits.MemoryBytes.IsKnown() }) && p.Samples[0].Limits.Known() {
 		p.Warnings = []string{fmt.Sprintf("Prometheus has no memory threshold for %s, so its size rests on cells alone. Check its memory before removing a node.", id)}
 	}
 	return p
@@ -91,7 +91,7 @@ func periodOf(id fleet.ID, rows []*row, now time.Time) history.Period {
 
 // resizesOf finds the changes of size. The operator exports only its pods, whose
 // number wavers in a rollout, so there a size must last into the next span.
-func resizesOf(rows []*row, samples []history.Sample) (resizes []history.Resize) {
+func resizesOf(rows []*row, samples []fleet.Sample) (resizes []history.Resize) {
 	var size poller.Optional[int]
 	for i := range samples {
 		s := &samples[i]
@@ -107,7 +107,7 @@ func resizesOf(rows []*row, samples []history.Sample) (resizes []history.Resize)
 }
 
 // adviceOf finds the advice that stood at the end of some span.
-func adviceOf(rows []*row, samples []history.Sample, now time.Time) (list []history.Advice) {
+func adviceOf(rows []*row, samples []fleet.Sample, now time.Time) (list []history.Advice) {
 	open := false
 	for i, r := range rows {
 		if r.action == "" || r.reason == recommend.ReasonNoData {

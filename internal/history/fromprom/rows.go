@@ -10,7 +10,7 @@ import (
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // queriesAtOnce hides the time on the network, and leaves a server most of its 20 places for queries.
@@ -26,11 +26,11 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 	if f.ours {
 		measures = append(measures, f.ourMeasures()...)
 	}
-	if err := fill(ctx, api, rows, measures, history.SampleWidth); err != nil {
+	if err := fill(ctx, api, rows, measures, fleet.SampleWidth); err != nil {
 		return nil, err
 	}
 	changing := where(rows, (*row).comingAndGoing)
-	if err := fill(ctx, api, changing, []measure{f.listedMeasure()}, history.SampleWidth); err != nil {
+	if err := fill(ctx, api, changing, []measure{f.listedMeasure()}, fleet.SampleWidth); err != nil {
 		return nil, err
 	}
 	if err := fillLasting(ctx, api, f, rows); err != nil {
@@ -65,7 +65,7 @@ func where(rows []*row, keep func(*row) bool) []*row {
 // scrapedRows returns rows that have only their start and their counts of scrapes.
 func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([]*row, error) {
 	byStart := map[int64]*row{}
-	err := queryRange(ctx, api, f.perNode(over("count", upMetric))+" > 0", from, to, history.SampleWidth, func(p point) {
+	err := queryRange(ctx, api, f.perNode(over("count", upMetric))+" > 0", from, to, fleet.SampleWidth, func(p point) {
 		start := spanOf(p)
 		r := byStart[start.Unix()]
 		if r == nil {
@@ -79,7 +79,7 @@ func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time)
 
 // fillLasting reads the last row and a few before it, and gives each other row what the next of those has.
 func fillLasting(ctx context.Context, api v1.API, f *series, rows []*row) error {
-	step := history.SampleWidth
+	step := fleet.SampleWidth
 	if len(rows) > int(24*time.Hour/step) {
 		step = 6 * time.Hour
 	}
@@ -97,7 +97,7 @@ func fillLasting(ctx context.Context, api v1.API, f *series, rows []*row) error 
 }
 
 // spanOf returns the start of the span that a point belongs to.
-func spanOf(p point) time.Time { return p.end.Add(-time.Millisecond).Truncate(history.SampleWidth) }
+func spanOf(p point) time.Time { return p.end.Add(-time.Millisecond).Truncate(fleet.SampleWidth) }
 
 // fill sets each measure in the rows.
 func fill(ctx context.Context, api v1.API, rows []*row, measures []measure, step time.Duration) error {
@@ -110,8 +110,8 @@ func fill(ctx context.Context, api v1.API, rows []*row, measures []measure, step
 	queries.SetLimit(queriesAtOnce)
 	for _, m := range measures {
 		// A server gives one query one core, so rows that take several queries are asked for side by side.
-		for part := range slices.Chunk(rows, int(mostPoints*step/history.SampleWidth)) {
-			from, to := part[0].end().Add(-max(step, history.SampleWidth)), part[len(part)-1].end()
+		for part := range slices.Chunk(rows, int(mostPoints*step/fleet.SampleWidth)) {
+			from, to := part[0].end().Add(-max(step, fleet.SampleWidth)), part[len(part)-1].end()
 			queries.Go(func() error {
 				return queryRange(ctx, api, m.query, from, to, step, func(p point) {
 					setting.Lock()
@@ -140,7 +140,7 @@ func usualScrapes(rows []*row) float64 {
 func stepFor(scrapes float64) time.Duration {
 	const shortest = 5 * time.Second
 	step := shortest
-	for step < history.SampleWidth && (history.SampleWidth%step != 0 || step.Seconds()*scrapes < history.SampleWidth.Seconds()) {
+	for step < fleet.SampleWidth && (fleet.SampleWidth%step != 0 || step.Seconds()*scrapes < fleet.SampleWidth.Seconds()) {
 		step += time.Second
 	}
 	return step

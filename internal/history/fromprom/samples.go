@@ -5,19 +5,19 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // samplesOf returns a sample for each row.
-func samplesOf(rows []*row, now time.Time) []history.Sample {
+func samplesOf(rows []*row, now time.Time) []fleet.Sample {
 	// The cap cannot be worked out while a fleet holds no cells, so the nearest one known stands in.
 	var cellCap value
 	if i := slices.IndexFunc(rows, func(r *row) bool { return r.cellCap.IsKnown() }); i >= 0 {
 		cellCap = rows[i].cellCap
 	}
-	samples := make([]history.Sample, len(rows))
+	samples := make([]fleet.Sample, len(rows))
 	for i, r := range rows {
 		// The scrape interval can change, so it is taken from the hour around each row.
 		const halfAnHour = 6
@@ -47,7 +47,7 @@ func (r *row) scraped(usual float64, now time.Time) time.Duration {
 	if usual > 2 && r.scrapes+1 >= usual {
 		seen = 1
 	}
-	return max(min(share(history.SampleWidth, seen), now.Sub(r.start).Truncate(time.Millisecond)), 0)
+	return max(min(share(fleet.SampleWidth, seen), now.Sub(r.start).Truncate(time.Millisecond)), 0)
 }
 
 func (r *row) meanNodes() float64 { return r.nodeScrapes / r.scrapes }
@@ -55,9 +55,9 @@ func (r *row) meanNodes() float64 { return r.nodeScrapes / r.scrapes }
 func (r *row) nodesListed() int { return int(r.listed.Or(math.Round(r.meanNodes()))) }
 
 // sample returns all but the row's doubts.
-func (r *row) sample(scraped time.Duration) history.Sample {
-	s := history.Sample{
-		Start: r.start, Origin: history.FromPrometheus, Assessed: true,
+func (r *row) sample(scraped time.Duration) fleet.Sample {
+	s := fleet.Sample{
+		Start: r.start, Origin: fleet.FromPrometheus, Assessed: true,
 		Size: int(r.size.Or(float64(r.nodesListed()))), SizeUnknown: r.ours() && !r.size.IsKnown(),
 		Peak: r.movable(), Limits: r.capacity(),
 		Harm: recommend.Harm{Shedding: len(r.shedding), Queueing: count(r.mostQueueing).Or(0), Slow: r.slow.Is(1)},
@@ -125,7 +125,7 @@ func (r *row) capacity() recommend.Capacity {
 }
 
 // inferDoubts adds the doubts that the series show, where the policy's own were not exported.
-func (r *row) inferDoubts(s *history.Sample, before *row, scraped time.Duration) {
+func (r *row) inferDoubts(s *fleet.Sample, before *row, scraped time.Duration) {
 	s.AddDoubt(recommend.DoubtNoData, scraped-s.Observed)
 	s.AddDoubt(recommend.DoubtIncompleteData, s.Observed-s.Complete)
 	s.AddDoubt(recommend.DoubtShedding, s.Shedding)
@@ -152,7 +152,7 @@ func (r *row) inferDoubts(s *history.Sample, before *row, scraped time.Duration)
 }
 
 // lacksMemory reports a sample that cannot show whether its load fits nodes with a memory threshold.
-func lacksMemory(s *history.Sample, nodes recommend.Capacity) bool {
+func lacksMemory(s *fleet.Sample, nodes recommend.Capacity) bool {
 	return nodes.MemoryBytes.IsKnown() && !s.Peak.MemoryBytes.IsKnown()
 }
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -16,7 +16,7 @@ func calmHour() []*row {
 	rows := make([]*row, 12)
 	for i := range rows {
 		rows[i] = &row{
-			start: time.Unix(0, 0).Add(time.Duration(i) * history.SampleWidth), scrapes: 10, nodeScrapes: 30,
+			start: time.Unix(0, 0).Add(time.Duration(i) * fleet.SampleWidth), scrapes: 10, nodeScrapes: 30,
 			present: 3, lasting: lasting{cellCap: poller.Known(1000.0)}, restarts: poller.Known(0.0),
 		}
 		rows[i].cells.add(point{end: rows[i].end(), value: 900})
@@ -25,7 +25,7 @@ func calmHour() []*row {
 }
 
 func TestWhatPrometheusDidNotSeeIsDoubt(t *testing.T) {
-	const whole, minute = history.SampleWidth, time.Minute
+	const whole, minute = fleet.SampleWidth, time.Minute
 	type doubts = map[recommend.Doubt]time.Duration
 	type sight struct {
 		Observed, Sure time.Duration

@@ -13,7 +13,6 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/history"
 )
 
 // series says how one fleet's series are labelled, and writes PromQL for them.
@@ -101,7 +100,7 @@ func latest(metric string) selection {
 }
 
 // over applies one of PromQL's functions over time to a metric's scrapes in the span.
-func over(function, metric string) selection { return within(history.SampleWidth, function, metric) }
+func over(function, metric string) selection { return within(fleet.SampleWidth, function, metric) }
 
 // last selects a metric's last value in the span.
 func last(metric string) selection { return over("last", metric) }

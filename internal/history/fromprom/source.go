@@ -2,7 +2,7 @@
 // series, or from only those of the celld operator.
 //
 // Prometheus sums up each fleet's scrapes into a row for every five minutes,
-// by the table in measures.go. Each row then becomes a [history.Sample].
+// by the table in measures.go. Each row then becomes a [fleet.Sample].
 package fromprom
 
 import (
@@ -124,7 +124,7 @@ func (s *Source) lastHour(ctx context.Context, f *series) ([]*row, error) {
 	if err != nil || len(rows) > 0 {
 		return rows, err
 	}
-	if rows, err = scrapedRows(ctx, api, f, s.options.From.Truncate(history.SampleWidth), end); err != nil || len(rows) == 0 {
+	if rows, err = scrapedRows(ctx, api, f, s.options.From.Truncate(fleet.SampleWidth), end); err != nil || len(rows) == 0 {
 		return nil, err
 	}
 	end = rows[len(rows)-1].end()
@@ -141,7 +141,7 @@ func (s *Source) Period(ctx context.Context, id fleet.ID, from, to time.Time) (h
 		s.options.Progress(len(p.begun), p.total)
 		p.begun[f] = true
 	}
-	from, to = from.Truncate(history.SampleWidth), spanEnd(to)
+	from, to = from.Truncate(fleet.SampleWidth), spanEnd(to)
 	if s.last.id != id || !s.last.to.Equal(to) || from.After(s.last.from) {
 		s.last = reading{id: id, from: to, to: to}
 	}
@@ -155,5 +155,5 @@ func (s *Source) Period(ctx context.Context, id fleet.ID, from, to time.Time) (h
 
 // spanEnd rounds a time up to the end of a sample.
 func spanEnd(t time.Time) time.Time {
-	return t.Add(history.SampleWidth - 1).Truncate(history.SampleWidth)
+	return t.Add(fleet.SampleWidth - 1).Truncate(fleet.SampleWidth)
 }

@@ -1,11 +1,12 @@
-package history
+package fleet
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -13,24 +14,22 @@ import (
 // SampleWidth is the time that one [Sample] spans, at any age.
 const SampleWidth = 5 * time.Minute
 
-const samplesAnHour = int(time.Hour / SampleWidth)
-
-// Origin is how a sample came to be known.
-type Origin int
+// SampleOrigin is how a sample came to be known.
+type SampleOrigin int
 
 // The origins. Their numbers are stored.
 const (
-	Polled         Origin = 0 // The daemon saw it.
-	FromPrometheus Origin = 1
+	Polled         SampleOrigin = 0 // The daemon saw it.
+	FromPrometheus SampleOrigin = 1
 )
 
 // Sample sums up a fleet's polls from Start, for [SampleWidth]. A poll stands
 // for the time until the next one is due. Where nothing was polled there is no Sample.
 //
-// To store another field, add it here and to [columns].
+// To store another field, add it here, to [Sample.Extend] and to the columns of package history.
 type Sample struct {
 	Start  time.Time
-	Origin Origin
+	Origin SampleOrigin
 	// Observed is the time for which some node answered, and Complete the time
 	// for which every node of an up-to-date list did.
 	Observed, Complete time.Duration
@@ -82,49 +81,14 @@ func (s *Sample) Movable(on recommend.Capacity) recommend.Movable {
 	}
 	load := recommend.Movable{Cells: s.PeakCells, MemoryBytes: s.PeakMemory}
 	if share, ok := s.PeakCPU.Get(); ok {
-		load.MilliCPUs = poller.Known(fixed(float64(share)/1000, float64(on.MilliCPUs.Or(1000))))
+		load.MilliCPUs = poller.Known(uint64(min(math.Round(float64(share)/1000*float64(on.MilliCPUs.Or(1000))), 1<<62)))
 	}
 	return load
 }
 
-// sampleOf returns one poll as a sample in which it stands for span.
-func sampleOf(view *fleet.View, start time.Time, span time.Duration) Sample {
-	advice, load, assessment := &view.Advice, &view.Advice.Load, &view.Advice.Assessment
-	during := func(condition bool) time.Duration {
-		if condition {
-			return span
-		}
-		return 0
-	}
-	s := Sample{
-		Start: start, Size: assessment.Size.Or(advice.Current), SizeUnknown: !assessment.Size.IsKnown(),
-		Assessed: true, Peak: assessment.Movable, Limits: assessment.Capacity, Harm: assessment.Harm,
-		InDoubt: during(len(assessment.Doubts) > 0), Doubts: doubtsFor(assessment.Doubts, span),
-	}
-	if asks(advice.Action) {
-		s.Advised = advice.Recommended
-	}
-	if load.Answered == 0 {
-		return s
-	}
-	s.Observed = span
-	s.Complete = during(load.Answered == load.Nodes && view.Observation.Stale == "")
-	s.Unread = min(s.Complete, s.Doubts.For(recommend.DoubtIncompleteData))
-	s.Shedding, s.Queueing, s.Slow = during(s.Harm.Shedding > 0), during(s.Harm.Queueing > 0), during(s.Harm.Slow)
-	if s.Harm != (recommend.Harm{}) {
-		s.StrainedSize = s.Size
-	}
-	s.PeakCells, s.PeakAt, s.PeakMemory = load.Cells, pollTime(view), load.MemoryBytes
-	if cpu, ok := load.CPU.Get(); ok {
-		s.PeakCPU = poller.Known(fixed(cpu*float64(load.Answered), 1000))
-	}
-	s.MeanCells, s.MeanSize = float64(load.Cells.Or(0)), float64(s.Size)
-	return s
-}
-
-// extend adds polls that came later in the same span. After the clock steps
+// Extend adds polls that came later in the same span. After the clock steps
 // back a span is lived twice, and still counts for no more than its width.
-func (s *Sample) extend(later *Sample) {
+func (s *Sample) Extend(later *Sample) {
 	if both := float64(s.Observed + later.Observed); both > 0 {
 		weight := float64(later.Observed) / both
 		s.MeanCells += (later.MeanCells - s.MeanCells) * weight
@@ -137,9 +101,9 @@ func (s *Sample) extend(later *Sample) {
 	s.keepWorst(later, sum)
 }
 
-// overlay adds another replica's sight of the same span. The two watched the
+// Overlay adds another replica's sight of the same span. The two watched the
 // same minutes, so no time is added: the fuller view stands, with the worst of both.
-func (s *Sample) overlay(other *Sample) {
+func (s *Sample) Overlay(other *Sample) {
 	rest := *other
 	if other.Complete > s.Complete || other.Complete == s.Complete && other.Observed > s.Observed {
 		*s, rest = rest, *s
@@ -184,29 +148,84 @@ func Larger(a, b poller.Optional[uint64]) poller.Optional[uint64] {
 	return a
 }
 
-// fold adds a sample to a list in order of time, joining it to any of the same span.
-func fold(samples []Sample, s *Sample, join func(into, from *Sample)) []Sample {
-	if n := len(samples); n == 0 || samples[n-1].Start.Before(s.Start) {
-		return append(samples, *s)
-	}
-	i, found := search(samples, s.Start)
-	if !found {
-		return slices.Insert(samples, i, *s)
-	}
-	join(&samples[i], s)
-	return samples
-}
-
-func search(samples []Sample, start time.Time) (int, bool) {
+// FindSample returns where the sample with some start is, or would be, among samples in order of time.
+func FindSample(samples []Sample, start time.Time) (int, bool) {
 	return slices.BinarySearchFunc(samples, start, func(s Sample, t time.Time) int { return s.Start.Compare(t) })
 }
 
 // Between returns the part of samples, which are in order of time, that overlaps the period.
 func Between(samples []Sample, from, to time.Time) []Sample {
-	first, _ := search(samples, from.Truncate(SampleWidth))
-	end, _ := search(samples, to)
+	first, _ := FindSample(samples, from.Truncate(SampleWidth))
+	end, _ := FindSample(samples, to)
 	return samples[first:max(first, end)]
 }
 
-// fixed returns value in units of 1/scale, stopping well short of overflow.
-func fixed(value, scale float64) uint64 { return uint64(min(math.Round(value*scale), 1<<62)) }
+// DoubtTime is how long one doubt stood within a sample.
+type DoubtTime struct {
+	Code recommend.Doubt
+	For  time.Duration
+}
+
+// Doubts are in order of code. Samples share them, so they are never changed in place.
+type Doubts []DoubtTime
+
+// For returns the time under one doubt.
+func (d Doubts) For(code recommend.Doubt) time.Duration {
+	if i, found := d.search(code); found {
+		return d[i].For
+	}
+	return 0
+}
+
+func (d Doubts) search(code recommend.Doubt) (int, bool) {
+	return slices.BinarySearchFunc(d, code, func(t DoubtTime, code recommend.Doubt) int { return cmp.Compare(t.Code, code) })
+}
+
+// DoubtsFor returns the doubts of one poll that stands for span.
+func DoubtsFor(codes []recommend.Doubt, span time.Duration) Doubts {
+	var d Doubts
+	for _, code := range codes {
+		if i, found := d.search(code); !found {
+			d = slices.Insert(d, i, DoubtTime{code, span})
+		}
+	}
+	return d
+}
+
+// with returns the doubts of both lists. join combines the times of one that is in both.
+func (d Doubts) with(others Doubts, join func(a, b time.Duration) time.Duration) Doubts {
+	if len(others) == 0 {
+		return d
+	}
+	d = slices.Clone(d)
+	for _, other := range others {
+		if i, found := d.search(other.Code); found {
+			d[i].For = join(d[i].For, other.For)
+		} else {
+			d = slices.Insert(d, i, other)
+		}
+	}
+	return d
+}
+
+// AddDoubt notes that a doubt stood for some time. It takes the worst case, in
+// which no other doubt stood at the same time.
+func (s *Sample) AddDoubt(code recommend.Doubt, d time.Duration) {
+	if d > 0 {
+		s.Doubts = s.Doubts.with(Doubts{{code, d}}, longer)
+		s.InDoubt = max(min(s.InDoubt+d, s.Observed), s.InDoubt, d)
+	}
+}
+
+func longer(a, b time.Duration) time.Duration { return max(a, b) }
+
+// Sizing is what it takes, besides its samples, to size a fleet ahead of time.
+type Sizing struct {
+	Settings recommend.Settings
+	Capacity recommend.Capacity
+	Calendar calendar.Calendar
+	// Size is the present size.
+	Size int
+	// IdleEviction is false if it is off on any node that hosts cells.
+	IdleEviction poller.Optional[bool]
+}

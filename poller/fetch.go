@@ -9,10 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hashicorp/go-retryablehttp"
+
 	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
-// newTransport returns what polls are sent on. No http.Client stands before it, so no redirect is followed.
+// newTransport returns the pool of connections that polls are sent on.
 func newTransport(timeout time.Duration, maxIdle int) *http.Transport {
 	return &http.Transport{
 		// Proxy stays nil: HTTP_PROXY is never meant for a fleet's internal port.
@@ -32,16 +34,33 @@ func newTransport(timeout time.Duration, maxIdle int) *http.Transport {
 	}
 }
 
-func fetch(ctx context.Context, transport *http.Transport, node *Node) (*State, *Failure) {
+// newClient replaces each default of retryablehttp that is wrong for polling. It would
+// follow redirects, log each request, retry any error for 15 s, and obey any Retry-After.
+func newClient(transport *http.Transport, retries int) *retryablehttp.Client {
+	return &retryablehttp.Client{
+		HTTPClient: &http.Client{
+			Transport:     sharedPool{transport},
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		RetryMax: retries,
+		CheckRetry: func(ctx context.Context, _ *http.Response, err error) (bool, error) {
+			return dropped(err) && ctx.Err() == nil, nil
+		},
+		Backoff:      func(_, _ time.Duration, _ int, _ *http.Response) time.Duration { return 0 },
+		ErrorHandler: retryablehttp.PassthroughErrorHandler,
+	}
+}
+
+// sharedPool hides CloseIdleConnections, which retryablehttp calls after every
+// failure. One dead node would otherwise cost all the others their connections.
+type sharedPool struct{ http.RoundTripper }
+
+func fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*State, *Failure) {
 	req, failure := stateRequest(ctx, &node.Target)
 	if failure != nil {
 		return nil, failure
 	}
-	resp, err := transport.RoundTrip(req)
-	// A suspect node gets no second try, so that a sick node is sent no more requests than a healthy one.
-	if dropped(err) && !node.suspect && ctx.Err() == nil {
-		resp, err = transport.RoundTrip(req)
-	}
+	resp, err := client.Do(&retryablehttp.Request{Request: req})
 	if err != nil {
 		return nil, transportFailure(err)
 	}

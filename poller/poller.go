@@ -14,6 +14,8 @@ import (
 	"net/http"
 	"sync"
 	"time"
+
+	"github.com/hashicorp/go-retryablehttp"
 )
 
 // Options configure a [Poller]. The zero value is usable.
@@ -31,6 +33,9 @@ type Options struct {
 type Poller struct {
 	timeout   time.Duration
 	transport *http.Transport
+	// A dropped connection is tried once more, but not that of a suspect node,
+	// so that a sick node is sent no more requests than a healthy one.
+	client, suspectClient *retryablehttp.Client
 	// slots holds a value for each poll in flight. Polls of suspect nodes take
 	// one of suspectSlots too, so that hung nodes cannot hold every slot.
 	slots, suspectSlots chan struct{}
@@ -40,11 +45,14 @@ type Poller struct {
 func New(opts Options) *Poller {
 	timeout := cmp.Or(opts.Timeout, 5*time.Second)
 	half := max(cmp.Or(opts.MaxConnections, math.MaxInt32)/2, 1)
+	transport := newTransport(timeout, half)
 	return &Poller{
-		timeout:      timeout,
-		transport:    newTransport(timeout, half),
-		slots:        make(chan struct{}, half),
-		suspectSlots: make(chan struct{}, max(half/2, 1)),
+		timeout:       timeout,
+		transport:     transport,
+		client:        newClient(transport, 1),
+		suspectClient: newClient(transport, 0),
+		slots:         make(chan struct{}, half),
+		suspectSlots:  make(chan struct{}, max(half/2, 1)),
 	}
 }
 
@@ -100,9 +108,9 @@ func distinctNodes(targets []Target) []Node {
 
 // takeTurn polls a node once a connection is free.
 func (p *Poller) takeTurn(ctx context.Context, node *Node) (*State, *Failure) {
-	queues := []chan struct{}{p.slots}
+	client, queues := p.client, []chan struct{}{p.slots}
 	if node.suspect {
-		queues = []chan struct{}{p.suspectSlots, p.slots}
+		client, queues = p.suspectClient, []chan struct{}{p.suspectSlots, p.slots}
 	}
 	for _, queue := range queues {
 		if !enter(ctx, queue) {
@@ -110,7 +118,7 @@ func (p *Poller) takeTurn(ctx context.Context, node *Node) (*State, *Failure) {
 		}
 		defer func() { <-queue }()
 	}
-	state, failure := fetch(ctx, p.transport, node)
+	state, failure := fetch(ctx, client, node)
 	node.suspect = failure != nil
 	return state, failure
 }

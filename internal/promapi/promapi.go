@@ -3,9 +3,7 @@
 package promapi
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -16,6 +14,7 @@ import (
 	"github.com/prometheus/common/config"
 
 	"github.com/celld-exporter/celld-exporter/internal/input"
+	"github.com/celld-exporter/celld-exporter/internal/retry"
 )
 
 // ParseURL is [input.ParseURL], and also takes the URL of the query API for that of its server.
@@ -76,36 +75,17 @@ func withoutValues(err error) error {
 	return errors.New(regexp.MustCompile("(?s) (`.*`|'.*')").ReplaceAllString(text, ""))
 }
 
-// New does not connect, so a server that is down is no error. Give the warnings of each answer to [Partial].
+// New returns a client that asks again after a passing fault. It does not connect, so
+// a server that is down is no error. Give the warnings of each answer to [Partial].
 func New(address *url.URL, settings config.HTTPClientConfig) (v1.API, error) {
 	httpClient, err := config.NewClientFromConfig(settings, "prometheus", config.WithUserAgent("celld-exporter"))
 	if err != nil {
 		return nil, err
 	}
+	httpClient.Transport = retry.Transport(httpClient.Transport, notWorthRepeating)
 	client, err := api.NewClient(api.Config{Address: address.String(), Client: httpClient})
 	if err != nil {
 		return nil, err
 	}
-	return v1.NewAPI(partialAsWarning{client}), nil
-}
-
-// Cause says why a query failed, without the URL or a page of the server's, since either may hold a secret.
-func Cause(err error) string {
-	var (
-		refusal   *v1.Error
-		transport *url.Error
-	)
-	switch {
-	case errors.Is(err, context.DeadlineExceeded):
-		return "Prometheus did not answer in time"
-	case errors.As(err, &refusal) && refusal.Type == v1.ErrBadResponse:
-		return "the answer is not that of Prometheus's API; is --prometheus-url its base URL, with no login page in front?"
-	case errors.As(err, &refusal) && refusal.Type == v1.ErrClient:
-		return fmt.Sprintf("Prometheus refused the request (%s); check --prometheus-url, and the credentials in --prometheus.config.file", refusal.Msg)
-	case errors.As(err, &refusal):
-		return "Prometheus could not run the query: " + refusal.Msg
-	case errors.As(err, &transport):
-		err = transport.Err
-	}
-	return "Prometheus could not be asked: " + err.Error()
+	return v1.NewAPI(wholeAnswers{client}), nil
 }

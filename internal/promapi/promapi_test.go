@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -119,10 +120,49 @@ func TestAFailureNamesItsCauseAndNoSecret(t *testing.T) {
 		"502":                page(http.StatusBadGateway),
 		"could not be asked": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 	} {
-		server := httptest.NewServer(handler)
-		p := connect(t, "http://"+secret+":"+secret+"@"+server.Listener.Addr().String()+"?token="+secret, "")
-		if got := failure(t, p); !strings.Contains(got, want) || strings.Contains(got, secret) {
-			t.Errorf("got %q, want %q", got, want)
+		t.Run(want, func(t *testing.T) {
+			t.Parallel() // Some wait out their retries.
+			server := httptest.NewServer(handler)
+			defer server.Close()
+			p := connect(t, "http://"+secret+":"+secret+"@"+server.Listener.Addr().String()+"?token="+secret, "")
+			if got := failure(t, p); !strings.Contains(got, want) || strings.Contains(got, secret) {
+				t.Errorf("got %q, want %q", got, want)
+			}
+		})
+	}
+}
+
+func TestEachStoresRefusalIsAskedAgainOrInPartsAndKeepsItsReason(t *testing.T) {
+	inJSON := func(kind, reason string) string {
+		return fmt.Sprintf(`{"status":"error","errorType":%q,"error":%q}`, kind, reason)
+	}
+	for _, c := range []struct {
+		status       int
+		body, reason string
+		tooMuch      bool
+	}{
+		{422, inJSON("execution", "would load too many samples"), "too many samples", true},
+		{422, inJSON("422", "error when executing query="+strings.Repeat("up or ", 200)+": see -search.maxSamplesPerQuery"), "maxSamplesPerQuery", true},
+		{503, inJSON("timeout", "query timed out in expression evaluation"), "timed out in expression", true},
+		{500, inJSON("internal", "exceeded chunks limit at http://me:"+secret+"@store"), "chunks limit", true},
+		{413, "response larger than the max", "larger than", true},
+		{504, "<html>" + secret, "504", true},
+		{429, "too many outstanding requests\n\x1b[2J/api?token=" + secret, "outstanding requests", false},
+		{429, inJSON("429", "the rate limit is exceeded"), "rate limit", false},
+		{503, inJSON("unavailable", "TSDB not ready"), "not ready", false},
+	} {
+		var tries atomic.Int64
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			tries.Add(1)
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(c.status)
+			fmt.Fprint(w, c.body)
+		}))
+		_, _, _, err := connect(t, server.URL, "").Query(t.Context(), "up", time.Time{})
+		cause := Cause(err)
+		if TooMuch(err) != c.tooMuch || (tries.Load() == 1) != c.tooMuch || !strings.Contains(cause, c.reason) ||
+			strings.Contains(cause, secret) || strings.Contains(cause, "--prometheus-url") || len(cause) > 400 {
+			t.Errorf("%d %s: got %q after %d tries, and TooMuch is %t", c.status, c.reason, cause, tries.Load(), TooMuch(err))
 		}
 		server.Close()
 	}

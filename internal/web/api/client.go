@@ -8,16 +8,17 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/input"
+	"github.com/celld-exporter/celld-exporter/internal/retry"
 )
 
-// Client asks a running daemon.
+// Client asks a running daemon, and asks again if it is busy.
 type Client struct {
 	base *url.URL
+	http *http.Client
 }
 
 // NewClient takes a daemon's URL, or its HOST:PORT. The URL may have a path
@@ -28,7 +29,10 @@ func NewClient(server string) (*Client, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--server: %w", err)
 	}
-	return &Client{&url.URL{Scheme: base.Scheme, User: base.User, Host: base.Host, Path: base.Path, RawPath: base.RawPath}}, nil
+	base.RawQuery, base.Fragment = "", ""
+	// A daemon answers 500 for a fault that lasts, such as a damaged file.
+	final := func(resp *http.Response) bool { return resp.StatusCode == http.StatusInternalServerError }
+	return &Client{base, &http.Client{Transport: retry.Transport(http.DefaultTransport, final)}}, nil
 }
 
 // String returns the daemon's URL, without a user or password.
@@ -44,7 +48,7 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 	if err != nil {
 		return body, fmt.Errorf("asking %s: the URL is not valid", c)
 	}
-	resp, err := do(req)
+	resp, err := c.http.Do(req)
 	if err != nil {
 		return body, fmt.Errorf("asking %s: %w", c, errors.Unwrap(err))
 	}
@@ -62,24 +66,4 @@ func Get[T any](ctx context.Context, c *Client, path string, query url.Values) (
 		return body, fmt.Errorf("%s is not celld-exporter's API: %w", input.ShowURL(location), err)
 	}
 	return body, nil
-}
-
-// do asks again for as long as a busy daemon says when to, and the request's deadline allows.
-func do(req *http.Request) (*http.Response, error) {
-	for {
-		resp, err := http.DefaultClient.Do(req)
-		if err != nil || resp.StatusCode != http.StatusServiceUnavailable {
-			return resp, err
-		}
-		seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16)
-		pause := time.Duration(max(seconds, 1)) * time.Second
-		if deadline, _ := req.Context().Deadline(); err != nil || time.Until(deadline) < 2*pause {
-			return resp, nil //nolint:nilerr // With no time to ask again at, the refusal is the answer.
-		}
-		resp.Body.Close()
-		select {
-		case <-time.After(pause):
-		case <-req.Context().Done(): // The next try fails with the cause.
-		}
-	}
 }

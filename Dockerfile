@@ -21,5 +21,7 @@ COPY --from=build /out/celld-exporter /bin/celld-exporter
 USER 65532:65532
 # From here the default --data-dir is /data.
 WORKDIR /
+# Nothing outside the container could reach the default, which is loopback.
+ENV CELLD_EXPORTER_WEB_LISTEN_ADDRESS=:10810
 EXPOSE 10810/tcp
 ENTRYPOINT ["/bin/celld-exporter"]

@@ -32,6 +32,11 @@ metadata:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
     app.kubernetes.io/version: "0.1.0"
+  # History outlives the claim's place in the manifests. Each tool reads only its own annotation.
+  annotations:
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    argocd.argoproj.io/compare-options: IgnoreExtraneous
+    kustomize.toolkit.fluxcd.io/prune: disabled
 spec:
   accessModes: [ReadWriteOnce]
   resources:
@@ -158,6 +163,7 @@ spec:
             - --kubernetes
             - --config.file=/etc/celld-exporter/config.yaml
             - --data-dir=/data
+            - --web.listen-address=:10810
           ports:
             - name: http
               containerPort: 10810

@@ -89,7 +89,7 @@ func TestChartRefusesBadValues(t *testing.T) {
 
 // TestKustomizeBaseIsTheChart is also how "make kustomize" writes the base.
 func TestKustomizeBaseIsTheChart(t *testing.T) {
-	helmOnly := regexp.MustCompile(`(?m)^(# Source:|\s+helm\.sh/chart:|\s+app\.kubernetes\.io/managed-by:|\s+annotations:\n\s+helm\.sh/resource-policy:).*\n|^\n`)
+	helmOnly := regexp.MustCompile(`(?m)^(# Source:|\s+helm\.sh/chart:|\s+app\.kubernetes\.io/managed-by:|\s+helm\.sh/resource-policy:).*\n|^\n`)
 	testenv.Golden(t, filepath.Join(testenv.Root(t), "deploy", "kustomize", "celld-exporter.yaml"),
 		"# Written from the Helm chart by \"make kustomize\". Change it with an overlay.\n"+helmOnly.ReplaceAllString(render(t), ""))
 }

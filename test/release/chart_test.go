@@ -2,6 +2,7 @@ package release_test
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,7 +11,16 @@ import (
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
-const chartFolder = "deploy/helm/celld-exporter"
+const (
+	chartFolder    = "deploy/helm/celld-exporter"
+	listenVariable = "CELLD_EXPORTER_WEB_LISTEN_ADDRESS"
+)
+
+// render returns the chart's objects for some values.
+func render(t *testing.T, values ...string) string {
+	t.Helper()
+	return run(t, "", testenv.Tool(t, "helm"), "template", "celld-exporter", inRepository(t, chartFolder), "--set="+strings.Join(values, ","))
+}
 
 // chart is what the Helm chart expects of the image.
 type chart struct {
@@ -82,9 +92,60 @@ func TestTheIngressLeadsWhereTheLinksDo(t *testing.T) {
 		"externalUrl=https://ops.example/celld,shards=2": `--web.external-url=https://ops.example/celld/$(POD_NAME) - host: "ops.example" ` +
 			`- path: "/celld/celld-exporter-0" - path: "/celld/celld-exporter-1"`,
 	} {
-		objects := run(t, "", testenv.Tool(t, "helm"), "template", "celld-exporter", inRepository(t, chartFolder), "--set=ingress.enabled=true,"+set)
+		objects := render(t, "ingress.enabled=true", set)
 		if got := strings.Join(addresses.FindAllString(objects, -1), " "); got != want {
 			t.Errorf("--set %s:\ngot  %s\nwant %s", set, got, want)
+		}
+	}
+}
+
+func TestPodsListenBeyondLoopbackUnlessTheUserChoseAnAddress(t *testing.T) {
+	t.Parallel()
+	const flag = "- --web.listen-address=:10810\n"
+	for name, objects := range map[string]string{
+		"the Deployment":     render(t),
+		"the StatefulSet":    render(t, "replicasPerShard=2", "extraEnv[0].name=TZ"),
+		"the kustomize base": run(t, "", testenv.Tool(t, "kustomize"), "build", inRepository(t, "deploy/kustomize")),
+	} {
+		if !strings.Contains(objects, flag) {
+			t.Errorf("%s lacks %s", name, flag)
+		}
+	}
+	if strings.Contains(render(t, "extraEnv[0].name="+listenVariable, "extraEnv[0].value=127.0.0.1:10810"), flag) {
+		t.Error("the chart's flag overrides the user's variable")
+	}
+}
+
+// Argo CD and Flux judge an object that has left the manifests by the annotations that it was last given.
+func TestTheSingleReplicasClaimOutlivesItsPlaceInTheManifests(t *testing.T) {
+	t.Parallel()
+	for name, objects := range map[string]string{
+		"the chart":          render(t),
+		"the kustomize base": run(t, "", testenv.Tool(t, "kustomize"), "build", inRepository(t, "deploy/kustomize")),
+	} {
+		var claim struct {
+			Metadata struct{ Annotations map[string]string }
+		}
+		for object := range strings.SplitSeq(objects, "\n---\n") {
+			if strings.Contains(object, "kind: PersistentVolumeClaim") {
+				if err := yaml.Unmarshal([]byte(object), &claim); err != nil {
+					t.Fatal(err)
+				}
+			}
+		}
+		kept := claim.Metadata.Annotations
+		if !slices.Contains(strings.Split(kept["argocd.argoproj.io/sync-options"], ","), "Prune=false") || kept["kustomize.toolkit.fluxcd.io/prune"] != "disabled" {
+			t.Errorf("in %s, the claim would be pruned: %v", name, kept)
+		}
+	}
+}
+
+func TestTheNotesSayHowToFillNewReplicas(t *testing.T) {
+	t.Parallel()
+	for values, want := range map[string]bool{"replicasPerShard=2": true, "shards=2": true, "shards=1": false, "shards=2,persistence.enabled=false": false} {
+		installed := run(t, "", testenv.Tool(t, "helm"), "install", "x", inRepository(t, chartFolder), "--dry-run=client", "--set="+values)
+		if _, notes, _ := strings.Cut(installed, "\nNOTES:"); notes == "" || strings.Contains(notes, "--history.backfill=") != want {
+			t.Errorf("with %s, the notes are:%s", values, notes)
 		}
 	}
 }

@@ -135,8 +135,8 @@ func TestComposeConfiguresTheExporterThroughItsRealVariables(t *testing.T) {
 			t.Errorf("serve does not read %s", name)
 		}
 	}
-	// Prometheus is in another container, so the demo's default of loopback would not do.
-	if got, want := exporter.Environment["CELLD_EXPORTER_WEB_LISTEN_ADDRESS"], ":"+strconv.Itoa(exporter.Ports[0].Target); got != want {
+	// Prometheus is in another container, so the default of loopback would not do.
+	if got, want := exporter.Environment[listenVariable], ":"+strconv.Itoa(exporter.Ports[0].Target); got != want {
 		t.Errorf("it listens on %q, want %q", got, want)
 	}
 

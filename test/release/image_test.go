@@ -86,6 +86,8 @@ func readDockerfile(t *testing.T) (config runConfig, copies map[string]string) {
 			config.User = rest
 		case "WORKDIR":
 			config.WorkingDir = rest
+		case "ENV":
+			config.Env = append(config.Env, rest)
 		case "EXPOSE":
 			config.ExposedPorts[rest] = struct{}{}
 		case "ENTRYPOINT":
@@ -123,6 +125,12 @@ func TestTheImage(t *testing.T) {
 		}
 		if !slices.Equal(img.RepoTags, []string{chart.image()}) || img.OS != "linux" || img.Architecture != runtime.GOARCH {
 			t.Errorf("it is %v for %s/%s", img.RepoTags, img.OS, img.Architecture)
+		}
+	})
+
+	t.Run("listens on the port that it exposes", func(t *testing.T) {
+		if _, exposed := img.Config.ExposedPorts["10810/tcp"]; !exposed || !slices.Contains(img.Config.Env, listenVariable+"=:10810") {
+			t.Errorf("it exposes %v, and sets %q", img.Config.ExposedPorts, img.Config.Env)
 		}
 	})
 

@@ -44,6 +44,9 @@ func TestTheUnitsCommandsStartAndReload(t *testing.T) {
 	unit := installedUnit(t, dir)
 	for _, variable := range directives(unit, "Environment") {
 		name, value, _ := strings.Cut(variable, "=")
+		if name == listenVariable {
+			t.Errorf("the unit sets %s, and must stay on loopback", variable)
+		}
 		t.Setenv(name, value)
 	}
 	configure := func(format string) {

@@ -1,4 +1,4 @@
-# No image is published. "make image" builds one under this name; push it to your registry and name it here.
+# A released chart names its own image here. From a checkout, push what "make image" builds to your registry, and name that.
 image:
   repository: celld-exporter
   # The default is the chart's appVersion. A digest, if given, is used in its place.
@@ -46,6 +46,7 @@ ingress:
 workloadLabels: []
 
 # With either above 1, the exporter runs as a StatefulSet of shards × replicasPerShard pods, each with its own volume.
+# Those start empty, and the single replica's claim is kept. To fill them, set prometheusUrl and extraArgs: [--history.backfill=28d].
 shards: 1
 # At 2 or more, a Lease decides which replica exports, and the others stand by.
 replicasPerShard: 1

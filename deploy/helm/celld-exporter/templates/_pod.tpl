@@ -3,6 +3,11 @@
 {{- $standbys := gt (int .Values.replicasPerShard) 1 -}}
 {{- $url := include "celld-exporter.externalUrl" . -}}
 {{- $env := .Values.extraEnv -}}
+{{- /* A flag would beat the user's own variable, which may keep the port behind a proxy in the pod. */ -}}
+{{- $listen := true -}}
+{{- range $env -}}
+{{- $listen = and $listen (ne .name "CELLD_EXPORTER_WEB_LISTEN_ADDRESS") -}}
+{{- end -}}
 {{- if and $url (gt (int .Values.shards) 1) -}}
 {{- $url = print $url "/$(POD_NAME)" -}}
 {{- $env = prepend $env (dict "name" "POD_NAME" "valueFrom" (dict "fieldRef" (dict "fieldPath" "metadata.name"))) -}}
@@ -29,6 +34,9 @@ spec:
         - --kubernetes
         - --config.file=/etc/celld-exporter/config.yaml
         - --data-dir=/data
+        {{- if $listen }}
+        - --web.listen-address=:10810
+        {{- end }}
         {{- range .Values.namespaces }}
         - --namespace={{ . }}
         {{- end }}

@@ -12,7 +12,6 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"syscall"
 	_ "time/tzdata" // The review names time zones, and an image may have none.
@@ -30,7 +29,7 @@ const program = "celld-exporter"
 type cli struct {
 	Serve    serveCmd    `cmd:"" default:"withargs" help:"Poll the fleets, and serve metrics, advice and pages. This is the default."`
 	Demo     demoCmd     `cmd:"" help:"Serve simulated fleets on loopback."`
-	Status   statusCmd   `cmd:"" help:"Poll once, or ask a daemon, and print nodes, advice and findings."`
+	Status   statusCmd   `cmd:"" help:"Poll once, or ask daemons, and say which fleets need a person."`
 	Check    checkCmd    `cmd:"" help:"Validate the configuration, and print each fleet's settings and where they came from."`
 	Review   reviewCmd   `cmd:"" help:"Give the weekly review."`
 	Replay   replayCmd   `cmd:"" help:"Run policies over recorded demand, and compare them."`
@@ -124,7 +123,12 @@ func (c *cli) logger() (*slog.Logger, error) {
 	return promslog.New(&promslog.Config{Level: level, Format: format}), nil
 }
 
-// onCommandLine reports whether a flag was typed, and did not come from a default or a variable.
-func onCommandLine(line *kong.Context, flag string) bool {
-	return slices.ContainsFunc(line.Path, func(p *kong.Path) bool { return p.Flag != nil && p.Flag.Name == flag })
+// timesTyped counts how often a flag is on the command line. A default or a variable does not count.
+func timesTyped(line *kong.Context, flag string) (n int) {
+	for _, part := range line.Path {
+		if part.Flag != nil && part.Flag.Name == flag {
+			n++
+		}
+	}
+	return n
 }

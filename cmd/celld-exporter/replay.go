@@ -55,7 +55,7 @@ func (w *wait) UnmarshalText(text []byte) error {
 }
 
 func (c *replayCmd) Run(ctx context.Context, line *kong.Context) error {
-	if !onCommandLine(line, "timezone") && os.Getenv("CELLD_EXPORTER_TIMEZONE") == "" {
+	if timesTyped(line, "timezone") == 0 && os.Getenv("CELLD_EXPORTER_TIMEZONE") == "" {
 		c.Timezone = "" // The default gives way to the fleet's own zone.
 	}
 	demand, opts, err := c.load(ctx)

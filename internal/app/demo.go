@@ -51,7 +51,7 @@ func Demo(ctx context.Context, flags WebFlags, logger *slog.Logger) error {
 	fmt.Fprint(os.Stderr, welcome(fleets, os.Args[0], listener.Addr().(*net.TCPAddr)))
 	logStart(logger, listener, "")
 	opts := daemon.Options{Source: live, Interval: demo.PollInterval, Timeout: demo.PollInterval, Logger: logger}
-	return newServer(opts, store, flags.ExternalURL).run(ctx, listener, "")
+	return newServer(opts, store, flags.ExternalURL, nil).run(ctx, listener, "")
 }
 
 // welcome says what the fleets show and where to look, given the program's path and the address that it serves.

@@ -110,7 +110,7 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 		backfill := fromprom.Backfill{API: api, Store: store, Period: time.Duration(flags.Backfill), Views: views, Logger: logger}
 		tasks = append(tasks, backfill.Run)
 	}
-	s = newServer(opts, store, flags.ExternalURL, collectors...)
+	s = newServer(opts, store, flags.ExternalURL, reloader.Err, collectors...)
 
 	_ = fleets.discover(ctx) // A daemon outlasts a control plane that is away, and has logged the fault by now.
 	if ctx.Err() != nil {

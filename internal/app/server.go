@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"maps"
 	"math"
 	"net"
 	"net/http"
@@ -21,14 +20,12 @@ import (
 	versioncollector "github.com/prometheus/client_golang/prometheus/collectors/version"
 	"github.com/prometheus/common/version"
 
-	"github.com/celld-exporter/celld-exporter/docs"
 	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
-	"github.com/celld-exporter/celld-exporter/internal/web/manual"
 	"github.com/celld-exporter/celld-exporter/internal/web/pages"
 )
 
@@ -51,7 +48,7 @@ type server struct {
 type task func(context.Context)
 
 // newServer returns a server that does nothing until it is run. more are collectors to export beside its own.
-func newServer(opts daemon.Options, store *history.Store, external web.ExternalURL, more ...prometheus.Collector) *server {
+func newServer(opts daemon.Options, store *history.Store, external web.ExternalURL, reloadError func() error, more ...prometheus.Collector) *server {
 	standings := new(review.Standings)
 	opts.History, opts.Standing = store, standings.Of
 	d := daemon.New(opts)
@@ -75,8 +72,7 @@ func newServer(opts daemon.Options, store *history.Store, external web.ExternalU
 		return exported
 	})
 
-	routes := pages.Routes(pages.Options{Views: d.Views, Store: store, ExternalURL: external.String()})
-	maps.Copy(routes, manual.Routes(docs.Pages))
+	routes := pages.Routes(pages.Options{Views: d.Views, Store: store, ExternalURL: external.String(), ReloadError: reloadError})
 	handler := web.Handler(web.Options{
 		Views: d.Views, Ready: d.Ready, Routes: routes, External: external,
 		Metrics: web.MetricsHandler(registry, fleets.Families(), opts.Logger),

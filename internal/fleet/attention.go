@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"slices"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -67,9 +66,4 @@ func (a *Advice) Condition() Condition {
 		c.Findings = append(c.Findings, finding.Severity)
 	}
 	return c
-}
-
-// Overdue reports whether the view is too old to advise from.
-func (v *View) Overdue(now time.Time) bool {
-	return now.Sub(v.Observation.Snapshot.Time) > 3*v.Spec.Settings.PollInterval+time.Minute
 }

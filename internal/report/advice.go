@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -10,19 +11,25 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Tone is how much advice needs a person.
-func Tone(a *fleet.Advice) document.Tone {
-	switch {
-	case a.Urgent, a.Reason == recommend.ReasonNoData:
-		return document.Bad
-	case a.Action == recommend.ScaleDown:
-		return document.Notice
-	case a.Action == recommend.ScaleUp, a.Blocked != nil:
-		return document.Warn
-	case a.Reason == recommend.ReasonSteady:
-		return document.Good
+// AdviceBlocks are what a person who was paged reads: the steps, why, and what goes with the steps.
+func (f *LiveFleet) AdviceBlocks() []document.Block {
+	if f.Overdue {
+		// Its commands are left out, since they are for a fleet that may have changed.
+		return []document.Block{document.Paragraph{Text: "The last advice, of " + Moment(f.PolledAt) + ", was: " + f.Advice.Headline}}
 	}
-	return document.Plain
+	return slices.Concat(Steps(f.Advice.Steps), Why(f.Advice, f.Stale), approval(f.Advice))
+}
+
+// Steps numbers what a person is to do. It is empty if there is nothing.
+func Steps(steps []fleet.Step) []document.Block {
+	if len(steps) == 0 {
+		return nil
+	}
+	list := make(document.Steps, len(steps))
+	for i, step := range steps {
+		list[i] = document.Step{Text: step.Text, Command: step.Command.Or("")}
+	}
+	return []document.Block{list}
 }
 
 // Why gives the reason for advice, what blocks it, and any doubt about its list of nodes.
@@ -34,7 +41,7 @@ func Why(a *fleet.Advice, stale poller.Optional[string]) []document.Block {
 	if cause, ok := stale.Get(); ok {
 		blocks = append(blocks, document.Paragraph{Text: "The list of nodes may be out of date: " + cause, Tone: document.Warn})
 	}
-	if text := standing(a); text != "" {
+	if text := standingNote(a); text != "" {
 		blocks = append(blocks, document.Paragraph{Text: text, Tone: document.Quiet})
 	}
 	return blocks
@@ -45,8 +52,8 @@ func summarized(a *fleet.Advice) bool {
 	return string(a.Blocked.Reason) == string(a.Reason) || a.Blocked.Reason == recommend.BlockedAtMaximum && a.Action == recommend.ScaleUp
 }
 
-// standing says how the last week's size relates to the one that is advised now, where they differ.
-func standing(a *fleet.Advice) string {
+// standingNote says how the last week's size relates to the one that is advised now, where they differ.
+func standingNote(a *fleet.Advice) string {
 	week, known := a.StandingSize.Get()
 	now, advised := a.Recommended.Get()
 	switch {
@@ -64,8 +71,8 @@ func standing(a *fleet.Advice) string {
 	return ""
 }
 
-// Approval shows what goes with the steps: the patch for Git, and how to undo the resize. It is empty on a hold.
-func Approval(a *fleet.Advice) (blocks []document.Block) {
+// approval shows what goes with the steps: the patch for Git, and how to undo the resize. It is empty on a hold.
+func approval(a *fleet.Advice) (blocks []document.Block) {
 	if a.Apply == nil {
 		if a.Action == recommend.Hold || len(a.Steps) > 0 && a.Steps[len(a.Steps)-1].Command.IsKnown() {
 			return nil
@@ -77,6 +84,38 @@ func Approval(a *fleet.Advice) (blocks []document.Block) {
 	}
 	if undo, ok := a.Apply.Undo.Get(); ok {
 		blocks = append(blocks, document.Code{Label: "To undo the resize:", Language: "sh", Text: undo})
+	}
+	return blocks
+}
+
+// Findings lists findings with their remedies. It is empty if there is none.
+func Findings(findings []recommend.Finding) []document.Block {
+	if len(findings) == 0 {
+		return nil
+	}
+	table := document.Table{Columns: []document.Column{{Name: "Finding"}, {Name: "Severity"}, {Name: "Evidence and remedy"}}}
+	var commands []document.Block
+	for _, finding := range findings {
+		if command, ok := finding.Command.Get(); ok { // A table would wrap it.
+			commands = append(commands, document.Code{Label: "The command for " + string(finding.Code) + ":", Language: "sh", Text: command})
+		}
+		table.Rows = append(table.Rows, []document.Phrase{
+			{Text: string(finding.Code), Link: "./docs/findings#" + string(finding.Code)}, {Text: string(finding.Severity), Tone: severityTone(finding.Severity)},
+			{Text: strings.TrimSuffix(finding.Detail, ".") + ".", More: "Remedy: " + finding.Remedy},
+		})
+	}
+	return append([]document.Block{table}, commands...)
+}
+
+// severityTone is how a finding of some severity is shown.
+func severityTone(severity recommend.Severity) document.Tone {
+	return map[recommend.Severity]document.Tone{recommend.Info: document.Quiet, recommend.Warning: document.Warn, recommend.Critical: document.Bad}[severity]
+}
+
+// Warnings shows what a reader must know before they trust the rest.
+func Warnings(warnings []string) (blocks []document.Block) {
+	for _, warning := range warnings {
+		blocks = append(blocks, document.Paragraph{Text: warning, Tone: document.Bad})
 	}
 	return blocks
 }

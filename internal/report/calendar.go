@@ -1,51 +1,86 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
-// Week lays a schedule out with a row for each day.
+// Week lays a schedule out with a row for each day, as in "3 nodes until 08:30, 9 nodes until 19:00, then 3 nodes".
 func Week(week calendar.Week, zone string) document.Table {
-	table := document.Table{Columns: []document.Column{{Name: "Day"}, {Name: "Nodes at 00:00", Numeric: true}, {Name: "Steps (" + zone + ")"}}}
+	floor := func(size int) string {
+		if size == 0 {
+			return "no floor"
+		}
+		return words.Nodes(size)
+	}
+	table := document.Table{Columns: []document.Column{{Name: "Day"}, {Name: "At least (" + zone + " time)"}}}
 	for day := range 7 {
-		var steps []string
-		for _, s := range week.Day(day) {
-			if s.At > 0 {
-				steps = append(steps, fmt.Sprintf("%d at %s", s.Size, s.At))
+		size := week.SizeAt(calendar.Clock(day) * calendar.Midnight)
+		var parts []string
+		for _, step := range week.Day(day) {
+			if step.At > 0 {
+				parts, size = append(parts, fmt.Sprintf("%s until %s", floor(size), step.At)), step.Size
 			}
 		}
-		if steps == nil {
-			steps = []string{"none"}
+		text := floor(size) + " all day"
+		if len(parts) > 0 {
+			text = strings.Join(parts, ", ") + ", then " + floor(size)
 		}
-		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: time.Weekday((day + 1) % 7).String()[:3]}, {Text: fmt.Sprint(week.SizeAt(calendar.Clock(day) * calendar.Midnight))}, {Text: strings.Join(steps, ", ")},
-		})
+		table.Rows = append(table.Rows, []document.Phrase{{Text: time.Weekday((day + 1) % 7).String()[:3]}, {Text: text}})
 	}
 	return table
 }
 
-// ComingWeek shows a calendar's weekly floors in nodes as a week, and lists every other floor, or one with a note, of the next seven days.
-func ComingWeek(c calendar.Calendar, now time.Time) (blocks []document.Block) {
-	table := document.Table{Columns: []document.Column{{Name: "From"}, {Name: "Until"}, {Name: "At least"}, {Name: "Note"}}}
-	moment := func(t time.Time, open string) document.Phrase {
-		if !t.After(now) {
-			return document.Words(open)
+// Calendar shows every entry that has not ended, however far ahead. Dates are in now's zone, and weekly hours in their own.
+func Calendar(c calendar.Calendar, now time.Time) (blocks []document.Block) {
+	table := document.Table{Columns: []document.Column{{Name: "Size"}, {Name: "From"}, {Name: "Until"}, {Name: "Note"}}}
+	row := func(e *calendar.Entry, from, until string) {
+		size := e.Floor()
+		if !e.IsCeiling() {
+			size = "at least " + size
 		}
-		return document.Words(calendar.Format(t, now.Location()))
+		table.Rows = append(table.Rows, []document.Phrase{{Text: size}, {Text: from}, {Text: until}, {Text: e.Note}})
 	}
-	for _, span := range c.Only(func(e *calendar.Entry) bool { return !e.IsStep() || e.Note != "" }).Spans(now, now.AddDate(0, 0, 7)) {
-		table.Rows = append(table.Rows, []document.Phrase{moment(span.From, "now"), moment(span.Until, "no end"), {Text: span.Entry.Floor()}, {Text: span.Entry.Note}})
+	date := func(t time.Time, otherwise string) string {
+		if !t.After(now) {
+			return otherwise
+		}
+		return t.In(now.Location()).Format("Mon 2 Jan 2006 15:04 MST")
+	}
+	endOfTime := now.AddDate(10_000, 0, 0)
+	for _, span := range c.Only(func(e *calendar.Entry) bool { return !e.Weekly() }).AllSpans(now, endOfTime) {
+		row(span.Entry, date(span.From, "now"), date(span.Until, "no end"))
+	}
+
+	// An autoscaler's entries may be in another zone than the calendar's, so each zone has its own week.
+	zoneOf := func(e *calendar.Entry) string { return cmp.Or(e.Zone.Location(), c.Location()).String() }
+	var zones []string
+	for i := range c.Entries {
+		e := &c.Entries[i]
+		if e.IsStep() && !slices.Contains(zones, zoneOf(e)) {
+			zones = append(zones, zoneOf(e))
+		}
+		if e.Weekly() && (!e.IsStep() || e.Note != "") {
+			until := e.End.String()
+			if e.End <= e.Start {
+				until += " the next day"
+			}
+			row(e, fmt.Sprintf("every %s, %s", e.Days, e.Start), until+", "+zoneOf(e)+" time")
+		}
 	}
 	if len(table.Rows) > 0 {
 		blocks = append(blocks, table)
 	}
-	if week := c.Week(); week != nil {
-		blocks = append(blocks, document.Heading("Every week, at least"), Week(week, c.Location().String()))
+	for _, zone := range zones {
+		week := c.Only(func(e *calendar.Entry) bool { return zoneOf(e) == zone }).Week()
+		blocks = append(blocks, document.Heading("Every week, in "+zone+" time"), Week(week, zone))
 	}
 	return blocks
 }

@@ -1,13 +1,14 @@
 package report
 
 import (
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
-	"github.com/celld-exporter/celld-exporter/internal/web/api"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // Nodes lists nodes with their load and condition.
-func Nodes(nodes []api.Node) []document.Block {
+func Nodes(nodes []fleet.Node) []document.Block {
 	if len(nodes) == 0 {
 		return []document.Block{document.Paragraph{Text: "No node is listed.", Tone: document.Quiet}}
 	}
@@ -24,7 +25,7 @@ func Nodes(nodes []api.Node) []document.Block {
 		table.Rows = append(table.Rows, []document.Phrase{
 			{Text: node.Name}, {Text: Count(cells)}, {Text: Share(cells, node.Limits.MaxResidentCells, 1)},
 			{Text: Bytes(memory)}, {Text: Share(memory, node.Limits.Threshold(), 1)},
-			{Text: Count(waiting)}, {Text: Count(sockets)}, condition(node),
+			{Text: Count(waiting)}, {Text: Count(sockets)}, nodeState(node),
 		})
 	}
 	return []document.Block{table}
@@ -45,19 +46,28 @@ func shedding(reason string) string {
 	return "shedding: " + reason
 }
 
-func condition(node *api.Node) document.Phrase {
-	switch state := node.State; {
-	case node.Failure != nil:
+// nodeState names the worst that is true of a node. It is "ok" only if the node could take another cell.
+func nodeState(node *fleet.Node) document.Phrase {
+	state := node.State
+	if node.Failure != nil {
 		return document.Phrase{Text: "poll failed: " + node.Failure.Detail, Tone: document.Bad}
-	case state == nil:
+	} else if state == nil {
 		return document.Phrase{Text: Unknown, Tone: document.Bad}
+	}
+	reached := func(used uint64, limit poller.Optional[uint64]) bool { return limit.Or(0) > 0 && used >= limit.Or(0) }
+	atCap := reached(state.Occupied, node.Limits.MaxResidentCells)
+	switch waiting := state.CapacityWaiting.Or(0); {
 	case state.Shedding.Is(true):
 		return document.Phrase{Text: shedding(state.SheddingReason), Tone: document.Bad}
 	case state.Draining.Is(true):
 		return document.Phrase{Text: "draining", Tone: document.Warn}
+	case waiting > 0:
+		return document.Phrase{Text: "full: " + words.Counted(waiting, "cell") + " waiting for room", Tone: document.Bad}
 	case node.Ready.Is(false):
 		return document.Phrase{Text: "unready", Tone: document.Warn}
-	case state.Headroom.Is(false):
+	case atCap:
+		return document.Phrase{Text: "at its cell cap", Tone: document.Warn}
+	case state.Headroom.Is(false), reached(state.PressureBytes().Or(0), node.Limits.Threshold()):
 		return document.Phrase{Text: "low on memory", Tone: document.Warn}
 	}
 	return document.Phrase{Text: "ok", Tone: document.Good}

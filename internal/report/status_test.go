@@ -1,16 +1,17 @@
 package report
 
 import (
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mattn/go-runewidth"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
-	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
@@ -29,8 +30,12 @@ func node(name string, state poller.State) poller.Node {
 }
 
 func text(t *testing.T, colour bool, views ...fleet.View) string {
+	return written(t, colour, Status{Fleets: LiveFleets(views, time.Time{}), Whole: true})
+}
+
+func written(t *testing.T, colour bool, status Status) string {
 	var out strings.Builder
-	if err := (Status{api.NewStatus(views)}).Document().WriteText(&out, document.Terminal{Width: 100, Color: colour}); err != nil {
+	if err := status.Document().WriteText(&out, document.Terminal{Width: 100, Color: colour}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()
@@ -90,15 +95,54 @@ func TestAnyTextFits100ColumnsAndCannotSteerTheTerminal(t *testing.T) {
 	}
 }
 
-func TestOnly(t *testing.T) {
+func TestManyFleetsHaveARowEachAndStepsOnlyIfTheyNeedAPerson(t *testing.T) {
 	var views []fleet.View
-	for _, id := range []fleet.ID{{Namespace: "prod", Name: "chat"}, {Namespace: "test", Name: "chat"}, {Name: "docs"}} {
-		views = append(views, view(fleet.Advice{Recommendation: recommend.Recommendation{Namespace: id.Namespace, Fleet: id.Name}}))
+	add := func(name string, r recommend.Recommendation, step string) {
+		r.Fleet, r.Headline, r.Summary = name, "The headline", "Why-"+name
+		advice := fleet.Advice{Recommendation: r}
+		if step != "" {
+			advice.Steps = []fleet.Step{{Text: step}}
+		}
+		views = append(views, view(advice, node("node-of-it", poller.State{})))
 	}
-	for name, want := range map[string]int{"chat": 2, "test/chat": 1, "docs": 1, "prod": 0} {
-		got, err := api.NewStatus(views).Only(name)
-		if len(got.Recommendations.Recommendations) != want || len(got.Fleets.Fleets) != want || (err != nil) != (want == 0) {
-			t.Errorf("%s: got %+v (%v), want %d fleets", name, got, err, want)
+	shared := []recommend.Finding{{Code: "idle_eviction_off", Severity: recommend.Warning, Detail: "Shared-detail.", Remedy: "Shared-remedy."}}
+	for i := range 5 {
+		add(fmt.Sprint("sharing-", i), recommend.Recommendation{Action: recommend.Hold, Findings: shared}, "Shared-remedy.")
+	}
+	add("calm", recommend.Recommendation{Action: recommend.Hold, Findings: []recommend.Finding{{Severity: recommend.Info, Detail: "Aside."}}}, "")
+	add("declined", recommend.Recommendation{Action: recommend.Hold, Reason: "declined"}, "Step-declined.")
+	add("hot", recommend.Recommendation{Action: recommend.Hold, Findings: []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning, Detail: "Own-detail."}}}, "")
+	add("urgent", recommend.Recommendation{Action: recommend.ScaleUp, Urgent: true, Findings: shared}, "Step-urgent.")
+
+	out := written(t, false, Status{Fleets: LiveFleets(views, time.Time{})})
+	for part, want := range map[string]int{
+		"7 fleets need": 1, "\nsharing-3 ": 1, "\ncalm ": 1, "Shared-detail": 1, "Shared-remedy": 1, "Own-detail": 1, "Step-urgent": 1,
+		"Why-sharing": 0, "Why-calm": 0, "Step-declined": 0, "Aside": 0, "node-of-it": 0,
+	} {
+		if got := strings.Count(out, part); got != want {
+			t.Errorf("%q is there %d times, want %d", part, got, want)
+		}
+	}
+	if rows := strings.Split(out, "\n"); !strings.HasPrefix(rows[2], "urgent ") || t.Failed() {
+		t.Errorf("the urgent fleet must be first in:\n%s", out)
+	}
+	if lone := written(t, false, Status{Fleets: LiveFleets(views[5:6], time.Time{})}); !strings.Contains(lone, "node-of-it") || !strings.Contains(lone, "Aside") {
+		t.Errorf("a lone fleet is not whole:\n%s", lone)
+	}
+}
+
+func TestANodeIsOKOnlyIfItHasRoom(t *testing.T) {
+	n := poller.Known[uint64]
+	for want, states := range map[document.Tone][]poller.State{
+		document.Good: {{Occupied: 999, CapacityWaiting: n(0), InUseBytes: n(1 << 30)}},
+		document.Warn: {{Occupied: 1000}, {InUseBytes: n(9 << 30)}},
+		document.Bad:  {{Occupied: 1000, CapacityWaiting: n(40)}, {Occupied: 5, CapacityWaiting: n(1)}},
+	} {
+		for _, state := range states {
+			v := view(fleet.Advice{}, node("a", state))
+			if got := nodeState(&v.Inventory(time.Time{}).Nodes[0]); got.Tone != want {
+				t.Errorf("%+v is %+v, want %s", state, got, want)
+			}
 		}
 	}
 }

@@ -69,7 +69,7 @@ func TestDemo(t *testing.T) {
 			}
 			return r.showsEveryState()
 		})
-		text := testenv.Run(t, binary, "status", "--server", demo.URL)
+		text := testenv.Run(t, binary, "status", "--server", demo.URL, "--fleet=games")
 		if text.Code != 0 || !strings.Contains(text.Stdout, "games-0") {
 			t.Errorf("status exited %d, and should list the nodes:\n%s%s", text.Code, text.Stdout, text.Stderr)
 		}

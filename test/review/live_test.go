@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -41,14 +42,9 @@ func (f *liveFleet) load(t *testing.T, cells uint64, size int) {
 	f.daemon.Await(t, "/api/v1/recommendations", fmt.Sprintf(`"command":"fly scale count %d"`, size))
 }
 
-// hide makes the open page a tab in the background, which does not refresh, and has it record what is copied.
+// hide makes the open page a tab in the background, which does not refresh.
 func (b browser) hide() {
-	evaluate[bool](b, `{
-		Object.defineProperty(document, "hidden", {value: true, configurable: true});
-		window.copied = [];
-		addEventListener("copy", e => copied.push(e.defaultPrevented ? e.clipboardData.getData("text/plain") : String(getSelection()).trim()));
-		true
-	}`)
+	evaluate[bool](b, `!Object.defineProperty(document, "hidden", {value: true, configurable: true})`)
 }
 
 func (b browser) show() {
@@ -62,24 +58,47 @@ func (b browser) pressCopy(command string) {
 	run(b, chromedp.KeyEvent(kb.Enter))
 }
 
-// copyByHand selects the first command, and copies it as the keyboard would.
-func (b browser) copyByHand() {
-	evaluate[bool](b, `getSelection().selectAllChildren(document.querySelector("pre")),
-		addEventListener("keydown", () => document.execCommand("copy"), {once: true}), true`)
-	run(b, chromedp.KeyEvent("c"))
-}
-
-// expectCopied checks how each text that was copied since the last check begins.
-func (b browser) expectCopied(want ...string) {
+// edit presses the keys for an editing command, such as copy or paste.
+func (b browser) edit(command string) {
 	b.Helper()
-	b.await(fmt.Sprintf("copied.length >= %d", len(want)))
-	got := evaluate[[]string](b, "copied.splice(0)")
-	for i := range got {
-		if i >= len(want) || !strings.HasPrefix(got[i], want[i]) {
-			b.Fatalf("copied %q, want %q", got, want)
+	for _, params := range []input.DispatchKeyEventParams{{Type: "keyDown", Commands: []string{command}}, {Type: "keyUp"}} {
+		if _, err := chromedp.Call(b.ctx, input.DispatchKeyEvent, params); err != nil {
+			b.Fatal(err)
 		}
 	}
 }
+
+// pasted returns what is in the clipboard at this moment.
+func (b browser) pasted() string {
+	b.Helper()
+	evaluate[bool](b, `!document.body.appendChild(document.createElement("textarea")).focus()`)
+	b.edit("paste")
+	return evaluate[string](b, `{ const area = document.querySelector("textarea"); area.remove(); area.value }`)
+}
+
+// expectCopies checks that a command's button, and the keyboard, each copy it at once.
+func (b browser) expectCopies(command string) {
+	b.Helper()
+	copyByHand := func(node string) {
+		evaluate[bool](b, fmt.Sprintf(`!getSelection().selectAllChildren(%s)`, node))
+		b.edit("copy")
+	}
+	for way, copyIt := range map[string]func(){
+		"the button": func() { b.pressCopy(command) },
+		"the keyboard": func() {
+			copyByHand(fmt.Sprintf(`[...document.querySelectorAll("pre")].find(pre => pre.textContent == %q)`, command))
+		},
+	} {
+		copyByHand(`document.querySelector("h1")`)
+		copyIt()
+		if got := b.pasted(); got != command {
+			b.Errorf("%s copied %q, want %q", way, got, command)
+		}
+	}
+}
+
+// outdated is true if the first command has a visible warning beside it.
+const outdated = `document.querySelector(".copyable").innerText.includes("out of date")`
 
 func TestAnOpenPageFollowsTheFleetAndSaysWhenItCannotInABrowser(t *testing.T) {
 	f := startLiveFleet(t, 250)
@@ -102,11 +121,8 @@ func TestAnOpenPageFollowsTheFleetAndSaysWhenItCannotInABrowser(t *testing.T) {
 	b.awaitText(alert, "Lost contact")
 	b.awaitText("title", "LOST")
 	b.picture("lost", chromedp.FullScreenshot(100))
-	b.pressCopy("fly scale count 3")
-	b.awaitText(".copyable button", "Not copied")
-	b.expectCopied()
-	b.copyByHand()
-	b.expectCopied("# Not copied")
+	b.await(outdated)
+	b.expectCopies("fly scale count 3")
 
 	testenv.Start(t, testenv.Binary(t), append(f.args, "--web.listen-address="+f.daemon.Address)...)
 	f.load(t, 900, 6)
@@ -115,33 +131,27 @@ func TestAnOpenPageFollowsTheFleetAndSaysWhenItCannotInABrowser(t *testing.T) {
 	b.await(`!document.querySelector("` + alert + `").textContent && !document.title.includes("LOST") && !!document.querySelector("figure")`)
 }
 
-func TestAnOldTabCopiesNoOutdatedCommandInABrowser(t *testing.T) {
+func TestCopyNeverWaitsAndAnOldTabSaysSoInABrowser(t *testing.T) {
 	f := startLiveFleet(t, 450)
 	f.load(t, 450, 3)
 	b := startBrowser(t)
-	run(b, chromedp.Navigate(behindPrefix(t, f.daemon)+"fleet?fleet=default"))
-	b.hide()
-	f.load(t, 600, 4)
-	b.pressCopy("fly scale count 3")
-	b.awaitText(alert, "the advice has changed")
-	b.expectCopied()
-
-	b.pressCopy("fly scale count 4")
-	b.expectCopied("fly scale count 4")
-	b.pressCopy("fly scale count 2") // That is the undo.
-	b.expectCopied("fly scale count 2")
-	if got := evaluate[[]string](b, `[...document.querySelectorAll("#advice button")].map(b => b.textContent)`); fmt.Sprint(got) != "[Copy Copied]" {
-		t.Errorf("the buttons say %q", got)
+	for _, page := range []string{"review", "fleet?fleet=default"} {
+		run(b, chromedp.Navigate(behindPrefix(t, f.daemon)+page))
+		b.hide()
+		// The network never answers, and no time passes but what the test adds, however slow the machine.
+		evaluate[bool](b, `window.realFetch = fetch, fetch = () => new Promise(() => {}), window.now = performance.timeOrigin, Date.now = () => now, true`)
+		b.await("!" + outdated)
+		b.expectCopies("fly scale count 3")
+		evaluate[bool](b, `now += 3600_000, true`)
+		b.await(outdated)
+		b.expectCopies("fly scale count 3")
 	}
 
 	f.load(t, 900, 6)
-	evaluate[bool](b, `{ const now = Date.now; Date.now = () => now() + 3600_000; true }`)
-	b.copyByHand()
-	b.expectCopied("# Not copied")
+	evaluate[bool](b, `fetch = realFetch, true`)
+	b.show()
 	b.awaitText("#advice pre", "fly scale count 6")
-	evaluate[bool](b, `{ const then = Date.now(); Date.now = () => then - 20_000; true }`) // However slow the machine, no time passes.
-	b.copyByHand()
-	b.expectCopied("fly scale count 6")
+	b.await("!" + outdated)
 
 	if _, err := chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}); err != nil {
 		t.Fatal(err)

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 	"time"
 
@@ -110,22 +109,18 @@ fleets:
 	for _, width := range []int64{950, 1280} {
 		run(b, chromedp.EmulateViewport(width, 600))
 		box := evaluate[struct{ Width, Height float64 }](b, fmt.Sprintf(
-			`[...document.querySelectorAll("td")].find(td => td.textContent.includes(%q)).nextElementSibling.getBoundingClientRect().toJSON()`, longName))
+			`[...document.querySelectorAll("td")].find(td => td.textContent.includes(%q)).parentElement.lastElementChild.getBoundingClientRect().toJSON()`, longName))
 		if box.Width < 300 || box.Height > 250 {
 			t.Errorf("on a screen of %d, the advice beside a long name has a box of %+v", width, box)
 		}
 	}
-	listed := func(want ...string) {
-		t.Helper()
-		b.await(fmt.Sprintf(`[...document.querySelectorAll("td:first-child")].map(td => td.textContent).sort().join(" ") == %q`, strings.Join(want, " ")))
-	}
 	b.follow("those that need a person")
-	listed("prod/capped", "prod/dark", "prod/"+longName)
+	b.awaitFleets("prod/"+longName, "prod/capped", "prod/dark")
 	b.fill("filter", "team=video")
-	listed("prod/dark")
+	b.awaitFleets("prod/dark")
 	b.follow("all fleets")
 	b.fill("filter", " APP-19 team-3")
-	listed("team-3/app-193")
+	b.awaitFleets("team-3/app-193")
 
 	b.fill("tz", "Europe/Pairs")
 	b.inspect("mistyped-zone", 0, "did you mean Europe/Paris")
@@ -133,7 +128,7 @@ fleets:
 		t.Errorf("the form has %q", got)
 	}
 	b.follow("Use Europe/Paris")
-	listed("team-3/app-193")
+	b.awaitFleets("team-3/app-193")
 	b.fill("tz", "asia/tokyo ")
 	b.awaitText("header p", "JST")
 

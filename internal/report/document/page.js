@@ -1,4 +1,4 @@
-// Keeps a served page up to date, and lets a command be copied only while the exporter still gives it.
+// Keeps a served page up to date, copies commands, and says beside each one when the page is out of date.
 // The page is whole without this script.
 "use strict";
 
@@ -7,20 +7,39 @@ const banner = document.querySelector("body > [role=alert]");
 const refreshMs = 1000 * Number(main.dataset.refresh ?? 0); // It is 0 for a page that never changes.
 const timeoutMs = Math.min(Math.max(2 * refreshMs, 10_000), 60_000);
 const costlyMs = 60_000; // A costly section is asked for no more often than this.
-const trustMs = 20_000; // A command that was confirmed longer ago than this is not copied.
+const outdatedMs = refreshMs + 15_000; // By this age, a refresh has been missed.
 
-let confirmedAt = Date.now();
+let loadedAt = Date.now();
 let costlyAt = Date.now();
 let lost = false;
 let timer;
 let refreshing;
 
+const element = (name, properties) => Object.assign(document.createElement(name), properties);
+const loadedTime = () => new Date(loadedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
+
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
 function addCopyButtons(root) {
   for (const code of root.querySelectorAll("pre")) {
-    const row = Object.assign(document.createElement("div"), { className: "copyable" });
+    const row = element("div", { className: "copyable" });
     code.replaceWith(row);
-    row.append(code, Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" }));
+    row.append(code, element("button", { type: "button", textContent: "Copy" }), element("p", { className: "outdated bad" }));
   }
+}
+
+function copy(button) {
+  for (const other of main.querySelectorAll(".copyable button")) other.textContent = "Copy";
+  // navigator.clipboard is missing on a page served over plain HTTP.
+  getSelection().selectAllChildren(button.previousElementSibling.firstChild);
+  button.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+}
+
+function markIfOutdated() {
+  const outdated = lost || Date.now() - loadedAt > outdatedMs;
+  for (const note of main.querySelectorAll(".outdated")) setText(note, outdated ? `This may be out of date: the page is from ${loadedTime()}.` : "");
 }
 
 // patch changes only what differs, so that the focus, a selection and half-typed text survive a refresh.
@@ -30,10 +49,6 @@ function patch(shown, fresh) {
   const [old, latest] = [[...shown.childNodes], [...fresh.childNodes]];
   latest.forEach((child, i) => (i < old.length ? patch(old[i], child) : shown.append(child)));
   old.slice(latest.length).forEach((child) => child.remove());
-}
-
-function say(text) {
-  if (banner.textContent !== text) banner.textContent = text;
 }
 
 // load asks for the page again, and shows it. A brief page has its costly sections empty, and keeps the ones that are shown.
@@ -50,6 +65,7 @@ async function load(brief) {
     if (shown) section.replaceWith(shown.cloneNode(true));
     else costlyAt = 0;
   }
+  for (const fold of fresh.querySelectorAll("details")) fold.open = foldOf(fold.parentElement.id)?.open ?? false;
   patch(main, fresh);
   document.title = page.title;
 }
@@ -61,26 +77,26 @@ async function loadAndReport() {
     if (costlyIsDue) costlyAt = askedAt;
     // A daemon that is too busy to draw charts still has advice to give.
     await (costlyIsDue ? load(false).catch(() => load(true)) : load(true));
-    if (lost) say("");
-    [confirmedAt, lost] = [Date.now(), false];
+    [loadedAt, lost] = [Date.now(), false];
+    setText(banner, "");
   } catch (error) {
     if (!lost) document.title = `LOST · ${document.title}`;
     lost = true;
     const cause = error.name === "Error" ? error.message : "it does not answer";
-    const then = new Date(confirmedAt).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "long" });
-    say(`Lost contact with the exporter: ${cause}. This page is from ${then}, and may be wrong. Still trying.`);
+    setText(banner, `Lost contact with the exporter: ${cause}. This page is from ${loadedTime()}, and may be wrong. Still trying.`);
   }
   document.body.classList.toggle("lost", lost);
+  markIfOutdated();
 }
 
-// refresh joins a refresh that is under way, or starts one. The next one follows by itself.
+// refresh starts a refresh, unless one is under way. The next one follows by itself.
 function refresh() {
-  if (!refreshMs) return;
+  markIfOutdated();
   clearTimeout(timer);
-  return (refreshing ??= loadAndReport().finally(() => {
+  refreshing ??= loadAndReport().finally(() => {
     refreshing = undefined;
     schedule();
-  }));
+  });
 }
 
 function schedule() {
@@ -88,45 +104,20 @@ function schedule() {
   timer = setTimeout(() => document.hidden || refresh(), lost ? Math.min(refreshMs, 10_000) : refreshMs);
 }
 
-const trusted = () => !refreshMs || (!lost && Date.now() - confirmedAt < trustMs);
+// foldOf finds the folded part of the section with an id, if there is one.
+const foldOf = (id) => document.getElementById(id)?.querySelector("details");
 
-async function copy(button) {
-  const command = button.previousElementSibling.textContent;
-  const section = button.closest("section").id;
-  for (const other of main.querySelectorAll(".copyable button")) other.textContent = "Copy";
-  await refreshing; // It may have been sent before the click.
-  await refresh();
-  if (lost) {
-    button.textContent = "Not copied";
-    return;
-  }
-  // Another fleet on the same page may have the same command.
-  const code = [...main.querySelectorAll("pre")].find((pre) => pre.textContent === command && pre.closest("section").id === section);
-  say(code ? "" : "Nothing was copied, because the advice has changed. The page now shows the latest.");
-  if (!code) return;
-  // navigator.clipboard is missing on a page served over plain HTTP.
-  getSelection().selectAllChildren(code);
-  code.nextElementSibling.textContent = document.execCommand("copy") ? "Copied" : "Selected";
+function openTarget() {
+  const fold = document.querySelector(":target > details");
+  if (fold) fold.open = true;
 }
 
 addCopyButtons(main);
-document.addEventListener("click", ({ target }) => {
-  if (target.matches(".copyable button")) copy(target);
-  else if (!lost) say("");
-});
-
-// A command can be selected and copied by hand, too.
-main.addEventListener("pointerdown", ({ target }) => target.closest("pre") && !trusted() && refresh());
-document.addEventListener("copy", (event) => {
-  if (trusted() || ![...main.querySelectorAll("pre")].some((code) => getSelection().containsNode(code, true))) return;
-  event.preventDefault();
-  // Left as it is, the clipboard might hold an even older command.
-  event.clipboardData.setData("text/plain", "# Not copied: the command may be out of date.");
-  if (!lost) say("Nothing was copied, because this page was out of date. Read it again, and then copy.");
-  refresh();
-});
+document.addEventListener("click", ({ target }) => target.matches(".copyable button") && copy(target));
+for (const event of ["load", "hashchange"]) addEventListener(event, openTarget);
 
 if (refreshMs) {
   schedule();
+  setInterval(markIfOutdated, 1000);
   document.addEventListener("visibilitychange", () => document.hidden || refresh());
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // The API's routes.
@@ -22,60 +21,19 @@ type Recommendations struct {
 	Recommendations []fleet.Advice `json:"recommendations"`
 }
 
-// NewRecommendations returns the advice of each view.
-func NewRecommendations(views []fleet.View) Recommendations {
-	advice := make([]fleet.Advice, len(views))
-	for i := range views {
-		advice[i] = views[i].Advice
-	}
-	return Recommendations{advice}
-}
-
-// WriteRecommendations writes the JSON of [NewRecommendations].
+// WriteRecommendations writes the views as [Recommendations].
 func WriteRecommendations(w io.Writer, views []fleet.View) error {
 	return writeEach(w, "recommendations", views, func(view *fleet.View) fleet.Advice { return view.Advice })
 }
 
 // Fleets is the body at [FleetsPath].
 type Fleets struct {
-	Fleets []Fleet `json:"fleets"`
+	Fleets []fleet.Inventory `json:"fleets"`
 }
 
-// Fleet is a fleet's nodes and settings.
-type Fleet struct {
-	Namespace string    `json:"namespace"`
-	Fleet     string    `json:"fleet"`
-	PolledAt  time.Time `json:"polledAt"`
-	// Stale says why the list of nodes may be out of date.
-	Stale    poller.Optional[string] `json:"stale"`
-	Settings []fleet.Origin          `json:"settings"`
-	Nodes    []Node                  `json:"nodes"`
-}
-
-// Node is a node at its last poll.
-type Node struct {
-	Name        string                     `json:"name"`
-	Address     string                     `json:"address"`
-	Up          bool                       `json:"up"`
-	Ready       poller.Optional[bool]      `json:"ready"`
-	LastSuccess poller.Optional[time.Time] `json:"lastSuccess"`
-	Failure     *poller.Failure            `json:"failure"`
-	Limits      poller.Limits              `json:"limits"`
-	State       *poller.State              `json:"state"`
-}
-
-// NewFleets returns the nodes and settings of each view.
-func NewFleets(views []fleet.View) Fleets {
-	fleets := make([]Fleet, len(views))
-	for i := range views {
-		fleets[i] = NewFleet(&views[i])
-	}
-	return Fleets{fleets}
-}
-
-// WriteFleets writes the JSON of [NewFleets].
+// WriteFleets writes the views as [Fleets].
 func WriteFleets(w io.Writer, views []fleet.View) error {
-	return writeEach(w, "fleets", views, NewFleet)
+	return writeEach(w, "fleets", views, func(view *fleet.View) fleet.Inventory { return view.Inventory(time.Now()) })
 }
 
 // writeEach writes an object whose one key has a list. It holds one fleet's JSON at a time, since that of 5,000 nodes takes tens of megabytes.
@@ -96,31 +54,4 @@ func writeEach[T any](w io.Writer, key string, views []fleet.View, element func(
 	}
 	_, err := io.WriteString(w, "]}\n")
 	return err
-}
-
-// NewFleet returns the nodes and settings of one view.
-func NewFleet(view *fleet.View) Fleet {
-	spec, snapshot := &view.Spec, view.Observation.Snapshot
-	f := Fleet{
-		Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, PolledAt: snapshot.Time.UTC(),
-		Settings: spec.Origins, Nodes: make([]Node, len(snapshot.Nodes)),
-	}
-	if spec.Stale != "" {
-		f.Stale = poller.Known(spec.Stale)
-	}
-	for i := range snapshot.Nodes {
-		f.Nodes[i] = newNode(&snapshot.Nodes[i])
-	}
-	return f
-}
-
-func newNode(n *poller.Node) Node {
-	node := Node{Name: n.Name, Address: n.Address, Up: n.State != nil, Failure: n.Failure, Limits: n.Limits, State: n.State}
-	if n.Pod != nil {
-		node.Ready = poller.Known(n.Pod.Ready)
-	}
-	if !n.LastSuccess.IsZero() {
-		node.LastSuccess = poller.Known(n.LastSuccess.UTC())
-	}
-	return node
 }

@@ -15,7 +15,8 @@ func TestBodiesWrittenAFleetAtATimeAreThoseThatTheClientReads(t *testing.T) {
 	for _, name := range []string{"chat", "<docs>", `"games"`} {
 		var got, want strings.Builder
 		whole := json.NewEncoder(&want)
-		err := errors.Join(WriteFleets(&got, views), WriteRecommendations(&got, views), whole.Encode(NewFleets(views)), whole.Encode(NewRecommendations(views)))
+		status := NewStatus(views)
+		err := errors.Join(WriteFleets(&got, views), WriteRecommendations(&got, views), whole.Encode(status.Fleets), whole.Encode(status.Recommendations))
 		if err != nil || got.String() != want.String() {
 			t.Errorf("with %d fleets, got (error: %v)\n%s\nwant\n%s", len(views), err, &got, &want)
 		}

@@ -1,51 +1,137 @@
-// Package manual serves the docs, so that an alert's runbook and a finding's
-// entry open with nothing more to install. docs/NAME.md is at /docs/NAME.
+// Package manual lays the docs out as pages, so that an alert's runbook and a finding's
+// entry open with nothing more to install. docs/NAME.md is served at /docs/NAME.
 package manual
 
 import (
-	"bytes"
-	"errors"
 	"io/fs"
-	"net/http"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/text"
 
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 )
 
-// Routes returns the handler of the Markdown files in pages, by its [http.ServeMux] pattern.
-func Routes(pages fs.FS) map[string]http.Handler {
-	policy := document.Policy() + "; frame-ancestors 'none'"
-	return map[string]http.Handler{"GET /docs/{page}": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		name := r.PathValue("page")
-		page, err := render(pages, name)
-		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
-			http.NotFound(w, r)
-			return
-		}
-		var body bytes.Buffer
-		if err == nil {
-			page.Menu = menu(name)
-			err = page.WriteHTML(&body)
-		}
+// Index lists the pages, with the sections of each. A page's link is its name after base.
+func Index(pages fs.FS, base string) (*document.Document, error) {
+	files, err := fs.Glob(pages, "*.md")
+	if err != nil {
+		return nil, err
+	}
+	table := document.Table{Columns: []document.Column{{Name: "Page"}, {Name: "Covers"}}}
+	for _, file := range files {
+		name := strings.TrimSuffix(file, ".md")
+		page, err := Page(pages, name)
 		if err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
-			return
+			return nil, err
 		}
-		w.Header().Set("Content-Type", "text/html; charset=utf-8")
-		w.Header().Set("Content-Security-Policy", policy)
-		_, _ = body.WriteTo(w) // It fails only when the client has gone.
-	})}
+		var topics []string
+		for _, section := range page.Sections[1:] {
+			topics = append(topics, section.Title)
+		}
+		table.Rows = append(table.Rows, []document.Phrase{{Text: page.Title, Link: base + name}, {Text: strings.Join(topics, " · ")}})
+	}
+	return &document.Document{Title: "The manual", Sections: []document.Section{{Blocks: []document.Block{table}}}}, nil
 }
 
-// menu's links are relative, so that they work behind any path prefix.
-func menu(current string) []document.Phrase {
-	items := []document.Phrase{
-		{Text: "Fleets", Link: "../"}, {Text: "Review", Link: "../review"},
-		{Text: "Runbooks", Link: "runbooks"}, {Text: "Findings", Link: "findings"},
+// Page lays out the page of that name, with a section for each second-level heading.
+func Page(pages fs.FS, name string) (*document.Document, error) {
+	source, err := fs.ReadFile(pages, name+".md")
+	if err != nil {
+		return nil, err
 	}
-	for i := range items {
-		if items[i].Link == current {
-			items[i].Tone = document.Notice
+	// A table's alignment would be a style attribute, which the pages' security policy forbids.
+	markdown := goldmark.New(goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))))
+	tree := markdown.Parser().Parse(text.NewReader(source))
+	relink(tree, pages)
+
+	page := &document.Document{Sections: []document.Section{{}}}
+	for block := tree.FirstChild(); block != nil; block = block.NextSibling() {
+		if heading, ok := block.(*ast.Heading); ok {
+			title := words(heading, source)
+			switch heading.Level {
+			case 1:
+				page.Title = title
+				continue
+			case 2:
+				page.Sections = append(page.Sections, document.Section{Anchor: anchor(title), Title: title})
+				continue
+			}
+			heading.SetAttributeString("id", []byte(anchor(title)))
 		}
+		var html strings.Builder
+		if err := markdown.Renderer().Render(&html, source, block); err != nil {
+			return nil, err
+		}
+		section := &page.Sections[len(page.Sections)-1]
+		section.Blocks = append(section.Blocks, document.Prose(html.String()))
 	}
-	return items
+	return page, nil
+}
+
+// relink aims each link at the served page. A link or picture whose file is not served becomes its words.
+func relink(parent ast.Node, pages fs.FS) {
+	for node := parent.FirstChild(); node != nil; {
+		next := node.NextSibling()
+		relink(node, pages)
+		switch node := node.(type) {
+		case *ast.Image:
+			unwrap(node)
+		case *ast.Link:
+			if to, ok := served(string(node.Destination), pages); ok {
+				node.Destination = []byte(to)
+			} else {
+				unwrap(node)
+			}
+		}
+		node = next
+	}
+}
+
+// served returns where a link in the manual leads once it is served, if anywhere.
+func served(link string, pages fs.FS) (string, bool) {
+	file, _, _ := strings.Cut(link, "#")
+	if file == "" || strings.HasPrefix(link, "https://") {
+		return link, true
+	}
+	_, err := fs.Stat(pages, file)
+	return strings.TrimSuffix(file, ".md") + link[len(file):], err == nil
+}
+
+// unwrap puts a node's children in its place.
+func unwrap(node ast.Node) {
+	parent := node.Parent()
+	for node.HasChildren() {
+		parent.InsertBefore(parent, node, node.FirstChild())
+	}
+	parent.RemoveChild(parent, node)
+}
+
+// words is a node's text, without its markup.
+func words(node ast.Node, source []byte) string {
+	if leaf, ok := node.(*ast.Text); ok {
+		return string(leaf.Value(source))
+	}
+	var all strings.Builder
+	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
+		all.WriteString(words(child, source))
+	}
+	return all.String()
+}
+
+// anchor is the one that GitHub gives a heading, so that a link works there and
+// here. goldmark's own would change the underscores in a finding's code.
+func anchor(heading string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == ' ':
+			return '-'
+		case r == '-' || r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r):
+			return unicode.ToLower(r)
+		}
+		return -1
+	}, heading)
 }

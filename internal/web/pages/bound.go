@@ -30,5 +30,5 @@ func readsManyFleets(r *http.Request) bool {
 
 // readsNothing reports the list of fleets, or an open page's refresh. They have only live advice, and must not seem lost while the daemon is busy.
 func readsNothing(r *http.Request) bool {
-	return r.URL.Path == "/" || r.URL.Path == "/fleet" && r.URL.Query().Get("brief") == "true"
+	return r.URL.Path == "/" || strings.HasPrefix(r.URL.Path, "/docs") || r.URL.Path == "/fleet" && r.URL.Query().Get("brief") == "true"
 }

@@ -13,18 +13,18 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
-	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
+// fleet is the page at /fleet, which has all that is known of one fleet now.
 func (s *site) fleet(v *visit) (*document.Document, int) {
 	id := fleet.ID{Namespace: v.query.Get("namespace"), Name: v.query.Get("fleet")}
 	found := findFleets(s.Views(), id)
 	if len(found) != 1 {
 		return noOneFleet(v, id, found), http.StatusNotFound
 	}
-	view := found[0]
+	view := &found[0]
 	if v.typedZone == "" {
 		v.now = v.now.In(view.Spec.Zone())
 	}
@@ -32,18 +32,18 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 	if !v.brief {
 		past.Blocks = s.historyBlocks(v, view)
 	}
-	advice, polled := &view.Advice, api.NewFleet(view)
+	advice, live := &view.Advice, &report.LiveFleets(found, v.now)[0]
 	sections := []document.Section{
-		adviceSection(v, view, polled.Stale),
+		adviceSection(v, live),
 		{Anchor: "findings", Title: "Findings", Blocks: report.Findings(advice.Findings)},
-		{Anchor: "calendar", Title: "The coming week", Blocks: report.ComingWeek(view.Spec.Calendar(), v.now)},
+		{Anchor: "calendar", Title: "Calendar", Blocks: report.Calendar(view.Spec.Calendar(), v.now)},
 		past,
-		{Anchor: "nodes", Title: "Nodes now", Blocks: report.Nodes(polled.Nodes)},
+		{Anchor: "nodes", Title: "Nodes now", Blocks: report.Nodes(live.Nodes)},
 		{Anchor: "signals", Title: "Signals now", Blocks: signalBlocks(advice)},
 		{Anchor: "settings", Title: "Settings", Blocks: settingBlocks(view.Spec.Origins)},
 	}
 	return &document.Document{
-		Title: view.Spec.ID.String(), Lead: "Polled " + polled.PolledAt.In(v.now.Location()).Format(toTheSecond) + ".",
+		Title: view.Spec.ID.String(), Lead: "Polled " + live.PolledAt.In(v.now.Location()).Format(toTheSecond) + ".",
 		Controls: v.controls(1, 7, 28, 90),
 		Sections: slices.DeleteFunc(sections, func(section document.Section) bool { return len(section.Blocks) == 0 && !section.Costly }),
 	}, http.StatusOK
@@ -52,54 +52,53 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 const toTheSecond = "Mon 2 Jan 15:04:05 MST"
 
 // findFleets returns the fleet of exactly that ID. With no namespace, the name may also be NAMESPACE/NAME, or that of fleets in any namespace.
-func findFleets(views []fleet.View, id fleet.ID) (found []*fleet.View) {
+func findFleets(views []fleet.View, id fleet.ID) (found []fleet.View) {
 	for i := range views {
 		switch other := views[i].Spec.ID; {
 		case other == id:
-			return []*fleet.View{&views[i]}
-		case id.Namespace == "" && (other.String() == id.Name || other.Name == id.Name):
-			found = append(found, &views[i])
+			return views[i : i+1]
+		case id.Namespace == "" && other.Matches(id.Name):
+			found = append(found, views[i])
 		}
 	}
 	return found
 }
 
-func noOneFleet(v *visit, id fleet.ID, found []*fleet.View) *document.Document {
+func noOneFleet(v *visit, id fleet.ID, found []fleet.View) *document.Document {
 	if len(found) == 0 {
 		return &document.Document{Title: "No such fleet", Lead: fmt.Sprintf("This exporter is not polling a fleet named %q.", id)}
 	}
 	return &document.Document{
 		Title: "Which fleet?", Lead: fmt.Sprintf("%d fleets are named %q.", len(found), id),
-		Sections: []document.Section{{Blocks: []document.Block{fleetTable(v, found)}}},
+		Sections: []document.Section{{Blocks: []document.Block{report.NewOverview(report.LiveFleets(found, v.now)).Table(v.fleetLink)}}},
 	}
 }
 
 // adviceSection has what a person who was paged reads first: the headline, the steps, and then why.
-func adviceSection(v *visit, view *fleet.View, stale poller.Optional[string]) document.Section {
-	advice := &view.Advice
+func adviceSection(v *visit, live *report.LiveFleet) document.Section {
+	verdict := live.Verdict()
 	section := document.Section{
-		Anchor: "advice", Title: advice.Headline, Tone: report.Tone(advice),
-		Link:   document.Phrase{Text: "This fleet's review", Link: v.link("review", url.Values{"fleet": {view.Spec.ID.String()}})},
-		Blocks: slices.Concat(report.Steps(advice.Steps), report.Why(advice, stale), report.Approval(advice), loadBlocks(v, advice)),
+		Anchor: "advice", Title: verdict.Text, Tone: verdict.Tone, Blocks: live.AdviceBlocks(),
+		Link: document.Phrase{Text: "This fleet's review", Link: v.link("review", url.Values{"fleet": {live.ID().String()}})},
 	}
-	if advice.Urgent {
-		section.Badge = document.Phrase{Text: "urgent", Tone: document.Bad}
-	}
-	if overdue(view, v.now) {
-		// Its commands are left out, since they are for a fleet that may have changed.
-		section.Title, section.Tone = overdueHeadline, document.Bad
-		section.Blocks = []document.Block{document.Paragraph{Text: "The last advice was: " + advice.Headline}}
+	if !live.Overdue {
+		section.Blocks = append(section.Blocks, loadBlocks(v, live)...)
 	}
 	return section
 }
 
-func loadBlocks(v *visit, advice *fleet.Advice) []document.Block {
+func loadBlocks(v *visit, live *report.LiveFleet) []document.Block {
+	advice := live.Advice
 	load := advice.Load
 	of := func(used, limit poller.Optional[uint64], what string) string {
 		if !limit.IsKnown() {
 			return "no " + what + " is known"
 		}
-		return report.Share(used, limit, load.Answered) + " of the " + what
+		share := report.Share(used, limit, load.Answered) + " of the " + what
+		if load.Answered < load.Nodes {
+			return share + ", on the nodes that answer"
+		}
+		return share
 	}
 	shedding := document.Fact{Label: "Shedding", Value: report.Unknown}
 	if load.Answered > 0 {
@@ -110,7 +109,7 @@ func loadBlocks(v *visit, advice *fleet.Advice) []document.Block {
 		since.Label = "Held since"
 	}
 	return []document.Block{document.Heading("Now, at the last poll"), document.Facts{
-		{Label: "Nodes", Value: report.Count(advice.Assessment.Size), Note: answering(load).Text + " answer"},
+		{Label: "Nodes", Value: report.Count(advice.Assessment.Size), Note: live.Answering().Text + " answer"},
 		shedding,
 		{Label: "Resident cells", Value: report.Count(load.Cells), Note: of(load.Cells, load.CellCap, "cap")},
 		{Label: "Memory", Value: report.Bytes(load.MemoryBytes), Note: of(load.MemoryBytes, load.Threshold, "threshold")},

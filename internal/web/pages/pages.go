@@ -1,20 +1,23 @@
-// Package pages serves what people read in a browser, and the parts of the API
-// that come from history. Every link is relative and every page is at the top
-// level, so that they work behind any path prefix.
+// Package pages serves what people read in a browser, and the parts of the API that come from history.
 package pages
 
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/docs"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
+	"github.com/celld-exporter/celld-exporter/internal/web/manual"
 )
 
 // Options say what the pages show.
@@ -23,6 +26,8 @@ type Options struct {
 	Store *history.Store
 	// ExternalURL is where people reach the pages. It may be empty.
 	ExternalURL string
+	// ReloadError, unless nil, returns why the configuration's last reload was refused, if it was.
+	ReloadError func() error
 }
 
 type site struct {
@@ -33,9 +38,11 @@ type site struct {
 func Routes(options Options) map[string]http.Handler {
 	s := &site{options}
 	return bounded(map[string]http.Handler{
-		"GET /{$}":               serve("24h", liveRefresh, s.overview),
-		"GET /fleet":             serve("24h", liveRefresh, s.fleet),
-		"GET /review":            serve("7d", reviewRefresh, s.reviewPage),
+		"GET /{$}":               s.serve("24h", liveRefresh, s.overview),
+		"GET /fleet":             s.serve("24h", liveRefresh, s.fleet),
+		"GET /review":            s.serve("7d", reviewRefresh, s.reviewPage),
+		"GET /docs":              s.serve("24h", 0, manualPage),
+		"GET /docs/{page...}":    s.serve("24h", 0, manualPage),
 		"GET /api/v1/review":     http.HandlerFunc(s.reviewAPI),
 		"GET " + api.HistoryPath: http.HandlerFunc(s.historyAPI),
 	})
@@ -44,10 +51,10 @@ func Routes(options Options) map[string]http.Handler {
 // How often an open page asks for itself again. A review costs far more than live advice, and changes slowly.
 const (
 	liveRefresh   = 5 * time.Second
-	reviewRefresh = 5 * time.Minute
+	reviewRefresh = time.Minute
 )
 
-func serve(defaultPeriod string, refresh time.Duration, build func(*visit) (*document.Document, int)) http.Handler {
+func (s *site) serve(defaultPeriod string, refresh time.Duration, build func(*visit) (*document.Document, int)) http.Handler {
 	policy := document.Policy() + "; frame-ancestors 'none'"
 	var drawingLive sync.Mutex
 	draw := func(r *http.Request, body io.Writer) (code int, err error) {
@@ -66,7 +73,7 @@ func serve(defaultPeriod string, refresh time.Duration, build func(*visit) (*doc
 		if code == http.StatusOK || code == http.StatusNotFound { // A fleet that is missing may be about to be polled.
 			page.Refresh = refresh
 		}
-		page.Menu = v.menu()
+		page.Menu, page.Sections = v.menu(), append(s.refusedReload(), page.Sections...)
 		return code, page.WriteHTML(body)
 	}
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -82,6 +89,37 @@ func serve(defaultPeriod string, refresh time.Duration, build func(*visit) (*doc
 		w.WriteHeader(code)
 		_, _ = body.WriteTo(w) // It fails only when the client has gone.
 	})
+}
+
+// refusedReload opens every page while the file that a person edited is not the one in force.
+func (s *site) refusedReload() []document.Section {
+	if s.ReloadError == nil {
+		return nil
+	}
+	err := s.ReloadError()
+	if err == nil {
+		return nil
+	}
+	blocks := report.Warnings(strings.Split(err.Error(), "\n"))
+	blocks = append(blocks, document.Paragraph{Text: "Until the file is mended, the last good configuration stays in force, and advice knows nothing of the edit."})
+	return []document.Section{{Anchor: "reload", Title: "The configuration was not reloaded", Tone: document.Bad, Blocks: blocks}}
+}
+
+// manualPage is a page of the manual, or its index.
+func manualPage(v *visit) (*document.Document, int) {
+	name := v.PathValue("page")
+	if page, err := manual.Page(docs.Pages, name); err == nil {
+		return page, http.StatusOK
+	}
+	index, err := manual.Index(docs.Pages, v.root()+"docs/")
+	switch {
+	case err != nil:
+		return &document.Document{Title: "The manual cannot be shown", Lead: err.Error()}, http.StatusInternalServerError
+	case name != "":
+		index.Lead = fmt.Sprintf("It has no page named %q.", name)
+		return index, http.StatusNotFound
+	}
+	return index, http.StatusOK
 }
 
 func writeJSON[T any](w http.ResponseWriter, body T) {

@@ -2,12 +2,16 @@ package pages
 
 import (
 	"html"
+	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/docs"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -74,7 +78,7 @@ func TestWhichFleetsNeedAPerson(t *testing.T) {
 		"a partial list":     {func(v *fleet.View) { v.Spec.Stale = "b.json is empty" }, true},
 		"no longer polled":   {func(v *fleet.View) { v.Observation.Snapshot.Time = time.Now().Add(-time.Hour) }, true},
 		"a critical finding": {finding(recommend.Critical), true},
-		"a warning":          {finding(recommend.Warning), false},
+		"a warning":          {finding(recommend.Warning), true},
 		"a cooldown":         {func(v *fleet.View) { v.Advice.Reason = recommend.ReasonCooldown }, false},
 	} {
 		view := steady("prod", "z")
@@ -93,8 +97,65 @@ func TestAFleetThatIsNoLongerPolledOffersNoCommand(t *testing.T) {
 		t.Fatalf("a fresh page has no command:\n%s", page)
 	}
 	view.Observation.Snapshot.Time = time.Now().Add(-time.Hour)
-	if _, page := get(t, "/fleet?fleet=chat", view); strings.Contains(page, "fly scale") || !strings.Contains(page, overdueHeadline) {
+	if _, page := get(t, "/fleet?fleet=chat", view); strings.Contains(page, "fly scale") || !strings.Contains(page, `data-tone="bad"`) {
 		t.Errorf("got\n%s", page)
+	}
+}
+
+func TestTheFilterMatchesPartsOfNamesAndWholeLabels(t *testing.T) {
+	var views []fleet.View
+	for name, team := range map[string]string{"rooms": "chat", "bots": "chatops", "board": "real time"} {
+		view := steady("prod", name)
+		view.Spec.Labels = map[string]string{"team": team}
+		views = append(views, view)
+	}
+	for typed, want := range map[string]string{
+		"team=chat": "rooms", "team = chat": "rooms", `team="real time"`: "board", "BO": "board bots", "bo team=chatops": "bots",
+		"team=chat team=chatops": "bots rooms", "team=cha": "",
+	} {
+		_, page := get(t, "/?filter="+url.QueryEscape(typed), views...)
+		var got []string
+		for _, row := range regexp.MustCompile(`>prod/(\w+)</a>`).FindAllStringSubmatch(page, -1) {
+			got = append(got, row[1])
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s finds %q, want %s", typed, got, want)
+		}
+	}
+	if code, _ := get(t, "/?filter=team!%3Dchat", views...); code != http.StatusBadRequest {
+		t.Errorf("a matcher that we do not have gives %d", code)
+	}
+}
+
+func TestEveryLinkInTheManualOpens(t *testing.T) {
+	files, _ := fs.Glob(docs.Pages, "*.md")
+	bodies := map[string]string{}
+	for _, file := range append(files, "") {
+		path := "/docs/" + strings.TrimSuffix(file, ".md")
+		_, bodies[path] = get(t, path)
+	}
+	_, bodies["/docs"] = get(t, "/docs")
+	opens := func(from, link string) {
+		to, err := (&url.URL{Path: from}).Parse(link)
+		if err == nil && to.Host != "" {
+			return
+		}
+		if err != nil || bodies[to.Path] == "" || to.Fragment != "" && !strings.Contains(bodies[to.Path], ` id="`+to.Fragment+`"`) {
+			t.Errorf("%s links to %s, which is not there", from, link)
+		}
+	}
+	for path, body := range bodies {
+		for _, link := range regexp.MustCompile(`<a href="(.*?)"`).FindAllStringSubmatch(body, -1) {
+			opens(path, link[1])
+		}
+	}
+	for _, code := range recommend.Codes() {
+		opens("/", "docs/findings#"+string(code))
+	}
+	for _, path := range []string{"/docs/gone", "/docs/..%2Fapi", "/docs/images/fleet.png"} {
+		if code, _ := get(t, path); code != http.StatusNotFound {
+			t.Errorf("%s: got status %d", path, code)
+		}
 	}
 }
 

@@ -36,7 +36,7 @@ type visit struct {
 func newVisit(r *http.Request, defaultPeriod string) (*visit, error) {
 	v := &visit{Request: r, query: r.URL.Query(), now: time.Now().UTC()}
 	v.typedZone, v.brief = strings.TrimSpace(v.query.Get("tz")), v.query.Get("brief") == "true"
-	known := []string{"namespace", "fleet", "cluster", "period", "all", "decisions", "filter", "show", "scale", "memory", "max-resident-cells", "autoscale"}
+	known := []string{"namespace", "fleet", "cluster", "period", "label", "all", "decisions", "filter", "show", "scale", "memory", "max-resident-cells", "autoscale"}
 	maps.DeleteFunc(v.query, func(name string, _ []string) bool { return !slices.Contains(known, name) })
 	return v, errors.Join(v.readZone(), v.readPeriod(defaultPeriod))
 }
@@ -85,12 +85,17 @@ func refusal(v *visit, err error) *document.Document {
 func (v *visit) menu() []document.Phrase {
 	menu := []document.Phrase{
 		{Text: "Fleets", Link: v.link("", nil)}, {Text: "Review", Link: v.link("review", nil)},
-		{Text: "Runbooks", Link: "./docs/runbooks"}, {Text: "Findings", Link: "./docs/findings"}, {Text: "Metrics", Link: "./metrics"},
+		{Text: "Runbooks", Link: v.link("docs/runbooks", nil)}, {Text: "Manual", Link: v.link("docs", nil)}, {Text: "Metrics", Link: v.root() + "metrics"},
 	}
-	if current := slices.Index([]string{"/", "/review"}, v.URL.Path); current >= 0 {
+	if current := slices.Index([]string{"/", "/review", "/docs/runbooks", "/docs"}, v.URL.Path); current >= 0 {
 		menu[current].Tone = document.Notice
 	}
 	return menu
+}
+
+// root leads from this page to the top level. Links are relative, so that they work behind any path prefix.
+func (v *visit) root() string {
+	return cmp.Or(strings.Repeat("../", strings.Count(v.URL.Path, "/")-1), "./")
 }
 
 // fleetLink leads to a fleet's page.
@@ -103,7 +108,7 @@ func (v *visit) link(page string, query url.Values) string {
 	all := url.Values{"tz": v.query["tz"]}
 	maps.Copy(all, query)
 	maps.DeleteFunc(all, func(name string, _ []string) bool { return all.Get(name) == "" })
-	return (&url.URL{Path: "./" + page, RawQuery: all.Encode()}).String()
+	return (&url.URL{Path: v.root() + page, RawQuery: all.Encode()}).String()
 }
 
 // with leads to the same page, with one parameter changed.

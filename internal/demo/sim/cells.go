@@ -43,6 +43,7 @@ func (f *Fleet) moveCells(step time.Duration) {
 	app := &f.config.App
 	f.drawDemand()
 	f.wake()
+	f.revisitShed(step)
 
 	staying := math.Exp(-float64(step) / float64(app.Turnover))
 	stay := func(wanted, placed float64) float64 {
@@ -56,11 +57,17 @@ func (f *Fleet) moveCells(step time.Duration) {
 	for _, n := range f.nodes {
 		n.retire(pinnedStay, activeStay)
 		if n.latched() {
-			n.shed(step, app)
+			f.shedLatched(n, step)
 		}
 		n.reconnecting -= n.admitPinned(n.reconnecting, app)
 	}
-	f.place()
+	for again := true; again; {
+		f.place()
+		again = false
+		for _, n := range f.nodes {
+			again = f.shedBriefly(n, step) || again
+		}
+	}
 	f.rebalance(step)
 }
 
@@ -90,7 +97,7 @@ func (f *Fleet) drawDemand() {
 // awake is the demand that is asking for a node now.
 func (f *Fleet) awake() cells {
 	pinned := f.demand * f.config.App.pinnedShare()
-	active := f.demand - pinned
+	active := f.demand - pinned - f.shed
 	for _, s := range f.sleepers {
 		active -= s.cells
 	}
@@ -134,14 +141,6 @@ func (n *node) countEvictions(cells float64) {
 	n.evicted += cells
 	n.evictions += cells
 	n.stops += cells
-}
-
-// cellsToClear is how many cells must go for the latches to clear.
-func (n *node) cellsToClear(app *App) float64 { return math.Ceil(n.excess / float64(app.CellMemory)) }
-
-// shed walks down towards the line at which the latch clears.
-func (n *node) shed(step time.Duration, app *App) {
-	n.evict(min(n.cellsToClear(app)+1, evictionsPerSecond*step.Seconds()))
 }
 
 // place finds a node for each cell that has none. Pinned cells go first, since

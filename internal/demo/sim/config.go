@@ -38,8 +38,13 @@ type Config struct {
 	BootTime time.Duration
 	// DrainTime passes between a stop signal and the process's exit. The default is 30s.
 	DrainTime time.Duration
-	// Undeclared hides every limit from the exporter.
+	// Told is which of the nodes' settings the exporter knows: all of them, by default.
+	Told Told
+	// Undeclared is the same as [ToldNothing].
 	Undeclared bool
+	// BriefLatches makes nodes with idle eviction shed as those without it always do: within
+	// seconds, so that few polls see it. By default they hold each latch until the next step.
+	BriefLatches bool
 	// Imbalance is the most that the load balancer favours or slights any node, as a share.
 	Imbalance float64
 	// MissedPolls is the chance that a poll of a healthy node times out.
@@ -50,6 +55,18 @@ type Config struct {
 	Celld Celld
 	App   App
 }
+
+// Told is what the exporter was told of the nodes, whatever is true of them.
+type Told int
+
+// What the exporter can be told.
+const (
+	ToldEverything Told = iota
+	ToldMemory
+	ToldNothing
+)
+
+func (t Told) String() string { return [...]string{"everything", "only the memory", "nothing"}[t] }
 
 // Celld is how a node is set up. Changing it takes a restart.
 type Celld struct {
@@ -80,6 +97,9 @@ type App struct {
 	// Turnover is how long a cell stays in use, 20m by default. Resident cells
 	// never move, so this is also how slowly a new node takes up its share.
 	Turnover time.Duration
+	// Revisit is the time between the requests to a cell in use, 40s by default.
+	// Each is a cold start if the cell is not resident.
+	Revisit time.Duration
 	// Dip is how long the cells of a node that drained or crashed stay dormant. The
 	// default is 1m. Pinned cells have none, because their clients reconnect at once.
 	Dip time.Duration
@@ -135,6 +155,9 @@ func (c Config) withDefaults() Config {
 	if c.Start.IsZero() {
 		c.Start = Epoch()
 	}
+	if c.Undeclared {
+		c.Told = ToldNothing
+	}
 	c.BootTime = cmp.Or(c.BootTime, 30*time.Second)
 	c.DrainTime = cmp.Or(c.DrainTime, 30*time.Second)
 	c.Celld, c.App = c.Celld.withDefaults(), c.App.withDefaults()
@@ -154,6 +177,7 @@ func (a App) withDefaults() App {
 		a.Demand = Flat(0)
 	}
 	a.Turnover = cmp.Or(a.Turnover, 20*time.Minute)
+	a.Revisit = cmp.Or(a.Revisit, 40*time.Second)
 	a.Dip = cmp.Or(a.Dip, time.Minute)
 	a.EmptyMemory = cmp.Or(a.EmptyMemory, 48*MiB)
 	a.CellMemory = cmp.Or(a.CellMemory, 3*MiB)

@@ -34,6 +34,8 @@ type traffic struct {
 	demand, requests float64
 	// homeless is the demand that no node had room for in the last step.
 	homeless cells
+	// shed are the cells in use that lost their slot to a latch, and have had no request since.
+	shed     float64
 	sleepers []sleepers
 	// coldStarts and refused count requests since the start.
 	coldStarts, refused float64
@@ -59,7 +61,9 @@ func New(config Config) *Fleet {
 	f.drawDemand()
 	f.place()
 	for _, n := range f.nodes {
-		n.dormant, n.admitted = 3*n.occupied(), 0
+		if n.admitted = 0; !n.celld.KeepIdle {
+			n.dormant = 3 * n.occupied()
+		}
 	}
 	f.sample(longestStep)
 	return f

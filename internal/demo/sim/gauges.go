@@ -26,6 +26,8 @@ type gauges struct {
 	// busyCPUs may exceed the CPUs that the node has.
 	busyCPUs float64
 	missed   bool
+	// caught is true if the poll falls within a brief latch.
+	caught bool
 }
 
 func (f *Fleet) sample(step time.Duration) {
@@ -40,6 +42,7 @@ func (f *Fleet) sample(step time.Duration) {
 		}
 		n.leaked += float64(app.LeakPerHour) * step.Hours()
 		n.garbage = float64(app.MemoryNoise) * f.random.Float64()
+		f.shedBriefly(n, step)
 		if n.samplePressure(f.now, app); n.stage == running && n.rss > float64(n.celld.Memory) {
 			f.crash(n, false) // The kernel kills it before any poll could see it over its limit.
 			continue
@@ -55,6 +58,9 @@ func (f *Fleet) sample(step time.Duration) {
 			busyCPUs: f.requests * share * RequestCPU.Seconds(),
 			missed:   f.random.Float64() < f.config.MissedPolls,
 		}
+		if n.brief.lasted > 0 && !n.latched() && f.random.Float64()*step.Seconds() < n.brief.lasted.Seconds() {
+			n.caught, n.evicting = true, f.random.Uint64N(2)*n.evictionsAtOnce()
+		}
 		n.waiting = f.waiting(n)
 		if f.now.Before(f.swappingUntil) {
 			n.swapping = min(count(n.occupied()), 8)
@@ -68,11 +74,13 @@ func (f *Fleet) waiting(n *node) uint64 {
 	switch {
 	case n.queued >= 0.5:
 		// Each request waits out the deadline, behind those that an eviction is under way for.
-		return n.evicting + uint64(math.Ceil(n.queued*deadline.Seconds()/revisit.Seconds()))
+		return n.evicting + uint64(math.Ceil(n.queued*deadline.Seconds()/f.config.App.Revisit.Seconds()))
 	case !n.ready:
 		return 0
 	case n.latched() && n.dormant >= 1:
 		return 1 // A dormant cell wakes on its owner, whatever room its peers have.
+	case n.caught && n.dormant >= 1:
+		return min(n.evicting, 1)
 	case n.atCap():
 		return n.evicting // Ordinary turnover: each cell waits for the one that it evicts.
 	case f.random.Float64() < f.config.BriefWaits:

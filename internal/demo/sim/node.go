@@ -54,6 +54,8 @@ type process struct {
 	queued float64
 	// admitted and evicted are the cells that came and went in the last step.
 	admitted, evicted float64
+	// brief is the latches that both closed and cleared in the last step.
+	brief briefLatches
 
 	leaked, garbage float64
 	pressure
@@ -85,7 +87,7 @@ func (f *Fleet) crash(n *node, selfFenced bool) {
 // runProcesses boots, crashes, drains and restarts nodes.
 func (f *Fleet) runProcesses() {
 	for _, n := range f.nodes {
-		n.admitted, n.evicted = 0, 0
+		n.admitted, n.evicted, n.brief = 0, 0, briefLatches{}
 		if !n.surgeUntil.IsZero() && !f.now.Before(n.surgeUntil) {
 			n.leaving = true
 			f.stop(n)

@@ -30,8 +30,11 @@ func (f *Fleet) Observe() recommend.Observation {
 
 func (f *Fleet) target(n *node) poller.Target {
 	target := poller.Target{Name: n.name, Address: n.name + ".invalid:8081"}
-	if !f.config.Undeclared {
+	switch f.config.Told {
+	case ToldEverything:
 		target.Limits = n.celld.limits()
+	case ToldMemory:
+		target.Limits.MemoryBytes = poller.Known(uint64(n.celld.Memory))
 	}
 	if f.config.Kubernetes {
 		target.Pod = &poller.Pod{
@@ -111,9 +114,9 @@ func (n *node) state(app *App) *poller.State {
 	return &poller.State{
 		Occupied:        occupied,
 		Ownership:       n.celld.Ownership,
-		Shedding:        poller.Known(n.latched()),
-		SheddingReason:  n.sheddingReason(),
-		Headroom:        poller.Known(n.headroom),
+		Shedding:        poller.Known(n.shownShedding() != ""),
+		SheddingReason:  n.shownShedding(),
+		Headroom:        poller.Known(n.headroom && !n.caught),
 		Draining:        poller.Known(n.stage == draining),
 		RebalancePaused: poller.Known(false),
 

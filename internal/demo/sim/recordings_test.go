@@ -1,6 +1,7 @@
 package sim_test
 
 import (
+	"math"
 	"testing"
 	"time"
 
@@ -103,19 +104,79 @@ func TestACapThatIsNoMultipleOf32ThrashesWithIdleEvictionOff(t *testing.T) {
 	}
 }
 
-func TestWithIdleEvictionOffLatchesAreBriefAndRefuseNothing(t *testing.T) {
-	f := sim.New(recorded(3, 200, sim.Celld{Memory: sim.GiB, KeepIdle: true}))
-	var latches, inARow uint64
-	for range 4 * 240 {
+// defaultNode is what node 0 showed at the polls of some hours, after its first.
+type defaultNode struct {
+	least, most, latched, longestLatch, noHeadroom, waited, polls uint64
+	// startsPercent and stopsPercent are in ten minutes, as a share of the resident cells.
+	startsPercent, stopsPercent uint64
+}
+
+func watchDefaultNode(config sim.Config, hours uint64) (defaultNode, sim.Truth) {
+	f := sim.New(config)
+	f.Advance(time.Hour)
+	first, seen := state(f, 0), defaultNode{least: math.MaxUint64, polls: 240 * hours}
+	var inARow, cells uint64
+	for range seen.polls {
 		f.Advance(15 * time.Second)
-		if inARow++; state(f, 0).Shedding.Is(false) {
+		s := state(f, 0)
+		if inARow++; s.Shedding.Is(false) {
 			inARow = 0
 		}
-		latches += inARow
-		between(t, "latched polls in a row", inARow, 0, 1)
+		if s.Headroom.Is(false) {
+			seen.noHeadroom++
+		}
+		cells += s.Occupied
+		seen.least, seen.most = min(seen.least, s.Occupied), max(seen.most, s.Occupied)
+		seen.latched, seen.longestLatch = seen.latched+min(inARow, 1), max(seen.longestLatch, inARow)
+		seen.waited += s.CapacityWaiting.Or(0)
 	}
-	between(t, "latches", latches, 5, 30)
-	equal(t, "refused", f.Truth().Refused, 0)
+	seen.startsPercent = 100 * 40 * (state(f, 0).Publishes.Or(0) - first.Publishes.Or(0)) / cells
+	seen.stopsPercent = 100 * 40 * (state(f, 0).Stops.Or(0) - first.Stops.Or(0)) / cells
+	return seen, f.Truth()
+}
+
+// The figures in comments are the core's.
+func TestADefaultNodeFillsLatchesBrieflyAndDropsAQuarter(t *testing.T) {
+	seen, truth := watchDefaultNode(recorded(2, 100, sim.Celld{Memory: sim.GiB, KeepIdle: true}), 48)
+	between(t, "fewest cells", seen.least, 138, 146)                                        // 142
+	between(t, "most cells", seen.most, 190, 194)                                           // 193
+	between(t, "latched polls in 10,000", 10000*seen.latched/seen.polls, 10, 50)            // 24
+	equal(t, "latched polls in a row", seen.longestLatch, 1)                                // 1
+	between(t, "percent of polls with no headroom", 100*seen.noHeadroom/seen.polls, 70, 88) // 82
+	between(t, "starts", seen.startsPercent, 12, 20)                                        // 16
+	between(t, "stops", seen.stopsPercent, 12, 20)                                          // 16
+	equal(t, "waiters", seen.waited, 0)
+	equal(t, "refused", truth.Refused, 0)
+}
+
+func TestOverloadedDefaultNodesThrashUntilThereAreEnough(t *testing.T) {
+	config := recorded(3, 800, sim.Celld{Memory: sim.GiB, KeepIdle: true})
+	config.App.Revisit = 80 * time.Second
+	seen, truth := watchDefaultNode(config, 2)
+	between(t, "percent of polls latched", 100*seen.latched/seen.polls, 4, 12)               // 5 to 9
+	between(t, "latched polls in a row", seen.longestLatch, 1, 2)                            // 1
+	between(t, "percent of polls with no headroom", 100*seen.noHeadroom/seen.polls, 70, 92)  // 83
+	between(t, "starts", seen.startsPercent, 400, 560)                                       // 478
+	between(t, "percent of cells not resident", uint64(100*truth.Shed/truth.Demand), 30, 45) // 42% of requests were cold starts.
+	equal(t, "refused", truth.Refused, 0)
+
+	config.Nodes = 8
+	seen, _ = watchDefaultNode(config, 2)
+	between(t, "starts on eight nodes", seen.startsPercent, 20, 60)
+}
+
+func TestWithIdleEvictionCellsStopWhileThereIsHeadroom(t *testing.T) {
+	seen, _ := watchDefaultNode(recorded(2, 200, sim.Celld{Memory: sim.GiB}), 2)
+	equal(t, "polls with no headroom", seen.noHeadroom, 0)
+	between(t, "stops", seen.stopsPercent, 45, 82) // The core's were 58, and 82 at most.
+}
+
+func TestTheExporterKnowsOnlyWhatItWasTold(t *testing.T) {
+	config := recorded(1, 0, sim.Celld{Memory: sim.GiB, MaxResidentCells: 100})
+	for told, want := range map[sim.Told]poller.Limits{sim.ToldMemory: {MemoryBytes: poller.Known(uint64(sim.GiB))}, sim.ToldNothing: {}} {
+		config.Told = told
+		equal(t, told.String(), nodes(sim.New(config))[0].Limits, want)
+	}
 }
 
 func TestAThresholdAboveMemoryLeavesTheHardLineInForce(t *testing.T) {

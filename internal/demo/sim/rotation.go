@@ -3,8 +3,6 @@ package sim
 import "time"
 
 const (
-	// revisit is the time between the requests that would each start a cell that is not resident.
-	revisit = 40 * time.Second
 	// deadline is how long a cell waits for room before its request is refused.
 	deadline = 15 * time.Second
 
@@ -20,7 +18,7 @@ const (
 func (f *Fleet) rotate(step time.Duration) {
 	app, weights := &f.config.App, f.trafficWeights()
 	if weights == 0 {
-		f.refused += (f.homeless.pinned + f.homeless.active) * step.Seconds() / revisit.Seconds()
+		f.refused += (f.homeless.pinned + f.homeless.active) * step.Seconds() / app.Revisit.Seconds()
 	}
 	for _, n := range f.nodes {
 		var share float64
@@ -34,9 +32,9 @@ func (f *Fleet) rotate(step time.Duration) {
 		rotating := min(cold, n.mostRotating(app))
 		n.queued = cold - rotating + share*f.homeless.pinned + n.reconnecting
 
-		starts := rotating * step.Seconds() / revisit.Seconds()
+		starts := rotating * step.Seconds() / app.Revisit.Seconds()
 		f.coldStarts += starts
-		f.refused += n.queued * step.Seconds() / revisit.Seconds()
+		f.refused += n.queued * step.Seconds() / app.Revisit.Seconds()
 		if n.atCap() && !n.latched() { // Under memory pressure, shedding and refilling are the rotation.
 			n.admitted += starts
 			n.publishes += starts
@@ -51,7 +49,7 @@ func (n *node) mostRotating(app *App) float64 {
 	if n.stage != running || stuck {
 		return 0
 	}
-	return min(evictionsPerSecond, n.evictable()/evictionTime.Seconds()) * revisit.Seconds()
+	return min(evictionsPerSecond, n.evictable()/evictionTime.Seconds()) * app.Revisit.Seconds()
 }
 
 func (n *node) atCap() bool { return n.occupied() > n.cap()-1 }

@@ -12,6 +12,8 @@ type Truth struct {
 	// Demand is the cells that want to be resident, and Unserved those of them that have no slot.
 	// Dormant are those that have yet to wake after a drain or a crash.
 	Demand, Unserved, Dormant int
+	// Shed are those that a latch has evicted, and whose next request will be a cold start.
+	Shed int
 	// ColdStarts counts the requests so far that were served by evicting a cell
 	// in use, and Refused those that found no room and failed.
 	ColdStarts, Refused int
@@ -29,8 +31,8 @@ func (f *Fleet) Truth() Truth {
 	}
 	return Truth{
 		Size: f.size(), Ready: f.readyNodes(),
-		Demand: int(count(f.demand)), Unserved: int(count(unserved)), Dormant: int(count(f.demand - awake.pinned - awake.active)),
-		ColdStarts: int(count(f.coldStarts)), Refused: int(count(f.refused)),
+		Demand: int(count(f.demand)), Unserved: int(count(unserved)), Dormant: int(count(f.demand - awake.pinned - awake.active - f.shed)),
+		Shed: int(count(f.shed)), ColdStarts: int(count(f.coldStarts)), Refused: int(count(f.refused)),
 		Rollout: f.now.Before(f.swappingUntil) ||
 			f.countNodes(func(n *node) bool { return n.stage == draining || n.outdated || n.replacing }) > 0,
 	}
@@ -43,7 +45,8 @@ type NodeTruth struct {
 	Running, Ready bool
 	// Started is when its process did.
 	Started time.Time
-	// Shedding is true while a latch is held, and Refusing while cells wait with no eviction under way for them.
+	// Shedding is true while a latch is held, if only for seconds, and Refusing
+	// while cells wait with no eviction under way for them.
 	Shedding, Refusing bool
 	// Cells are the residents, and Cap is the most that there can be; it is infinite with no cap.
 	Cells, Cap float64
@@ -71,7 +74,7 @@ func (f *Fleet) Nodes() []NodeTruth {
 		baseline := n.overhead(app) + float64(app.ActiveCache)
 		nodes[i] = NodeTruth{
 			Name: n.name, Running: n.stage == running, Ready: n.ready, Started: n.started,
-			Shedding: n.latched(), Refusing: n.queued >= 0.5,
+			Shedding: n.shownShedding() != "", Refusing: n.queued >= 0.5,
 			Cells: n.occupied(), Cap: n.cap(),
 			Baseline: baseline, Memory: baseline + n.occupied()*float64(app.CellMemory), Line: min(threshold, hard),
 			Fits: fits(1), FitsWithHeadroom: fits(clearShare), CPUs: float64(n.celld.CPUs),

@@ -38,7 +38,7 @@ type Sample struct {
 	// Shedding and Queueing are the times for which any node did so, and Slow the time with latency above its target.
 	Shedding, Queueing, Slow time.Duration
 
-	// PeakCells is the most resident cells that the answering nodes had at any one poll, which was at PeakAt.
+	// PeakCells is the most resident cells at any one poll, which was at PeakAt. A silent node's last load stands in.
 	// It and the other peaks are for showing to people. To size a fleet, use [Sample.Movable].
 	PeakCells poller.Optional[uint64]
 	PeakAt    time.Time

@@ -162,11 +162,11 @@ func sampleOf(view *fleet.View, start time.Time, span time.Duration) fleet.Sampl
 	if s.Harm != (recommend.Harm{}) {
 		s.StrainedSize = s.Size
 	}
-	s.PeakCells, s.PeakAt, s.PeakMemory = load.Cells, pollTime(view), load.MemoryBytes
+	s.PeakCells, s.PeakAt, s.PeakMemory = assessment.Carried.Cells, pollTime(view), assessment.Carried.MemoryBytes
 	if cpu, ok := load.CPU.Get(); ok {
 		s.PeakCPU = poller.Known(fixed(cpu*float64(load.Answered), 1000))
 	}
-	s.MeanCells, s.MeanSize = float64(load.Cells.Or(0)), float64(s.Size)
+	s.MeanCells, s.MeanSize = float64(s.PeakCells.Or(0)), float64(s.Size)
 	return s
 }
 

@@ -12,30 +12,39 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
-// Week lays a schedule out with a row for each day, as in "3 nodes until 08:30, 9 nodes until 19:00, then 3 nodes".
+// Week lays a schedule out with a row for each run of like days, as in "Mon to Fri: 3 until 08:30, 9 until 19:00, then 3".
 func Week(week calendar.Week, zone string) document.Table {
+	name := func(day int) string { return time.Weekday((day + 1) % 7).String()[:3] }
+	table := document.Table{Columns: []document.Column{{Name: "Days"}, {Name: "Nodes, at least (" + zone + " time)"}}}
+	for first, last := 0, 0; first < 7; first = last + 1 {
+		days, floors := name(first), floorsOfDay(week, first)
+		for last = first; last < 6 && floorsOfDay(week, last+1) == floors; last++ {
+			days = name(first) + " to " + name(last+1)
+		}
+		table.Rows = append(table.Rows, []document.Phrase{{Text: days}, {Text: floors}})
+	}
+	return table
+}
+
+// floorsOfDay is of the day that is some days after Monday.
+func floorsOfDay(week calendar.Week, day int) string {
 	floor := func(size int) string {
 		if size == 0 {
 			return "no floor"
 		}
-		return words.Nodes(size)
+		return words.Number(size)
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Day"}, {Name: "At least (" + zone + " time)"}}}
-	for day := range 7 {
-		size := week.SizeAt(calendar.Clock(day) * calendar.Midnight)
-		var parts []string
-		for _, step := range week.Day(day) {
-			if step.At > 0 {
-				parts, size = append(parts, fmt.Sprintf("%s until %s", floor(size), step.At)), step.Size
-			}
+	size := week.SizeAt(calendar.Clock(day) * calendar.Midnight)
+	var parts []string
+	for _, step := range week.Day(day) {
+		if step.At > 0 {
+			parts, size = append(parts, fmt.Sprintf("%s until %s", floor(size), step.At)), step.Size
 		}
-		text := floor(size) + " all day"
-		if len(parts) > 0 {
-			text = strings.Join(parts, ", ") + ", then " + floor(size)
-		}
-		table.Rows = append(table.Rows, []document.Phrase{{Text: time.Weekday((day + 1) % 7).String()[:3]}, {Text: text}})
 	}
-	return table
+	if len(parts) == 0 {
+		return floor(size) + " all day"
+	}
+	return strings.Join(parts, ", ") + ", then " + floor(size)
 }
 
 // Calendar shows every entry that has not ended, however far ahead. Dates are in now's zone, and weekly hours in their own.

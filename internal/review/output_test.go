@@ -87,8 +87,8 @@ func TestOutputs(t *testing.T) {
 				t.Errorf("the page has <%s %v>", node.Data, node.Attr)
 			}
 		}
-		if names != 3 || charts != 6 {
-			t.Errorf("the name is whole %d times, want 3; there are %d charts, want 6", names, charts)
+		if names != 3 || charts != 9 {
+			t.Errorf("the name is whole %d times, want 3; there are %d charts, want 9", names, charts)
 		}
 	})
 }

@@ -37,7 +37,7 @@ func recordNinetyDays(b *testing.B, dir string) {
 		a, phase := &view.Advice, step%perDay
 		cells, cpu := 5000+2000*math.Sin(2*math.Pi*float64(phase)/float64(perDay))+300*random.Float64(), random.Float64()
 		a.Load.Cells, a.Load.MemoryBytes = poller.Known(uint64(cells)), poller.Known(uint64(cells*(3+random.Float64())*(1<<20)))
-		a.Load.CPU = poller.Known(cpu)
+		a.Load.CPU, a.Assessment.Carried = poller.Known(cpu), recommend.Carried{Cells: a.Load.Cells, MemoryBytes: a.Load.MemoryBytes}
 		a.Assessment.Movable = recommend.Movable{
 			Cells: a.Load.Cells, MemoryBytes: a.Load.MemoryBytes, MilliCPUs: poller.Known(uint64(10_000 * cpu)), Descriptors: poller.Known(uint64(2 * cells)),
 		}

@@ -56,7 +56,7 @@ func TestAScheduleIsOfferedThenKeptThenReplaced(t *testing.T) {
 	got, text := reviewWeek(t, store, f)
 	offer := got.Schedule
 	if !offer.Offered || offer.Saving.Or(0) < 0.25 || offer.BackTestWeeks != 1 || offer.Steps.SizeAt(12*60) != 13 || offer.Steps.SizeAt(0) > 7 ||
-		!strings.Contains(text, "manifest schedule --fleet=chat") || !strings.Contains(text, "Steps (UTC)") {
+		!strings.Contains(text, "manifest schedule --fleet=chat") || !strings.Contains(text, "(UTC time)") {
 		t.Fatalf("%+v\n%s", offer, text)
 	}
 

@@ -6,10 +6,13 @@
 package exporter
 
 import (
-	"iter"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
+	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -30,93 +33,79 @@ type Fleet struct {
 	Labels map[string]string
 }
 
-// Collector exports fleets. Register it as a [prometheus.Collector], or serve
-// its [Collector.Families].
+// Collector is a [prometheus.Collector] of fleets.
 type Collector struct {
-	fleets func() []Fleet
-	nodes  []metric[poller.Node]
-	whole  []metric[Fleet]
+	fleets       func() []Fleet
+	nodeMetrics  []metric[poller.Node]
+	fleetMetrics []metric[Fleet]
 }
 
 // NewCollector returns a Collector that calls fleets at each scrape. No two of
 // the fleets may have the same namespace and name.
 func NewCollector(fleets func() []Fleet) *Collector {
-	whole := fleetMetrics()
-	for i, m := range whole {
-		whole[i] = m.withChosenLabels()
-	}
-	return &Collector{fleets, describe(nodeMetrics(), "pod"), describe(whole)}
+	return &Collector{fleets, nodeMetrics(), fleetMetrics()}
 }
 
-// Describe implements [prometheus.Collector].
-func (c *Collector) Describe(descs chan<- *prometheus.Desc) {
-	for _, m := range c.nodes {
-		descs <- m.desc
-	}
-	for _, m := range c.whole {
-		descs <- m.desc
-	}
-}
+// Describe implements [prometheus.Collector]. It describes nothing, which makes the
+// collector an unchecked one, since [Fleet.Labels] differ from fleet to fleet. [Metrics] lists the metrics.
+func (c *Collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements [prometheus.Collector].
-func (c *Collector) Collect(metrics chan<- prometheus.Metric) {
-	for desc, family := range c.eachFamily {
-		for _, m := range family.Metric {
-			metrics <- written{desc, m}
+func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	for _, f := range c.fleets() {
+		// As constant labels, these are held once for all the fleet's nodes, which saves a third of a scrape's memory.
+		identity := prometheus.Labels{"namespace": validUTF8(f.Recommendation.Namespace), "workerapp": validUTF8(f.Recommendation.Fleet)}
+		withFleetLabels := maps.Clone(identity)
+		for name, text := range f.Labels {
+			if text != "" && CheckLabel(name) == nil {
+				withFleetLabels[name] = validUTF8(text)
+			}
 		}
-	}
-}
-
-// Families gives the series that a registry would, unchecked, unsorted and one
-// family at a time, so that a large scrape is cheap and never in memory as a
-// whole. Series share their label pairs, so do not change them.
-func (c *Collector) Families() iter.Seq[*dto.MetricFamily] {
-	return func(yield func(*dto.MetricFamily) bool) {
-		for _, family := range c.eachFamily {
-			if len(family.Metric) > 0 && !yield(family) {
-				return
+		for _, m := range c.fleetMetrics {
+			m.collect(out, m.desc(withFleetLabels), &f)
+		}
+		nodes := f.Observation.Snapshot.Nodes
+		for _, m := range c.nodeMetrics {
+			constant := identity
+			if m.hasFleetLabels {
+				constant = withFleetLabels
+			}
+			desc := m.desc(constant, "pod")
+			for i := range nodes {
+				m.collect(out, desc, &nodes[i], nodes[i].Name)
 			}
 		}
 	}
 }
 
-func (c *Collector) eachFamily(yield func(*prometheus.Desc, *dto.MetricFamily) bool) {
-	fleets := c.fleets()
-	var (
-		whole []subject[Fleet]
-		nodes []subject[poller.Node]
-	)
-	for i := range fleets {
-		f := &fleets[i]
-		namespace, name := pair("namespace", f.Recommendation.Namespace), pair("workerapp", f.Recommendation.Fleet)
-		chosen := chosenLabels(f.Labels)
-		whole = append(whole, subject[Fleet]{f, []*dto.LabelPair{namespace, name}, chosen})
-		for j := range f.Observation.Snapshot.Nodes {
-			node := &f.Observation.Snapshot.Nodes[j]
-			nodes = append(nodes, subject[poller.Node]{node, []*dto.LabelPair{namespace, pair("pod", node.Name), name}, chosen})
-		}
+// Metrics returns the name of each metric that a [Collector] can give, with its labels apart from [Fleet.Labels].
+func Metrics() map[string][]string {
+	labels := map[string][]string{}
+	for _, m := range nodeMetrics() {
+		labels[m.name] = append([]string{"namespace", "workerapp", "pod"}, m.labels...)
 	}
-	for _, m := range c.nodes {
-		if !yield(m.desc, m.family(nodes)) {
-			return
-		}
+	for _, m := range fleetMetrics() {
+		labels[m.name] = append([]string{"namespace", "workerapp"}, m.labels...)
 	}
-	for _, m := range c.whole {
-		if !yield(m.desc, m.family(whole)) {
-			return
-		}
-	}
+	return labels
 }
 
-// written is a series that is already in its wire form.
-type written struct {
-	desc   *prometheus.Desc
-	series *dto.Metric
+// reservedLabels already have a meaning in our series or alerts, or are those
+// of a scrape's target, which the rules drop.
+var reservedLabels = []string{
+	"cluster", "namespace", "workerapp", "pod",
+	"action", "code", "headline", "reason", "severity", "signal", "url",
+	"alertname", "alertstate", "le", "quantile",
+	"job", "instance", "container", "endpoint", "node", "service", "prometheus_replica",
 }
 
-func (w written) Desc() *prometheus.Desc { return w.desc }
-
-func (w written) Write(out *dto.Metric) error {
-	out.Label, out.Gauge, out.Counter = w.series.Label, w.series.Gauge, w.series.Counter
+// CheckLabel says why name cannot be one of [Fleet.Labels], or returns nil.
+func CheckLabel(name string) error {
+	switch {
+	case !model.LegacyValidation.IsValidLabelName(name) || strings.HasPrefix(name, model.ReservedLabelPrefix):
+		return fmt.Errorf("%q cannot name a label: use letters, digits and _, and start with a letter", name)
+	case slices.Contains(reservedLabels, name):
+		return fmt.Errorf("the label %s is set by the exporter or by Prometheus: choose another name, such as fleet_%[1]s", name)
+	}
 	return nil
 }

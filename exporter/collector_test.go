@@ -9,10 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
-	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -68,20 +67,16 @@ func everything() Fleet {
 
 func collectorOf(fleets ...Fleet) *Collector { return NewCollector(func() []Fleet { return fleets }) }
 
-func familiesOf(c *Collector) prometheus.GathererFunc {
-	return func() ([]*dto.MetricFamily, error) {
-		return slices.SortedFunc(c.Families(), func(a, b *dto.MetricFamily) int { return strings.Compare(a.GetName(), b.GetName()) }), nil
-	}
-}
-
 func evaluated(name string, nodes ...poller.Node) Fleet {
 	f := Fleet{Settings: recommend.Settings{Fleet: name}, Observation: recommend.Observation{Snapshot: poller.Snapshot{Nodes: nodes}}}
 	f.Recommendation = recommend.EvaluateOnce(f.Settings, f.Observation, time.Unix(1_800_000_000, 0))
 	return f
 }
 
-func exposition(t *testing.T, gatherer prometheus.Gatherer) string {
+func exposition(t *testing.T, c *Collector) string {
 	t.Helper()
+	gatherer := prometheus.NewPedanticRegistry()
+	gatherer.MustRegister(c)
 	families, err := gatherer.Gather()
 	var text strings.Builder
 	for _, family := range families {
@@ -97,23 +92,32 @@ func exposition(t *testing.T, gatherer prometheus.Gatherer) string {
 
 func TestEveryMetric(t *testing.T) {
 	c := collectorOf(everything())
-	text := exposition(t, familiesOf(c))
+	text := exposition(t, c)
 	testenv.Golden(t, filepath.Join("testdata", "everything.prom"), text)
-	if got, want := strings.Count(text, "# TYPE"), len(c.nodes)+len(c.whole); got != want {
-		t.Errorf("the fixture has %d of the %d metrics", got, want)
+	families := testenv.Families(t, text)
+	for name, labels := range Metrics() {
+		var got []string
+		for _, series := range families[name].GetMetric() {
+			got = nil
+			for _, label := range series.GetLabel() {
+				got = append(got, label.GetName())
+			}
+		}
+		if slices.Sort(labels); !slices.Equal(got, labels) {
+			t.Errorf("%s has the labels %q in the fixture, and %q in the table", name, got, labels)
+		}
 	}
 	if problems, err := promlint.New(strings.NewReader(text)).Lint(); err != nil || len(problems) > 0 {
 		t.Errorf("promlint: %v, %v", problems, err)
 	}
 }
 
-func TestARegistryAndFamiliesGiveTheSameSeries(t *testing.T) {
+func TestOddNamesLoseNoSeries(t *testing.T) {
 	odd := evaluated("a \"quoted\"\\\n名\xff", poller.Node{Target: poller.Target{Name: "\xfe"}, State: &poller.State{}})
-	c, registry := collectorOf(everything(), odd, evaluated("empty")), prometheus.NewPedanticRegistry()
-	registry.MustRegister(c)
-	lines := func(g prometheus.Gatherer) []string { return slices.Sorted(strings.Lines(exposition(t, g))) }
-	if diff := cmp.Diff(lines(registry), lines(familiesOf(c))); diff != "" {
-		t.Errorf("(-Collector +Families):\n%s", diff)
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(collectorOf(everything(), odd, evaluated("empty")))
+	if got, err := testutil.GatherAndCount(registry, "celld_state_up"); got != 3 || err != nil {
+		t.Errorf("got %d nodes, want 3 (error: %v)", got, err)
 	}
 }
 
@@ -131,7 +135,7 @@ func TestEveryValueIsFiniteOrAbsent(t *testing.T) {
 		fleets = append(fleets, evaluated(name+"-full", node("a", full), node("b", full)),
 			evaluated(name+"-idle", node("a", &poller.State{})), evaluated(name+"-silent", silent))
 	}
-	text := exposition(t, familiesOf(collectorOf(append(fleets, evaluated("no nodes"))...)))
+	text := exposition(t, collectorOf(append(fleets, evaluated("no nodes"))...))
 	if bad := regexp.MustCompile(`(?m)^celld.* (NaN|\+Inf|-.*)$`).FindAllString(text, -1); bad != nil {
 		t.Errorf("got %q", bad)
 	}
@@ -149,7 +153,7 @@ func TestEveryValueIsFiniteOrAbsent(t *testing.T) {
 func TestNoSizeIsExportedWhileItIsUnknown(t *testing.T) {
 	f := everything()
 	f.Recommendation.Assessment.Size = poller.Optional[int]{}
-	text := exposition(t, familiesOf(collectorOf(f)))
+	text := exposition(t, collectorOf(f))
 	if got := regexp.MustCompile(`celld_(current|ready|recommended|min)_replicas{.*`).FindAllString(text, -1); got != nil {
 		t.Errorf("got %q", got)
 	}
@@ -160,10 +164,45 @@ func TestAFindingNamesAFewNodesAtMost(t *testing.T) {
 	f.Recommendation.Findings = append(f.Recommendation.Findings, recommend.Finding{Code: "single_node", Severity: recommend.Info})
 	f.Recommendation.FindingNodes = map[recommend.Code][]string{"hot_node": strings.Fields("h g f e d c b a a"), "single_node": {"x"}, "muted": {"y"}}
 	var got []string
-	for _, series := range regexp.MustCompile(`celld_finding_node_info{.*pod="(\w+)"`).FindAllStringSubmatch(exposition(t, familiesOf(collectorOf(f))), -1) {
+	for _, series := range regexp.MustCompile(`celld_finding_node_info{.*pod="(\w+)"`).FindAllStringSubmatch(exposition(t, collectorOf(f)), -1) {
 		got = append(got, series[1])
 	}
 	if want := strings.Fields("a b c d e f"); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestAFleetsLabelsAreOnTheSeriesThatAlertsRead(t *testing.T) {
+	labelled := everything()
+	labelled.Labels = map[string]string{"team": `games "EU"`, "a_tier": "\xff", "empty": "", "pod": "clash", "not-a-name": "x"}
+	text := exposition(t, collectorOf(labelled, evaluated("plain")))
+	for _, want := range []string{
+		`celld_shedding{a_tier="�",namespace="prod",pod="chat-0",team="games \"EU\"",workerapp="chat"} 1`,
+		`celld_finding{a_tier="�",code="hot_node",namespace="prod",severity="warning",team="games \"EU\"",workerapp="chat"} 1`,
+		`celld_rss_bytes{namespace="prod",pod="chat-0",workerapp="chat"} 5000`,
+		`celld_recommendation_urgent{namespace="",workerapp="plain"} 0`,
+	} {
+		if !strings.Contains(text, want+"\n") {
+			t.Errorf("no series %s", want)
+		}
+	}
+}
+
+// A fleet's label with the name of one of ours would appear twice in a series, which would lose that series.
+func TestNoFleetLabelCanClashWithOurOwn(t *testing.T) {
+	c := collectorOf()
+	var own []string
+	for _, m := range c.fleetMetrics {
+		own = append(own, m.labels...)
+	}
+	for _, m := range c.nodeMetrics {
+		if m.hasFleetLabels {
+			own = append(own, m.labels...)
+		}
+	}
+	for _, name := range append(own, "namespace", "workerapp", "pod", "__name__", "", "1st", "app.kubernetes.io/team") {
+		if CheckLabel(name) == nil {
+			t.Errorf("%q is accepted", name)
+		}
 	}
 }

@@ -1,13 +1,11 @@
 package exporter
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	dto "github.com/prometheus/client_model/go"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -18,19 +16,40 @@ type metric[T any] struct {
 	name, help string
 	// labels are those beyond the ones that identify the node or fleet.
 	labels []string
-	// emit gives one subject's series, with a value for each of labels.
+	// emit gives the series of one node or fleet, with a value for each of labels.
 	emit func(subject *T, series emitter)
-	desc *prometheus.Desc
-	// chosen is true if its series carry [Fleet.Labels].
-	chosen bool
+	// hasFleetLabels is true for a metric about nodes whose series carry [Fleet.Labels], as all those about fleets do.
+	hasFleetLabels bool
 }
 
-// withChosenLabels puts [Fleet.Labels] on a metric. Of the metrics about nodes,
-// only those that alerts are made from have them, which keeps a large scrape small.
-func (m metric[T]) withChosenLabels() metric[T] {
-	m.chosen = true
+// withFleetLabels marks a metric about nodes that alerts are made from. The others go without, which keeps a large scrape small.
+func (m metric[T]) withFleetLabels() metric[T] {
+	m.hasFleetLabels = true
 	return m
 }
+
+// desc describes the metric for one fleet. identity is any label that tells the fleet's subjects apart.
+func (m metric[T]) desc(fleet prometheus.Labels, identity ...string) *prometheus.Desc {
+	return prometheus.NewDesc(m.name, m.help, slices.Concat(identity, m.labels), fleet)
+}
+
+// collect sends the series of one node or fleet, which has these values for the identity in desc.
+func (m metric[T]) collect(out chan<- prometheus.Metric, desc *prometheus.Desc, subject *T, identity ...string) {
+	kind := prometheus.GaugeValue
+	if strings.HasSuffix(m.name, "_total") {
+		kind = prometheus.CounterValue
+	}
+	m.emit(subject, func(v float64, labelValues ...string) {
+		values := slices.Concat(identity, labelValues)
+		for i := range values {
+			values[i] = validUTF8(values[i])
+		}
+		out <- prometheus.MustNewConstMetric(desc, kind, v, values...)
+	})
+}
+
+// validUTF8 mends a label's value, which may come from a node, a file or DNS. The client library takes only UTF-8.
+func validUTF8(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
 
 type emitter func(value float64, labelValues ...string)
 
@@ -58,67 +77,6 @@ func info[T any](name, help, label string, read func(*T) string) metric[T] {
 			series(1, text)
 		}
 	})
-}
-
-func describe[T any](metrics []metric[T], identity ...string) []metric[T] {
-	for i, m := range metrics {
-		labels := slices.Concat([]string{"namespace", "workerapp"}, identity, m.labels)
-		metrics[i].desc = prometheus.NewDesc(m.name, m.help, labels, nil)
-	}
-	return metrics
-}
-
-// subject is a node or a fleet, with the sorted labels that identify it, and those chosen for its fleet.
-type subject[T any] struct {
-	value          *T
-	labels, chosen []*dto.LabelPair
-}
-
-func (m metric[T]) family(subjects []subject[T]) *dto.MetricFamily {
-	kind := dto.MetricType_GAUGE
-	if strings.HasSuffix(m.name, "_total") {
-		kind = dto.MetricType_COUNTER
-	}
-	family := &dto.MetricFamily{Name: &m.name, Help: &m.help, Type: &kind}
-	var identity []*dto.LabelPair
-	add := func(v float64, labelValues ...string) {
-		series := &dto.Metric{Label: m.withLabels(identity, labelValues)}
-		if kind == dto.MetricType_COUNTER {
-			series.Counter = &dto.Counter{Value: &v}
-		} else {
-			series.Gauge = &dto.Gauge{Value: &v}
-		}
-		family.Metric = append(family.Metric, series)
-	}
-	for _, s := range subjects {
-		identity = s.labels
-		if m.chosen && len(s.chosen) > 0 {
-			identity = sorted(slices.Concat(s.labels, s.chosen))
-		}
-		m.emit(s.value, add)
-	}
-	return family
-}
-
-func (m metric[T]) withLabels(identity []*dto.LabelPair, values []string) []*dto.LabelPair {
-	if len(values) == 0 {
-		return identity
-	}
-	labels := slices.Grow(slices.Clip(identity), len(values))
-	for i, v := range values {
-		labels = append(labels, pair(m.labels[i], v))
-	}
-	return sorted(labels)
-}
-
-func sorted(labels []*dto.LabelPair) []*dto.LabelPair {
-	slices.SortFunc(labels, func(a, b *dto.LabelPair) int { return cmp.Compare(a.GetName(), b.GetName()) })
-	return labels
-}
-
-// pair makes a label. One that is not UTF-8 would fail the whole scrape.
-func pair(name, text string) *dto.LabelPair {
-	return &dto.LabelPair{Name: &name, Value: new(strings.ToValidUTF8(text, "\ufffd"))}
 }
 
 // count is a known or unknown whole number as a value.

@@ -10,7 +10,7 @@ func nodeMetrics() []metric[poller.Node] {
 	)
 	return []metric[node]{
 		single("celld_state_up", "1 if /state answered the last poll.",
-			func(n *node) value { return flag(poller.Known(n.State != nil)) }).withChosenLabels(),
+			func(n *node) value { return flag(poller.Known(n.State != nil)) }).withFleetLabels(),
 		labelled("celld_state_failure", "1 for the cause of the last poll's failure; absent if it succeeded.", []string{"cause"},
 			func(n *node, series emitter) {
 				if n.Failure != nil {
@@ -48,7 +48,7 @@ func nodeMetrics() []metric[poller.Node] {
 		fromState("celld_activating", "Cells that hold an activation permit; part of celld_restoring.",
 			func(s *state) value { return count(s.Activating) }),
 		fromState("celld_capacity_waiting", "Cells that wait for room, behind the cap or the pressure latch; part of celld_activating.",
-			func(s *state) value { return count(s.CapacityWaiting) }).withChosenLabels(),
+			func(s *state) value { return count(s.CapacityWaiting) }).withFleetLabels(),
 		fromState("celld_evicting", "Evictions in flight.",
 			func(s *state) value { return count(s.Evicting) }),
 		fromState("celld_quiescing", "Cells that have stopped admitting requests, for a drain or a deployment.",
@@ -61,7 +61,7 @@ func nodeMetrics() []metric[poller.Node] {
 			func(s *state) value { return flag(s.RebalancePaused) }),
 
 		fromState("celld_shedding", "1 while the node is shedding under pressure.",
-			func(s *state) value { return flag(s.Shedding) }).withChosenLabels(),
+			func(s *state) value { return flag(s.Shedding) }).withFleetLabels(),
 		labelled("celld_shedding_reason", "1 for celld's reason for shedding; absent otherwise.", []string{"reason"},
 			func(n *node, series emitter) {
 				if n.State != nil && n.State.Shedding.Is(true) {

@@ -63,19 +63,19 @@ func newServer(opts daemon.Options, store *history.Store, external web.ExternalU
 			ConstLabels: prometheus.Labels{"url": external.String()},
 		}, func() float64 { return 1 }))
 	}
-	fleets := exporter.NewCollector(func() []exporter.Fleet {
+	registry.MustRegister(exporter.NewCollector(func() []exporter.Fleet {
 		exported := d.Exported()
 		for i := range exported {
 			f := &exported[i]
 			f.PageURL = external.FleetPage(fleet.ID{Namespace: f.Recommendation.Namespace, Name: f.Recommendation.Fleet})
 		}
 		return exported
-	})
+	}))
 
 	routes := pages.Routes(pages.Options{Views: d.Views, Store: store, ExternalURL: external.String(), ReloadError: reloadError})
 	handler := web.Handler(web.Options{
 		Views: d.Views, Ready: d.Ready, Routes: routes, External: external,
-		Metrics: web.MetricsHandler(registry, fleets.Families(), opts.Logger),
+		Metrics: registry, Logger: opts.Logger,
 	})
 	tasks := []task{d.Run, func(ctx context.Context) { standings.Run(ctx, store) }}
 	return &server{daemon: d, handler: handler, tasks: tasks, logger: opts.Logger}

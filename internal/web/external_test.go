@@ -2,6 +2,7 @@ package web
 
 import (
 	"io"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -61,7 +62,7 @@ func TestRoutesAnswerWithThePrefixAndWithout(t *testing.T) {
 		{"/metrics", "/metrics/fleet", "/fleet"},
 	} {
 		server := httptest.NewServer(Handler(Options{
-			Metrics: echo, Routes: map[string]http.Handler{"GET /{$}": echo, "GET /fleet": echo},
+			Logger: slog.New(slog.DiscardHandler), Routes: map[string]http.Handler{"GET /metrics": echo, "GET /{$}": echo, "GET /fleet": echo},
 			External: external(t, "https://ops.example"+c.prefix),
 		}))
 		defer server.Close()

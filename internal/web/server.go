@@ -2,16 +2,22 @@
 package web
 
 import (
+	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"maps"
 	"net"
 	"net/http"
 	"regexp"
+	"sync"
 	"time"
 
+	"github.com/klauspost/compress/gzhttp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	toolkit "github.com/prometheus/exporter-toolkit/web"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -23,37 +29,53 @@ import (
 type Options struct {
 	Views   func() []fleet.View
 	Ready   func() bool
-	Metrics http.Handler
+	Metrics prometheus.Gatherer
 	// Routes are more handlers, by their [http.ServeMux] patterns.
 	Routes map[string]http.Handler
 	// External may have a path, under which every route is served too.
 	External ExternalURL
+	Logger   *slog.Logger
 }
 
-// Handler returns every route.
+// Routes returns every handler, by its [http.ServeMux] pattern.
+func Routes(opts Options) map[string]http.Handler {
+	list := func(write func(io.Writer, []fleet.View) error) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", "application/json")
+			if err := write(w, opts.Views()); err != nil {
+				opts.Logger.Debug("an answer was cut short", "err", err)
+				panic(http.ErrAbortHandler) // The client then sees a broken answer, and never takes a part for the whole.
+			}
+		}
+	}
+	routes := map[string]http.Handler{
+		"GET /metrics":                   metricsHandler(opts.Metrics, opts.Logger),
+		"GET " + api.RecommendationsPath: list(api.WriteRecommendations),
+		"GET " + api.FleetsPath:          list(api.WriteFleets),
+		"GET /-/healthy": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, "healthy\n")
+		}),
+		"GET /-/ready": http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if !opts.Ready() {
+				http.Error(w, "the first polls have not finished", http.StatusServiceUnavailable)
+				return
+			}
+			_, _ = io.WriteString(w, "ready\n")
+		}),
+	}
+	maps.Copy(routes, opts.Routes)
+	return routes
+}
+
+// Handler serves [Routes], with gzip for the clients that accept it.
 func Handler(opts Options) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", opts.Metrics)
-	mux.HandleFunc("GET /-/healthy", func(w http.ResponseWriter, _ *http.Request) {
-		_, _ = io.WriteString(w, "healthy\n")
-	})
-	mux.HandleFunc("GET /-/ready", func(w http.ResponseWriter, _ *http.Request) {
-		if !opts.Ready() {
-			http.Error(w, "the first polls have not finished", http.StatusServiceUnavailable)
-			return
-		}
-		_, _ = io.WriteString(w, "ready\n")
-	})
-	mux.Handle("GET "+api.RecommendationsPath, newSharedBody("application/json", func(w io.Writer) error {
-		return api.WriteRecommendations(w, opts.Views())
-	}))
-	mux.Handle("GET "+api.FleetsPath, newSharedBody("application/json", func(w io.Writer) error {
-		return api.WriteFleets(w, opts.Views())
-	}))
-	for pattern, handler := range opts.Routes {
+	for pattern, handler := range Routes(opts) {
 		mux.Handle(pattern, handler)
 	}
-	routes := opts.External.mount(mux)
+	// A zstd encoder takes several times the memory, for each reader.
+	compress, _ := gzhttp.NewWrapper(gzhttp.EnableZstd(false), gzhttp.CompressionLevel(gzip.BestSpeed)) // The options are valid.
+	routes := compress(opts.External.mount(mux))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if r.Method != http.MethodGet && r.Method != http.MethodHead {
@@ -61,8 +83,38 @@ func Handler(opts Options) http.Handler {
 			http.Error(w, "every route is read-only", http.StatusMethodNotAllowed)
 			return
 		}
-		routes.ServeHTTP(w, r)
+		routes.ServeHTTP(&deadlineWriter{ResponseWriter: w}, r)
 	})
+}
+
+// maxGatherAge is the age past which no new scrape shares a gather.
+const maxGatherAge = 10 * time.Second
+
+// metricsHandler has scrapes that overlap share one gather, since each takes memory in step with the nodes.
+// promhttp shares a gather for as long as any scrape is reading it, so a chain of overlapping scrapes
+// would freeze the metrics. A new handler starts a new gather.
+func metricsHandler(gatherer prometheus.Gatherer, logger *slog.Logger) http.HandlerFunc {
+	var (
+		mu      sync.Mutex
+		handler http.Handler
+		expires time.Time
+	)
+	current := func() http.Handler {
+		mu.Lock()
+		defer mu.Unlock()
+		if now := time.Now(); now.After(expires) {
+			expires = now.Add(maxGatherAge)
+			handler = promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{
+				CoalesceGather:     true,
+				DisableCompression: true, // Handler compresses every route.
+				// One collector's fault must not blank the fleets' metrics.
+				ErrorHandling: promhttp.ContinueOnError,
+				ErrorLog:      slog.NewLogLogger(logger.Handler(), slog.LevelDebug),
+			})
+		}
+		return handler
+	}
+	return func(w http.ResponseWriter, r *http.Request) { current().ServeHTTP(w, r) }
 }
 
 // CheckConfig validates exporter-toolkit's file. YAML's errors quote values,
@@ -84,7 +136,7 @@ func Serve(ctx context.Context, listener net.Listener, handler http.Handler, con
 		Handler:           handler,
 		ReadHeaderTimeout: 10 * time.Second,
 		ReadTimeout:       30 * time.Second,
-		WriteTimeout:      time.Minute,
+		WriteTimeout:      writeTimeout,
 		IdleTimeout:       5 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelDebug),

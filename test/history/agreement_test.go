@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
@@ -31,7 +32,13 @@ type scraper struct {
 
 func (s *scraper) scrape(at time.Time, f exporter.Fleet) {
 	found := map[string]bool{}
-	for family := range exporter.NewCollector(func() []exporter.Fleet { return []exporter.Fleet{f} }).Families() {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(exporter.NewCollector(func() []exporter.Fleet { return []exporter.Fleet{f} }))
+	families, err := registry.Gather()
+	if err != nil {
+		panic(err)
+	}
+	for _, family := range families {
 		if slices.Contains(s.skip, family.GetName()) {
 			continue
 		}

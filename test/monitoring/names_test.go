@@ -37,8 +37,8 @@ func exported(t *testing.T) catalogue {
 	for _, series := range regexp.MustCompile(`(?m)^(\w+)(.*)`).FindAllStringSubmatch(body, -1) {
 		c[series[1]] = matches(`[{,](\w+)="`, series[2])
 	}
+	maps.Copy(c, exporter.Metrics())
 	descs := make(chan *prometheus.Desc, 1000)
-	exporter.NewCollector(nil).Describe(descs)
 	failingCluster(t).Describe(descs)
 	close(descs)
 	for desc := range descs {

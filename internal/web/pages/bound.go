@@ -7,11 +7,11 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
-// bounded puts routes that read history under one bound, as [web.Readers] describes.
+// bounded puts the routes that read history behind one semaphore.
 func bounded(routes map[string]http.Handler) map[string]http.Handler {
-	readers := web.NewReaders()
+	limit := web.LimitHistoryReads()
 	for pattern, handler := range routes {
-		admitted := readers.Admit(handler, readsManyFleets)
+		admitted := limit(handler)
 		routes[pattern] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if readsNothing(r) {
 				handler.ServeHTTP(w, r)
@@ -21,11 +21,6 @@ func bounded(routes map[string]http.Handler) map[string]http.Handler {
 		})
 	}
 	return routes
-}
-
-// readsManyFleets reports a request for the review of anything but one fleet.
-func readsManyFleets(r *http.Request) bool {
-	return strings.HasSuffix(r.URL.Path, "/review") && len(r.URL.Query()["fleet"]) != 1
 }
 
 // readsNothing reports the list of fleets, or an open page's refresh. They have only live advice, and must not seem lost while the daemon is busy.

@@ -13,6 +13,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -35,12 +36,12 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 	advice, live := &view.Advice, &report.LiveFleets(found, v.now)[0]
 	sections := []document.Section{
 		adviceSection(v, live),
-		{Anchor: "findings", Title: "Findings", Blocks: report.Findings(advice.Findings)},
+		findingsSection(advice.Findings),
 		{Anchor: "calendar", Title: "Calendar", Blocks: report.Calendar(view.Spec.Calendar(), v.now)},
 		past,
 		{Anchor: "nodes", Title: "Nodes now", Blocks: report.Nodes(live.Nodes)},
-		{Anchor: "signals", Title: "Signals now", Blocks: signalBlocks(advice)},
-		{Anchor: "settings", Title: "Settings", Blocks: settingBlocks(view.Spec.Origins)},
+		{Anchor: "signals", Title: "Signals now", Folded: true, Blocks: signalBlocks(advice)},
+		{Anchor: "settings", Title: "Settings", Folded: true, Blocks: settingBlocks(live.Settings)},
 	}
 	return &document.Document{
 		Title: view.Spec.ID.String(), Lead: "Polled " + live.PolledAt.In(v.now.Location()).Format(toTheSecond) + ".",
@@ -83,6 +84,15 @@ func adviceSection(v *visit, live *report.LiveFleet) document.Section {
 	}
 	if !live.Overdue {
 		section.Blocks = append(section.Blocks, loadBlocks(v, live)...)
+	}
+	return section
+}
+
+// findingsSection is folded away unless one of the findings needs a person.
+func findingsSection(findings []recommend.Finding) document.Section {
+	section := document.Section{Anchor: "findings", Title: "Findings", Blocks: report.Findings(findings)}
+	if !slices.ContainsFunc(findings, func(f recommend.Finding) bool { return f.Severity != recommend.Info }) {
+		section.Folded, section.Badge = true, document.Phrase{Text: words.Number(len(findings)) + " for information", Tone: document.Quiet}
 	}
 	return section
 }
@@ -163,20 +173,20 @@ func signalBlocks(advice *fleet.Advice) []document.Block {
 
 // signalName says a signal's code in words.
 func signalName(code recommend.Reason) string {
-	words := map[recommend.Reason]string{
+	names := map[recommend.Reason]string{
 		recommend.ReasonShedding: "Nodes that refuse cells", recommend.ReasonQueueing: "Cells that wait for room",
 		recommend.ReasonCells: "Resident cells", recommend.ReasonCPU: "CPU",
 	}
-	return cmp.Or(words[code], strings.ToUpper(string(code[:1]))+string(code[1:]))
+	return cmp.Or(names[code], strings.ToUpper(string(code[:1]))+string(code[1:]))
 }
 
 func settingBlocks(origins []fleet.Origin) []document.Block {
 	if len(origins) == 0 {
 		return nil
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Setting"}, {Name: "Value"}}}
+	table := document.Table{Columns: []document.Column{{Name: "Setting"}, {Name: "Value"}, {Name: "Source"}}}
 	for _, origin := range origins {
-		table.Rows = append(table.Rows, []document.Phrase{{Text: origin.Key}, {Text: origin.Value + " (" + origin.Source + ")"}})
+		table.Rows = append(table.Rows, []document.Phrase{{Text: origin.Key}, {Text: origin.Value}, {Text: origin.Source}})
 	}
 	return []document.Block{table}
 }

@@ -3,117 +3,86 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"os"
-	"slices"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/approve/manifest"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/input"
-	"github.com/celld-exporter/celld-exporter/internal/promapi"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 )
 
 type manifestCmd struct {
 	Access   accessCmd   `cmd:"" help:"Print the NetworkPolicy and Istio policy that let the exporter reach each fleet that a policy already guards."`
-	KEDA     kedaCmd     `cmd:"" name:"keda" help:"Print a KEDA ScaledObject that sizes a fleet by the same targets, with nobody's approval."`
+	KEDA     kedaCmd     `cmd:"" name:"keda" help:"Print a KEDA ScaledObject that follows each advice at once, with nobody's approval."`
 	Schedule scheduleCmd `cmd:"" help:"Print what approves a fleet's weekly schedule: its calendar entries and, on Kubernetes, a KEDA ScaledObject."`
 }
 
 type accessCmd struct {
-	Fleets config.Flags `embed:""`
-
-	ExporterNamespace      string            `placeholder:"NAME" help:"The exporter's namespace (default: that of its pods)."`
-	ExporterServiceAccount string            `placeholder:"NAME" help:"The exporter's service account, for Istio (default: that of its pods, else celld-exporter)."`
-	ExporterLabels         map[string]string `default:"app.kubernetes.io/name=celld-exporter" mapsep:"," placeholder:"KEY=VALUE" help:"The labels of the exporter's pods (default: ${default})."`
-	TrustDomain            string            `name:"istio.trust-domain" default:"cluster.local" placeholder:"DOMAIN" help:"The mesh's trust domain (default: ${default})."`
-	RootNamespace          string            `name:"istio.root-namespace" default:"istio-system" placeholder:"NAME" help:"Where mesh-wide policies are (default: ${default})."`
+	Fleets   config.Flags      `embed:""`
+	Exporter manifest.Exporter `embed:""`
 }
 
 func (c *accessCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	if len(c.ExporterLabels) == 0 {
-		return app.Usage(errors.New("--exporter-labels is empty, which would admit every pod in the exporter's namespace"))
-	}
-	c.Fleets.Kubernetes = new(config.Switch(true))
-	fleets, err := app.FindFleets(ctx, c.Fleets, logger)
-	if err != nil {
-		return err
-	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute)
-	defer cancel()
-	exporter, err := manifest.Exporter{
-		Namespace: c.ExporterNamespace, ServiceAccount: c.ExporterServiceAccount, Labels: c.ExporterLabels,
-		TrustDomain: c.TrustDomain, MeshRoot: c.RootNamespace,
-	}.Locate(ctx, fleets.Cluster.Client())
-	if err != nil {
-		return app.Usage(err)
-	}
-	documents, err := manifest.Access(ctx, fleets.Cluster.Client(), fleets.Cluster.Details(), exporter, logger)
-	if err != nil {
-		return err
-	}
-	if len(documents) == 0 {
-		logger.Info("nothing to apply", "fleets", len(fleets.Cluster.Details()))
-	}
-	return manifest.Write(os.Stdout, documents)
+	return markUsage(manifest.Access(ctx, os.Stdout, manifestRequest(ctx, c.Fleets, logger), c.Exporter))
 }
 
 type kedaCmd struct {
-	Fleets config.Flags `embed:""`
-
-	PrometheusURL kedaURL `required:"" placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it."`
-	Job           string  `default:"celld-exporter" help:"The job label of the exporter's metrics."`
-}
-
-// kedaURL is a Prometheus's URL that holds no secret, since it is printed in a manifest.
-type kedaURL string
-
-func (u *kedaURL) UnmarshalText(text []byte) error {
-	address, err := promapi.ParseURL(string(text))
-	if err != nil {
-		return err
-	}
-	if *u = kedaURL(input.ShowURL(address)); string(*u) != address.String() {
-		return errors.New("give it with no password or query: KEDA takes credentials from a TriggerAuthentication")
-	}
-	return nil
+	Flags autoscalerFlags `embed:""`
 }
 
 func (c *kedaCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	if flags := &c.Fleets; flags.Kubernetes == nil && flags.ConfigFile == "" && len(flags.Targets) == 0 {
-		flags.Kubernetes = new(config.Switch(true))
-	}
-	fleets, err := app.FindFleets(ctx, c.Fleets, logger)
-	if err != nil {
+	return c.Flags.run(ctx, logger, func(r manifest.Request) error { return manifest.KEDA(ctx, os.Stdout, r) })
+}
+
+type scheduleCmd struct {
+	Flags        autoscalerFlags `embed:""`
+	FromCalendar bool            `help:"Print the weekly entries of the fleet's calendar, even if the review offers a new schedule."`
+}
+
+func (c *scheduleCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	return c.Flags.run(ctx, logger, func(r manifest.Request) error { return manifest.Schedules(ctx, os.Stdout, r, c.FromCalendar) })
+}
+
+// autoscalerFlags are those of the commands that print a ScaledObject.
+type autoscalerFlags struct {
+	Fleets     config.Flags        `embed:""`
+	DataDir    string              `default:"data" placeholder:"DIR" help:"The daemon's data folder, which has its settings and history, and may be in use (default: ${default})."`
+	Server     []string            `sep:"none" placeholder:"URL" help:"Ask the daemon at this URL for those instead."`
+	Prometheus manifest.Prometheus `embed:""`
+}
+
+// run takes a missing data folder for no history, which these commands can do without.
+func (f *autoscalerFlags) run(ctx context.Context, logger *slog.Logger, command func(manifest.Request) error) error {
+	request := manifestRequest(ctx, f.Fleets, logger)
+	request.Prometheus = f.Prometheus
+	sources, err := (&sourceFlags{DataDir: f.DataDir, Server: f.Server}).open(ctx, fromprom.Options{})
+	if err == nil {
+		defer sources.close()
+		request.History = sources.Merged
+	} else if !errors.Is(err, history.ErrNoHistory) {
 		return err
 	}
-	found := map[fleet.ID]*kube.Fleet{}
-	if fleets.Cluster != nil {
-		for _, f := range fleets.Cluster.Details() {
-			found[f.ID] = &f
-		}
-	}
-	name := c.Fleets.Fleet
-	specs := slices.DeleteFunc(fleets.Fleets(), func(spec fleet.Spec) bool { return name != "" && !spec.ID.Matches(name) })
-	if len(specs) == 0 {
-		return fmt.Errorf("no fleet matches; %s status lists those that there are", program)
-	}
-	var documents []manifest.Document
-	var problems []error
-	for _, spec := range specs {
-		document, err := manifest.ScaledObject(spec, found[spec.ID], manifest.Prometheus{URL: string(c.PrometheusURL), Job: c.Job})
+	return markUsage(command(request))
+}
+
+func manifestRequest(ctx context.Context, flags config.Flags, logger *slog.Logger) manifest.Request {
+	return manifest.Request{Fleets: flags, Logger: logger, Find: func(flags config.Flags) ([]fleet.Spec, *kube.Cluster, error) {
+		found, err := app.FindFleets(ctx, flags, logger)
 		if err != nil {
-			problems = append(problems, err)
-			continue
+			return nil, nil, err
 		}
-		documents = append(documents, document)
-		if f := found[spec.ID]; f != nil && f.Rival != "" {
-			logger.Warn("a ScaledObject is printed paused", "namespace", spec.ID.Namespace, "fleet", spec.ID.Name, "why", f.Rival)
-		}
+		return found.Fleets(), found.Cluster, nil
+	}}
+}
+
+// markUsage marks the errors that one more flag would mend.
+func markUsage(err error) error {
+	if errors.Is(err, manifest.ErrNoPrometheus) || errors.Is(err, manifest.ErrNoExporter) {
+		return app.Usage(err)
 	}
-	return errors.Join(append(problems, manifest.Write(os.Stdout, documents))...)
+	return err
 }

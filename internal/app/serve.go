@@ -22,6 +22,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
+	"github.com/celld-exporter/celld-exporter/internal/input"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
@@ -81,9 +83,11 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 	defer listener.Close()
 	logStart(logger, listener, flags.WebConfigFile)
 
-	store, err := history.Open(history.Options{
-		Dir: flags.DataDir, Retention: time.Duration(flags.Retention), Cluster: strings.TrimSpace(flags.Cluster), Logger: logger,
-	})
+	recording := history.Options{Dir: flags.DataDir, Retention: time.Duration(flags.Retention), Cluster: strings.TrimSpace(flags.Cluster), Logger: logger}
+	if address, err := promapi.ParseURL(flags.PrometheusURL); err == nil {
+		recording.PrometheusURL = input.ShowURL(address)
+	}
+	store, err := history.Open(recording)
 	if err != nil {
 		return err
 	}

@@ -17,15 +17,16 @@ func Advise(spec fleet.Spec, snapshot poller.Snapshot, r recommend.Recommendatio
 	s := situation{spec, snapshot.Nodes, &advice.Recommendation}
 	// Nodes go one at a time, and each removal must be proved afresh, so live advice takes the next one only.
 	request := fleet.Request{Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, From: r.Current, To: max(r.Recommended.Or(r.Current), r.Current-1)}
-	change := resize{owner: spec.Owner, Request: request, listed: spec.Workload == nil, removes: r.Removes}
+	owner, keda := underGuard(spec.Owner, request)
+	change := resize{owner: owner, Request: request, listed: spec.Workload == nil, removes: r.Removes}
 	var steps []fleet.Step
 	switch r.Action {
 	case recommend.ScaleUp:
-		steps = slices.Concat(s.openGate(), s.remedyOf("not_scalable"), s.clearObstacle(), change.steps(), s.raiseMaximum())
-		advice.Apply = Change(spec.Owner, request)
+		steps = slices.Concat(s.openGate(), s.remedyOf("not_scalable"), s.clearObstacle(), keda, change.steps(), s.raiseMaximum())
+		advice.Apply = Change(owner, request)
 	case recommend.ScaleDown:
-		steps = change.steps()
-		advice.Apply = Change(spec.Owner, request)
+		steps = append(keda, change.steps()...)
+		advice.Apply = Change(owner, request)
 	default:
 		steps = s.liftHold()
 	}

@@ -76,7 +76,7 @@ func (f *flusher) write(which scope, changes ...change) error {
 			}
 			pruned = now
 		}
-		err := tx.saveAll(ctx, taken, s.options.Cluster)
+		err := tx.saveAll(ctx, taken, s.options)
 		for _, change := range changes {
 			if err == nil {
 				err = change(ctx, tx)

@@ -77,6 +77,8 @@ type Profile struct {
 	Currency        string                   `json:"currency"`
 	Owner           fleet.Owner              `json:"owner"`
 	Labels          map[string]string        `json:"labels,omitempty"`
+	// PrometheusURL is the Prometheus that the daemon reads, if any.
+	PrometheusURL string `json:"prometheusURL,omitempty"`
 	// GateOff is true if celld's readiness gate is known to be off on every node.
 	GateOff bool `json:"gateOff,omitempty"`
 	// Timezone is unset unless one was chosen. Floors are the entries of the fleet's calendar.

@@ -14,9 +14,9 @@ const (
 	samplesAnHour = int(time.Hour / fleet.SampleWidth)
 )
 
-func (t transaction) saveAll(ctx context.Context, u unwritten, cluster string) error {
+func (t transaction) saveAll(ctx context.Context, u unwritten, options Options) error {
 	for _, b := range u.batches {
-		if err := t.save(ctx, b, cluster); err != nil {
+		if err := t.save(ctx, b, options); err != nil {
 			return err
 		}
 	}
@@ -27,8 +27,10 @@ func (t transaction) saveAll(ctx context.Context, u unwritten, cluster string) e
 }
 
 // save adds a batch to the file.
-func (t transaction) save(ctx context.Context, b *batch, cluster string) error {
-	profile, err := json.Marshal(b.fleet.Profile)
+func (t transaction) save(ctx context.Context, b *batch, options Options) error {
+	recorded := b.fleet.Profile
+	recorded.PrometheusURL = options.PrometheusURL
+	profile, err := json.Marshal(recorded)
 	if err != nil {
 		return err
 	}
@@ -43,7 +45,7 @@ func (t transaction) save(ctx context.Context, b *batch, cluster string) error {
 	var key int64
 	err = t.each(ctx, `INSERT INTO fleets (namespace, name, seen, size, open_advice, profile, state, cluster, live) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
 		ON CONFLICT DO UPDATE SET seen = ?3, size = ?4, open_advice = ?5, profile = ?6, state = ?7, cluster = ?8, live = ?9 RETURNING id`,
-		[]any{b.fleet.Namespace, b.fleet.Name, b.fleet.Seen.UnixMilli(), b.fleet.Size, b.openID, string(profile), string(state), cluster, string(live)},
+		[]any{b.fleet.Namespace, b.fleet.Name, b.fleet.Seen.UnixMilli(), b.fleet.Size, b.openID, string(profile), string(state), options.Cluster, string(live)},
 		func(rows *sql.Rows) error { return rows.Scan(&key) })
 	if err != nil {
 		return err

@@ -17,9 +17,9 @@ type Options struct {
 	Dir string
 	// Retention is 90 days if it is 0.
 	Retention time.Duration
-	// Cluster is recorded with each fleet.
-	Cluster string
-	Logger  *slog.Logger
+	// Cluster and PrometheusURL are recorded with each fleet. The URL must hold no secret.
+	Cluster, PrometheusURL string
+	Logger                 *slog.Logger
 }
 
 // Store records the daemon's polls. No fault of the disk or the file reaches

@@ -35,7 +35,7 @@ func TestCluster(t *testing.T) {
 
 	inLanes(t,
 		[]scenario{{"styles", c.testStyles}, {"unreadable owner", c.testUnreadableOwner}},
-		[]scenario{{"keda", c.testKEDA}, {"schedule", c.testSchedule}, {"pods", c.testPods}, {"some namespaces", c.testSomeNamespaces}},
+		[]scenario{{"printed objects", c.testPrintedObjects}, {"pods", c.testPods}, {"some namespaces", c.testSomeNamespaces}},
 		[]scenario{{"rollouts", c.testRollouts}, {"phases", c.testPhases}, {"access", c.testAccess}},
 		[]scenario{{"room", c.testRoom}, {"refusals", c.testRefusals}, {"shards", c.testShards}},
 	)
@@ -186,7 +186,7 @@ func (e exporter) await(name string, wants ...string) (advice fleet.Advice) {
 	e.t.Helper()
 	testenv.Eventually(e.t, func() error {
 		all, err := testenv.GetJSON[api.Recommendations](e.URL + "/api/v1/recommendations")
-		index := slices.IndexFunc(all.Recommendations, func(a fleet.Advice) bool { return a.Fleet == name })
+		index := slices.IndexFunc(all.Recommendations, func(a fleet.Advice) bool { return fleet.ID{Namespace: a.Namespace, Name: a.Fleet}.Matches(name) })
 		if index < 0 {
 			return fmt.Errorf("no advice for %s (%w)", name, err)
 		}

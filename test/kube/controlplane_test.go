@@ -88,7 +88,7 @@ func (c *controlPlane) startAPIServer(tb testing.TB) {
 		"--token-auth-file="+c.path("tokens.csv"), "--service-account-issuer=https://"+c.address,
 		"--service-account-key-file="+c.path("accounts.key"), "--service-account-signing-key-file="+c.path("accounts.key"),
 		"--audit-policy-file="+c.path("audit.yaml"), "--audit-log-path="+c.path("audit.log"), "--profiling=false",
-		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition")
+		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition", toleranceGate)
 	testenv.Eventually(tb, func() error {
 		if c.apiServer.Exited() {
 			tb.Fatal("the API server ended")
@@ -97,11 +97,16 @@ func (c *controlPlane) startAPIServer(tb testing.TB) {
 	})
 }
 
-func (c *controlPlane) startControllers(tb testing.TB) {
+// toleranceGate lets an HPA have a tolerance of its own, which is the default from Kubernetes 1.35.
+const toleranceGate = "--feature-gates=HPAConfigurableTolerance=true"
+
+// startControllers runs the controllers of workloads and quotas, and any more that are named.
+func (c *controlPlane) startControllers(tb testing.TB, more ...string) {
 	tb.Helper()
 	testenv.Start(tb, testenv.Tool(tb, "kube-controller-manager"), "--kubeconfig="+c.admin, "--secure-port=0", "--bind-address=127.0.0.1",
 		"--leader-elect=false", "--flex-volume-plugin-dir="+c.path("flex"), "--kube-api-qps=500", "--kube-api-burst=500",
-		"--controllers=statefulset,deployment,replicaset,resourcequota")
+		toleranceGate, "--horizontal-pod-autoscaler-sync-period=2s",
+		"--controllers="+strings.Join(append(more, "statefulset,deployment,replicaset,resourcequota"), ","))
 }
 
 func (c *controlPlane) kubeconfig(tb testing.TB, token string) string {

@@ -30,6 +30,13 @@ const (
 type load struct {
 	cells, webSockets, memoryMiB int
 	shedding                     bool
+	// each, if set, gives a pod's load in place of the fields above. nodes is how many of its fleet's pods run.
+	each func(pod string, nodes int) load
+}
+
+// spread is a number of cells for each fleet, which its nodes share.
+func spread(cells int) load {
+	return load{each: func(_ string, nodes int) load { return load{cells: cells / nodes} }}
 }
 
 // kubelet starts each new pod, as a simulated node on a loopback address of its own.
@@ -40,21 +47,25 @@ type kubelet struct {
 	network int
 	started map[types.UID]bool
 	loads   sync.Map
+	// stuck has the NAMESPACE/NAME of pods that stay Pending.
+	stuck sync.Map
+	pods  cache.Store
 }
 
 func startKubelet(tb testing.TB, client kubernetes.Interface) *kubelet {
 	k := &kubelet{tb: tb, client: client, network: 1 + rand.IntN(250), started: map[types.UID]bool{}}
-	_, pods := cache.NewInformerWithOptions(cache.InformerOptions{
+	var informer cache.Controller
+	k.pods, informer = cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewListWatchFromClient(client.CoreV1().RESTClient(), "pods", "", fields.Everything()),
 		ObjectType:    &corev1.Pod{},
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(pod any) { k.start(tb.Context(), pod.(*corev1.Pod)) }},
 	})
-	go pods.RunWithContext(tb.Context())
+	go informer.RunWithContext(tb.Context())
 	return k
 }
 
 func (k *kubelet) start(ctx context.Context, pod *corev1.Pod) {
-	if pod.Annotations[fateAnnotation] == "pending" || k.started[pod.UID] {
+	if _, stuck := k.stuck.Load(pod.Namespace + "/" + pod.Name); stuck || pod.Annotations[fateAnnotation] == "pending" || k.started[pod.UID] {
 		return
 	}
 	k.started[pod.UID] = true
@@ -64,7 +75,7 @@ func (k *kubelet) start(ctx context.Context, pod *corev1.Pod) {
 		k.tb.Errorf("starting pod %s: %v", pod.Name, err)
 		return
 	}
-	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { k.state(w, pod.Namespace) })}
+	server := &http.Server{Handler: http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { k.state(w, pod) })}
 	go server.Serve(listener) //nolint:errcheck // It ends when it is closed.
 	context.AfterFunc(ctx, func() { server.Close() })
 
@@ -77,9 +88,27 @@ func (k *kubelet) start(ctx context.Context, pod *corev1.Pod) {
 	_, _ = k.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 }
 
-func (k *kubelet) state(w http.ResponseWriter, namespace string) {
-	stored, _ := k.loads.Load(namespace)
+// running counts the pods of one pod's fleet that have an address and are not leaving.
+func (k *kubelet) running(pod *corev1.Pod) (nodes int) {
+	for _, item := range k.pods.List() {
+		p := item.(*corev1.Pod)
+		if p.Namespace == pod.Namespace && p.Labels["fleet"] == pod.Labels["fleet"] && p.Status.PodIP != "" && p.DeletionTimestamp == nil {
+			nodes++
+		}
+	}
+	return nodes
+}
+
+func (k *kubelet) state(w http.ResponseWriter, pod *corev1.Pod) {
+	if now, ok, _ := k.pods.Get(pod); ok && now.(*corev1.Pod).DeletionTimestamp != nil {
+		http.Error(w, "stopping", http.StatusServiceUnavailable)
+		return
+	}
+	stored, _ := k.loads.Load(pod.Namespace)
 	l, _ := stored.(load)
+	if l.each != nil {
+		l = l.each(pod.Name, max(k.running(pod), 1))
+	}
 	shedding := "null"
 	if l.shedding {
 		shedding = `"memory"`

@@ -3,8 +3,6 @@ package kube_test
 import (
 	"encoding/json"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -86,54 +84,37 @@ func scrapeConfig(t *testing.T, targets ...string) string {
 `, endpoint.HonorLabels, strings.ReplaceAll(string(endpoint.Relabelings), "targetLabel", "target_label"), must(json.Marshal(targets))(t))
 }
 
-// testKEDA works out what KEDA's HPA would ask for, from the printed queries on a real Prometheus that scrapes two exporters.
-func (c *cluster) testKEDA(t *testing.T) {
-	n := c.namespace(t, "keda", load{cells: 90}, plain("StatefulSet", "busy", 5), workerApp("operated", 1, recommend.PhaseReady))
-	first, second := n.serve(), n.serve()
-	prometheus := testenv.StartPrometheus(t, scrapeConfig(t, first.Address, second.Address))
-	first.awaitMetrics(n.series("celld_ready_replicas", "busy", 5), n.series("celld_ready_replicas", "operated", 1))
+// testPrintedObjects pins both ScaledObjects, and reads a schedule back. TestAutoscalers runs them.
+func (c *cluster) testPrintedObjects(t *testing.T) {
+	n := c.namespace(t, "printed", load{cells: 10}, plain("StatefulSet", "office", 4), workerApp("operated", 1, recommend.PhaseReady))
+	const prometheusURL = "--prometheus-url=http://prometheus.example.com:9090"
+	followers := n.manifest("keda", prometheusURL, "--cluster=east", "--config.file="+yamlFile(t,
+		"fleets: [{namespace: printed, name: office, autoscaling: {strategy: reactive, minReplicas: 3, maxReplicas: 12}}, {namespace: printed, name: operated, autoscaling: {strategy: reactive}}]")).Stdout
+	testenv.Golden(t, "testdata/keda.yaml", followers)
+	n.kubectl("apply", "--dry-run=server", "-f", yamlFile(t, followers))
 
-	args := []string{"keda", "--prometheus-url=http://prometheus.example.com:9090"}
-	printed := n.manifest(append(args, "--config.file="+yamlFile(t,
-		"fleets: [{namespace: keda, name: busy, websockets: true, autoscaling: {minReplicas: 3, maxReplicas: 12, targets: {p95LatencyMs: 250, cpuPercent: 60}}}]"))...)
-	testenv.Golden(t, "testdata/keda.yaml", printed.Stdout)
-	n.kubectl("apply", "--dry-run=server", "-f", yamlFile(t, printed.Stdout))
+	flags := func(fleet, entries string) []string {
+		config := fmt.Sprintf("fleets: [{namespace: printed, name: %s, timezone: Europe/Berlin, calendar: [%s]}]", fleet, entries)
+		return []string{"schedule", "--fleet=" + fleet, "--config.file=" + yamlFile(t, config), prometheusURL}
+	}
+	refused := testenv.Run(t, testenv.Binary(t), append(append([]string{"manifest"}, flags("operated", "{days: daily, nodes: 3}")...), "--kubeconfig="+n.exporter, "--namespace="+n.name)...)
+	if refused.Code == 0 || refused.Stdout != "" || !strings.Contains(refused.Stderr, "reverts") {
+		t.Errorf("under an operator that would revert it: %+v", refused)
+	}
+	printed := n.manifest(flags("office", `{days: daily, nodes: 2}, {days: Mon-Fri, from: "08:30", until: "19:00", nodes: 3}`)...).Stdout
+	testenv.Golden(t, "testdata/schedule.yaml", printed)
+	n.kubectl("apply", "-f", yamlFile(t, printed))
 
-	var object struct {
-		Spec struct {
-			Triggers []struct {
-				Name     string
-				Metadata struct{ Query, Threshold string }
-			}
-		}
-	}
-	text := n.manifest(append(args, "--fleet=busy", "--config.file="+yamlFile(t, quickPolicy+"    targets: {p95LatencyMs: 250}"))...).Stdout
-	if err := yaml.Unmarshal([]byte(text), &object); err != nil {
-		t.Fatal(err)
-	}
-	expect := func(want string) {
-		t.Helper()
-		testenv.Eventually(t, func() error {
-			var got []string
-			for _, trigger := range object.Spec.Triggers {
-				vector, err := prometheus.Query(t, trigger.Metadata.Query)
-				if err != nil || len(vector) != 1 {
-					return fmt.Errorf("trigger %s gives %v (%w)", trigger.Name, vector, err)
-				}
-				threshold := must(strconv.ParseFloat(trigger.Metadata.Threshold, 64))(t)
-				got = append(got, fmt.Sprint(trigger.Name, "=", math.Ceil(float64(vector[0].Value)/threshold)))
-			}
-			if strings.Join(got, " ") != want {
-				return fmt.Errorf("the triggers ask for %v, not %s", got, want)
-			}
-			return nil
-		})
-	}
-	expect("cells=7 memory=1 shedding=0 latency=0 hold=0")
-	n.setLoad(load{cells: 90, shedding: true})
-	expect("cells=7 memory=1 shedding=10 latency=0 hold=5")
+	// This exporter's configuration has no calendar, zone or strategy.
+	e := n.serve()
+	e.await("office", `"name":"calendar"`, "The schedule calls for")
+	wantAll(t, must(testenv.Get(e.URL+"/fleet?namespace=printed&fleet=office"))(t), "Europe/Berlin", "08:30", "scheduled (scaledobjects.keda.sh/office-advice)")
 
-	if vector := must(prometheus.Query(t, `{exported_namespace!=""} or {exported_pod!=""} or celld_current_replicas{pod!=""}`))(t); len(vector) > 0 {
-		t.Errorf("the ServiceMonitor does not honour the exporter's labels: %v", vector)
+	// A person raises the floor, and the next schedule leaves it alone. Its step does not happen, since no KEDA runs here.
+	n.patch("scaledobject/office-advice", `{"spec": {"minReplicaCount": 4}}`)
+	n.kubectl("patch", "scaledobject/office-advice", "--type=merge", "--patch-file", yamlFile(t, n.manifest(flags("office", "{days: daily, nodes: 6}")...).Stdout))
+	if got := n.kubectl("get", "scaledobject/office-advice", "-o", "jsonpath={.spec.minReplicaCount} {.spec.triggers[*].metadata.desiredReplicas}"); got != "4 6 6" {
+		t.Errorf("after the patch, the floor and the steps are %q", got)
 	}
+	e.await("office", advises(recommend.ScaleUp, recommend.ReasonCalendar), "KEDA has made no HPA")
 }

@@ -19,7 +19,9 @@ func TestBadUsageNamesItsCause(t *testing.T) {
 		"serve --total-shards=3 --shard=3" + nobody + listen:   "from 0 to 2",
 		"serve --leader-elect" + nobody + listen:               "no Kubernetes cluster is configured",
 		"manifest keda" + nobody:                               "--prometheus-url",
-		"manifest keda --prometheus-url=prometheus:9090":       "like http://HOST:PORT",
+		"manifest keda --prometheus-url=ftp://prometheus":      "http",
+		"manifest schedule --cluster-label=a}b":                "cannot be a label",
+		"manifest access --exporter-labels=":                   "--exporter-labels is empty",
 		"manifest keda --prometheus-url=http://a:hunter2@host": "TriggerAuthentication",
 	} {
 		// With an empty environment, there is no cluster to stray into.
@@ -33,5 +35,5 @@ func TestBadUsageNamesItsCause(t *testing.T) {
 func TestKEDAForListedNodes(t *testing.T) {
 	result := testenv.Run(t, testenv.Binary(t), "manifest", "keda", "--prometheus-url=http://prometheus.example.com", "--job=celld",
 		"--target="+testenv.FreeAddress(t), "--fleet=chat", "--max-resident-cells=1000", "--autoscale=2:9:65")
-	wantAll(t, result.Stdout, "check scaleTargetRef", "maxReplicaCount: 9", `threshold: "0.65"`, `job="celld"`, "stabilizationWindowSeconds: 600")
+	wantAll(t, result.Stdout, "check scaleTargetRef", "maxReplicaCount: 9", `celld_recommended_replicas{job="celld",namespace="",workerapp="chat"}`)
 }

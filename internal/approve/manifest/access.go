@@ -3,15 +3,19 @@ package manifest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 )
 
@@ -24,14 +28,26 @@ const (
 
 // Exporter is who must be let in.
 type Exporter struct {
-	Namespace, ServiceAccount string
-	Labels                    map[string]string
-	// TrustDomain and MeshRoot are Istio's trust domain and root namespace.
-	TrustDomain, MeshRoot string
+	Namespace      string            `name:"exporter-namespace" placeholder:"NAME" help:"The exporter's namespace (default: that of its pods)."`
+	ServiceAccount string            `name:"exporter-service-account" placeholder:"NAME" help:"The exporter's service account, for Istio (default: that of its pods, else celld-exporter)."`
+	Labels         map[string]string `name:"exporter-labels" default:"app.kubernetes.io/name=celld-exporter" mapsep:"," placeholder:"KEY=VALUE" help:"The labels of the exporter's pods (default: ${default})."`
+	TrustDomain    string            `name:"istio.trust-domain" default:"cluster.local" placeholder:"DOMAIN" help:"The mesh's trust domain (default: ${default})."`
+	MeshRoot       string            `name:"istio.root-namespace" default:"istio-system" placeholder:"NAME" help:"Where mesh-wide policies are (default: ${default})."`
 }
 
-// Locate fills in the namespace and service account from the exporter's pods, where they are not given.
-func (e Exporter) Locate(ctx context.Context, client *kube.Client) (Exporter, error) {
+// ErrNoExporter is the failure to tell which pods are the exporter's.
+var ErrNoExporter = errors.New("give --exporter-namespace")
+
+// Validate refuses labels that would select more than the exporter.
+func (e Exporter) Validate() error {
+	if len(e.Labels) == 0 {
+		return errors.New("--exporter-labels is empty, which would admit every pod in the exporter's namespace")
+	}
+	return nil
+}
+
+// locate fills in the namespace and service account from the exporter's pods, where they are not given.
+func (e Exporter) locate(ctx context.Context, client *kube.Client) (Exporter, error) {
 	if e.Namespace != "" && e.ServiceAccount != "" {
 		return e, nil
 	}
@@ -44,11 +60,11 @@ func (e Exporter) Locate(ctx context.Context, client *kube.Client) (Exporter, er
 	switch namespaces := slices.Sorted(maps.Keys(accounts)); {
 	case e.Namespace != "":
 	case err != nil:
-		return e, fmt.Errorf("give --exporter-namespace, as the exporter's pods cannot be looked for: %w", err)
+		return e, fmt.Errorf("%w, as the exporter's pods cannot be looked for: %w", ErrNoExporter, err)
 	case len(namespaces) == 0:
-		return e, fmt.Errorf("give --exporter-namespace, as no pod has the labels %s", selector)
+		return e, fmt.Errorf("%w, as no pod has the labels %s", ErrNoExporter, selector)
 	case len(namespaces) > 1:
-		return e, fmt.Errorf("give --exporter-namespace, as the exporter runs in each of %s", strings.Join(namespaces, ", "))
+		return e, fmt.Errorf("%w, as the exporter runs in each of %s", ErrNoExporter, strings.Join(namespaces, ", "))
 	default:
 		e.Namespace = namespaces[0]
 	}
@@ -56,10 +72,31 @@ func (e Exporter) Locate(ctx context.Context, client *kube.Client) (Exporter, er
 	return e, nil
 }
 
-// Access returns the policies that let the exporter poll the fleets. A policy
-// adds to those that already select a pod, but the first one to select it shuts
-// out everything else. So each of ours selects only pods that another does.
-func Access(ctx context.Context, client *kube.Client, fleets []kube.Fleet, exporter Exporter, logger *slog.Logger) ([]Document, error) {
+// Access writes the policies that let the exporter poll the fleets on Kubernetes.
+func Access(ctx context.Context, w io.Writer, r Request, exporter Exporter) error {
+	r.Fleets.Kubernetes = new(config.Switch(true))
+	_, cluster, err := r.Find(r.Fleets)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	if exporter, err = exporter.locate(ctx, cluster.Client()); err != nil {
+		return err
+	}
+	documents, err := accessPolicies(ctx, cluster.Client(), cluster.Details(), exporter, r.Logger)
+	if err != nil {
+		return err
+	}
+	if len(documents) == 0 {
+		r.Logger.Info("nothing to apply", "fleets", len(cluster.Details()))
+	}
+	return write(w, documents)
+}
+
+// accessPolicies selects only pods that another policy does. A policy adds to those
+// that already select a pod, but the first one to select it shuts out everything else.
+func accessPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fleet, exporter Exporter, logger *slog.Logger) ([]document, error) {
 	byNamespace := map[string][]kube.Fleet{}
 	for _, f := range fleets {
 		byNamespace[f.ID.Namespace] = append(byNamespace[f.ID.Namespace], f)
@@ -68,7 +105,7 @@ func Access(ctx context.Context, client *kube.Client, fleets []kube.Fleet, expor
 	if err != nil {
 		logger.Warn("cannot read Istio's mesh-wide policies, so they are left out of account", "err", err)
 	}
-	var documents []Document
+	var documents []document
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
 		isolating, err := ingressPolicies(ctx, client, namespace)
 		if err != nil {

@@ -70,8 +70,8 @@ func allowPolicies(ctx context.Context, client *kube.Client, namespace string) (
 }
 
 // authorizationPolicies gives each fleet its own, because Istio selects by exact labels only.
-func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter) []Document {
-	var documents []Document
+func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter) []document {
+	var documents []document
 	for _, f := range fleets {
 		beside, selected := selecting(existing, f.Labels)
 		if !selected {
@@ -84,7 +84,7 @@ func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Expo
 		for _, port := range portsOf(f) {
 			to.Operation.Ports = append(to.Operation.Ports, strconv.Itoa(port))
 		}
-		documents = append(documents, Document{
+		documents = append(documents, document{
 			notes: []string{
 				fmt.Sprintf("This adds to AuthorizationPolicy %s. The exporter's pod must be in the mesh.", beside.name),
 				portWarning,

@@ -1,93 +1,90 @@
 package manifest
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"strings"
-	"time"
+	"io"
+	"slices"
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/words"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Prometheus is where KEDA will read the exporter's metrics.
-type Prometheus struct{ URL, Job string }
-
-type scaledObjectSpec struct {
-	ScaleTargetRef  autoscalingv2.CrossVersionObjectReference `json:"scaleTargetRef"`
-	MinReplicaCount int                                       `json:"minReplicaCount"`
-	MaxReplicaCount int                                       `json:"maxReplicaCount"`
-	Advanced        struct {
-		HPA struct {
-			Behavior autoscalingv2.HorizontalPodAutoscalerBehavior `json:"behavior"`
-		} `json:"horizontalPodAutoscalerConfig"`
-	} `json:"advanced"`
-	Triggers []trigger `json:"triggers"`
+// KEDA writes, for each fleet, a ScaledObject that follows the advised size. A fleet that is refused does not stop the others.
+func KEDA(ctx context.Context, w io.Writer, r Request) error {
+	subjects, err := r.subjects(ctx)
+	if err != nil {
+		return err
+	}
+	var documents []document
+	var problems []error
+	for _, s := range subjects {
+		d, err := s.follower(ctx)
+		if err != nil {
+			problems = append(problems, fmt.Errorf("fleet %s cannot be handed to KEDA: %w", s.spec.ID, err))
+			continue
+		}
+		documents = append(documents, d)
+		if s.found != nil && s.found.Rival != "" {
+			r.Logger.Warn("a ScaledObject is printed paused", "namespace", s.spec.ID.Namespace, "fleet", s.spec.ID.Name, "why", s.found.Rival)
+		}
+	}
+	return errors.Join(append(problems, write(w, documents))...)
 }
 
-// ScaledObject returns a KEDA object that sizes a fleet by its settings. Found
-// is nil for a fleet whose nodes the configuration lists.
-func ScaledObject(spec fleet.Spec, found *kube.Fleet, prometheus Prometheus) (Document, error) {
-	var d Document
-	settings := spec.Settings
-	target, current := kube.ScaleTarget{APIVersion: "apps/v1", Kind: "StatefulSet", Name: spec.ID.Name}, len(spec.Targets)
+// follower returns a ScaledObject with no policy of its own. One trigger adds what is advised, and the guard lets one node go when that is.
+func (s subject) follower(ctx context.Context) (document, error) {
 	switch {
-	case found == nil && len(validation.IsDNS1123Subdomain(spec.ID.Name)) > 0:
-		return d, fmt.Errorf("fleet %s was not found on Kubernetes, and its name cannot be a workload's", spec.ID)
-	case found == nil:
-		d.notes = append(d.notes, "This fleet was not found on Kubernetes, so check scaleTargetRef.")
-	case spec.Stale != "" || spec.Workload.HiddenLimit != "":
-		return d, fmt.Errorf("too little is known of fleet %s to hand it to KEDA: %s", spec.ID, cmp.Or(spec.Stale, spec.Workload.HiddenLimit))
-	case found.ScaleTarget.Name == "":
-		return d, fmt.Errorf("fleet %s has no StatefulSet or Deployment for KEDA to resize", spec.ID)
-	case found.Occupant != "":
-		return d, fmt.Errorf("fleet %s is already sized by %s, and KEDA refuses a second autoscaler, even a paused one; remove that one first", spec.ID, found.Occupant)
-	default:
-		target, current = found.ScaleTarget, found.Workload.Desired
-		// The only ceiling left is that of the object which this one replaces.
-		settings.MaxReplicas = cmp.Or(spec.MaxBesidesCeiling, settings.MaxReplicas)
+	case s.found == nil && len(validation.IsDNS1123Subdomain(s.spec.ID.Name)) > 0:
+		return document{}, errors.New("it was not found on Kubernetes, and its name cannot be a workload's")
+	case s.found != nil && s.found.Occupant != "":
+		return document{}, occupied(s.found.Occupant)
 	}
-	scaled := scaledObjectSpec{
-		ScaleTargetRef:  autoscalingv2.CrossVersionObjectReference{APIVersion: target.APIVersion, Kind: target.Kind, Name: target.Name},
-		MinReplicaCount: settings.Bound(0, current), MaxReplicaCount: settings.MaxReplicas,
-		Triggers: triggers(spec, prometheus),
+	o, err := s.scaledObject(ctx)
+	if err != nil {
+		return document{}, err
 	}
-	if scaled.MaxReplicaCount == 0 {
-		scaled.MaxReplicaCount = max(10, 2*current, scaled.MinReplicaCount)
-		d.notes = append(d.notes, "The fleet has no maxReplicas, and an autoscaler needs one: choose maxReplicaCount.")
-	} else if found != nil && scaled.MaxReplicaCount == found.Most.Replicas {
-		d.notes = append(d.notes, "maxReplicaCount is the most that the operator accepts: choose your own.")
+	ceiling := s.spec.Settings.MaxReplicas
+	if configured := s.spec.MaxBesidesCeiling; configured > 0 && configured != s.found.Most.Replicas {
+		ceiling = configured // It outranks the ceiling of the object that this one replaces.
 	}
-	// An HPA takes no window over an hour, and no period over half an hour.
-	scaled.Advanced.HPA.Behavior = autoscalingv2.HorizontalPodAutoscalerBehavior{
-		ScaleUp: &autoscalingv2.HPAScalingRules{
-			// Shedding must not wait, so the other triggers carry the window in their queries.
-			StabilizationWindowSeconds: new(int32(0)),
-			Policies: []autoscalingv2.HPAScalingPolicy{
-				{Type: autoscalingv2.PercentScalingPolicy, Value: 100, PeriodSeconds: seconds(settings.ScaleUp.Cooldown, 30*time.Minute)},
-			},
-		},
-		ScaleDown: &autoscalingv2.HPAScalingRules{
-			StabilizationWindowSeconds: new(seconds(settings.ScaleDown.Window, time.Hour)),
-			Policies: []autoscalingv2.HPAScalingPolicy{
-				{Type: autoscalingv2.PodsScalingPolicy, Value: 1, PeriodSeconds: seconds(settings.ScaleDown.Cooldown, 30*time.Minute)},
-			},
-		},
+	least, most, boundNotes := o.bounds(ceiling, o.present)
+	d, err := o.document([]fields{
+		o.prometheusTrigger(kube.AdviceTrigger+"add", autoscalingv2.AverageValueMetricType, queries{s.prometheus, s.spec.ID}.addition()),
+		o.guard(kube.AdviceTrigger, "celld_recommended_replicas"),
+	}, least, most, slices.Concat(o.followerNotes(), boundNotes))
+	if s.found != nil && s.found.Rival != "" {
+		d.object.Metadata.Annotations = map[string]string{string(fleet.Paused): "true"}
 	}
-	meta := metadata{Name: kube.ScaledObjectName(target.Name), Namespace: spec.ID.Namespace}
-	if found != nil && found.Rival != "" {
-		meta.Annotations = map[string]string{"autoscaling.keda.sh/paused": "true"}
-		d.notes = append(d.notes, "PAUSED, because "+found.Rival+".")
-	}
-	if manager := spec.Owner.ManagedBy; manager != "" {
-		d.notes = append(d.notes, "Take the replica count out of what "+manager+" applies, or the two will fight.")
-	}
-	d.notes = append([]string{fmt.Sprintf("KEDA will resize %s %s with nobody's approval.", strings.ToLower(target.Kind), target.Name)}, d.notes...)
-	d.object = object{"keda.sh/v1alpha1", "ScaledObject", meta, scaled}
-	return d, nil
+	return d, err
 }
 
-func seconds(d, most time.Duration) int32 { return int32(max(min(d, most).Seconds(), 1)) }
+func (o *scaledObject) followerNotes() []string {
+	notes := []string{fmt.Sprintf("KEDA will follow each advice for %s at once, with nobody's approval.", o.target.Resource())}
+	strategy := "The fleet's strategy is " + string(o.spec.Settings.Strategy)
+	if o.spec.Settings.Strategy == recommend.Scheduled && o.firstTrigger(func(t fields) bool { return isOurs(t) && t["type"] == "cron" }) != nil {
+		strategy = "This ends the fleet's schedule, so its strategy will be the configured one"
+	}
+	notes = append(notes, strategy+". Under standing it keeps one size, for the week's peak; under reactive it follows the load.")
+	var dropped []string
+	for _, trigger := range o.before {
+		if name, _ := trigger["name"].(string); !isOurs(trigger) {
+			dropped = append(dropped, fmt.Sprintf("%v %q", trigger["type"], name))
+		}
+	}
+	if len(dropped) > 0 {
+		notes = append(notes, "It drops the triggers "+words.List(dropped, "and")+".")
+	}
+	if o.found == nil {
+		notes = append(notes, "This fleet was not found on Kubernetes, so check scaleTargetRef.")
+	} else if o.found.Rival != "" {
+		notes = append(notes, "PAUSED, because "+o.found.Rival+".")
+	}
+	return notes
+}

@@ -31,8 +31,8 @@ func ingressPolicies(ctx context.Context, client *kube.Client, namespace string)
 
 // networkPolicies covers the fleets of one namespace. Where every pod of an
 // operator is already selected, one policy serves all its fleets, and those to come.
-func networkPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy, exporter Exporter, logger *slog.Logger) []Document {
-	var documents []Document
+func networkPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy, exporter Exporter, logger *slog.Logger) []document {
+	var documents []document
 	shared := map[string]bool{}
 	for _, f := range fleets {
 		first, selected := selecting(existing, f.Labels)
@@ -66,7 +66,7 @@ func allSelected(ctx context.Context, client *kube.Client, fleets []kube.Fleet, 
 	return err == nil && !slices.ContainsFunc(pods, func(p corev1.Pod) bool { return open(p.Labels) })
 }
 
-func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) Document {
+func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) document {
 	// Both selectors are in one peer: as two peers, they would admit the whole namespace.
 	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: exporter.Namespace}},
@@ -75,7 +75,7 @@ func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exp
 	for _, port := range portsOf(fleets...) {
 		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt(port))})
 	}
-	return Document{
+	return document{
 		notes: []string{
 			fmt.Sprintf("This adds to NetworkPolicy %s. On pods that no other policy selects, it would cut off all other traffic.", beside.name),
 			portWarning,

@@ -22,11 +22,11 @@ import (
 )
 
 type replayCmd struct {
-	Trace     string            `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
-	Column    string            `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
-	Timezone  string            `default:"UTC" placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
-	DateOrder trace.DateOrder   `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
-	Decimal   trace.DecimalMark `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
+	Trace     string             `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
+	Column    string             `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
+	Timezone  string             `default:"UTC" placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
+	DateOrder calendar.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
+	Decimal   trace.DecimalMark  `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
 	Source  sourceFlags     `embed:""`
 	Cluster string          `env:"-" placeholder:"NAME" help:"The fleet's cluster, where two have a fleet of that name."`

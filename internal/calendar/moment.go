@@ -8,43 +8,6 @@ import (
 
 const day = 24 * time.Hour
 
-// Zone is a time zone that is stored by its name. The zero Zone is unset.
-type Zone struct{ location *time.Location }
-
-// ZoneOf returns a location as a Zone. It is unset for nil.
-func ZoneOf(location *time.Location) Zone { return Zone{location} }
-
-// LoadZone returns the zone that has an IANA name.
-func LoadZone(name string) (Zone, error) {
-	location, err := time.LoadLocation(name)
-	if err != nil || name == "" {
-		return Zone{}, fmt.Errorf("%q is not a time zone; give one such as UTC or Europe/Paris", name)
-	}
-	return Zone{location}, nil
-}
-
-// Location returns the zone, or nil if it is unset.
-func (z Zone) Location() *time.Location { return z.location }
-
-func (z Zone) String() string {
-	if z.location == nil {
-		return ""
-	}
-	return z.location.String()
-}
-
-// Equal reports whether two zones have the same name.
-func (z Zone) Equal(other Zone) bool { return z.String() == other.String() }
-
-// MarshalText gives the zone's name.
-func (z Zone) MarshalText() ([]byte, error) { return []byte(z.String()), nil }
-
-// UnmarshalText reads the zone's name.
-func (z *Zone) UnmarshalText(name []byte) (err error) {
-	*z, err = LoadZone(string(name))
-	return err
-}
-
 // Clock is a time of day, in minutes after midnight.
 type Clock int
 
@@ -93,9 +56,9 @@ func wallOf(t time.Time) time.Time {
 	return t.Add(time.Duration(offset) * time.Second).UTC()
 }
 
-// instants returns the first and last instants that the moment may mean. They
+// Instants returns the first and last instants that the moment may mean. They
 // differ only in an hour that the zone's clocks skip or repeat.
-func (m Moment) instants(zone *time.Location) (first, last time.Time) {
+func (m Moment) Instants(zone *time.Location) (first, last time.Time) {
 	if m.exact || m.IsZero() {
 		return m.wall, m.wall
 	}
@@ -119,12 +82,12 @@ func (m Moment) instants(zone *time.Location) (first, last time.Time) {
 
 // A floor starts at the earliest that its time may mean, and ends at the latest.
 func (m Moment) earliest(zone *time.Location) time.Time {
-	first, _ := m.instants(zone)
+	first, _ := m.Instants(zone)
 	return first
 }
 
 func (m Moment) latest(zone *time.Location) time.Time {
-	_, last := m.instants(zone)
+	_, last := m.Instants(zone)
 	return last
 }
 
@@ -135,7 +98,7 @@ func (m Moment) check(zone *time.Location) error {
 		return nil
 	}
 	const withOffset = "2006-01-02 15:04-07:00"
-	switch first, last := m.instants(zone); {
+	switch first, last := m.Instants(zone); {
 	case !first.Equal(last):
 		return fmt.Errorf("%s comes twice in %s, as the clocks go back; write %s or %s", m, zone, first.In(zone).Format(withOffset), last.In(zone).Format(withOffset))
 	case !wallOf(first.In(zone)).Equal(m.wall):

@@ -29,11 +29,11 @@ func TestTimesAreReadAsPeopleTypeThem(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"2027-01-08 16:00": {
 			"2027-01-08 16:00", "2027-01-08T16:00", "2027-01-08 16:00:00", "2027-1-8 16.00", "2027/01/08 4pm", "2027-01-08  4:00 P.M.", "2027-01-08\u00a016h00",
-			"8 Jan 2027 16:00", "Fri 8 January 2027, 4 pm", "Friday, Jan 8th, 2027 at 4:00\u202fPM", "08-Jan-2027 16:00", "8. Jan. 2027 16:00",
+			"8 Jan 2027 16:00", "Fri 8 January 2027, 4 pm", "Friday, Jan 8th, 2027 at 4:00\u202fPM", "08-Jan-2027 16:00", "8. Jan. 2027 16:00", "8. Januar 2027 4h00pm",
 		},
 		"2027-01-18 00:00":     {"2027-01-18", "18.01.2027", "1/18/2027", "18/1/2027 12am", "2027-01-17 24:00", "Mon Jan 18 2027"},
 		"2027-02-02 12:00":     {"02/02/2027 noon", "2027-02-02 12pm"},
-		"2027-01-08 15:00 UTC": {"2027-01-08T15:00:00Z", "2027-01-08T15:00:00.000Z", "2027-01-08 15:00 UTC", "2027-01-08 16:00 +01:00", "2027-01-08T10:00-0500", "2027-01-08 4pm GMT+1"},
+		"2027-01-08 15:00 UTC": {"2027-01-08T15:00:00Z", "2027-01-08T15:00:00.000Z", "2027-01-08 15:00 UTC", "2027-01-08 16:00 +01:00", "2027-01-08T10:00-0500", "2027-01-08 4pm GMT+1", "2027-01-08 20:30 +530"},
 	} {
 		for _, text := range spellings {
 			if got, err := ParseMoment(text); err != nil || got.String() != want {
@@ -71,7 +71,7 @@ func TestWhatIsAmbiguousOrBackwardsIsRefused(t *testing.T) {
 		{Written{Until: "02/03/2027", Nodes: 1}, "until: \"02/03/2027\" could have the day or the month first; write 2027-03-02 or 2027-02-03"},
 		{Written{Until: "8 Jan", Nodes: 1}, "not a date with its year"},
 		{Written{Until: "2027-02-30", Nodes: 1}, "no such date"},
-		{Written{Until: "8 Janvier 2027", Nodes: 1}, "no such date"},
+		{Written{Until: "8 Juillet 2027", Nodes: 1}, "no such date"},
 		{Written{Until: "0027-02-03", Nodes: 1}, "the year must be"},
 		{Written{Until: "Thu 8 Jan 2027", Nodes: 1}, "2027-01-08 is a Friday"},
 		{Written{Until: "2027-01-08 4", Nodes: 1}, "write 04:00 or 16:00"},

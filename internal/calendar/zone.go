@@ -13,6 +13,43 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
+// Zone is a time zone that is stored by its name. The zero Zone is unset.
+type Zone struct{ location *time.Location }
+
+// ZoneOf returns a location as a Zone. It is unset for nil.
+func ZoneOf(location *time.Location) Zone { return Zone{location} }
+
+// LoadZone returns the zone that has an IANA name.
+func LoadZone(name string) (Zone, error) {
+	location, err := time.LoadLocation(name)
+	if err != nil || name == "" {
+		return Zone{}, &UnknownZoneError{Name: name}
+	}
+	return Zone{location}, nil
+}
+
+// Location returns the zone, or nil if it is unset.
+func (z Zone) Location() *time.Location { return z.location }
+
+func (z Zone) String() string {
+	if z.location == nil {
+		return ""
+	}
+	return z.location.String()
+}
+
+// Equal reports whether two zones have the same name.
+func (z Zone) Equal(other Zone) bool { return z.String() == other.String() }
+
+// MarshalText gives the zone's name.
+func (z Zone) MarshalText() ([]byte, error) { return []byte(z.String()), nil }
+
+// UnmarshalText reads the zone's name.
+func (z *Zone) UnmarshalText(name []byte) (err error) {
+	*z, err = LoadZone(string(name))
+	return err
+}
+
 // UnknownZoneError is the refusal of a name that is no time zone.
 type UnknownZoneError struct {
 	Name string

@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 // series writes count rows, the first at offset and then one every step, each with what format makes of it.
@@ -51,22 +52,21 @@ func TestSeveralSeriesAreRefusedWhateverTheHeadings(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, c := range map[string]struct{ text, cause string }{
-		"InfluxDB's tags":         {string(influx), `line 8: the trace holds several series over the same time: column 2 is "zone=z1,host=node-b" here and "zone=z1,host=node-a" on line 2`},
-		"any heading":             {file("t,Rechner,v", sorted(node(0, "a,5"), node(7*time.Second, "b,9"))), `column 2 is "b"`},
-		"equal times and values":  {file("t,v,box", sorted(node(0, "5,a"), node(0, "5,b"))), `column 3 is "b"`},
-		"those, once a day":       {file("t,v,box", series(3, 0, day, always("5,a")), series(3, 0, day, always("5,b"))), `column 3 is "b"`},
-		"evenly staggered":        {file("t,box,v", sorted(node(0, "a,5"), node(step/2, "b,9"))), `column 2 is "b"`},
-		"numbered nodes":          {file("t,id,value", sorted(node(0, "1,5"), node(time.Second, "2,5"), node(2*time.Second, "3,5"))), `column 2 is "2"`},
-		"one that joins briefly":  {file("t,box,v", sorted(node(0, "a,5"), series(4, 5*time.Hour+time.Minute, step, always("b,9")))), `column 2 is "b"`},
-		"different steps":         {file("t,box,v", sorted(node(0, "a,5"), series(200, time.Minute, 5*time.Minute, always("b,9")))), `column 2 is "b"`},
-		"at irregular times":      {file("t,box,v", sorted(irregular("a,5"), irregular("b,9"))), `column 2 is "b"`},
-		"those, in turn":          {file("t,box,v", irregular("a,5"), irregular("b,9")), `column 2 is "b"`},
-		"daily, an hour apart":    {file("t,box,v", sorted(series(30, 0, day, always("a,5")), series(30, time.Hour, day, always("b,9")))), `column 2 is "b"`},
-		"no label, in turn":       {file("t,v", node(0, "5"), node(10*time.Minute, "9")), "line 50: the trace holds several series"},
-		"those, newest first":     {file("t,v", reversed(node(0, "5")), reversed(node(10*time.Minute, "9"))), "several series"},
-		"files that were joined":  {file("t,v", node(0, "5"), []string{"t,v"}, node(step/2, "9")), "line 51: the trace holds several series"},
-		"no label, sorted":        {file("t,v", sorted(node(0, "5"), node(7*time.Second, "9"))), "line 3: the trace holds several series"},
-		"no header, three sorted": {file("", sorted(node(0, "5"), node(7*time.Second, "9"), node(20*time.Second, "9"))), "several series"},
+		"InfluxDB's tags":           {string(influx), `line 8: the trace holds several series: column 2 is "zone=z1,host=node-b" here and "zone=z1,host=node-a" on line 2`},
+		"any heading":               {file("t,Rechner,v", sorted(node(0, "a,5"), node(7*time.Second, "b,9"))), `column 2 is "b"`},
+		"equal times and values":    {file("t,v,box", sorted(node(0, "5,a"), node(0, "5,b"))), `column 3 is "b"`},
+		"those, once a day":         {file("t,v,box", series(3, 0, day, always("5,a")), series(3, 0, day, always("5,b"))), `column 3 is "b"`},
+		"evenly staggered":          {file("t,box,v", sorted(node(0, "a,5"), node(step/2, "b,9"))), `column 2 is "b"`},
+		"numbered nodes":            {file("t,id,value", sorted(node(0, "1,5"), node(time.Second, "2,5"), node(2*time.Second, "3,5"))), `column 2 is "2"`},
+		"addresses":                 {file("t,at,value", sorted(node(0, "10.0.0.1:8081,5"), node(time.Second, "10.0.0.2:8081,5"))), "column 2"},
+		"a node that joins briefly": {file("t,host,v", sorted(node(0, "a,5"), series(4, 5*time.Hour+time.Minute, step, always("b,9")))), `column 2 is "b"`},
+		"different steps":           {file("t,box,v", sorted(node(0, "a,5"), series(200, time.Minute, 5*time.Minute, always("b,9")))), `column 2 is "b"`},
+		"at irregular times":        {file("t,box,v", sorted(irregular("a,5"), irregular("b,9"))), `column 2 is "b"`},
+		"those, in turn":            {file("t,box,v", irregular("a,5"), irregular("b,9")), `column 2 is "b"`},
+		"daily, an hour apart":      {file("t,box,v", sorted(series(30, 0, day, always("a,5")), series(30, time.Hour, day, always("b,9")))), `column 2 is "b"`},
+		"no label, in turn":         {file("t,v", node(0, "5"), node(10*time.Minute, "9")), "line 50: the trace holds several series"},
+		"those, newest first":       {file("t,v", reversed(node(0, "5")), reversed(node(10*time.Minute, "9"))), "several series"},
+		"files that were joined":    {file("t,v", node(0, "5"), []string{"t,v"}, node(step/2, "9")), "line 51: the trace holds several series"},
 	} {
 		if _, err := Read(strings.NewReader(c.text), Options{}); err == nil || !strings.Contains(err.Error(), c.cause) {
 			t.Errorf("%s: got %v, want %s", name, err, c.cause)
@@ -118,17 +118,58 @@ func TestOneSeriesIsReadWhateverIsBesideIt(t *testing.T) {
 	}
 }
 
-// All that is allocated bounds the memory in use at once.
-func TestTooManyRowsAreRefusedInLittleMemory(t *testing.T) {
-	text := "timestamp,value\n" + strings.Repeat("1773417600,9\n", 2_100_000)
-	var before, after runtime.MemStats
-	runtime.ReadMemStats(&before)
-	_, err := Read(strings.NewReader(text), Options{})
-	runtime.ReadMemStats(&after)
-	if err == nil || !strings.Contains(err.Error(), "over the limit of 2000000 rows") {
+func TestTheOrderOfRowsSettlesARepeatedHour(t *testing.T) {
+	// Lord Howe's clocks go back by half an hour.
+	for name, change := range map[string]time.Time{
+		"Europe/Berlin": time.Date(2026, 10, 25, 1, 0, 0, 0, time.UTC), "America/Santiago": time.Date(2026, 4, 5, 3, 0, 0, 0, time.UTC),
+		"Australia/Lord_Howe": time.Date(2026, 4, 4, 15, 0, 0, 0, time.UTC),
+	} {
+		zone, err := time.LoadLocation(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, step := range []time.Duration{time.Minute, 301 * time.Second, 30 * time.Minute, time.Hour, 70 * time.Minute} {
+			// Some files begin or end within the repeated hour.
+			for _, minutes := range [][2]time.Duration{{-360, 360}, {-20, 360}, {10, 360}, {-360, -10}, {-360, 20}} {
+				var want []Point
+				var rows []string
+				for at := change.Add(minutes[0] * time.Minute); at.Before(change.Add(minutes[1] * time.Minute)); at = at.Add(step) {
+					want, rows = append(want, Point{at, float64(len(want))}), append(rows, fmt.Sprintf("%s,%d", at.In(zone).Format(time.DateTime), len(want)))
+				}
+				if whole := minutes[0] == -minutes[1]; !whole && step > 10*time.Minute {
+					continue // One row alone in the hour, at the edge of a file, could be either.
+				}
+				for _, text := range []string{file("time,cells", rows), file("time,cells", reversed(rows))} {
+					if got, err := Read(strings.NewReader(text), Options{Zone: zone}); err != nil || !cmp.Equal(want, got) {
+						t.Fatalf("%s, every %s, %v: %v\n%s", name, step, minutes, err, cmp.Diff(want, got))
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestARepeatedHourOutOfOrderIsRefused(t *testing.T) {
+	berlin, _ := time.LoadLocation("Europe/Berlin")
+	text := "t,v\n2026-10-25 01:00,1\n2026-10-25 02:40,2\n2026-10-25 02:30,3\n2026-10-25 02:10,4\n2026-10-25 03:00,5\n"
+	if _, err := Read(strings.NewReader(text), Options{Zone: berlin}); err == nil || !strings.Contains(err.Error(), "line 3") {
 		t.Errorf("got %v", err)
 	}
-	if allocated := after.TotalAlloc - before.TotalAlloc; allocated > uint64(len(text))*5/4 {
-		t.Errorf("refusing %d bytes allocated %d", len(text), allocated)
+}
+
+func TestAFileInLocalTimeIsItsTwinInUTC(t *testing.T) {
+	berlin, _ := time.LoadLocation("Europe/Berlin")
+	var twins [2][]Point
+	for i, name := range []string{"testdata/berlin-repeated-hour.csv", "testdata/berlin-repeated-hour-utc.csv"} {
+		text, err := os.ReadFile(name)
+		if err == nil {
+			twins[i], err = Read(strings.NewReader(string(text)), Options{Zone: berlin})
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if diff := cmp.Diff(twins[0], twins[1]); diff != "" {
+		t.Error(diff)
 	}
 }

@@ -1,10 +1,12 @@
 package trace
 
 import (
+	"cmp"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -16,7 +18,7 @@ const mostTitleRows = 20
 type table struct {
 	separator rune
 	rows      []row
-	labels    []*label
+	sides     []sideColumn
 }
 
 type row struct {
@@ -33,9 +35,9 @@ func readTable(text, column string) (table, error) {
 			if err != nil {
 				return table{}, fmt.Errorf("line %d: %w", r.line, err)
 			}
-			labels := l.labels(header)
-			rows, err := r.rows(l, labels, header, first)
-			return table{separator, rows, labels}, err
+			t := table{separator: separator}
+			err = t.readRows(r, l, header, first)
+			return t, err
 		}
 	}
 	return table{}, fmt.Errorf("none of the first %d rows has a time and a value, as in 2026-03-02T17:00:00Z,4610; "+
@@ -115,26 +117,97 @@ func hasWords(fields []string) bool {
 	return slices.ContainsFunc(fields, func(f string) bool { return !startsAsNumber(f) && !looksLikeTime(f) && !isGap(f) })
 }
 
-func (r *records) rows(l layout, labels []*label, header, fields []string) ([]row, error) {
-	var rows []row
+// readRows reads to the end of the file. fields is the first row of data.
+func (t *table) readRows(r *records, l layout, header, fields []string) error {
 	width := max(len(header), l.width)
+	for i := range width {
+		if i != l.time && i != l.clock && i != l.value {
+			t.sides = append(t.sides, sideColumn{heading: field(header, i), number: i + 1})
+		}
+	}
 	for {
 		switch {
 		case len(fields) > width:
-			return nil, fmt.Errorf("line %d: it has %d fields where %d are expected; a number with a comma in it needs quotes", r.line, len(fields), width)
+			return fmt.Errorf("line %d: it has %d fields where %d are expected; a number with a comma in it needs quotes", r.line, len(fields), width)
 		case !slices.Equal(fields, header) && !isSummary(fields): // Files that were joined repeat the header.
-			for _, label := range labels {
-				if err := label.add(fields); err != nil {
-					return nil, fmt.Errorf("line %d: %w", r.line, err)
-				}
+			for i, side := range t.sides {
+				t.sides[i].fields = append(side.fields, field(fields, side.number-1))
 			}
-			rows = append(rows, l.row(r.line, fields))
+			t.rows = append(t.rows, l.row(r.line, fields))
 		}
 		var err error
 		if fields, err = r.next(); errors.Is(err, io.EOF) {
-			return rows, nil
+			return nil
 		} else if err != nil {
-			return nil, err
+			return err
 		}
 	}
+}
+
+var (
+	timeHeading = regexp.MustCompile(`(?i)time|date|epoch|^ts$`)
+	timeOfDay   = regexp.MustCompile(`(?i)^\d\d?:\d\d(:\d\d)?( ?[ap]m)?$`)
+)
+
+// layout says which columns hold what. clock is -1 unless the time of day has a column of its own.
+type layout struct{ time, clock, value, width int }
+
+func (l layout) row(line int, fields []string) row {
+	return row{line, strings.TrimSpace(field(fields, l.time) + " " + field(fields, l.clock)), field(fields, l.value)}
+}
+
+// field is empty where a row has no such column.
+func field(fields []string, i int) string {
+	if i >= 0 && i < len(fields) {
+		return fields[i]
+	}
+	return ""
+}
+
+func chooseColumns(header, first []string, column string) (layout, error) {
+	l := layout{clock: slices.IndexFunc(first, timeOfDay.MatchString), width: len(first)}
+	l.time = max(slices.IndexFunc(first, looksLikeTime), 0)
+	for i, heading := range header { // A large value looks like Unix time too.
+		if i < len(first) && timeHeading.MatchString(heading) && looksLikeTime(first[i]) {
+			l.time = i
+			break
+		}
+	}
+
+	var (
+		candidates []int
+		names      []string
+	)
+	for i := range max(len(header), len(first)) {
+		heading, isText := "", i < len(first) && hasWords(first[i:i+1])
+		if i < len(header) {
+			heading = header[i]
+		}
+		unnamed := header != nil && heading == "" && i < len(header) // As is the index that pandas writes.
+		if i == l.time || i == l.clock || unnamed || header == nil && first[i] == "" {
+			continue
+		}
+		if strings.EqualFold(heading, cmp.Or(strings.TrimSpace(column), "value")) {
+			if slices.ContainsFunc(header[i+1:], func(other string) bool { return strings.EqualFold(other, heading) }) {
+				return l, fmt.Errorf("several columns are named %s; %s", quoted(heading), sumThem)
+			}
+			l.value = i
+			return l, nil
+		}
+		if !isText || max(len(header), len(first)) == 2 {
+			candidates, names = append(candidates, i), append(names, quoted(heading))
+		}
+	}
+	switch {
+	case column != "":
+		return l, fmt.Errorf("no column is named %s; there are %s", quoted(column), strings.Join(names, ", "))
+	case len(candidates) == 0:
+		return l, errors.New("there is a time, and no column of numbers beside it")
+	case len(candidates) > 1 && len(header) < len(first):
+		return l, errors.New("there are several numbers in a row, and no heading for each; a number with a comma in it needs quotes")
+	case len(candidates) > 1:
+		return l, fmt.Errorf("there are several columns of numbers (%s); choose one with --column, or export the fleet's sum", strings.Join(names, ", "))
+	}
+	l.value = candidates[0]
+	return l, nil
 }

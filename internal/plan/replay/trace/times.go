@@ -8,121 +8,127 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 )
 
 var (
 	unixTime = regexp.MustCompile(`^\d{9,19}([.,]\d+)?$`)
+	// compactTime is a date and time with no separators. As Unix time, it would be in the 1970s or the 2600s.
+	compactTime = regexp.MustCompile(`^(20\d\d)(\d\d)(\d\d)(\d\d)(\d\d)(\d\d)?$`)
 	// numericDate starts with a day and a month, in either order.
 	numericDate = regexp.MustCompile(`^(\d\d?)([/.-])(\d\d?)[/.-]\d\d`)
-	// dateAndTime splits a date from its time of day and its zone.
-	dateAndTime = regexp.MustCompile(`(?i)^(.*?\d)(?:(?:,? +|T)(\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?) ?([ap]m)? ?(Z|UTC|GMT|[+-]\d\d:?(?:\d\d)?)?(?: UTC)?)?$`)
 )
 
-// DateOrder settles a date that begins with two small numbers.
-type DateOrder string
-
-// The orders.
-const (
-	DayFirst   DateOrder = "dmy"
-	MonthFirst DateOrder = "mdy"
-)
-
-func dateLayouts(order DateOrder) []string {
-	layouts := []string{"2006-1-2", "2006/1/2", "2006.1.2", "2 Jan 2006", "2 January 2006", "2-Jan-2006", "2-Jan-06", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006"}
-	if order == MonthFirst {
-		return append(layouts, "1/2/2006", "1-2-2006", "1.2.2006", "1/2/06")
+func parseTime(field string, order calendar.DateOrder) (calendar.Moment, error) {
+	if at, err := time.Parse(time.RFC3339, field); err == nil {
+		return calendar.At(at), nil
 	}
-	return append(layouts, "2/1/2006", "2-1-2006", "2.1.2006", "2/1/06", "2.1.06")
+	if m, err := calendar.ParseTimestamp(strings.TrimSuffix(compactTime.ReplaceAllString(field, "$1-$2-$3 $4:$5:$6"), ":"), order); err == nil {
+		return m, nil
+	}
+	if !unixTime.MatchString(field) {
+		return calendar.Moment{}, fmt.Errorf("%s is not a time; write it as 2026-03-02T17:00:00Z, or as Unix time in full", quoted(field))
+	}
+	// Its size tells seconds from milliseconds, microseconds and nanoseconds.
+	seconds, _ := strconv.ParseFloat(strings.Replace(field, ",", ".", 1), 64)
+	for seconds >= 1e11 {
+		seconds /= 1000
+	}
+	return calendar.At(time.UnixMilli(int64(math.Round(seconds * 1000)))), nil
 }
 
 func looksLikeTime(field string) bool {
-	for _, order := range []DateOrder{DayFirst, MonthFirst} {
-		if _, err := parseTime(field, dateLayouts(order), time.UTC); err == nil {
-			return true
-		}
-	}
-	return false
-}
-
-// timeReader returns a parser of the rows' times.
-func timeReader(rows []row, order DateOrder, zone *time.Location) (func(string) (time.Time, error), error) {
-	if order == "" {
-		var err error
-		if order, err = dateOrder(rows); err != nil {
-			return nil, err
-		}
-	}
-	layouts := dateLayouts(order)
-	return func(field string) (time.Time, error) { return parseTime(field, layouts, zone) }, nil
+	_, errDayFirst := parseTime(field, calendar.DayFirst)
+	_, errMonthFirst := parseTime(field, calendar.MonthFirst)
+	return errDayFirst == nil || errMonthFirst == nil
 }
 
 // dateOrder tells 02/03 from 03/02 by any row whose day is past the 12th.
-func dateOrder(rows []row) (DateOrder, error) {
+func dateOrder(rows []row) (calendar.DateOrder, error) {
 	for _, r := range rows {
 		if m := numericDate.FindStringSubmatch(r.time); m != nil {
 			first, _ := strconv.Atoi(m[1])
 			second, _ := strconv.Atoi(m[3])
 			if first > 12 || m[2] == "." { // Dots are written only with the day first.
-				return DayFirst, nil
+				return calendar.DayFirst, nil
 			} else if second > 12 {
-				return MonthFirst, nil
+				return calendar.MonthFirst, nil
 			}
 		}
 	}
 	if i := slices.IndexFunc(rows, func(r row) bool { return numericDate.MatchString(r.time) }); i >= 0 {
 		return "", fmt.Errorf("line %d: %s could have its day or its month first; give --date-order dmy or mdy", rows[i].line, quoted(rows[i].time))
 	}
-	return DayFirst, nil
+	return calendar.DayFirst, nil
 }
 
-func parseTime(field string, dates []string, zone *time.Location) (time.Time, error) {
-	if at, err := time.Parse(time.RFC3339, field); err == nil {
-		return at, nil
-	}
-	if unixTime.MatchString(field) {
-		// As Unix time, these would be in the 1970s or the 2600s.
-		if at, err := time.ParseInLocation("20060102150405"[:min(len(field), 14)], field, zone); err == nil && (len(field) == 12 || len(field) == 14) && at.Year()/100 == 20 {
-			return at, nil
+// stamp is the time of a row. It may mean an early or a late instant in the hour that a zone's clocks repeat.
+type stamp struct {
+	early, late time.Time
+	row         int
+}
+
+// readTimes returns the time of each row.
+func readTimes(rows []row, order calendar.DateOrder, zone *time.Location) (times []time.Time, err error) {
+	if order == "" {
+		if order, err = dateOrder(rows); err != nil {
+			return nil, err
 		}
-		return parseUnix(field), nil
 	}
-	if m := dateAndTime.FindStringSubmatch(strings.Join(strings.Fields(field), " ")); m != nil {
-		layout, text := clockLayout(m[2], strings.ToUpper(m[3]), strings.ToUpper(m[4]))
-		for _, date := range dates {
-			if at, err := time.ParseInLocation(date+layout, m[1]+text, zone); err == nil {
-				return at, nil
+	stamps := make([]stamp, len(rows))
+	for i, r := range rows {
+		m, err := parseTime(r.time, order)
+		if err != nil {
+			return nil, fmt.Errorf("line %d: %w", r.line, err)
+		}
+		stamps[i].row = i
+		stamps[i].early, stamps[i].late = m.Instants(zone)
+	}
+	if len(stamps) > 0 && stamps[0].early.After(stamps[len(stamps)-1].late) {
+		slices.Reverse(stamps) // The file has its newest row first.
+	}
+	times = make([]time.Time, len(rows))
+	for from := 0; from < len(stamps); {
+		to, firstLate := from+1, from+1
+		if stamps[from].repeated() {
+			for to < len(stamps) && stamps[to].repeated() && stamps[to].early.Sub(stamps[from].early).Abs() < 24*time.Hour {
+				to++
+			}
+			var ok bool
+			if firstLate, ok = clocksGoBack(stamps, from, to); !ok {
+				r := rows[stamps[from].row]
+				return nil, fmt.Errorf("line %d: %s comes twice in %s, and the rows are not in order of time; export times in UTC", r.line, quoted(r.time), zone)
+			}
+		}
+		for ; from < to; from++ {
+			if times[stamps[from].row] = stamps[from].early; from >= firstLate {
+				times[stamps[from].row] = stamps[from].late
 			}
 		}
 	}
-	return time.Time{}, fmt.Errorf("%s is not a time; write it as 2026-03-02T17:00:00Z, or as Unix time in full", quoted(field))
+	return times, nil
 }
 
-// clockLayout returns the layout of what follows a date, and that text in a form to match it.
-func clockLayout(clock, half, zone string) (layout, text string) {
-	if clock == "" {
-		return "", ""
-	}
-	if strings.Count(clock, ":") == 1 {
-		clock += ":00"
-	}
-	layout, text = " 15:04:05", " "+clock
-	if half != "" {
-		layout, text = " 3:04:05PM", text+half
-	}
-	switch zone {
-	case "":
-		return layout, text
-	case "Z", "UTC", "GMT":
-		zone = "+"
-	}
-	return layout + " -0700", text + " " + (strings.ReplaceAll(zone, ":", "") + "0000")[:5]
-}
+func (s stamp) repeated() bool { return !s.early.Equal(s.late) }
 
-// parseUnix takes seconds, milliseconds, microseconds or nanoseconds, which their size tells apart.
-func parseUnix(field string) time.Time {
-	seconds, _ := strconv.ParseFloat(strings.Replace(field, ",", ".", 1), 64)
-	for seconds >= 1e11 {
-		seconds /= 1000
+// clocksGoBack takes the range of stamps that are in one repeated hour, and returns the index of the
+// first that is late. The clocks went back where time seems to step back or, failing that, least far ahead.
+func clocksGoBack(stamps []stamp, from, to int) (firstLate int, inOrder bool) {
+	least, backwards := time.Duration(math.MaxInt64), 0
+	for i := from; i <= to; i++ {
+		step := time.Nanosecond // The file may begin or end within the hour.
+		if i > 0 && i < to {
+			step = stamps[i].early.Sub(stamps[i-1].early)
+		} else if i == to && i < len(stamps) {
+			step = stamps[i].early.Sub(stamps[i-1].late)
+		}
+		if step < 0 {
+			backwards++
+		}
+		if step < least {
+			least, firstLate = step, i
+		}
 	}
-	return time.UnixMilli(int64(math.Round(seconds * 1000)))
+	return firstLate, backwards <= 1 && least >= stamps[from].early.Sub(stamps[from].late)
 }

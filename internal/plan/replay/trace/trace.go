@@ -8,8 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"strings"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/input"
+)
+
+const (
+	// maxBytes and mostRows each hold three years of rows, one a minute.
+	maxBytes, mostRows = 64 << 20, 2_000_000
+	// longestLine keeps a line of separators from costing a field each.
+	longestLine = 64 << 10
 )
 
 // Point is the demand at a time.
@@ -25,7 +35,7 @@ type Options struct {
 	// Zone is that of times that carry none. The default is UTC.
 	Zone      *time.Location
 	Decimal   DecimalMark
-	DateOrder DateOrder
+	DateOrder calendar.DateOrder
 }
 
 // Read returns a trace's points in order of time. A row with no value is a gap, and gives no point.
@@ -38,7 +48,7 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	readTime, err := timeReader(t.rows, opts.DateOrder, cmp.Or(opts.Zone, time.UTC))
+	times, err := readTimes(t.rows, opts.DateOrder, cmp.Or(opts.Zone, time.UTC))
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +59,6 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 
 	rows := make([]reading, 0, len(t.rows))
 	for i, row := range t.rows {
-		at, err := readTime(row.time)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", row.line, err)
-		}
 		if isGap(row.value) {
 			continue
 		}
@@ -60,41 +66,30 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.line, err)
 		}
-		rows = append(rows, reading{Point{at.UTC(), value}, row.line, i})
+		rows = append(rows, reading{Point: Point{times[i], value}, line: row.line, index: i})
 	}
-	return inOrder(rows, t.labels)
+	return oneSeries(rows, t.sides)
 }
 
-type reading struct {
-	Point
-	// line is its place in the file, and index in the table's rows.
-	line, index int
-}
-
-// inOrder returns the points of one series, each once.
-func inOrder(rows []reading, labels []*label) ([]Point, error) {
-	slices.SortFunc(rows, func(a, b reading) int { return cmp.Or(a.Time.Compare(b.Time), cmp.Compare(a.line, b.line)) })
-	for _, l := range labels {
-		if err := l.oneSeries(rows); err != nil {
-			return nil, err
+// readText returns a file's text with "\n" for each line's end, if it is within the limits.
+func readText(r io.Reader) (string, error) {
+	text, err := input.ReadText(r, maxBytes)
+	if errors.Is(err, input.ErrTooLarge) {
+		return "", fmt.Errorf("the trace is over the limit of %d MiB; export a shorter time, or one row a minute", maxBytes>>20)
+	} else if err != nil {
+		return "", err
+	}
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	number, rows := 0, -1 // One is the header.
+	for line := range strings.SplitSeq(text, "\n") {
+		if number++; len(line) > longestLine {
+			return "", fmt.Errorf("line %d: it is over the limit of %d KiB; a trace is a CSV file of timestamp,value rows", number, longestLine>>10)
+		}
+		if rows += min(len(line), 1); rows > mostRows {
+			return "", fmt.Errorf("the trace is over the limit of %d rows; export one row a minute", mostRows)
 		}
 	}
-	rows = slices.CompactFunc(rows, func(a, b reading) bool { return a.Time.Equal(b.Time) && a.Value == b.Value })
-	points := make([]Point, len(rows))
-	for i, row := range rows {
-		if i > 0 && row.Time.Equal(rows[i-1].Time) {
-			return nil, fmt.Errorf("line %d: %s has another value on line %d; %s, with whole times in UTC, since summer time repeats an hour",
-				row.line, row.Time.Format(time.RFC3339), rows[i-1].line, sumThem)
-		}
-		points[i] = row.Point
-	}
-	if len(points) < 2 {
-		return nil, errors.New("the trace has fewer than two rows with a time and a value")
-	}
-	if err := oneUnlabelledSeries(rows); err != nil {
-		return nil, err
-	}
-	return points, nil
+	return text, nil
 }
 
 // quoted shows a field in a message, cut short if need be.

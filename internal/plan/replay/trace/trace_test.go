@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 )
 
 const clean = "timestamp,value\n2026-03-13T16:00:00Z,980\n2026-03-13T16:05:00Z,1250\n2026-03-13T16:15:00Z,12500\n"
@@ -57,7 +59,7 @@ func TestEachSpellingGivesTheCleanResult(t *testing.T) {
 
 func TestOptionsSettleWhatIsOpen(t *testing.T) {
 	text := "when;a;b\n03/04/2026 17:00;1;1.250\n03/04/2026 17:05;2;2.500\n"
-	got, err := Read(strings.NewReader(text), Options{Column: "B", Zone: time.FixedZone("", 3600), Decimal: DecimalComma, DateOrder: MonthFirst})
+	got, err := Read(strings.NewReader(text), Options{Column: "B", Zone: time.FixedZone("", 3600), Decimal: DecimalComma, DateOrder: calendar.MonthFirst})
 	start := time.Date(2026, 3, 4, 16, 0, 0, 0, time.UTC)
 	if diff := cmp.Diff([]Point{{start, 1250}, {start.Add(5 * time.Minute), 2500}}, got); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
@@ -75,7 +77,7 @@ func TestARefusalNamesTheLineAndTheCause(t *testing.T) {
 		"t,v\n03/04/2026 17:00,1\n":                             `line 2: "03/04/2026 17:00" could have its day or its month first`,
 		"t;v\n2026-03-13;1.250\n":                               `line 2: "1.250" could be thousands or a decimal`,
 		"Time,Value,Value\n2026-03-13,1,2\n":                    `line 2: several columns are named "Value"`,
-		"t,pod,value\n2026-03-13,a,1\n2026-03-14,b,1\n":         `line 3: pod is "b" here and "a" in the first row`,
+		"t,pod,value\n2026-03-13,a,1\n2026-03-14,b,1\n":         `line 3: the trace holds several series: column 2 is "b" here and "a" on line 2`,
 		"t,a,b\n2026-03-13,1,2\n":                               `line 2: there are several columns of numbers ("a", "b")`,
 		clean + "Notes,14730\n":                                 `line 5: "Notes" is not a time`,
 		clean + "2026-03-14,7.2 K\n":                            `line 5: "7.2 K" is not a plain number`,

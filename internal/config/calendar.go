@@ -14,7 +14,9 @@ import (
 // that a fleet's own schedule does not hide a launch that is in the defaults.
 type calendarField struct{ held, inSpec *[]calendar.Entry }
 
-func calendarKeys() []string { return []string{"days", "from", "until", "nodes", "load", "note"} }
+func calendarKeys() []string {
+	return []string{"days", "from", "until", "nodes", "atMost", "load", "note"}
+}
 
 // placedEntry is an entry with where it was written, for faults that show only once its zone is known.
 type placedEntry struct {
@@ -47,6 +49,8 @@ func readCalendarEntry(w *walker, item value) (placedEntry, bool) {
 			}
 		case field.key == "nodes":
 			readInto(w, field, &written.Nodes, parseReplicas)
+		case field.key == "atMost":
+			readInto(w, field, &written.AtMost, parseReplicas)
 		case isNull(field.node):
 			w.refuse(field, errors.New("unknown key; between { and }, put quotes around a value that has a comma"))
 		default:

@@ -155,7 +155,7 @@ func parseBool(text string) (bool, error) {
 
 func parseStrategy(text string) (recommend.Strategy, error) {
 	strategy := recommend.Strategy(strings.ToLower(text))
-	if strategy != recommend.Reactive && strategy != recommend.Planned && strategy != recommend.Scheduled {
+	if strategy != recommend.Standing && strategy != recommend.Reactive && strategy != recommend.Planned && strategy != recommend.Scheduled {
 		return "", fmt.Errorf("%s is not %s, %s or %s", quote(text), recommend.Reactive, recommend.Planned, recommend.Scheduled)
 	}
 	return strategy, nil

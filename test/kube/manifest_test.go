@@ -108,7 +108,7 @@ func (c *cluster) testPrintedObjects(t *testing.T) {
 	// This exporter's configuration has no calendar, zone or strategy.
 	e := n.serve()
 	e.await("office", `"name":"calendar"`, "The schedule calls for")
-	wantAll(t, must(testenv.Get(e.URL+"/fleet?namespace=printed&fleet=office"))(t), "Europe/Berlin", "08:30", "scheduled (scaledobjects.keda.sh/office-advice)")
+	e.Await(t, "/api/v1/fleets", `"value":"Europe/Berlin"`, "08:30", `"value":"scheduled","source":"scaledobjects.keda.sh/office-advice"`)
 
 	// A person raises the floor, and the next schedule leaves it alone. Its step does not happen, since no KEDA runs here.
 	n.patch("scaledobject/office-advice", `{"spec": {"minReplicaCount": 4}}`)

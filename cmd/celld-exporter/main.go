@@ -64,6 +64,14 @@ func (c *checkCmd) Run(ctx context.Context, logger *slog.Logger) error {
 	return app.Check(ctx, c.Flags, logger)
 }
 
+type reviewCmd struct {
+	Flags app.ReviewFlags `embed:""`
+}
+
+func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
+	return app.Review(ctx, &c.Flags, terminal(), logger)
+}
+
 func main() {
 	// A release is stamped by the linker. Any other build has the version that Go derives from git, or "devel".
 	if info, ok := debug.ReadBuildInfo(); ok && version.Version == "" {
@@ -74,7 +82,7 @@ func main() {
 	err := run(os.Args[1:])
 	if err == nil {
 		return
-	} else if errors.Is(err, errDecisionsPending) {
+	} else if errors.Is(err, app.ErrDecisionsPending) {
 		os.Exit(3)
 	}
 	fmt.Fprintf(os.Stderr, "%s: %v\n", program, err)

@@ -59,9 +59,9 @@ type autoscalerFlags struct {
 func (f *autoscalerFlags) run(ctx context.Context, logger *slog.Logger, command func(manifest.Request) error) error {
 	request := manifestRequest(ctx, f.Fleets, logger)
 	request.Prometheus = f.Prometheus
-	sources, err := (&sourceFlags{DataDir: f.DataDir, Server: f.Server}).open(ctx, fromprom.Options{})
+	sources, err := (&app.SourceFlags{DataDir: f.DataDir, Server: f.Server}).Open(ctx, fromprom.Options{})
 	if err == nil {
-		defer sources.close()
+		defer sources.Close()
 		request.History = sources.Merged
 	} else if !errors.Is(err, history.ErrNoHistory) {
 		return err

@@ -28,7 +28,7 @@ type replayCmd struct {
 	DateOrder calendar.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
 	Decimal   trace.DecimalMark  `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
-	Source  sourceFlags     `embed:""`
+	Source  app.SourceFlags `embed:""`
 	Cluster string          `env:"-" placeholder:"NAME" help:"The fleet's cluster, where two have a fleet of that name."`
 	Fleet   string          `placeholder:"NAME" help:"The fleet to take history and settings from: NAME or NAMESPACE/NAME."`
 	Period  config.Duration `default:"90d" placeholder:"DURATION" help:"How much of its history to replay (default: ${default})."`
@@ -154,13 +154,13 @@ func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay
 func (c *replayCmd) fromHistory(ctx context.Context, chosen config.Settings) (replay.Input, error) {
 	now, period := time.Now(), time.Duration(c.Period)
 	inCluster := func(f *history.Fleet) bool { return c.Cluster == "" || f.Cluster == c.Cluster }
-	sources, err := c.Source.open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})
+	sources, err := c.Source.Open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})
 	if errors.Is(err, history.ErrNoHistory) {
 		return replay.Input{}, fmt.Errorf("%w, or a --trace", err)
 	} else if err != nil {
 		return replay.Input{}, err
 	}
-	defer sources.close()
+	defer sources.Close()
 	entries, err := history.List(ctx, sources.Merged)
 	if err != nil {
 		return replay.Input{}, err

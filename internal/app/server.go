@@ -49,7 +49,7 @@ type task func(context.Context)
 
 // newServer returns a server that does nothing until it is run. more are collectors to export beside its own.
 func newServer(opts daemon.Options, store *history.Store, external web.ExternalURL, reloadError func() error, more ...prometheus.Collector) *server {
-	standings := new(review.Standings)
+	standings, outlooks := new(review.Standings), new(review.Outlooks)
 	opts.History, opts.Standing = store, standings.Of
 	d := daemon.New(opts)
 
@@ -72,12 +72,12 @@ func newServer(opts daemon.Options, store *history.Store, external web.ExternalU
 		return exported
 	}))
 
-	routes := pages.Routes(pages.Options{Views: d.Views, Store: store, ExternalURL: external.String(), ReloadError: reloadError})
+	routes := pages.Routes(pages.Options{Views: d.Views, Store: store, Outlooks: outlooks, ExternalURL: external.String(), ReloadError: reloadError})
 	handler := web.Handler(web.Options{
 		Views: d.Views, Ready: d.Ready, Routes: routes, External: external,
 		Metrics: registry, Logger: opts.Logger,
 	})
-	tasks := []task{d.Run, func(ctx context.Context) { standings.Run(ctx, store) }}
+	tasks := []task{d.Run, func(ctx context.Context) { standings.Run(ctx, store) }, func(ctx context.Context) { outlooks.Run(ctx, store) }}
 	return &server{daemon: d, handler: handler, tasks: tasks, logger: opts.Logger}
 }
 

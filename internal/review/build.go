@@ -3,12 +3,22 @@ package review
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 	"sync"
+	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
+
+// mostWorkers bounds the memory of a review that works out outlooks, since each worker holds one fleet's samples.
+const mostWorkers = 4
 
 // Build reviews a source's fleets. It holds the samples of only a few at a time.
 func Build(ctx context.Context, source history.Source, request Request) (*Review, error) {
@@ -20,79 +30,208 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool { return !request.Picks(&entry.Fleet) })
+	r, detailed := Empty(request), len(entries) <= request.MostDetailed.Or(len(entries))
 
-	r := Empty(request)
-	if request.WhatIf != nil {
-		r.Warnings = append(r.Warnings, request.WhatIf.warnings...)
+	// A source is for one goroutine, so this one reads while the workers review.
+	var workers errgroup.Group
+	if workers.SetLimit(1); request.Plans {
+		workers.SetLimit(min(runtime.GOMAXPROCS(0), mostWorkers))
 	}
-	// Where only some fleets get details, the decisions must first say which.
-	inOnePass := len(entries) <= request.MostDetailed.Or(len(entries))
-	plans := request.Plans && request.WhatIf == nil && len(entries) <= mostPlanned
-	err = r.readEach(ctx, entries, inOnePass, plans && inOnePass, func(e *evidence) {
-		r.Warnings = append(r.Warnings, e.recorded.Warnings...)
-		if len(e.samples) == 0 {
-			return
+	var finishing sync.Mutex
+	progress := func() {
+		if request.Progress != nil {
+			request.Progress(len(r.Fleets), len(entries))
 		}
-		f := e.review(ctx)
-		if inOnePass {
-			f.Details = e.details(ctx, &f)
+	}
+	progress()
+	for i := range entries {
+		var e *evidence
+		if e, err = r.read(ctx, &entries[i], detailed); err != nil {
+			break
 		}
-		r.Fleets = append(r.Fleets, f)
-	})
-	if err != nil {
+		if r.Warnings = append(r.Warnings, e.recorded.Warnings...); len(e.samples) == 0 {
+			continue
+		}
+		workers.Go(func() error {
+			f := e.review(ctx)
+			finishing.Lock()
+			defer finishing.Unlock()
+			r.add(f, e, detailed)
+			progress()
+			return ctx.Err()
+		})
+	}
+	if err := cmp.Or(workers.Wait(), err); err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(r.Fleets, func(a, b Fleet) int { return cmp.Compare(a.rank(), b.rank()) })
-	r.CostChanges, r.Unmatched = r.totalCostChanges(), r.unmatched()
-	if !inOnePass {
-		first := r.Fleets[:min(request.MostDetailed.Or(0), len(r.Fleets))]
-		if err := r.detailEach(ctx, first, func(i int, details Details) { first[i].Details = details }); err != nil {
-			return nil, err
-		}
-	}
+	slices.SortFunc(r.Fleets, func(a, b Fleet) int { return morePressing(&a, &b) })
+	r.CostChanges, r.Unmatched = totalCostChanges(r.Fleets), request.unmatched(r.Fleets)
 	return r, nil
 }
 
-// detailEach reads the fleets again, and passes on the details of each in turn.
-func (r *Review) detailEach(ctx context.Context, fleets []Fleet, use func(i int, details Details)) error {
-	entries := make([]history.Entry, len(fleets))
-	for i := range fleets {
-		entries[i] = fleets[i].entry
+func (r *Review) add(f Fleet, e *evidence, detailed bool) {
+	if detailed {
+		f.Details = e.details(&f)
 	}
-	i := 0
-	return r.readEach(ctx, entries, true, false, func(e *evidence) {
-		use(i, e.details(ctx, &fleets[i]))
-		i++
-	})
+	if detailed && r.request.Inspect != nil {
+		r.request.Inspect(&f, e.samples)
+	}
+	r.Fleets = append(r.Fleets, f)
 }
 
-// readEach calls use with each fleet's evidence in turn, while it reads the next.
-func (r *Review) readEach(ctx context.Context, entries []history.Entry, forDetails, forPlans bool, use func(*evidence)) (err error) {
-	read := make(chan *evidence)
-	var working sync.WaitGroup
-	working.Go(func() {
-		for e := range read {
-			e.examine()
-			use(e)
+// Details reads a fleet again, for the details that [Build] left out. The source must still be open.
+func (r *Review) Details(ctx context.Context, f *Fleet) (Details, error) {
+	e, err := r.read(ctx, &f.Recorded, true)
+	if err != nil || len(e.samples) == 0 {
+		return Details{}, err
+	}
+	e.examine()
+	return e.details(f), nil
+}
+
+// evidence is what one fleet's review is worked out from.
+type evidence struct {
+	fleet    *history.Entry
+	request  *Request
+	from, to time.Time
+	// recorded covers the period and the week before it or, for details, the period before if that is longer.
+	recorded history.Period
+	// samples are the period's own.
+	samples []fleet.Sample
+	// remembered is as much as a forecast draws on. It is read only for an outlook, or a floor by load.
+	remembered []fleet.Sample
+	outlook    *Outlook
+
+	// The rest is set by examine.
+	settings recommend.Settings
+	// findings are the period's own, with the muted ones.
+	findings []history.Finding
+	sizer    sizer
+	// period is the samples in nodes. basis is the part of it, from began on, that the standing size rests on.
+	period, basis sized
+	began         time.Time
+	// floors are those of the week after the period, since a size that the review approves lasts until the next one.
+	floors []plan.Floor
+}
+
+func (r *Review) read(ctx context.Context, entry *history.Entry, detailed bool) (e *evidence, err error) {
+	e = &evidence{fleet: entry, request: &r.request, from: r.From, to: r.To}
+	before := week
+	if detailed {
+		before = max(week, r.request.Period)
+	}
+	if e.recorded, err = entry.Sources.Period(ctx, entry.ID(), e.from.Add(-before), e.to); err != nil {
+		return nil, err
+	}
+	e.samples = fleet.Between(e.recorded.Samples, e.from, e.to)
+	e.outlook = keptOutlook(entry, e.to)
+	if len(e.samples) > 0 && (e.needsOutlook() || plan.HasFloorByLoad(entry.Profile.Calendar(), e.to, e.to.Add(week))) {
+		e.remembered, err = remember(ctx, entry, e.to)
+	}
+	return e, cmp.Or(err, ctx.Err())
+}
+
+func (e *evidence) needsOutlook() bool {
+	return e.outlook == nil && e.request.Plans && e.request.WhatIf == nil && !e.fleet.Live.Removed
+}
+
+// examine picks out what belongs to the period, and sizes its samples.
+func (e *evidence) examine() {
+	e.settings = e.fleet.Settings()
+	if e.settings.Strategy == recommend.Planned {
+		e.settings.Targets = e.settings.Targets.UnderPlan()
+	}
+	for _, finding := range e.recorded.Findings {
+		finding.Since, finding.Until, finding.Open = e.local(finding.Since), e.local(finding.Until), finding.Open && !e.fleet.Live.Removed
+		if finding.Open || !finding.Until.Before(e.from) {
+			e.findings = append(e.findings, finding)
 		}
-	})
-	for _, entry := range entries {
-		e := &evidence{fleet: entry.Fleet, sources: entry.Sources, request: &r.request, from: r.From, to: r.To, plans: forPlans}
-		// Whether a schedule in force still serves is a decision, so it is weighed however many fleets there are.
-		e.schedules = forPlans || r.request.Plans && r.WhatIf == nil && onSchedule(&entry.Fleet)
-		from := e.from
-		if forDetails {
-			from = e.recordedFrom()
-		}
-		if e.recorded, err = e.sources.Period(ctx, entry.ID(), from, e.to); err == nil && (e.schedules || plan.HasFloorByLoad(e.fleet.Profile.Calendar(), e.to, e.to.Add(week))) {
-			e.remembered, err = e.sources.Period(ctx, entry.ID(), e.to.Add(-plan.Memory), e.to)
-		}
-		if err = cmp.Or(err, ctx.Err()); err != nil {
+	}
+	// A fleet with no node listed has no limits. Those that it last had still say what its load needed.
+	capacity := e.fleet.Profile.Capacity
+	for i := len(e.samples) - 1; i >= 0 && !capacity.Known(); i-- {
+		if capacity = e.samples[i].Capacity(); e.samples[i].Observed > 0 {
 			break
 		}
-		read <- e
 	}
-	close(read)
-	working.Wait()
-	return cmp.Or(err, ctx.Err())
+	e.sizer = newSizer(capacity, e.settings.Targets, e.samples)
+	e.period, e.began = e.sizer.over(e.samples), e.beginning()
+	e.basis = e.period.between(e.began, e.to)
+}
+
+// beginning is the start of the period, unless the fleet is newer than that, or has had idle eviction turned on since.
+func (e *evidence) beginning() time.Time {
+	first := &e.recorded.Samples[0]
+	// A sample does not say when its polls were, but those of the first one run on to its end, or to the fleet's last.
+	firstPoll := later(first.Start, earlier(first.End(), e.fleet.Seen).Add(-first.Observed))
+	began := later(e.from, firstPoll)
+	for _, f := range e.findings {
+		// The second is a warning only while nodes are full of cells that may be idle.
+		if f.Code == "idle_eviction_off" || f.Code == "idle_eviction_unknown" && f.Severity != recommend.Info {
+			began = later(began, f.Until.Truncate(fleet.SampleWidth).Add(fleet.SampleWidth))
+		}
+	}
+	return began
+}
+
+// review works out all but the fleet's details.
+func (e *evidence) review(ctx context.Context) Fleet {
+	e.examine()
+	if e.needsOutlook() {
+		e.outlook = newOutlook(ctx, &e.fleet.Fleet, e.remembered, e.to)
+	}
+	f := Fleet{
+		Cluster: unlessEmpty(e.fleet.Cluster), Namespace: e.fleet.Namespace, Name: e.fleet.Name,
+		LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size, CurrentKnown: !e.fleet.Live.SizeUnknown,
+		Currency: unlessEmpty(e.fleet.Profile.Currency), Load: e.load(e.from, e.to), FromPrometheus: e.shareFrom(fleet.FromPrometheus),
+		Resizes: e.resizes(), Recorded: *e.fleet,
+	}
+	e.decide(&f)
+	f.NodeHours, f.Cost = e.spending(f.StandingSize)
+	if e.request.WhatIf != nil {
+		e.answer(&f, e.request.WhatIf)
+	}
+	return f
+}
+
+func (e *evidence) details(f *Fleet) Details {
+	d := Details{Previous: e.previous(&f.Load), Recommendations: e.recommendations(), Findings: []history.Finding{}}
+	d.Growth = e.growth(f, d.Previous)
+	for _, finding := range e.findings {
+		if !finding.Muted() {
+			d.Findings = append(d.Findings, finding)
+		}
+	}
+	return d
+}
+
+// finding returns the period's finding that has a code, muted or not, or nil.
+func (e *evidence) finding(code recommend.Code) *history.Finding {
+	if i := slices.IndexFunc(e.findings, func(f history.Finding) bool { return f.Code == code }); i >= 0 {
+		return &e.findings[i]
+	}
+	return nil
+}
+
+func (e *evidence) local(t time.Time) time.Time { return t.In(e.to.Location()) }
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func unlessEmpty(text string) poller.Optional[string] {
+	if text == "" {
+		return poller.Optional[string]{}
+	}
+	return poller.Known(text)
 }

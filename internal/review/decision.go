@@ -2,11 +2,10 @@ package review
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
@@ -17,198 +16,282 @@ import (
 // Decision is what a review asks of a person.
 type Decision string
 
-// The decisions, most pressing first.
+// The decisions.
 const (
 	Grow            Decision = "grow"
 	RaiseMaximum    Decision = "raise_maximum" // The fleet needs more nodes than it may have.
+	Fix             Decision = "fix"           // There is no size to change, but the fleet needs a person.
 	Shrink          Decision = "shrink"
-	ApproveSchedule Decision = "approve_schedule" // The fleet's schedule no longer serves, and a new one is offered.
-	Fix             Decision = "fix"              // There is no size to change, but the fleet has a fault.
+	ApproveSchedule Decision = "approve_schedule" // A schedule would cost less, or the one in force no longer serves.
+	ChangeStrategy  Decision = "change_strategy"  // The planned strategy would cost less.
 	Unknown         Decision = "unknown"
 	Keep            Decision = "keep"
 )
 
+// NeedsDecision reports whether there is something for a person to do.
+func (f *Fleet) NeedsDecision() bool { return f.Decision != Keep && f.Decision != Unknown }
+
+// morePressing orders fleets by how much they need a person, then by decision, then by name.
+func morePressing(a, b *Fleet) int {
+	order := []Decision{Grow, RaiseMaximum, Fix, Shrink, ApproveSchedule, ChangeStrategy, Unknown, Keep}
+	return cmp.Or(
+		cmp.Compare(b.attention, a.attention), cmp.Compare(slices.Index(order, a.Decision), slices.Index(order, b.Decision)),
+		a.ID().Compare(b.ID()), cmp.Compare(a.Recorded.Cluster, b.Recorded.Cluster),
+	)
+}
+
+// Grounds are what a decision rests on.
+type Grounds struct {
+	// Need is the largest of the standing size, a floor that is due, and open advice, before any limit on the size.
+	Need Need
+	// Peak is nil if the load could not be sized by Targets.
+	Peak    *PeakSizing
+	Targets recommend.Targets
+	// Maximum is what the fleet's maximum must be raised to. Its Size is 0 if the maximum will do.
+	Maximum Need
+	// Ahead is the next floor that is above the size and not due yet. Its Size is 0 if there is none.
+	Ahead plan.Floor
+	// Advice is the live advice that is open, or nil.
+	Advice *history.Advice
+	// Faults are the open findings above info that are not muted, the critical ones first.
+	Faults []history.Finding
+	// Seen is how much history the standing size rests on. New is true if there is none of the period's start to be had.
+	Seen time.Duration
+	New  bool
+	// Schedule is the one in force, or nil.
+	Schedule calendar.Week
+	// OtherNodes is nil unless larger or smaller nodes would serve better.
+	OtherNodes *OtherNodes
+	// AddedNodes is what the decision adds for good; a removal is negative.
+	AddedNodes int
+}
+
+// Declined is a change that an entry of the fleet's calendar says no to.
+type Declined struct {
+	// Decision is what the review would ask for, and Size the size that it would name.
+	Decision Decision                   `json:"decision"`
+	Size     poller.Optional[int]       `json:"size"`
+	Until    poller.Optional[time.Time] `json:"until"`
+	Note     string                     `json:"note"`
+}
+
+func (e *evidence) declined(decision Decision, size poller.Optional[int], by calendar.Span) *Declined {
+	d := &Declined{Decision: decision, Size: size, Note: by.Entry.Note}
+	if !by.Until.IsZero() {
+		d.Until = poller.Known(e.local(by.Until))
+	}
+	return d
+}
+
+// decide finds the size that the fleet needs, limits it, and says what kind of decision that makes.
+func (e *evidence) decide(f *Fleet) {
+	g := &f.Grounds
+	e.floors = plan.Floors(e.fleet.Sizing(), e.remembered, e.to, e.to.Add(week))
+	*g = Grounds{
+		Peak: e.sizer.peak(e.basis, e.to.Location()), Advice: e.openAdvice(), Faults: e.faults(), Schedule: scheduleInForce(&e.fleet.Fleet),
+		Targets: e.settings.Targets, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.to.Sub(e.from)/20,
+	}
+	standing, known := e.standing(g.Peak)
+	if known {
+		f.StandingSize, f.StandingAtMost = poller.Known(standing.Size), !e.fleet.Profile.IdleEviction.Is(true)
+	}
+	if lost := e.lost(); lost != 0 {
+		f.Decision, f.Steps, g.Need = Unknown, []fleet.Step{}, e.present(lost)
+		return
+	}
+
+	g.Need = e.need(standing, g)
+	size := e.limit(f, standing)
+	e.offer(f, standing, size)
+	e.classify(f, size)
+	e.price(f, size)
+	e.carryOut(f, size)
+	f.Planning = e.planning(f, size)
+	if i := slices.IndexFunc(e.floors, func(floor plan.Floor) bool { return floor.Size > size && !e.ofSchedule(floor) && !e.due(floor) }); i >= 0 {
+		g.Ahead = e.floors[i]
+	}
+	if known && g.Need.Cause <= Minimum {
+		g.OtherNodes = e.otherNodes(e.sizer, e.basis.samples, standing.Size, size <= f.Current)
+	}
+}
+
 // forgotten is how long after its last poll a fleet's size is no longer known to be current.
 const forgotten = time.Hour
 
-// verdict is a decision, with the one size that it is about.
-type verdict struct {
-	decision Decision
-	size     int
-	headline string
-	// maximum is what the fleet's maximum must be raised to, or 0.
-	maximum int
-	// passing is true when the size is for only part of the week, so that a month of it is not the cost.
-	passing bool
-}
-
-// decide fills in the fleet's decision, and the way to carry it out.
-func (e *evidence) decide(f *Fleet, s standing) {
-	v := e.judge(&s)
-	e.relateLiveAdvice(&s, v)
-	if v.decision != Unknown && v.decision != Fix && !onSchedule(&e.fleet) && s.size.IsKnown() && v.size <= max(s.size.Or(0), s.needed) && !s.keptForFloor {
-		e.suggestNodeSize(&s.why, e.sizer, max(s.size.Or(0), s.needed), (v.decision == Keep || v.decision == Shrink) && !s.doubted && !e.brief())
-	}
-	f.Decision, f.Headline, f.Reason, f.Steps = v.decision, v.headline, s.why.String(), append([]fleet.Step{}, e.steps(v)...)
-	f.Urgent = f.NeedsDecision() && e.urgent()
-
-	if v.size != f.Current && !v.passing {
-		f.nodeChange = v.size - f.Current
-		f.CostChangePerMonth = e.monthlyCost(float64(f.nodeChange))
-	}
-	if v.decision == Grow || v.decision == Shrink {
-		owner := e.fleet.Profile.Owner
-		f.Approve, f.Apply = poller.Known(v.size), approve.Change(owner, e.resize(v.size))
-		if v.size < f.Current-1 {
-			f.FirstStep = approve.Change(owner, e.resize(f.Current-1))
-		}
-	}
-	if v.decision == Grow {
-		f.floor = v.size
-	} else if v.decision == RaiseMaximum || s.doubted || e.doubtNow() != "" {
-		f.floor = f.Current
-	}
-}
-
-// lost says in a few words, and explains, why the fleet's present state is unknown. Both are empty if it is known.
-func (e *evidence) lost() (lack string, why sentences) {
+// lost returns why the fleet's present state is unknown, or 0.
+func (e *evidence) lost() Cause {
 	switch {
 	case e.fleet.Live.Removed:
-		why.add("The exporter stopped watching this fleet on %s. If that is a mistake, put the fleet back in the configuration.", e.moment(e.fleet.Seen))
-		return "the fleet is no longer watched", why
+		return Removed
 	case e.to.Sub(e.fleet.Seen) > forgotten:
-		why.add("The fleet was last polled on %s, so its present size is unknown. Check that the exporter is running.", e.moment(e.fleet.Seen))
-		return "the fleet is not being polled", why
+		return Unpolled
 	}
-	return "", nil
+	return 0
 }
 
-func (e *evidence) undecided(lack string) verdict {
-	return verdict{decision: Unknown, size: e.fleet.Size, headline: "No decision: " + lack}
-}
-
-func (e *evidence) keep(headline string) verdict {
-	return verdict{decision: Keep, size: e.fleet.Size, headline: headline}
-}
-
-func (e *evidence) judge(s *standing) verdict {
-	current := e.fleet.Size
-	switch lack, why := e.lost(); {
-	case lack != "":
-		if e.fleet.Live.Removed {
-			s.why = nil
-		}
-		s.why = append(s.why, why...)
-		return e.undecided(lack)
-	case e.fleet.Live.SizeUnknown:
-		return cmp.Or(e.fault(s), e.undecided(s.lack))
+// need returns the largest of the standing size, a floor that is due, and open advice.
+func (e *evidence) need(standing Need, g *Grounds) Need {
+	need, current := standing, e.fleet.Size
+	switch {
+	case standing.Cause == SizeUnknown:
+		return standing
 	case current == 0:
-		s.why.add("The fleet has no nodes now.")
-		return e.undecided("the fleet has no nodes")
+		return e.present(NoNodes)
+	case g.Schedule != nil:
+		need = e.present(OnSchedule)
+	case need.Cause == PeakLoad && need.Size > current && e.settings.Strategy == recommend.Planned && e.to.Sub(e.recorded.Samples[0].Start) >= warmUp:
+		need = e.present(OnPlan)
+	case need.Size < current && e.to.Sub(e.from) < day:
+		need = e.present(UnderADay)
+	case need.Size < current && e.settings.Strategy == recommend.Standing:
+		// Whatever the period, live advice will not come down below the last week's peak.
+		lastWeek := fleet.Between(e.recorded.Samples, e.to.Add(-week), e.to)
+		need = largest(need, Need{Size: min(e.sizer.most(lastWeek, recommend.ToRemove), current), Cause: LastWeek})
 	}
-
-	size := s.size.Or(e.withinMaximum(s.needed))
-	if !s.size.IsKnown() && s.needed <= current || e.brief() && size < current || e.nodesWillNotHelp() {
-		size = current
+	if due := e.highestFloor(func(f plan.Floor) bool { return e.due(f) && !e.ofSchedule(f) }); due.Size > current {
+		need = largest(need, due)
 	}
-	if onSchedule(&e.fleet) {
-		size = current
-		e.sizeForSchedule(s)
+	if g.Advice != nil && g.Advice.Action == recommend.ScaleUp {
+		need = largest(need, Need{Size: g.Advice.To, Cause: LiveAdvice})
 	}
-	if due := e.byHand().only(e.isDue).highest(); due.Size > current && !e.nodesWillNotHelp() {
-		size = max(size, e.withinMaximum(due.Size))
-	}
-	if up := e.openAdvice(recommend.ScaleUp); up != nil {
-		size = max(size, up.To)
-	}
-	raise := e.raiseMaximum(s, size)
-	switch {
-	case size > current:
-		v := verdict{decision: Grow, size: size, maximum: raise.maximum, headline: fmt.Sprintf("Add %s%s: %d → %d", nodes(size-current), e.whenToAdd(), current, size)}
-		if v.maximum > 0 {
-			v.headline += fmt.Sprintf(", and raise the maximum to %d", v.maximum)
-		}
-		return v
-	case raise.maximum > 0:
-		return raise
-	case onSchedule(&e.fleet):
-		return cmp.Or(e.fault(s), e.scheduleVerdict(s))
-	case size == current-1:
-		return verdict{decision: Shrink, size: size, headline: fmt.Sprintf("Remove 1 node: %d → %d", current, size)}
-	case size < current:
-		return verdict{decision: Shrink, size: size, headline: fmt.Sprintf("Remove %s, one at a time: %d → %d", nodes(current-size), current, size)}
-	case !s.size.IsKnown():
-		return cmp.Or(e.fault(s), e.undecided(s.lack))
-	}
-	keep := "Keep " + nodes(current)
-	if ahead := e.byHand().only(func(f plan.Floor) bool { return f.Size > current && !e.isDue(f) }); len(ahead) > 0 {
-		s.why.add("Live advice will ask for the extra nodes %s before they are needed.", span(e.settings.LeadTime))
-		keep += fmt.Sprintf(" until %s, when the calendar calls for %d", e.moment(ahead[0].From), ahead[0].Size)
-	} else if s.doubted {
-		keep += " for now"
-	}
-	return cmp.Or(e.fault(s), e.keep(keep))
+	return need
 }
 
-// raiseMaximum returns the decision to raise the maximum of a fleet that is to have size nodes. It is
-// the zero verdict if the peak, live advice and the calendar all fit.
-func (e *evidence) raiseMaximum(s *standing, size int) verdict {
-	maximum, needed := e.settings.MaxReplicas, 0
-	if maximum == 0 {
-		return verdict{}
+// limit returns the size to go to, within the calendar's ceiling and the fleet's maximum. It notes what each of them held back.
+func (e *evidence) limit(f *Fleet, standing Need) (size int) {
+	g, current := &f.Grounds, f.Current
+	if g.Need.Cause == SizeUnknown || g.Need.Cause == NoNodes {
+		return current
 	}
-	// A fleet that is above its maximum comes down by the usual rules, unless a schedule sets its size.
-	if s.needed > max(maximum, size) || s.needed > maximum && onSchedule(&e.fleet) {
-		needed = s.needed
-	}
-	passing, top := onSchedule(&e.fleet), e.floors.highest()
-	if top.Size > max(maximum, needed) && !e.nodesWillNotHelp() {
-		if e.ofSchedule(top) {
-			e.nameFloor(&s.why, top)
+	size = g.Need.Size
+	top := e.mostNeeded(g, standing)
+	if ceiling, ok := e.fleet.Profile.Calendar().CeilingAt(e.to); ok {
+		allowed := max(ceiling.Entry.AtMost, current)
+		if wanted := max(size, e.heldBack().Size); wanted > allowed {
+			f.Declined = e.declined(Grow, poller.Known(wanted), ceiling)
 		}
-		needed, passing = top.Size, passing || !e.lastsTheWeek(top)
+		size, top.Size = min(size, allowed), min(top.Size, allowed)
 	}
-	live := max(e.fleet.Live.Required.Or(0), e.fleet.Size+1)
-	if e.fleet.Live.Reason == recommend.ReasonAtMaximum && live > max(maximum, size, needed) {
-		s.why.add("Live advice would ask for %s now%s.", nodes(live), e.whyLiveAsks(live))
-		needed, passing = live, onSchedule(&e.fleet)
+	if maximum := e.settings.MaxReplicas; maximum > 0 {
+		// A fleet that is above its maximum comes down by the usual rules, unless a schedule sets its size.
+		if top.Size > maximum && (top.Size > current || g.Schedule != nil && top.Cause != OnSchedule) {
+			g.Maximum = top
+		}
+		size = min(size, max(maximum, current))
 	}
-	if needed == 0 {
-		return verdict{}
+	if g.Advice != nil && g.Advice.Action == recommend.ScaleUp {
+		size = max(size, g.Advice.To) // It has heeded both limits already, and may know of an exception.
 	}
-	s.why.add("But the fleet's maximum is %d.", maximum)
-	return verdict{
-		decision: RaiseMaximum, size: max(needed, e.fleet.Size), maximum: needed, passing: passing,
-		headline: fmt.Sprintf("Raise the maximum%s: %d → %s", e.now(), maximum, nodes(needed)),
+	if g.Need.Cause == Calendar && g.Need.Instead > 0 && size == current && e.saysNo(g.Need.Floor) {
+		f.Declined = e.declined(Shrink, poller.Known(g.Need.Instead), g.Need.Floor.Span)
 	}
+	return size
 }
 
-// fault returns the decision to fix a fault, or the zero verdict if the fleet has none.
-func (e *evidence) fault(s *standing) verdict {
-	v, faults := verdict{decision: Fix, size: e.fleet.Size}, e.faults()
+// mostNeeded returns the largest size that the coming week may call for, which the maximum must allow.
+func (e *evidence) mostNeeded(g *Grounds, standing Need) Need {
+	top := g.Need
+	if standing.Cause <= Minimum {
+		peak := Need{Size: g.Peak.Nodes, Cause: PeakLoad}
+		if g.Schedule != nil { // Nodes may run fuller under a schedule.
+			peak.Size = min(peak.Size, e.underSchedule(e.basis.samples))
+		}
+		top = largest(top, peak)
+	}
+	return largest(top, e.highestFloor(func(plan.Floor) bool { return true }), e.heldBack())
+}
+
+// heldBack returns the size that live advice would ask for, but for the maximum or a ceiling. Otherwise it is the zero need.
+func (e *evidence) heldBack() Need {
+	if live := &e.fleet.Live; live.Reason == recommend.ReasonAtMaximum || live.Reason == recommend.ReasonDeclined {
+		return Need{Size: max(live.Required.Or(0), e.fleet.Size+1), Cause: LiveAdvice}
+	}
+	return Need{}
+}
+
+// highestFloor returns the highest of the floors that counts accepts. No floor asks for nodes that will not help.
+func (e *evidence) highestFloor(counts func(plan.Floor) bool) (need Need) {
+	for _, f := range e.floors {
+		if f.Size > need.Size && counts(f) && !e.nodesWillNotHelp() {
+			need = Need{Size: f.Size, Cause: Calendar, Floor: f}
+		}
+	}
+	return need
+}
+
+// ofSchedule reports whether a scheduler, and not a person, is to carry a floor out.
+func (e *evidence) ofSchedule(f plan.Floor) bool { return f.OfSchedule(e.settings.Strategy) }
+
+// due reports whether live advice would ask a person for a floor now.
+func (e *evidence) due(f plan.Floor) bool { return f.Overlaps(e.to, e.to.Add(e.settings.LeadTime)) }
+
+// saysNo reports whether a floor is a person's decision to keep the present size.
+func (e *evidence) saysNo(f plan.Floor) bool {
+	return f.Entry.Nodes >= e.fleet.Size && !f.Entry.Weekly() && !f.IsEvent() && f.Overlaps(e.to, e.to)
+}
+
+// classify names the decision. Whether a fleet with no size to change needs a person is for the rule that the live pages use.
+func (e *evidence) classify(f *Fleet, size int) {
+	g, live := &f.Grounds, &e.fleet.Live
+	condition := fleet.Condition{
+		Reason: live.Reason, Urgent: e.urgent(), StaleList: live.SizeUnknown,
+		Waiting: live.Action == recommend.Hold && len(live.Steps) > 0 && f.Declined == nil,
+	}
+	for _, fault := range g.Faults {
+		condition.Findings = append(condition.Findings, fault.Severity)
+	}
+	unconfirmed := g.Schedule != nil && f.Schedule != nil && !f.Schedule.Kept && f.Declined == nil
 	switch {
-	case e.nodesWillNotHelp():
-		s.why.add("More nodes will not help this fleet, so the review asks for none.")
-		v.headline = "Fix the cause of the overload: more nodes will not help"
-	case e.fleet.Live.Reason == recommend.ReasonNoData:
-		v.headline = "Find out why no node answers"
-	case len(faults) == 1:
-		v.headline = "Fix " + faultInWords(faults[0].Code)
-	case len(faults) > 1:
-		v.headline = fmt.Sprintf("Fix %d faults, starting with %s", len(faults), faultInWords(faults[0].Code))
-	case e.fleet.Live.Urgent && e.settling() != "":
-		s.why.add("The fleet is overloaded. Live advice asks for no more nodes until %s has settled.", e.settling())
-		v.headline = fmt.Sprintf("Watch the fleet: it is overloaded, and %s is still settling", e.settling())
-	case e.fleet.Live.Urgent:
-		s.why.add("The fleet is overloaded, and live advice has not asked for nodes yet.")
-		v.headline = "Watch the fleet: it is overloaded"
+	case size > f.Current:
+		f.Decision, condition.Action = Grow, recommend.ScaleUp
+	case g.Maximum.Size > 0:
+		f.Decision, condition.Action = RaiseMaximum, recommend.ScaleUp
+	case size < f.Current:
+		f.Decision, condition.Action = Shrink, recommend.ScaleDown
+	case condition.Attention().NeedsPerson() || e.nodesWillNotHelp():
+		f.Decision, condition.Waiting = Fix, true
+	case f.Offer != nil && f.Offer.Strategy == recommend.Scheduled:
+		f.Decision, condition.Action = ApproveSchedule, recommend.ScaleDown
+	case f.Offer != nil:
+		f.Decision, condition.Action = ChangeStrategy, recommend.ScaleDown
+	case g.Need.Cause.Undecided() || unconfirmed:
+		f.Decision = Unknown
 	default:
-		return verdict{}
+		f.Decision = Keep
 	}
-	return v
+	f.attention = condition.Attention()
+	f.Urgent = f.attention == fleet.NeedsRescue
 }
 
-// faults are the open findings above info that are not muted, the critical ones first.
+// price works out what the decision adds to the bill.
+func (e *evidence) price(f *Fleet, size int) {
+	g := &f.Grounds
+	switch f.Decision {
+	case ApproveSchedule, ChangeStrategy:
+		f.CostChangePerMonth = f.Offer.CostChangePerMonth
+		return
+	case RaiseMaximum:
+		// Nodes for a part of the week do not cost a month.
+		floor, end := g.Maximum.Floor, e.to.Add(week)
+		if g.Schedule != nil || g.Maximum.Cause == Calendar && !(e.due(floor) && floor.Overlaps(end, end)) {
+			return
+		}
+		size = g.Maximum.Size
+	}
+	if g.AddedNodes = size - f.Current; g.AddedNodes != 0 {
+		f.CostChangePerMonth = e.monthlyCost(float64(g.AddedNodes))
+	}
+}
+
+// urgent reports whether the fleet's users are being harmed now.
+func (e *evidence) urgent() bool {
+	if liveRecorded(&e.fleet.Fleet) {
+		return e.fleet.Live.Urgent
+	}
+	advice := e.openAdvice()
+	return e.samples[len(e.samples)-1].Shedding > 0 || advice != nil && advice.Urgent
+}
+
 func (e *evidence) faults() (faults []history.Finding) {
 	for _, severity := range []recommend.Severity{recommend.Critical, recommend.Warning} {
 		for _, f := range e.findings {
@@ -219,29 +302,3 @@ func (e *evidence) faults() (faults []history.Finding) {
 	}
 	return faults
 }
-
-func (e *evidence) resize(to int) fleet.Request {
-	return fleet.Request{Namespace: e.fleet.Namespace, Fleet: e.fleet.Name, From: e.fleet.Size, To: to}
-}
-
-// NeedsDecision reports whether there is something for a person to do.
-func (f *Fleet) NeedsDecision() bool { return f.Decision != Keep && f.Decision != Unknown }
-
-// Decisions returns the fleets that need a decision, the most pressing first.
-func (r *Review) Decisions() []Fleet {
-	if i := slices.IndexFunc(r.Fleets, func(f Fleet) bool { return !f.NeedsDecision() }); i >= 0 {
-		return r.Fleets[:i]
-	}
-	return r.Fleets
-}
-
-func (f *Fleet) rank() int {
-	order := []Decision{Grow, RaiseMaximum, Shrink, ApproveSchedule, Fix, Unknown, Keep}
-	if f.Urgent {
-		return slices.Index(order, f.Decision) - len(order)
-	}
-	return slices.Index(order, f.Decision)
-}
-
-// nextChange is the change that can be made at once: the whole of an addition, or the first of several removals.
-func (f *Fleet) nextChange() *fleet.Change { return cmp.Or(f.FirstStep, f.Apply) }

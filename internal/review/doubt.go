@@ -2,96 +2,198 @@ package review
 
 import (
 	"cmp"
-	"fmt"
+	"maps"
+	"slices"
+	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// doubt says, in a sentence, why history cannot vouch for a size below the present one. It is empty if it can.
-func (e *evidence) doubt(size int) string {
+// doubt returns the need to keep the present size, if history cannot vouch for a smaller one. Otherwise it is the zero need.
+func (e *evidence) doubt(size int) Need {
 	if doubt := e.doubtNow(); doubt != "" {
-		return doubt
+		return Need{Size: e.fleet.Size, Cause: DoubtNow, Doubt: doubt}
 	}
-	for _, finding := range e.findings {
-		if finding.Code == "join_blocked" && !e.sizer.capacity.MemoryBytes.IsKnown() {
-			return fmt.Sprintf("But a node ran short of memory on %s, and no memory threshold is known to size by.", e.moment(finding.Until))
-		}
+	if finding := e.finding("join_blocked"); finding != nil && !e.sizer.capacity.MemoryBytes.IsKnown() {
+		return Need{Size: e.fleet.Size, Cause: ShortOfMemory, At: finding.Until}
 	}
 	return e.gap(size)
 }
 
-// doubtNow says why live advice would remove no node at the fleet's last poll. It is empty if nothing forbids that.
-func (e *evidence) doubtNow() string {
-	doubts := e.fleet.Live.Doubts
-	if !e.liveRecorded() {
-		// The last sample stands in for live advice. Nothing says which findings would allow a removal.
-		for _, finding := range e.findings {
-			if finding.Open && finding.Severity != recommend.Info {
-				doubts = append(doubts, recommend.Doubt(finding.Code))
-			}
-		}
-		for _, doubt := range e.samples[len(e.samples)-1].Doubts {
-			doubts = append(doubts, doubt.Code)
-		}
-	}
-	if len(doubts) == 0 {
+// doubtNow returns why live advice would remove no node at the fleet's last poll, or "".
+func (e *evidence) doubtNow() recommend.Doubt {
+	switch live := &e.fleet.Live; {
+	case live.Action == recommend.ScaleDown:
+		return "" // Advice down outlasts a passing doubt, such as one missed poll.
+	case len(live.Doubts) > 0:
+		return live.Doubts[0]
+	case liveRecorded(&e.fleet.Fleet):
 		return ""
 	}
-	return fmt.Sprintf("But no removal is safe now, because of %s.", inWords(doubts[0]))
+	// The last sample stands in for live advice. Nothing says which findings would allow a removal.
+	for _, finding := range e.findings {
+		if finding.Open && finding.Severity != recommend.Info {
+			return recommend.Doubt(finding.Code)
+		}
+	}
+	if doubts := e.samples[len(e.samples)-1].Doubts; len(doubts) > 0 {
+		return doubts[0].Code
+	}
+	return ""
 }
 
-// nodesWillNotHelp reports that live advice has tried more nodes, and given up on them.
-func (e *evidence) nodesWillNotHelp() bool {
-	return e.fleet.Live.Reason == recommend.ReasonNodesWillNotHelp || e.openFinding("nodes_will_not_help") != nil
+// liveRecorded is false for history from Prometheus.
+func liveRecorded(f *history.Fleet) bool { return f.Live.Action != "" }
+
+// Time that nobody saw, or in which live advice was in doubt, does not vouch for the
+// peak. But every fleet has some, so these limits say how much is taken to hide no peak.
+const (
+	longestGap = time.Hour
+	// longestGapAtPeak applies next to load that needs all of the smaller size, and longestOpenGap at the period's end.
+	longestGapAtPeak = fleet.SampleWidth
+	longestOpenGap   = 2 * fleet.SampleWidth
+	mostInGaps       = 0.05
+
+	// A rollout or a restart is routine, and the load that it hides is seen again as it ends. It has limits of its own.
+	longestRoutine = 2 * time.Hour
+	mostRoutine    = 0.2
+)
+
+// gap is an unbroken stretch of missing samples and samples in doubt.
+type gap struct {
+	from, until time.Time
+	// routine is the time in samples that had a rollout, a restart or the like. hidden is the rest of the time unseen or in doubt.
+	routine, hidden time.Duration
+	// need is the most nodes that any sample in the gap, or next to it, takes after a removal.
+	need int
+	// causes are the times under each doubt.
+	causes map[recommend.Doubt]time.Duration
 }
 
-// inWords returns a doubt as it follows "because of".
-func inWords(doubt recommend.Doubt) string {
-	return cmp.Or(map[recommend.Doubt]string{
-		recommend.DoubtNoData:         "silence from every node",
-		recommend.DoubtIncompleteData: "missing data",
-		recommend.DoubtLimitsUnknown:  "unknown limits",
-		recommend.DoubtNoHeadroom:     "a node that is short of memory",
-		recommend.DoubtChurn:          "cells that come and go too fast to count",
-		recommend.DoubtShedding:       "shedding",
-		recommend.DoubtQueueing:       "cells waiting for room",
-		recommend.DoubtRollout:        "a rollout",
-		recommend.DoubtNotReady:       "nodes that are not ready",
-		recommend.DoubtRestart:        "a node's restart",
-		recommend.DoubtMembersChanged: "a node joining or leaving",
-		recommend.DoubtDrainUnsafe:    "WebSocket cells that no other node could take",
-		recommend.DoubtWouldNotFit:    "CPU, latency or open files that would not fit on fewer nodes",
-		recommend.DoubtHiddenLoad:     "load that a recent restart or removal may be hiding",
-	}[doubt], faultInWords(recommend.Code(doubt)))
+// gap returns the need to keep the present size, if a peak too large for size could have passed unseen.
+func (e *evidence) gap(size int) Need {
+	total := gap{causes: map[recommend.Doubt]time.Duration{}}
+	for _, g := range e.gaps() {
+		length := g.until.Sub(g.from)
+		long := length-g.routine > longestGap || g.routine > longestRoutine
+		atPeak := g.hidden > longestGapAtPeak && g.need >= size && size > e.settings.Bound(1, e.fleet.Size)
+		open := g.hidden > longestOpenGap && !g.until.Before(e.to)
+		if long || atPeak || open {
+			return Need{Size: e.fleet.Size, Cause: Gap, At: e.local(g.from), For: length, Doubt: g.mainCause()}
+		}
+		total.routine, total.hidden = total.routine+g.routine, total.hidden+g.hidden
+		for cause, d := range g.causes {
+			total.causes[cause] += d
+		}
+	}
+	if length := float64(e.to.Sub(e.began)); float64(total.hidden+total.routine) > mostRoutine*length || float64(total.hidden) > mostInGaps*length {
+		return Need{Size: e.fleet.Size, Cause: Gaps, For: total.hidden + total.routine, Doubt: total.mainCause()}
+	}
+	return Need{}
 }
 
-// faultInWords returns a finding as it follows "fix" or "because of". A later release may have recorded one that has no words here.
-func faultInWords(code recommend.Code) string {
-	return cmp.Or(map[recommend.Code]string{
-		"node_unreachable":       "a node that does not answer",
-		"crash_looping":          "a node that keeps crashing",
-		"nodes_will_not_help":    "an overload that more nodes will not help",
-		"signal_unreadable":      "a signal that cannot be read",
-		"not_scalable":           "a node that cannot share its cells",
-		"idle_eviction_off":      "nodes that never evict idle cells",
-		"join_blocked":           "a lack of memory that keeps new nodes unready",
-		"hot_node":               "a node that is much fuller than the rest",
-		"cache_thrashing":        "a node that keeps evicting cells that it needs",
-		"memory_growth":          "a node whose memory keeps growing",
-		"page_cache_pressure":    "page cache that fills a node's memory",
-		"cap_exceeds_memory":     "a cell cap that is too high for the memory",
-		"threshold_too_high":     "a memory threshold or target that is too high",
-		"threshold_not_in_force": "a memory threshold that celld is not using",
-		"descriptors_low":        "a node that is running out of open files",
-		"drain_unsafe":           "WebSocket cells that no other node could take",
-		"grace_period_short":     "a grace period that is too short for a drain",
-		"autoscaler_missing":     "a missing autoscaler",
-		"autoscaler_paused":      "a paused autoscaler",
-		"feeds_autoscaler":       "an autoscaler that reads this exporter's metrics",
-		"replicas_ignored":       "a replica count that the autoscaler overrides",
-		"limits_unknown":         "unknown limits",
-		"idle_eviction_unknown":  "an unknown setting for idle eviction",
-		"single_node":            "the lack of a second node",
-		"cap_wastes_memory":      "a cell cap that leaves memory unused",
-	}[code], "the finding "+string(code))
+func (g *gap) mainCause() recommend.Doubt {
+	return slices.MaxFunc(slices.Sorted(maps.Keys(g.causes)), func(a, b recommend.Doubt) int { return cmp.Compare(g.causes[a], g.causes[b]) })
+}
+
+func (e *evidence) gaps() (gaps []gap) {
+	samples, need := e.basis.samples, e.basis.afterRemoval
+	// extend returns the gap that the time just before sample i, or in it, belongs to.
+	extend := func(i int, from, until time.Time) *gap {
+		if len(gaps) == 0 || gaps[len(gaps)-1].until.Before(from) {
+			gaps = append(gaps, gap{from: from, need: need[max(i-1, 0)], causes: map[recommend.Doubt]time.Duration{}})
+		}
+		g := &gaps[len(gaps)-1]
+		g.until = until
+		return g
+	}
+	missing := func(i int, from, until time.Time) {
+		if until.After(from) {
+			g := extend(i, from, until)
+			g.hidden += until.Sub(from)
+			g.causes[recommend.DoubtIncompleteData] += until.Sub(from)
+		}
+	}
+	seenUntil := e.began
+	for i := range samples {
+		s := &samples[i]
+		missing(i, seenUntil, s.Start)
+		from, width := later(s.Start, e.began), overlap(s, e.began, e.to)
+		if hidden := hiddenTime(samples, i, width); hidden > 0 {
+			extend(i, from, from.Add(width)).take(s, hidden, width)
+		}
+		if last := len(gaps) - 1; last >= 0 && !gaps[last].until.Before(from) {
+			gaps[last].need = max(gaps[last].need, need[i])
+		}
+		seenUntil = s.End()
+	}
+	missing(len(samples), seenUntil, e.to)
+	return gaps
+}
+
+// take adds a sample in which some time is hidden.
+func (g *gap) take(s *fleet.Sample, hidden, width time.Duration) {
+	if i := slices.IndexFunc(s.Doubts, isRoutine); i >= 0 {
+		g.routine += width
+		g.causes[s.Doubts[i].Code] += width
+		return
+	}
+	g.hidden += hidden
+	cause := fleet.DoubtTime{Code: recommend.DoubtIncompleteData}
+	for _, doubt := range s.Doubts {
+		if hidesLoad(doubt, width) && doubt.For > cause.For {
+			cause = doubt
+		}
+	}
+	g.causes[cause.Code] += hidden
+}
+
+// hiddenTime returns how much of sample i, which has the given width, may have hidden a peak.
+//
+// In a large fleet some node is nearly always missing a poll, and its last load stands in for it.
+// That load is recent enough if the whole fleet answered at some poll of this sample or one next to it.
+func hiddenTime(samples []fleet.Sample, i int, width time.Duration) time.Duration {
+	s, recent := &samples[i], false
+	for j := max(i-1, 0); j < min(i+2, len(samples)); j++ {
+		recent = recent || samples[j].Complete > samples[j].Unread
+	}
+	if !recent || s.Observed <= 0 || s.Observed < width/4 {
+		return width
+	}
+	var doubted time.Duration
+	for _, doubt := range s.Doubts {
+		if hidesLoad(doubt, width) {
+			doubted += doubt.For
+		}
+	}
+	return min(doubted, s.InDoubt, width)
+}
+
+// hidesLoad reports whether a doubt bears on the peak of a sample that has the given width.
+func hidesLoad(doubt fleet.DoubtTime, width time.Duration) bool {
+	switch doubt.Code {
+	case recommend.DoubtLimitsUnknown, recommend.DoubtDrainUnsafe:
+		return false // The load was in full view, and the review sizes it by today's limits and for a safe drain.
+	case recommend.DoubtIncompleteData:
+		return false // hiddenTime goes by the polls at which nothing was missing.
+	case recommend.DoubtNoData:
+		return doubt.For >= width/4
+	}
+	return true
+}
+
+func isRoutine(doubt fleet.DoubtTime) bool {
+	return slices.Contains([]recommend.Doubt{
+		recommend.DoubtRollout, recommend.DoubtRestart, recommend.DoubtMembersChanged, recommend.DoubtNotReady,
+	}, doubt.Code)
+}
+
+// inSight returns the time for which samples vouch for the load.
+func inSight(samples []fleet.Sample) (seen time.Duration) {
+	for i := range samples {
+		seen += fleet.SampleWidth - hiddenTime(samples, i, fleet.SampleWidth)
+	}
+	return seen
 }

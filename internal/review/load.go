@@ -3,10 +3,12 @@ package review
 import (
 	"math"
 	"slices"
+	"sort"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Load is what a fleet carried over a period.
@@ -17,6 +19,8 @@ type Load struct {
 	Typical         Typical `json:"typical"`
 	SheddingMinutes float64 `json:"sheddingMinutes"`
 	QueueingMinutes float64 `json:"queueingMinutes"`
+	// Observed is the time for which any node answered.
+	Observed time.Duration `json:"-"`
 }
 
 // Peak is the most of any one poll. At is when the cells peaked; memory may have done so at another time.
@@ -32,28 +36,20 @@ type Typical struct {
 	MemoryBytes   poller.Optional[uint64] `json:"memoryBytes"`
 }
 
-// Previous is the period before. A change is a share, so that 0.1 is a tenth
-// more cells, and is unknown unless both periods were well enough covered.
-type Previous struct {
-	Load
-	PeakChange    poller.Optional[float64] `json:"peakChange"`
-	TypicalChange poller.Optional[float64] `json:"typicalChange"`
-}
-
 // load takes the peaks of the sample that the period starts in whole, so that none is cut off.
-func (e *evidence) load(from, to time.Time) Load {
-	load := Load{Coverage: e.coverage(from, to)}
-	var shedding, queueing time.Duration
-	samples := history.Between(e.recorded.Samples, from, to)
+func (e *evidence) load(from, to time.Time) (load Load) {
+	var complete, shedding, queueing time.Duration
+	samples := fleet.Between(e.recorded.Samples, from, to)
 	cells, memory := make([]uint64, 0, len(samples)), make([]uint64, 0, len(samples))
 	for i := range samples {
 		s := &samples[i]
-		seen := e.observed(s, from, to)
+		seen := e.observedIn(s, from, to)
+		load.Observed, complete = load.Observed+seen, complete+min(s.Complete, seen)
 		shedding, queueing = shedding+min(s.Shedding, seen), queueing+min(s.Queueing, seen)
-		if peak := history.Larger(load.Peak.ResidentCells, s.PeakCells); peak != load.Peak.ResidentCells {
+		if peak := fleet.Larger(load.Peak.ResidentCells, s.PeakCells); peak != load.Peak.ResidentCells {
 			load.Peak.ResidentCells, load.Peak.At = peak, poller.Known(e.local(s.PeakAt))
 		}
-		load.Peak.MemoryBytes = history.Larger(load.Peak.MemoryBytes, s.PeakMemory)
+		load.Peak.MemoryBytes = fleet.Larger(load.Peak.MemoryBytes, s.PeakMemory)
 		if s.Observed > 0 {
 			cells = append(cells, uint64(math.Round(s.MeanCells)))
 		}
@@ -61,53 +57,134 @@ func (e *evidence) load(from, to time.Time) Load {
 			memory = append(memory, bytes)
 		}
 	}
-	load.Typical = Typical{median(cells), median(memory)}
+	load.Coverage, load.Typical = share(complete, to.Sub(from)), Typical{median(cells), median(memory)}
 	load.SheddingMinutes, load.QueueingMinutes = figure(shedding.Minutes()), figure(queueing.Minutes())
 	return load
 }
 
-func (e *evidence) coverage(from, to time.Time) float64 {
-	var complete time.Duration
-	samples := history.Between(e.recorded.Samples, from, to)
+// observed returns the time between two moments for which any node answered.
+func (e *evidence) observed(from, to time.Time) (seen time.Duration) {
+	samples := fleet.Between(e.recorded.Samples, from, to)
 	for i := range samples {
-		complete += min(samples[i].Complete, e.observed(&samples[i], from, to))
+		seen += e.observedIn(&samples[i], from, to)
 	}
-	return rounded(min(float64(complete)/float64(to.Sub(from)), 1), 6)
+	return seen
 }
 
 // shareFrom returns the share of the period that was observed by way of one origin.
-func (e *evidence) shareFrom(origin history.Origin) float64 {
-	var observed time.Duration
+func (e *evidence) shareFrom(origin fleet.SampleOrigin) float64 {
+	var seen time.Duration
 	for i := range e.samples {
 		if s := &e.samples[i]; s.Origin == origin {
-			observed += e.observed(s, e.from, e.to)
+			seen += e.observedIn(s, e.from, e.to)
 		}
 	}
-	return rounded(min(float64(observed)/float64(e.to.Sub(e.from)), 1), 6)
+	return share(seen, e.to.Sub(e.from))
 }
 
-// observed returns how much of a sample's observed time can lie between two times. A sample does
-// not say when its polls were, but those of the last one end with the fleet's last.
-func (e *evidence) observed(s *history.Sample, from, to time.Time) time.Duration {
+// observedIn returns how much of a sample's observed time can lie between two moments. A sample
+// does not say when its polls were, but those of the last one end with the fleet's last.
+func (e *evidence) observedIn(s *fleet.Sample, from, to time.Time) time.Duration {
+	if within(s, from, to) {
+		return min(s.Observed, fleet.SampleWidth)
+	}
 	polledUntil := later(e.fleet.Seen, s.Start.Add(s.Observed))
 	return max(min(s.Observed, overlap(s, from, to), polledUntil.Sub(from)), 0)
 }
 
-// overlap returns how much of a sample's span lies between two times.
-func overlap(s *history.Sample, from, to time.Time) time.Duration {
-	return min(history.SampleWidth, s.End().Sub(from), to.Sub(s.Start), to.Sub(from))
+// overlap returns how much of a sample's span lies between two moments.
+func overlap(s *fleet.Sample, from, to time.Time) time.Duration {
+	if within(s, from, to) {
+		return fleet.SampleWidth
+	}
+	return min(fleet.SampleWidth, s.End().Sub(from), to.Sub(s.Start), to.Sub(from))
+}
+
+// within reports whether all of a sample lies between two moments, as all but a period's first and last do.
+func within(s *fleet.Sample, from, to time.Time) bool {
+	return !s.Start.Before(from) && !s.End().After(to)
+}
+
+// Previous is the period before. A change is a share, so that 0.1 is a tenth
+// more cells, and is unknown unless enough of both periods was seen.
+type Previous struct {
+	Load
+	PeakChange    poller.Optional[float64] `json:"peakChange"`
+	TypicalChange poller.Optional[float64] `json:"typicalChange"`
+}
+
+// periodBefore returns the bounds of the period before, which shares no sample with this one.
+func (e *evidence) periodBefore() (from, to time.Time) {
+	return e.from.Add(-e.to.Sub(e.from)), e.from.Truncate(fleet.SampleWidth)
 }
 
 func (e *evidence) previous(now *Load) *Previous {
-	p := &Previous{Load: e.load(e.recordedFrom(), e.from.Truncate(history.SampleWidth))}
+	p := &Previous{Load: e.load(e.periodBefore())}
 	if !p.Peak.ResidentCells.IsKnown() {
 		return nil
 	}
-	if min(p.Coverage, now.Coverage) >= leastCoverage {
+	if covers(min(p.Observed, now.Observed), e.to.Sub(e.from)) {
 		p.PeakChange = change(p.Peak.ResidentCells, now.Peak.ResidentCells)
 		p.TypicalChange = change(p.Typical.ResidentCells, now.Typical.ResidentCells)
 	}
 	return p
+}
+
+// Growth is the trend of a fleet's load.
+type Growth struct {
+	// PerWeek is the change in mean load from the period before, as a share of the present mean.
+	PerWeek float64 `json:"perWeek"`
+	// Maximum is the fleet's maxReplicas.
+	Maximum poller.Optional[int] `json:"maximum"`
+	// MaximumAt is when the peak, growing in a straight line, will need more than
+	// that. It is unknown without a maximum, and when that is over two years off.
+	MaximumAt poller.Optional[time.Time] `json:"maximumAt"`
+}
+
+// growth goes by the mean, which one spike hardly moves. It takes two periods
+// of a week or more: shorter ones would read the weekend as a trend.
+func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
+	const horizon = 104 * 7 * 24 // Hours.
+	period := e.to.Sub(e.from)
+	comparable := previous != nil && covers(min(previous.Observed, f.Grounds.Seen), period)
+	if period < week || !comparable || !f.StandingSize.IsKnown() || keepsIdleCells(&e.fleet.Fleet) {
+		return nil
+	}
+	from, to := e.periodBefore()
+	now, before := e.meanFill(e.samples), e.meanFill(fleet.Between(e.recorded.Samples, from, to))
+	if now == 0 || before == 0 {
+		return nil
+	}
+	rate := (now - before) / now * float64(week) / float64(period)
+	g := &Growth{PerWeek: rounded(rate, 4)}
+	if e.settings.MaxReplicas == 0 {
+		return g
+	}
+	g.Maximum = poller.Known(e.settings.MaxReplicas)
+	z := e.sizer
+	if f.Grounds.Schedule != nil {
+		z.targets = e.fleet.Settings().Targets.UnderSchedule()
+	}
+	hours := sort.Search(horizon, func(hours int) bool {
+		z.scale = 1 + max(rate, 0)*float64(hours)/week.Hours()
+		return z.size(f.Grounds.Peak.sample, recommend.ToAdd).Nodes().Or(0) > e.settings.MaxReplicas
+	})
+	if hours < horizon {
+		g.MaximumAt = poller.Known(e.to.Add(time.Duration(hours) * time.Hour))
+	}
+	return g
+}
+
+func (e *evidence) meanFill(samples []fleet.Sample) float64 {
+	var sum, seen float64
+	for i := range samples {
+		sum, seen = sum+e.sizer.fill(&samples[i])*float64(samples[i].Observed), seen+float64(samples[i].Observed)
+	}
+	return sum / max(seen, 1)
+}
+
+func share(part, whole time.Duration) float64 {
+	return rounded(min(float64(part)/float64(max(whole, 1)), 1), 6)
 }
 
 func change(before, now poller.Optional[uint64]) poller.Optional[float64] {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -21,23 +20,10 @@ import (
 
 func churning(_ int, s *poller.State) { s.Restoring = poller.Known(s.Occupied / 4) }
 
-func text(t *testing.T, r *review.Review, output review.Output) string {
-	t.Helper()
-	var out strings.Builder
-	output.Terminal = document.Terminal{Width: 1000}
-	if output.Format == "" {
-		output.Format = review.Text
-	}
-	if err := r.Write(&out, output); err != nil {
-		t.Fatal(err)
-	}
-	return out.String()
-}
-
 func wantNoCommand(t *testing.T, f review.Fleet) {
 	t.Helper()
 	if all, err := json.Marshal(f); err != nil || strings.Contains(string(all), "resize chat") || f.Approve.IsKnown() {
-		t.Errorf("want no size to approve and no command, got %s: %s (%v)", f.Headline, f.Reason, err)
+		t.Errorf("want no size to approve and no command, got %s: %+v (%v)", f.Decision, f.Grounds.Need, err)
 	}
 }
 
@@ -73,7 +59,7 @@ func TestAFleetThatLiveAdviceDoubtedIsNotShrunk(t *testing.T) {
 					f.Run(calm)
 				})
 				if wantNoCommand(t, got); got.StandingSize.Or(6) != 6 {
-					t.Errorf("the standing size is %v: %s", got.StandingSize, got.Reason)
+					t.Errorf("the standing size is %v: %+v", got.StandingSize, got.Grounds.Need)
 				}
 			})
 		}
@@ -91,7 +77,7 @@ func TestRoutineRolloutsDoNotBlockAShrinkButEndlessOnesDo(t *testing.T) {
 			}
 		})
 		if shrinks := got.Decision == review.Shrink; shrinks != (want == review.Shrink) {
-			t.Errorf("with a rollout every %s the decision is %s: %s", every, got.Decision, got.Reason)
+			t.Errorf("with a rollout every %s the decision is %s: %+v", every, got.Decision, got.Grounds.Need)
 		}
 	}
 }
@@ -106,7 +92,7 @@ func TestADoubtInForceForbidsAShrinkUntilItEnds(t *testing.T) {
 			f.Run(calm)
 		})
 		if got.Decision != want {
-			t.Errorf("%s after a minute of churn the decision is %s: %s", calm, got.Decision, got.Reason)
+			t.Errorf("%s after a minute of churn the decision is %s: %+v", calm, got.Decision, got.Grounds.Need)
 		}
 	}
 }
@@ -125,7 +111,7 @@ func TestTheReviewShrinksExactlyAsFarAsLiveAdviceWould(t *testing.T) {
 				f.Run(time.Hour)
 			}
 			if got.Approve.Or(6) != f.Size {
-				t.Errorf("with %d cells and CPU at %d, live advice ends at %d, and the review says %s: %s", cells, cpu, f.Size, got.Headline, got.Reason)
+				t.Errorf("with %d cells and CPU at %d, live advice ends at %d, and the review says %s: %+v", cells, cpu, f.Size, got.Decision, got.Grounds.Need)
 			}
 		}
 	}
@@ -144,8 +130,8 @@ func TestTheReviewDoesNotGrowWhereNodesWillNotHelp(t *testing.T) {
 			t.Fatalf("live advice is %s", f.Last.Advice.Reason)
 		}
 	})
-	if wantNoCommand(t, got); got.Decision != review.Fix || got.StandingSize.Or(0) > 5 || !strings.Contains(got.Headline, "will not help") {
-		t.Errorf("got %s with a standing size of %v: %s", got.Decision, got.StandingSize, got.Headline)
+	if wantNoCommand(t, got); got.Decision != review.Fix || got.StandingSize.Or(0) > 5 || got.Grounds.Need.Cause != review.NodesWillNotHelp {
+		t.Errorf("got %s with a standing size of %v: %s", got.Decision, got.StandingSize, got.Decision)
 	}
 }
 
@@ -157,8 +143,8 @@ func TestAnUnknownSizeGetsNoCommand(t *testing.T) {
 		f.Run(day)
 		r := build(t, historytest.Read(t, store), f.Now, day)
 		wantNoCommand(t, r.Fleets[0])
-		if csv := text(t, r, review.Output{Format: review.CSV}); r.Fleets[0].CurrentKnown || !strings.Contains(csv, ","+string(r.Fleets[0].Decision)+",,,") {
-			t.Errorf("with %d nodes listed, the size is given as known:\n%s", listed, csv)
+		if got := r.Fleets[0]; got.CurrentKnown || got.StandingSize.IsKnown() || got.Decision != review.Fix {
+			t.Errorf("with %d nodes listed, got %s with a standing size of %v", listed, got.Decision, got.StandingSize)
 		}
 	}
 }
@@ -178,7 +164,7 @@ func TestNoPlanGoesBelowOpenAdviceUp(t *testing.T) {
 	f.Run(10 * time.Minute)
 	got, asked := planned(t, store, f.Now).Fleets[0], f.Last.Advice.Recommended.Or(0)
 	if got.Decision != review.Grow || got.Approve.Or(0) < asked || got.Planning.Changes == nil {
-		t.Fatalf("live advice asks for %d, and the review says %s, with the plan %+v", asked, got.Headline, got.Planning)
+		t.Fatalf("live advice asks for %d, and the review says %s, with the plan %+v", asked, got.Decision, got.Planning)
 	}
 	for _, c := range got.Planning.Changes {
 		if min(c.From, c.To) < asked {
@@ -203,7 +189,7 @@ func TestMemoryFromBeforeTheBaselineWasMeasuredAsksForNoNodes(t *testing.T) {
 		store.Record(view)
 	}
 	if got := build(t, historytest.Read(t, store), historytest.Monday().Add(day), day).Fleets[0]; !got.StandingSize.Is(4) {
-		t.Errorf("got %s: %s", got.Headline, got.Reason)
+		t.Errorf("got %s: %+v", got.Decision, got.Grounds.Need)
 	}
 }
 
@@ -244,7 +230,21 @@ func TestHistoryWithNoRecordedDoubtsIsJudgedByWhatWasSeen(t *testing.T) {
 		test.fault(f)
 		f.Run(2 * time.Hour)
 		if got := build(t, unassessed{historytest.Read(t, store)}, f.Now, day).Fleets[0]; !got.StandingSize.Is(test.want) {
-			t.Errorf("%s: want %d, got %v: %s", name, test.want, got.StandingSize, got.Reason)
+			t.Errorf("%s: want %d, got %v: %+v", name, test.want, got.StandingSize, got.Grounds.Need)
+		}
+	}
+}
+
+func TestAShortPeriodShrinksNoFurtherThanLiveAdviceWould(t *testing.T) {
+	for strategy, want := range map[recommend.Strategy]int{recommend.Standing: 7, recommend.Reactive: 4} {
+		got := reviewed(t, 10, 4300, day, func(f *historytest.Fleet) {
+			f.Spec.Settings.Strategy, f.Spec.Settings.PollInterval = strategy, fleet.SampleWidth
+			f.Run(day)
+			f.Cells = 2000
+			f.Run(2 * day)
+		})
+		if !got.Approve.Is(want) {
+			t.Errorf("under %s, two days after a peak that needs 7: %s to %v", strategy, got.Decision, got.Approve)
 		}
 	}
 }

@@ -14,7 +14,7 @@ func (r *Review) WritePatches(dir string) (paths []string, err error) {
 		return nil, err
 	}
 	for _, f := range r.Decisions() {
-		if change := f.nextChange(); change != nil && change.Patch.IsKnown() {
+		if change := f.NextChange(); change != nil && change.Patch.IsKnown() {
 			path := filepath.Join(dir, f.fileName())
 			if err := os.WriteFile(path, []byte(change.Patch.Or("")), 0o666); err != nil {
 				return paths, err

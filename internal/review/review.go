@@ -1,17 +1,17 @@
-// Package review answers, from history, the questions of a weekly look at each
-// fleet: is it the right size, was the advice right, and what is there to approve?
+// Package review answers, from history, the questions of a weekly look at each fleet:
+// is it the right size, what changed, and what is there to approve?
 //
-// It has no rule of its own for load, doubt or size. It sizes the loads that
-// history recorded with [recommend.Capacity.Size], and heeds the doubts recorded with them.
+// It gives data only. Package report puts a review into words, and fills in the fields that hold them.
+// Loads become nodes by [recommend.Capacity.Size], as they do in live advice.
 package review
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/report/chart"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -38,16 +38,55 @@ type Request struct {
 	Period time.Duration
 	// Only picks fleets by NAME or NAMESPACE/NAME. A fleet must match each of these lists that is not empty.
 	Only, Namespaces, Clusters []string
+	Labels                     fleet.Selector
 	// WhatIf, unless nil, asks a question in place of the decisions.
 	WhatIf *WhatIf
-	// MostDetailed, if known, is how many fleets get their [Details], the most pressing first.
-	MostDetailed poller.Optional[int]
-	// Charts are drawn only on request, since only HTML shows them.
-	Charts bool
-	// Plans adds each fleet's [Planning], unless there are too many fleets.
+
+	// Plans works out each [Outlook] that no [OutlookSource] has, which can take seconds for each fleet.
 	Plans bool
-	// FlagOf, unless nil, returns the flag with which a printed command reads a source, or "" if none can.
-	FlagOf func(history.Source) string
+	// Progress, unless nil, is told how many fleets are done.
+	Progress func(done, total int)
+
+	// MostDetailed, if known, is the most fleets for which a review holds [Details]. A larger one holds none.
+	MostDetailed poller.Optional[int]
+	// Inspect, unless nil, is shown the samples of each fleet that gets details, one fleet at a time. The review does not keep them.
+	Inspect func(*Fleet, []fleet.Sample)
+}
+
+// Picks reports whether a fleet is among those asked for.
+func (r *Request) Picks(f *history.Fleet) bool {
+	return r.PicksName(f) && r.Labels.Matches(f.Profile.Labels)
+}
+
+// PicksName is [Request.Picks] for a fleet whose labels are not known yet.
+func (r *Request) PicksName(f *history.Fleet) bool {
+	among := func(names []string, name string) bool { return len(names) == 0 || slices.Contains(names, name) }
+	named := len(r.Only) == 0 || slices.ContainsFunc(r.Only, f.ID().Matches)
+	return named && among(r.Namespaces, f.Namespace) && among(r.Clusters, f.Cluster)
+}
+
+// Choices are the names and labels by which a request picks fleets.
+type Choices struct {
+	Fleets, Namespaces, Clusters []string
+	Labels                       fleet.Selector
+}
+
+// Choices returns a copy of the request's choices.
+func (r *Request) Choices() Choices {
+	return Choices{slices.Clone(r.Only), slices.Clone(r.Namespaces), slices.Clone(r.Clusters), slices.Clone(r.Labels)}
+}
+
+// unmatched returns the request's choices that none of the fleets has.
+func (r *Request) unmatched(fleets []Fleet) Choices {
+	c := r.Choices()
+	for i := range fleets {
+		f := &fleets[i].Recorded
+		c.Fleets = slices.DeleteFunc(c.Fleets, f.ID().Matches)
+		c.Namespaces = slices.DeleteFunc(c.Namespaces, func(name string) bool { return name == f.Namespace })
+		c.Clusters = slices.DeleteFunc(c.Clusters, func(name string) bool { return name == f.Cluster })
+		c.Labels = slices.DeleteFunc(c.Labels, func(l fleet.Label) bool { return l.Matches(f.Profile.Labels) })
+	}
+	return c
 }
 
 // Review is a period's account of every fleet. Those that need a decision come first.
@@ -61,10 +100,27 @@ type Review struct {
 	Fleets      []Fleet      `json:"fleets"`
 	// Warnings say why history may lack something.
 	Warnings []string `json:"warnings"`
-	// Unmatched names each fleet, namespace or cluster that was asked for and has no history.
-	Unmatched []string `json:"-"`
+	// Unmatched is what was asked for, and has no history in the period.
+	Unmatched Choices `json:"-"`
 
 	request Request
+}
+
+// Empty returns a review of no fleet.
+func Empty(request Request) *Review {
+	to := request.To.Truncate(time.Millisecond)
+	return &Review{
+		From: to.Add(-request.Period), To: to, WhatIf: request.WhatIf,
+		CostChanges: []CostChange{}, Fleets: []Fleet{}, Warnings: []string{}, request: request,
+	}
+}
+
+// Decisions returns the fleets that need a decision, the most pressing first.
+func (r *Review) Decisions() []Fleet {
+	if i := slices.IndexFunc(r.Fleets, func(f Fleet) bool { return !f.NeedsDecision() }); i >= 0 {
+		return r.Fleets[:i]
+	}
+	return r.Fleets
 }
 
 // Fleet is one fleet's part of a [Review].
@@ -78,16 +134,17 @@ type Fleet struct {
 	CurrentKnown bool `json:"currentKnown"`
 
 	Decision Decision `json:"decision"`
-	// Urgent is true when the decision is for a service that is being harmed now.
-	Urgent   bool   `json:"urgent"`
-	Headline string `json:"headline"`
-	// Reason gives the grounds for the decision and the standing size, in whole sentences.
-	Reason string       `json:"reason"`
-	Steps  []fleet.Step `json:"steps"`
-	// StandingSize would have carried the period's peak. With StandingAtMost, fewer nodes may well do.
+	// Urgent is true when the fleet's users are being harmed now.
+	Urgent bool `json:"urgent"`
+	// Headline and Reason are the decision and its Grounds in words.
+	Headline string       `json:"headline"`
+	Reason   string       `json:"reason"`
+	Grounds  Grounds      `json:"-"`
+	Steps    []fleet.Step `json:"steps"`
+	// StandingSize would have carried the period's peak, whatever the maximum. With StandingAtMost, fewer nodes may well do.
 	StandingSize   poller.Optional[int] `json:"standingSize"`
 	StandingAtMost bool                 `json:"standingAtMost"`
-	// Approve is the size to go to: the standing size, or more if open advice asks for it.
+	// Approve is the size to go to, when the decision is to grow or to shrink.
 	Approve poller.Optional[int] `json:"approve"`
 	// Apply is the whole change. FirstStep removes one node, when more than one is to go.
 	Apply     *fleet.Change `json:"apply"`
@@ -95,57 +152,41 @@ type Fleet struct {
 	// CostChangePerMonth is what the decision itself would add to the bill; a saving is negative.
 	CostChangePerMonth poller.Optional[float64] `json:"costChangePerMonth"`
 	Currency           poller.Optional[string]  `json:"currency"`
+	// Declined is the change that an entry of the calendar says no to, if any.
+	Declined *Declined `json:"declined"`
+	// Offer is a way to run on fewer nodes than one size takes, if there is a sound one.
+	Offer *Offer `json:"offer"`
+	// Schedule and Planning are null until the fleet's [Outlook] has been worked out.
+	Schedule *Schedule `json:"schedule"`
+	Planning *Planning `json:"planning"`
 	// WhatIf answers the review's question, if it has one.
 	WhatIf *Answer `json:"whatIf"`
-	// Schedule is null in a review of many fleets, unless the fleet follows one.
-	Schedule *Schedule `json:"schedule"`
 
 	Load
 	// FromPrometheus is the share of the period whose history came from Prometheus, and not from a daemon's polls.
 	FromPrometheus float64  `json:"fromPrometheus"`
 	NodeHours      Spending `json:"nodeHours"`
 	// Cost is NodeHours at the fleet's costPerNodeHour.
-	Cost *Spending `json:"cost"`
+	Cost    *Spending `json:"cost"`
+	Resizes []Resize  `json:"resizes"`
 	Details
 
-	entry history.Entry
-	// nodeChange is the nodes that the decision adds or removes.
-	nodeChange int
-	// floor is the smallest size that a plan may show.
-	floor int
-	// approveSchedule is the step for a schedule that is offered.
-	approveSchedule fleet.Step
-}
-
-// Details are the parts of a fleet's review that no decision depends on. They take most of its time and memory.
-type Details struct {
-	// Previous is the period before, if anything was recorded then.
-	Previous *Previous `json:"previous"`
-	Growth   *Growth   `json:"growth"`
-	// Planning is null in a review of many fleets.
-	Planning *Planning `json:"planning"`
-
-	Recommendations []Recommendation  `json:"recommendations"`
-	Resizes         []history.Resize  `json:"resizes"`
-	Findings        []history.Finding `json:"findings"`
-
-	detailed bool
-	charts   []*chart.Chart
+	// Recorded is the fleet as history has it, with the sources of that history.
+	Recorded  history.Entry `json:"-"`
+	attention fleet.Attention
 }
 
 // ID returns the fleet's identity within its cluster.
-func (f *Fleet) ID() fleet.ID { return fleet.ID{Namespace: f.Namespace, Name: f.Name} }
+func (f *Fleet) ID() fleet.ID { return f.Recorded.ID() }
 
-// title tells the fleet from any namesake in another cluster.
-func (f *Fleet) title() string {
-	return f.ID().String() + when(f.Cluster, func(cluster string) string { return " (" + cluster + ")" })
+// Details are the parts of a fleet's review that no decision depends on. They take most of its memory.
+type Details struct {
+	// Previous is the period before, if anything was recorded then.
+	Previous        *Previous         `json:"previous"`
+	Growth          *Growth           `json:"growth"`
+	Recommendations []Recommendation  `json:"recommendations"`
+	Findings        []history.Finding `json:"findings"`
 }
 
-// Empty returns a review of no fleet.
-func Empty(request Request) *Review {
-	to := request.To.Truncate(time.Millisecond)
-	return &Review{
-		From: to.Add(-request.Period), To: to, WhatIf: request.WhatIf,
-		CostChanges: []CostChange{}, Fleets: []Fleet{}, Warnings: []string{}, request: request,
-	}
-}
+// Detailed reports whether the details have been worked out.
+func (d *Details) Detailed() bool { return d.Findings != nil }

@@ -2,7 +2,6 @@ package review_test
 
 import (
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -24,7 +23,7 @@ const (
 
 func build(t *testing.T, source history.Source, to time.Time, period time.Duration) *review.Review {
 	t.Helper()
-	r, err := review.Build(t.Context(), source, review.Request{To: to, Period: period, Charts: true})
+	r, err := review.Build(t.Context(), source, review.Request{To: to, Period: period})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -38,6 +37,24 @@ func reviewed(t *testing.T, size int, cells uint64, period time.Duration, script
 	f := historytest.New(store, "chat", historytest.Monday(), size, cells)
 	script(f)
 	return build(t, historytest.Read(t, store), f.Now, period).Fleets[0]
+}
+
+// priced is a fleet that costs 73 a node a month, and is polled once a sample.
+func priced(store *history.Store, name string, size int, cells uint64) *historytest.Fleet {
+	f := historytest.New(store, name, historytest.Monday(), size, cells)
+	f.Spec.CostPerNodeHour, f.Spec.Currency, f.Spec.Settings.PollInterval = poller.Known(0.1), "$", fleet.SampleWidth
+	return f
+}
+
+// ask reviews the first day.
+func ask(t *testing.T, store *history.Store, request review.Request) *review.Review {
+	t.Helper()
+	request.To, request.Period = historytest.Monday().Add(day), day
+	r, err := review.Build(t.Context(), historytest.Read(t, store), request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
 }
 
 // The expected figures come from each poll's nodes, with none of history's or the review's code.
@@ -58,6 +75,7 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 	}
 	loop.Fleet.SetFault(1, sim.Fault{LatchEvery: 31 * time.Hour, LatchFor: 7 * time.Minute})
 	spec := fleet.Spec{ID: fleet.ID{Name: "chat"}, Settings: loop.Settings, CostPerNodeHour: poller.Known(0.25)}
+	spec.Targets = []poller.Target{{Limits: poller.Limits{IdleEviction: poller.Known(true)}}}
 
 	var whole, shedding, queueing, nodeMinutes, resizes, size int
 	var peak uint64
@@ -68,6 +86,7 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 		if hours := poll.Time.Sub(start).Hours(); hours >= 30 && hours < 32 {
 			continue // The exporter is down.
 		}
+		poll.Advice.Assessment.IdleEviction = poller.Known(true)
 		store.Record(fleet.View{Spec: spec, Observation: poll.Observation, Advice: fleet.Advice{Recommendation: poll.Advice}, State: poll.State})
 		var cells uint64
 		var shed, queued int
@@ -155,30 +174,20 @@ func TestGrowthAndTheChangeFromTheWeekBefore(t *testing.T) {
 }
 
 func TestRoutersAreNoCapacity(t *testing.T) {
-	with := func(routers int) (review.Fleet, string) {
-		store := historytest.Open(t, t.TempDir())
-		f := historytest.New(store, "chat", historytest.Monday(), 4+routers, 2800)
-		f.Routers, f.Spec.Settings.MaxReplicas, f.Spec.Settings.PollInterval = routers, 10+routers, history.SampleWidth
-		f.Run(week)
-		f.Cells = 3500
-		f.Run(week)
-		r := build(t, historytest.Read(t, store), f.Now, week)
-		var page strings.Builder
-		if err := r.Write(&page, review.Output{Format: review.HTML}); err != nil {
-			t.Fatal(err)
-		}
-		return r.Fleets[0], regexp.MustCompile(`(?s)<figure.*?</figure>`).FindString(page.String())
+	with := func(routers int) review.Fleet {
+		return reviewed(t, 4+routers, 2800, week, func(f *historytest.Fleet) {
+			f.Routers, f.Spec.Settings.MaxReplicas, f.Spec.Settings.PollInterval = routers, 10+routers, fleet.SampleWidth
+			f.Run(week)
+			f.Cells = 3500
+			f.Run(week)
+		})
 	}
-	want, wantChart := with(0)
-	got, gotChart := with(3)
+	want, got := with(0), with(3)
 	if got.Growth.MaximumAt != want.Growth.MaximumAt || !got.Growth.MaximumAt.IsKnown() {
 		t.Errorf("the maximum is reached at %v, and with no router at %v", got.Growth.MaximumAt, want.Growth.MaximumAt)
 	}
-	if detail := got.Recommendations[0].Hindsight.Detail; !strings.Contains(detail, "88% of 7 nodes") {
-		t.Errorf("3,500 cells on 4 nodes and 3 routers were %s", detail)
-	}
-	if gotChart != wantChart || gotChart == "" {
-		t.Errorf("routers change the chart of cells against capacity:\n%s", gotChart)
+	if fill := got.Recommendations[0].Hindsight.Fill; fill != 0.875 {
+		t.Errorf("3,500 cells filled %v of 4 nodes and 3 routers", fill)
 	}
 }
 
@@ -196,7 +205,7 @@ func TestFleetsThatNeedADecisionComeFirst(t *testing.T) {
 	for _, f := range build(t, historytest.Read(t, store), historytest.Monday().Add(day), day).Fleets {
 		got = append(got, f.Name+" "+string(f.Decision))
 	}
-	if want := "f-shedding grow, c-small grow, b-large shrink, d-new unknown, a-right keep"; strings.Join(got, ", ") != want {
+	if want := "f-shedding grow, c-small grow, b-large shrink, a-right keep, d-new keep"; strings.Join(got, ", ") != want {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
@@ -246,5 +255,66 @@ func TestAPeriodIsLimited(t *testing.T) {
 		if _, err := review.Build(t.Context(), history.Merged{}, review.Request{To: historytest.Monday(), Period: period}); (err == nil) != valid {
 			t.Errorf("a period of %s gives %v", period, err)
 		}
+	}
+}
+
+func TestStandingsFollowLiveAdviceBetweenRefreshes(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	f := priced(store, "chat", 10, 4300)
+	f.Run(week)
+	var standings review.Standings
+	size := func() int { return standings.Of(f.Spec.ID, &f.Last.Advice.Recommendation).Or(-1) }
+	if err := store.Flush(t.Context()); err != nil || size() != -1 {
+		t.Fatal(err, size())
+	}
+	if standings.Refresh(t.Context(), store, f.Now); size() != 7 {
+		t.Errorf("a calm fleet has %d, want 7", size())
+	}
+	f.Edit = churning
+	if f.Run(1); size() != 10 || f.Last.Advice.Action != recommend.Hold {
+		t.Errorf("under doubt it has %d, want 10", size())
+	}
+}
+
+func TestReplicasThatDisagreeOftenAreRefused(t *testing.T) {
+	server := func(size int, cells uint64, differs time.Duration) history.Source {
+		store := historytest.Open(t, t.TempDir())
+		f := priced(store, "chat", size, cells)
+		f.Run(differs)
+		f.Size, f.Cells = 4, 2500
+		f.Run(day - differs)
+		return historytest.Read(t, store)
+	}
+	usual := server(4, 2500, 0)
+	for _, test := range []struct {
+		other history.Source
+		want  string
+	}{
+		{server(10, 2500, day), "one had 4 nodes and another 10"},
+		{server(4, 3300, 6*time.Hour), "one had 2500 resident cells and another 3300"},
+		{server(4, 2560, day), ""},
+		{server(5, 3300, 15*time.Minute), ""},
+	} {
+		_, err := review.Build(t.Context(), history.Merged{usual, test.other}, review.Request{To: historytest.Monday().Add(day), Period: day})
+		if (err == nil) != (test.want == "") || err != nil && (!strings.Contains(err.Error(), test.want) || !strings.Contains(err.Error(), "--cluster")) {
+			t.Errorf("want %q, got %v", test.want, err)
+		}
+	}
+}
+
+func TestFleetsAreChosenByNameAndByWholeLabel(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	for _, team := range []string{"chat", "chatops"} {
+		f := priced(store, team+"-rooms", 4, 2600)
+		f.Spec.Labels = map[string]string{"team": team}
+		f.Run(day)
+	}
+	r := ask(t, store, review.Request{Labels: fleet.Selector{{Name: "team", Value: "chat"}, {Name: "team", Value: "chta"}}})
+	if len(r.Fleets) != 1 || r.Fleets[0].Name != "chat-rooms" || !slices.Equal(r.Unmatched.Labels, fleet.Selector{{Name: "team", Value: "chta"}}) {
+		t.Errorf("got %d fleets, and %+v unmatched", len(r.Fleets), r.Unmatched)
+	}
+	r = ask(t, store, review.Request{Only: []string{"prod/chat-rooms", "chat"}, Namespaces: []string{"prod"}})
+	if len(r.Fleets) != 1 || !slices.Equal(r.Unmatched.Fleets, []string{"chat"}) || len(r.Unmatched.Namespaces) > 0 {
+		t.Errorf("got %d fleets, and %+v unmatched", len(r.Fleets), r.Unmatched)
 	}
 }

@@ -1,7 +1,6 @@
 package review_test
 
 import (
-	"io"
 	"math"
 	"testing"
 	"time"
@@ -27,7 +26,7 @@ func TestAShortPeriodIsTheSameWhereverItFallsInASample(t *testing.T) {
 
 		got := build(t, reader, f.Now, 10*time.Second).Fleets[0]
 		if got.Coverage < 0.99 || !got.StandingSize.Is(3) || got.Decision != review.Keep || got.Apply != nil || math.Abs(got.NodeHours.Used-6*10.0/3600) > 0.0002 {
-			t.Errorf("from %s, 10s of 20s: coverage %v, %+v, standing %v, %s: %s", offset, got.Coverage, got.NodeHours, got.StandingSize, got.Decision, got.Reason)
+			t.Errorf("from %s, 10s of 20s: coverage %v, %+v, standing %v, %s", offset, got.Coverage, got.NodeHours, got.StandingSize, got.Decision)
 		}
 		if got := build(t, reader, f.Now, time.Minute).Fleets[0]; math.Abs(got.Coverage-1.0/3) > 0.01 || got.StandingSize.IsKnown() {
 			t.Errorf("from %s, a minute that holds 20s: coverage %v, standing %v", offset, got.Coverage, got.StandingSize)
@@ -69,23 +68,5 @@ func TestAdviceWithinOneSecondKeepsItsOrderAndOutcomes(t *testing.T) {
 	}
 	if len(got.Recommendations) != 9 {
 		t.Errorf("there are %d recommendations, want 9", len(got.Recommendations))
-	}
-}
-
-func TestAnyPeriodCanBeWritten(t *testing.T) {
-	store := historytest.Open(t, t.TempDir())
-	f := historytest.New(store, "chat", historytest.Monday().Add(-time.Second), 3, 2520)
-	hasten(f)
-	f.Run(2 * time.Second)
-	for _, period := range []time.Duration{1, time.Millisecond, time.Second, time.Minute, 366 * day} {
-		r, err := review.Build(t.Context(), historytest.Read(t, store), review.Request{To: f.Now, Period: period, Charts: true, Plans: true})
-		if err != nil || len(r.Fleets) != 1 {
-			t.Fatalf("%s gives %+v, %v", period, r, err)
-		}
-		for _, format := range []review.Format{review.Text, review.Markdown, review.JSON, review.CSV, review.HTML} {
-			if err := r.Write(io.Discard, review.Output{Format: format}); err != nil {
-				t.Errorf("%s as %s: %v", period, format, err)
-			}
-		}
 	}
 }

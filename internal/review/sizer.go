@@ -3,8 +3,9 @@ package review
 import (
 	"math"
 	"slices"
+	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -13,13 +14,13 @@ import (
 type sizer struct {
 	capacity recommend.Capacity
 	targets  recommend.Targets
-	// scale multiplies each load. It is 1 outside a what-if.
+	// scale multiplies each load.
 	scale float64
 	// baseline is the memory that a node was last measured to use with no cells.
 	baseline uint64
 }
 
-func newSizer(capacity recommend.Capacity, targets recommend.Targets, samples []history.Sample) sizer {
+func newSizer(capacity recommend.Capacity, targets recommend.Targets, samples []fleet.Sample) sizer {
 	capacity.Dead = 0 // A dead node is to be mended, and not paid for twice from now on.
 	z := sizer{capacity: capacity, targets: targets, scale: 1}
 	for i := len(samples) - 1; i >= 0 && z.baseline == 0; i-- {
@@ -29,7 +30,7 @@ func newSizer(capacity recommend.Capacity, targets recommend.Targets, samples []
 }
 
 // load returns a sample's peak, as it is to be sized with a margin.
-func (z *sizer) load(s *history.Sample, margin recommend.Margin) recommend.Movable {
+func (z *sizer) load(s *fleet.Sample, margin recommend.Margin) recommend.Movable {
 	load := s.Movable(z.capacity)
 	// Memory that was recorded before the baseline was measured includes it, and must not ask for nodes.
 	if bytes, ok := load.MemoryBytes.Get(); ok && margin == recommend.ToAdd && load.BaselineBytes == 0 {
@@ -37,30 +38,38 @@ func (z *sizer) load(s *history.Sample, margin recommend.Margin) recommend.Movab
 	}
 	if z.scale != 1 {
 		load.PinnedCells = times(poller.Known(load.PinnedCells), z.scale).Or(0)
-		for _, amount := range []*poller.Optional[uint64]{&load.Cells, &load.MemoryBytes, &load.MilliCPUs, &load.Descriptors} {
-			*amount = times(*amount, z.scale)
-		}
+		load.Cells, load.MemoryBytes = times(load.Cells, z.scale), times(load.MemoryBytes, z.scale)
+		load.MilliCPUs, load.Descriptors = times(load.MilliCPUs, z.scale), times(load.Descriptors, z.scale)
 	}
 	return load
 }
 
-func (z *sizer) size(s *history.Sample, margin recommend.Margin) recommend.Sizing {
+func (z *sizer) size(s *fleet.Sample, margin recommend.Margin) recommend.Sizing {
 	return z.capacity.Size(z.load(s, margin), z.targets, margin)
 }
 
+// most returns the most nodes that any of the samples takes, or 0 if that is unknown.
+func (z *sizer) most(samples []fleet.Sample, margin recommend.Margin) (nodes int) {
+	for i := range samples {
+		nodes = max(nodes, z.size(&samples[i], margin).Nodes().Or(0))
+	}
+	return nodes
+}
+
 // fill is a sample's peak in full nodes, or 0 if that is unknown.
-func (z *sizer) fill(s *history.Sample) float64 {
+func (z *sizer) fill(s *fleet.Sample) float64 {
 	return z.capacity.Fill(z.load(s, recommend.ToAdd)).Or(0)
 }
 
-// needs are the nodes that each of a period's samples takes, before bounds; 0 where that is unknown.
-type needs struct {
+// sized is samples, with the nodes that each takes before bounds; 0 where that is unknown.
+type sized struct {
+	samples []fleet.Sample
 	// atTarget is the size below which live advice asks for nodes, and afterRemoval the smallest that it would shrink to.
 	atTarget, afterRemoval []int
 }
 
-func (z *sizer) needs(samples []history.Sample) needs {
-	n := needs{make([]int, len(samples)), make([]int, len(samples))}
+func (z *sizer) over(samples []fleet.Sample) sized {
+	n := sized{samples, make([]int, len(samples)), make([]int, len(samples))}
 	for i := range samples {
 		n.atTarget[i] = z.size(&samples[i], recommend.ToAdd).Nodes().Or(0)
 		n.afterRemoval[i] = z.size(&samples[i], recommend.ToRemove).Nodes().Or(0)
@@ -68,27 +77,75 @@ func (z *sizer) needs(samples []history.Sample) needs {
 	return n
 }
 
-// peak is the most nodes that any sample takes at target.
-func (n needs) peak() int { return slices.Max(n.atTarget) }
-
-// from returns the size that carries the peak, for a fleet that has current nodes. It
-// grows only to meet the target, and shrinks only as far as a removal's margin allows.
-func (n needs) from(current int) int { return settle(current, n.peak(), slices.Max(n.afterRemoval)) }
-
-// settle returns the size at which live advice would leave a fleet alone.
-func settle(current, atTarget, afterRemoval int) int {
-	return max(atTarget, min(current, afterRemoval))
+// between returns the part that overlaps a period.
+func (n sized) between(from, to time.Time) sized {
+	first := len(fleet.Between(n.samples, time.Time{}, from.Truncate(fleet.SampleWidth)))
+	end := first + len(fleet.Between(n.samples, from, to))
+	return sized{n.samples[first:end], n.atTarget[first:end], n.afterRemoval[first:end]}
 }
 
-// busiest returns the sample that takes most nodes and, among those, is fullest.
-func (z *sizer) busiest(samples []history.Sample, nodes []int) *history.Sample {
-	best := 0
-	for i := range samples {
-		if nodes[i] > nodes[best] || nodes[i] == nodes[best] && z.fill(&samples[i]) > z.fill(&samples[best]) {
-			best = i
+// highest is 0 for no sizes.
+func highest(sizes []int) int {
+	if len(sizes) == 0 {
+		return 0
+	}
+	return slices.Max(sizes)
+}
+
+// Measure is one of the things that a load takes nodes for.
+type Measure int
+
+// The measures, in the order of [recommend.Sizing].
+const (
+	Cells Measure = iota
+	Memory
+	CPU
+	Descriptors
+	Drain
+)
+
+// tightest returns the measure that takes most nodes.
+func tightest(s recommend.Sizing) Measure {
+	nodes := []int{Cells: s.Cells, Memory: s.Memory, CPU: s.CPU, Descriptors: s.Descriptors, Drain: s.Drain}
+	return Measure(slices.Index(nodes, slices.Max(nodes)))
+}
+
+// PeakSizing is the load that takes most nodes, and how it becomes them.
+type PeakSizing struct {
+	At       time.Time
+	Load     recommend.Movable
+	Capacity recommend.Capacity
+	Targets  recommend.Targets
+	// Nodes carry the load at target, and AfterRemoval with the margin that a removal must leave.
+	Nodes, AfterRemoval int
+	// By and AfterRemovalBy are the measures that set those two.
+	By, AfterRemovalBy Measure
+
+	sample *fleet.Sample
+}
+
+// peak returns the sample that takes most nodes and, among those, is fullest. It is nil if no sample could be sized.
+func (z *sizer) peak(n sized, zone *time.Location) *PeakSizing {
+	p := &PeakSizing{Capacity: z.capacity, Targets: z.targets, Nodes: highest(n.atTarget), AfterRemoval: highest(n.afterRemoval)}
+	if p.Nodes == 0 {
+		return nil
+	}
+	best, fullest := 0, -1.0
+	for i := range n.samples {
+		if n.atTarget[i] < p.Nodes {
+			continue
+		}
+		if fill := z.fill(&n.samples[i]); fill > fullest {
+			best, fullest = i, fill
 		}
 	}
-	return &samples[best]
+	p.sample = new(n.samples[best]) // A copy lets the others be freed.
+	p.Load, p.By = z.load(p.sample, recommend.ToAdd), tightest(z.size(p.sample, recommend.ToAdd))
+	p.AfterRemovalBy = tightest(z.size(&n.samples[slices.Index(n.afterRemoval, p.AfterRemoval)], recommend.ToRemove))
+	if p.At = p.sample.Start.In(zone); p.By == Cells {
+		p.At = later(p.sample.PeakAt, p.At).In(zone)
+	}
+	return p
 }
 
 // times multiplies an amount, and stops well short of overflow.

@@ -19,22 +19,22 @@ type Spending struct {
 }
 
 func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, cost *Spending) {
-	var hours, vouched, used, needed float64
+	var hours, sure, used, needed float64
 	for i := range e.samples {
-		s, need := &e.samples[i], e.needs.atTarget[i]
-		observed := e.observed(s, e.from, e.to).Hours()
+		s, need := &e.samples[i], e.period.atTarget[i]
+		observed := e.observedIn(s, e.from, e.to).Hours()
 		hours += observed
 		used += observed * s.MeanSize
-		if width := overlap(s, e.from, e.to); need == 0 || unvouched(s, width) > width/2 {
+		if width := overlap(s, e.from, e.to); need == 0 || hiddenTime(e.samples, i, width) > width/2 {
 			needed += observed * max(s.MeanSize, float64(e.settings.Bound(need, s.Size))) // Nothing shows that it could have done with less.
 		} else {
 			needed += observed * float64(e.settings.Bound(need, s.Size))
-			vouched += observed
+			sure += observed
 		}
 	}
 	at := func(price float64) Spending {
 		s := Spending{Used: figure(used * price)}
-		if vouched > 0 && vouched >= hours/2 && !e.idleEvictionOff() {
+		if sure > 0 && sure >= hours/2 && !keepsIdleCells(&e.fleet.Fleet) {
 			s.Needed = poller.Known(figure(needed * price))
 		}
 		if size, ok := standing.Get(); ok {
@@ -62,19 +62,19 @@ type CostChange struct {
 	PerMonth float64                 `json:"perMonth"`
 }
 
-// costChange is that of the fleet's answer in a what-if, and otherwise that of its decision.
-func (f *Fleet) costChange() poller.Optional[float64] {
+// CostChange is that of the fleet's answer in a what-if, and otherwise that of its decision.
+func (f *Fleet) CostChange() poller.Optional[float64] {
 	if f.WhatIf != nil {
 		return f.WhatIf.CostChangePerMonth
 	}
 	return f.CostChangePerMonth
 }
 
-func (r *Review) totalCostChanges() []CostChange {
+func totalCostChanges(fleets []Fleet) []CostChange {
 	totals := []CostChange{}
-	for i := range r.Fleets {
-		f := &r.Fleets[i]
-		change, ok := f.costChange().Get()
+	for i := range fleets {
+		f := &fleets[i]
+		change, ok := f.CostChange().Get()
 		if !ok {
 			continue
 		}

@@ -1,11 +1,12 @@
 package review_test
 
 import (
-	"strings"
+	"math/rand/v2"
 	"testing"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -39,59 +40,60 @@ func TestStandingSize(t *testing.T) {
 		period                   time.Duration
 		standing                 int // 0 is unknown.
 		decision                 review.Decision
-		reason                   string
+		cause                    review.Cause
 	}{
-		"the peak at target":      {standing: 7, decision: review.Shrink, reason: "That needs 7 nodes, to stay within 70% of the cap of 1,000 cells a node."},
+		"the peak at target":      {standing: 7, decision: review.Shrink, cause: review.PeakLoad},
 		"exactly at the margin":   {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4410 }), standing: 7, decision: review.Shrink},
-		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4411 }), standing: 8, decision: review.Shrink, reason: "room to spare"},
+		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4411 }), standing: 8, decision: review.Shrink, cause: review.Margin},
 		"exactly at target":       {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7000 }), standing: 10, decision: review.Keep},
 		"a quiet hour, after a peak that needs more": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7001 }),
-			standing: 11, decision: review.Grow, reason: "9 would do now"},
-		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, reason: "includes 2 routers"},
+			standing: 11, decision: review.Grow, cause: review.PeakLoad},
+		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, cause: review.PeakLoad},
 		"memory is tighter": {setUp: func(f *historytest.Fleet) { f.Limits.MaxRSSBytes = poller.Known[uint64](800 << 20) },
-			standing: 9, decision: review.Shrink, reason: "the threshold of 800 MiB"},
+			standing: 9, decision: review.Shrink, cause: review.Margin},
 		"the cap has been raised since": {last: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Known[uint64](2000) }, standing: 4, decision: review.Shrink},
 		"the planned strategy runs peaks fuller": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.Strategy = recommend.Planned },
-			standing: 6, decision: review.Shrink, reason: "within 85%"},
-		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, reason: "minimum is 10"},
-		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 6, decision: review.RaiseMaximum, reason: "maximum is 6"},
+			standing: 6, decision: review.Shrink, cause: review.PeakLoad},
+		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, cause: review.Minimum},
+		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 7, decision: review.RaiseMaximum, cause: review.PeakLoad},
 
-		"a floor in the calendar": {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Nodes: 9}), standing: 9, decision: review.Shrink, reason: "calendar"},
-		"a floor by load":         {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Load: 3}), standing: 10, decision: review.Keep, reason: "calendar"},
+		"a floor in the calendar": {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Nodes: 9}), standing: 9, decision: review.Shrink, cause: review.Calendar},
+		"a floor by load":         {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Load: 3}), standing: 10, decision: review.Keep, cause: review.Calendar},
 
-		"too little data":                 {period: week, decision: review.Unknown, reason: "only 24h of history"},
-		"too little data, with advice up": {period: week, last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, reason: "needs 11 nodes"},
-		"no limit":                        {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, reason: "No cell cap"},
-		"idle eviction off":               {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, standing: 7, decision: review.Shrink, reason: "at most 7 nodes"},
+		"a day of history stands for the week": {period: week, standing: 7, decision: review.Shrink, cause: review.PeakLoad},
+		"too little data":                      {quiet: away(6 * time.Hour), decision: review.Unknown, cause: review.LittleHistory},
+		"too little data, with advice up":      {quiet: away(6 * time.Hour), last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, cause: review.PeakLoad},
+		"no limit":                             {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, cause: review.NoLimits},
+		"idle eviction off":                    {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, standing: 10, decision: review.Keep, cause: review.NoEviction},
 
-		"a short period":          {period: 6 * time.Hour, standing: 4, decision: review.Keep, reason: "under a day"},
+		"a short period":          {period: 6 * time.Hour, standing: 4, decision: review.Keep, cause: review.UnderADay},
 		"a short gap when quiet":  {quiet: away(30 * time.Minute), standing: 7, decision: review.Shrink},
-		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, reason: "For 2h from"},
-		"a short gap at the peak": {peak: away(20 * time.Minute), standing: 10, decision: review.Keep, reason: "close to the peak"},
+		"a long gap":              {quiet: away(2 * time.Hour), standing: 10, decision: review.Keep, cause: review.Gap},
+		"a short gap at the peak": {peak: away(20 * time.Minute), standing: 10, decision: review.Keep, cause: review.Gap},
 		"many short gaps": {quiet: func(f *historytest.Fleet) {
 			for range 4 {
 				away(30 * time.Minute)(f)
 				f.Run(10 * time.Minute)
 			}
-		}, standing: 10, decision: review.Keep, reason: "8.3% of the period"},
+		}, standing: 10, decision: review.Keep, cause: review.Gaps},
 		"one missed poll at the peak": {peak: briefly(1, func(f *historytest.Fleet) { f.Silent = 5 }), standing: 7, decision: review.Shrink},
-		"silent nodes at the peak":    {peak: briefly(20*time.Minute, func(f *historytest.Fleet) { f.Silent = 2 }), standing: 10, decision: review.Keep, reason: "missing data"},
-		"a stale list":                {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Stale = "DNS fails" }), standing: 10, decision: review.Keep, reason: "missing data"},
+		"silent nodes at the peak":    {peak: briefly(20*time.Minute, func(f *historytest.Fleet) { f.Silent = 2 }), standing: 10, decision: review.Keep, cause: review.Gap},
+		"a stale list":                {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Stale = "DNS fails" }), standing: 10, decision: review.Keep, cause: review.Gap},
 		"an unreadable signal": {quiet: briefly(2*time.Hour, func(f *historytest.Fleet) { f.Spec.Settings.Targets.Latency = time.Second }),
-			standing: 10, decision: review.Keep, reason: "missing data"},
+			standing: 10, decision: review.Keep, cause: review.Gap},
 		"a limit that cannot be read": {setUp: func(f *historytest.Fleet) {
 			f.Spec.Workload = &recommend.Workload{Desired: 10, Ready: 10, HiddenLimit: "the cap is in a Secret"}
-		}, standing: 10, decision: review.Keep, reason: "missing data"},
-		"shedding at this size":                     {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, reason: "shed cells when it had 10 nodes"},
-		"shedding at a smaller size":                {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, reason: "shed cells when it had 7 nodes"},
+		}, standing: 10, decision: review.Keep, cause: review.DoubtNow},
+		"shedding at this size":                     {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, cause: review.Strained},
+		"shedding at a smaller size":                {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, cause: review.Strained},
 		"shedding at a size too small anyway":       {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},
-		"queueing":                                  {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, reason: "kept cells waiting when it had 10 nodes"},
-		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, reason: "Live advice asks for 11 now, because the fleet has been shedding cells"},
-		"a node is unreachable now":                 {last: func(f *historytest.Fleet) { f.Silent = 1 }, standing: 10, decision: review.Keep, reason: "no removal is safe now"},
+		"queueing":                                  {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, cause: review.Strained},
+		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, cause: review.LiveAdvice},
+		"a node is unreachable now":                 {last: func(f *historytest.Fleet) { f.Silent = 1 }, standing: 10, decision: review.Keep, cause: review.DoubtNow},
 		"a finding that no removal worsens":         {last: finding("feeds_autoscaler"), standing: 7, decision: review.Shrink},
-		"no headroom at the peak, and no threshold": {peak: briefly(10*time.Minute, finding("join_blocked")), standing: 10, decision: review.Keep, reason: "ran short of memory"},
-		"out of sight until now":                    {last: away(40 * time.Minute), standing: 10, decision: review.Keep, reason: "until now"},
-		"not polled lately":                         {last: away(2 * time.Hour), standing: 10, decision: review.Unknown, reason: "last polled"},
+		"no headroom at the peak, and no threshold": {peak: briefly(10*time.Minute, finding("join_blocked")), standing: 10, decision: review.Keep, cause: review.ShortOfMemory},
+		"out of sight until now":                    {last: away(40 * time.Minute), standing: 10, decision: review.Keep, cause: review.Gap},
+		"not polled lately":                         {last: away(2 * time.Hour), standing: 10, decision: review.Unknown, cause: review.Unpolled},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if test.period == 0 {
@@ -112,8 +114,8 @@ func TestStandingSize(t *testing.T) {
 					f.Run(historytest.Monday().Add(step.until).Sub(f.Now))
 				}
 			})
-			if got.StandingSize.Or(0) != test.standing || got.Decision != test.decision || !strings.Contains(got.Reason, test.reason) {
-				t.Errorf("got %v, %s: %s\nwant %d, %s: %s", got.StandingSize, got.Decision, got.Reason, test.standing, test.decision, test.reason)
+			if got.StandingSize.Or(0) != test.standing || got.Decision != test.decision || test.cause != 0 && got.Grounds.Need.Cause != test.cause {
+				t.Errorf("got %v, %s: %+v\nwant %d, %s: %d", got.StandingSize, got.Decision, got.Grounds.Need, test.standing, test.decision, test.cause)
 			}
 			if changes := test.decision == review.Grow || test.decision == review.Shrink; changes != (got.Apply != nil) {
 				t.Errorf("the decision is %s, and the change %+v", got.Decision, got.Apply)
@@ -129,8 +131,8 @@ func TestAMutedFindingIsHiddenAndStillADoubt(t *testing.T) {
 		f.Silent = 1
 		f.Run(4 * time.Minute)
 	})
-	if !got.StandingSize.Is(10) || got.Decision != review.Keep || len(got.Findings) > 0 || !strings.Contains(got.Reason, "no removal is safe now") {
-		t.Errorf("got %v, %s and %+v: %s", got.StandingSize, got.Decision, got.Findings, got.Reason)
+	if !got.StandingSize.Is(10) || got.Decision != review.Keep || len(got.Findings) > 0 || got.Grounds.Need.Cause != review.DoubtNow {
+		t.Errorf("got %v, %s and %+v: %+v", got.StandingSize, got.Decision, got.Findings, got.Grounds.Need)
 	}
 }
 
@@ -156,7 +158,89 @@ func TestLatencyAndCPUBearOnTheStandingSize(t *testing.T) {
 			store.Record(view)
 		}
 		if got := build(t, historytest.Read(t, store), historytest.Monday().Add(day), day).Fleets[0]; !got.StandingSize.Is(test.standing) {
-			t.Errorf("%s: want %d, got %v: %s", name, test.standing, got.StandingSize, got.Reason)
+			t.Errorf("%s: want %d, got %v: %+v", name, test.standing, got.StandingSize, got.Grounds.Need)
 		}
+	}
+}
+
+func TestALargeFleetThatMissesPollsHasAStandingSize(t *testing.T) {
+	t.Parallel()
+	random := rand.New(rand.NewPCG(1, 2))
+	got := reviewed(t, 50, 20_000, day, func(f *historytest.Fleet) {
+		f.Spec.Settings.PollInterval = 15 * time.Second
+		f.Amend = func(obs *recommend.Observation) {
+			for i := range obs.Snapshot.Nodes {
+				if node := &obs.Snapshot.Nodes[i]; random.Float64() < 0.005 {
+					node.State, node.Failure = nil, &poller.Failure{Cause: poller.CauseTimeout}
+				}
+			}
+		}
+		f.Run(day)
+	})
+	if !got.StandingSize.Is(32) || got.Decision != review.Shrink || got.Coverage > 0.8 {
+		t.Errorf("with every node seen for %v of the day, got %v and %s: %+v", got.Coverage, got.StandingSize, got.Decision, got.Grounds.Need)
+	}
+}
+
+func TestAFleetThatIsOlderThanThePeriodIsNotTakenToBeNew(t *testing.T) {
+	got := reviewed(t, 10, 6000, week, func(f *historytest.Fleet) {
+		f.Spec.Settings.PollInterval = fleet.SampleWidth
+		f.Run(day)
+		f.Now, f.Cells = f.Now.Add(5*day), 2000 // The exporter is down until the weekend.
+		f.Run(2 * day)
+	})
+	if got.StandingSize.IsKnown() || got.Decision != review.Unknown || got.Grounds.Need.Cause != review.LittleHistory {
+		t.Errorf("got %v and %s: %+v", got.StandingSize, got.Decision, got.Grounds.Need)
+	}
+}
+
+func TestOnItsFirstDayAFleetIsReviewedOnWhatThereIs(t *testing.T) {
+	for name, test := range map[string]struct {
+		cells    uint64
+		limit    poller.Optional[uint64]
+		decision review.Decision
+		cause    review.Cause
+	}{
+		"roomy":     {600, poller.Known[uint64](1000), review.Keep, review.UnderADay},
+		"too small": {3400, poller.Known[uint64](1000), review.Grow, review.PeakLoad},
+		"no limit":  {600, poller.Optional[uint64]{}, review.Unknown, review.NoLimits},
+	} {
+		for _, period := range []time.Duration{day, week} {
+			got := reviewed(t, 4, test.cells, period, func(f *historytest.Fleet) {
+				f.Limits.MaxResidentCells = test.limit
+				f.Run(3 * time.Hour)
+			})
+			if g := got.Grounds; got.Decision != test.decision || g.Need.Cause != test.cause || g.Seen != 3*time.Hour || got.StandingSize.IsKnown() {
+				t.Errorf("%s, over %s: got %s and %v from %s: %+v", name, period, got.Decision, got.StandingSize, g.Seen, g.Need)
+			}
+		}
+	}
+}
+
+func TestWithoutIdleEvictionResidentCellsNeitherGrowNorShrinkAFleet(t *testing.T) {
+	for _, eviction := range []poller.Optional[bool]{poller.Known(false), {}} {
+		for _, cells := range []uint64{400, 3100} { // Of 1 MiB each, on four nodes that shed at 800.
+			got := reviewed(t, 4, cells, day, func(f *historytest.Fleet) {
+				f.Limits = poller.Limits{MaxRSSBytes: poller.Known[uint64](800 << 20), IdleEviction: eviction}
+				f.Run(time.Hour)
+				f.Cells = 400
+				f.Run(day - time.Hour)
+			})
+			if got.Approve.IsKnown() || got.Grounds.Need.Cause != review.NoEviction {
+				t.Errorf("with eviction %v and a peak of %d: %s to %v", eviction, cells, got.Decision, got.Approve)
+			}
+		}
+	}
+}
+
+func TestCellsFromBeforeIdleEvictionWasTurnedOnAskForNoNodes(t *testing.T) {
+	got := reviewed(t, 4, 3900, week, func(f *historytest.Fleet) {
+		f.Limits.IdleEviction, f.Findings = poller.Known(false), []recommend.Finding{{Code: "idle_eviction_off", Severity: recommend.Warning, Detail: "the evidence"}}
+		f.Run(time.Hour)
+		f.Limits.IdleEviction, f.Findings, f.Cells = poller.Known(true), nil, 2600
+		f.Run(day + time.Hour)
+	})
+	if !got.StandingSize.Is(4) || got.Decision != review.Keep {
+		t.Errorf("got %v and %s: %+v", got.StandingSize, got.Decision, got.Grounds.Need)
 	}
 }

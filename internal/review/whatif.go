@@ -1,13 +1,32 @@
 package review
 
 import (
-	"fmt"
-	"slices"
+	"cmp"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
+
+// WhatIf asks what the period would have taken with another load, other nodes or other settings.
+// Whatever is unknown or nil stays as the fleet has it.
+type WhatIf struct {
+	// Scale multiplies the load.
+	Scale float64 `json:"scale"`
+	// MemoryBytes and MaxResidentCells are each node's. Since fleets differ, either may be a multiple of its own instead.
+	MemoryBytes           poller.Optional[uint64]  `json:"memoryBytes"`
+	MemoryScale           poller.Optional[float64] `json:"memoryScale"`
+	MaxResidentCells      poller.Optional[uint64]  `json:"maxResidentCells"`
+	MaxResidentCellsScale poller.Optional[float64] `json:"maxResidentCellsScale"`
+	Autoscale             *Autoscale               `json:"autoscale"`
+}
+
+// Autoscale is a fleet's bounds, and its target for cells and memory.
+type Autoscale struct {
+	MinReplicas poller.Optional[int]               `json:"minReplicas"`
+	MaxReplicas poller.Optional[int]               `json:"maxReplicas"`
+	Target      poller.Optional[recommend.Percent] `json:"target"`
+}
 
 // Answer is what one fleet would have taken under a [WhatIf].
 type Answer struct {
@@ -17,171 +36,149 @@ type Answer struct {
 	Maximum   poller.Optional[int]     `json:"maximum"`
 	// CostChangePerMonth is against the fleet as it is now or, if it follows a schedule, as its real load would be sized.
 	CostChangePerMonth poller.Optional[float64] `json:"costChangePerMonth"`
-	Headline           string                   `json:"headline"`
-	Reason             string                   `json:"reason"`
+	// Headline and Reason are the rest in words.
+	Headline string `json:"headline"`
+	Reason   string `json:"reason"`
+
+	// Need has the answer's size and cause. If too little was seen for Nodes to be known, it is the least that would do.
+	Need Need        `json:"-"`
+	Peak *PeakSizing `json:"-"`
+	// Today is the size that the answer is compared with.
+	Today int `json:"-"`
+	// Caveat is why the real peak may be higher. Its Cause is 0 if nothing suggests that.
+	Caveat     Need        `json:"-"`
+	OtherNodes *OtherNodes `json:"-"`
 }
 
 // answer puts the answer in place of everything that a person could apply.
 func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	f.Approve, f.Apply, f.FirstStep, f.Steps = poller.Optional[int]{}, nil, nil, []fleet.Step{}
-	f.CostChangePerMonth, f.WhatIf = poller.Optional[float64]{}, &Answer{}
-	a, z, actual := f.WhatIf, e.sizer, e
-	if lack, why := e.lost(); lack != "" {
-		a.Headline, a.Reason = "No answer: "+lack, why.String()
-		return
-	}
-	if bounds := q.Autoscale; bounds != nil {
-		e = new(*e) // The fleet's details are of its real settings.
-		e.settings.MinReplicas, e.settings.MaxReplicas = bounds.MinReplicas.Or(e.settings.MinReplicas), bounds.MaxReplicas.Or(e.settings.MaxReplicas)
-		z.targets.Cells, z.targets.Memory = bounds.Target.Or(z.targets.Cells), bounds.Target.Or(z.targets.Memory)
-	}
-	if maximum := e.settings.MaxReplicas; maximum > 0 {
+	f.CostChangePerMonth, f.Offer, f.WhatIf = poller.Optional[float64]{}, nil, &Answer{Today: f.Current}
+	a, asked := f.WhatIf, e.under(q)
+	if maximum := asked.settings.MaxReplicas; maximum > 0 {
 		a.Maximum = poller.Known(maximum)
 	}
-	z.scale, z.capacity.Cells = q.Scale, q.MaxResidentCells.Else(z.capacity.Cells)
-	z.capacity.MemoryBytes = poller.Limits{MemoryBytes: q.MemoryBytes}.Threshold().Else(z.capacity.MemoryBytes)
-
-	n := z.needs(e.samples)
-	switch threshold, limited := z.capacity.MemoryBytes.Get(); {
-	case !z.capacity.Known():
-		a.Headline, a.Reason = "No answer: the nodes' limits are unknown", "Say how much memory each node has, or what its cell cap is."
-		return
-	case n.peak() == 0:
-		a.Headline, a.Reason = "No answer: no load was recorded", "History has no figure for this period that the nodes' limits apply to."
-		return
-	case limited && z.baseline >= threshold:
-		a.Headline = "No number of such nodes would do"
-		a.Reason = fmt.Sprintf("Each node uses %s with no cells, and would shed at %s.", report.Bytes(poller.Known(z.baseline)), report.Bytes(z.capacity.MemoryBytes))
-		return
-	case f.Coverage < leastCoverage:
-		e.answerInPart(f, &z, n)
+	a.Peak = asked.sizer.peak(asked.basis, e.to.Location())
+	switch threshold, limited := asked.sizer.capacity.MemoryBytes.Get(); {
+	case e.lost() != 0:
+		a.Need.Cause = e.lost()
+	case f.Observed == 0:
+		a.Need.Cause = LittleHistory
+	case a.Peak == nil:
+		a.Need.Cause = NoLimits
+	case limited && asked.sizer.baseline >= threshold:
+		a.Need.Cause = NodesTooSmall
+	}
+	if a.Need.Cause != 0 {
 		return
 	}
 
-	var why sentences
-	e.explainPeak(&why, &z, n)
-	size := e.fixedSize(n)
-	if size > e.carrying(n) {
-		why.add("The fleet's minimum is %d.", size)
-	} else if size > n.peak() {
-		e.explainMargin(&why, &z, n, size)
-	}
-	a.Headline = nodes(size)
-	if e.idleEvictionOff() {
-		a.Headline = "At most " + a.Headline
-	}
-	// before and meanBefore are what the answer's two costs are set against.
-	before, meanBefore, canCompare := f.Current, float64(f.Current), f.CurrentKnown
-	if onSchedule(&e.fleet) {
-		if canCompare = actual.needs.peak() > 0; canCompare {
-			before = actual.fixedSize(actual.needs)
-			_, _, meanBefore = actual.autoscaled(actual.needs)
-			a.Headline += fmt.Sprintf(" at the peak, against %d today", before)
-			why.add("The fleet follows a schedule, so its size at this minute is nothing to compare with. "+
-				"The comparison is with a fixed %s, which its real peak needs.", nodes(before))
+	// A schedule's size at this minute is nothing to start from, or to compare with.
+	current, comparable := f.Current, f.CurrentKnown
+	if f.Grounds.Schedule != nil {
+		if current, comparable = 0, f.Grounds.Peak != nil; comparable {
+			a.Today = e.carrying(f.Grounds.Peak, 0).Size
 		}
 	}
-	a.Headline += a.overMaximum(size)
-	fewest, most, mean := e.autoscaled(n)
-	a.Nodes, a.MeanNodes = poller.Known(size), poller.Known(figure(mean))
-	costOf := func(_, _ float64) poller.Optional[float64] { return poller.Optional[float64]{} }
-	if price, ok := e.relativePrice(&why, q).Get(); ok && canCompare {
-		costOf = func(nodes, before float64) poller.Optional[float64] { return e.monthlyCost(nodes*price - before) }
+	if !asked.seenEnough() {
+		a.Need = asked.carrying(a.Peak, 0)
+		return
 	}
-	a.CostChangePerMonth = costOf(float64(size), float64(before))
-	if q.Autoscale != nil && fewest < most {
-		why.add("If it followed all its advice at once, as under an autoscaler, the fleet would run %d to %s, and %.1f on average%s.", fewest, nodes(most), mean,
-			when(costOf(mean, meanBefore), func(change float64) string { return " (" + signedMoney(change, f.Currency) + " a month)" }))
+	a.Need = asked.carrying(a.Peak, current)
+	a.Nodes, a.MeanNodes = poller.Known(a.Need.Size), poller.Known(figure(asked.meanSize()))
+	if price, ok := e.relativePrice(q).Get(); ok && comparable {
+		a.CostChangePerMonth = e.monthlyCost(float64(a.Need.Size)*price - float64(a.Today))
 	}
-	e.suggestNodeSize(&why, z, size, e.qualify(&why, q))
-	a.Reason = why.String()
+	if a.Caveat = cmp.Or(e.worstStrain(asked.basis.samples), asked.gap(a.Peak.AfterRemoval)); e.nodesWillNotHelp() {
+		a.Caveat = e.present(NodesWillNotHelp)
+	}
+	a.OtherNodes = asked.otherNodes(asked.sizer, asked.basis.samples, a.Need.Size, a.Caveat.Cause == 0)
 }
 
-// answerInPart is for a fleet whose peak may have gone unseen. What was seen can show a need for more nodes, and never for fewer.
-func (e *evidence) answerInPart(f *Fleet, z *sizer, n needs) {
-	var why sentences
-	e.explainCoverage(&why, f.Coverage)
-	a := f.WhatIf
-	a.Headline = "No answer: there is too little history"
-	if n.peak() > f.Current && !e.idleEvictionOff() {
-		a.Headline = "At least " + nodes(n.peak()) + a.overMaximum(n.peak())
-		e.explainPeak(&why, z, n)
-		why.add("The real peak may be higher.")
+// under returns the evidence with a question's load, nodes and settings.
+func (e *evidence) under(q *WhatIf) *evidence {
+	asked := *e
+	z, settings := &asked.sizer, &asked.settings
+	if bounds := q.Autoscale; bounds != nil {
+		settings.MinReplicas, settings.MaxReplicas = bounds.MinReplicas.Or(settings.MinReplicas), bounds.MaxReplicas.Or(settings.MaxReplicas)
+		z.targets.Cells, z.targets.Memory = bounds.Target.Or(z.targets.Cells), bounds.Target.Or(z.targets.Memory)
 	}
-	a.Reason = why.String()
-}
-
-// overMaximum is the end of a headline, for a size that the fleet may not have.
-func (a *Answer) overMaximum(size int) string {
-	if maximum := a.Maximum.Or(size); size > maximum {
-		return fmt.Sprintf("; your maximum is %d", maximum)
+	z.scale = q.Scale
+	z.capacity.Cells = q.MaxResidentCells.Else(times(z.capacity.Cells, q.MaxResidentCellsScale.Or(1)))
+	z.capacity.MemoryBytes = poller.Limits{MemoryBytes: q.MemoryBytes}.Threshold().Else(times(z.capacity.MemoryBytes, q.MemoryScale.Or(1)))
+	if len(e.basis.samples) == 0 { // With idle eviction off, the whole period still gives an upper bound.
+		asked.began = e.from
 	}
-	return ""
+	asked.basis = z.over(fleet.Between(e.samples, asked.began, e.to))
+	return &asked
 }
 
-// carrying returns the size that carries the peak. Under a schedule it does not depend on the size at this minute.
-func (e *evidence) carrying(n needs) int {
-	if onSchedule(&e.fleet) {
-		return n.peak()
-	}
-	return n.from(e.fleet.Size)
-}
-
-// fixedSize is that size, or the fleet's minimum.
-func (e *evidence) fixedSize(n needs) int {
-	return max(e.carrying(n), e.settings.Bound(0, e.fleet.Size))
-}
-
-// autoscaled follows the period's needs from sample to sample, within the fleet's bounds.
-func (e *evidence) autoscaled(n needs) (fewest, most int, mean float64) {
-	sizes, size := make([]int, 0, len(e.samples)), 0
-	for i := range e.samples {
-		if n.atTarget[i] > 0 {
-			size = e.settings.Bound(settle(size, n.atTarget[i], n.afterRemoval[i]), e.fleet.Size)
-			sizes, mean = append(sizes, size), mean+float64(size)
+// meanSize follows the needs from sample to sample, within the fleet's bounds, as an autoscaler would.
+func (e *evidence) meanSize() float64 {
+	var size, sum, count int
+	for i, atTarget := range e.basis.atTarget {
+		if atTarget > 0 {
+			size = e.settings.Bound(max(atTarget, min(size, e.basis.afterRemoval[i])), e.fleet.Size)
+			size = max(size, e.minimum())
+			sum, count = sum+size, count+1
 		}
 	}
-	return slices.Min(sizes), slices.Max(sizes), mean / float64(len(sizes))
+	return float64(sum) / float64(count)
 }
 
-// relativePrice is what one of the question's nodes costs, in present ones.
-func (e *evidence) relativePrice(why *sentences, q *WhatIf) poller.Optional[float64] {
+// relativePrice is what one of the question's nodes costs, in present ones. A node's price is taken to follow its memory.
+func (e *evidence) relativePrice(q *WhatIf) poller.Optional[float64] {
 	memory, resized := q.MemoryBytes.Get()
-	if !resized {
-		return poller.Known(1.0)
+	switch present := e.fleet.Profile.NodeMemoryBytes.Or(0); {
+	case !resized:
+		return poller.Known(q.MemoryScale.Or(1))
+	case present > 0:
+		return poller.Known(float64(memory) / float64(present))
 	}
-	why.add("This assumes celld's default threshold for that memory.")
-	present := e.fleet.Profile.NodeMemoryBytes.Or(0)
-	if !e.fleet.Profile.CostPerNodeHour.IsKnown() {
-		return poller.Optional[float64]{}
-	} else if present == 0 {
-		why.add("The present nodes' memory is unknown, so the new ones cannot be priced.")
-		return poller.Optional[float64]{}
-	}
-	why.add("The cost assumes that a node's price is in proportion to its memory, which is %s now.", report.Bytes(poller.Known(present)))
-	return poller.Known(float64(memory) / float64(present))
+	return poller.Optional[float64]{}
 }
 
-// qualify adds what could make an answer wrong, and reports whether nothing could make it too low.
-func (e *evidence) qualify(why *sentences, q *WhatIf) (sure bool) {
-	if e.idleEvictionOff() {
-		why.add("%s So fewer nodes may do.", idleCellsCount)
+// OtherNodes is a size of node that would serve better than the present one.
+type OtherNodes struct {
+	// Nodes would carry the peak, if each had Factor times the memory, cap and CPUs.
+	Nodes  int
+	Factor float64
+	// Saving is the share of the cost that they would save. It is 0 for nodes that only fit within the maximum.
+	Saving float64
+}
+
+// otherNodes returns nodes that would serve better than count of the present ones, or nil.
+func (e *evidence) otherNodes(z sizer, samples []fleet.Sample, count int, mayBeSmaller bool) *OtherNodes {
+	const worthAChange = 0.25
+	within := func(n int) bool { return e.settings.MaxReplicas == 0 || n <= e.settings.MaxReplicas }
+	sized := func(factor float64, margin recommend.Margin) *OtherNodes {
+		other, c := z, z.capacity
+		if z.targets.CPU > 0 {
+			c.MilliCPUs = c.MilliCPUs.Else(poller.Known(oneCore))
+		}
+		other.capacity.Cells, other.capacity.MemoryBytes, other.capacity.MilliCPUs = times(c.Cells, factor), times(c.MemoryBytes, factor), times(c.MilliCPUs, factor)
+		return &OtherNodes{Nodes: max(other.most(samples, margin), e.minimum(), 1), Factor: factor}
 	}
-	if q.MemoryBytes.IsKnown() && !q.MaxResidentCells.IsKnown() && e.sizer.capacity.Cells.IsKnown() {
-		why.add("The cell cap stays at %s unless you ask about another.", report.Count(e.sizer.capacity.Cells))
+	if !within(count) {
+		for _, factor := range []float64{2, 4, 8} {
+			if other := sized(factor, recommend.ToAdd); within(other.Nodes) {
+				return other
+			}
+		}
+		return nil
 	}
-	if q.MaxResidentCells.IsKnown() && !q.MemoryBytes.IsKnown() && !e.sizer.capacity.MemoryBytes.IsKnown() {
-		why.add("The nodes' memory is unknown, so nothing shows that this many cells fit in it.")
-	}
-	switch gap := e.gap(slices.Max(e.needs.afterRemoval)); {
-	case e.nodesWillNotHelp():
-		why.add("Live advice has found that more nodes do not help this fleet. Fix that before you rely on this answer.")
-	case e.worstStrain(e.samples) != nil:
-		why.add("The fleet was short of room at times, which hides demand, so the real peak may be higher.")
-	case gap != "":
-		why.add("%s", gap)
+	// Smaller nodes are cheaper where the minimum leaves nodes idle, and larger ones where each node's own memory is much of the cost.
+	var other *OtherNodes
+	switch atMinimum := count == e.minimum(); {
+	case atMinimum && mayBeSmaller:
+		other = sized(0.5, recommend.ToRemove)
+	case !atMinimum && z.baseline > 0:
+		other = sized(2, recommend.ToRemove)
 	default:
-		return true
+		return nil
 	}
-	return false
+	if other.Saving = 1 - float64(other.Nodes)*other.Factor/float64(count); other.Saving < worthAChange || !within(other.Nodes) {
+		return nil
+	}
+	return other
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/celld-exporter/celld-exporter/internal/report"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
@@ -12,7 +14,7 @@ import (
 func TestPromisedCSVColumns(t *testing.T) {
 	t.Parallel()
 	var table strings.Builder
-	if err := new(review.Review).Write(&table, review.Output{Format: review.CSV}); err != nil {
+	if err := report.EmptyReview(review.Request{}, report.ReviewOptions{Format: report.CSV}).Write(&table, document.Terminal{}); err != nil {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()

@@ -1,6 +1,7 @@
 package voice_test
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -67,6 +69,10 @@ func all(scripts ...func(*reviewed)) func(*reviewed) {
 	}
 }
 
+func ceilingOf(nodes int) []calendar.Entry {
+	return []calendar.Entry{{Until: calendar.At(historytest.Monday().AddDate(0, 1, 0)), AtMost: nodes, Note: "budget"}}
+}
+
 func reviewCases() []reviewCase {
 	churn := each(func(s *poller.State) { s.Restoring = poller.Known(s.Occupied / 4) })
 	shed := func(f *reviewed) { f.Shedding = true }
@@ -97,6 +103,11 @@ func reviewCases() []reviewCase {
 		{"The fleet shed at a smaller size", 6, 1500, briefly(0.05, func(f *reviewed) { f.Size, f.Shedding = 4, true })},
 		{"The calendar has a floor", 6, 1500, func(f *reviewed) {
 			f.Spec.Floors = []calendar.Entry{{Days: 0b0100000, End: calendar.Midnight, Nodes: 5, Note: "the weekly tournament"}}
+		}},
+		{"Growth is declined", 4, 2400, all(peakOf(3400), func(f *reviewed) { f.Spec.Floors = ceilingOf(4) })},
+		{"The fleet must grow, and has a dead node", 4, 2400, all(findings, peakOf(4100), func(f *reviewed) { f.Run(21 * time.Hour); f.Silent = 1 })},
+		{"The fleet follows a schedule", 4, 1500, func(f *reviewed) {
+			f.Spec.Settings.Strategy, f.Spec.Floors = recommend.Scheduled, calendar.Week{{At: 0, Size: 4}, {At: 6 * calendar.Midnight, Size: 9}}.Entries()
 		}},
 		{"Idle eviction is off", 5, 2400, evictionOff},
 		{"Idle eviction is off, and the peak was over target", 4, 2400, all(evictionOff, peakOf(3400))},
@@ -131,13 +142,23 @@ func reviewMessages(t *testing.T) (messages []message) {
 		f.Run(end.Sub(f.Now))
 		return f
 	}
-	sections := func(store *history.Store, request review.Request) []document.Section {
-		request.To, request.Period = end, reviewPeriod
-		r, err := review.Build(t.Context(), historytest.Read(t, store), request)
+	worded := func(store *history.Store, request review.Request) *report.Review {
+		request.To, request.Period = end, cmp.Or(request.Period, reviewPeriod)
+		r, err := report.NewReview(t.Context(), historytest.Read(t, store), request, report.ReviewOptions{Format: report.Text})
 		if err != nil {
 			t.Fatal(err)
 		}
-		return r.Document(review.Output{}).Sections
+		return r
+	}
+	// titled returns the blocks of some sections, with each one's title as a heading.
+	titled := func(sections ...document.Section) (blocks []document.Block) {
+		for _, s := range sections {
+			if s.Title != "" {
+				blocks = append(blocks, document.Heading(cmp.Or(s.Badge.Text, s.Title)))
+			}
+			blocks = append(blocks, s.Blocks...)
+		}
+		return blocks
 	}
 
 	store := historytest.Open(t, t.TempDir())
@@ -154,7 +175,7 @@ func reviewMessages(t *testing.T) (messages []message) {
 			name = "gone"
 		}
 		// The decision ends where the figures begin.
-		blocks := sections(store, review.Request{Only: []string{name}})[1].Blocks
+		blocks := titled(worded(store, review.Request{Only: []string{name}}).Document().Sections[1])
 		if i := slices.IndexFunc(blocks, func(b document.Block) bool { return b.Kind() == "facts" }); i >= 0 {
 			blocks = blocks[:i]
 		}
@@ -162,58 +183,59 @@ func reviewMessages(t *testing.T) (messages []message) {
 	}
 
 	store = historytest.Open(t, t.TempDir())
-	daily := func(strategy recommend.Strategy) func(*reviewed) {
+	daily := func(days int, strategy recommend.Strategy) func(*reviewed) {
 		return func(f *reviewed) {
-			f.Spec.Settings.Strategy, f.Spec.Settings.PollInterval, f.Now = strategy, history.SampleWidth, f.Now.Add(-5*reviewPeriod)
-			for i := range 6 * 48 {
+			f.Spec.Settings.Strategy, f.Spec.Settings.PollInterval, f.Now = strategy, fleet.SampleWidth, end.Add(-time.Duration(days)*reviewPeriod)
+			for i := range days * 48 {
 				f.Cells = uint64(6500 - 3500*math.Cos(2*math.Pi*float64(i)/48))
 				f.Run(30 * time.Minute)
 			}
 		}
 	}
+	in := func(namespace string) func(*reviewed) { return func(f *reviewed) { f.Spec.ID.Namespace = namespace } }
+	faulty := all(func(f *reviewed) { f.Spec.Settings.SkipFindings = false }, lately(1, func(f *reviewed) { f.Silent = 1 }))
 	for _, c := range []reviewCase{
 		{"chat", 4, 2700, all(func(f *reviewed) { f.Spec.Settings.MaxReplicas, f.Limits.MemoryBytes = 10, poller.Known[uint64](8<<30) }, peakOf(3400))},
 		{"games", 3, 2000, lately(1, func(f *reviewed) { f.Shedding = true })},
-		{"documents", 9, 2400, func(f *reviewed) { f.Spec.CostPerNodeHour = poller.Optional[float64]{} }},
-		{"new", 3, 1500, away(23)},
-		{"daily", 16, 0, daily(recommend.Reactive)},
-		{"planned", 13, 0, daily(recommend.Planned)},
+		{"documents", 6, 2400, func(f *reviewed) { f.Spec.CostPerNodeHour = poller.Optional[float64]{} }},
+		{"rooms", 3, 2500, lately(12, func(f *reviewed) { f.Size = 4 })},
+		{"boards", 3, 2000, all(peakOf(3400), func(f *reviewed) { f.Spec.Floors = ceilingOf(3) })},
+		{"forms", 4, 2700, faulty}, {"polls", 4, 2700, faulty},
+		{"new", 1, 300, all(in("first"), away(21))},
+		{"unlimited", 1, 300, func(f *reviewed) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }},
+		{"daily", 16, 0, all(in("waves"), daily(15, recommend.Standing))},
+		{"planned", 13, 0, all(in("waves"), daily(5, recommend.Planned))},
 	} {
 		record(store, c)
 	}
-	add := func(name string, request review.Request, pick func([]document.Section) []document.Section) {
-		m := message{name: name}
-		for _, section := range pick(sections(store, request)) {
-			m.blocks = append(m.blocks, section.Blocks...)
-		}
-		messages = append(messages, m)
+	add := func(name string, request review.Request) {
+		messages = append(messages, message{name: name, blocks: titled(worded(store, request).Document().Sections...)})
 	}
-	whole := func(s []document.Section) []document.Section { return s }
-	add("The opening", review.Request{Only: []string{"chat", "games", "documents", "new"}}, func(s []document.Section) []document.Section { return s[:2] })
-	add("The whole of one fleet's review", review.Request{Only: []string{"chat"}}, whole)
-	add("The opening on day one", review.Request{Only: []string{"new"}}, func(s []document.Section) []document.Section { return s[:1] })
-	add("A fleet that has no history", review.Request{Only: []string{"typo"}}, whole)
-	ending := func(n int) func([]document.Section) []document.Section {
-		return func(s []document.Section) []document.Section {
-			return []document.Section{{Blocks: s[1].Blocks[len(s[1].Blocks)-n:]}}
-		}
-	}
-	add("Another strategy would serve better", review.Request{Only: []string{"daily"}, Plans: true}, ending(1))
-	add("A planned fleet", review.Request{Only: []string{"planned"}, Plans: true}, ending(4))
+	prod := review.Request{Namespaces: []string{"prod"}}
+	add("The short review", prod)
+	messages = append(messages, message{name: "The review in a chat", blocks: []document.Block{
+		document.Code{Text: string(worded(store, prod).Message("https://celld.example"))},
+	}})
+	add("The whole of one fleet's review", review.Request{Only: []string{"chat"}})
+	add("One node on its first day", review.Request{Namespaces: []string{"first"}, Period: 7 * reviewPeriod})
+	add("A fleet that has no history", review.Request{Only: []string{"typo"}})
+	add("A schedule is offered, and a fleet is planned", review.Request{Only: []string{"daily", "planned"}, Plans: true})
 	for _, c := range []struct {
 		name     string
-		question review.Question
+		question report.Question
 		fleets   []string
 	}{
-		{"What if the load tripled", review.Question{Scale: "3"}, []string{"chat", "games", "new"}},
-		{"What if the nodes were smaller", review.Question{Memory: "1Gi"}, []string{"chat", "games"}},
-		{"What if the cap and target changed", review.Question{MaxResidentCells: "2000", Autoscale: "2:20:60"}, []string{"daily"}},
+		{"What if the load tripled", report.Question{Scale: "3"}, []string{"chat", "games", "new"}},
+		{"What if the nodes were smaller", report.Question{Memory: "1Gi"}, []string{"chat", "games"}},
+		{"What if the nodes were twice the size", report.Question{Memory: "2x", MaxResidentCells: "2x"}, []string{"chat"}},
+		{"What if the cap and target changed", report.Question{MaxResidentCells: "2000", Autoscale: "2:20:60"}, []string{"daily"}},
+		{"What if the minimum were above the maximum", report.Question{Autoscale: "15::"}, []string{"chat"}},
 	} {
-		question, err := c.question.Parse()
+		question, _, err := c.question.Parse()
 		if err != nil {
 			t.Fatal(err)
 		}
-		add(c.name, review.Request{Only: c.fleets, WhatIf: question}, whole)
+		add(c.name, review.Request{Only: c.fleets, WhatIf: question})
 	}
 	return messages
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -59,7 +60,8 @@ func (s subject) schedule(ctx context.Context, sources history.Merged, fromCalen
 	if fromCalendar {
 		why = "Without --from-calendar, the review may offer one."
 	} else if len(sources) > 0 {
-		result, err := review.Build(ctx, sources, review.Request{To: time.Now(), Period: 7 * 24 * time.Hour, Only: []string{s.spec.ID.String()}, Plans: true})
+		request := review.Request{To: time.Now(), Period: 7 * 24 * time.Hour, Only: []string{s.spec.ID.String()}, Plans: true}
+		result, err := report.NewReview(ctx, sources, request, report.ReviewOptions{Decisions: true})
 		if err != nil {
 			return schedule{}, err
 		}

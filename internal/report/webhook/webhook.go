@@ -13,6 +13,7 @@ import (
 	"net"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -47,9 +48,8 @@ func New(urlOrFile string) (*Webhook, error) {
 // once, because a message whose answer was lost may still have been shown.
 func (w *Webhook) Post(ctx context.Context, message Markup) error {
 	body, err := json.Marshal(struct {
-		Text        Markup `json:"text"`
-		UnfurlLinks bool   `json:"unfurl_links"`
-	}{Text: message})
+		Text Markup `json:"text"` // Google Chat refuses a message with any key that it does not know.
+	}{message})
 	if err != nil {
 		return err
 	}
@@ -65,10 +65,37 @@ func (w *Webhook) Post(ctx context.Context, message Markup) error {
 		return withoutAddress(err)
 	}
 	defer response.Body.Close()
-	if response.StatusCode/100 == 2 {
-		return nil
+	said, _ := io.ReadAll(io.LimitReader(response.Body, longestAnswer)) // The status is enough without it.
+	answer := strings.TrimSpace(string(said))
+	switch {
+	case response.StatusCode/100 != 2:
+		return fmt.Errorf("the webhook answered %d %s%s", response.StatusCode, http.StatusText(response.StatusCode), w.errorCode(answer))
+	case refuses(answer):
+		return fmt.Errorf("the webhook answered %d, but its answer says that the message was not posted%s", response.StatusCode, w.errorCode(answer))
 	}
-	return fmt.Errorf("the webhook answered %d %s%s", response.StatusCode, http.StatusText(response.StatusCode), w.errorCode(response.Body))
+	return nil
+}
+
+// longestAnswer has room for a chat that sends the message back.
+const longestAnswer = 1 << 20
+
+// complaint is what a refusal in words has, such as that of Teams. A whole page is a proxy's login, or the wrong URL.
+var complaint = regexp.MustCompile(`(?i)error|fail|invalid|denied|refus|reject|required|forbidden|unauthori|bad (payload|request)|not (found|allowed)|too (long|large|many)|<html`)
+
+// refuses reports whether the body of an answer with a status of success says otherwise.
+func refuses(answer string) bool {
+	var fields struct {
+		OK, Success                  *bool
+		Error, Errors, ErrCode, Code json.RawMessage
+	}
+	if !strings.HasPrefix(answer, "{") || json.Unmarshal([]byte(answer), &fields) != nil {
+		return complaint.MatchString(answer) || slackError.MatchString(answer)
+	}
+	fault := func(value json.RawMessage) bool {
+		return !slices.Contains([]string{"", "null", "false", "0", "200", "ok", "[]", "{}"}, strings.Trim(string(value), `"`))
+	}
+	return fields.OK != nil && !*fields.OK || fields.Success != nil && !*fields.Success ||
+		slices.ContainsFunc([]json.RawMessage{fields.Error, fields.Errors, fields.ErrCode, fields.Code}, fault)
 }
 
 // withoutAddress gives the cause of a failed request. Go's own errors quote the URL or its host.
@@ -93,10 +120,9 @@ func withoutAddress(err error) error {
 var slackError = regexp.MustCompile(`^[a-z]+(_[a-z]+)+$`)
 
 // errorCode returns a body that is only such a code. Any other might quote the URL.
-func (w *Webhook) errorCode(body io.Reader) string {
-	said, _ := io.ReadAll(io.LimitReader(body, 100)) // The status is enough without it.
-	if code := strings.TrimSpace(string(said)); slackError.MatchString(code) && !strings.Contains(w.url, code) {
-		return " (" + code + ")"
+func (w *Webhook) errorCode(answer string) string {
+	if len(answer) < 100 && slackError.MatchString(answer) && !strings.Contains(w.url, answer) {
+		return " (" + answer + ")"
 	}
 	return ""
 }

@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -39,7 +40,9 @@ func file(t *testing.T, content string) string {
 func TestAMessageArrivesHoweverTheURLWasSaved(t *testing.T) {
 	url := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		var body struct{ Text string }
-		err := json.NewDecoder(r.Body).Decode(&body)
+		strict := json.NewDecoder(r.Body)
+		strict.DisallowUnknownFields()
+		err := strict.Decode(&body)
 		if err != nil || body.Text != "hello" || r.Method != http.MethodPost || r.URL.Path != secretPath || r.Header.Get("Content-Type") != "application/json" {
 			w.WriteHeader(http.StatusBadRequest)
 		}
@@ -86,6 +89,26 @@ func TestAFailureNamesItsCauseAndNotTheURL(t *testing.T) {
 	}
 }
 
+func TestARefusalInsideASuccessIsAFailureAndIsNotRepeated(t *testing.T) {
+	for answer, refused := range map[string]bool{
+		"": false, "ok": false, "1": false, "Accepted": false, `{"ok":true}`: false, `{"errcode":0,"errmsg":"ok"}`: false,
+		`{"name":"spaces/a/messages/b","text":"Fix the error that failed"}`: false,
+
+		"Webhook message delivery failed with error: HTTP 413": true, "Summary or Text is required.": true, "no_service": true,
+		`{"ok":false,"error":"channel_not_found"}`: true, `{"success":false}`: true, `{"errcode":310000}`: true, `{"code":19001}`: true,
+		`{"error":{"code":400}}`: true, "<!doctype html><html><title>Sign in</title>": true,
+	} {
+		var posts atomic.Int32
+		err := post(t.Context(), serve(t, func(w http.ResponseWriter, _ *http.Request) {
+			posts.Add(1)
+			_, _ = io.WriteString(w, answer)
+		}))
+		if (err != nil) != refused || posts.Load() != 1 {
+			t.Errorf("%s: got %v after %d posts", answer, err, posts.Load())
+		}
+	}
+}
+
 func TestAWebhookThatHangsIsGivenUp(t *testing.T) {
 	url := serve(t, func(_ http.ResponseWriter, r *http.Request) {
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -100,6 +123,9 @@ func TestAWebhookThatHangsIsGivenUp(t *testing.T) {
 
 func TestWhatAUserWroteStaysText(t *testing.T) {
 	if got, want := webhook.Literal("<!channel> & `*@here*`\nnext"), webhook.Markup("`&lt;!channel&gt; &amp; '*@here*' next`"); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if got, want := webhook.Text("Add 1 node: 3 → 4 (+$1,073.00 a month) at 09:30, for 5 @channel."), webhook.Markup("Add 1 node: 3 → 4 (+$1,073.00 a month) at 09:30, for 5 `@channel`."); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got, want := webhook.Link("http://host/a|b?c=1&d=>", "open"), webhook.Markup("<http://host/a%7Cb?c=1&amp;d=&gt;|open>"); got != want {

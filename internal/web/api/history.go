@@ -9,6 +9,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/review"
 )
 
 // HistoryPath gives one exporter's history to another. Finished reviews could
@@ -32,6 +33,8 @@ type Catalog struct {
 	ExternalURL string          `json:"externalUrl"`
 	Fleets      []history.Fleet `json:"fleets"`
 	Warnings    []string        `json:"warnings"`
+	// Outlooks are those that the daemon has worked out so far.
+	Outlooks []*review.Outlook `json:"outlooks"`
 }
 
 // RemoteHistory is the history of a running daemon.
@@ -41,10 +44,21 @@ type RemoteHistory struct {
 	Warnings []string
 
 	externalURL string
+	outlooks    []*review.Outlook
 }
 
 // PagesURL returns where people reach the daemon's pages, as of the last call of Fleets.
 func (r *RemoteHistory) PagesURL() string { return cmp.Or(r.externalURL, r.Client.String()) }
+
+// Outlook implements [review.OutlookSource], as of the last call of Fleets.
+func (r *RemoteHistory) Outlook(id fleet.ID) *review.Outlook {
+	for _, o := range r.outlooks {
+		if o != nil && o.Namespace == id.Namespace && o.Name == id.Name {
+			return o
+		}
+	}
+	return nil
+}
 
 // Fleets implements [history.Source].
 func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
@@ -57,7 +71,7 @@ func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
 	case body.Format != HistoryFormat:
 		return nil, fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, HistoryFormat)
 	}
-	r.Warnings, r.externalURL = nil, body.ExternalURL
+	r.Warnings, r.externalURL, r.outlooks = nil, body.ExternalURL, body.Outlooks
 	for _, warning := range body.Warnings {
 		r.Warnings = append(r.Warnings, r.Client.String()+": "+warning)
 	}

@@ -17,6 +17,7 @@ func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
 	if !query.Has("fleet") {
 		s.flush(ctx)
 		catalog := api.Catalog{Format: api.HistoryFormat, Cluster: s.Store.Cluster(), ExternalURL: s.ExternalURL, Warnings: warnings(s.Store.Fault(), nil)}
+		catalog.Outlooks = s.Outlooks.All()
 		err := s.open(ctx, func(reader *history.Reader) (err error) {
 			catalog.Fleets, err = reader.Fleets(ctx)
 			return err

@@ -3,6 +3,7 @@ package pages
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -16,6 +17,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
+	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/internal/web/manual"
 )
@@ -24,6 +26,8 @@ import (
 type Options struct {
 	Views func() []fleet.View
 	Store *history.Store
+	// Outlooks may be nil, and then the review offers no schedule.
+	Outlooks *review.Outlooks
 	// ExternalURL is where people reach the pages. It may be empty.
 	ExternalURL string
 	// ReloadError, unless nil, returns why the configuration's last reload was refused, if it was.
@@ -36,6 +40,7 @@ type site struct {
 
 // Routes returns the handlers, by their [http.ServeMux] patterns.
 func Routes(options Options) map[string]http.Handler {
+	options.Outlooks = cmp.Or(options.Outlooks, new(review.Outlooks))
 	s := &site{options}
 	return bounded(map[string]http.Handler{
 		"GET /{$}":               s.serve("24h", liveRefresh, s.overview),

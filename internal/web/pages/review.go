@@ -1,91 +1,103 @@
 package pages
 
 import (
+	"cmp"
+	"fmt"
 	"net/http"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// mostDetailed is how many fleets' details one review holds at once, however many fleets there are.
-const mostDetailed = 30
-
-func reviewRequest(v *visit) (review.Request, error) {
-	q := v.query
-	whatIf, err := review.Question{
-		Scale: q.Get("scale"), Memory: q.Get("memory"), MaxResidentCells: q.Get("max-resident-cells"), Autoscale: q.Get("autoscale"),
-	}.Parse()
-	return review.Request{
-		To: v.now, Period: v.period, Only: q["fleet"], Namespaces: q["namespace"], Clusters: q["cluster"], WhatIf: whatIf,
-		MostDetailed: poller.Known(mostDetailed), Plans: true,
-	}, err
-}
+// mostDetailed is the most fleets whose details one review holds at once. A page of more links to each fleet's own.
+const mostDetailed = 50
 
 // review calls use once, with history still open. If that cannot be read, the review is empty and has a warning.
-func (s *site) review(v *visit, request review.Request, use func(*review.Review)) {
+// It returns an error, and calls nothing, if the visit's parameters are not valid.
+func (s *site) review(v *visit, format report.Format, use func(*report.Review)) error {
+	q := v.query
+	whatIf, notes, err := report.Question{
+		Scale: q.Get("scale"), Memory: q.Get("memory"), MaxResidentCells: q.Get("max-resident-cells"), Autoscale: q.Get("autoscale"),
+	}.Parse()
+	if err != nil {
+		return err
+	}
+	request := review.Request{
+		To: v.now, Period: v.period, Only: q["fleet"], Namespaces: q["namespace"], Clusters: q["cluster"], Labels: make(fleet.Selector, len(q["label"])),
+		WhatIf: whatIf, MostDetailed: poller.Known(mostDetailed),
+	}
+	for i, label := range q["label"] {
+		if err := request.Labels[i].UnmarshalText([]byte(label)); err != nil {
+			return fmt.Errorf("label: %w", err)
+		}
+	}
+	options := report.ReviewOptions{
+		Format: format, All: q.Get("all") == "true", Decisions: q.Get("decisions") == "true", FleetLink: s.liveLinks(v),
+		FlagOf: func(history.Source) string { return "--server=" + cmp.Or(s.ExternalURL, ownURL(v.Request)) },
+	}
+
 	used := false
-	problems := s.read(v.Context(), func(r *history.Reader) error {
-		built, err := review.Build(v.Context(), r, request)
+	problems := s.read(v.Context(), func(reader *history.Reader) error {
+		built, err := report.NewReview(v.Context(), s.Outlooks.Beside(reader), request, options)
 		if err == nil {
-			built.Warnings, used = append(warnings(s.Store.Fault(), nil), built.Warnings...), true
+			built.Warnings, used = append(append(warnings(s.Store.Fault(), nil), notes...), built.Warnings...), true
 			use(built)
 		}
 		return err
 	})
 	if !used {
-		empty := review.Empty(request)
-		empty.Warnings = problems
+		empty := report.EmptyReview(request, options)
+		if empty.Warnings = problems; len(problems) == 0 { // Nothing has been recorded yet.
+			empty.Unmatched = request.Choices()
+		}
 		use(empty)
 	}
+	return nil
 }
 
-func (s *site) reviewPage(v *visit) (*document.Document, int) {
-	request, err := reviewRequest(v)
-	if err != nil {
-		problem := document.Paragraph{Text: "That cannot be answered. Check " + err.Error() + ".", Tone: document.Bad}
-		return &document.Document{Title: "What if", Sections: []document.Section{{Blocks: []document.Block{problem, whatIfForm(v)}}}}, http.StatusBadRequest
+// ownURL is the daemon's address, as the reader reached it.
+func ownURL(r *http.Request) string {
+	if r.TLS != nil {
+		return "https://" + r.Host
 	}
-	output := review.Output{All: v.query.Get("all") == "true", Decisions: v.query.Get("decisions") == "true", Served: true}
-	if request.Charts = true; output.Decisions || request.WhatIf != nil {
-		request.MostDetailed = poller.Known(0)
+	return "http://" + r.Host
+}
+
+// liveLinks returns a function that gives the link to a fleet's page, or "" if it is no longer polled.
+func (s *site) liveLinks(v *visit) func(fleet.ID) string {
+	links := map[fleet.ID]string{}
+	for _, view := range s.Views() {
+		links[view.Spec.ID] = v.fleetLink(view.Spec.ID)
 	}
-	var page *document.Document
-	s.review(v, request, func(r *review.Review) {
-		if page = r.Document(output); len(r.Fleets) > 0 {
-			page.Sections[0].Blocks = append(page.Sections[0].Blocks, whatIfForm(v))
-			s.linkToFleets(v, page, r)
+	return func(id fleet.ID) string { return links[id] }
+}
+
+func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
+	err := s.review(v, report.HTML, func(r *report.Review) {
+		if page, code = r.Document(), http.StatusOK; r.Missing() != nil {
+			code = http.StatusNotFound
+		}
+		if len(r.Fleets) > 0 {
+			page.Sections = append(page.Sections, document.Section{Blocks: []document.Block{whatIfForm(v)}})
+		}
+		page.Controls = v.controls(1, 7, 14, 28)
+		choices := []document.Phrase{{Text: "short"}, {Text: "in full", Link: v.with("all", "true")}}
+		if v.query.Get("all") == "true" {
+			choices[0].Link, choices[1].Link = v.with("all", ""), ""
+		}
+		if r.WhatIf == nil {
+			page.Controls.Groups = append(page.Controls.Groups, choices)
 		}
 	})
-	page.Controls = v.controls(1, 7, 14, 28)
-	if request.WhatIf != nil {
-		return page, http.StatusOK
+	if err != nil {
+		problem := document.Paragraph{Text: "That cannot be answered. Check " + err.Error() + ".", Tone: document.Bad}
+		return &document.Document{Title: "Fleet review", Sections: []document.Section{{Blocks: []document.Block{problem, whatIfForm(v)}}}}, http.StatusBadRequest
 	}
-	choices := []document.Phrase{{Text: "latest advice"}, {Text: "all advice", Link: v.with("all", "true")}}
-	if output.All {
-		choices[0].Link, choices[1].Link = v.with("all", ""), ""
-	}
-	page.Controls.Groups = append(page.Controls.Groups, choices)
-	return page, http.StatusOK
-}
-
-// linkToFleets leads from each fleet's section to its page, if it is still polled.
-func (s *site) linkToFleets(v *visit, page *document.Document, r *review.Review) {
-	polled := map[fleet.ID]bool{}
-	for _, view := range s.Views() {
-		polled[view.Spec.ID] = true
-	}
-	links := map[string]document.Phrase{}
-	for i := range r.Fleets {
-		if f := &r.Fleets[i]; polled[f.ID()] {
-			links[f.Anchor()] = document.Phrase{Text: "This fleet now", Link: v.fleetLink(f.ID())}
-		}
-	}
-	for i := range page.Sections {
-		page.Sections[i].Link = links[page.Sections[i].Anchor]
-	}
+	return page, code
 }
 
 func whatIfForm(v *visit) document.Form {
@@ -93,26 +105,24 @@ func whatIfForm(v *visit) document.Form {
 		return document.Field{Label: label, Name: name, Value: v.query.Get(name), Placeholder: placeholder}
 	}
 	return document.Form{Legend: "What if", Kept: v.query, Button: "Answer", Fields: []document.Field{
-		field("Times the load", "scale", "3"), field("Memory a node", "memory", "16Gi"),
-		field("Cell cap", "max-resident-cells", "2000"), field("Min:max:target", "autoscale", "2:20:60"),
+		field("Times the load", "scale", "3"), field("Memory a node", "memory", "16Gi or 2x"),
+		field("Cell cap", "max-resident-cells", "2000 or 2x"), field("Min:max:target", "autoscale", "2:20:60"),
 	}}
 }
 
 func (s *site) reviewAPI(w http.ResponseWriter, r *http.Request) {
-	var request review.Request
 	v, err := newVisit(r, "7d")
 	if err == nil {
-		request, err = reviewRequest(v)
+		err = s.review(v, report.JSON, func(result *report.Review) {
+			if missing := result.Missing(); missing != nil {
+				http.Error(w, missing.Error(), http.StatusNotFound)
+				return
+			}
+			w.Header().Set("Content-Type", "application/json")
+			_ = result.StreamJSON(r.Context(), w) // It fails only when the client has gone.
+		})
 	}
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusBadRequest)
-		return
 	}
-	w.Header().Set("Content-Type", "application/json")
-	s.review(v, request, func(result *review.Review) {
-		if v.query.Get("decisions") == "true" {
-			result = result.OnlyDecisions()
-		}
-		_ = result.StreamJSON(r.Context(), w) // It fails only when the client has gone.
-	})
 }

@@ -1,4 +1,4 @@
-package review
+package report
 
 import (
 	"bytes"
@@ -10,21 +10,22 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// cell is one column of a fleet's row. Unknown is empty.
-type cell struct{ column, value string }
+// csvCell is one column of a fleet's row. Unknown is empty.
+type csvCell struct{ column, value string }
 
-func (f *Fleet) cells(r *Review) []cell {
+func (r *Review) cells(f *review.Fleet) []csvCell {
 	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 	whole := func(n uint64) string { return strconv.FormatUint(n, 10) }
 	instant := func(t time.Time) string { return t.Format(time.RFC3339) }
 	seen := func(n float64) string {
-		return when(f.Peak.ResidentCells, func(uint64) string { return number(n) })
+		return ifKnown(f.Peak.ResidentCells, func(uint64) string { return number(n) })
 	}
-	answer := cmp.Or(f.WhatIf, &Answer{})
-	var before Previous
+	answer := cmp.Or(f.WhatIf, &review.Answer{})
+	var before review.Previous
 	if f.Previous != nil {
 		before = *f.Previous
 	}
@@ -37,7 +38,7 @@ func (f *Fleet) cells(r *Review) []cell {
 		perWeek, maximumAt = poller.Known(f.Growth.PerWeek), f.Growth.MaximumAt
 	}
 	var command, patch string
-	if change := f.nextChange(); change != nil {
+	if change := f.NextChange(); change != nil {
 		command, patch = change.Command.Or(""), change.Patch.Or("")
 		if change.ManagedBy.IsKnown() {
 			command = "" // It would be reverted.
@@ -51,26 +52,28 @@ func (f *Fleet) cells(r *Review) []cell {
 			findings = append(findings, string(finding.Code))
 		}
 	}
-	tally := func(o Outcome) cell { return cell{"advice_" + string(o), strconv.Itoa(f.countOf(o))} }
-	return []cell{
+	tally := func(o review.Outcome) csvCell {
+		return csvCell{"advice_" + string(o), strconv.Itoa(countOutcomes(f, o))}
+	}
+	return []csvCell{
 		{"namespace", asText(f.Namespace)}, {"fleet", asText(f.Name)}, {"from", instant(r.From)}, {"to", instant(r.To)},
-		{"decision", string(f.Decision)}, {"current", when(f.size(), strconv.Itoa)}, {"standing_size", when(f.StandingSize, strconv.Itoa)},
-		{"approve", when(f.Approve, strconv.Itoa)}, {"coverage", number(f.Coverage)},
-		{"peak_resident_cells", when(f.Peak.ResidentCells, whole)}, {"peak_at", when(f.Peak.At, instant)},
-		{"peak_memory_bytes", when(f.Peak.MemoryBytes, whole)}, {"peak_change", when(before.PeakChange, number)},
-		{"typical_resident_cells", when(f.Typical.ResidentCells, whole)}, {"typical_change", when(before.TypicalChange, number)},
+		{"decision", string(f.Decision)}, {"current", ifKnown(presentSize(f), strconv.Itoa)}, {"standing_size", ifKnown(f.StandingSize, strconv.Itoa)},
+		{"approve", ifKnown(f.Approve, strconv.Itoa)}, {"coverage", number(f.Coverage)},
+		{"peak_resident_cells", ifKnown(f.Peak.ResidentCells, whole)}, {"peak_at", ifKnown(f.Peak.At, instant)},
+		{"peak_memory_bytes", ifKnown(f.Peak.MemoryBytes, whole)}, {"peak_change", ifKnown(before.PeakChange, number)},
+		{"typical_resident_cells", ifKnown(f.Typical.ResidentCells, whole)}, {"typical_change", ifKnown(before.TypicalChange, number)},
 		{"shedding_minutes", seen(f.SheddingMinutes)}, {"queueing_minutes", seen(f.QueueingMinutes)},
-		{"node_hours_used", seen(f.NodeHours.Used)}, {"node_hours_needed", when(f.NodeHours.Needed, number)},
-		{"node_hours_at_standing_size", when(f.NodeHours.AtStandingSize, number)},
-		{"cost_used", when(costUsed, number)}, {"cost_needed", when(costNeeded, number)}, {"cost_at_standing_size", when(costStanding, number)},
-		{"growth_per_week", when(perWeek, number)}, {"maximum_at", when(maximumAt, instant)},
-		tally(Open), tally(Followed), tally(PartlyFollowed), tally(Overridden), tally(Lapsed),
+		{"node_hours_used", seen(f.NodeHours.Used)}, {"node_hours_needed", ifKnown(f.NodeHours.Needed, number)},
+		{"node_hours_at_standing_size", ifKnown(f.NodeHours.AtStandingSize, number)},
+		{"cost_used", ifKnown(costUsed, number)}, {"cost_needed", ifKnown(costNeeded, number)}, {"cost_at_standing_size", ifKnown(costStanding, number)},
+		{"growth_per_week", ifKnown(perWeek, number)}, {"maximum_at", ifKnown(maximumAt, instant)},
+		tally(review.Open), tally(review.Followed), tally(review.PartlyFollowed), tally(review.Overridden), tally(review.Lapsed),
 		{"open_findings", asText(strings.Join(findings, " "))}, {"reason", asText(f.Reason)}, {"command", asText(command)}, {"patch", asText(patch)},
-		{"cluster", when(f.Cluster, asText)}, {"headline", asText(f.Headline)}, {"urgent", strconv.FormatBool(f.Urgent)},
+		{"cluster", ifKnown(f.Cluster, asText)}, {"headline", asText(f.Headline)}, {"urgent", strconv.FormatBool(f.Urgent)},
 		{"standing_at_most", strconv.FormatBool(f.StandingAtMost)},
-		{"cost_change_per_month", when(f.CostChangePerMonth, number)}, {"currency", when(f.Currency, asText)},
-		{"what_if", asText(answer.Headline)}, {"what_if_nodes", when(answer.Nodes, strconv.Itoa)},
-		{"what_if_cost_change_per_month", when(answer.CostChangePerMonth, number)}, tally(Declined),
+		{"cost_change_per_month", ifKnown(f.CostChangePerMonth, number)}, {"currency", ifKnown(f.Currency, asText)},
+		{"what_if", asText(answer.Headline)}, {"what_if_nodes", ifKnown(answer.Nodes, strconv.Itoa)},
+		{"what_if_cost_change_per_month", ifKnown(answer.CostChangePerMonth, number)}, tally(review.WasDeclined),
 	}
 }
 
@@ -84,12 +87,13 @@ func asText(text string) string {
 
 // writeCSV writes a row for each fleet.
 func (r *Review) writeCSV(w io.Writer) error {
-	rows := make([][]string, 1+len(r.Fleets))
-	for _, c := range new(Fleet).cells(r) {
+	fleets := r.listed()
+	rows := make([][]string, 1+len(fleets))
+	for _, c := range r.cells(new(review.Fleet)) {
 		rows[0] = append(rows[0], c.column)
 	}
-	for i := range r.Fleets {
-		for _, c := range r.Fleets[i].cells(r) {
+	for i := range fleets {
+		for _, c := range r.cells(&fleets[i]) {
 			rows[i+1] = append(rows[i+1], c.value)
 		}
 	}

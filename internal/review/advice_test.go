@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
 
@@ -28,6 +29,7 @@ type stage struct {
 
 func play(stages []stage) func(*historytest.Fleet) {
 	return func(f *historytest.Fleet) {
+		f.Spec.Settings.Strategy = recommend.Reactive
 		for _, s := range stages {
 			f.Size, f.Cells, f.Silent, f.Shedding, f.Draining = s.size, s.cells, s.silent, s.shedding, s.draining
 			if d := time.Duration(s.minutes) * time.Minute; s.asleep {
@@ -45,48 +47,48 @@ func TestOutcomesAndHindsight(t *testing.T) {
 	for name, test := range map[string]struct {
 		timeline []stage
 		outcomes string
-		// waited, verdict and detail are of the first recommendation.
+		// waited, verdict and sequel are of the first recommendation.
 		waited  float64
 		verdict review.Verdict
-		detail  string
+		sequel  review.Sequel
 	}{
 		"nobody answers": {[]stage{{minutes: 33, size: 3, cells: 2520}},
-			"open", 30, review.Untested, "so far, load reached 84% of 3 nodes"},
+			"open", 30, review.Untested, review.Filled},
 		"no node answers for a while": {[]stage{{minutes: 10, size: 3, cells: 2520}, {minutes: 5, size: 3, silent: 3}, {minutes: 18, size: 3, cells: 2520}},
-			"open", 30, review.Untested, "84%"},
+			"open", 30, review.Untested, review.Filled},
 		"approved after half an hour": {[]stage{{minutes: 32, size: 3, cells: 2520}, {minutes: 4 * hours, size: 4, cells: 2520}},
-			"followed", 30, review.Cautious, "reached only 84%"},
+			"followed", 30, review.Cautious, review.Filled},
 		"approved, and the load came": {[]stage{{minutes: 32, size: 3, cells: 2520}, {minutes: 20, size: 5, cells: 3300}},
-			"followed", 30, review.Right, "reached 110% of 3 nodes"},
+			"followed", 30, review.Right, review.Filled},
 		"approved after shedding": {[]stage{{minutes: 20, size: 3, cells: 2520}, {minutes: 12, size: 3, cells: 2520, shedding: true}, {minutes: 5, size: 4, cells: 2520}},
-			"followed", 30, review.Right, "shed for 12m meanwhile"},
+			"followed", 30, review.Right, review.ShedMeanwhile},
 		"the nodes are listed one by one": {[]stage{{minutes: 12, size: 3, cells: 2999}, {minutes: 1, size: 4, cells: 2999}, {minutes: 20, size: 5, cells: 2999}},
-			"followed", 10, review.Untested, ""},
+			"followed", 10, review.Untested, review.Filled},
 		"one node of two is added": {[]stage{{minutes: 12, size: 3, cells: 2999}, {minutes: 30, size: 4, cells: 2700}},
-			"partly_followed", 10, review.Untested, ""},
+			"partly_followed", 10, review.Untested, review.Filled},
 		"the rest answers later advice": {[]stage{{minutes: 12, size: 3, cells: 2999}, {minutes: 10, size: 4, cells: 2999}, {minutes: 5, size: 5, cells: 2999}},
-			"partly_followed followed", 10, review.Untested, ""},
+			"partly_followed followed", 10, review.Untested, review.Filled},
 		"the fleet is shrunk instead": {[]stage{{minutes: 12, size: 3, cells: 2520}, {minutes: 15, size: 2, cells: 1200}},
-			"overridden", 10, review.Untested, ""},
+			"overridden", 10, review.Untested, review.Filled},
 		"the load passes": {[]stage{{minutes: 12, size: 3, cells: 2520}, {minutes: 4 * hours, size: 3, cells: 1800}},
-			"lapsed", 19, review.Cautious, "reached only 84%"},
+			"lapsed", 19, review.Cautious, review.Filled},
 		"a change long after is no answer": {[]stage{{minutes: 12, size: 3, cells: 2520}, {minutes: hours, size: 3, cells: 1800}, {minutes: 1, size: 4, cells: 1800}},
-			"lapsed", 19, review.Untested, ""},
+			"lapsed", 19, review.Untested, review.Filled},
 		"the fleet goes": {[]stage{{minutes: 13, size: 3, cells: 2520}, {minutes: 30 * hours, asleep: true}},
-			"lapsed", 10, review.Untested, ""},
+			"lapsed", 10, review.Untested, review.Unseen},
 
 		"a removal lasts": {[]stage{{minutes: 20, size: 4, cells: 1700}, {minutes: 25 * hours, size: 3, cells: 1700}},
-			"followed", 10, review.Right, "3 nodes carried"},
+			"followed", 10, review.Right, review.Sufficed},
 		"the node drains before it leaves the list": {[]stage{{minutes: 20, size: 4, cells: 1700}, {minutes: 2, size: 4, cells: 1700, draining: true}, {minutes: 5, size: 3, cells: 1700}},
-			"followed", 12, review.Untested, "so far"},
+			"followed", 12, review.Untested, review.Sufficed},
 		"a removal would have been undone": {[]stage{{minutes: 5*hours + 10, size: 4, cells: 1700}, {minutes: hours, size: 4, cells: 2700}},
-			"lapsed", 300, review.Premature, "5h later, load needed more than 3 nodes"},
+			"lapsed", 300, review.Premature, review.Outgrown},
 		"a removal is judged from when it was made": {[]stage{{minutes: 30 * hours, size: 4, cells: 1700}, {minutes: 2 * hours, size: 3, cells: 1700}, {minutes: 1, size: 3, cells: 2200}},
-			"followed", 30*hours - 10, review.Premature, "2h later"},
+			"followed", 30*hours - 10, review.Premature, review.Outgrown},
 		"the fleet is grown instead": {[]stage{{minutes: 20, size: 4, cells: 1700}, {minutes: 1, size: 6, cells: 1700}},
-			"overridden", 10, review.Untested, ""},
+			"overridden", 10, review.Untested, review.Sufficed},
 		"the day after a removal is not seen": {[]stage{{minutes: 20, size: 4, cells: 1700}, {minutes: 5, size: 3, cells: 1700}, {minutes: 25 * hours, asleep: true}},
-			"followed", 10, review.Untested, "too little"},
+			"followed", 10, review.Untested, review.Unseen},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := reviewed(t, 0, 0, week, play(test.timeline))
@@ -94,8 +96,8 @@ func TestOutcomesAndHindsight(t *testing.T) {
 				t.Fatalf("want %s, got %+v", test.outcomes, got.Recommendations)
 			}
 			first := got.Recommendations[0]
-			if first.WaitedMinutes != test.waited || first.Hindsight.Verdict != test.verdict || !strings.Contains(first.Hindsight.Detail, test.detail) {
-				t.Errorf("want a wait of %vm, and %s: %s; got %+v", test.waited, test.verdict, test.detail, first)
+			if first.WaitedMinutes != test.waited || first.Hindsight.Verdict != test.verdict || first.Hindsight.Sequel != test.sequel {
+				t.Errorf("want a wait of %vm, and %s by %d; got %+v", test.waited, test.verdict, test.sequel, first)
 			}
 		})
 	}

@@ -1,0 +1,278 @@
+package review
+
+import (
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Recommendation is one piece of advice up or down, and what came of it.
+type Recommendation struct {
+	ID     string           `json:"id"`
+	Action recommend.Action `json:"action"`
+	Reason recommend.Reason `json:"reason"`
+	Urgent bool             `json:"urgent"`
+	// Current is the fleet's size when the advice opened, and Recommended the size that it last asked for.
+	Current     int                        `json:"current"`
+	Recommended int                        `json:"recommended"`
+	Summary     string                     `json:"summary"`
+	Since       time.Time                  `json:"since"`
+	Until       poller.Optional[time.Time] `json:"until"`
+	Outcome     Outcome                    `json:"outcome"`
+	// DeclinedBy describes the calendar's entry, with its note, if the outcome is declined.
+	DeclinedBy poller.Optional[string] `json:"declinedBy"`
+	// WaitedMinutes run until the first change of size or, with none, for as long as the advice stood.
+	WaitedMinutes float64   `json:"waitedMinutes"`
+	Hindsight     Hindsight `json:"hindsight"`
+}
+
+// Outcome is what people did with advice.
+type Outcome string
+
+// The outcomes.
+const (
+	Open           Outcome = "open"
+	Followed       Outcome = "followed"        // The fleet reached the size asked for, or passed it.
+	PartlyFollowed Outcome = "partly_followed" // It went that way, but not as far.
+	Overridden     Outcome = "overridden"      // It went the other way.
+	WasDeclined    Outcome = "declined"        // An entry of the calendar put an end to it.
+	Lapsed         Outcome = "lapsed"          // The advice ended with no change of size.
+)
+
+// grace is how long after advice has closed a change of size still answers it.
+// Following advice closes it early: a node drains before it leaves the list,
+// and several new nodes are listed one by one.
+const grace = 15 * time.Minute
+
+// stands reports whether advice is still open. A fleet that has gone leaves none open.
+func (e *evidence) stands(a *history.Advice) bool {
+	return a.Open && !e.fleet.Live.Removed && e.to.Sub(e.fleet.Seen) <= day
+}
+
+// openAdvice returns a copy of the advice that stands, or nil.
+func (e *evidence) openAdvice() *history.Advice {
+	for _, a := range slices.Backward(e.recorded.Advice) {
+		if e.stands(&a) {
+			return &a
+		}
+	}
+	return nil
+}
+
+// answered is advice, with what people did about it.
+type answered struct {
+	*history.Advice
+	outcome Outcome
+	// at is when the advice stopped waiting, and by are the changes of size that went its way.
+	at time.Time
+	by []history.Resize
+}
+
+// answers pairs all the recorded advice with the changes of size that answered it.
+func (e *evidence) answers() []answered {
+	all, resizes := e.recorded.Advice, e.recorded.Resizes
+	answers := make([]answered, len(all))
+	for i := range all {
+		a := &all[i]
+		// Since is in whole seconds. A change seen on the poll that opened the advice came before it.
+		for len(resizes) > 0 && (resizes[0].At.Before(a.Since) || resizes[0].To == a.From && resizes[0].At.Sub(a.Since) < time.Second) {
+			resizes = resizes[1:]
+		}
+		stood := e.stoodUntil(a, resizes)
+		deadline := stood.Add(grace)
+		if i+1 < len(all) && all[i+1].Since.Before(deadline) {
+			deadline = later(stood, all[i+1].Since)
+		}
+		answers[i] = e.answerTo(a, resizes, stood, deadline)
+	}
+	return answers
+}
+
+// stoodUntil is when advice ended or, if nobody saw the fleet from then until it had changed size, when that was seen.
+func (e *evidence) stoodUntil(a *history.Advice, resizes []history.Resize) time.Time {
+	if len(resizes) == 0 {
+		return a.Until
+	}
+	// Only whole samples between the two can show that, and the last poll may reach into the one after its own.
+	from, to := a.Until.Add(2*fleet.SampleWidth).Truncate(fleet.SampleWidth), resizes[0].At.Truncate(fleet.SampleWidth)
+	seen := func(s fleet.Sample) bool { return s.Observed > 0 }
+	if !from.Before(to) || slices.ContainsFunc(fleet.Between(e.recorded.Samples, from, to), seen) {
+		return a.Until
+	}
+	return resizes[0].At
+}
+
+// answerTo judges advice by the changes of size since it opened.
+func (e *evidence) answerTo(a *history.Advice, resizes []history.Resize, stood, deadline time.Time) answered {
+	way, answer := 1, answered{Advice: a, outcome: Lapsed, at: a.Until}
+	if a.Action == recommend.ScaleDown {
+		way = -1
+	}
+	for _, resize := range resizes {
+		against := (resize.To-resize.From)*way < 0
+		switch {
+		case resize.At.After(deadline):
+			return answer
+		case against && e.isStep(resize):
+			continue
+		case against && answer.outcome == Lapsed && !resize.At.After(stood):
+			return answered{Advice: a, outcome: Overridden, at: resize.At}
+		case against:
+			return answer
+		case answer.outcome == Lapsed:
+			answer.outcome, answer.at = PartlyFollowed, resize.At
+		}
+		if answer.by = append(answer.by, resize); (resize.To-a.To)*way >= 0 {
+			answer.outcome = Followed
+			return answer
+		}
+	}
+	return answer
+}
+
+func (e *evidence) recommendations() []Recommendation {
+	list := []Recommendation{}
+	for _, a := range e.answers() {
+		r := Recommendation{
+			ID: a.ID, Action: a.Action, Reason: a.Reason, Urgent: a.Urgent, Current: a.From, Recommended: a.To, Summary: a.Summary,
+			Since: e.local(a.Since), Until: poller.Known(e.local(a.Until)), Outcome: a.outcome, WaitedMinutes: figure(a.at.Sub(a.Since).Minutes()),
+		}
+		switch {
+		case e.stands(a.Advice):
+			r.Outcome, r.Until = Open, poller.Optional[time.Time]{}
+		case a.Until.Before(e.from):
+			continue
+		case a.outcome == Lapsed && a.DeclinedBy != "":
+			r.Outcome, r.DeclinedBy = WasDeclined, poller.Known(a.DeclinedBy)
+		}
+		r.Hindsight = e.hindsight(a, r.Outcome)
+		list = append(list, r)
+	}
+	return list
+}
+
+// Hindsight is whether what came next bore advice out, followed or not.
+type Hindsight struct {
+	Verdict Verdict `json:"verdict"`
+	// Detail is the Sequel in words.
+	Detail string `json:"detail"`
+	// SheddingMinutes and QueueingMinutes are those spent while the advice waited.
+	SheddingMinutes float64 `json:"sheddingMinutes"`
+	QueueingMinutes float64 `json:"queueingMinutes"`
+
+	Sequel Sequel `json:"-"`
+	// Fill is the share of the old size that load reached, and After how long it took to outgrow the new one.
+	Fill  float64       `json:"-"`
+	After time.Duration `json:"-"`
+}
+
+// Verdict is a [Hindsight] in a word.
+type Verdict string
+
+// The verdicts.
+const (
+	Right     Verdict = "right"
+	Cautious  Verdict = "cautious"  // Advice up, when the fleet would have coped, over its target.
+	Premature Verdict = "premature" // Advice down that would have had to be undone.
+	Untested  Verdict = "untested"  // It is too soon to say, or too little was seen.
+)
+
+// Sequel is what came after advice.
+type Sequel int
+
+// The sequels.
+const (
+	Unseen          Sequel = iota // Too little was seen.
+	ShedMeanwhile                 // Nodes shed while the advice waited.
+	QueuedMeanwhile               // Cells waited for room while it did.
+	CalledFor                     // The minimum or the calendar asked for the nodes, and not the load.
+	StrainedLater                 // The fleet was short of room at the old size, or above it.
+	Filled                        // Load reached Fill.
+	Outgrown                      // After some time, the smaller size was too small.
+	Sufficed                      // The smaller size carried the load.
+)
+
+const (
+	// upHorizon is how far past its end advice up is judged. It is for the load at hand.
+	upHorizon = 3 * time.Hour
+	// downHorizon is how long a removal must last to have been worth it: through the next daily peak.
+	downHorizon = day
+)
+
+// hindsight judges advice down from when it was followed, or else from when it might first have been.
+func (e *evidence) hindsight(a answered, outcome Outcome) (h Hindsight) {
+	switch since := later(a.Since, e.recorded.Samples[0].Start); {
+	case a.Action == recommend.ScaleUp:
+		h = e.judgeAddition(a.Advice, since, outcome == Open)
+	case outcome == Followed || outcome == PartlyFollowed:
+		h = e.judgeRemoval(a.Advice, a.at)
+	default:
+		h = e.judgeRemoval(a.Advice, since)
+	}
+	h.SheddingMinutes, h.QueueingMinutes = figure(a.Shedding.Minutes()), figure(a.Queueing.Minutes())
+	return h
+}
+
+func (e *evidence) judgeAddition(a *history.Advice, since time.Time, open bool) Hindsight {
+	until := a.Until.Add(upHorizon)
+	samples := fleet.Between(e.recorded.Samples, since, until)
+	switch {
+	case a.Shedding > 0:
+		return Hindsight{Verdict: Right, Sequel: ShedMeanwhile}
+	case a.Queueing >= e.settings.ScaleUp.Window/2 && a.Queueing > 0:
+		return Hindsight{Verdict: Right, Sequel: QueuedMeanwhile}
+	case a.Reason == recommend.ReasonBelowMinimum || a.Reason == recommend.ReasonCalendar:
+		return Hindsight{Verdict: Right, Sequel: CalledFor}
+	case e.worstStrain(samples).Size > a.From:
+		return Hindsight{Verdict: Right, Sequel: StrainedLater}
+	}
+	var full float64 // In nodes, each at the limits that it had then.
+	for i := range samples {
+		capacity := samples[i].Capacity()
+		load := samples[i].Movable(capacity)
+		if full = max(full, capacity.Fill(load).Or(0)); e.settings.Targets.CPU > 0 {
+			full = max(full, float64(load.MilliCPUs.Or(0))/float64(max(capacity.MilliCPUs.Or(oneCore), 1)))
+		}
+	}
+	h := Hindsight{Verdict: Untested, Sequel: Filled, Fill: full / float64(max(e.fleet.Profile.Hosts(a.From), 1))}
+	switch soon := open || until.After(e.to); {
+	case h.Fill >= 1:
+		h.Verdict = Right
+	case full == 0 || !soon && !nearlyAll(samples, until.Sub(since)):
+		h.Sequel = Unseen
+	case !soon:
+		h.Verdict = Cautious
+	}
+	return h
+}
+
+// oneCore is what a CPU target is a share of, where a node's CPUs are unknown.
+const oneCore uint64 = 1000
+
+func (e *evidence) judgeRemoval(a *history.Advice, at time.Time) Hindsight {
+	// The sample of that moment may hold load from before it.
+	from, until := at.Add(fleet.SampleWidth), at.Add(downHorizon)
+	samples := fleet.Between(e.recorded.Samples, from, until)
+	for i := range samples {
+		s := &samples[i]
+		if e.sizer.size(s, recommend.ToAdd).Nodes().Or(0) > a.To || e.strain(s) != NoStrain && s.StrainedSize >= a.To {
+			return Hindsight{Verdict: Premature, Sequel: Outgrown, After: s.Start.Sub(at)}
+		}
+	}
+	switch {
+	case until.After(e.to):
+		return Hindsight{Verdict: Untested, Sequel: Sufficed}
+	case nearlyAll(samples, until.Sub(from)):
+		return Hindsight{Verdict: Right, Sequel: Sufficed}
+	}
+	return Hindsight{Verdict: Untested, Sequel: Unseen}
+}
+
+// nearlyAll reports whether samples vouch for nearly all of a stretch of time.
+func nearlyAll(samples []fleet.Sample, length time.Duration) bool {
+	return float64(inSight(samples)) >= (1-mostInGaps)*float64(length)
+}

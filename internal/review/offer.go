@@ -1,0 +1,228 @@
+package review
+
+import (
+	"slices"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// A strategy is offered if, on the fleet's own past, it saved leastSaving of the
+// standing size's node-hours, with at most mostOverloaded minutes of overload a week.
+const leastSaving, mostOverloaded = 0.1, 5
+
+// Offer is a strategy that would cost less than one size, or a schedule to replace one that no longer serves.
+type Offer struct {
+	Strategy recommend.Strategy `json:"strategy"`
+	// CostChangePerMonth is against the standing size or, for a fleet on a schedule, against that schedule.
+	CostChangePerMonth poller.Optional[float64] `json:"costChangePerMonth"`
+}
+
+// Schedule is what the review makes of a weekly schedule for a fleet.
+type Schedule struct {
+	// Offered is true when there is a new schedule to approve, and Kept when the one in force still serves. With neither, Refusal says why.
+	Offered bool    `json:"offered"`
+	Kept    bool    `json:"kept"`
+	Refusal Refusal `json:"-"`
+	// Summary is the rest in words.
+	Summary string `json:"summary"`
+	// Steps are those of the schedule that is offered or kept, by the clocks of Timezone. With neither, they are null.
+	Steps    calendar.Week `json:"steps"`
+	Timezone string        `json:"timezone"`
+	// BackTest scores the last BackTestWeeks, each under a schedule that was planned from the weeks before it.
+	BackTest      *replay.Score `json:"backTest"`
+	BackTestWeeks int           `json:"backTestWeeks"`
+	// Saving is the share of the standing size's node-hours that the back-test saved.
+	Saving poller.Optional[float64] `json:"saving"`
+	// CostChangePerMonth is that saving in money.
+	CostChangePerMonth poller.Optional[float64] `json:"-"`
+	// Obstacle is the forecast's or the back-test's own account of why it gave nothing.
+	Obstacle string `json:"-"`
+}
+
+// Refusal is why no schedule is offered.
+type Refusal int
+
+// The refusals.
+const (
+	NoStandingSize Refusal = iota + 1
+	OverMaximum            // The peak needs more than the maximum.
+	NotTested              // See [Schedule.Obstacle].
+	RemovalInDoubt
+	GrowthFirst // Live advice asks for nodes.
+	Irregular   // The back-test had too much overload.
+	SmallSaving
+)
+
+// schedule says whether the schedule in force still serves and, if not, whether there is one to offer.
+func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
+	o, g := e.outlook, &f.Grounds
+	s := &Schedule{Timezone: e.fleet.Profile.Calendar().Location().String(), BackTest: o.BackTest, BackTestWeeks: o.BackTestWeeks}
+	s.Saving, s.CostChangePerMonth = e.saving(o.BackTest, f.StandingSize)
+	switch maximum := e.settings.MaxReplicas; {
+	case o.Doubt != "":
+		s.Refusal, s.Obstacle = NotTested, o.Doubt
+	case !f.StandingSize.IsKnown() || standing.Cause == NoEviction:
+		s.Refusal = NoStandingSize
+	case maximum > 0 && e.underSchedule(e.basis.samples) > maximum:
+		s.Refusal = OverMaximum
+	case o.Schedule.Kept:
+		s.Kept, s.Steps = true, o.Schedule.Week
+	case o.Flat:
+		s.Refusal = SmallSaving
+	case o.BackTest == nil:
+		s.Refusal, s.Obstacle = NotTested, o.Schedule.Doubt+o.Untested
+	case o.BackTest.OverloadedMinutes > mostOverloaded:
+		s.Refusal = Irregular
+	case s.Saving.Or(0) < leastSaving:
+		s.Refusal = SmallSaving
+	default:
+		if s.Refusal = e.againstRemovals(g, standing); s.Refusal == 0 {
+			s.Offered, s.Steps = true, o.Schedule.Week
+		}
+	}
+	return s
+}
+
+// againstRemovals returns why this is no time to start on a strategy that removes nodes, or 0.
+func (e *evidence) againstRemovals(g *Grounds, standing Need) Refusal {
+	switch {
+	case standing.Cause.IsDoubt() || standing.Cause == NoEviction || e.nodesWillNotHelp() || g.Schedule == nil && e.doubtNow() != "":
+		return RemovalInDoubt
+	case g.Advice != nil && g.Advice.Action == recommend.ScaleUp:
+		return GrowthFirst
+	}
+	return 0
+}
+
+// saving returns the share of the standing size's node-hours that a score saved, and what that does to the bill.
+func (e *evidence) saving(score *replay.Score, standing poller.Optional[int]) (share, costChange poller.Optional[float64]) {
+	size := float64(standing.Or(0))
+	if score == nil || size == 0 {
+		return share, costChange
+	}
+	return poller.Known(rounded(1-score.MeanNodes/size, 3)), e.monthlyCost(score.MeanNodes - size)
+}
+
+// underSchedule returns the fewest nodes on which a schedule carries the samples' peak with nobody asked.
+func (e *evidence) underSchedule(samples []fleet.Sample) int {
+	z := e.sizer
+	z.targets = e.fleet.Settings().Targets.UnderSchedule()
+	return z.most(samples, recommend.ToAdd)
+}
+
+// offer finds the way to get back the nodes that one size costs: a schedule, which asks least of people, or else the planned strategy.
+func (e *evidence) offer(f *Fleet, standing Need, size int) {
+	o, g := e.outlook, &f.Grounds
+	if o == nil {
+		return
+	}
+	f.Schedule = e.schedule(f, standing)
+	saved, costChange := e.saving(o.Planned, f.StandingSize)
+	sound := o.Replayed == week && o.Planned.OverloadedMinutes <= mostOverloaded && saved.Or(0) >= leastSaving
+	decision := ApproveSchedule
+	switch {
+	case g.Schedule != nil && f.Schedule.Offered:
+		f.Offer = &Offer{recommend.Scheduled, e.monthlyCost(f.Schedule.Steps.MeanSize() - g.Schedule.MeanSize())}
+		return
+	case g.Schedule != nil || size != standing.Size:
+		return // One size is not what the fleet will be paying for.
+	case f.Schedule.Offered:
+		f.Offer = &Offer{recommend.Scheduled, f.Schedule.CostChangePerMonth}
+	case sound && e.settings.Strategy != recommend.Planned && e.againstRemovals(g, standing) == 0:
+		f.Offer, decision = &Offer{recommend.Planned, costChange}, ChangeStrategy
+	default:
+		return
+	}
+	// An offer removes nodes, so the floor that declines a removal declines it too.
+	if i := slices.IndexFunc(e.floors, e.saysNo); i >= 0 && size == f.Current {
+		if f.Offer = nil; f.Declined == nil {
+			f.Declined = e.declined(decision, poller.Optional[int]{}, e.floors[i].Span)
+		}
+	}
+}
+
+// Planning is what the planned strategy would do for a fleet, whichever strategy it has.
+type Planning struct {
+	// Summary is the rest in words.
+	Summary string `json:"summary"`
+	// PlannedWins is true when planned would have asked less than reactive, with no more overload.
+	PlannedWins poller.Optional[bool] `json:"plannedWins"`
+	Planned     *replay.Score         `json:"planned"`
+	Reactive    *replay.Score         `json:"reactive"`
+	// Changes are those planned for the next week. They are null when there is no forecast.
+	Changes []PlannedChange `json:"changes"`
+
+	// Saving and CostChangePerMonth set Planned against the standing size.
+	Saving, CostChangePerMonth poller.Optional[float64] `json:"-"`
+	Outlook                    *Outlook                 `json:"-"`
+}
+
+// PlannedChange is a change of size to approve at a time.
+type PlannedChange struct {
+	At   time.Time `json:"at"`
+	From int       `json:"from"`
+	To   int       `json:"to"`
+	// Expected is what the new size is for, which is due at PeakAt: Floor in words, or else Demand.
+	Expected string          `json:"expected"`
+	PeakAt   time.Time       `json:"peakAt"`
+	Floor    *calendar.Entry `json:"-"`
+	Demand   float64         `json:"-"`
+}
+
+func (e *evidence) planning(f *Fleet, size int) *Planning {
+	o := e.outlook
+	if o == nil || !f.CurrentKnown {
+		return nil
+	}
+	p := &Planning{Planned: o.Planned, Reactive: o.Reactive, Outlook: o}
+	p.Saving, p.CostChangePerMonth = e.saving(o.Planned, f.StandingSize)
+	if o.Planned != nil {
+		p.PlannedWins = poller.Known(o.Planned.Asks < o.Reactive.Asks && o.Planned.OverloadedMinutes <= o.Reactive.OverloadedMinutes)
+	}
+	// The plan never undoes an addition that the review asks for, and removes nothing in doubt.
+	least := 0
+	if size > f.Current || f.Decision == RaiseMaximum || f.Grounds.Need.Cause.IsDoubt() || e.doubtNow() != "" {
+		least = size
+	}
+	if o.Doubt == "" {
+		p.Changes = e.changes(max(f.Current, least), least)
+	}
+	return p
+}
+
+// changes lay the calendar's floors over the forecast's plan, starting from some size.
+func (e *evidence) changes(size, least int) []PlannedChange {
+	times := []time.Time{e.to}
+	for _, s := range e.outlook.Plan {
+		times = append(times, s.From)
+	}
+	for _, floor := range e.floors {
+		times = append(times, floor.From, floor.Until)
+	}
+	times = slices.DeleteFunc(times, func(t time.Time) bool { return t.Before(e.to) || t.After(e.to.Add(week)) })
+	slices.SortFunc(times, time.Time.Compare)
+
+	changes, stretch := []PlannedChange{}, plan.Stretch{Size: size}
+	for _, at := range times {
+		for _, s := range e.outlook.Plan {
+			if !s.From.After(at) {
+				stretch = s
+			}
+		}
+		c := PlannedChange{At: e.local(at), From: size, To: max(stretch.Size, least), PeakAt: e.local(later(stretch.PeakAt, at)), Demand: stretch.Peak}
+		floor := e.highestFloor(func(f plan.Floor) bool { return f.Overlaps(at, at) })
+		if bounded := e.settings.Bound(floor.Size, size); floor.Size > 0 && bounded > c.To {
+			c.To, c.PeakAt, c.Floor = bounded, c.At, floor.Floor.Entry
+		}
+		if c.To != size {
+			changes, size = append(changes, c), c.To
+		}
+	}
+	return changes
+}

@@ -1,0 +1,158 @@
+package review
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// Outlook is a fleet's forecast, and how a schedule and the planned strategy did on its past.
+// It costs a hundred times what the rest of a review does, so a daemon keeps it, and hands it to the commands that ask.
+type Outlook struct {
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"fleet"`
+	At        time.Time `json:"at"`
+	// Fingerprint is that of the settings and limits that the outlook is for.
+	Fingerprint string `json:"fingerprint"`
+
+	// Doubt says why there is no forecast. The rest is set only if it is empty.
+	Doubt    string         `json:"doubt"`
+	Plan     []plan.Stretch `json:"plan"`
+	Unit     plan.Unit      `json:"unit"`
+	Schedule plan.Schedule  `json:"schedule"`
+	// Flat is true when the load varies too little for any strategy to beat one size, so that none was tried.
+	Flat bool `json:"flat"`
+
+	// BackTest scores the last BackTestWeeks, each under a schedule that was planned from the weeks before it. Without one, Untested says why.
+	BackTest      *replay.Score `json:"backTest"`
+	BackTestWeeks int           `json:"backTestWeeks"`
+	Untested      string        `json:"untested"`
+	// Planned and Reactive score the last Replayed. They are null if there is too little history.
+	Planned  *replay.Score `json:"planned"`
+	Reactive *replay.Score `json:"reactive"`
+	Replayed time.Duration `json:"replayedNs"`
+}
+
+const (
+	// An outlook is worked out daily, and serves for a day more in case that is late.
+	outlookRenewal, outlookLife = day, 2 * day
+	// warmUp is the history that a forecast needs before a replay can test it.
+	warmUp = 3 * day
+)
+
+// OutlookSource is a [history.Source] that also has the outlooks of a daemon.
+type OutlookSource interface {
+	// Outlook returns nil for a fleet that has none yet.
+	Outlook(fleet.ID) *Outlook
+}
+
+// keptOutlook returns an outlook that one of a fleet's sources has, and that still serves, or nil.
+func keptOutlook(entry *history.Entry, now time.Time) *Outlook {
+	for _, source := range entry.Sources {
+		if daemon, ok := source.(OutlookSource); ok {
+			if o := daemon.Outlook(entry.ID()); o != nil && o.serves(&entry.Fleet, now) {
+				return o
+			}
+		}
+	}
+	return nil
+}
+
+// serves reports whether the outlook is recent, and is of the fleet as it is set up now.
+func (o *Outlook) serves(f *history.Fleet, now time.Time) bool {
+	return now.Sub(o.At) < outlookLife && o.Fingerprint == fingerprint(f)
+}
+
+func fingerprint(f *history.Fleet) string {
+	p := &withoutRefusals(f).Profile
+	limits := recommend.Capacity{Cells: p.Capacity.Cells, MemoryBytes: p.Capacity.MemoryBytes, Routers: p.Capacity.Routers}
+	// A profile is stored as JSON, so a part of one always encodes.
+	encoded, _ := json.Marshal(history.Profile{Settings: p.Settings, Capacity: limits, IdleEviction: p.IdleEviction, Timezone: p.Timezone, Floors: p.Floors})
+	return fmt.Sprintf("%.8x", sha256.Sum256(encoded))
+}
+
+// withoutRefusals returns the fleet without the calendar entries that decline a decision until some
+// date. They have no start, so a replay would apply them to all of the past, and hide what is being declined.
+func withoutRefusals(f *history.Fleet) *history.Fleet {
+	f = new(*f)
+	f.Profile.Floors = f.Profile.Calendar().Only(func(e *calendar.Entry) bool { return e.Weekly() || e.Load > 0 || !e.From.IsZero() }).Entries
+	return f
+}
+
+// remember reads as many of a fleet's samples as a forecast draws on.
+func remember(ctx context.Context, entry *history.Entry, now time.Time) ([]fleet.Sample, error) {
+	period, err := entry.Sources.Period(ctx, entry.ID(), now.Add(-plan.Memory), now)
+	return period.Samples, err
+}
+
+func newOutlook(ctx context.Context, f *history.Fleet, samples []fleet.Sample, now time.Time) *Outlook {
+	f = withoutRefusals(f)
+	study := plan.NewStudy(f.Sizing(), samples, now)
+	o := &Outlook{Namespace: f.Namespace, Name: f.Name, At: now, Fingerprint: fingerprint(f), Doubt: study.Doubt}
+	if o.Doubt != "" {
+		return o
+	}
+	o.Plan, o.Unit, o.Schedule = study.Plan, study.Unit, study.Schedule()
+	strategy := f.Settings().Strategy
+	o.Flat = strategy != recommend.Scheduled && strategy != recommend.Planned && isFlat(f, fleet.Between(samples, now.Add(-week), now))
+	if o.Flat || o.Schedule.Kept || keepsIdleCells(f) {
+		return o
+	}
+
+	in := replay.Recorded(samples, f.Settings(), f.Profile.Capacity.Cells, f.Profile.Capacity.MemoryBytes)
+	demand, err := replay.NewDemand(in.Points, 1)
+	if err != nil {
+		o.Untested = err.Error()
+		return o
+	}
+	options := replay.Options{Settings: in.Settings, Calendar: f.Profile.Calendar(), CellCap: in.CellCap, ApprovalDelay: in.Settings.LeadTime}
+	// A replay bridges a gap with a straight line, on which no strategy could fail.
+	seenEnough := func(length time.Duration) bool {
+		return covers(inSight(fleet.Between(samples, now.Add(-length), now)), length)
+	}
+	withRouters := func(score replay.Score) *replay.Score {
+		return &replay.Score{Policy: score.Policy, OverloadedMinutes: score.OverloadedMinutes, Asks: score.Asks, MeanNodes: score.MeanNodes + float64(f.Profile.Capacity.Routers)}
+	}
+
+	if o.Schedule.Week != nil {
+		score, weeks, err := replay.BackTest(ctx, demand, options)
+		if err == nil && !seenEnough(time.Duration(weeks)*week) {
+			err = errors.New("history has too many gaps")
+		}
+		if err != nil {
+			o.Untested = err.Error()
+		} else {
+			o.BackTest, o.BackTestWeeks = withRouters(score), weeks
+		}
+	}
+	if length := min(now.Sub(samples[0].Start)-warmUp, week).Truncate(day); length > 0 && seenEnough(length) {
+		if planned, reactive, err := replay.Strategies(ctx, demand, now.Add(-length), options); err == nil {
+			o.Planned, o.Reactive, o.Replayed = withRouters(planned), withRouters(reactive), length
+		}
+	}
+	return o
+}
+
+// isFlat reports whether even a fleet that was resized at every sample would save too little to be worth an offer.
+func isFlat(f *history.Fleet, samples []fleet.Sample) bool {
+	settings := f.Settings()
+	z := newSizer(f.Profile.Capacity, settings.Targets, samples)
+	var sum, count, most int
+	for i := range samples {
+		if need, ok := z.size(&samples[i], recommend.ToAdd).Nodes().Get(); ok {
+			need = max(need, settings.Bound(0, f.Size))
+			sum, count, most = sum+need, count+1, max(most, need)
+		}
+	}
+	return float64(sum) >= (1-leastSaving)*float64(most*count)
+}

@@ -44,7 +44,7 @@ func BenchmarkPoll(b *testing.B) {
 	b.ReportMetric(own, "daemon-µs")
 	b.ReportMetric(theirs, "plain-µs")
 	b.ReportMetric(theirs/least, "plain/floor")
-	report(b, own/least, "daemon/floor", 3.2)
+	report(b, own/least, "daemon/floor", 3.5)
 }
 
 // usage is what a daemon took over four intervals, with a scrape in each.

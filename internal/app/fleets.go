@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"strings"
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
@@ -96,6 +97,13 @@ type PollFlags struct {
 
 	PrometheusURL        string `name:"prometheus-url" placeholder:"URL" help:"The Prometheus to read latency from, for fleets with a p95LatencyMs target."`
 	PrometheusConfigFile string `name:"prometheus.config.file" placeholder:"FILE" help:"Prometheus HTTP client settings for that URL: credentials, TLS and headers."`
+
+	Cluster      string            `placeholder:"NAME" help:"The cluster or site that the fleets are in. It picks their series in Prometheus, and keeps namesakes apart in a review."`
+	ClusterLabel promapi.LabelName `default:"cluster" placeholder:"LABEL" help:"The label that tells clusters apart in Prometheus (default: ${default})."`
+}
+
+func (f *PollFlags) cluster() promapi.Cluster {
+	return promapi.Cluster{Label: f.ClusterLabel, Name: strings.TrimSpace(f.Cluster)}
 }
 
 // PollOnce polls every fleet once, and gives the advice that a daemon with no past would.
@@ -110,7 +118,7 @@ func PollOnce(ctx context.Context, flags PollFlags, logger *slog.Logger) ([]flee
 	}
 	opts := daemon.Options{Source: fleets, Interval: fleets.Config.PollInterval, Timeout: fleets.Config.PollTimeout, Logger: logger}
 	if prometheus != nil {
-		reader := latency.NewPrometheus(prometheus)
+		reader := latency.NewPrometheus(prometheus, flags.cluster())
 		opts.Latency = func(spec fleet.Spec) recommend.Latency { return reader.Read(ctx, spec) }
 	}
 	return daemon.Once(ctx, opts), ctx.Err()

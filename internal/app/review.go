@@ -117,11 +117,13 @@ func (f *ReviewFlags) request() (request review.Request, notes []string, err err
 
 // build returns both a review and an error if some of the daemons are down.
 func (f *ReviewFlags) build(ctx context.Context, request review.Request) (_ *report.Review, err error) {
-	search := fromprom.Options{From: request.To.Add(-request.Period), To: request.To, Wanted: request.PicksName}
+	search := fromprom.Options{From: request.To.Add(-request.Period), To: request.To, Wanted: request.PicksName, NeedsClusters: len(request.Clusters) > 0}
 	if f.ConfigFile != "" {
-		if search.Config, err = config.Load(config.Flags{ConfigFile: f.ConfigFile}); err != nil {
+		file, err := config.Load(config.Flags{ConfigFile: f.ConfigFile})
+		if err != nil {
 			return nil, Usage(err)
 		}
+		search.Configure = file.OverRecorded
 	}
 	sources, err := f.Source.Open(ctx, search)
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -25,6 +24,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/internal/promapi"
 	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // ServeFlags are the daemon's.
@@ -40,7 +40,6 @@ type ServeFlags struct {
 	DataDir   string          `default:"data" placeholder:"DIR" help:"The folder for history (default: ${default})."`
 	Retention config.Duration `name:"history.retention" default:"90d" placeholder:"DURATION" help:"How long history is kept (default: ${default})."`
 	Backfill  config.Duration `name:"history.backfill" placeholder:"DURATION" help:"Fill what history lacks of this long, such as 28d, from --prometheus-url."`
-	Cluster   string          `placeholder:"NAME" help:"This exporter's cluster or site. It is kept in history, and keeps namesakes apart in a review."`
 
 	WebFlags      `embed:""`
 	WebConfigFile string `name:"web.config.file" placeholder:"FILE" help:"A Prometheus web configuration, for TLS and basic auth."`
@@ -83,7 +82,7 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 	defer listener.Close()
 	logStart(logger, listener, flags.WebConfigFile)
 
-	recording := history.Options{Dir: flags.DataDir, Retention: time.Duration(flags.Retention), Cluster: strings.TrimSpace(flags.Cluster), Logger: logger}
+	recording := history.Options{Dir: flags.DataDir, Retention: time.Duration(flags.Retention), Cluster: flags.cluster().Name, Logger: logger}
 	if address, err := promapi.ParseURL(flags.PrometheusURL); err == nil {
 		recording.PrometheusURL = input.ShowURL(address)
 	}
@@ -108,10 +107,10 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 		tasks = append(tasks, election.Run)
 	}
 	if api != nil {
-		opts.Latency = latency.NewCache(ctx, latency.NewPrometheus(api), opts.Interval).Latest
+		opts.Latency = latency.NewCache(ctx, latency.NewPrometheus(api, flags.cluster()), opts.Interval).Latest
 	}
 	if flags.Backfill > 0 {
-		backfill := fromprom.Backfill{API: api, Store: store, Period: time.Duration(flags.Backfill), Views: views, Logger: logger}
+		backfill := fromprom.Backfill{API: api, Cluster: flags.cluster(), Store: store, Period: time.Duration(flags.Backfill), Views: views, Logger: logger}
 		tasks = append(tasks, backfill.Run)
 	}
 	s = newServer(opts, store, flags.ExternalURL, reloader.Err, collectors...)
@@ -125,6 +124,9 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 
 func (f *ServeFlags) check() error {
 	switch {
+	case time.Duration(f.Retention) < 24*time.Hour:
+		// Whoever writes 3m most likely means months, and history that is deleted cannot be had again.
+		return fmt.Errorf("--history.retention is %s, and must be at least a day; m means minutes, so write three months as 90d", words.Duration(time.Duration(f.Retention)))
 	case f.Backfill > 0 && f.PrometheusURL == "":
 		return errors.New("--history.backfill needs --prometheus-url")
 	case f.Backfill > f.Retention:

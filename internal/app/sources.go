@@ -12,6 +12,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
@@ -20,8 +21,9 @@ type SourceFlags struct {
 	DataDir string   `default:"data" placeholder:"DIR" help:"The daemon's data folder, which may be in use (default: ${default})."`
 	Server  []string `sep:"none" placeholder:"URL" help:"Ask the daemon at this URL instead. Repeat it for replicas, shards and clusters."`
 	// The variable of that name is the daemon's, and would keep a command that runs beside it from reading its history.
-	PrometheusURL        string `name:"prometheus-url" env:"-" placeholder:"URL" help:"Read history from this Prometheus instead, with no daemon or folder."`
-	PrometheusConfigFile string `name:"prometheus.config.file" placeholder:"FILE" help:"Prometheus HTTP client settings for that URL: credentials, TLS and headers."`
+	PrometheusURL        string            `name:"prometheus-url" env:"-" placeholder:"URL" help:"Read history from this Prometheus instead, with no daemon or folder."`
+	PrometheusConfigFile string            `name:"prometheus.config.file" placeholder:"FILE" help:"Prometheus HTTP client settings for that URL: credentials, TLS and headers."`
+	ClusterLabel         promapi.LabelName `default:"cluster" placeholder:"LABEL" help:"The label that tells clusters apart in that Prometheus (default: ${default})."`
 }
 
 // Sources is the history that the flags name. It must be closed.
@@ -78,7 +80,7 @@ func (s *Sources) addPrometheus(ctx context.Context, f *SourceFlags, search from
 	if search.API, err = Prometheus(f.PrometheusURL, f.PrometheusConfigFile); err != nil {
 		return err
 	}
-	search.Progress = s.progress.of("Read %d of %d fleets from Prometheus")
+	search.ClusterLabel, search.Progress = f.ClusterLabel, s.progress.of("Read %d of %d fleets from Prometheus")
 	clusters, err := fromprom.Open(ctx, search)
 	if err == nil && len(clusters) == 0 {
 		err = errors.New("this Prometheus has no series of celld_state_up with a workerapp label for the period; " +

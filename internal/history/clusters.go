@@ -49,9 +49,6 @@ func List(ctx context.Context, source Source) ([]Entry, error) {
 }
 
 // contradiction says how two lists of samples cannot both be of one fleet. It is empty if they can.
-//
-// Replicas poll at their own moments and reload their settings at their own times,
-// so they disagree now and then. Different fleets disagree often.
 func contradiction(a, b []fleet.Sample) string {
 	var compared, differing int
 	var latest string
@@ -65,10 +62,16 @@ func contradiction(a, b []fleet.Sample) string {
 			differing, latest = differing+1, fmt.Sprintf("at %s %s", a[i].Start.UTC().Format(time.RFC3339), how)
 		}
 	}
-	if differing > compared/2 || differing > max(compared/10, 3) {
+	if DifferTooOften(differing, compared) {
 		return latest
 	}
 	return ""
+}
+
+// DifferTooOften reports whether two records that differ in some of the samples compared are of different fleets.
+// Replicas poll at their own moments and reload their settings at their own times, so they too differ now and then.
+func DifferTooOften(differing, compared int) bool {
+	return differing > compared/2 || differing > max(compared/10, 3)
 }
 
 // steady reports a sample in which the whole fleet was seen, at one size.

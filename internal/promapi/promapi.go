@@ -4,6 +4,7 @@ package promapi
 
 import (
 	"errors"
+	"fmt"
 	"net/url"
 	"path/filepath"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/api"
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/config"
+	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/internal/retry"
@@ -88,4 +90,22 @@ func New(address *url.URL, settings config.HTTPClientConfig) (v1.API, error) {
 		return nil, err
 	}
 	return v1.NewAPI(wholeAnswers{client}), nil
+}
+
+// LabelName is a label's name that may stand unquoted in a query.
+type LabelName string
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (l *LabelName) UnmarshalText(text []byte) error {
+	if *l = LabelName(strings.TrimSpace(string(text))); !model.LegacyValidation.IsValidLabelName(string(*l)) {
+		return fmt.Errorf("%q cannot be a label, whose name has only letters, digits and underscores", text)
+	}
+	return nil
+}
+
+// Cluster picks one cluster's series out of a store that may hold several.
+type Cluster struct {
+	// Label tells the clusters apart, and Name is its value. Name is empty if no cluster was named.
+	Label LabelName
+	Name  string
 }

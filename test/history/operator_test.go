@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -97,7 +95,7 @@ func (p eightDays) testReview(t *testing.T) {
 	}
 	got, result := map[string]answer{}, reviewOf(t, "--prometheus-url", p.URL)
 	for _, f := range result.Fleets {
-		name := f.Cluster.Or("") + " " + f.ID().String()
+		name := rowName(f)
 		t.Logf("%s: %s", name, f.Reason)
 		got[name] = answer{f.Current, f.StandingSize.Or(0), f.Peak.ResidentCells.Or(0)}
 		if at := f.Peak.At.Or(time.Time{}); name == "eu prod/chat" && (at.Sub(p.spike).Abs() > time.Minute || f.Coverage < 0.99 || f.FromPrometheus < 0.99) {
@@ -144,26 +142,23 @@ func (p eightDays) testReplay(t *testing.T) {
 
 // failing returns a proxy to Prometheus that answers with fault once it has passed on some requests.
 func (p eightDays) failing(t *testing.T, fault http.HandlerFunc) (address string, allowed *atomic.Int64) {
-	target, _ := url.Parse(p.URL)
-	proxy, allowed := httputil.NewSingleHostReverseProxy(target), new(atomic.Int64)
-	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // The client cancels its other queries.
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if allowed.Add(-1) < 0 {
+	allowed = new(atomic.Int64)
+	return behind(t, p.Server, func(w http.ResponseWriter, r *http.Request) bool {
+		failed := allowed.Add(-1) < 0
+		if failed {
+			w.Header().Set("Retry-After", "0")
 			fault(w, r)
-		} else {
-			proxy.ServeHTTP(w, r)
 		}
-	}))
-	t.Cleanup(server.Close)
-	return server.URL, allowed
+		return failed
+	}), allowed
 }
 
 func (p eightDays) testFailingServer(t *testing.T) {
 	for cause, fault := range map[string]http.HandlerFunc{
-		"502":                fakenode.Status(http.StatusBadGateway, "<html>"),
-		"could not be asked": fakenode.Reset,
-		"may lack data":      fakenode.Answer(`{"status":"success","warnings":["store down"],"data":{"resultType":"matrix","result":[]}}`),
-		"out of memory":      fakenode.Status(http.StatusUnprocessableEntity, `{"status":"error","errorType":"execution","error":"out of memory"}`),
+		"503":                      fakenode.Status(http.StatusServiceUnavailable, "<html>"),
+		"tenant is over its limit": fakenode.Status(http.StatusTooManyRequests, "the tenant is over its limit"),
+		"may lack data":            fakenode.Answer(`{"status":"success","warnings":["store down"],"data":{"resultType":"matrix","result":[]}}`),
+		"out of memory":            fakenode.Status(http.StatusUnprocessableEntity, `{"status":"error","errorType":"execution","error":"out of memory"}`),
 	} {
 		address, allowed := p.failing(t, fault)
 		allowed.Store(18)
@@ -198,7 +193,7 @@ func (p eightDays) testBackfill(t *testing.T) {
 	}
 	config := testenv.WriteFile(t, filepath.Join(t.TempDir(), "config.yml"),
 		fmt.Sprintf("fleets: [{namespace: prod, name: chat, targets: [%s]}]", strings.Join(targets, ", ")))
-	address, allowed := p.failing(t, fakenode.Status(http.StatusBadGateway, ""))
+	address, allowed := p.failing(t, fakenode.Status(http.StatusServiceUnavailable, ""))
 	start := func(args ...string) *testenv.Server {
 		return testenv.StartExporter(t, append(args, "--config.file", config, "--data-dir", dir, "--max-resident-cells=1000", "--idle-eviction",
 			"--strategy=planned", "--state-poll-interval=100ms", "--prometheus-url", address, "--history.backfill=28d")...)
@@ -268,6 +263,9 @@ func TestMisuseIsRefusedWithItsCause(t *testing.T) {
 		"not both":                    {"review", "--prometheus-url", empty, "--server", empty},
 		"its own settings":            {"review", "--config.file=fleets.yml"},
 		"needs --prometheus-url":      append(serve, "--history.backfill=28d"),
+		"90d":                         append(serve, "--history.retention=3m"),
+		"at least a day":              append(serve, "--history.retention=23h"),
+		"--cluster-label":             {"review", "--prometheus-url", empty, "--cluster-label", `a="b"`},
 		"--history.retention":         append(serve, "--history.backfill=91d", "--prometheus-url", empty),
 	} {
 		if result := run(t, args...); result.Code == 0 || !strings.Contains(result.Stderr, want) {

@@ -81,20 +81,20 @@ const silent, unscraped = -1, -2
 
 // operatorFleet is a simulated fleet, with the six series that the operator exports for each node.
 type operatorFleet struct {
-	labels   labels
-	podLabel string
-	nodes    int
-	cellCap  float64
-	from, to time.Time
-	every    time.Duration
-	cells    func(node int, at time.Time) float64
+	labels           labels
+	podLabel         string
+	nodes, firstNode int
+	cellCap          float64
+	from, to         time.Time
+	every            time.Duration
+	cells            func(node int, at time.Time) float64
 }
 
 func (f operatorFleet) write(tb testing.TB, prometheus *testenv.Server) {
 	tb.Helper()
 	for node := range f.nodes {
 		of := func(name string) *series {
-			return newSeries(name, f.labels.with(f.podLabel, "celld-"+strconv.Itoa(node)))
+			return newSeries(name, f.labels.with(f.podLabel, "celld-"+strconv.Itoa(f.firstNode+node)))
 		}
 		up, cells, utilization := of("celld_state_up"), of("celld_resident_cells"), of("celld_resident_cell_utilization")
 		zeros := []*series{of("celld_restoring"), of("celld_evicting"), of("celld_shedding")}

@@ -59,11 +59,16 @@ func writeMesh(t *testing.T) string {
 	bounds := []float64{0.5, 1, 5, 10, 25, 50, 100, 250, 500, 1000, 2500, 5000, 10000, 30000, 60000, 300000, 600000, 1800000, 3600000, math.Inf(1)}
 	start := time.Now().Add(-5 * time.Minute).Unix()
 	var text strings.Builder
-	for workload, c := range meshCases() {
+	cases := meshCases()
+	// Blended, the busy site would hide the slow one.
+	cases["chat@east.1"] = meshCase{traffic: []traffic{{"200", "-", 1, 2 * time.Second}}}
+	cases["chat@east-1"] = meshCase{traffic: []traffic{{"200", "-", 90, 20 * time.Millisecond}}}
+	for name, c := range cases {
+		workload, site, _ := strings.Cut(name, "@")
 		series := map[string]int{}
 		for _, kind := range c.traffic {
 			for _, bound := range bounds {
-				labels := fmt.Sprintf(`reporter="source",destination_workload=%q,response_code=%q,response_flags=%q,le="%v"`, workload, kind.code, kind.flags, bound)
+				labels := fmt.Sprintf(`site=%q,reporter="source",destination_workload=%q,response_code=%q,response_flags=%q,le="%v"`, site, workload, kind.code, kind.flags, bound)
 				if series[labels] += 0; float64(kind.lasting.Milliseconds()) <= bound {
 					series[labels] += kind.perSecond
 				}
@@ -90,7 +95,7 @@ type answer struct {
 }
 
 // imitate puts another store's habit in front of a real Prometheus.
-func imitate(t *testing.T, prometheus *testenv.Server, habit func(*answer)) *latency.Prometheus {
+func imitate(t *testing.T, prometheus *testenv.Server, cluster string, habit func(*answer)) *latency.Prometheus {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: prometheus.Address})
 	store := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		r.Header.Del("Accept-Encoding")
@@ -108,7 +113,7 @@ func imitate(t *testing.T, prometheus *testenv.Server, habit func(*answer)) *lat
 	if err != nil {
 		t.Fatal(err)
 	}
-	return latency.NewPrometheus(api)
+	return latency.NewPrometheus(api, promapi.Cluster{Label: "site", Name: cluster})
 }
 
 func inWords(l recommend.Latency) string {
@@ -129,6 +134,15 @@ func TestTheDefaultQueryOnEachKindOfStore(t *testing.T) {
 	prometheus := testenv.StartServer(t, testenv.Tool(t, "prometheus"), "--storage.tsdb.path="+dir,
 		"--config.file="+testenv.WriteFile(t, filepath.Join(t.TempDir(), "prometheus.yml"), ""))
 
+	for _, c := range []struct{ cluster, workload, want string }{
+		{"east.1", "chat", "2.425s"}, {"east-1", "chat", "24.25ms"}, {"east.1", "requests alone", "24.25ms"},
+		{"west", "chat", `site=~"west|"`}, {"", "chat", "--cluster"},
+	} {
+		if got := inWords(imitate(t, prometheus, c.cluster, func(*answer) {}).Read(t.Context(), fleet.Spec{WorkloadName: c.workload})); !strings.Contains(got, c.want) {
+			t.Errorf("%+v: got %q", c, got)
+		}
+	}
+
 	dropNaN := func(a *answer) {
 		a.Data.Result = slices.DeleteFunc(a.Data.Result, func(sample json.RawMessage) bool { return strings.Contains(string(sample), `"NaN"`) })
 	}
@@ -141,7 +155,7 @@ func TestTheDefaultQueryOnEachKindOfStore(t *testing.T) {
 		"VictoriaMetrics with a node down": {func(a *answer) { dropNaN(a); a.IsPartial = true }, true},
 		"Thanos with a store down":         {func(a *answer) { a.Warnings = []string{"connection refused"} }, true},
 	} {
-		reader := imitate(t, prometheus, store.habit)
+		reader := imitate(t, prometheus, "", store.habit)
 		for workload, c := range meshCases() {
 			// A partial answer stands only where it shows that the fleet is slow.
 			if p95, _ := time.ParseDuration(c.want); store.partial && p95 <= target && !strings.HasPrefix(c.want, "over 5%") {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -18,8 +19,7 @@ type Cache struct {
 	ctx        context.Context
 	prometheus *Prometheus
 	// life is how long a reading is good for.
-	life    time.Duration
-	queries sync.WaitGroup
+	life time.Duration
 
 	mu sync.Mutex
 	// entries are by query, so a fleet whose query changes never gets the old one's answer.
@@ -43,7 +43,7 @@ func NewCache(ctx context.Context, prometheus *Prometheus, interval time.Duratio
 
 // Latest returns a fleet's last reading at once, and begins the query for its next.
 func (c *Cache) Latest(spec fleet.Spec) recommend.Latency {
-	q, now := queryFor(spec), time.Now()
+	q, now := queryFor(spec, c.prometheus.cluster), time.Now()
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	e := c.entries[q]
@@ -55,14 +55,14 @@ func (c *Cache) Latest(spec fleet.Spec) recommend.Latency {
 	// Polls jitter, so one that is a little early still counts.
 	if !e.asking && now.Sub(e.askedAt) >= shortestInterval*9/10 {
 		e.asking, e.askedAt = true, now
-		c.queries.Go(func() { c.refresh(e, q) })
+		go c.refresh(e, q)
 	}
 
 	switch age := now.Sub(e.readAt); {
 	case e.readAt.IsZero():
 		return unreadable("Prometheus has not answered yet")
 	case age > c.life && e.reading.Problem == "":
-		return unreadable("the last reading is %s old", age.Round(time.Second))
+		return unreadable("the last reading is %s old", words.Duration(age))
 	}
 	return e.reading.evidenceFor(spec)
 }
@@ -79,6 +79,3 @@ func (c *Cache) forget(q query) {
 	defer c.mu.Unlock()
 	delete(c.entries, q)
 }
-
-// Wait returns once the queries in flight have ended. Call it after the last [Cache.Latest].
-func (c *Cache) Wait() { c.queries.Wait() }

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 )
 
 const interval = 15 * time.Second
@@ -40,8 +41,7 @@ func (s *slowAPI) Query(ctx context.Context, query string, _ time.Time, _ ...v1.
 func withCache(t *testing.T, delay time.Duration, test func(*testing.T, *Cache, *slowAPI)) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &slowAPI{delay: delay}
-		cache := NewCache(t.Context(), NewPrometheus(server), interval)
-		t.Cleanup(cache.Wait)
+		cache := NewCache(t.Context(), NewPrometheus(server, promapi.Cluster{}), interval)
 		test(t, cache, server)
 	})
 }
@@ -64,7 +64,7 @@ func TestAPollGetsTheLastAnswerWhileItIsFresh(t *testing.T) {
 		}
 		wantProblem(t, cache, taking(90), "not answered yet") // The fleet's query was edited.
 		time.Sleep(time.Minute)
-		wantProblem(t, cache, taking(80), "59s old")
+		wantProblem(t, cache, taking(80), "59 seconds old")
 	})
 }
 

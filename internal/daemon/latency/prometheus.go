@@ -25,19 +25,20 @@ const (
 
 // Prometheus reads latency from a server of Prometheus's query API. It is safe for concurrent use.
 type Prometheus struct {
-	api v1.API
+	api     v1.API
+	cluster promapi.Cluster
 	// turns holds a value for each query in flight.
 	turns chan struct{}
 }
 
-// NewPrometheus reads through a client from [promapi.New].
-func NewPrometheus(api v1.API) *Prometheus {
-	return &Prometheus{api, make(chan struct{}, mostQueries)}
+// NewPrometheus reads one cluster's latency through a client from [promapi.New].
+func NewPrometheus(api v1.API, cluster promapi.Cluster) *Prometheus {
+	return &Prometheus{api, cluster, make(chan struct{}, mostQueries)}
 }
 
 // Read asks for a fleet's latency, and waits for the answer.
 func (p *Prometheus) Read(ctx context.Context, spec fleet.Spec) recommend.Latency {
-	return p.read(ctx, queryFor(spec)).evidenceFor(spec)
+	return p.read(ctx, queryFor(spec, p.cluster)).evidenceFor(spec)
 }
 
 func (p *Prometheus) read(ctx context.Context, q query) reading {
@@ -61,6 +62,9 @@ func (p *Prometheus) read(ctx context.Context, q query) reading {
 		r = p.ask(ctx, q.withoutStreams)
 		r.gap = streamsGap
 	}
+	if r.several {
+		r.Problem = cmp.Or(q.whenSeveral, r.Problem)
+	}
 	if r.empty {
 		r.Problem = cmp.Or(r.gap, q.whenEmpty)
 	}
@@ -79,7 +83,7 @@ func (p *Prometheus) ask(ctx context.Context, text string) (r reading) {
 	if vector, ok := value.(model.Vector); ok && len(vector) == 0 {
 		r.empty = true
 	} else {
-		r.Latency = interpret(value)
+		r.Latency, r.several = interpret(value), len(vector) > 1
 	}
 	return r
 }

@@ -3,9 +3,11 @@ package latency
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 )
 
 const (
@@ -34,12 +36,12 @@ type query struct {
 	idle string
 	// withoutStreams is p95 without the successful responses that outlast longestRequest.
 	withoutStreams string
-	// whenEmpty is the problem if there is no series.
-	whenEmpty string
+	// whenEmpty is the problem if there is no series, and whenSeveral if there is more than one.
+	whenEmpty, whenSeveral string
 }
 
 // queryFor returns the fleet's own query, or else those of Istio's histogram.
-func queryFor(spec fleet.Spec) query {
+func queryFor(spec fleet.Spec, cluster promapi.Cluster) query {
 	if spec.LatencyQuery != "" {
 		return query{
 			p95:       spec.LatencyQuery,
@@ -51,6 +53,18 @@ func queryFor(spec fleet.Spec) query {
 	destination := fmt.Sprintf("destination_workload=%q", workload)
 	if spec.ID.Namespace != "" {
 		destination += fmt.Sprintf(",destination_workload_namespace=%q", spec.ID.Namespace)
+	}
+	// With no cluster named, each one in the store gives a series of its own, so that they are not blended.
+	apart := cluster.Label
+	if cluster.Name != "" {
+		// A cluster's own Prometheus adds the label only to what it sends elsewhere.
+		destination += fmt.Sprintf(",%s=~%q", cluster.Label, regexp.QuoteMeta(cluster.Name)+"|")
+		apart = ""
+	}
+	// Either of the gateway and the pods may be outside the mesh, so the worse of both reporters
+	// counts. NaN, which also comes from buckets that were not kept, is dropped on every store.
+	worstP95 := func(buckets string) string {
+		return fmt.Sprintf("max by (%s) (histogram_quantile(0.95, sum by (le, reporter, %s) (%s)) >= 0)", apart, cluster.Label, buckets)
 	}
 	// Calls between the nodes are not users' requests.
 	rate := func(matchers string) string {
@@ -66,11 +80,6 @@ func queryFor(spec fleet.Spec) query {
 		idle:           fmt.Sprintf("(sum(%s) or 0 * sum(%s)) == 0", requests(notWebSocket+","+total), rate(total)),
 		withoutStreams: worstP95(shortSuccesses + " or " + requests(notWebSocket+","+shortBucket) + " or " + rate(notWebSocket+`,response_code!="200",`+total)),
 		whenEmpty:      fmt.Sprintf("Prometheus has no recent %s{%s}", istioHistogram, destination),
+		whenSeveral:    fmt.Sprintf("Prometheus has this workload under several values of the label %s; give this one as --cluster", cluster.Label),
 	}
-}
-
-// worstP95 asks both reporters, since either of the gateway and the pods may be outside
-// the mesh. It drops NaN on every store, which also comes from buckets that were not kept.
-func worstP95(buckets string) string {
-	return fmt.Sprintf("max(histogram_quantile(0.95, sum by (le, reporter) (%s)) >= 0)", buckets)
 }

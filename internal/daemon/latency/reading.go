@@ -20,8 +20,8 @@ const (
 // reading is what a store said of a fleet's latency.
 type reading struct {
 	recommend.Latency
-	// empty is true when the query gave no series.
-	empty bool
+	// empty is true when the query gave no series, and several when it gave more than one.
+	empty, several bool
 	// gap says why the reading may leave out some requests.
 	gap string
 }

@@ -2,6 +2,7 @@ package fromprom
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -20,8 +22,10 @@ const firstRetry, longestRetry = 5 * time.Second, 10 * time.Minute
 
 // Backfill fills what a daemon's history lacks from Prometheus, once for each fleet.
 type Backfill struct {
-	API   v1.API
-	Store *history.Store
+	API v1.API
+	// Cluster is this daemon's.
+	Cluster promapi.Cluster
+	Store   *history.Store
 	// Period is how far back to fill.
 	Period time.Duration
 	// Views returns the fleets that have been polled.
@@ -54,21 +58,23 @@ func (b *Backfill) fill(ctx context.Context, views []fleet.View, done map[fleet.
 		return nil
 	}
 	now := time.Now()
-	sources, err := Open(ctx, Options{API: b.API, From: now.Add(-b.Period), To: now})
+	sources, err := Open(ctx, Options{API: b.API, ClusterLabel: b.Cluster.Label, From: now.Add(-b.Period), To: now})
 	if err != nil {
 		return err
 	}
 	for i := range views {
 		id := views[i].Spec.ID
-		source, err := sourceOf(sources, b.Store.Cluster(), id)
-		if err != nil {
+		source, err := sourceOf(sources, b.Cluster.Name, id)
+		if err == nil {
+			err = b.fillFleet(ctx, source, &views[i], now)
+		}
+		switch {
+		case err == nil:
+			done[id] = true
+		case source == nil || errors.As(err, new(namesakesError)): // Asking again would not help.
 			b.Logger.Warn("history is not filled from Prometheus", "namespace", id.Namespace, "fleet", id.Name, "err", err)
 			done[id] = true
-			continue
-		}
-		if err = b.fillFleet(ctx, source, &views[i], now); err == nil {
-			done[id] = true
-		} else if failed == nil {
+		case failed == nil:
 			failed = err
 		}
 	}

@@ -24,6 +24,8 @@ type row struct {
 	// shedding has, for each node that did so, the share of the time.
 	shedding []float64
 	restarts value
+	// copiesDiffer is true if two series of one node are far apart.
+	copiesDiffer bool
 
 	cells, memory, cores peak
 	descriptors          value
@@ -56,7 +58,7 @@ func (r *row) end() time.Time { return r.start.Add(fleet.SampleWidth) }
 // ours reports whether this exporter watched the fleet in the span.
 func (r *row) ours() bool { return r.urgent.IsKnown() }
 
-// assessed reports whether the row has the policy's own assessment, which the first release did not export.
+// assessed reports whether the row has the policy's own assessment.
 func (r *row) assessed() bool { return r.movableCells.IsKnown() }
 
 // peak follows a fleet's total from scrape to scrape.
@@ -187,9 +189,9 @@ func (f *series) ourMeasures() []measure {
 
 func addCells(r *row, p point) { r.cells.add(p) }
 
-// fleetPeaks read the total that this exporter gives.
+// fleetPeaks read this exporter's total, in which a silent node's last count stands in for it.
 func (f *series) fleetPeaks(step time.Duration) []measure {
-	return []measure{{f.highest(within(step, "max", "celld_total_resident_cells")), addCells}}
+	return []measure{{f.highest(within(step, "max", "celld_movable_cells")), addCells}}
 }
 
 // nodePeaks sum the nodes' series. Leaving out copies doubles the server's work, so for cells it is done only if there are any.
@@ -202,9 +204,6 @@ func (f *series) nodePeaks(step time.Duration, copies bool) []measure {
 	// This is the figure that celld compares with its threshold, as nearly as the series allow.
 	inUse := most("celld_in_use_bytes")
 	memory := combined("%s + clamp_min(%s - %s, 0) or %s", inUse, most("celld_cgroup_working_set_bytes"), most("celld_rss_bytes"), inUse)
-	if f.ours {
-		memory = combined("%s or %s", most("celld_pressure_bytes"), memory)
-	}
 	return []measure{
 		{cells, addCells},
 		{f.total(memory), func(r *row, p point) { r.memory.add(p) }},

@@ -20,7 +20,7 @@ func fleetOf(f *series, rows []*row, now time.Time) history.Fleet {
 	samples := samplesOf(rows, now)
 	r, s := rows[len(rows)-1], &samples[len(samples)-1]
 	seen := history.Fleet{
-		Cluster: f.cluster, Namespace: f.id.Namespace, Name: f.id.Name, Seen: r.seen(now), Size: s.Size,
+		Cluster: f.cluster.Name, Namespace: f.id.Namespace, Name: f.id.Name, Seen: r.seen(now), Size: s.Size,
 		Profile: history.Profile{Settings: r.settings(), Capacity: s.Limits, NodeMemoryBytes: whole(r.nodeMemory), IdleEviction: r.idleEviction()},
 	}
 	if r.assessed() {
@@ -115,7 +115,7 @@ func adviceOf(rows []*row, samples []fleet.Sample, now time.Time) (list []histor
 		}
 		s, since := &samples[i], time.Unix(int64(r.since.Or(0)), 0).UTC()
 		if last := len(list) - 1; open && (r.action != list[last].Action || !since.Equal(list[last].Since)) {
-			list[last].Until, list[last].Open, open = later(list[last].Until, r.start), false, false
+			list[last].Until, list[last].Open, open = r.start, false, false
 		}
 		to, asks := s.Advised.Get()
 		if !asks {

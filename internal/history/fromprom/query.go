@@ -16,25 +16,45 @@ const (
 	// Prometheus refuses more than 11,000 points a series, and other stores limit a query's length.
 	mostPoints   = 10_000
 	longestQuery = 7 * 24 * time.Hour
-	// queryTimeout is a little over Prometheus's own default, so that its error is the one shown.
-	queryTimeout = 130 * time.Second
+	// The store is asked to give up before we do, so that a query that is too slow can be told from a store that hangs.
+	queryTimeout, answerTimeout = 2 * time.Minute, 150 * time.Second
 )
 
 // errPartial stops the reading, since load that is missing would pass for load that was low.
 var errPartial = errors.New("the server warned that its answer may lack data, as when one of its stores is down; try again when it is whole")
 
-// listSeries asks for a week at a time, since some stores limit the length of a query. So a series may be listed more than once.
-func listSeries(ctx context.Context, api v1.API, selectors []string, from, to time.Time) (all []model.LabelSet, _ error) {
-	for end := to; end.After(from); end = end.Add(-longestQuery) {
-		ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-		sets, warnings, _, err := api.Series(ctx, selectors, later(from, end.Add(-longestQuery)), end)
+// inParts calls ask for consecutive parts of a period, each a whole number of units, but for the
+// last. A part has at most mostUnits, and half as many after each that is too much for the store.
+func inParts(ctx context.Context, from, to time.Time, unit time.Duration, mostUnits int, ask func(ctx context.Context, from, to time.Time) (v1.Warnings, error)) error {
+	for units := mostUnits; from.Before(to); {
+		// At 0, a single unit gets its second and last try.
+		units = min(units, int((to.Sub(from)+unit-1)/unit))
+		end := from.Add(min(time.Duration(max(units, 1))*unit, to.Sub(from)))
+		ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+		warnings, err := ask(ctx, from, end)
 		cancel()
-		if err := failure(warnings, err); err != nil {
-			return nil, err
+		switch {
+		case promapi.TooMuch(err) && units > 0:
+			units /= 2
+		case err != nil:
+			return errors.New(promapi.Cause(err))
+		case promapi.Partial(warnings):
+			return errPartial
+		default:
+			from = end
 		}
-		all = append(all, sets...)
 	}
-	return all, nil
+	return nil
+}
+
+// listSeries may list a series more than once.
+func listSeries(ctx context.Context, api v1.API, selectors []string, from, to time.Time) (all []model.LabelSet, _ error) {
+	err := inParts(ctx, from, to, time.Hour, int(longestQuery/time.Hour), func(ctx context.Context, from, to time.Time) (v1.Warnings, error) {
+		sets, warnings, _, err := api.Series(ctx, selectors, from, to)
+		all = append(all, sets...)
+		return warnings, err
+	})
+	return all, err
 }
 
 // point is one value of a query, for the step that ends at end.
@@ -46,19 +66,17 @@ type point struct {
 
 func (p point) label(name string) string { return string(p.labels[model.LabelName(name)]) }
 
-// queryRange evaluates a query at the end of every step from one time to another. It
-// asks for a part at a time, and for smaller parts once the server refuses one as too large.
+// queryRange evaluates a query at the end of every step from one time to another. Both must be
+// multiples of the step since the epoch, because frontends such as Thanos's round them down to one.
 func queryRange(ctx context.Context, api v1.API, query string, from, to time.Time, step time.Duration, use func(point)) error {
-	steps := min(mostPoints, longestQuery/step)
-	for from.Before(to) {
-		steps = min(steps, to.Sub(from)/step)
-		end := from.Add(steps * step)
-		matrix, warnings, err := queryOnce(ctx, api, query, v1.Range{Start: from.Add(step), End: end, Step: step})
-		if mayBeTooLarge(err) && steps > 1 {
-			steps /= 2
-			continue
-		} else if err := failure(warnings, err); err != nil {
-			return err
+	return inParts(ctx, from, to, step, min(mostPoints, int(longestQuery/step)), func(ctx context.Context, from, to time.Time) (v1.Warnings, error) {
+		value, warnings, _, err := api.QueryRange(ctx, query, v1.Range{Start: from.Add(step), End: to, Step: step}, v1.WithTimeout(queryTimeout))
+		if err != nil {
+			return nil, err
+		}
+		matrix, ok := value.(model.Matrix)
+		if !ok {
+			return nil, &v1.Error{Type: v1.ErrBadResponse}
 		}
 		for _, stream := range matrix {
 			for _, pair := range stream.Values {
@@ -67,34 +85,6 @@ func queryRange(ctx context.Context, api v1.API, query string, from, to time.Tim
 				}
 			}
 		}
-		from = end
-	}
-	return nil
-}
-
-func queryOnce(ctx context.Context, api v1.API, query string, r v1.Range) (model.Matrix, v1.Warnings, error) {
-	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
-	defer cancel()
-	value, warnings, _, err := api.QueryRange(ctx, query, r)
-	matrix, ok := value.(model.Matrix)
-	if err == nil && !ok {
-		err = &v1.Error{Type: v1.ErrBadResponse}
-	}
-	return matrix, warnings, err
-}
-
-// mayBeTooLarge reports the kinds of error that stores give for their limits on samples, points and length.
-func mayBeTooLarge(err error) bool {
-	refusal, ok := errors.AsType[*v1.Error](err)
-	return ok && (refusal.Type == v1.ErrExec || refusal.Type == v1.ErrBadData)
-}
-
-func failure(warnings v1.Warnings, err error) error {
-	switch {
-	case err != nil:
-		return errors.New(promapi.Cause(err))
-	case promapi.Partial(warnings):
-		return errPartial
-	}
-	return nil
+		return warnings, nil
+	})
 }

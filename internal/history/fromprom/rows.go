@@ -29,6 +29,9 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 	if err := fill(ctx, api, rows, measures, fleet.SampleWidth); err != nil {
 		return nil, err
 	}
+	if err := checkCopies(ctx, api, f, rows); err != nil {
+		return nil, err
+	}
 	changing := where(rows, (*row).comingAndGoing)
 	if err := fill(ctx, api, changing, []measure{f.listedMeasure()}, fleet.SampleWidth); err != nil {
 		return nil, err
@@ -51,7 +54,7 @@ func fillPeaks(ctx context.Context, api v1.API, f *series, rows []*row) error {
 	if rows = where(rows, func(r *row) bool { return !r.assessed() }); len(rows) == 0 {
 		return nil
 	}
-	copies, err := f.hasCopies(ctx, api, cellsMetric, rows[0].start.Add(-step), rows[len(rows)-1].end())
+	copies, err := f.repeatsNodes(ctx, api, cellsMetric, rows[0].start.Add(-step), rows[len(rows)-1].end())
 	if err != nil {
 		return err
 	}
@@ -77,16 +80,20 @@ func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time)
 	return slices.SortedFunc(maps.Values(byStart), func(a, b *row) int { return a.start.Compare(b.start) }), err
 }
 
-// fillLasting reads the last row and a few before it, and gives each other row what the next of those has.
+// fillLasting reads the last row, and those that end at each step of a few hours. Each other row gets what the next of those has.
 func fillLasting(ctx context.Context, api v1.API, f *series, rows []*row) error {
 	step := fleet.SampleWidth
 	if len(rows) > int(24*time.Hour/step) {
 		step = 6 * time.Hour
 	}
-	end := rows[len(rows)-1].end()
-	isRead := func(r *row) bool { return end.Sub(r.end())%step == 0 }
+	isRead := func(r *row) bool { return r.end().Truncate(step).Equal(r.end()) }
 	if err := fill(ctx, api, where(rows, isRead), f.lastingMeasures(), step); err != nil {
 		return err
+	}
+	if last := rows[len(rows)-1]; !isRead(last) {
+		if err := fill(ctx, api, []*row{last}, f.lastingMeasures(), fleet.SampleWidth); err != nil {
+			return err
+		}
 	}
 	for i := len(rows) - 2; i >= 0; i-- {
 		if !isRead(rows[i]) {

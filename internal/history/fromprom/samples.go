@@ -70,9 +70,6 @@ func (r *row) sample(scraped time.Duration) fleet.Sample {
 		return s
 	}
 	s.Shedding, s.Queueing, s.Slow = share(s.Observed, largest(r.shedding)), share(s.Observed, r.meanQueueing.Or(0)), share(s.Observed, r.slow.Or(0))
-	if r.reason == recommend.ReasonQueueing && !r.mostQueueing.IsKnown() { // The first release shows it only so.
-		s.Harm.Queueing, s.Queueing = 1, s.Observed
-	}
 	if s.Harm != (recommend.Harm{}) {
 		s.StrainedSize = s.Size
 	}
@@ -125,25 +122,19 @@ func (r *row) capacity() recommend.Capacity {
 }
 
 // inferDoubts adds the doubts that the series show, where the policy's own were not exported.
+// If this exporter watched the fleet and they are still missing, some of its series were not kept.
 func (r *row) inferDoubts(s *fleet.Sample, before *row, scraped time.Duration) {
 	s.AddDoubt(recommend.DoubtNoData, scraped-s.Observed)
 	s.AddDoubt(recommend.DoubtIncompleteData, s.Observed-s.Complete)
 	s.AddDoubt(recommend.DoubtShedding, s.Shedding)
-	s.AddDoubt(recommend.DoubtQueueing, s.Queueing)
 	for _, d := range []struct {
 		code  recommend.Doubt
 		shown bool
 	}{
-		{recommend.DoubtIncompleteData, s.Size > r.nodesListed() || lacksMemory(s, s.Limits)},
+		{recommend.DoubtIncompleteData, r.ours() || s.Size > r.nodesListed() || lacksMemory(s, s.Limits)},
 		{recommend.DoubtLimitsUnknown, !s.Limits.Known()},
 		{recommend.DoubtMembersChanged, r.comingAndGoing() || r.nodesListed() != before.nodesListed()},
 		{recommend.DoubtRestart, before.restarts.IsKnown() && r.restarts.Or(0) > before.restarts.Or(0)},
-		// The first release exported these only as its reasons to hold.
-		{recommend.DoubtIncompleteData, r.reason == recommend.ReasonIncompleteData},
-		{recommend.DoubtNoHeadroom, r.reason == recommend.ReasonNoHeadroom},
-		{recommend.DoubtChurn, r.reason == recommend.ReasonChurn},
-		{recommend.DoubtRollout, r.reason == recommend.ReasonRollout},
-		{recommend.DoubtNotReady, r.reason == recommend.ReasonNotReady},
 	} {
 		if d.shown {
 			s.AddDoubt(d.code, s.Observed)

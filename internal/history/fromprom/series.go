@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
 )
 
 // series says how one fleet's series are labelled, and writes PromQL for them.
@@ -20,7 +21,7 @@ import (
 // Unless a scrape honours labels, Prometheus renames namespace and pod to
 // exported_namespace and exported_pod. One fleet can be scraped both ways at once.
 type series struct {
-	cluster string
+	cluster promapi.Cluster
 	id      fleet.ID
 	// matchers each select the fleet under one of those spellings, and nodeLabels are the spellings of pod.
 	matchers, nodeLabels []string
@@ -31,22 +32,22 @@ type series struct {
 // Every exporter has upMetric and cellsMetric for each node. Only this one has ourMetric.
 const upMetric, cellsMetric, ourMetric = "celld_state_up", "celld_resident_cells", "celld_recommendation_urgent"
 
-func discover(ctx context.Context, api v1.API, from, to time.Time) ([]*series, error) {
+func discover(ctx context.Context, o Options) ([]*series, error) {
 	type key struct {
 		cluster string
 		id      fleet.ID
 	}
 	found := map[key]*series{}
-	sets, err := listSeries(ctx, api, []string{upMetric + `{workerapp!=""}`, ourMetric + `{workerapp!=""}`}, from, to)
+	sets, err := listSeries(ctx, o.API, []string{upMetric + `{workerapp!=""}`, ourMetric + `{workerapp!=""}`}, o.From, o.To)
 	if err != nil {
 		return nil, fmt.Errorf("looking for fleets: %w", err)
 	}
 	for _, labels := range sets {
-		k := key{string(labels["cluster"]), fleet.ID{
+		k := key{string(labels[model.LabelName(o.ClusterLabel)]), fleet.ID{
 			Namespace: string(cmp.Or(labels["exported_namespace"], labels["namespace"])), Name: string(labels["workerapp"]),
 		}}
 		if found[k] == nil {
-			found[k] = &series{cluster: k.cluster, id: k.id}
+			found[k] = &series{cluster: promapi.Cluster{Label: o.ClusterLabel, Name: k.cluster}, id: k.id}
 		}
 		found[k].add(labels)
 	}
@@ -63,7 +64,7 @@ func (f *series) add(labels model.LabelSet) {
 	if labels["exported_namespace"] != "" {
 		namespace = fmt.Sprintf(`exported_namespace=%q`, f.id.Namespace)
 	}
-	include(&f.matchers, fmt.Sprintf(`workerapp=%q,%s,cluster=%q`, f.id.Name, namespace, f.cluster))
+	include(&f.matchers, fmt.Sprintf(`workerapp=%q,%s,%s=%q`, f.id.Name, namespace, f.cluster.Label, f.cluster.Name))
 	switch {
 	case labels[model.MetricNameLabel] == ourMetric:
 		f.ours = true
@@ -74,8 +75,8 @@ func (f *series) add(labels model.LabelSet) {
 	}
 }
 
-// hasCopies reports whether any node has more than one series of a metric in a period.
-func (f *series) hasCopies(ctx context.Context, api v1.API, metric string, from, to time.Time) (bool, error) {
+// repeatsNodes reports whether any node has more than one series of a metric in a period.
+func (f *series) repeatsNodes(ctx context.Context, api v1.API, metric string, from, to time.Time) (bool, error) {
 	selectors := make([]string, len(f.matchers))
 	for i, matchers := range f.matchers {
 		selectors[i] = metric + "{" + matchers + "}"
@@ -132,16 +133,11 @@ func (f *series) all(s selection) string {
 }
 
 // perNode returns one series for each node, however many export it. Where there may be copies, only these may be summed or counted.
-func (f *series) perNode(s selection) string {
-	if len(f.nodeLabels) == 1 {
-		return fmt.Sprintf("max by (%s) (%s)", f.nodeLabels[0], f.all(s))
-	}
-	return fmt.Sprintf(`max by (pod) (label_replace(%s, "pod", "$1", "exported_pod", "(.+)"))`, f.all(s))
-}
+func (f *series) perNode(s selection) string { return f.byNode("max", s) }
 
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
+func (f *series) byNode(aggregation string, s selection) string {
+	if len(f.nodeLabels) == 1 {
+		return fmt.Sprintf("%s by (%s) (%s)", aggregation, f.nodeLabels[0], f.all(s))
 	}
-	return a
+	return fmt.Sprintf(`%s by (pod) (label_replace(%s, "pod", "$1", "exported_pod", "(.+)"))`, aggregation, f.all(s))
 }

@@ -15,27 +15,32 @@ import (
 
 	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 
-	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/promapi"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Options say what to look for.
 type Options struct {
 	API v1.API
+	// ClusterLabel tells clusters apart in the store. NeedsClusters is true if Wanted goes by it, so that some series must have it.
+	ClusterLabel  promapi.LabelName
+	NeedsClusters bool
 	// From and To are the period in which a fleet must have series, and To is taken as now.
 	From, To time.Time
 	// Wanted, if set, picks the fleets to read. It is given only their cluster, namespace and name.
 	Wanted func(*history.Fleet) bool
-	// Config, if set, has what no series does, such as prices and calendars. Its settings beat those in the series.
-	Config *config.Config
+	// Configure, if set, adds what no series has, such as prices and calendars, to the settings that the series show.
+	Configure func(fleet.ID, recommend.Settings) (fleet.Spec, poller.Limits, error)
 	// Progress, if set, is called as each fleet's history begins to be read.
 	Progress func(done, total int)
 }
 
 // Source is the history of one cluster's fleets. It is for one goroutine.
 type Source struct {
-	// Cluster is the value of the label "cluster", which may be empty.
+	// Cluster is the value of the cluster label, which may be empty.
 	Cluster string
 
 	options  Options
@@ -60,19 +65,23 @@ type progress struct {
 
 // Open finds the fleets that Prometheus has series of, and returns a source for each cluster, in order of name.
 func Open(ctx context.Context, options Options) ([]*Source, error) {
-	found, err := discover(ctx, options.API, options.From, options.To)
+	found, err := discover(ctx, options)
 	if err != nil {
 		return nil, err
 	}
 	clusters, counted := map[string]*Source{}, &progress{begun: map[*series]bool{}}
 	for _, f := range found {
-		if clusters[f.cluster] == nil {
-			clusters[f.cluster] = &Source{Cluster: f.cluster, options: options, fleets: map[fleet.ID]*series{}, progress: counted}
+		cluster := f.cluster.Name
+		if clusters[cluster] == nil {
+			clusters[cluster] = &Source{Cluster: cluster, options: options, fleets: map[fleet.ID]*series{}, progress: counted}
 		}
-		if options.Wanted == nil || options.Wanted(&history.Fleet{Cluster: f.cluster, Namespace: f.id.Namespace, Name: f.id.Name}) {
-			clusters[f.cluster].fleets[f.id] = f
+		if options.Wanted == nil || options.Wanted(&history.Fleet{Cluster: cluster, Namespace: f.id.Namespace, Name: f.id.Name}) {
+			clusters[cluster].fleets[f.id] = f
 			counted.total++
 		}
+	}
+	if options.NeedsClusters && len(clusters) == 1 && clusters[""] != nil {
+		return nil, fmt.Errorf("no fleet's series have the label %s, by which --cluster chooses; give the one that tells your clusters apart as --cluster-label", options.ClusterLabel)
 	}
 	return slices.SortedFunc(maps.Values(clusters), func(a, b *Source) int { return cmp.Compare(a.Cluster, b.Cluster) }), nil
 }
@@ -87,7 +96,7 @@ func (s *Source) Fleets(ctx context.Context) ([]history.Fleet, error) {
 		}
 		if len(rows) > 0 {
 			f := fleetOf(s.fleets[id], rows, s.options.To)
-			if err := configure(&f, s.options.Config); err != nil {
+			if err := s.configure(&f); err != nil {
 				return nil, fmt.Errorf("the configuration of %s: %w", id, err)
 			}
 			fleets = append(fleets, f)
@@ -96,25 +105,17 @@ func (s *Source) Fleets(ctx context.Context) ([]history.Fleet, error) {
 	return fleets, nil
 }
 
-// configure gives a fleet the choices of its entry, and of the defaults. Its limits stay those that were in force.
-func configure(f *history.Fleet, c *config.Config) error {
-	if c == nil {
+// configure gives a fleet what people chose for it. Its limits stay those that were in force.
+func (s *Source) configure(f *history.Fleet) error {
+	if s.options.Configure == nil {
 		return nil
 	}
-	entry := config.Entry{ID: f.ID()}
-	if i := slices.IndexFunc(c.Entries, func(e config.Entry) bool { return e.ID == f.ID() }); i >= 0 {
-		entry = c.Entries[i]
-	}
-	chosen, err := c.Layers(entry).Merge()
+	spec, limits, err := s.options.Configure(f.ID(), f.Profile.Settings)
 	if err != nil {
 		return err
 	}
-	spec := chosen.Over(config.FromPolicy(f.Profile.Settings)).Spec(nil)
-	if chosen.Owner != nil {
-		spec.Owner.Namespace = f.Namespace
-	}
 	f.Profile.Choose(&spec)
-	f.Profile.IdleEviction = f.Profile.IdleEviction.Else(chosen.Limits.IdleEviction)
+	f.Profile.IdleEviction = f.Profile.IdleEviction.Else(limits.IdleEviction)
 	return nil
 }
 

@@ -1,0 +1,142 @@
+package fromprom
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
+	"github.com/prometheus/common/model"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/words"
+)
+
+// A store may hold one fleet several times: from two jobs, two exporters or two replicas of
+// Prometheus. Those copies agree, and count once. But a namesake in another cluster looks
+// just like a copy, unless we were told the label that parts them. Only its values give it away.
+
+// fleetCopy is a fleet's series that differ only in the node that they are of.
+type fleetCopy struct {
+	labels model.Metric
+	// nodes is how many it listed in each span, by the span's start in Unix seconds.
+	nodes map[int64]int
+}
+
+// covers reports whether the copy was there on both sides of a row, and so was not taking over from another.
+func (c *fleetCopy) covers(r, lastRow *row) bool {
+	has := func(start time.Time) bool { return c.nodes[start.Unix()] > 0 }
+	return has(r.start.Add(-fleet.SampleWidth)) && has(r.start) && (r == lastRow || has(r.end()))
+}
+
+// checkCopies fails with a [namesakesError] unless the copies in the rows can all be of one fleet.
+func checkCopies(ctx context.Context, api v1.API, f *series, rows []*row) error {
+	copies, err := readCopies(ctx, api, f, rows)
+	if err != nil {
+		return err
+	}
+	copiesIn := func(r *row) []*fleetCopy {
+		return slices.DeleteFunc(slices.Clone(copies), func(c *fleetCopy) bool { return !c.covers(r, rows[len(rows)-1]) })
+	}
+	shared := where(rows, func(r *row) bool { return len(copiesIn(r)) > 1 })
+	if err := fill(ctx, api, shared, f.disagreementMeasures(), fleet.SampleWidth); err != nil {
+		return err
+	}
+	type tally struct {
+		compared, differing int
+		// latest is the copies in the last row in which they differed.
+		latest []*fleetCopy
+	}
+	tallies := map[*fleetCopy]tally{}
+	for _, r := range shared {
+		together := copiesIn(r)
+		differ := r.copiesDiffer || listOtherNodes(together, r)
+		for _, c := range together {
+			t := tallies[c]
+			if t.compared++; differ {
+				t.differing, t.latest = t.differing+1, together
+			}
+			tallies[c] = t
+		}
+	}
+	for _, c := range copies {
+		if t := tallies[c]; history.DifferTooOften(t.differing, t.compared) {
+			return namesakesError{t.latest}
+		}
+	}
+	return nil
+}
+
+func readCopies(ctx context.Context, api v1.API, f *series, rows []*row) (copies []*fleetCopy, _ error) {
+	listed := func(matchers string) string {
+		// Where a node's name is in exported_pod, pod is that of its exporter.
+		return fmt.Sprintf("count without (pod) (%s) or count without (exported_pod) (%s)",
+			last(upMetric)(matchers+`,exported_pod=""`), last(upMetric)(matchers+`,exported_pod!=""`))
+	}
+	byLabels := map[model.Fingerprint]*fleetCopy{}
+	err := queryRange(ctx, api, f.all(listed), rows[0].start, rows[len(rows)-1].end(), fleet.SampleWidth, func(p point) {
+		c := byLabels[p.labels.Fingerprint()]
+		if c == nil {
+			c = &fleetCopy{p.labels, map[int64]int{}}
+			byLabels[p.labels.Fingerprint()], copies = c, append(copies, c)
+		}
+		c.nodes[spanOf(p).Unix()] = int(p.value)
+	})
+	return copies, err
+}
+
+// listOtherNodes reports whether some copy lacks a node that another has. Copies of one
+// node each pass, since they are what a label that a user adds to each node looks like.
+func listOtherNodes(copies []*fleetCopy, r *row) bool {
+	fewest, most := r.present, 0
+	for _, c := range copies {
+		fewest, most = min(fewest, c.nodes[r.start.Unix()]), max(most, c.nodes[r.start.Unix()])
+	}
+	return fewest < r.present && (most > 1 || r.ours())
+}
+
+// disagreementMeasures set [row.copiesDiffer]. Copies are scraped at their own moments, so they are
+// apart only by as much as one stays above the other for two spans. That is summed over the nodes.
+func (f *series) disagreementMeasures() []measure {
+	const tolerance = 0.05
+	apart := func(metric string, noise float64) measure {
+		higher := f.byNode("max", within(2*fleet.SampleWidth, "min", metric))
+		lower := f.byNode("min", within(2*fleet.SampleWidth, "max", metric))
+		query := fmt.Sprintf("sum(clamp_min(%s - %s, 0)) > %g * sum(%s) + %f", higher, lower, tolerance, higher, noise)
+		return measure{query, func(r *row, _ point) { r.copiesDiffer = true }}
+	}
+	return []measure{apart(cellsMetric, 3), apart("celld_resident_cell_utilization", 0.03), apart("celld_in_use_bytes", 16<<20)}
+}
+
+// namesakesError is the refusal to blend copies that cannot be of one fleet.
+type namesakesError struct{ copies []*fleetCopy }
+
+// ofScraper matches the labels that differ between true copies too.
+var ofScraper = regexp.MustCompile(`^(job|instance|pod|container|endpoint|service|.*replica.*)$`)
+
+func (e namesakesError) Error() string {
+	var parting []string
+	for name := range e.labelNames() {
+		if slices.ContainsFunc(e.copies, func(c *fleetCopy) bool { return c.labels[name] != e.copies[0].labels[name] }) {
+			parting = append(parting, string(name))
+		}
+	}
+	slices.Sort(parting)
+	if likely := slices.DeleteFunc(slices.Clone(parting), ofScraper.MatchString); len(likely) > 0 {
+		parting = likely
+	}
+	return fmt.Sprintf("its series disagree, as those of two clusters would, and differ in the label %s; "+
+		"give the label that tells your clusters apart as --cluster-label", words.List(parting, "and"))
+}
+
+func (e namesakesError) labelNames() model.Metric {
+	all := model.Metric{}
+	for _, c := range e.copies {
+		maps.Copy(all, c.labels)
+	}
+	return all
+}

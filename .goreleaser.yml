@@ -2,6 +2,7 @@
 # about git are not used, since it has none in a clone with no remote.
 version: 2
 project_name: celld-exporter
+dist: bin/goreleaser
 
 builds:
   - main: ./cmd/celld-exporter
@@ -23,6 +24,7 @@ archives:
       mtime: "{{ .Env.SOURCE_DATE }}"
     files:
       - {src: README*, info: *info}
+      - {src: CHANGELOG.md, info: *info}
       - {src: CONTRIBUTING.md, info: *info}
       - {src: SECURITY.md, info: *info}
       - {src: alerts/*.yml, info: *info}

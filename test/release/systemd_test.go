@@ -2,12 +2,16 @@ package release_test
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
@@ -80,5 +84,32 @@ func TestTheUnitsCommandsStartAndReload(t *testing.T) {
 	exporter.Await(t, "/metrics", `workerapp="after"`, "celld_exporter_history_healthy 1")
 	if files, _ := filepath.Glob(filepath.Join(dir, "state", directives(unit, "StateDirectory")[0], "*")); len(files) == 0 {
 		t.Error("history is not in the StateDirectory, the one folder that the service may write")
+	}
+}
+
+func TestTheRecipeConfiguresOneFleetAndClaimsNothingOfIt(t *testing.T) {
+	t.Parallel()
+	_, section, _ := strings.Cut(testenv.ReadFile(t, inRepository(t, "docs/install.md")), "\n## systemd\n")
+	_, recipe, _ := strings.Cut(section, "```sh\n")
+	recipe, _, found := strings.Cut(recipe, "systemctl daemon-reload")
+	if !found {
+		t.Fatal("docs/install.md has no recipe for systemd")
+	}
+	archive, root := t.TempDir(), t.TempDir()
+	for name, target := range map[string]string{"celld-exporter": testenv.Binary(t), "deploy": inRepository(t, "deploy"), "examples": inRepository(t, "examples")} {
+		if err := os.Symlink(target, filepath.Join(archive, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	run(t, root, "mkdir", "-p", "usr/local/bin", "etc/systemd/system")
+	recipe = strings.NewReplacer(" /usr/", " "+root+"/usr/", " /etc/", " "+root+"/etc/").Replace(recipe)
+	run(t, archive, "sh", "-ec", recipe)
+
+	file := filepath.Join(root, "etc/celld-exporter/config.yml")
+	run(t, root, filepath.Join(root, "usr/local/bin/celld-exporter"), "check", "--config.file", file)
+	var config map[string][]map[string]yaml.Node
+	if err := yaml.Unmarshal([]byte(testenv.ReadFile(t, file)), &config); err != nil || len(config) != 1 || len(config["fleets"]) != 1 ||
+		!slices.Equal(slices.Sorted(maps.Keys(config["fleets"][0])), []string{"name", "targets"}) {
+		t.Errorf("want one fleet with only a name and targets (error: %v):\n%s", err, testenv.ReadFile(t, file))
 	}
 }

@@ -9,4 +9,4 @@ fleets:
     # resources:
     #   maxResidentCells: 1000
     #   memory: 8Gi
-    #   idleEviction: true
+    #   idleEviction: true   # only if the nodes have CELLD_IDLE_EVICT_S

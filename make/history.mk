@@ -1,7 +1,7 @@
 .PHONY: bench-history bench-review-memory bench-prometheus bench-readers screenshots
 
-bench-history: ## Measure the history file and a week's review, for 50 and 500 fleets over 90 days
-	go test ./test/review -run '^$$' -bench 'Review$$' -benchtime 3x -timeout 30m
+bench-history: ## Measure the history file and the review: its pages for 50 and 500 fleets, and the command
+	go test ./test/review -run '^$$' -bench 'Review(Pages|Command)' -benchtime 1x -timeout 30m
 
 bench-review-memory: ## Check that a daemon's memory for a review of 90 days does not grow from 50 fleets to 500
 	go test ./test/review -run '^$$' -bench ReviewMemory -benchtime 1x -timeout 30m

@@ -16,22 +16,25 @@ import (
 
 // NinetyDays records noisy, simulated load for fleets of ten nodes, named prod/fleet-000 and so on.
 // Each has four recommendations and two changes of size a day.
-func NinetyDays(b *testing.B, dir string, fleets int) {
-	recordNinetyDays(b, dir)
+func NinetyDays(b *testing.B, dir string, fleets int) { Days(b, dir, fleets, 90) }
+
+// Days is [NinetyDays] for another length of history.
+func Days(b *testing.B, dir string, fleets, days int) {
+	recordDays(b, dir, days)
 	multiply(b, dir, fleets)
 }
 
-func recordNinetyDays(b *testing.B, dir string) {
+func recordDays(b *testing.B, dir string, days int) {
 	const day = 24 * time.Hour
 	const perDay = int(day / history.SampleWidth)
 	store, random := Open(b, dir), rand.New(rand.NewPCG(1, 2))
-	start := time.Now().Add(-90 * day)
+	start := time.Now().Add(-time.Duration(days) * day)
 	f := New(store, "fleet-000", start, 10, 5000)
 	f.Spec.Settings.PollInterval, f.Limits.MemoryBytes = history.SampleWidth, poller.Known[uint64](8<<30)
 	f.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Info, Detail: "node-0 is near its cap", Fix: recommend.Fix{Advice: "Spread the traffic."}}}
 	f.Run(1)
 	view := f.Last
-	for step := 1; step < 90*perDay; step++ {
+	for step := 1; step < days*perDay; step++ {
 		now := start.Add(time.Duration(step) * history.SampleWidth)
 		view.Observation.Snapshot.Time = now
 		a, phase := &view.Advice, step%perDay

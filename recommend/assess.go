@@ -1,7 +1,6 @@
 package recommend
 
 import (
-	"math"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -146,7 +145,7 @@ type basis struct {
 	cellCap, threshold poller.Optional[uint64]
 }
 
-// next returns this poll's basis, whether it differs, and whether a node now carries less.
+// next returns this poll's basis, whether it differs, and whether a limit has fallen.
 func (b basis) next(f *facts) (now basis, changed, tighter bool) {
 	if f.load.Nodes == 0 {
 		return b, false, false
@@ -155,9 +154,5 @@ func (b basis) next(f *facts) (now basis, changed, tighter bool) {
 	if b == now || b == (basis{}) {
 		return now, false, false
 	}
-	room := func(limit poller.Optional[uint64], target Percent) uint64 {
-		return share(limit.Or(math.MaxUint64), target, ToAdd)
-	}
-	return now, true, room(now.cellCap, now.targets.Cells) < room(b.cellCap, b.targets.Cells) ||
-		room(now.threshold, now.targets.Memory) < room(b.threshold, b.targets.Memory)
+	return now, true, smallest(now.cellCap, b.cellCap) != b.cellCap || smallest(now.threshold, b.threshold) != b.threshold
 }

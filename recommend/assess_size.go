@@ -101,12 +101,6 @@ type change struct {
 	// removedFrom is the largest size before the recent removals, of which the last was at removedAt.
 	removedAt   time.Time
 	removedFrom int
-	// At undoneAt, a removal had to be undone in a hurry, which made the size undoneTo.
-	undoneAt time.Time
-	undoneTo int
-	// At raisedAt, the fleet grew to raisedTo, which was more than its schedule called for.
-	raisedAt time.Time
-	raisedTo int
 }
 
 // upCooldown is when the wait after an addition starts.
@@ -141,12 +135,6 @@ func (c change) after(f *facts, w *watch, asked request) change {
 		ready = min(max(w.ready, c.awaited), r.From)
 	}
 	c.grewAt, c.joiners, c.awaited = f.Now, when(c.awaited == 0, r.To-r.From), ready+r.To-r.From
-	if asked.urgent && f.Within(c.removedAt, recentChange) {
-		c.undoneAt, c.undoneTo = f.Now, r.To
-	}
-	if f.scheduled() && r.To > f.floor() {
-		c.raisedAt, c.raisedTo = f.Now, r.To
-	}
 	if r.kind == incidental {
 		return c
 	}
@@ -207,14 +195,4 @@ func (f *facts) inUpCooldown() bool { return f.Now.Before(f.change.upCooldownEnd
 // inDownCooldown reports whether a change is too recent for a removal.
 func (f *facts) inDownCooldown() bool {
 	return f.inUpCooldown() || f.Within(f.change.at, f.settings.ScaleDown.Cooldown)
-}
-
-// keptAfterUndoing is how long a size is kept after a removal had to be undone in a
-// hurry. Without it, a fault that returns a little less often than the scale-down
-// window would have a node added and removed all day.
-const keptAfterUndoing = 6 * time.Hour
-
-// undoneSize is the size that a recent removal had to be undone to, or 0.
-func (f *facts) undoneSize() int {
-	return when(f.Within(f.change.undoneAt, keptAfterUndoing), f.change.undoneTo)
 }

@@ -117,7 +117,7 @@ func (t trial) reconsidered(f *facts, refilled bool) trial {
 	if t.failures < futileAdditions || t.open || refilled {
 		return t
 	}
-	calmed := f.need(t.signal).urgent && !t.retried && f.undoneSize() == 0 && !f.Within(t.firedAt, f.settings.ScaleDown.Window)
+	calmed := f.need(t.signal).urgent && !t.retried && !f.Within(t.firedAt, f.settings.ScaleDown.Window)
 	if calmed || float64(f.Movable.Cells.Or(0)) > 1.25*t.cellsGoal {
 		t.failures, t.retried = futileAdditions-1, t.retried || calmed
 	}

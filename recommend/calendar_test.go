@@ -135,3 +135,37 @@ func TestWithoutAScheduleAdviceFollowsTheLoadAndSaysSo(t *testing.T) {
 		t.Error(l.last.Summary)
 	}
 }
+
+func TestARaiseAboveTheScheduleEndsWhenItIsTakenBack(t *testing.T) {
+	l := newTimeline(t, 6, 100).onSchedule(3)
+	l.poll()
+	l.resize(9)
+	l.keepsItsSize(time.Hour)
+	l.resize(6)
+	l.skip(11 * time.Minute)
+	if l.last.SafeSize != 5 {
+		t.Errorf("the safe size is %d: %s", l.last.SafeSize, l.last.Summary)
+	}
+}
+
+func TestAStepThatPassedUnseenIsNotAPersonsChoice(t *testing.T) {
+	l := newTimeline(t, 3, 100).onSchedule(3)
+	l.poll()
+	l.restart()
+	l.now = l.now.Add(3 * time.Hour)
+	l.resize(9)
+	l.skip(11 * time.Minute)
+	if l.last.SafeSize != 8 {
+		t.Errorf("the safe size is %d: %s", l.last.SafeSize, l.last.Summary)
+	}
+}
+
+func TestAFleetComesDownOnceItsSchedulesLastEntryHasEnded(t *testing.T) {
+	l := newTimeline(t, 8, 300).onSchedule(8)
+	l.skip(20 * time.Minute)
+	l.resize(7) // That hides load for an hour, in which the target falls from 92% to 70%.
+	l.skip(time.Minute)
+	l.calendar = recommend.Calendar{Scheduled: true}
+	l.skip(18 * time.Minute)
+	l.next("scale_down underused 6")
+}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
 )
 
 const checkpointVersion = 1
@@ -38,6 +37,7 @@ type checkpoint struct {
 	Cooldown      upCooldown           `json:"cooldown,omitzero"`
 	Removed       storedMark           `json:"removed,omitzero"`
 	Disturbed     storedMark           `json:"disturbed,omitzero"`
+	Floors        floors               `json:"floors,omitempty"`
 	Baseline      uint64               `json:"baseline,omitzero"`
 	Recorded      poller.Optional[int] `json:"recorded,omitzero"`
 }
@@ -86,13 +86,9 @@ func (s State) MarshalJSON() ([]byte, error) {
 		Hold:    storedAdvice{ID: d.holding.id, Since: d.holding.since},
 		Changed: change.at, Grew: change.grewAt, Awaited: change.awaited,
 		Added: change.addedAt, Ready: change.readyAt, AddedTo: change.addedTo, Cooldown: change.cooldown,
-		Removed: storedMark{change.removedAt, change.removedFrom}, Undone: storedMark{change.undoneAt, change.undoneTo},
-		Raised:   storedMark{change.raisedAt, change.raisedTo},
+		Removed: storedMark{change.removedAt, change.removedFrom}, Floors: d.Floors,
 		Refilled: a.refilled, Baseline: a.baseline, Denied: d.denial.since,
-		Needed: d.calm.lastNeeded, Disturbed: storedMark{d.hidden.disturbedAt, d.hidden.beforeRun},
-	}
-	for _, m := range d.hidden.needed {
-		c.BeforeRemoval = append(c.BeforeRemoval, storedMark{time.Unix(0, m.At).UTC(), m.N})
+		Needed: d.calm.lastNeeded,
 	}
 	for _, t := range a.trials {
 		c.Reliefs = append(c.Reliefs, storedTrial{
@@ -121,8 +117,7 @@ func (c *checkpoint) assessing() assessMemory {
 		change: change{
 			at: c.Changed, grewAt: cmp.Or(c.Grew, c.Added), awaited: c.Awaited,
 			addedAt: c.Added, readyAt: c.Ready, addedTo: c.AddedTo, cooldown: c.Cooldown,
-			removedAt: c.Removed.At, removedFrom: c.Removed.Nodes, undoneAt: c.Undone.At, undoneTo: c.Undone.Nodes,
-			raisedAt: c.Raised.At, raisedTo: c.Raised.Nodes,
+			removedAt: c.Removed.At, removedFrom: c.Removed.Nodes,
 		},
 	}
 	if last := len(c.BeforeRemoval) - 1; last >= 0 && c.Removed.At.IsZero() && c.Disturbed.At.IsZero() {
@@ -145,7 +140,7 @@ func (c *checkpoint) deciding() decideMemory {
 			down: removal{identity{c.Down.ID, c.Down.Since}, c.Down.Size, c.Down.Planned, c.Down.At},
 		},
 		holding:  identity{c.Hold.ID, c.Hold.Since},
-		evidence: evidence{calm: calm{lastNeeded: c.Needed}, hidden: hiddenLoad{disturbedAt: c.Disturbed.At, beforeRun: c.Disturbed.Nodes}},
+		evidence: evidence{calm: calm{lastNeeded: c.Needed}, kept: kept{Floors: c.Floors}},
 	}
 	if c.Up.Urgent {
 		m.open.up.urgentAt = c.Seen
@@ -154,7 +149,9 @@ func (c *checkpoint) deciding() decideMemory {
 		m.denial = denial{since: c.Denied, last: c.Seen}
 	}
 	for _, mark := range c.BeforeRemoval {
-		m.hidden.needed = append(m.hidden.needed, window.Mark{At: mark.At.UnixNano(), N: mark.Nodes})
+		m.Floors = m.Floors.with(floor{mark.Nodes, mark.At.Add(cellsReturnWithin), hiddenLoad})
 	}
+	m.Floors = m.Floors.with(floor{c.Undone.Nodes, c.Undone.At.Add(keptAfterUndoing), undoneRemoval})
+	m.Floors = m.Floors.with(floor{c.Raised.Nodes, c.Raised.At.Add(RaisedFor), raisedSchedule})
 	return m
 }

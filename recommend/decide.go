@@ -22,7 +22,7 @@ type evidence struct {
 	excess excess
 	denial denial
 	calm   calm
-	hidden hiddenLoad
+	kept
 	// provedSince is since when a removal has been proved safe at every poll, up to the last.
 	provedSince time.Time
 }
@@ -56,7 +56,7 @@ func decide(m decideMemory, f *facts, found []findings.Finding) (decideMemory, *
 	}
 	s.excess = m.excess.next(f)
 	s.denial = m.denial.next(s)
-	s.hidden = m.hidden.next(f, m.calm.lastNeeded)
+	s.kept = m.kept.next(f, m.request(), m.calm.lastNeeded)
 	s.calm = m.calm.next(f, &m.open.down)
 	if f.gap == noGap {
 		s.provedSince = m.provedSince

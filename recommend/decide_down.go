@@ -33,7 +33,7 @@ func (s *situation) mayRemove(up *addition) bool {
 // the maximum: a fleet above that comes down by the same rules as any other.
 func (s *situation) smallestSafeSize() int {
 	_, ahead := s.largest(func(n *need) int { return when(n.kind == foreseen, n.toRemove) })
-	return max(s.minimum(), ahead, s.calm.needed.Value(), s.hidden.nodes(s.facts), s.undoneSize(), s.raisedSize())
+	return max(s.minimum(), ahead, s.calm.needed.Value(), s.Floors.highest().Size)
 }
 
 // sizeToAdvise takes one node. Only a plan or a schedule removes several under one approval.
@@ -151,7 +151,7 @@ func (d *decision) doubtsNow() []Doubt {
 	if d.roomToSpare() && d.nodesToRemove() >= d.current {
 		codes = append(codes, DoubtWouldNotFit)
 	}
-	if d.roomToSpare() && d.hidden.nodes(d.facts) >= d.current {
+	if d.roomToSpare() && d.Floors.highest(hiddenLoad, risingLoad).Size >= d.current {
 		codes = append(codes, DoubtHiddenLoad)
 	}
 	return codes

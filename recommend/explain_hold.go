@@ -153,15 +153,15 @@ func (e explanation) whyStabilizing() []string {
 		return append(e.whyInDoubt(i), e.meanwhile()...)
 	}
 	why := "a removal is advised only after " + words.Time(e.settings.ScaleDown.Window) + " with room to spare"
-	switch {
-	case e.raisedSize() >= e.current:
-		why = fmt.Sprintf("the fleet was raised above its schedule %s ago, so this size is kept for a day", words.Time(e.Now.Sub(e.change.raisedAt)))
+	switch top := e.Floors.highest(); {
 	case e.scheduled() && e.safeSize() < e.current:
 		why = "a removal is safe now, and is left to the schedule"
-	case e.undoneSize() >= e.current:
-		why = fmt.Sprintf("the last removal had to be undone %s ago, so this size is kept for %s",
-			words.Time(e.Now.Sub(e.change.undoneAt)), words.Time(keptAfterUndoing))
-	case e.hidden.nodes(e.facts) >= e.current:
+	case top.Size < e.current:
+	case top.Why == raisedSchedule:
+		why = "the fleet was raised above its schedule, so this size is kept for another " + words.Time(top.Until.Sub(e.Now))
+	case top.Why == undoneRemoval:
+		why = "the last removal had to be undone, so this size is kept for another " + words.Time(top.Until.Sub(e.Now))
+	default:
 		why = "cells return slowly after a restart or a removal, and the load from before the last one may not fit on fewer nodes"
 	}
 	return append(e.meanwhile(), why)

@@ -1,7 +1,5 @@
 package recommend
 
-import "time"
-
 // calendar passes on the floors that people have set.
 func calendar(f *facts) reading {
 	due, kept := min(f.obs.Calendar.Due.Size, mostNodes), f.floor()
@@ -18,14 +16,6 @@ func (f *facts) scheduled() bool { return f.settings.Strategy == Scheduled && f.
 
 // carriedBySchedule reports whether a schedule allows for this time's load, so that the targets can be higher.
 func (f *facts) carriedBySchedule() bool { return f.scheduled() && f.floor() > 0 && !f.idleEvictionOff }
-
-// RaisedFor is how long a size is kept once it has been raised above a schedule.
-const RaisedFor = 24 * time.Hour
-
-// raisedSize is the size that the fleet was lately raised to, above its schedule, or 0.
-func (f *facts) raisedSize() int {
-	return when(f.scheduled() && f.Within(f.change.raisedAt, RaisedFor), f.change.raisedTo)
-}
 
 // leftToScheduler reports whether a removal that is proved safe should still be waited for, and not asked for.
 func (s *situation) leftToScheduler() bool {

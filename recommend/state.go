@@ -30,10 +30,13 @@ func (s State) at(now time.Time) State {
 	}
 	a, d := &s.assessing, &s.deciding
 	times := []*time.Time{
-		&a.change.at, &a.change.grewAt, &a.change.addedAt, &a.change.readyAt, &a.change.removedAt, &a.change.undoneAt, &a.change.raisedAt,
-		&d.open.up.confirmedAt, &d.open.down.steppedAt, &d.denial.since, &d.denial.last, &d.hidden.disturbedAt, &d.hidden.risenAt,
+		&a.change.at, &a.change.grewAt, &a.change.addedAt, &a.change.readyAt, &a.change.removedAt,
+		&d.open.up.confirmedAt, &d.open.down.steppedAt, &d.denial.since, &d.denial.last,
 	}
-	a.trials, d.hidden.needed = slices.Clone(a.trials), d.hidden.needed.Shifted(by)
+	a.trials, d.Floors = slices.Clone(a.trials), slices.Clone(d.Floors)
+	for i := range d.Floors {
+		times = append(times, &d.Floors[i].Until)
+	}
 	for i := range a.trials {
 		times = append(times, &a.trials[i].firingSince, &a.trials[i].firedAt)
 	}

@@ -96,18 +96,6 @@ func (p Peak) Next(n int, now time.Time, span time.Duration) Peak {
 	return slices.Concat(p, Peak{{now.UnixNano(), n}})
 }
 
-// At returns the peak at now, with no new count.
-func (p Peak) At(now time.Time, span time.Duration) Peak { return recent(p, now, span) }
-
-// Shifted returns the peak with its times moved, for a clock that has stepped.
-func (p Peak) Shifted(by time.Duration) Peak {
-	p = slices.Clone(p)
-	for i := range p {
-		p[i].At += int64(by)
-	}
-	return p
-}
-
 // Value is the largest count, or 0 if there is none.
 func (p Peak) Value() int {
 	if len(p) == 0 {

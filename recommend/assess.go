@@ -35,8 +35,8 @@ type facts struct {
 	drains drains
 
 	needs []need
-	// doubted has the bit 1<<i set if this poll raised doubts[i].
-	doubted uint
+	// showing are the doubts that this poll raised.
+	showing []*doubt
 }
 
 // assessMemory is what assess remembers. All but its watch survives a restart.
@@ -107,7 +107,7 @@ func assess(m assessMemory, p poll, asked request) (assessMemory, *facts) {
 	f.needs = withVerdicts(f, m.trials)
 	f.needs = withoutIdleCells(f, m.refilled)
 
-	f.doubted, f.Doubts = doubtsOf(f)
+	f.showing, f.Doubts = doubtsOf(f)
 	return m, f
 }
 

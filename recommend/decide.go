@@ -22,6 +22,7 @@ type evidence struct {
 	excess excess
 	denial denial
 	calm   calm
+	doubts recentDoubts
 	kept
 	// provedSince is since when a removal has been proved safe at every poll, up to the last.
 	provedSince time.Time
@@ -57,10 +58,11 @@ func decide(m decideMemory, f *facts, found []findings.Finding) (decideMemory, *
 	s.excess = m.excess.next(f)
 	s.denial = m.denial.next(s)
 	s.kept = m.kept.next(f, m.request(), m.calm.lastNeeded)
-	s.calm = m.calm.next(f, &m.open.down)
+	s.calm = m.calm.next(f)
 	if f.gap == noGap {
-		s.provedSince = m.provedSince
+		s.provedSince, s.doubts = m.provedSince, m.doubts
 	}
+	s.doubts = s.doubts.next(f, takingPlannedStep(f, &m.open.down))
 
 	d := &decision{situation: s, open: m.open.next(s)}
 	remembered := s.evidence

@@ -25,7 +25,7 @@ func (s *situation) advisesDown(r *removal) bool {
 // mayRemove reports whether nothing forbids a removal, and nothing has for a whole scale-down window.
 func (s *situation) mayRemove(up *addition) bool {
 	return !s.once && !s.stopped() && up.size == 0 && !s.inDownCooldown() &&
-		s.doubted == 0 && !s.calm.doubted() && len(s.forbidding) == 0 &&
+		len(s.showing)+len(s.doubts)+len(s.forbidding) == 0 &&
 		s.Lasted(s.calm.since, s.settings.ScaleDown.Window)
 }
 
@@ -60,17 +60,13 @@ func (f *facts) nodesToRemove() int {
 type calm struct {
 	// since is the first poll, or the last change of size or targets.
 	since time.Time
-	// seenAt[i] is when doubts[i] last showed, while it still stands. It is nil while none does.
-	seenAt *[len(doubts)]time.Time
 	// needed is the most nodes that the load needed within the window, and lastNeeded
 	// its value at the last poll, which outlasts a restart.
 	needed     window.Peak
 	lastNeeded int
 }
 
-func (c *calm) doubted() bool { return c.seenAt != nil }
-
-func (c calm) next(f *facts, open *removal) calm {
+func (c calm) next(f *facts) calm {
 	span := f.settings.ScaleDown.Window
 	if f.gap != noGap {
 		c = calm{}
@@ -78,30 +74,10 @@ func (c calm) next(f *facts, open *removal) calm {
 	if c.since.IsZero() || f.rebased || f.resize.kind != unchanged {
 		c.since = f.Now
 	}
-	if f.doubted != 0 || c.doubted() {
-		c.seenAt = standingDoubts(f, c.seenAt, takingPlannedStep(f, open))
-	}
 	// Load that was counted in larger nodes may need all that there are.
 	c.needed = c.needed.Next(max(f.nodesToRemove(), when(f.tighter, f.current)), f.Now, span)
 	c.lastNeeded = c.needed.Value()
 	return c
-}
-
-func standingDoubts(f *facts, before *[len(doubts)]time.Time, stepping bool) *[len(doubts)]time.Time {
-	var seenAt [len(doubts)]time.Time
-	for i := range doubts {
-		switch d := &doubts[i]; {
-		case f.doubted&(1<<i) != 0 && !d.fleeting && (!stepping || !d.comesWithRemoval):
-			seenAt[i] = f.Now
-		// However short the window, one clean poll is not enough to clear a doubt.
-		case before != nil && (f.Within(before[i], f.settings.ScaleDown.Window) || before[i].Equal(f.lastPoll)):
-			seenAt[i] = before[i]
-		}
-	}
-	if seenAt == [len(doubts)]time.Time{} {
-		return nil
-	}
-	return new(seenAt)
 }
 
 // takingPlannedStep reports whether a drain, a departure and the owner's passing
@@ -140,10 +116,8 @@ func (d *decision) doubtsNow() []Doubt {
 	if d.action == ScaleDown {
 		return codes
 	}
-	for i := range doubts {
-		if d.stands(i) {
-			codes = withDoubt(codes, doubts[i].code)
-		}
+	for _, standing := range d.standingDoubts() {
+		codes = withDoubt(codes, standing.code)
 	}
 	for _, code := range d.forbidding {
 		codes = withDoubt(codes, code)
@@ -155,21 +129,4 @@ func (d *decision) doubtsNow() []Doubt {
 		codes = append(codes, DoubtHiddenLoad)
 	}
 	return codes
-}
-
-// shows reports whether doubts[i] shows at this poll, and stands whether it does or did within the window.
-func (s *situation) shows(i int) bool { return s.doubted&(1<<i) != 0 }
-func (s *situation) stands(i int) bool {
-	return s.shows(i) || s.calm.doubted() && !s.calm.seenAt[i].IsZero()
-}
-
-// doubtFor returns the index of the doubt that gives a hold its reason, or -1. One that shows now comes first.
-func (s *situation) doubtFor(hold Reason) int {
-	found := -1
-	for i := range doubts {
-		if doubts[i].hold == hold && s.stands(i) && (found < 0 || s.shows(i) && !s.shows(found)) {
-			found = i
-		}
-	}
-	return found
 }

@@ -96,7 +96,7 @@ func needIsRipe(s *situation, open *openAdvice) bool {
 }
 
 func removalIsInDoubt(s *situation, open *openAdvice) bool {
-	return s.calm.doubted() || len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.down.planned != s.foresees())
+	return len(s.doubts)+len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.down.planned != s.foresees())
 }
 
 func removalIsProved(s *situation, open *openAdvice) bool {

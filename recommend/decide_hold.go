@@ -18,7 +18,7 @@ func (d *decision) holdReason() Reason {
 		return ReasonCooldown
 	}
 	for _, hold := range [...]Reason{ReasonIncompleteData, ReasonLimitsUnknown, ReasonNoHeadroom, ReasonChurn} {
-		if d.doubtFor(hold) >= 0 {
+		if d.doubtFor(hold) != nil {
 			return hold
 		}
 	}
@@ -28,7 +28,7 @@ func (d *decision) holdReason() Reason {
 		return ReasonStabilizing
 	case max(ahead, d.minimum()) >= d.current:
 		return ReasonSteady
-	case d.doubtFor(ReasonRemovalUnsafe) >= 0 || len(d.forbidding) > 0 || d.nodesForOtherLimits() >= d.current:
+	case d.doubtFor(ReasonRemovalUnsafe) != nil || len(d.forbidding) > 0 || d.nodesForOtherLimits() >= d.current:
 		return ReasonRemovalUnsafe
 	}
 	return ReasonStabilizing

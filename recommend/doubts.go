@@ -2,7 +2,9 @@ package recommend
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -23,6 +25,8 @@ type doubt struct {
 	comesWithRemoval bool
 }
 
+const partlySeen = "part of the fleet could not be seen"
+
 // doubts is every doubt but the findings. The first that stands is the one that a hold explains.
 var doubts = [...]doubt{
 	{code: DoubtNoData, hold: ReasonNoData, fleeting: true, now: describeNoData,
@@ -31,15 +35,15 @@ var doubts = [...]doubt{
 		seen: func(f *facts) bool { return f.load.Answered < f.load.Nodes }},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, fleeting: true, now: describeBlindness,
 		seen: func(f *facts) bool { return f.watch.blindPolls > 0 }},
-	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeSilence, then: "a node was not answering",
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeSilence, then: partlySeen,
 		seen: func(f *facts) bool { return f.roll.Gaps > 0 }},
-	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeBlindness, then: "the list of nodes was in doubt",
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeBlindness, then: partlySeen,
 		seen: func(f *facts) bool { return f.watch.blindPolls >= 2 }},
-	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnreadable, then: "a signal could not be read",
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnreadable, then: partlySeen,
 		seen: func(f *facts) bool { return firstUnreadable(f) != nil }},
-	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnready, then: "a node was not ready",
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnready, then: partlySeen,
 		seen: func(f *facts) bool { return f.obs.Workload != nil && f.load.Nodes > 0 && readyAndListed(f) < f.current }},
-	{code: DoubtIncompleteData, hold: ReasonIncompleteData, then: "a limit could not be read",
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, then: partlySeen,
 		now:  func(f *facts) string { return "a limit cannot be read: " + f.obs.Workload.HiddenLimit },
 		seen: func(f *facts) bool { return f.obs.Workload != nil && f.obs.Workload.HiddenLimit != "" }},
 	{code: DoubtLimitsUnknown, hold: ReasonLimitsUnknown, fleeting: true, now: describeUnknownLimits,
@@ -61,23 +65,67 @@ var doubts = [...]doubt{
 	{code: DoubtRestart, hold: ReasonStabilizing, then: "a node restarted",
 		now:  func(f *facts) string { return words.Nodes(f.roll.Restarted) + " just restarted" },
 		seen: func(f *facts) bool { return f.roll.Restarted > 0 }},
-	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node joined the fleet",
+	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node joined or left",
 		now:  func(f *facts) string { return words.Nodes(f.roll.Joined) + " just joined the fleet" },
 		seen: func(f *facts) bool { return f.roll.Joined > 0 }},
-	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node left the fleet", comesWithRemoval: true,
+	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node joined or left", comesWithRemoval: true,
 		now:  func(f *facts) string { return words.Nodes(f.roll.Left) + " just left the fleet" },
 		seen: func(f *facts) bool { return f.roll.Left > 0 }},
 	{code: DoubtDrainUnsafe, hold: ReasonRemovalUnsafe, now: describeUnsafeDrain, then: "no peer had room for the WebSockets of the node that would go",
 		seen: func(f *facts) bool { return f.drains.next != nil }},
 }
 
-func doubtsOf(f *facts) (doubted uint, codes []Doubt) {
+// doubtsOf returns the doubts that a poll shows, and their codes.
+func doubtsOf(f *facts) (showing []*doubt, codes []Doubt) {
 	for i := range doubts {
 		if d := &doubts[i]; d.seen(f) {
-			doubted, codes = doubted|1<<i, withDoubt(codes, d.code)
+			showing, codes = append(showing, d), withDoubt(codes, d.code)
 		}
 	}
-	return doubted, codes
+	return showing, codes
+}
+
+// recentDoubts has when each doubt last showed, until a scale-down window has passed.
+type recentDoubts map[Doubt]time.Time
+
+// next takes in a poll. stepping is true while a removal of several nodes is under way.
+func (before recentDoubts) next(f *facts, stepping bool) recentDoubts {
+	after := maps.Clone(before)
+	// However short the window, one clean poll is not enough to clear a doubt.
+	maps.DeleteFunc(after, func(_ Doubt, at time.Time) bool {
+		return !f.Within(at, f.settings.ScaleDown.Window) && !at.Equal(f.lastPoll)
+	})
+	for _, d := range f.showing {
+		if d.fleeting || stepping && d.comesWithRemoval {
+			continue
+		}
+		if after == nil {
+			after = recentDoubts{}
+		}
+		after[d.code] = f.Now
+	}
+	return after
+}
+
+// standingDoubts returns the doubts that show at this poll, and then those that did within the window.
+func (s *situation) standingDoubts() []*doubt {
+	standing := slices.Clip(s.showing)
+	for i := range doubts {
+		if _, recent := s.doubts[doubts[i].code]; recent && !doubts[i].fleeting {
+			standing = append(standing, &doubts[i])
+		}
+	}
+	return standing
+}
+
+// doubtFor returns the doubt that gives a hold its reason, or nil.
+func (s *situation) doubtFor(hold Reason) *doubt {
+	for _, d := range s.standingDoubts() {
+		if d.hold == hold {
+			return d
+		}
+	}
+	return nil
 }
 
 func withDoubt(codes []Doubt, code Doubt) []Doubt {

@@ -115,22 +115,22 @@ func (e explanation) whyCooldown() []string {
 	return []string{changed, fmt.Sprintf("only %d %s ready so far", e.load.Ready, present.are(e.load.Ready))}
 }
 
-// whyInDoubt describes doubts[i], and says when it was if it has passed.
-func (e explanation) whyInDoubt(i int) []string {
+// whyInDoubt describes a doubt, and says when it was if it has passed.
+func (e explanation) whyInDoubt(d *doubt) []string {
 	switch {
 	case !e.Size.IsKnown():
 		return []string{describeBlindness(e.facts), "no size is advised until the whole list can be read"}
-	case e.shows(i):
-		return []string{doubts[i].now(e.facts), "no removal is advised while that lasts"}
+	case slices.Contains(e.showing, d):
+		return []string{d.now(e.facts), "no removal is advised while that lasts"}
 	}
-	at := e.calm.seenAt[i]
-	return []string{words.Time(e.Now.Sub(at)) + " ago, " + doubts[i].then,
+	at := e.doubts[d.code]
+	return []string{words.Time(e.Now.Sub(at)) + " ago, " + d.then,
 		"no removal is advised for another " + words.Time(at.Add(e.settings.ScaleDown.Window).Sub(e.Now))}
 }
 
 func (e explanation) whyUnsafe() []string {
-	if i := e.doubtFor(ReasonRemovalUnsafe); i >= 0 {
-		return e.whyInDoubt(i)
+	if d := e.doubtFor(ReasonRemovalUnsafe); d != nil {
+		return e.whyInDoubt(d)
 	}
 	for _, f := range e.found {
 		if slices.Contains(e.forbidding, Doubt(f.Code)) {
@@ -149,8 +149,8 @@ func (e explanation) whyStabilizing() []string {
 		left := e.excess.since.Add(e.settings.ScaleUp.Window).Sub(e.Now)
 		return []string{n.describeNow(e.facts), fmt.Sprintf("if that lasts another %s, the advice will be %s", words.Time(left), words.Nodes(needed))}
 	}
-	if i := e.doubtFor(ReasonStabilizing); i >= 0 {
-		return append(e.whyInDoubt(i), e.meanwhile()...)
+	if d := e.doubtFor(ReasonStabilizing); d != nil {
+		return append(e.whyInDoubt(d), e.meanwhile()...)
 	}
 	why := "a removal is advised only after " + words.Time(e.settings.ScaleDown.Window) + " with room to spare"
 	switch top := e.Floors.highest(); {

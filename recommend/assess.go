@@ -18,8 +18,8 @@ type facts struct {
 	// watch is what the present unbroken run of polls has shown.
 	watch watch
 	load  Load
-	// targets are those in force. rebased is true if they, or a limit, changed at this poll.
-	targets          Targets
+	guidance
+	// rebased is true if a target or a limit changed at this poll, and tighter if a limit fell.
 	rebased, tighter bool
 	idleEvictionOff  bool
 
@@ -73,7 +73,7 @@ type watch struct {
 // assess works out what a poll shows. Each step reads only the facts above it.
 func assess(m assessMemory, p poll, asked request) (assessMemory, *facts) {
 	f := &facts{poll: p, lastPoll: m.seen, load: p.obs.Load(), idleEvictionOff: idleEvictionOff(p.obs)}
-	f.targets = targetsInForce(f)
+	f.guidance = guidanceOf(&p, f.idleEvictionOff)
 	if f.gap = gapBefore(&p, &m); f.gap != noGap {
 		m.watch = watch{since: p.Now} // Nothing is known of a fleet while nobody was watching it.
 	}

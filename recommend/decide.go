@@ -70,12 +70,12 @@ func decide(m decideMemory, f *facts, found []findings.Finding) (decideMemory, *
 	switch {
 	case s.advisesUp(&d.open.up):
 		d.open.up.identity = identify(f, d.open.up.identity, ScaleUp)
-		d.identity, d.action, d.reason, d.size = d.open.up.identity, ScaleUp, d.open.up.reason, s.settings.Bound(max(d.open.up.size, s.floor()), s.current)
+		d.identity, d.action, d.reason, d.size = d.open.up.identity, ScaleUp, d.open.up.reason, s.settings.Bound(max(d.open.up.size, s.obs.Calendar.floor()), s.current)
 	case s.advisesDown(&d.open.down):
 		d.identity, d.action, d.reason, d.size = d.open.down.identity, ScaleDown, ReasonUnderused, d.open.down.size
 		if maximum := s.settings.MaxReplicas; maximum > 0 && s.current > maximum {
 			d.reason = ReasonAboveMaximum
-		} else if s.carriedBySchedule() {
+		} else if s.onSchedule() {
 			d.reason = ReasonCalendar
 		}
 	default:

@@ -38,7 +38,7 @@ func (s *situation) smallestSafeSize() int {
 
 // sizeToAdvise takes one node. Only a plan or a schedule removes several under one approval.
 func (s *situation) sizeToAdvise() int {
-	return max(s.smallestSafeSize(), when(!s.foresees(), s.current-1))
+	return max(s.smallestSafeSize(), when(!s.foreseen, s.current-1))
 }
 
 // nodesForOtherLimits is the fewest nodes that leave room in the limits that never ask for a node.

@@ -86,7 +86,7 @@ func upHasProvedFutile(s *situation, open *openAdvice) bool {
 
 // floorHasEnded needs no window, since a floor is no measurement that might come back.
 func floorHasEnded(s *situation, open *openAdvice) bool {
-	return open.up.reason == ReasonCalendar && !open.up.urgent() && s.floor() < open.up.size
+	return open.up.reason == ReasonCalendar && !open.up.urgent() && s.obs.Calendar.floor() < open.up.size
 }
 
 // needIsRipe is false in a pause, unless advice is already open or the pause is part of an urgent incident.
@@ -96,7 +96,7 @@ func needIsRipe(s *situation, open *openAdvice) bool {
 }
 
 func removalIsInDoubt(s *situation, open *openAdvice) bool {
-	return len(s.doubts)+len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.down.planned != s.foresees())
+	return len(s.doubts)+len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.down.planned != s.foreseen)
 }
 
 func removalIsProved(s *situation, open *openAdvice) bool {
@@ -201,7 +201,7 @@ func cutDownShort(s *situation, open openAdvice) openAdvice {
 func openDown(s *situation, open openAdvice) openAdvice {
 	switch size := s.sizeToAdvise(); {
 	case open.down.size == 0:
-		open.down = removal{identity: identify(s.facts, identity{}, ScaleDown), size: size, planned: s.foresees()}
+		open.down = removal{identity: identify(s.facts, identity{}, ScaleDown), size: size, planned: s.foreseen}
 	case open.down.steppedAt.IsZero():
 		open.down.size = min(open.down.size, size)
 	}

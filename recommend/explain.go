@@ -84,11 +84,8 @@ func (e explanation) summary() string {
 	default:
 		clauses = e.whyHold()
 	}
-	if e.settings.Strategy == Planned && !e.planned() && e.load.Answered > 0 {
-		clauses = append(clauses, e.need(ReasonForecast).describeNow(e.facts))
-	}
-	if e.settings.Strategy == Scheduled && !e.scheduled() && e.load.Answered > 0 {
-		clauses = append(clauses, noSchedule)
+	if e.load.Answered > 0 {
+		clauses = append(clauses, e.fallback)
 	}
 	if e.once {
 		clauses = append(clauses, "this is from one poll, which cannot tell a spike from a trend, and never advises down")
@@ -103,7 +100,7 @@ func (e explanation) whyUp() []string {
 	if e.size < up.size {
 		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.size), e.size))
 	}
-	if e.carriedBySchedule() && up.reason != ReasonCalendar && e.size > e.floor() {
+	if e.onSchedule() && up.reason != ReasonCalendar && e.size > e.obs.Calendar.floor() {
 		clauses = append(clauses, "the load has left the schedule, so the new size will be kept for a day")
 	}
 	if n.kind == spreading && e.idleEvictionOff {
@@ -167,10 +164,10 @@ func (e explanation) whyDown() []string {
 	}
 	clauses = append(clauses, n.describeNow(e.facts), e.outcome(n, down.size),
 		"there has been room to spare for at least "+words.Time(e.settings.ScaleDown.Window))
-	if e.planned() {
-		clauses = append(clauses, e.obs.Plan.Detail)
+	if e.plan.Size > 0 {
+		clauses = append(clauses, e.plan.Detail)
 	}
-	if e.floor() > 0 {
+	if e.obs.Calendar.floor() > 0 {
 		clauses = append(clauses, e.need(ReasonCalendar).describeNow(e.facts))
 	}
 	if e.reason == ReasonCalendar {

@@ -154,7 +154,7 @@ func (e explanation) whyStabilizing() []string {
 	}
 	why := "a removal is advised only after " + words.Time(e.settings.ScaleDown.Window) + " with room to spare"
 	switch top := e.Floors.highest(); {
-	case e.scheduled() && e.safeSize() < e.current:
+	case e.scheduled && e.safeSize() < e.current:
 		why = "a removal is safe now, and is left to the schedule"
 	case top.Size < e.current:
 	case top.Why == raisedSchedule:
@@ -170,12 +170,12 @@ func (e explanation) whyStabilizing() []string {
 func (e explanation) whySteady() []string {
 	clauses := e.meanwhile()
 	switch {
-	case e.floor() >= e.current:
+	case e.obs.Calendar.floor() >= e.current:
 		return append(clauses, e.need(ReasonCalendar).describeNow(e.facts))
 	case e.tightest().discounted:
 		return clauses
-	case e.planned():
-		return append(clauses, e.obs.Plan.Detail)
+	case e.plan.Size > 0:
+		return append(clauses, e.plan.Detail)
 	case e.current == e.minimum() && e.current > 1:
 		return append(clauses, "the fleet is at its minimum size")
 	}

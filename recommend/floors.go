@@ -100,7 +100,7 @@ func (k kept) next(f *facts, asked request, neededBefore int) kept {
 			k.Floors = k.Floors.with(floor{f.current, f.Now.Add(keptAfterUndoing), undoneRemoval})
 		}
 		// While nobody was watching, a step of the schedule may have begun and ended.
-		if f.scheduled() && f.current > f.floor() && f.gap == noGap {
+		if f.scheduled && f.current > f.obs.Calendar.floor() && f.gap == noGap {
 			k.Floors = k.Floors.with(floor{f.current, f.Now.Add(RaisedFor), raisedSchedule})
 		}
 	}

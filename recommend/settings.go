@@ -78,17 +78,6 @@ type Pace struct {
 	Cooldown time.Duration
 }
 
-// Strategy is how a fleet's size is chosen.
-type Strategy string
-
-// The strategies.
-const (
-	Standing  Strategy = "standing"  // Follow the load up, and come down only as far as the last week's peak allows.
-	Reactive  Strategy = "reactive"  // Follow the load as it is.
-	Planned   Strategy = "planned"   // Ask ahead of a forecast, and rarely.
-	Scheduled Strategy = "scheduled" // Follow a week that a person approved, and ask only when that fails.
-)
-
 // WithDefaults returns s with each zero field that has a default set to it.
 // MinReplicas is left alone, because its default depends on the fleet's size.
 func (s Settings) WithDefaults() Settings {

@@ -83,7 +83,7 @@ func sized(f *facts, by func(Sizing) int) reading {
 	}
 	r.toKeep = r.nodes
 	// Load that has left its schedule is not foreseen, so what is asked for has the ordinary room to spare.
-	if f.carriedBySchedule() && r.toRetract > f.current {
+	if f.onSchedule() && r.toRetract > f.current {
 		roomy := by(f.Capacity.Size(f.Movable, f.settings.Targets, ToAdd))
 		r.nodes, r.toRetract = max(r.nodes, when(r.nodes > f.current, roomy)), max(r.toRetract, roomy)
 	}

@@ -39,73 +39,43 @@ type facts struct {
 	showing []*doubt
 }
 
-// assessMemory is what assess remembers. All but its watch survives a restart.
-type assessMemory struct {
-	// seen is the time of the last poll, and size the last size known.
-	seen time.Time
-	size poller.Optional[int]
-	// recordedSize is the size at the last poll that listed every node.
-	recordedSize poller.Optional[int]
-	change       change
-	// baseline is the memory that the newest process used before it held cells.
-	baseline uint64
-	trials   []trial
-	// refilled is true once a fleet with no idle eviction has had its one addition.
-	refilled bool
-	watch    watch
-}
-
-// watch is what only an unbroken run of polls can vouch for.
-type watch struct {
-	since  time.Time
-	basis  basis
-	roster roster.Roster
-	// ready is the nodes in service at the last poll.
-	ready int
-	// blindPolls counts the polls in a row for which the list of nodes was in doubt.
-	blindPolls int
-	// absentSince is since when fewer nodes have been listed than the fleet has.
-	absentSince time.Time
-	// seenWhole is true once there has been a poll that every node answered.
-	seenWhole bool
-}
-
 // assess works out what a poll shows. Each step reads only the facts above it.
-func assess(m assessMemory, p poll, asked request) (assessMemory, *facts) {
-	f := &facts{poll: p, lastPoll: m.seen, load: p.obs.Load(), idleEvictionOff: idleEvictionOff(p.obs)}
+func assess(m memory, p poll) (memory, *facts) {
+	asked := m.request()
+	f := &facts{poll: p, lastPoll: m.Seen, load: p.obs.Load(), idleEvictionOff: idleEvictionOff(p.obs)}
 	f.guidance = guidanceOf(&p, f.idleEvictionOff)
 	if f.gap = gapBefore(&p, &m); f.gap != noGap {
 		m.watch = watch{since: p.Now} // Nothing is known of a fleet while nobody was watching it.
 	}
-	m.seen = p.Now
+	m.Seen = p.Now
 	m.watch.basis, f.rebased, f.tighter = m.watch.basis.next(f)
 
 	// How large is the fleet, and who is in it?
-	f.Size, f.current = sizeOf(f, m.size)
-	f.resize = resizeOf(f, m.size, m.change, asked)
-	m.size = f.Size.Else(m.size)
-	f.reported, m.recordedSize = reportedResize(f, m.recordedSize)
-	m.change = m.change.after(f, &m.watch, asked)
-	m.watch, f.roll, f.absent = m.watch.next(f, m.change.awaited)
+	f.Size, f.current = sizeOf(f, m.Size)
+	f.resize = resizeOf(f, m.Size, m.change, asked)
+	m.Size = f.Size.Else(m.Size)
+	f.reported, m.Recorded = reportedResize(f, m.Recorded)
+	m.change = m.after(f, &m.watch, asked)
+	m.watch, f.roll, f.absent = m.watch.next(f, m.Awaited)
 	f.watch = m.watch
-	m.change = m.change.withJoiners(f)
+	m.change = m.withJoiners(f)
 	f.change = m.change
 	f.pause = pauseOf(f)
 
 	// What does it carry, and what can it carry?
-	m.baseline = measureBaseline(f, m.baseline)
+	m.Baseline = measureBaseline(f, m.Baseline)
 	f.Capacity = capacityOf(f)
-	f.Movable, f.Carried = movableOf(f, m.baseline), carriedOf(f)
+	f.Movable, f.Carried = movableOf(f, m.Baseline), carriedOf(f)
 	f.IdleEviction = declaredEviction(f.obs.Snapshot.Nodes)
 	f.Harm = Harm{Shedding: f.roll.Shedding, Queueing: f.load.Queueing, Slow: isSlow(f)}
 	f.drains = drainsOf(f)
 
 	// How many nodes does that take, and would more of them help?
-	m.refilled = isRefilled(f, m.refilled, asked)
+	m.Refilled = isRefilled(f, m.Refilled, asked)
 	f.needs = measureSignals(f)
-	m.trials = nextTrials(f, m.trials, m.refilled)
-	f.needs = withVerdicts(f, m.trials)
-	f.needs = withoutIdleCells(f, m.refilled)
+	m.Trials = nextTrials(f, m.Trials, m.Refilled)
+	f.needs = withVerdicts(f, m.Trials)
+	f.needs = withoutIdleCells(f, m.Refilled)
 
 	f.showing, f.Doubts = doubtsOf(f)
 	return m, f
@@ -125,14 +95,16 @@ const (
 // longestRestart is the longest restart that is a briefGap.
 const longestRestart = time.Hour
 
-func gapBefore(p *poll, m *assessMemory) gap {
-	elapsed, interval := p.Now.Sub(m.seen), p.settings.PollInterval
+func gapBefore(p *poll, m *memory) gap {
+	elapsed, interval := p.Now.Sub(m.Seen), p.settings.PollInterval
 	restarted := m.watch.since.IsZero()
 	switch {
+	case p.steppedBack:
+		return longGap
 	case restarted && elapsed <= longestRestart:
 		return briefGap
 	// Two missed polls, and a second for a busy host's scheduler.
-	case restarted, elapsed < 0, interval > 0 && elapsed > interval*5/2+time.Second:
+	case restarted, interval > 0 && elapsed > interval*5/2+time.Second:
 		return longGap
 	}
 	return noGap

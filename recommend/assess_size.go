@@ -60,12 +60,12 @@ func resizeOf(f *facts, lastKnown poller.Optional[int], c change, asked request)
 	}
 	r := resize{Resize{from, f.current}, added}
 	// Following advice to undo a removal is an addition, but only once for each size.
-	answers := asked.size > 0 && r.To >= f.settings.Bound(asked.size, from) && (r.To > c.addedTo || !f.Within(c.addedAt, recentChange))
+	answers := asked.size > 0 && r.To >= f.settings.Bound(asked.size, from) && (r.To > c.AddedTo || !f.Within(c.AddedAt, recentChange))
 	switch {
 	case r.To < from:
 		r.kind = removed
-	case r.To <= c.removedFrom && f.Within(c.removedAt, recentChange) && !answers,
-		asked.size == 0 && c.cooldown == fromReady && f.Now.Before(c.upCooldownEnds(f)):
+	case r.To <= c.RemovedFrom && f.Within(c.RemovedAt, recentChange) && !answers,
+		asked.size == 0 && c.Cooldown == fromReady && f.Now.Before(c.upCooldownEnds(f)):
 		r.kind = incidental
 	}
 	return r
@@ -86,21 +86,24 @@ func reportedResize(f *facts, recorded poller.Optional[int]) (*Resize, poller.Op
 // change is what is remembered of the fleet's changes of size. Cooldowns run
 // from it and not from advice, because nobody may act on advice.
 type change struct {
-	// at is the last change, and grewAt the last one upward.
-	at, grewAt time.Time
-	// awaited is the ready count that will complete the growth, or 0 once it is complete.
-	// joiners is how many nodes it brings, or 0 if that is not known.
-	awaited, joiners int
+	// ChangedAt is the last change, and GrewAt the last one upward.
+	ChangedAt time.Time `json:"changed,omitzero"`
+	GrewAt    time.Time `json:"grew,omitzero"`
+	// Awaited is the ready count that will complete the growth, or 0 once it is complete.
+	// Joiners is how many nodes it brings, or 0 if that is not known.
+	Awaited int `json:"awaited,omitzero"`
+	Joiners int `json:"joiners,omitzero"`
 
-	// The last addition was at addedAt, and its nodes were all serving at readyAt.
-	// addedTo is the size that the last one which we asked for came to.
-	addedAt, readyAt time.Time
-	addedTo          int
-	cooldown         upCooldown
+	// The last addition was at AddedAt, and its nodes were all serving at ReadyAt.
+	// AddedTo is the size that the last one which we asked for came to.
+	AddedAt  time.Time  `json:"added,omitzero"`
+	ReadyAt  time.Time  `json:"ready,omitzero"`
+	AddedTo  int        `json:"addedTo,omitzero"`
+	Cooldown upCooldown `json:"cooldown,omitzero"`
 
-	// removedFrom is the largest size before the recent removals, of which the last was at removedAt.
-	removedAt   time.Time
-	removedFrom int
+	// RemovedFrom is the largest size before the recent removals, of which the last was at RemovedAt.
+	RemovedAt   time.Time `json:"removedAt,omitzero"`
+	RemovedFrom int       `json:"removedFrom,omitzero"`
 }
 
 // upCooldown is when the wait after an addition starts.
@@ -121,45 +124,45 @@ func (c change) after(f *facts, w *watch, asked request) change {
 	if r.kind == unchanged {
 		return c
 	}
-	c.at = f.Now
+	c.ChangedAt = f.Now
 	if r.kind == removed {
-		c.awaited = max(c.awaited-(r.From-r.To), 0)
-		c.removedFrom = max(when(f.Within(c.removedAt, recentChange), c.removedFrom), r.From)
-		c.removedAt = f.Now
+		c.Awaited = max(c.Awaited-(r.From-r.To), 0)
+		c.RemovedFrom = max(when(f.Within(c.RemovedAt, recentChange), c.RemovedFrom), r.From)
+		c.RemovedAt = f.Now
 		return c
 	}
 
 	// A node that was already down is not one of those awaited.
 	ready := r.From
 	if len(w.roster.Members) > 0 {
-		ready = min(max(w.ready, c.awaited), r.From)
+		ready = min(max(w.ready, c.Awaited), r.From)
 	}
-	c.grewAt, c.joiners, c.awaited = f.Now, when(c.awaited == 0, r.To-r.From), ready+r.To-r.From
+	c.GrewAt, c.Joiners, c.Awaited = f.Now, when(c.Awaited == 0, r.To-r.From), ready+r.To-r.From
 	if r.kind == incidental {
 		return c
 	}
-	c.addedAt, c.readyAt = f.Now, time.Time{}
+	c.AddedAt, c.ReadyAt = f.Now, time.Time{}
 	switch {
 	case asked.size > 0:
-		c.cooldown, c.addedTo = fromReady, r.To
+		c.Cooldown, c.AddedTo = fromReady, r.To
 	case asked.forLoad:
-		c.cooldown = noCooldown
+		c.Cooldown = noCooldown
 	default:
-		c.cooldown = fromChange
+		c.Cooldown = fromChange
 	}
 	return c
 }
 
 // withJoiners follows the new nodes into service.
 func (c change) withJoiners(f *facts) change {
-	if c.awaited > 0 && c.joiners > 0 && readyJoiners(f, c.grewAt) >= c.joiners {
-		c.awaited = 0 // An older node that fails meanwhile is not theirs to wait for.
+	if c.Awaited > 0 && c.Joiners > 0 && readyJoiners(f, c.GrewAt) >= c.Joiners {
+		c.Awaited = 0 // An older node that fails meanwhile is not theirs to wait for.
 	}
-	if !c.addedAt.IsZero() && c.readyAt.IsZero() && f.serving() >= c.awaited {
-		c.readyAt = f.Now
+	if !c.AddedAt.IsZero() && c.ReadyAt.IsZero() && f.serving() >= c.Awaited {
+		c.ReadyAt = f.Now
 	}
-	if f.load.Ready >= c.awaited {
-		c.awaited = 0
+	if f.load.Ready >= c.Awaited {
+		c.Awaited = 0
 	}
 	return c
 }
@@ -176,14 +179,14 @@ func readyJoiners(f *facts, grewAt time.Time) (ready int) {
 
 // upCooldownEnds returns when another addition may be advised.
 func (c *change) upCooldownEnds(f *facts) time.Time {
-	start := c.addedAt
+	start := c.AddedAt
 	switch {
-	case c.addedAt.IsZero() || c.cooldown == noCooldown:
+	case c.AddedAt.IsZero() || c.Cooldown == noCooldown:
 		return time.Time{}
-	case c.cooldown == fromReady:
-		start = c.addedAt.Add(roster.LongestBoot)
-		if !c.readyAt.IsZero() && c.readyAt.Before(start) {
-			start = c.readyAt
+	case c.Cooldown == fromReady:
+		start = c.AddedAt.Add(roster.LongestBoot)
+		if !c.ReadyAt.IsZero() && c.ReadyAt.Before(start) {
+			start = c.ReadyAt
 		}
 	}
 	return start.Add(f.settings.ScaleUp.Cooldown)
@@ -194,5 +197,5 @@ func (f *facts) inUpCooldown() bool { return f.Now.Before(f.change.upCooldownEnd
 
 // inDownCooldown reports whether a change is too recent for a removal.
 func (f *facts) inDownCooldown() bool {
-	return f.inUpCooldown() || f.Within(f.change.at, f.settings.ScaleDown.Cooldown)
+	return f.inUpCooldown() || f.Within(f.change.ChangedAt, f.settings.ScaleDown.Cooldown)
 }

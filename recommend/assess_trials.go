@@ -21,24 +21,22 @@ const saturated = 0.95
 // trial follows whether additions relieve one signal. It exists from when the
 // signal fires until it has been calm for long enough.
 type trial struct {
-	signal               Reason
-	firingSince, firedAt time.Time
-	// level is a symptom's smoothed strength, or what an average node held of a load.
-	level float64
-	// open is true from an addition until its verdict. The addition should bring the
-	// level down to goal, unless the fleet takes in enough cells to pass cellsGoal.
-	// After the verdict, cellsGoal is the cells that the fleet held then.
-	open            bool
-	goal, cellsGoal float64
-	// For a load, relieved is true once the older nodes have come down to the goal. tookCells is true
-	// once the new nodes were seen to be lighter than they, or a node was seen to have no place for a cell.
-	relieved, tookCells bool
-	// failures counts the failed trials in a row. firstSize is the size before the first addition.
-	failures, firstSize int
-	// judgeAt is the least size at which a level could be seen to fall. Smaller additions share one trial.
-	judgeAt int
-	// retried is true once a calm window has earned a silenced signal another trial.
-	retried bool
+	Signal      Reason    `json:"signal"`
+	FiringSince time.Time `json:"firingSince,omitzero"`
+	FiredAt     time.Time `json:"fired"`
+	// Level is a symptom's smoothed strength, or what an average node held of a load.
+	Level float64 `json:"level,omitzero"`
+	// Open is true from an addition until its verdict. The addition should bring the
+	// level down to Goal, unless the fleet takes in enough cells to pass CellsGoal.
+	Open      bool    `json:"onTrial,omitzero"`
+	Goal      float64 `json:"goal,omitzero"`
+	CellsGoal float64 `json:"cells,omitzero"`
+	Relieved  bool    `json:"relieved,omitzero"`
+	TookCells bool    `json:"tookCells,omitzero"`
+	Failures  int     `json:"unrelieved,omitzero"`
+	FirstSize int     `json:"firstSize,omitzero"`
+	JudgeAt   int     `json:"judgeAt,omitzero"`
+	Retried   bool    `json:"retried,omitzero"`
 }
 
 // nextTrials opens a trial at an addition, and gives the verdicts that are due.
@@ -57,7 +55,7 @@ func nextTrials(f *facts, before []trial, refilled bool) []trial {
 			} else {
 				t = t.followSymptom(f, n, refilled, trials)
 			}
-			if f.Within(t.firedAt, calmNeeded(f, n, refilled)) {
+			if f.Within(t.FiredAt, calmNeeded(f, n, refilled)) {
 				trials = append(trials, t)
 			}
 		}
@@ -67,36 +65,36 @@ func nextTrials(f *facts, before []trial, refilled bool) []trial {
 
 func trialOf(trials []trial, signal Reason) trial {
 	for _, t := range trials {
-		if t.signal == signal {
+		if t.Signal == signal {
 			return t
 		}
 	}
-	return trial{signal: signal}
+	return trial{Signal: signal}
 }
 
 // opened puts an addition on trial, if this poll shows one and the signal fired before it.
 func (t trial) opened(f *facts) trial {
-	if f.resize.kind != added || t.firedAt.IsZero() || t.open && f.resize.From < t.judgeAt {
+	if f.resize.kind != added || t.FiredAt.IsZero() || t.Open && f.resize.From < t.JudgeAt {
 		return t
 	}
 	// Half of what an even spread would bring. A symptom must also move by more than noise.
 	fall := float64(f.resize.To-f.resize.From) / float64(f.resize.To) / 2
-	t.cellsGoal = float64(f.Movable.Cells.Or(0)) * (1 + fall)
-	if f.need(t.signal).kind == symptom {
-		fall, t.judgeAt = max(fall, 0.03), when(t.level > 0, f.resize.From+(f.resize.From+13)/14)
+	t.CellsGoal = float64(f.Movable.Cells.Or(0)) * (1 + fall)
+	if f.need(t.Signal).kind == symptom {
+		fall, t.JudgeAt = max(fall, 0.03), when(t.Level > 0, f.resize.From+(f.resize.From+13)/14)
 	}
-	t.open, t.relieved, t.tookCells = true, false, false
-	t.goal, t.firstSize = t.level*(1-fall), cmp.Or(t.firstSize, f.resize.From)
+	t.Open, t.Relieved, t.TookCells = true, false, false
+	t.Goal, t.FirstSize = t.Level*(1-fall), cmp.Or(t.FirstSize, f.resize.From)
 	return t
 }
 
 // verdictDue reports whether the last addition's nodes have had their chance.
-func verdictDue(f *facts) bool { return f.Lasted(f.change.readyAt, f.settings.ScaleUp.Cooldown) }
+func verdictDue(f *facts) bool { return f.Lasted(f.change.ReadyAt, f.settings.ScaleUp.Cooldown) }
 
 func (t trial) closed(f *facts, helped bool) trial {
-	t.open, t.cellsGoal = false, float64(f.Movable.Cells.Or(0))
-	if t.failures++; helped && !lostNewNode(f) {
-		t.failures = 0
+	t.Open, t.CellsGoal = false, float64(f.Movable.Cells.Or(0))
+	if t.Failures++; helped && !lostNewNode(f) {
+		t.Failures = 0
 	}
 	return t
 }
@@ -104,7 +102,7 @@ func (t trial) closed(f *facts, helped bool) trial {
 // lostNewNode reports whether a node of the last addition has died. Its replacement may well die too.
 func lostNewNode(f *facts) bool {
 	for _, m := range f.members() {
-		if m.Dead && m.Added && !m.Joined.Before(f.change.addedAt) {
+		if m.Dead && m.Added && !m.Joined.Before(f.change.AddedAt) {
 			return true
 		}
 	}
@@ -114,12 +112,12 @@ func lostNewNode(f *facts) bool {
 // reconsidered gives a silenced signal one more trial once demand is a quarter above that of the
 // last. Shedding and queueing also get one, but only one, after a calm scale-down window.
 func (t trial) reconsidered(f *facts, refilled bool) trial {
-	if t.failures < futileAdditions || t.open || refilled {
+	if t.Failures < futileAdditions || t.Open || refilled {
 		return t
 	}
-	calmed := f.need(t.signal).urgent && !t.retried && !f.Within(t.firedAt, f.settings.ScaleDown.Window)
-	if calmed || float64(f.Movable.Cells.Or(0)) > 1.25*t.cellsGoal {
-		t.failures, t.retried = futileAdditions-1, t.retried || calmed
+	calmed := f.need(t.Signal).urgent && !t.Retried && !f.Within(t.FiredAt, f.settings.ScaleDown.Window)
+	if calmed || float64(f.Movable.Cells.Or(0)) > 1.25*t.CellsGoal {
+		t.Failures, t.Retried = futileAdditions-1, t.Retried || calmed
 	}
 	return t
 }
@@ -131,32 +129,32 @@ func (t trial) followLoad(f *facts, n *need) trial {
 	if f.load.Answered == 0 {
 		return t
 	}
-	if f.rebased || f.resize.kind == removed && t.failures < futileAdditions {
-		t = trial{signal: t.signal}
+	if f.rebased || f.resize.kind == removed && t.Failures < futileAdditions {
+		t = trial{Signal: t.Signal}
 	}
 	all, older := meanLoads(f, n.name)
 	cells := float64(f.Movable.Cells.Or(0))
-	if t.open {
-		t.relieved = t.relieved || older > 0 && older <= t.goal
+	if t.Open {
+		t.Relieved = t.Relieved || older > 0 && older <= t.Goal
 		// Without idle eviction, a node sheds whatever the demand.
 		crowded := f.Harm.Queueing > 0 || f.Harm.Shedding > 0 && !f.idleEvictionOff
-		t.tookCells = t.tookCells || crowded || all*t.level <= older*t.goal
+		t.TookCells = t.TookCells || crowded || all*t.Level <= older*t.Goal
 	} else {
-		t.level = all
+		t.Level = all
 	}
 	if n.nodes <= f.current {
 		return t
 	}
-	t.firedAt = f.Now
-	if !t.open || !verdictDue(f) {
+	t.FiredAt = f.Now
+	if !t.Open || !verdictDue(f) {
 		return t
 	}
 	// Cells that idle eviction leaves resident are in use, so they are always real demand.
 	inUse := n.name == ReasonCells && evictsIdleCells(f)
 	// With no threshold, memory asks on behalf of the nodes that are short, and an empty newcomer does nothing for them.
-	thinned := all <= t.goal && (n.name == ReasonCells || f.Capacity.MemoryBytes.IsKnown())
-	t = t.closed(f, inUse || t.relieved || thinned || t.tookCells && cells >= t.cellsGoal)
-	t.level = all
+	thinned := all <= t.Goal && (n.name == ReasonCells || f.Capacity.MemoryBytes.IsKnown())
+	t = t.closed(f, inUse || t.Relieved || thinned || t.TookCells && cells >= t.CellsGoal)
+	t.Level = all
 	return t
 }
 
@@ -169,7 +167,7 @@ func meanLoads(f *facts, signal Reason) (all, older float64) {
 			amount = float64(m.Load.MemoryBytes.Or(0))
 		}
 		all, nodes = all+amount, nodes+1
-		if m.Joined.Before(f.change.addedAt) {
+		if m.Joined.Before(f.change.AddedAt) {
 			older, olderNodes = older+amount, olderNodes+1
 		}
 	}
@@ -187,24 +185,24 @@ func evictsIdleCells(f *facts) bool {
 
 // followSymptom judges an addition for a symptom that is back after it.
 func (t trial) followSymptom(f *facts, n *need, refilled bool, loads []trial) trial {
-	if t.firingSince = f.Streak(t.firingSince, n.nodes > 0); n.nodes == 0 {
+	if t.FiringSince = f.Streak(t.FiringSince, n.nodes > 0); n.nodes == 0 {
 		return t
 	}
-	t.firedAt, t.level = f.Now, smooth(t.level, n.level, f.Now.Sub(f.lastPoll))
-	if !t.open || f.current < t.judgeAt || !verdictDue(f) || !n.immediate() && !f.Lasted(t.firingSince, f.settings.ScaleUp.Window) {
+	t.FiredAt, t.Level = f.Now, smooth(t.Level, n.level, f.Now.Sub(f.lastPoll))
+	if !t.Open || f.current < t.JudgeAt || !verdictDue(f) || !n.immediate() && !f.Lasted(t.FiringSince, f.settings.ScaleUp.Window) {
 		return t
 	}
-	stayedAway := f.Lasted(f.change.readyAt.Add(f.settings.ScaleUp.Cooldown), calmNeeded(f, n, refilled))
-	eased := t.level > 0 && t.level <= t.goal
+	stayedAway := f.Lasted(f.change.ReadyAt.Add(f.settings.ScaleUp.Cooldown), calmNeeded(f, n, refilled))
+	eased := t.Level > 0 && t.Level <= t.Goal
 	return t.closed(f, stayedAway || eased || t.stillTooSmall(f, refilled, loads))
 }
 
 // stillTooSmall reports whether a symptom is back because the fleet has more real load than it can carry.
 func (t trial) stillTooSmall(f *facts, refilled bool, loads []trial) bool {
-	if (t.signal == ReasonLatency || t.signal == ReasonCPU) && busyShare(f).Or(0) >= saturated {
+	if (t.Signal == ReasonLatency || t.Signal == ReasonCPU) && busyShare(f).Or(0) >= saturated {
 		// The new nodes are flat out too, so they may have taken on work that had been
 		// waiting. A busy loop on every node looks the same, so this excuse has an end.
-		return f.current <= 3*t.firstSize
+		return f.current <= 3*t.FirstSize
 	}
 	if refilled { // Without idle eviction, full nodes are no sign of load.
 		return false
@@ -212,13 +210,13 @@ func (t trial) stillTooSmall(f *facts, refilled bool, loads []trial) bool {
 	for _, name := range [...]Reason{ReasonCells, ReasonMemory} {
 		// With no threshold, memory counts from the ready nodes, as a symptom does.
 		asks := f.need(name).nodes > when(name == ReasonCells || f.Capacity.MemoryBytes.IsKnown(), f.current)
-		if asks && trialOf(loads, name).failures == 0 {
+		if asks && trialOf(loads, name).Failures == 0 {
 			return true
 		}
 	}
 	// Demand that grew as the fleet did keeps a level where it was, though the new nodes took their share.
-	grew := float64(f.Movable.Cells.Or(0)) > t.cellsGoal
-	return grew && (t.signal == ReasonQueueing && !f.Capacity.Cells.IsKnown() || t.signal == ReasonCPU && evictsIdleCells(f))
+	grew := float64(f.Movable.Cells.Or(0)) > t.CellsGoal
+	return grew && (t.Signal == ReasonQueueing && !f.Capacity.Cells.IsKnown() || t.Signal == ReasonCPU && evictsIdleCells(f))
 }
 
 // calmNeeded is how long a signal must stay away to count as relieved.
@@ -245,9 +243,9 @@ func smooth(average, level float64, elapsed time.Duration) float64 {
 func withVerdicts(f *facts, trials []trial) []need {
 	needs := f.needs
 	for _, t := range trials {
-		at := slices.IndexFunc(needs, func(n need) bool { return n.name == t.signal })
-		lately := f.Within(t.firedAt, f.settings.ScaleDown.Window)
-		if t.failures < futileAdditions || needs[at].kind == spreading && !lately {
+		at := slices.IndexFunc(needs, func(n need) bool { return n.name == t.Signal })
+		lately := f.Within(t.FiredAt, f.settings.ScaleDown.Window)
+		if t.Failures < futileAdditions || needs[at].kind == spreading && !lately {
 			continue
 		}
 		needs = slices.Clone(needs)

@@ -4,36 +4,45 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
 )
 
 // removal is open advice down; the zero removal is none.
 type removal struct {
 	identity
-	size int
-	// A planned removal may cover several nodes. steppedAt is when the last of them went.
-	planned   bool
-	steppedAt time.Time
+	Size int `json:"size,omitzero"`
+	// A Planned removal may cover several nodes. SteppedAt is when the last of them went.
+	Planned   bool      `json:"planned,omitzero"`
+	SteppedAt time.Time `json:"at,omitzero"`
 }
 
 // advisesDown reports whether open advice down can be given at this poll.
 func (s *situation) advisesDown(r *removal) bool {
-	return r.size > 0 && s.load.Answered > 0 && s.watch.seenWhole && s.watch.blindPolls == 0 && s.pause == 0 &&
+	return r.Size > 0 && s.load.Answered > 0 && s.watch.seenWhole && s.watch.blindPolls == 0 && s.pause == 0 &&
 		!s.need(ReasonLatency).unreadable
+}
+
+func (s *situation) reasonForDown() Reason {
+	switch maximum := s.settings.MaxReplicas; {
+	case maximum > 0 && s.current > maximum:
+		return ReasonAboveMaximum
+	case s.onSchedule():
+		return ReasonCalendar
+	}
+	return ReasonUnderused
 }
 
 // mayRemove reports whether nothing forbids a removal, and nothing has for a whole scale-down window.
 func (s *situation) mayRemove(up *addition) bool {
-	return !s.once && !s.stopped() && up.size == 0 && !s.inDownCooldown() &&
+	return !s.once && !s.stopped() && up.Size == 0 && !s.inDownCooldown() &&
 		len(s.showing)+len(s.doubts)+len(s.forbidding) == 0 &&
-		s.Lasted(s.calm.since, s.settings.ScaleDown.Window)
+		s.Lasted(s.steadySince, s.settings.ScaleDown.Window)
 }
 
 // smallestSafeSize is the size that all the load we know of would fit on with a margin. It ignores
 // the maximum: a fleet above that comes down by the same rules as any other.
 func (s *situation) smallestSafeSize() int {
 	_, ahead := s.largest(func(n *need) int { return when(n.kind == foreseen, n.toRemove) })
-	return max(s.minimum(), ahead, s.calm.needed.Value(), s.Floors.highest().Size)
+	return max(s.minimum(), ahead, s.peak.Value(), s.Floors.highest().Size)
 }
 
 // sizeToAdvise takes one node. Only a plan or a schedule removes several under one approval.
@@ -56,36 +65,12 @@ func (f *facts) nodesToRemove() int {
 	return needed
 }
 
-// calm is the record of the scale-down window.
-type calm struct {
-	// since is the first poll, or the last change of size or targets.
-	since time.Time
-	// needed is the most nodes that the load needed within the window, and lastNeeded
-	// its value at the last poll, which outlasts a restart.
-	needed     window.Peak
-	lastNeeded int
-}
-
-func (c calm) next(f *facts) calm {
-	span := f.settings.ScaleDown.Window
-	if f.gap != noGap {
-		c = calm{}
-	}
-	if c.since.IsZero() || f.rebased || f.resize.kind != unchanged {
-		c.since = f.Now
-	}
-	// Load that was counted in larger nodes may need all that there are.
-	c.needed = c.needed.Next(max(f.nodesToRemove(), when(f.tighter, f.current)), f.Now, span)
-	c.lastNeeded = c.needed.Value()
-	return c
-}
-
 // takingPlannedStep reports whether a drain, a departure and the owner's passing
 // phase are those of a planned removal that has more nodes to go.
 func takingPlannedStep(f *facts, r *removal) bool {
-	justStepped := f.resize.kind == removed || f.Within(r.steppedAt, f.settings.ScaleDown.Cooldown)
+	justStepped := f.resize.kind == removed || f.Within(r.SteppedAt, f.settings.ScaleDown.Cooldown)
 	switch {
-	case !r.planned:
+	case !r.Planned:
 		return false
 	case f.obs.Workload != nil:
 		return justStepped && f.pause != rollingOut
@@ -93,12 +78,12 @@ func takingPlannedStep(f *facts, r *removal) bool {
 		return justStepped
 	}
 	// Outside Kubernetes the drain comes first, and the change of size after it.
-	return f.count(roster.IsDraining) == 1 && f.current-1 > r.size
+	return f.count(roster.IsDraining) == 1 && f.current-1 > r.Size
 }
 
 // safeSize is one below the present size if a removal is proved safe now, and otherwise the present size.
 func (d *decision) safeSize() int {
-	if d.mayRemove(&d.open.up) && d.smallestSafeSize() < d.current {
+	if d.mayRemove(&d.open.Up) && d.smallestSafeSize() < d.current {
 		return d.current - 1
 	}
 	return d.current

@@ -8,8 +8,8 @@ import (
 
 // openAdvice is the advice that nobody has answered yet. Only events change it.
 type openAdvice struct {
-	up   addition
-	down removal
+	Up   addition `json:"up,omitzero"`
+	Down removal  `json:"down,omitzero"`
 }
 
 // event is something that a poll can show, and what it does to open advice.
@@ -59,17 +59,17 @@ func pollsWereMissed(s *situation, _ *openAdvice) bool        { return s.gap != 
 func gapWasLong(s *situation, _ *openAdvice) bool             { return s.gap == longGap }
 func targetsOrLimitsChanged(s *situation, _ *openAdvice) bool { return s.rebased }
 func workloadIsStopped(s *situation, _ *openAdvice) bool      { return s.stopped() }
-func upIsOpen(_ *situation, open *openAdvice) bool            { return open.up.size > 0 }
-func nothingAsksUp(_ *situation, open *openAdvice) bool       { return open.up.size == 0 }
-func downIsOpen(_ *situation, open *openAdvice) bool          { return open.down.size > 0 }
+func upIsOpen(_ *situation, open *openAdvice) bool            { return open.Up.Size > 0 }
+func nothingAsksUp(_ *situation, open *openAdvice) bool       { return open.Up.Size == 0 }
+func downIsOpen(_ *situation, open *openAdvice) bool          { return open.Down.Size > 0 }
 
 // upWasAnswered is not true of a node that leaves or returns: the overload is still there.
 func upWasAnswered(s *situation, open *openAdvice) bool {
-	return s.resize.kind == added || s.resize.kind == incidental && s.current >= open.up.size
+	return s.resize.kind == added || s.resize.kind == incidental && s.current >= open.Up.Size
 }
 
 func plannedNodeWent(s *situation, open *openAdvice) bool {
-	return s.resize.kind == removed && open.down.planned && s.current > open.down.size
+	return s.resize.kind == removed && open.Down.Planned && s.current > open.Down.Size
 }
 
 func sizeChangedOtherwise(s *situation, open *openAdvice) bool {
@@ -81,80 +81,80 @@ func ownerPausesTheFleet(s *situation, _ *openAdvice) bool {
 }
 
 func upHasProvedFutile(s *situation, open *openAdvice) bool {
-	return s.need(open.up.reason).futile != 0
+	return s.need(open.Up.Reason).futile != 0
 }
 
 // floorHasEnded needs no window, since a floor is no measurement that might come back.
 func floorHasEnded(s *situation, open *openAdvice) bool {
-	return open.up.reason == ReasonCalendar && !open.up.urgent() && s.obs.Calendar.floor() < open.up.size
+	return open.Up.Reason == ReasonCalendar && !open.Up.urgent() && s.obs.Calendar.floor() < open.Up.Size
 }
 
 // needIsRipe is false in a pause, unless advice is already open or the pause is part of an urgent incident.
 func needIsRipe(s *situation, open *openAdvice) bool {
 	r := s.ripeNeed()
-	return r.size > s.current && (!s.paused() || open.up.size > 0 || s.pause == inIncident && r.urgent)
+	return r.size > s.current && (!s.paused() || open.Up.Size > 0 || s.pause == inIncident && r.urgent)
 }
 
 func removalIsInDoubt(s *situation, open *openAdvice) bool {
-	return len(s.doubts)+len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.down.planned != s.foreseen)
+	return len(s.doubts)+len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || open.Down.Planned != s.foreseen)
 }
 
 func removalIsProved(s *situation, open *openAdvice) bool {
-	return s.mayRemove(&open.up) && s.sizeToAdvise() < s.current && !s.leftToScheduler()
+	return s.mayRemove(&open.Up) && s.sizeToAdvise() < s.current && !s.leftToScheduler()
 }
 
 func closeBoth(*situation, openAdvice) openAdvice        { return openAdvice{} }
-func closeUp(_ *situation, open openAdvice) openAdvice   { return openAdvice{down: open.down} }
-func closeDown(_ *situation, open openAdvice) openAdvice { return openAdvice{up: open.up} }
+func closeUp(_ *situation, open openAdvice) openAdvice   { return openAdvice{Down: open.Down} }
+func closeDown(_ *situation, open openAdvice) openAdvice { return openAdvice{Up: open.Up} }
 
 // suspendUp keeps the id, so that the advice goes on under it if another signal asks at this same poll.
 func suspendUp(_ *situation, open openAdvice) openAdvice {
-	open.up = addition{identity: open.up.identity}
+	open.Up = addition{identity: open.Up.identity}
 	return open
 }
 
 func restartUpWindow(s *situation, open openAdvice) openAdvice {
-	open.up.recent = window.Peak{}.Next(open.up.size, s.Now, 0)
-	if open.up.urgent() {
-		open.up.urgentAt = s.Now
+	open.Up.recent = window.Peak{}.Next(open.Up.Size, s.Now, 0)
+	if open.Up.urgent() {
+		open.Up.UrgentAt = s.Now
 	}
 	return open
 }
 
 func forgetOldCounts(_ *situation, open openAdvice) openAdvice {
-	open.up.recent = nil
+	open.Up.recent = nil
 	return open
 }
 
 func noteStep(s *situation, open openAdvice) openAdvice {
-	open.down.steppedAt = s.Now
+	open.Down.SteppedAt = s.Now
 	return open
 }
 
 // retractUp lowers or closes advice up, once less has been enough, with a margin, for a whole scale-down window.
 func retractUp(s *situation, open openAdvice) openAdvice {
-	a, span := &open.up, s.settings.ScaleDown.Window
+	a, span := &open.Up, s.settings.ScaleDown.Window
 	n, needed := s.largest(func(n *need) int { return n.toRetract })
 	reason := n.name
 	if least := s.minimum(); least > needed {
 		needed, reason = least, ReasonBelowMinimum
 	}
-	if s.load.Answered == 0 || s.roll.Unheard+s.absent > 0 || s.need(a.reason).unreadable {
-		needed, reason = max(needed, a.size), a.reason // What is out of sight may still need it.
+	if s.load.Answered == 0 || s.roll.Unheard+s.absent > 0 || s.need(a.Reason).unreadable {
+		needed, reason = max(needed, a.Size), a.Reason // What is out of sight may still need it.
 	}
 	a.recent = a.recent.Next(needed, s.Now, span)
 
-	calmed := a.urgent() && !s.Within(a.urgentAt, span) && !s.urgentNow()
+	calmed := a.urgent() && !s.Within(a.UrgentAt, span) && !s.urgentNow()
 	if calmed {
-		a.urgentAt = time.Time{}
+		a.UrgentAt = time.Time{}
 	}
-	reasonHasPassed := !a.urgent() && !s.Within(a.confirmedAt, span) && s.need(a.reason).toRetract <= s.current
+	reasonHasPassed := !a.urgent() && !s.Within(a.ConfirmedAt, span) && s.need(a.Reason).toRetract <= s.current
 	if enough := a.recent.Value(); enough <= s.current {
 		*a = addition{}
-	} else if enough < a.size || calmed || reasonHasPassed {
-		a.size = min(a.size, enough)
-		if needed > s.current && reason != a.reason {
-			a.reason, a.confirmedAt = reason, s.Now
+	} else if enough < a.Size || calmed || reasonHasPassed {
+		a.Size = min(a.Size, enough)
+		if needed > s.current && reason != a.Reason {
+			a.Reason, a.ConfirmedAt = reason, s.Now
 		}
 	}
 	return open
@@ -162,21 +162,21 @@ func retractUp(s *situation, open openAdvice) openAdvice {
 
 // raiseUp opens advice up, grows it, or confirms it.
 func raiseUp(s *situation, open openAdvice) openAdvice {
-	a, r := &open.up, s.ripeNeed()
-	if a.size == 0 {
+	a, r := &open.Up, s.ripeNeed()
+	if a.Size == 0 {
 		// Load that hovers at a boundary starts at the size where it would settle.
 		r.size = max(r.size, min(s.excess.most, s.need(r.reason).toRetract))
 	}
-	if r.size > a.size || r.urgent && !a.urgent() && r.size == a.size {
-		a.size, a.reason = r.size, r.reason
+	if r.size > a.Size || r.urgent && !a.urgent() && r.size == a.Size {
+		a.Size, a.Reason = r.size, r.reason
 		a.recent = a.recent.Next(r.size, s.Now, s.settings.ScaleDown.Window)
-		a.confirmedAt = s.Now
+		a.ConfirmedAt = s.Now
 	}
-	if r.reason == a.reason && r.size == a.size {
-		a.confirmedAt = s.Now
+	if r.reason == a.Reason && r.size == a.Size {
+		a.ConfirmedAt = s.Now
 	}
 	if r.urgent {
-		a.urgentAt = s.Now
+		a.UrgentAt = s.Now
 	}
 	return open
 }
@@ -187,11 +187,11 @@ func cutDownShort(s *situation, open openAdvice) openAdvice {
 	if s.load.Answered == 0 {
 		return open // It outlasts one miss, and a second is a doubt.
 	}
-	open.down.size = max(open.down.size, s.minimum(), s.nodesForOtherLimits())
+	open.Down.Size = max(open.Down.Size, s.minimum(), s.nodesForOtherLimits())
 	for i := range s.needs {
-		open.down.size = max(open.down.size, s.needs[i].toKeep)
+		open.Down.Size = max(open.Down.Size, s.needs[i].toKeep)
 	}
-	if open.down.size >= s.current {
+	if open.Down.Size >= s.current {
 		return closeDown(s, open)
 	}
 	return open
@@ -200,10 +200,10 @@ func cutDownShort(s *situation, open openAdvice) openAdvice {
 // openDown opens advice down, or deepens a planned removal that has not begun.
 func openDown(s *situation, open openAdvice) openAdvice {
 	switch size := s.sizeToAdvise(); {
-	case open.down.size == 0:
-		open.down = removal{identity: identify(s.facts, identity{}, ScaleDown), size: size, planned: s.foreseen}
-	case open.down.steppedAt.IsZero():
-		open.down.size = min(open.down.size, size)
+	case open.Down.Size == 0:
+		open.Down = removal{identity: identify(s.facts, identity{}, ScaleDown), Size: size, Planned: s.foreseen}
+	case open.Down.SteppedAt.IsZero():
+		open.Down.Size = min(open.Down.Size, size)
 	}
 	return open
 }

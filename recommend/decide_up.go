@@ -10,21 +10,21 @@ import (
 // addition is open advice up; the zero addition is none. Its size may be above the maximum.
 type addition struct {
 	identity
-	size   int
-	reason Reason
-	// confirmedAt is the last poll at which its reason asked for this size.
-	confirmedAt time.Time
-	// urgentAt is the last poll that showed harm, until a scale-down window has been calm.
-	urgentAt time.Time
+	Size   int    `json:"size,omitzero"`
+	Reason Reason `json:"reason,omitzero"`
+	// ConfirmedAt is the last poll at which its reason asked for this size.
+	ConfirmedAt time.Time `json:"at,omitzero"`
+	// UrgentAt is the last poll that showed harm, until a scale-down window has been calm.
+	UrgentAt time.Time `json:"urgentAt,omitzero"`
 	// recent is the most that was needed, with a margin, in the last scale-down window.
 	recent window.Peak
 }
 
-func (a *addition) urgent() bool { return !a.urgentAt.IsZero() }
+func (a *addition) urgent() bool { return !a.UrgentAt.IsZero() }
 
 // advisesUp reports whether open advice up can be given at this poll.
 func (s *situation) advisesUp(a *addition) bool {
-	return a.size > 0 && s.settings.Bound(a.size, s.current) > s.current && s.load.Answered > 0 && s.Size.IsKnown()
+	return a.Size > 0 && s.settings.Bound(a.Size, s.current) > s.current && s.load.Answered > 0 && s.Size.IsKnown()
 }
 
 // minimum is the fewest nodes that this fleet may have.
@@ -38,7 +38,7 @@ type excess struct {
 
 // next lets only a poll that saw the whole fleet end an excess. Load that is out of sight is unknown, not gone.
 func (x excess) next(f *facts) excess {
-	if f.gap != noGap || f.resize.kind == added && f.change.cooldown != noCooldown {
+	if f.resize.kind == added && f.change.Cooldown != noCooldown {
 		x = excess{}
 	}
 	if _, needed := f.needed(); needed > f.current {
@@ -79,39 +79,40 @@ func (s *situation) ripeNeed() (r ripeNeed) {
 	return r
 }
 
-// longestDenial is how long a rollout or a phase may keep a need from becoming advice.
-const longestDenial = 30 * time.Minute
+// longestHoldBack is how long a rollout or a phase may keep a need from becoming advice.
+const longestHoldBack = 30 * time.Minute
 
-// denial follows a need that a pause is holding back.
-type denial struct {
-	since, last time.Time
-	// ripe is true once the need would have been advice.
-	ripe bool
+// heldBack follows a need that a pause keeps from becoming advice.
+type heldBack struct {
+	Since time.Time `json:"since,omitzero"`
+	Last  time.Time `json:"last,omitzero"`
+	// Due is true once the need would have been advice.
+	Due bool `json:"due,omitzero"`
 }
 
-func (d denial) next(s *situation) denial {
+func (h heldBack) next(s *situation) heldBack {
 	_, needed := s.needed()
 	switch {
 	case s.pause == 0 && s.load.Answered > 0:
-		return denial{}
+		return heldBack{}
 	case max(needed, s.minimum()) > s.current:
-		return denial{s.Streak(d.since, true), s.Now, d.ripe || s.ripeNeed().size > s.current}
-	case !s.Within(d.last, s.settings.ScaleDown.Window):
-		return denial{}
+		return heldBack{s.Streak(h.Since, true), s.Now, h.Due || s.ripeNeed().size > s.current}
+	case !s.Within(h.Last, s.settings.ScaleDown.Window):
+		return heldBack{}
 	}
-	return d
+	return h
 }
 
 // paused reports whether a pause still holds advice up. It gives way at the last poll before its time is up.
 func (s *situation) paused() bool {
-	return s.pause != 0 && !s.Lasted(s.denial.since, longestDenial-min(s.settings.PollInterval, time.Minute))
+	return s.pause != 0 && !s.Lasted(s.heldBack.Since, longestHoldBack-min(s.settings.PollInterval, time.Minute))
 }
 
 // beyondMaximum returns a need that is above the maximum, or else 0.
 func (d *decision) beyondMaximum() int {
 	maximum := d.settings.MaxReplicas
-	if maximum > 0 && d.open.up.size > maximum {
-		return d.open.up.size
+	if maximum > 0 && d.open.Up.Size > maximum {
+		return d.open.Up.Size
 	}
 	// A cooldown keeps advice from opening, but at the maximum it is not what stands in the way.
 	_, needed := d.needed()
@@ -126,11 +127,11 @@ func (d *decision) blockedBy() BlockedReason {
 		return ""
 	case d.beyondMaximum() > 0:
 		return BlockedAtMaximum
-	case d.action == Hold && d.reason == d.pause.reason() && d.denial.ripe:
+	case d.action == Hold && d.reason == d.pause.reason() && d.heldBack.Due:
 		return BlockedReason(d.reason)
 	case d.action == ScaleUp && w != nil && w.Obstacle != nil:
 		return w.Obstacle.Reason
-	case d.change.awaited > 0 && d.Lasted(d.change.grewAt, roster.LongestBoot):
+	case d.change.Awaited > 0 && d.Lasted(d.change.GrewAt, roster.LongestBoot):
 		return BlockedJoinerUnready
 	}
 	return ""

@@ -31,26 +31,29 @@ func EvaluateOnce(settings Settings, obs Observation, now time.Time) Recommendat
 // evaluate runs the stages. Each takes what it remembered and the values of the
 // stages before it, and returns what to remember and a value of its own.
 func evaluate(p poll, before State) (State, Recommendation) {
-	before = before.at(p.Now)
-	var after State
+	m := before.remembered
+	// If the real clock has stepped back, ours goes on from where it was, so that cooldowns keep their length.
+	if behind := m.Seen.Sub(p.realTime.Add(m.Ahead)); behind > 0 {
+		m.Ahead, p.steppedBack = m.Ahead+behind, true
+	}
+	p.Now = p.realTime.Add(m.Ahead)
 
-	var f *facts
-	after.assessing, f = assess(before.assessing, p, before.deciding.request())
-
+	asked := m.request()
+	m, f := assess(m, p)
 	var found []findings.Finding
-	after.diagnosing, found = diagnose(before.diagnosing, f)
-
-	var d *decision
-	after.deciding, d = decide(before.deciding, f, found)
-
+	m.findings, found = diagnose(m.findings, f)
+	m, d := decide(m, f, asked, found)
 	var recommendation Recommendation
-	after.upEvidence, recommendation = explain(before.upEvidence, d, found)
-	return after, recommendation
+	m.Evidence, recommendation = explain(m.Evidence, d, found)
+	return State{m}, recommendation
 }
 
 // poll is the arguments of one evaluation.
 type poll struct {
+	// Clock is the policy's own, which is realTime unless that has stepped back.
 	window.Clock
+	realTime    time.Time
+	steppedBack bool
 	// settings has its defaults filled in.
 	settings Settings
 	obs      *Observation
@@ -61,7 +64,7 @@ func newPoll(settings Settings, obs *Observation, now time.Time) poll {
 	if obs.Workload != nil && !gateIsOff(obs.Snapshot.Nodes, func(node *poller.Node) *poller.Limits { return &node.Limits }) {
 		settings = settings.behindGate()
 	}
-	return poll{Clock: window.Clock{Now: now.Round(0)}, settings: settings.WithDefaults(), obs: obs}
+	return poll{realTime: now.Round(0), settings: settings.WithDefaults(), obs: obs}
 }
 
 // count returns how many of the nodes that answered match.

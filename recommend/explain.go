@@ -14,15 +14,15 @@ import (
 // explain puts a decision into words. It remembers the evidence for open advice
 // up, which may have passed by the time that a person reads it.
 func explain(upEvidence string, d *decision, found []findings.Finding) (string, Recommendation) {
-	if up := &d.open.up; up.size == 0 {
+	if up := &d.open.Up; up.Size == 0 {
 		upEvidence = ""
-	} else if up.confirmedAt.Equal(d.Now) {
+	} else if up.ConfirmedAt.Equal(d.Now) {
 		upEvidence = d.describeReason(past)
 	}
 	e := explanation{d, upEvidence, found}
 
 	r := Recommendation{
-		ID: d.id, Since: d.since.UTC().Truncate(time.Second),
+		ID: d.ID, Since: d.Since.UTC().Truncate(time.Second),
 		Namespace: d.settings.Namespace, Fleet: d.settings.Fleet,
 		Action: d.action, Reason: d.reason, Urgent: d.urgent(), Current: d.current,
 		Headline: e.headline(), Summary: e.summary(), Blocked: e.blocked(),
@@ -94,13 +94,13 @@ func (e explanation) summary() string {
 }
 
 func (e explanation) whyUp() []string {
-	up := &e.open.up
+	up := &e.open.Up
 	clauses := e.evidenceForUp()
-	n := e.need(up.reason)
-	if e.size < up.size {
-		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.size), e.size))
+	n := e.need(up.Reason)
+	if e.size < up.Size {
+		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.Size), e.size))
 	}
-	if e.onSchedule() && up.reason != ReasonCalendar && e.size > e.obs.Calendar.floor() {
+	if e.onSchedule() && up.Reason != ReasonCalendar && e.size > e.obs.Calendar.floor() {
 		clauses = append(clauses, "the load has left the schedule, so the new size will be kept for a day")
 	}
 	if n.kind == spreading && e.idleEvictionOff {
@@ -116,22 +116,22 @@ const idleEvictionIsOff = "idle eviction (CELLD_IDLE_EVICT_S) is off, so every c
 
 // evidenceForUp says why advice up is open. Where that has passed, it says what was so then, and what is so now.
 func (e explanation) evidenceForUp() []string {
-	up := &e.open.up
-	if n := e.need(up.reason); n.kind == spreading && n.nodes > e.current && !up.confirmedAt.Equal(e.Now) {
+	up := &e.open.Up
+	if n := e.need(up.Reason); n.kind == spreading && n.nodes > e.current && !up.ConfirmedAt.Equal(e.Now) {
 		return []string{
 			e.describeReason(present),
-			fmt.Sprintf("that takes %s, but %s ago the load took %d", words.Nodes(n.nodes), words.Time(e.Now.Sub(up.confirmedAt)), up.size),
+			fmt.Sprintf("that takes %s, but %s ago the load took %d", words.Nodes(n.nodes), words.Time(e.Now.Sub(up.ConfirmedAt)), up.Size),
 		}
 	}
-	if !up.confirmedAt.Equal(e.Now) {
+	if !up.ConfirmedAt.Equal(e.Now) {
 		return []string{
-			words.Time(e.Now.Sub(up.confirmedAt)) + " ago, " + e.upEvidence,
+			words.Time(e.Now.Sub(up.ConfirmedAt)) + " ago, " + e.upEvidence,
 			"now, " + e.describeReason(present),
 			"the advice stands until the load has fit on fewer nodes for " + words.Time(e.settings.ScaleDown.Window),
 		}
 	}
 	var clauses []string
-	n := e.need(up.reason)
+	n := e.need(up.Reason)
 	if harm, nodes := e.harmed(); nodes > 0 && !n.urgent {
 		clauses = append(clauses, harm.describeNow(e.facts))
 	}
@@ -141,7 +141,7 @@ func (e explanation) evidenceForUp() []string {
 	}
 	if n.kind != foreseen && n.nodes > 0 && e.Lasted(e.excess.since, time.Second) {
 		// A restart of the exporter starts the window again, and the advice may be older than that.
-		began := slices.MinFunc([]time.Time{e.excess.since, cmp.Or(up.since, e.Now)}, time.Time.Compare)
+		began := slices.MinFunc([]time.Time{e.excess.since, cmp.Or(up.Since, e.Now)}, time.Time.Compare)
 		clauses = append(clauses, "this began "+words.Time(e.Now.Sub(began))+" ago")
 	}
 	return clauses
@@ -149,7 +149,7 @@ func (e explanation) evidenceForUp() []string {
 
 // describeReason describes the signal that advice up is open for.
 func (d *decision) describeReason(t tense) string {
-	n := d.need(d.open.up.reason)
+	n := d.need(d.open.Up.Reason)
 	if n.describe == nil || d.load.Answered == 0 {
 		return fmt.Sprintf("the fleet %s %s, and its minimum %s %d", t.pick("has", "had"), words.Nodes(d.current), t.are(1), d.minimum())
 	}
@@ -157,12 +157,12 @@ func (d *decision) describeReason(t tense) string {
 }
 
 func (e explanation) whyDown() []string {
-	down, n := &e.open.down, e.tightest()
+	down, n := &e.open.Down, e.tightest()
 	var clauses []string
 	if e.reason == ReasonAboveMaximum {
 		clauses = append(clauses, fmt.Sprintf("the fleet is above its maximum of %d", e.settings.MaxReplicas))
 	}
-	clauses = append(clauses, n.describeNow(e.facts), e.outcome(n, down.size),
+	clauses = append(clauses, n.describeNow(e.facts), e.outcome(n, down.Size),
 		"there has been room to spare for at least "+words.Time(e.settings.ScaleDown.Window))
 	if e.plan.Size > 0 {
 		clauses = append(clauses, e.plan.Detail)
@@ -173,9 +173,9 @@ func (e explanation) whyDown() []string {
 	if e.reason == ReasonCalendar {
 		clauses = append(clauses, "the fleet has not come down to that by itself")
 	}
-	if cooldown := e.settings.ScaleDown.Cooldown; e.Within(down.steppedAt, cooldown) {
-		return append(clauses, "remove the next node in "+words.Time(down.steppedAt.Add(cooldown).Sub(e.Now)))
-	} else if e.current-down.size > 1 {
+	if cooldown := e.settings.ScaleDown.Cooldown; e.Within(down.SteppedAt, cooldown) {
+		return append(clauses, "remove the next node in "+words.Time(down.SteppedAt.Add(cooldown).Sub(e.Now)))
+	} else if e.current-down.Size > 1 {
 		return append(clauses, "wait "+words.Time(cooldown)+" between removals")
 	}
 	return clauses
@@ -210,7 +210,7 @@ func (e explanation) blocked() *Blocked {
 			why = w.Obstacle.Detail
 		}
 		return &Blocked{reason, fmt.Sprintf("only %d of %s are ready, %s after the addition: %s",
-			e.load.Ready, words.Nodes(e.current), words.Time(e.Now.Sub(e.change.grewAt)), why)}
+			e.load.Ready, words.Nodes(e.current), words.Time(e.Now.Sub(e.change.GrewAt)), why)}
 	default:
 		return w.Obstacle
 	}

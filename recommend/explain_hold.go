@@ -88,7 +88,7 @@ func (e explanation) whyPaused() []string {
 	if needed <= e.current || !e.paused() {
 		return []string{describePause(e.facts), "the size is left alone until that ends"}
 	}
-	left := e.denial.since.Add(longestDenial).Sub(e.Now)
+	left := e.heldBack.Since.Add(longestHoldBack).Sub(e.Now)
 	return []string{describePause(e.facts), n.describeNow(e.facts),
 		fmt.Sprintf("if that lasts, %s will be advised in %s at the latest", words.Nodes(needed), words.Time(left))}
 }
@@ -96,18 +96,18 @@ func (e explanation) whyPaused() []string {
 func (e explanation) whyAtMaximum() []string {
 	n, _ := e.needed()
 	clauses := []string{n.describeNow(e.facts)}
-	if e.open.up.size > e.settings.MaxReplicas {
+	if e.open.Up.Size > e.settings.MaxReplicas {
 		clauses = e.evidenceForUp()
 	}
 	return append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(e.beyondMaximum()), e.settings.MaxReplicas))
 }
 
 func (e explanation) whyCooldown() []string {
-	changed := fmt.Sprintf("the fleet went to %s %s ago", words.Nodes(e.current), words.Time(e.Now.Sub(e.change.at)))
+	changed := fmt.Sprintf("the fleet went to %s %s ago", words.Nodes(e.current), words.Time(e.Now.Sub(e.change.ChangedAt)))
 	switch w := e.obs.Workload; {
 	case !e.inUpCooldown():
 		return []string{changed, "that is too recent for a removal"}
-	case !e.change.readyAt.IsZero():
+	case !e.change.ReadyAt.IsZero():
 		return []string{changed, "the load gets another " + words.Time(e.change.upCooldownEnds(e.facts).Sub(e.Now)) + " to spread"}
 	case w != nil && w.Obstacle != nil && e.load.Nodes < e.current:
 		return []string{changed, "the new ones have not started: " + w.Obstacle.Detail}

@@ -85,8 +85,8 @@ func (all floors) prolonged(outlasting, until time.Time) floors {
 // kept is what the fleet's recent past keeps it from going below.
 type kept struct {
 	Floors floors `json:"floors,omitempty"`
-	// Refilled is the load, in full nodes, that the fleet has come back to since load was last hidden.
-	Refilled float64 `json:"refilled,omitzero"`
+	// Returned is the load, in full nodes, that the fleet has come back to since load was last hidden.
+	Returned float64 `json:"returned,omitzero"`
 }
 
 // next takes in a poll. neededBefore is the most nodes that were needed in the scale-down window before it.
@@ -96,7 +96,7 @@ func (k kept) next(f *facts, asked request, neededBefore int) kept {
 		return !old.Until.After(f.Now) || old.Why == raisedSchedule && f.resize.kind == removed
 	})
 	if f.resize.To > f.resize.From {
-		if asked.urgent && f.Within(f.change.removedAt, recentChange) {
+		if asked.urgent && f.Within(f.change.RemovedAt, recentChange) {
 			k.Floors = k.Floors.with(floor{f.current, f.Now.Add(keptAfterUndoing), undoneRemoval})
 		}
 		// While nobody was watching, a step of the schedule may have begun and ended.
@@ -130,13 +130,13 @@ func (k kept) followHiddenLoad(f *facts, neededBefore int) kept {
 		if f.roll.FoundDown > 0 { // Unknown is not zero, so each such node is taken to have been needed.
 			neededBefore = max(neededBefore, min(plus(f.nodesToRemove(), f.roll.FoundDown), f.current))
 		}
-		k.Floors, k.Refilled = k.Floors.with(floor{neededBefore, until, hiddenLoad}), fill
+		k.Floors, k.Returned = k.Floors.with(floor{neededBefore, until, hiddenLoad}), fill
 	case until.IsZero() || !measured:
-	case fill > rise*k.Refilled:
-		k.Floors, k.Refilled = k.Floors.prolonged(f.Now, f.Now.Add(sameRun)), fill
+	case fill > rise*k.Returned:
+		k.Floors, k.Returned = k.Floors.prolonged(f.Now, f.Now.Add(sameRun)), fill
 		k.Floors = k.Floors.with(floor{plus(k.Floors.highest(hiddenLoad).Size, 1), f.Now.Add(f.settings.ScaleDown.Window), risingLoad})
 	case f.Within(until.Add(-cellsReturnWithin), f.settings.ScaleDown.Window):
-		k.Refilled = min(k.Refilled, fill) // The dip may show only after the restart does.
+		k.Returned = min(k.Returned, fill) // The dip may show only after the restart does.
 	}
 	return k
 }

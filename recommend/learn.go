@@ -14,7 +14,7 @@ type Learned struct {
 }
 
 // Learned returns what had been learned by the last poll.
-func (s State) Learned() Learned { return s.learned }
+func (s State) Learned() Learned { return s.remembered.learned }
 
 // declaredEviction is false if any node that hosts cells is declared to keep idle ones.
 func declaredEviction(nodes []poller.Node) (evicts poller.Optional[bool]) {

@@ -10,14 +10,14 @@ import (
 // signals returns every signal, in the order that breaks ties.
 func signals() []signal {
 	return []signal{
-		{name: ReasonShedding, kind: symptom, urgent: true, measure: shedding, describe: describeShedding},
-		{name: ReasonQueueing, kind: symptom, urgent: true, measure: queueing, describe: describeQueueing},
-		{name: ReasonCells, kind: spreading, measure: cells, describe: describeCells, fill: cellsFill},
-		{name: ReasonMemory, kind: spreading, measure: memory, describe: describeMemory, fill: memoryFill},
-		{name: ReasonLatency, kind: symptom, measure: latency, describe: describeLatency},
-		{name: ReasonCPU, kind: symptom, measure: cpu, describe: describeCPU},
-		{name: ReasonCalendar, kind: foreseen, measure: calendar, describe: describeCalendar},
-		{name: ReasonForecast, kind: foreseen, measure: forecast, describe: describeForecast},
+		{name: ReasonShedding, kind: symptom, urgent: true, measure: measureShedding, describe: describeShedding},
+		{name: ReasonQueueing, kind: symptom, urgent: true, measure: measureQueueing, describe: describeQueueing},
+		{name: ReasonCells, kind: spreading, measure: measureCells, describe: describeCells, fill: cellsFill},
+		{name: ReasonMemory, kind: spreading, measure: measureMemory, describe: describeMemory, fill: memoryFill},
+		{name: ReasonLatency, kind: symptom, measure: measureLatency, describe: describeLatency},
+		{name: ReasonCPU, kind: symptom, measure: measureCPU, describe: describeCPU},
+		{name: ReasonCalendar, kind: foreseen, measure: measureCalendar, describe: describeCalendar},
+		{name: ReasonForecast, kind: foreseen, measure: measureForecast, describe: describeForecast},
 	}
 }
 

@@ -1,7 +1,7 @@
 package recommend
 
-// calendar passes on the floors that people have set.
-func calendar(f *facts) reading {
+// measureCalendar passes on the floors that people have set.
+func measureCalendar(f *facts) reading {
 	due, kept := min(f.obs.Calendar.Due.Size, mostNodes), f.obs.Calendar.floor()
 	return reading{nodes: due, toRetract: due, toRemove: kept, toKeep: kept}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
-// cells sizes the fleet so that its resident cells stay within the target share of the cap.
-func cells(f *facts) reading {
+// measureCells sizes the fleet so that its resident cells stay within the target share of the cap.
+func measureCells(f *facts) reading {
 	if !f.Capacity.Cells.IsKnown() {
 		return reading{}
 	}

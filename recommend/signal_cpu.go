@@ -11,9 +11,9 @@ import (
 // idleCPU is the level below which a CPU target allows a removal.
 const idleCPU Percent = 35
 
-// cpu asks for one more node while the average is above its target. It allows a
+// measureCPU asks for one more node while the average is above its target. It allows a
 // removal only below 35% and at most half the target.
-func cpu(f *facts) reading {
+func measureCPU(f *facts) reading {
 	target := float64(f.targets.CPU)
 	if target <= 0 {
 		return reading{}

@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// latency asks for one more node while the fleet's p95 is above its target.
-func latency(f *facts) reading {
+// measureLatency asks for one more node while the fleet's p95 is above its target.
+func measureLatency(f *facts) reading {
 	target, measured := f.targets.Latency, f.obs.Latency
 	p95, known := measured.P95.Get()
 	switch {

@@ -8,9 +8,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
 
-// memory sizes the fleet so that celld's pressure figure stays within the
+// measureMemory sizes the fleet so that celld's pressure figure stays within the
 // target share of the threshold at which it sheds.
-func memory(f *facts) reading {
+func measureMemory(f *facts) reading {
 	if !f.Capacity.MemoryBytes.IsKnown() {
 		return headroom(f)
 	}

@@ -6,14 +6,14 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
 
-// queueing asks for one more node when any one node has had cells waiting for
+// measureQueueing asks for one more node when any one node has had cells waiting for
 // room in half of its answers over a full scale-up window. A brief wait is normal.
-func queueing(f *facts) reading {
+func measureQueueing(f *facts) reading {
 	var r reading
 	span := f.settings.ScaleUp.Window
 	for node, m := range f.members() {
 		// Waits from before the last addition have had their answer.
-		if !f.Lasted(m.Since, span) || f.Within(f.change.readyAt, span) || !f.watch.roster.KeptWaiting(m, f.Now.Add(-max(span-1, 0))) {
+		if !f.Lasted(m.Since, span) || f.Within(f.change.ReadyAt, span) || !f.watch.roster.KeptWaiting(m, f.Now.Add(-max(span-1, 0))) {
 			continue
 		}
 		r = exactly(f.more(1))

@@ -10,9 +10,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
-// shedding asks for one more node for each that holds the pressure latch,
+// measureShedding asks for one more node for each that holds the pressure latch,
 // whatever the average: a latched node admits no cell.
-func shedding(f *facts) reading {
+func measureShedding(f *facts) reading {
 	if f.Harm.Shedding == 0 {
 		return reading{unreadable: f.count(hidesShedding) > 0}
 	}

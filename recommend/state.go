@@ -1,49 +1,103 @@
 package recommend
 
 import (
-	"slices"
+	"encoding/json"
+	"fmt"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
 )
 
 // State is what the policy remembers of one fleet. The zero State is a fresh
 // start. It is an immutable value, safe to keep and to share.
 //
-// As JSON it holds what must survive a restart: open advice and cooldowns.
-// Windows are left out, and start again at the next poll.
-type State struct {
-	assessing  assessMemory
-	diagnosing findings.Memory
-	deciding   decideMemory
-	// upEvidence is a clause, in the past tense, for what last confirmed the open advice up.
-	upEvidence string
-	learned    Learned
+// As JSON it holds what must survive a restart: open advice, cooldowns, floors,
+// budgets and what was learned. Windows are left out, and start again at the next poll.
+type State struct{ remembered memory }
+
+// stateVersion is the format of a saved [memory]. Keys may be added freely. To change one takes a new version, and a migration.
+const stateVersion = 2
+
+// memory is a [State]. What has a tag is saved, and nothing else is.
+type memory struct {
+	Version int `json:"version"`
+	// Seen is the time of the last poll. Every time here is by a clock that never steps back, which is Ahead of the real one.
+	Seen  time.Time     `json:"seen,omitzero"`
+	Ahead time.Duration `json:"ahead,omitzero"`
+
+	// Size is the last size known, and Recorded the size at the last poll that listed every node.
+	Size     poller.Optional[int] `json:"size"`
+	Recorded poller.Optional[int] `json:"recorded,omitzero"`
+	change
+	// Baseline is the memory that the newest process used before it held cells.
+	Baseline uint64  `json:"baseline,omitzero"`
+	Trials   []trial `json:"reliefs,omitzero"`
+	// Refilled is true once a fleet with no idle eviction has had its one addition.
+	Refilled bool `json:"refilled,omitzero"`
+
+	openAdvice
+	Hold identity `json:"hold,omitzero"`
+	// Evidence is a clause, in the past tense, for what last confirmed the open advice up.
+	Evidence string   `json:"evidence,omitzero"`
+	HeldBack heldBack `json:"heldBack,omitzero"`
+	kept
+	// Needed is the most nodes that the load needed within the scale-down window.
+	Needed int `json:"needed,omitzero"`
+
+	learned  Learned
+	watch    watch
+	findings findings.Memory
 }
 
-// at returns the state as it stands at a time. If the clock has stepped back,
-// the remembered times move with it, so that cooldowns keep their length.
-func (s State) at(now time.Time) State {
-	by := now.Sub(s.assessing.seen)
-	if s.assessing.seen.IsZero() || by >= 0 {
-		return s
+// watch is the part of a memory that starts again whenever polls were missed.
+type watch struct {
+	since  time.Time
+	basis  basis
+	roster roster.Roster
+	// ready is the nodes in service at the last poll.
+	ready int
+	// blindPolls counts the polls in a row for which the list of nodes was in doubt.
+	blindPolls int
+	// absentSince is since when fewer nodes have been listed than the fleet has.
+	absentSince time.Time
+	// seenWhole is true once there has been a poll that every node answered.
+	seenWhole bool
+	windows
+}
+
+// windows are what the recent polls, taken together, say for each direction.
+type windows struct {
+	excess excess
+	doubts recentDoubts
+	// steadySince is the first poll, or the last change of size, limits or targets.
+	steadySince time.Time
+	// peak is the most nodes that the load needed, with the margin of a removal, within the scale-down window.
+	peak window.Peak
+	// provedSince is since when a removal has been proved safe at every poll.
+	provedSince time.Time
+}
+
+// MarshalJSON implements [json.Marshaler].
+func (s State) MarshalJSON() ([]byte, error) {
+	s.remembered.Version = stateVersion
+	return json.Marshal(s.remembered)
+}
+
+// UnmarshalJSON implements [json.Unmarshaler]. It refuses the state of a newer release.
+func (s *State) UnmarshalJSON(data []byte) error {
+	var m memory
+	err := json.Unmarshal(data, &m)
+	switch {
+	case m.Version == 1:
+		err = m.migrateVersion1(data)
+	case m.Version != stateVersion && (err == nil || m.Version > stateVersion):
+		err = fmt.Errorf("the policy's state has version %d, and this release reads up to version %d", m.Version, stateVersion)
 	}
-	a, d := &s.assessing, &s.deciding
-	times := []*time.Time{
-		&a.change.at, &a.change.grewAt, &a.change.addedAt, &a.change.readyAt, &a.change.removedAt,
-		&d.open.up.confirmedAt, &d.open.down.steppedAt, &d.denial.since, &d.denial.last,
+	if err == nil {
+		s.remembered = m
 	}
-	a.trials, d.Floors = slices.Clone(a.trials), slices.Clone(d.Floors)
-	for i := range d.Floors {
-		times = append(times, &d.Floors[i].Until)
-	}
-	for i := range a.trials {
-		times = append(times, &a.trials[i].firingSince, &a.trials[i].firedAt)
-	}
-	for _, t := range times {
-		if !t.IsZero() {
-			*t = t.Add(by)
-		}
-	}
-	return s
+	return err
 }

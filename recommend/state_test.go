@@ -85,7 +85,7 @@ func TestStoredStateOpens(t *testing.T) {
 	if l.last.ID != "abc" {
 		t.Errorf("the id is %s", l.last.ID)
 	}
-	if err := json.Unmarshal([]byte(`{"version":2}`), new(recommend.State)); err == nil || !strings.Contains(err.Error(), "version 2") {
+	if err := json.Unmarshal([]byte(`{"version":3}`), new(recommend.State)); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("a newer state gave %v", err)
 	}
 }

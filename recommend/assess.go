@@ -1,113 +1,42 @@
 package recommend
 
 import (
-	"time"
+	"math"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
-// facts is an [Assessment] with the detail that the later stages need. They only read it.
+// facts is what a fleet carries at one poll, and what it can carry. [Assessment] explains its exported fields.
 type facts struct {
-	poll
-	Assessment
-
-	// The last poll was at lastPoll, and gap says whether polls were missed since.
-	lastPoll time.Time
-	gap      gap
-	// watch is what the present unbroken run of polls has shown.
-	watch watch
-	load  Load
+	*census
 	guidance
+	Movable      Movable
+	Capacity     Capacity
+	IdleEviction poller.Optional[bool]
+	Harm         Harm
+	drains       drains
 	// rebased is true if a target or a limit changed at this poll, and tighter if a limit fell.
 	rebased, tighter bool
-	idleEvictionOff  bool
-
-	// current is the Size or, while that is unknown, the nodes listed.
-	current  int
-	resize   resize
-	reported *Resize
-	change   change
-	roll     roster.Roll
-	// absent nodes are part of the size, and are not listed.
-	absent int
-	pause  pause
-	drains drains
-
-	needs []need
-	// showing are the doubts that this poll raised.
-	showing []*doubt
 }
 
-// assess works out what a poll shows. Each step reads only the facts above it.
-func assess(m memory, p poll) (memory, *facts) {
-	asked := m.request()
-	f := &facts{poll: p, lastPoll: m.Seen, load: p.obs.Load(), idleEvictionOff: idleEvictionOff(p.obs)}
-	f.guidance = guidanceOf(&p, f.idleEvictionOff)
-	if f.gap = gapBefore(&p, &m); f.gap != noGap {
-		m.watch = watch{since: p.Now} // Nothing is known of a fleet while nobody was watching it.
+func assess(m memory, c *census) (memory, *facts) {
+	eviction := declaredEviction(c.obs.Snapshot.Nodes)
+	guidance, capacity := guidanceOf(c.poll, eviction.Is(false)), capacityOf(c)
+	m.Baseline = measureBaseline(c, m.Baseline)
+	movable := movableOf(c, capacity, guidance.targets, m.Baseline)
+
+	before := m.watch.basis
+	if c.load.Nodes > 0 {
+		m.watch.basis = basis{guidance.targets, c.settings.MinReplicas, capacity.Cells, capacity.MemoryBytes}
 	}
-	m.Seen = p.Now
-	m.watch.basis, f.rebased, f.tighter = m.watch.basis.next(f)
-
-	// How large is the fleet, and who is in it?
-	f.Size, f.current = sizeOf(f, m.Size)
-	f.resize = resizeOf(f, m.Size, m.change, asked)
-	m.Size = f.Size.Else(m.Size)
-	f.reported, m.Recorded = reportedResize(f, m.Recorded)
-	m.change = m.after(f, &m.watch, asked)
-	m.watch, f.roll, f.absent = m.watch.next(f, m.Awaited)
-	f.watch = m.watch
-	m.change = m.withJoiners(f)
-	f.change = m.change
-	f.pause = pauseOf(f)
-
-	// What does it carry, and what can it carry?
-	m.Baseline = measureBaseline(f, m.Baseline)
-	f.Capacity = capacityOf(f)
-	f.Movable, f.Carried = movableOf(f, m.Baseline), carriedOf(f)
-	f.IdleEviction = declaredEviction(f.obs.Snapshot.Nodes)
-	f.Harm = Harm{Shedding: f.roll.Shedding, Queueing: f.load.Queueing, Slow: isSlow(f)}
-	f.drains = drainsOf(f)
-
-	// How many nodes does that take, and would more of them help?
-	m.Refilled = isRefilled(f, m.Refilled, asked)
-	f.needs = measureSignals(f)
-	m.Trials = nextTrials(f, m.Trials, m.Refilled)
-	f.needs = withVerdicts(f, m.Trials)
-	f.needs = withoutIdleCells(f, m.Refilled)
-
-	f.showing, f.Doubts = doubtsOf(f)
-	return m, f
-}
-
-// gap is a break in the run of polls.
-type gap int
-
-const (
-	noGap gap = iota
-	// briefGap is a restart of the exporter, across which open advice down is still trusted.
-	briefGap
-	// longGap is a longer restart, a suspended process or a stepped clock.
-	longGap
-)
-
-// longestRestart is the longest restart that is a briefGap.
-const longestRestart = time.Hour
-
-func gapBefore(p *poll, m *memory) gap {
-	elapsed, interval := p.Now.Sub(m.Seen), p.settings.PollInterval
-	restarted := m.watch.since.IsZero()
-	switch {
-	case p.steppedBack:
-		return longGap
-	case restarted && elapsed <= longestRestart:
-		return briefGap
-	// Two missed polls, and a second for a busy host's scheduler.
-	case restarted, interval > 0 && elapsed > interval*5/2+time.Second:
-		return longGap
+	rebased := before != basis{} && before != m.watch.basis
+	return m, &facts{
+		census: c, guidance: guidance, Movable: movable, Capacity: capacity, IdleEviction: eviction,
+		Harm:    Harm{Shedding: c.roll.Shedding, Queueing: c.load.Queueing, Slow: isSlow(c.poll)},
+		drains:  drainsOf(c, capacity, movable),
+		rebased: rebased, tighter: rebased && m.watch.basis.tighterThan(&before),
 	}
-	return noGap
 }
 
 // basis is what needs are counted against. Counts on different bases do not compare.
@@ -117,14 +46,107 @@ type basis struct {
 	cellCap, threshold poller.Optional[uint64]
 }
 
-// next returns this poll's basis, whether it differs, and whether a limit has fallen.
-func (b basis) next(f *facts) (now basis, changed, tighter bool) {
-	if f.load.Nodes == 0 {
-		return b, false, false
+func (b *basis) tighterThan(old *basis) bool {
+	return smallest(b.cellCap, old.cellCap) != old.cellCap || smallest(b.threshold, old.threshold) != old.threshold
+}
+
+// capacityOf takes the lowest of each limit.
+func capacityOf(c *census) Capacity {
+	lowest := Capacity{Cells: c.load.CellCap, MemoryBytes: c.load.Threshold, Routers: c.roll.Routers, Dead: c.roll.Dead}
+	for node := range c.members() {
+		if roster.IsRouter(node) {
+			continue
+		}
+		lowest.MilliCPUs = smallest(lowest.MilliCPUs, node.Limits.MilliCPUs)
+		if node.State != nil && node.State.FDLimit.Or(0) > 0 {
+			lowest.Descriptors = smallest(lowest.Descriptors, node.State.FDLimit)
+		}
 	}
-	now = basis{f.targets, f.settings.MinReplicas, f.load.CellCap, f.load.Threshold}
-	if b == now || b == (basis{}) {
-		return now, false, false
+	return lowest
+}
+
+// movableOf sums the load that can move. A silent node's last load stands in for it.
+func movableOf(c *census, capacity Capacity, targets Targets, baseline uint64) Movable {
+	if c.load.Answered == 0 {
+		return Movable{}
 	}
-	return now, true, smallest(now.cellCap, b.cellCap) != b.cellCap || smallest(now.threshold, b.threshold) != b.threshold
+	load := Movable{Cells: poller.Known[uint64](0), BaselineBytes: baselineOf(c, baseline)}
+	// These are one node's worth, where the limit is known.
+	cellsEach := share(capacity.Cells.Or(math.MaxUint64), targets.Cells, ToAdd)
+	bytesEach := share(capacity.MemoryBytes.Or(math.MaxUint64), targets.Memory, ToAdd)
+	for node, m := range c.members() {
+		if roster.IsRouter(node) || node.State == nil && !isSilent(node, m) {
+			continue
+		}
+		cells, notMovable := m.Load.Cells, load.BaselineBytes
+		if m.Dead {
+			// A dead node counts as a whole one, so only its load beyond that is added, even at a poll that it answers.
+			cells, notMovable = less(cells, cellsEach), max(notMovable, bytesEach)
+		} else {
+			load.MilliCPUs, load.Descriptors = total(load.MilliCPUs, m.Load.MilliCPUs), total(load.Descriptors, m.Load.Descriptors)
+		}
+		load.Cells, load.PinnedCells = total(load.Cells, poller.Known(cells)), sum(load.PinnedCells, min(m.Load.Pinned, cells))
+		if used, known := m.Load.MemoryBytes.Get(); known {
+			if m.Load.Cells == 0 {
+				used = min(used, bytesEach) // None of it can move, so at worst the node is no use.
+			}
+			load.MemoryBytes = total(load.MemoryBytes, poller.Known(less(used, notMovable)))
+		}
+	}
+	return load
+}
+
+func carriedOf(c *census) (all Carried) {
+	if c.load.Answered == 0 {
+		return all
+	}
+	for node, m := range c.members() {
+		if m.Heard && (node.State != nil || isSilent(node, m)) {
+			all = Carried{total(all.Cells, poller.Known(m.Load.Cells)), total(all.MemoryBytes, m.Load.MemoryBytes)}
+		}
+	}
+	return all
+}
+
+// baselineOf is the memory that every node uses whatever it holds. It is never more than some node uses now.
+func baselineOf(c *census, newest uint64) uint64 {
+	var lowest poller.Optional[uint64]
+	allEmpty := !c.partlyHidden()
+	for _, m := range c.hosts() {
+		lowest = smallest(lowest, m.Load.MemoryBytes)
+		allEmpty = allEmpty && c.Lasted(m.EmptySince, c.settings.ScaleUp.Window)
+	}
+	if allEmpty {
+		return lowest.Or(0)
+	}
+	return min(newest, lowest.Or(0))
+}
+
+// measureBaseline reads the baseline off a process that has just started. An
+// older node that is empty will not do: it may have leaked, or kept memory that cells can use again.
+func measureBaseline(c *census, before uint64) uint64 {
+	var fresh *roster.Load
+	var peers, peerCells, peerBytes float64
+	for _, m := range c.hosts() {
+		used, known := m.Load.MemoryBytes.Get()
+		switch {
+		case !known:
+		case !m.Fresh:
+			peers, peerCells, peerBytes = peers+1, peerCells+float64(m.Load.Cells), peerBytes+float64(used)
+		case fresh == nil || used < fresh.MemoryBytes.Or(0):
+			fresh = &m.Load
+		}
+	}
+	if fresh == nil {
+		return before
+	}
+	cells, used := float64(fresh.Cells), fresh.MemoryBytes.Or(0)
+	switch {
+	case cells == 0:
+		return used
+	case peers == 0 || cells > peerCells/peers/2:
+		return before // It filled too soon to tell its own memory from its cells'.
+	}
+	perCell := max(peerBytes/peers-float64(used), 0) / (peerCells/peers - cells)
+	return less(used, uint64(min(perCell*cells, math.MaxInt64)))
 }

@@ -11,7 +11,7 @@ import (
 
 // situation is all that a decision is made from. Nothing writes to it.
 type situation struct {
-	*facts
+	*measured
 	windows
 	kept
 	heldBack heldBack
@@ -25,14 +25,14 @@ type decision struct {
 	open openAdvice
 
 	identity
-	action Action
-	reason Reason
-	size   int
+	action  Action
+	reason  Reason
+	advised int
 }
 
 // decide weighs a poll with the evidence so far, and says up, down or hold.
-func decide(m memory, f *facts, asked request, found []findings.Finding) (memory, *decision) {
-	s := &situation{facts: f, windows: m.watch.windows.next(f, &m.Down), kept: m.kept.next(f, asked, m.Needed)}
+func decide(m memory, f *measured, found []findings.Finding) (memory, *decision) {
+	s := &situation{measured: f, windows: m.watch.windows.next(f, &m.Down), kept: m.kept.next(f, m.Needed)}
 	for _, finding := range found {
 		if finding.ForbidsRemoval {
 			s.forbidding = append(s.forbidding, Doubt(finding.Code))
@@ -46,12 +46,12 @@ func decide(m memory, f *facts, asked request, found []findings.Finding) (memory
 	case s.advisesUp(&d.open.Up):
 		d.open.Up.identity = identify(f, d.open.Up.identity, ScaleUp)
 		d.identity, d.action, d.reason = d.open.Up.identity, ScaleUp, d.open.Up.Reason
-		d.size = s.settings.Bound(max(d.open.Up.Size, s.obs.Calendar.floor()), s.current)
+		d.advised = s.settings.Bound(max(d.open.Up.Size, s.obs.Calendar.floor()), s.current)
 	case s.advisesDown(&d.open.Down):
-		d.identity, d.action, d.reason, d.size = d.open.Down.identity, ScaleDown, s.reasonForDown(), d.open.Down.Size
+		d.identity, d.action, d.reason, d.advised = d.open.Down.identity, ScaleDown, s.reasonForDown(), d.open.Down.Size
 	default:
 		hold = identify(f, m.Hold, Hold)
-		d.identity, d.action, d.reason, d.size = hold, Hold, d.holdReason(), s.current
+		d.identity, d.action, d.reason, d.advised = hold, Hold, d.holdReason(), s.current
 	}
 
 	m.openAdvice, m.Hold, m.HeldBack, m.kept, m.Needed = d.open, hold, s.heldBack, s.kept, s.peak.Value()
@@ -60,7 +60,7 @@ func decide(m memory, f *facts, asked request, found []findings.Finding) (memory
 	return m, d
 }
 
-func (w windows) next(f *facts, open *removal) windows {
+func (w windows) next(f *measured, open *removal) windows {
 	w.excess = w.excess.next(f)
 	w.doubts = w.doubts.next(f, takingPlannedStep(f, open))
 	if w.steadySince.IsZero() || f.rebased || f.resize.kind != unchanged {
@@ -69,12 +69,6 @@ func (w windows) next(f *facts, open *removal) windows {
 	// Load that was counted in larger nodes may need all that there are.
 	w.peak = w.peak.Next(max(f.nodesToRemove(), when(f.tighter, f.current)), f.Now, f.settings.ScaleDown.Window)
 	return w
-}
-
-// request returns what is being asked of people.
-func (m *memory) request() request {
-	up := &m.Up
-	return request{size: up.Size, urgent: up.urgent(), forLoad: up.Size > 0 && up.Reason != ReasonBelowMinimum && up.Reason != ReasonCalendar || !m.watch.excess.since.IsZero()}
 }
 
 // urgent reports whether the fleet's users are being harmed, or were within the scale-down window.
@@ -88,7 +82,7 @@ type identity struct {
 	Since time.Time `json:"since,omitzero"`
 }
 
-func identify(f *facts, known identity, action Action) identity {
+func identify(f *measured, known identity, action Action) identity {
 	if known.ID != "" {
 		return known
 	}

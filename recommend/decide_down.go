@@ -51,13 +51,13 @@ func (s *situation) sizeToAdvise() int {
 }
 
 // nodesForOtherLimits is the fewest nodes that leave room in the limits that never ask for a node.
-func (f *facts) nodesForOtherLimits() int {
+func (f *measured) nodesForOtherLimits() int {
 	sizing := f.Capacity.Size(f.Movable, f.targets, ToRemove)
 	return max(sizing.CPU, sizing.Descriptors)
 }
 
 // nodesToRemove is the fewest nodes that this poll's load would fit on with a margin.
-func (f *facts) nodesToRemove() int {
+func (f *measured) nodesToRemove() int {
 	needed := f.nodesForOtherLimits()
 	for i := range f.needs {
 		needed = max(needed, when(f.needs[i].kind != foreseen, f.needs[i].toRemove))
@@ -67,7 +67,7 @@ func (f *facts) nodesToRemove() int {
 
 // takingPlannedStep reports whether a drain, a departure and the owner's passing
 // phase are those of a planned removal that has more nodes to go.
-func takingPlannedStep(f *facts, r *removal) bool {
+func takingPlannedStep(f *measured, r *removal) bool {
 	justStepped := f.resize.kind == removed || f.Within(r.SteppedAt, f.settings.ScaleDown.Cooldown)
 	switch {
 	case !r.Planned:
@@ -90,7 +90,7 @@ func (d *decision) safeSize() int {
 }
 
 // roomToSpare reports whether cells and memory, as they are now, would fit on one node fewer.
-func (f *facts) roomToSpare() bool {
+func (f *measured) roomToSpare() bool {
 	_, needed := f.largest(func(n *need) int { return when(n.kind != symptom, n.toRemove) })
 	return f.Capacity.Known() && f.load.Answered > 0 && max(needed, f.minimum()) < f.current
 }

@@ -65,7 +65,7 @@ func downIsOpen(_ *situation, open *openAdvice) bool          { return open.Down
 
 // upWasAnswered is not true of a node that leaves or returns: the overload is still there.
 func upWasAnswered(s *situation, open *openAdvice) bool {
-	return s.resize.kind == added || s.resize.kind == incidental && s.current >= open.Up.Size
+	return s.resize.kind == answered || s.resize.kind == returned && s.current >= open.Up.Size
 }
 
 func plannedNodeWent(s *situation, open *openAdvice) bool {
@@ -201,7 +201,7 @@ func cutDownShort(s *situation, open openAdvice) openAdvice {
 func openDown(s *situation, open openAdvice) openAdvice {
 	switch size := s.sizeToAdvise(); {
 	case open.Down.Size == 0:
-		open.Down = removal{identity: identify(s.facts, identity{}, ScaleDown), Size: size, Planned: s.foreseen}
+		open.Down = removal{identity: identify(s.measured, identity{}, ScaleDown), Size: size, Planned: s.foreseen}
 	case open.Down.SteppedAt.IsZero():
 		open.Down.Size = min(open.Down.Size, size)
 	}

@@ -24,11 +24,8 @@ func (a *addition) urgent() bool { return !a.UrgentAt.IsZero() }
 
 // advisesUp reports whether open advice up can be given at this poll.
 func (s *situation) advisesUp(a *addition) bool {
-	return a.Size > 0 && s.settings.Bound(a.Size, s.current) > s.current && s.load.Answered > 0 && s.Size.IsKnown()
+	return a.Size > 0 && s.settings.Bound(a.Size, s.current) > s.current && s.load.Answered > 0 && s.size.IsKnown()
 }
-
-// minimum is the fewest nodes that this fleet may have.
-func (f *facts) minimum() int { return f.settings.Bound(0, f.current) }
 
 // excess times the scale-up window: a need for more nodes than there are.
 type excess struct {
@@ -37,8 +34,8 @@ type excess struct {
 }
 
 // next lets only a poll that saw the whole fleet end an excess. Load that is out of sight is unknown, not gone.
-func (x excess) next(f *facts) excess {
-	if f.resize.kind == added && f.change.Cooldown != noCooldown {
+func (x excess) next(f *measured) excess {
+	if f.resize.kind == answered {
 		x = excess{}
 	}
 	if _, needed := f.needed(); needed > f.current {
@@ -59,7 +56,7 @@ type ripeNeed struct {
 }
 
 func (s *situation) ripeNeed() (r ripeNeed) {
-	if s.stopped() || s.load.Answered == 0 || !s.Size.IsKnown() {
+	if s.stopped() || s.load.Answered == 0 || !s.size.IsKnown() {
 		return r
 	}
 	if !s.inUpCooldown() {

@@ -15,9 +15,9 @@ type doubt struct {
 	code Doubt
 	// hold is the reason that it gives a hold.
 	hold Reason
-	seen func(*facts) bool
+	seen func(*measured) bool
 	// now describes it while it shows, and then says what it was afterwards.
-	now  func(*facts) string
+	now  func(*measured) string
 	then string
 	// A fleeting doubt only keeps advice down from opening at this poll. In a large fleet some node is always missing one.
 	fleeting bool
@@ -30,66 +30,68 @@ const partlySeen = "part of the fleet could not be seen"
 // doubts is every doubt but the findings. The first that stands is the one that a hold explains.
 var doubts = [...]doubt{
 	{code: DoubtNoData, hold: ReasonNoData, fleeting: true, now: describeNoData,
-		seen: func(f *facts) bool { return f.load.Answered == 0 }},
+		seen: func(f *measured) bool { return f.load.Answered == 0 }},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, fleeting: true, now: describeSilence,
-		seen: func(f *facts) bool { return f.load.Answered < f.load.Nodes }},
+		seen: func(f *measured) bool { return f.load.Answered < f.load.Nodes }},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, fleeting: true, now: describeBlindness,
-		seen: func(f *facts) bool { return f.watch.blindPolls > 0 }},
+		seen: func(f *measured) bool { return f.watch.blindPolls > 0 }},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeSilence, then: partlySeen,
-		seen: func(f *facts) bool { return f.roll.Gaps > 0 }},
+		seen: func(f *measured) bool { return f.roll.Gaps > 0 }},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeBlindness, then: partlySeen,
-		seen: func(f *facts) bool { return f.watch.blindPolls >= 2 }},
+		seen: func(f *measured) bool { return f.watch.blindPolls >= 2 }},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnreadable, then: partlySeen,
-		seen: func(f *facts) bool { return firstUnreadable(f) != nil }},
+		seen: func(f *measured) bool { return firstUnreadable(f) != nil }},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, now: describeUnready, then: partlySeen,
-		seen: func(f *facts) bool { return f.obs.Workload != nil && f.load.Nodes > 0 && readyAndListed(f) < f.current }},
+		seen: func(f *measured) bool {
+			return f.obs.Workload != nil && f.load.Nodes > 0 && readyAndListed(f) < f.current
+		}},
 	{code: DoubtIncompleteData, hold: ReasonIncompleteData, then: partlySeen,
-		now:  func(f *facts) string { return "a limit cannot be read: " + f.obs.Workload.HiddenLimit },
-		seen: func(f *facts) bool { return f.obs.Workload != nil && f.obs.Workload.HiddenLimit != "" }},
+		now:  func(f *measured) string { return "a limit cannot be read: " + f.obs.Workload.HiddenLimit },
+		seen: func(f *measured) bool { return f.obs.Workload != nil && f.obs.Workload.HiddenLimit != "" }},
 	{code: DoubtLimitsUnknown, hold: ReasonLimitsUnknown, fleeting: true, now: describeUnknownLimits,
-		seen: func(f *facts) bool { return f.load.Nodes > 0 && !f.Capacity.Known() }},
+		seen: func(f *measured) bool { return f.load.Nodes > 0 && !f.Capacity.Known() }},
 	{code: DoubtNoHeadroom, hold: ReasonNoHeadroom, now: describeNoHeadroom, then: "a node was too full to take over cells",
-		seen: func(f *facts) bool { return f.count(lacksHeadroom) > 0 }},
+		seen: func(f *measured) bool { return f.count(lacksHeadroom) > 0 }},
 	{code: DoubtChurn, hold: ReasonChurn, now: describeChurn, then: "cells came and went too fast for their count to show the load",
 		seen: churns},
 	{code: DoubtShedding, hold: ReasonStabilizing, then: "a node was refusing new cells",
-		now:  func(f *facts) string { return f.someNodesAre(f.load.Shedding, present) + " refusing new cells" },
-		seen: func(f *facts) bool { return f.load.Shedding > 0 }},
+		now:  func(f *measured) string { return f.someNodesAre(f.load.Shedding, present) + " refusing new cells" },
+		seen: func(f *measured) bool { return f.load.Shedding > 0 }},
 	{code: DoubtQueueing, hold: ReasonStabilizing, then: "cells were waiting for room",
-		now:  func(f *facts) string { return "cells are waiting for room on " + words.Nodes(f.count(hasWaiters)) },
-		seen: func(f *facts) bool { return f.count(hasWaiters) > 0 }},
+		now:  func(f *measured) string { return "cells are waiting for room on " + words.Nodes(f.count(hasWaiters)) },
+		seen: func(f *measured) bool { return f.count(hasWaiters) > 0 }},
 	{code: DoubtRollout, hold: ReasonStabilizing, now: describePause, then: "nodes were being drained or replaced", comesWithRemoval: true,
-		seen: (*facts).replacingCells},
+		seen: (*measured).replacingCells},
 	{code: DoubtNotReady, hold: ReasonStabilizing, now: describePause, then: "the fleet's owner said that it was not ready", comesWithRemoval: true,
-		seen: func(f *facts) bool { return f.pause.reason() == ReasonNotReady }},
+		seen: func(f *measured) bool { return f.pause.reason() == ReasonNotReady }},
 	{code: DoubtRestart, hold: ReasonStabilizing, then: "a node restarted",
-		now:  func(f *facts) string { return words.Nodes(f.roll.Restarted) + " just restarted" },
-		seen: func(f *facts) bool { return f.roll.Restarted > 0 }},
+		now:  func(f *measured) string { return words.Nodes(f.roll.Restarted) + " just restarted" },
+		seen: func(f *measured) bool { return f.roll.Restarted > 0 }},
 	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node joined or left",
-		now:  func(f *facts) string { return words.Nodes(f.roll.Joined) + " just joined the fleet" },
-		seen: func(f *facts) bool { return f.roll.Joined > 0 }},
+		now:  func(f *measured) string { return words.Nodes(f.roll.Joined) + " just joined the fleet" },
+		seen: func(f *measured) bool { return f.roll.Joined > 0 }},
 	{code: DoubtMembersChanged, hold: ReasonStabilizing, then: "a node joined or left", comesWithRemoval: true,
-		now:  func(f *facts) string { return words.Nodes(f.roll.Left) + " just left the fleet" },
-		seen: func(f *facts) bool { return f.roll.Left > 0 }},
+		now:  func(f *measured) string { return words.Nodes(f.roll.Left) + " just left the fleet" },
+		seen: func(f *measured) bool { return f.roll.Left > 0 }},
 	{code: DoubtDrainUnsafe, hold: ReasonRemovalUnsafe, now: describeUnsafeDrain, then: "no peer had room for the WebSockets of the node that would go",
-		seen: func(f *facts) bool { return f.drains.next != nil }},
+		seen: func(f *measured) bool { return f.drains.next != nil }},
 }
 
-// doubtsOf returns the doubts that a poll shows, and their codes.
-func doubtsOf(f *facts) (showing []*doubt, codes []Doubt) {
+// doubtsOf returns the doubts that a poll shows.
+func doubtsOf(f *measured) (showing []*doubt) {
 	for i := range doubts {
-		if d := &doubts[i]; d.seen(f) {
-			showing, codes = append(showing, d), withDoubt(codes, d.code)
+		if doubts[i].seen(f) {
+			showing = append(showing, &doubts[i])
 		}
 	}
-	return showing, codes
+	return showing
 }
 
 // recentDoubts has when each doubt last showed, until a scale-down window has passed.
 type recentDoubts map[Doubt]time.Time
 
 // next takes in a poll. stepping is true while a removal of several nodes is under way.
-func (before recentDoubts) next(f *facts, stepping bool) recentDoubts {
+func (before recentDoubts) next(f *measured, stepping bool) recentDoubts {
 	after := maps.Clone(before)
 	// However short the window, one clean poll is not enough to clear a doubt.
 	maps.DeleteFunc(after, func(_ Doubt, at time.Time) bool {
@@ -135,7 +137,7 @@ func withDoubt(codes []Doubt, code Doubt) []Doubt {
 	return append(slices.Clip(codes), code)
 }
 
-func describeNoData(f *facts) string {
+func describeNoData(f *measured) string {
 	switch {
 	case f.load.Nodes == 0 && f.obs.Stale != "":
 		return "there is no node to poll: " + f.obs.Stale
@@ -149,11 +151,11 @@ func describeNoData(f *facts) string {
 	return clause
 }
 
-func describeSilence(f *facts) string {
+func describeSilence(f *measured) string {
 	return fmt.Sprintf("only %d of %s answered", f.load.Answered, words.Nodes(f.load.Nodes))
 }
 
-func describeBlindness(f *facts) string {
+func describeBlindness(f *measured) string {
 	if f.obs.Stale != "" {
 		return "the list of nodes may be incomplete (" + f.obs.Stale + ")"
 	}
@@ -161,7 +163,7 @@ func describeBlindness(f *facts) string {
 }
 
 // firstUnreadable overlooks latency at the first poll, which does not wait for a reading.
-func firstUnreadable(f *facts) *need {
+func firstUnreadable(f *measured) *need {
 	starting := !f.once && f.Now.Equal(f.watch.since)
 	for i := range f.needs {
 		if n := &f.needs[i]; n.unreadable && (!starting || n.name != ReasonLatency) {
@@ -171,23 +173,23 @@ func firstUnreadable(f *facts) *need {
 	return nil
 }
 
-func describeUnreadable(f *facts) string { return firstUnreadable(f).describeNow(f) }
+func describeUnreadable(f *measured) string { return firstUnreadable(f).describeNow(f.facts) }
 
-func readyAndListed(f *facts) int { return min(f.load.Ready, f.load.Nodes) }
+func readyAndListed(f *measured) int { return min(f.load.Ready, f.load.Nodes) }
 
-func describeUnready(f *facts) string {
+func describeUnready(f *measured) string {
 	ready := readyAndListed(f)
 	return fmt.Sprintf("only %d of %s %s ready", ready, words.Nodes(f.current), present.are(ready))
 }
 
-func describeUnknownLimits(f *facts) string {
+func describeUnknownLimits(f *measured) string {
 	return fmt.Sprintf("the fleet holds %s, but neither a node's memory nor its cell cap is known, so the right size cannot be worked out",
 		words.Counted(f.load.Cells.Or(0), "cell"))
 }
 
 func lacksHeadroom(s *poller.State) bool { return s.Headroom.Is(false) }
 
-func describeNoHeadroom(f *facts) string {
+func describeNoHeadroom(f *measured) string {
 	return f.someNodesAre(f.count(lacksHeadroom), present) + " too full to take over cells, because celld hands them only to a node with memory headroom"
 }
 
@@ -195,24 +197,24 @@ func describeNoHeadroom(f *facts) string {
 func hasWaiters(s *poller.State) bool { return s.CapacityWaiting.Or(0) > 0 }
 
 // churns reports cells that come and go so fast that the resident count understates the load.
-func churns(f *facts) bool {
+func churns(f *measured) bool {
 	moving := cellsInMotion(f)
 	return moving > uint64(f.load.Answered) && moving > f.load.Cells.Or(0)/20
 }
 
-func cellsInMotion(f *facts) (moving uint64) {
+func cellsInMotion(f *measured) (moving uint64) {
 	for node := range f.hosts() {
 		moving = sum(moving, sum(node.State.Restoring.Or(0), node.State.Evicting.Or(0)))
 	}
 	return moving
 }
 
-func describeChurn(f *facts) string {
+func describeChurn(f *measured) string {
 	return fmt.Sprintf("%s cells are being restored or evicted, so the %s that are resident understate the load",
 		words.Number(cellsInMotion(f)), words.Number(f.load.Cells.Or(0)))
 }
 
-func describeUnsafeDrain(f *facts) string {
+func describeUnsafeDrain(f *measured) string {
 	d := f.drains.next
 	return fmt.Sprintf("if %s were removed, its %s with a WebSocket would all go to %s, and fill it to %s",
 		d.Node, words.Counted(d.Pinned, "cell"), d.Peer, words.Percent(d.Fill))

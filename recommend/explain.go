@@ -13,13 +13,13 @@ import (
 
 // explain puts a decision into words. It remembers the evidence for open advice
 // up, which may have passed by the time that a person reads it.
-func explain(upEvidence string, d *decision, found []findings.Finding) (string, Recommendation) {
+func explain(m memory, d *decision, found []findings.Finding) (memory, Recommendation) {
 	if up := &d.open.Up; up.Size == 0 {
-		upEvidence = ""
+		m.Evidence = ""
 	} else if up.ConfirmedAt.Equal(d.Now) {
-		upEvidence = d.describeReason(past)
+		m.Evidence = d.describeReason(past)
 	}
-	e := explanation{d, upEvidence, found}
+	e := explanation{d, m.Evidence, found}
 
 	r := Recommendation{
 		ID: d.ID, Since: d.Since.UTC().Truncate(time.Second),
@@ -27,8 +27,14 @@ func explain(upEvidence string, d *decision, found []findings.Finding) (string, 
 		Action: d.action, Reason: d.reason, Urgent: d.urgent(), Current: d.current,
 		Headline: e.headline(), Summary: e.summary(), Blocked: e.blocked(),
 		Doubts: d.doubtsNow(), SafeSize: d.safeSize(),
-		Signals:    make([]Signal, len(d.needs)),
-		Assessment: d.Assessment, Load: d.load, Targets: d.targets,
+		Signals: make([]Signal, len(d.needs)),
+		Assessment: Assessment{
+			Size: d.size, Movable: d.Movable, Carried: carriedOf(d.census), Capacity: d.Capacity, IdleEviction: d.IdleEviction, Harm: d.Harm,
+		},
+		Load: d.load, Targets: d.targets,
+	}
+	for _, showing := range d.showing {
+		r.Assessment.Doubts = withDoubt(r.Assessment.Doubts, showing.code)
 	}
 	for _, code := range d.forbidding {
 		r.Assessment.Doubts = withDoubt(r.Assessment.Doubts, code)
@@ -36,8 +42,8 @@ func explain(upEvidence string, d *decision, found []findings.Finding) (string, 
 	r.Findings, r.Muted = publish(found, d.settings.MutedFindings)
 	r.FindingNodes = nodesOf(found)
 	r.Resized = d.reported
-	if d.load.Answered > 0 && d.Size.IsKnown() {
-		r.Recommended = poller.Known(d.size)
+	if d.load.Answered > 0 && d.size.IsKnown() {
+		r.Recommended = poller.Known(d.advised)
 	}
 	if d.action == ScaleDown {
 		r.Removes = d.nextRemoved()
@@ -50,7 +56,7 @@ func explain(upEvidence string, d *decision, found []findings.Finding) (string, 
 			r.Required = poller.Known(max(r.Required.Or(0), n.nodes))
 		}
 	}
-	return upEvidence, r
+	return m, r
 }
 
 // explanation is a decision, with the words that were remembered for it and the findings that it weighed.
@@ -63,13 +69,13 @@ type explanation struct {
 func (e explanation) headline() string {
 	switch {
 	case e.action == ScaleUp && e.urgent():
-		return fmt.Sprintf("Add %s now: %d → %d", words.Nodes(e.size-e.current), e.current, e.size)
+		return fmt.Sprintf("Add %s now: %d → %d", words.Nodes(e.advised-e.current), e.current, e.advised)
 	case e.action == ScaleUp:
-		return fmt.Sprintf("Add %s: %d → %d", words.Nodes(e.size-e.current), e.current, e.size)
-	case e.action == ScaleDown && e.current-e.size > 1:
-		return fmt.Sprintf("Remove %s, one at a time: %d → %d", words.Nodes(e.current-e.size), e.current, e.size)
+		return fmt.Sprintf("Add %s: %d → %d", words.Nodes(e.advised-e.current), e.current, e.advised)
+	case e.action == ScaleDown && e.current-e.advised > 1:
+		return fmt.Sprintf("Remove %s, one at a time: %d → %d", words.Nodes(e.current-e.advised), e.current, e.advised)
 	case e.action == ScaleDown:
-		return fmt.Sprintf("Remove 1 node: %d → %d", e.current, e.size)
+		return fmt.Sprintf("Remove 1 node: %d → %d", e.current, e.advised)
 	}
 	return e.holdHeadline()
 }
@@ -97,17 +103,17 @@ func (e explanation) whyUp() []string {
 	up := &e.open.Up
 	clauses := e.evidenceForUp()
 	n := e.need(up.Reason)
-	if e.size < up.Size {
-		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.Size), e.size))
+	if e.advised < up.Size {
+		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.Size), e.advised))
 	}
-	if e.onSchedule() && up.Reason != ReasonCalendar && e.size > e.obs.Calendar.floor() {
+	if e.onSchedule() && up.Reason != ReasonCalendar && e.advised > e.obs.Calendar.floor() {
 		clauses = append(clauses, "the load has left the schedule, so the new size will be kept for a day")
 	}
-	if n.kind == spreading && e.idleEvictionOff {
+	if n.kind == spreading && e.IdleEviction.Is(false) {
 		clauses = append(clauses, idleEvictionIsOff)
 	}
 	if e.obs.Stale != "" {
-		clauses = append(clauses, describeBlindness(e.facts), fmt.Sprintf("check that the fleet still has %s", words.Nodes(e.current)))
+		clauses = append(clauses, describeBlindness(e.measured), fmt.Sprintf("check that the fleet still has %s", words.Nodes(e.current)))
 	}
 	return clauses
 }
@@ -137,7 +143,7 @@ func (e explanation) evidenceForUp() []string {
 	}
 	clauses = append(clauses, e.describeReason(present))
 	if e.action == ScaleUp {
-		clauses = append(clauses, e.outcome(n, e.size))
+		clauses = append(clauses, e.outcome(n, e.advised))
 	}
 	if n.kind != foreseen && n.nodes > 0 && e.Lasted(e.excess.since, time.Second) {
 		// A restart of the exporter starts the window again, and the advice may be older than that.
@@ -200,7 +206,7 @@ func (e explanation) blocked() *Blocked {
 	case BlockedAtMaximum:
 		return &Blocked{reason, fmt.Sprintf("%d nodes are needed, and the maximum is %d", e.beyondMaximum(), e.settings.MaxReplicas)}
 	case BlockedRollout, BlockedNotReady:
-		return &Blocked{reason, "more nodes are needed, but " + describePause(e.facts)}
+		return &Blocked{reason, "more nodes are needed, but " + describePause(e.measured)}
 	case BlockedJoinerUnready:
 		why := "the cause is not one that the exporter can see"
 		if e.count(func(s *poller.State) bool { return s.Headroom.Is(false) }) > 0 {

@@ -24,7 +24,7 @@ func (e explanation) holdHeadline() string {
 		return fmt.Sprintf("Raise the maximum from %d: %d nodes are needed", e.settings.MaxReplicas, e.beyondMaximum())
 	}
 	switch {
-	case !e.Size.IsKnown():
+	case !e.size.IsKnown():
 		return "Fix the list of nodes: the fleet's size is unknown"
 	case e.blockedBy() == BlockedRollout:
 		return "Finish the rollout: more nodes are needed"
@@ -61,18 +61,18 @@ func (e explanation) whyHold() []string {
 	case ReasonStopped:
 		return []string{"the workload is scaled to 0 nodes, so there is no load to size it by"}
 	case ReasonNoData:
-		return []string{describeNoData(e.facts)}
+		return []string{describeNoData(e.measured)}
 	case ReasonRollout, ReasonNotReady:
 		return e.whyPaused()
 	case ReasonNodesWillNotHelp:
-		in := findingsInput(e.facts)
+		in := findingsInput(e.measured)
 		return []string{in.Futile.Detail, "more nodes will not help, because " + in.WhyFutile()}
 	case ReasonAtMaximum:
 		return e.whyAtMaximum()
 	case ReasonCooldown:
 		return append(e.whyCooldown(), e.meanwhile()...)
 	case ReasonLimitsUnknown:
-		return append([]string{describeUnknownLimits(e.facts), "give --memory or --max-resident-cells, or the same under resources in the configuration"}, e.meanwhile()...)
+		return append([]string{describeUnknownLimits(e.measured), "give --memory or --max-resident-cells, or the same under resources in the configuration"}, e.meanwhile()...)
 	case ReasonStabilizing:
 		return e.whyStabilizing()
 	case ReasonRemovalUnsafe:
@@ -86,10 +86,10 @@ func (e explanation) whyHold() []string {
 func (e explanation) whyPaused() []string {
 	n, needed := e.needed()
 	if needed <= e.current || !e.paused() {
-		return []string{describePause(e.facts), "the size is left alone until that ends"}
+		return []string{describePause(e.measured), "the size is left alone until that ends"}
 	}
 	left := e.heldBack.Since.Add(longestHoldBack).Sub(e.Now)
-	return []string{describePause(e.facts), n.describeNow(e.facts),
+	return []string{describePause(e.measured), n.describeNow(e.facts),
 		fmt.Sprintf("if that lasts, %s will be advised in %s at the latest", words.Nodes(needed), words.Time(left))}
 }
 
@@ -107,8 +107,8 @@ func (e explanation) whyCooldown() []string {
 	switch w := e.obs.Workload; {
 	case !e.inUpCooldown():
 		return []string{changed, "that is too recent for a removal"}
-	case !e.change.ReadyAt.IsZero():
-		return []string{changed, "the load gets another " + words.Time(e.change.upCooldownEnds(e.facts).Sub(e.Now)) + " to spread"}
+	case !e.awaitsJoiners():
+		return []string{changed, "the load gets another " + words.Time(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
 	case w != nil && w.Obstacle != nil && e.load.Nodes < e.current:
 		return []string{changed, "the new ones have not started: " + w.Obstacle.Detail}
 	}
@@ -118,10 +118,10 @@ func (e explanation) whyCooldown() []string {
 // whyInDoubt describes a doubt, and says when it was if it has passed.
 func (e explanation) whyInDoubt(d *doubt) []string {
 	switch {
-	case !e.Size.IsKnown():
-		return []string{describeBlindness(e.facts), "no size is advised until the whole list can be read"}
+	case !e.size.IsKnown():
+		return []string{describeBlindness(e.measured), "no size is advised until the whole list can be read"}
 	case slices.Contains(e.showing, d):
-		return []string{d.now(e.facts), "no removal is advised while that lasts"}
+		return []string{d.now(e.measured), "no removal is advised while that lasts"}
 	}
 	at := e.doubts[d.code]
 	return []string{words.Time(e.Now.Sub(at)) + " ago, " + d.then,

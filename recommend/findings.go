@@ -78,20 +78,22 @@ func Codes() []Code {
 	return codes
 }
 
-func diagnose(m findings.Memory, f *facts) (findings.Memory, []findings.Finding) {
+func diagnose(m memory, f *measured) (_ memory, found []findings.Finding) {
 	if f.settings.SkipFindings {
-		return findings.Memory{}, nil
+		m.findings = findings.Memory{}
+	} else {
+		m.findings, found = findings.Diagnose(m.findings, findingsInput(f))
 	}
-	return findings.Diagnose(m, findingsInput(f))
+	return m, found
 }
 
 // findingsInput is the view of the facts that the findings get.
-func findingsInput(f *facts) *findings.Input {
+func findingsInput(f *measured) *findings.Input {
 	in := &findings.Input{
 		Clock: f.Clock, WatchedSince: f.watch.since, Once: f.once,
 		Nodes: f.obs.Snapshot.Nodes, Members: f.watch.roster.Members, Roll: f.roll,
 		Size: f.current, Cells: f.load.Cells, CellCap: f.Capacity.Cells, Threshold: f.Capacity.MemoryBytes,
-		IdleEvictionOff: f.idleEvictionOff, Rollout: f.pause.reason() == ReasonRollout, UnsafeDrain: f.drains.worst,
+		IdleEvictionOff: f.IdleEviction.Is(false), Rollout: f.pause.reason() == ReasonRollout, UnsafeDrain: f.drains.worst,
 		UpWindow: f.settings.ScaleUp.Window, DownWindow: f.settings.ScaleDown.Window,
 		CellsTarget: int(f.targets.Cells), MemoryTarget: int(f.targets.Memory), CPUTarget: int(f.targets.CPU),
 		UsualMemoryTarget: int(f.settings.Targets.Memory),
@@ -103,12 +105,12 @@ func findingsInput(f *facts) *findings.Input {
 	}
 	for i := range f.needs {
 		if n := &f.needs[i]; n.unreadable {
-			in.Unreadable = append(in.Unreadable, findings.Unreadable{Signal: findings.Signal(n.name), Detail: n.describeNow(f)})
+			in.Unreadable = append(in.Unreadable, findings.Unreadable{Signal: findings.Signal(n.name), Detail: n.describeNow(f.facts)})
 		}
 	}
 	if n := f.futileNeed(); n != nil {
 		in.Futile = &findings.Futility{
-			Signal: findings.Signal(n.name), Cause: n.futile, Detail: describeFutile(f, n), Node: n.example,
+			Signal: findings.Signal(n.name), Cause: n.futile, Detail: describeFutile(f.facts, n), Node: n.example,
 			BaselineBytes: f.Movable.BaselineBytes, Harmful: f.Harm.Shedding > 0 || n.name == ReasonShedding && n.recurring,
 		}
 	}

@@ -90,13 +90,13 @@ type kept struct {
 }
 
 // next takes in a poll. neededBefore is the most nodes that were needed in the scale-down window before it.
-func (k kept) next(f *facts, asked request, neededBefore int) kept {
+func (k kept) next(f *measured, neededBefore int) kept {
 	// Whoever removes a node from a fleet that was raised has taken the raise back.
 	k.Floors = k.Floors.without(func(old floor) bool {
 		return !old.Until.After(f.Now) || old.Why == raisedSchedule && f.resize.kind == removed
 	})
 	if f.resize.To > f.resize.From {
-		if asked.urgent && f.Within(f.change.RemovedAt, recentChange) {
+		if f.asked.urgent && f.Within(f.change.RemovedAt, recentChange) {
 			k.Floors = k.Floors.with(floor{f.current, f.Now.Add(keptAfterUndoing), undoneRemoval})
 		}
 		// While nobody was watching, a step of the schedule may have begun and ended.
@@ -111,7 +111,7 @@ func (k kept) next(f *facts, asked request, neededBefore int) kept {
 	return k
 }
 
-func (k kept) followHiddenLoad(f *facts, neededBefore int) kept {
+func (k kept) followHiddenLoad(f *measured, neededBefore int) kept {
 	// Restarts that are closer together than this hide the same load, and cells are
 	// still returning for as long as the load rises by a twentieth in this time.
 	const sameRun, rise = cellsReturnWithin / 2, 1.05

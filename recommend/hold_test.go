@@ -73,46 +73,6 @@ func TestANodeThatShedsWithNoCellsIsNotHelpedByMore(t *testing.T) {
 	}
 }
 
-// unrelieved returns a fleet that went from 3 nodes to 5, and still sheds.
-func unrelieved(t *testing.T) *timeline {
-	t.Helper()
-	l := newTimeline(t, 3, 500)
-	l.shed(0, true)
-	for size := 4; size <= 5; size++ {
-		l.next("scale_up shedding")
-		l.resize(size)
-		l.stays("hold cooldown", 3*time.Minute)
-	}
-	l.next("hold nodes_will_not_help 5!")
-	return l
-}
-
-func TestTwoAdditionsThatRelieveNothingSilenceOnlyThatSignal(t *testing.T) {
-	l := unrelieved(t)
-	l.needs(recommend.ReasonShedding, 6)
-	l.cells(900)
-	l.skip(2 * time.Minute)
-	l.next("scale_up cells 7!")
-}
-
-func TestACalmWindowEndsTheSilenceOnceAndThenItTakesAnHour(t *testing.T) {
-	l := unrelieved(t)
-	l.shed(0, false)
-	l.stays("hold nodes_will_not_help 5!", 10*time.Minute-pollEvery)
-	l.poll()
-	l.shed(0, true)
-	l.next("scale_up shedding 6!")
-	l.resize(6)
-	l.stays("hold cooldown", 3*time.Minute)
-	l.next("hold nodes_will_not_help 6!")
-	l.shed(0, false)
-	l.restart()
-	l.stays("hold nodes_will_not_help", time.Hour-pollEvery)
-	l.poll()
-	l.shed(0, true)
-	l.next("scale_up shedding 7!")
-}
-
 func TestWithIdleEvictionOffCellsGetOneAddition(t *testing.T) {
 	l := newTimeline(t, 3, 900)
 	l.limits.IdleEviction = poller.Known(false)
@@ -127,21 +87,4 @@ func TestWithIdleEvictionOffCellsGetOneAddition(t *testing.T) {
 	l.shed(0, true)
 	l.stays("hold", 2*pollEvery)
 	l.next("scale_up cells 6!")
-}
-
-func TestSheddingIsNotSilencedWhileTheLoadIsSimplyTooLarge(t *testing.T) {
-	l := newTimeline(t, 3, 800)
-	l.limits.IdleEviction = poller.Known(true)
-	l.shed(0, true)
-	for range 4 {
-		l.next("scale_up")
-		l.resize(l.last.Recommended.Or(0))
-		l.cells(800)
-		l.stays("hold cooldown", 3*time.Minute)
-	}
-	l.next("scale_up")
-	l.resize(l.last.Recommended.Or(0))
-	l.cells(500)
-	l.stays("hold cooldown", 3*time.Minute)
-	l.next("scale_up shedding")
 }

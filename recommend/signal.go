@@ -1,10 +1,12 @@
 package recommend
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // signals returns every signal, in the order that breaks ties.
@@ -54,8 +56,10 @@ type reading struct {
 	nodes int
 	// Open advice up stays at toRetract or above. Advice down opens no lower than toRemove, and stays no lower than toKeep.
 	toRetract, toRemove, toKeep int
-	// level is how strong the signal is, where that can be said. It shows whether an addition helped.
+	// level is how strong the signal is, or 0 where that cannot be said. It shows whether an addition brought relief.
 	level float64
+	// demand is what must grow to earn an addition. It is the cells in use, unless the signal has a measure of its own.
+	demand float64
 	// example is the node that shows it best, if it is about one.
 	example *poller.Node
 	// unreadable is true when the signal is configured and lacks data.
@@ -98,7 +102,23 @@ func gauged(f *facts, level, target float64) reading {
 		return r
 	}
 	above := func(margin Margin) bool { return level*float64(whole) > target*float64(margin) }
-	return reading{toRetract: when(above(ToRetract), f.more(1)), toRemove: when(above(ToRemove), f.current)}
+	return reading{level: level, toRetract: when(above(ToRetract), f.more(1)), toRemove: when(above(ToRemove), f.current)}
+}
+
+// levelOf is what an average node from before the last addition holds. If the load is
+// asking for nodes again, the new ones have had their time to fill, and count too.
+func levelOf(f *facts, asking bool, amount func(*roster.Load) uint64) float64 {
+	var all, nodes, older, olderNodes float64
+	for _, m := range f.hosts() {
+		all, nodes = all+float64(amount(&m.Load)), nodes+1
+		if m.Joined.Before(f.change.GrewAt) {
+			older, olderNodes = older+float64(amount(&m.Load)), olderNodes+1
+		}
+	}
+	if asking {
+		return all / max(nodes, 1)
+	}
+	return older / max(olderNodes, 1)
 }
 
 // need is a signal with its reading.
@@ -114,19 +134,47 @@ func (n *need) describeNow(f *facts) string {
 	return n.describe(f, &n.reading, present)
 }
 
-func measureSignals(f *facts) []need {
+// asks reports whether the signal calls for more nodes. A symptom does even while those are on their way.
+func (n *need) asks(f *facts) bool {
+	return n.kind == symptom && n.nodes > 0 || n.kind == spreading && n.nodes > f.current
+}
+
+// measured is the facts, with what each signal needs and the doubts that the poll shows.
+type measured struct {
+	*facts
+	needs   []need
+	showing []*doubt
+}
+
+func measure(m memory, f *facts) (memory, *measured) {
 	all := signals()
 	needs := make([]need, len(all))
 	for i, s := range all {
 		if needs[i].signal = s; f.load.Answered > 0 {
 			needs[i].reading = s.measure(f)
+			needs[i].demand = cmp.Or(needs[i].demand, float64(f.cellsInUse()))
 		}
 	}
-	return needs
+	m.Budgets = m.Budgets.next(f, needs)
+	m.Budgets.silence(f, needs)
+
+	result := &measured{facts: f, needs: needs}
+	m.Refilled = isRefilled(f, m.Refilled)
+	result.needs = withoutIdleCells(result, m.Refilled)
+	result.showing = doubtsOf(result)
+	return m, result
+}
+
+// cellsInUse are the resident cells that are known to be demand.
+func (f *facts) cellsInUse() uint64 {
+	if f.IdleEviction.Is(true) {
+		return f.Movable.Cells.Or(0)
+	}
+	return f.Movable.PinnedCells
 }
 
 // need returns a signal's need, which is empty for a reason that is no signal.
-func (f *facts) need(name Reason) *need {
+func (f *measured) need(name Reason) *need {
 	for i := range f.needs {
 		if f.needs[i].name == name {
 			return &f.needs[i]
@@ -136,7 +184,7 @@ func (f *facts) need(name Reason) *need {
 }
 
 // largest returns the need, of those that more nodes could relieve, that is largest by a measure.
-func (f *facts) largest(by func(*need) int) (*need, int) {
+func (f *measured) largest(by func(*need) int) (*need, int) {
 	best, most := &f.needs[0], 0
 	for i := range f.needs {
 		if n := &f.needs[i]; n.futile == 0 && by(n) > most {
@@ -147,20 +195,20 @@ func (f *facts) largest(by func(*need) int) (*need, int) {
 }
 
 // needed returns the largest need that more nodes could relieve.
-func (f *facts) needed() (*need, int) { return f.largest(func(n *need) int { return n.nodes }) }
+func (f *measured) needed() (*need, int) { return f.largest(func(n *need) int { return n.nodes }) }
 
 // harmed returns the largest such need that is urgent.
-func (f *facts) harmed() (*need, int) {
+func (f *measured) harmed() (*need, int) {
 	return f.largest(func(n *need) int { return when(n.urgent, n.nodes) })
 }
 
 // urgentNow reports whether an urgent signal fires at this poll, whether or not nodes would help.
-func (f *facts) urgentNow() bool {
+func (f *measured) urgentNow() bool {
 	return slices.ContainsFunc(f.needs, func(n need) bool { return n.urgent && n.nodes > 0 })
 }
 
 // futileNeed returns a need that more nodes would not relieve, or nil. One that fires now comes first.
-func (f *facts) futileNeed() *need {
+func (f *measured) futileNeed() *need {
 	var found *need
 	for i := range f.needs {
 		if n := &f.needs[i]; n.futile != 0 && (found == nil || found.nodes == 0 && n.nodes > 0) {
@@ -171,7 +219,7 @@ func (f *facts) futileNeed() *need {
 }
 
 // tightest returns whichever of cells and memory has a known limit and is nearer its target.
-func (f *facts) tightest() *need {
+func (f *measured) tightest() *need {
 	cells, memory := f.need(ReasonCells), f.need(ReasonMemory)
 	if !f.Capacity.Cells.IsKnown() || f.Capacity.MemoryBytes.IsKnown() && memory.toRemove > cells.toRemove {
 		return memory

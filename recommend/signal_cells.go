@@ -14,7 +14,9 @@ func measureCells(f *facts) reading {
 	if !f.Capacity.Cells.IsKnown() {
 		return reading{}
 	}
-	return sized(f, func(s Sizing) int { return s.Cells })
+	r := sized(f, func(s Sizing) int { return s.Cells })
+	r.level = levelOf(f, r.nodes > f.current, func(load *roster.Load) uint64 { return load.Cells })
+	return r
 }
 
 func cellsFill(f *facts, size int) poller.Optional[float64] {
@@ -34,30 +36,20 @@ func describeCells(f *facts, _ *reading, t tense) string {
 		words.Percent(fill), f.describeHosts(), againstTarget(fill, f.targets.Cells, t))
 }
 
-// idleEvictionOff reports whether any node is known to keep its idle cells.
-func idleEvictionOff(obs *Observation) bool {
-	for i := range obs.Snapshot.Nodes {
-		if node := &obs.Snapshot.Nodes[i]; node.Limits.IdleEviction.Is(false) && !roster.IsRouter(node) {
-			return true
-		}
-	}
-	return false
-}
-
 // isRefilled reports whether a fleet with no idle eviction has had its one addition for load.
-func isRefilled(f *facts, before bool, asked request) bool {
-	if f.load.Nodes > 0 && !f.idleEvictionOff {
+func isRefilled(f *facts, before bool) bool {
+	if f.load.Nodes > 0 && !f.IdleEviction.Is(false) {
 		return false
 	}
-	return before || f.idleEvictionOff && f.resize.kind == added && asked.forLoad
+	return before || f.IdleEviction.Is(false) && f.resize.kind == answered && f.asked.forLoad
 }
 
 // withoutIdleCells stops a ratchet. Without idle eviction each new node fills
 // too, so cells and memory get one addition. After that they ask only beside
 // harm that nodes may yet relieve, or queueing that has filled every node, which show real need.
-func withoutIdleCells(f *facts, refilled bool) []need {
+func withoutIdleCells(f *measured, refilled bool) []need {
 	_, harmed := f.harmed()
-	if !refilled || harmed > 0 || f.need(ReasonQueueing).nodes > 0 && !hasHalfEmptyNode(f) {
+	if !refilled || harmed > 0 || f.need(ReasonQueueing).nodes > 0 && !hasHalfEmptyNode(f.facts) {
 		return f.needs
 	}
 	needs := slices.Clone(f.needs)

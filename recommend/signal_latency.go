@@ -26,8 +26,9 @@ func measureLatency(f *facts) reading {
 	return r
 }
 
-func isSlow(f *facts) bool {
-	return f.targets.Latency > 0 && f.obs.Latency.P95.Or(0) > f.targets.Latency
+func isSlow(p *poll) bool {
+	target := p.settings.Targets.Latency
+	return target > 0 && p.obs.Latency.P95.Or(0) > target
 }
 
 // stretchOnSurvivors is how many times longer requests may take with one node

@@ -6,6 +6,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // measureMemory sizes the fleet so that celld's pressure figure stays within the
@@ -18,6 +19,7 @@ func measureMemory(f *facts) reading {
 	if f.Movable.MemoryBytes.IsKnown() {
 		r = sized(f, func(s Sizing) int { return s.Memory })
 	}
+	r.level = levelOf(f, r.nodes > f.current, memoryOf)
 	r.unreadable = f.count(hidesMemory) > 0
 	if over := memoryFill(f, f.current).Or(0)*float64(whole) > float64(f.targets.Memory); over && f.Movable.BaselineBytes > 0 && r.toRetract <= f.current {
 		r.futile = findings.HighBaseline
@@ -25,15 +27,16 @@ func measureMemory(f *facts) reading {
 	return r
 }
 
+func memoryOf(load *roster.Load) uint64 { return load.MemoryBytes.Or(0) }
+
 func hidesMemory(s *poller.State) bool { return !s.InUseBytes.IsKnown() }
 
 // headroom stands in when no threshold is known: celld itself says whether it
 // is below the lines at which a latch would clear.
 func headroom(f *facts) reading {
-	if 2*f.count(isShortForItsCells) <= f.load.Answered {
-		return reading{}
-	}
-	return exactly(f.more(1 + when(f.Capacity.Known(), f.roll.Dead)))
+	r := exactly(when(2*f.count(isShortForItsCells) > f.load.Answered, f.more(1+when(f.Capacity.Known(), f.roll.Dead))))
+	r.level = levelOf(f, false, memoryOf) // It asks for the nodes that are short, and an empty newcomer does nothing for them.
+	return r
 }
 
 func isShortForItsCells(s *poller.State) bool { return lacksHeadroom(s) && s.Occupied > 0 }

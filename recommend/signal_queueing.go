@@ -13,7 +13,7 @@ func measureQueueing(f *facts) reading {
 	span := f.settings.ScaleUp.Window
 	for node, m := range f.members() {
 		// Waits from before the last addition have had their answer.
-		if !f.Lasted(m.Since, span) || f.Within(f.change.ReadyAt, span) || !f.watch.roster.KeptWaiting(m, f.Now.Add(-max(span-1, 0))) {
+		if !f.Lasted(m.Since, span) || !f.awaitsJoiners() && f.Within(f.change.CooldownFrom, span) || !f.watch.roster.KeptWaiting(m, f.Now.Add(-max(span-1, 0))) {
 			continue
 		}
 		r = exactly(f.more(1))

@@ -34,7 +34,7 @@ type memory struct {
 	change
 	// Baseline is the memory that the newest process used before it held cells.
 	Baseline uint64  `json:"baseline,omitzero"`
-	Trials   []trial `json:"reliefs,omitzero"`
+	Budgets  budgets `json:"budgets,omitempty"`
 	// Refilled is true once a fleet with no idle eviction has had its one addition.
 	Refilled bool `json:"refilled,omitzero"`
 

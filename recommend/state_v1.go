@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // version1 has the keys of a saved state that version 2 lacks, or reads differently.
@@ -12,6 +14,18 @@ type version1 struct {
 		Evidence string `json:"evidence"`
 		Urgent   bool   `json:"urgent"`
 	} `json:"up"`
+	Added    time.Time `json:"added"`
+	Ready    time.Time `json:"ready"`
+	Cooldown int       `json:"cooldown"`
+	Reliefs  []struct {
+		Signal     Reason    `json:"signal"`
+		Fired      time.Time `json:"fired"`
+		OnTrial    bool      `json:"onTrial"`
+		Goal       float64   `json:"goal"`
+		Cells      float64   `json:"cells"`
+		Unrelieved int       `json:"unrelieved"`
+		Retried    bool      `json:"retried"`
+	} `json:"reliefs"`
 	Denied        time.Time `json:"denied"`
 	BeforeRemoval []mark1   `json:"beforeRemoval"`
 	Disturbed     mark1     `json:"disturbed"`
@@ -38,7 +52,22 @@ func (m *memory) migrateVersion1(data []byte) error {
 	if !old.Denied.IsZero() {
 		m.HeldBack = heldBack{Since: old.Denied, Last: m.Seen}
 	}
-	m.GrewAt, m.RemovedAt, m.RemovedFrom = cmp.Or(m.GrewAt, m.AddedAt), old.Removed.At, old.Removed.Nodes
+	m.GrewAt, m.RemovedAt, m.RemovedFrom = cmp.Or(m.GrewAt, old.Added), old.Removed.At, old.Removed.Nodes
+	const fromReady, fromChange = 0, 1
+	switch {
+	case old.Cooldown == fromReady && !old.Added.IsZero():
+		m.CooldownFrom = cmp.Or(old.Ready, old.Added.Add(roster.LongestBoot))
+	case old.Cooldown == fromChange:
+		m.CooldownFrom = old.Added
+	}
+
+	m.Budgets = budgets{}
+	for _, r := range old.Reliefs {
+		m.Budgets[r.Signal] = budget{
+			Spent: min(r.Unrelieved+when(r.OnTrial, 1), additionsEach), AskedAt: r.Fired,
+			ReliefLevel: r.Goal, EarningDemand: r.Cells * (1 + moreDemand), Retried: r.Retried,
+		}
+	}
 
 	for _, mark := range old.BeforeRemoval {
 		m.Floors = m.Floors.with(floor{mark.Nodes, mark.At.Add(cellsReturnWithin), hiddenLoad})

@@ -17,7 +17,7 @@ const (
 )
 
 // timeline is a fleet that a test edits, and polls every 15 s of virtual time.
-// Its nodes start healthy, with a cap of 1,000 cells and no known memory limit.
+// Its nodes start healthy, with idle eviction, a cap of 1,000 cells and no known memory limit.
 type timeline struct {
 	t        testing.TB
 	settings recommend.Settings
@@ -42,7 +42,7 @@ func newTimeline(t testing.TB, nodes int, cellsEach uint64) *timeline {
 	l := &timeline{
 		t: t, start: start, now: start, silent: map[int]bool{},
 		settings: recommend.Settings{Fleet: "chat", PollInterval: pollEvery, SkipFindings: true},
-		limits:   poller.Limits{MaxResidentCells: poller.Known[uint64](1000)},
+		limits:   poller.Limits{MaxResidentCells: poller.Known[uint64](1000), IdleEviction: poller.Known(true)},
 	}
 	l.resize(nodes)
 	l.cells(cellsEach)

@@ -45,6 +45,8 @@ type Roll struct {
 	FoundDown int
 	// Dead nodes and Routers count toward the fleet's size, and carry no cells.
 	Dead, Routers int
+	// DeadAdditions are those of Dead that came with an addition.
+	DeadAdditions int
 	// Filled nodes were added and are not ready, yet their peers' overflow has filled them.
 	Filled int
 }
@@ -85,7 +87,9 @@ func (roll *Roll) count(m *Member, node *poller.Node) {
 	case IsLeaving(node):
 		return
 	case m.Dead:
-		roll.Dead++
+		if roll.Dead++; m.Added {
+			roll.DeadAdditions++
+		}
 	case IsRouter(node):
 		roll.Routers++
 	case m.Misses == 1 && !m.Booting:

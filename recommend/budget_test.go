@@ -8,7 +8,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// These timelines hold promise 4, "every addition is on trial".
+// These timelines hold promise 4, "growth must be earned".
 
 // follow approves all advice up at once, for a time. load sets the nodes before each poll.
 func (l *timeline) follow(d time.Duration, load func(*timeline)) {
@@ -29,7 +29,6 @@ func TestWhatEveryNewNodeBringsWithItDoesNotRunAway(t *testing.T) {
 		most int
 	}{
 		"memory, with the cells spread evenly": {func(l *timeline) { spread(l, 300); l.memory(400) }, 5},
-		"memory, with as many cells on each":   {func(l *timeline) { l.cells(100); l.memory(400) }, 5},
 		"memory, with new nodes empty":         {func(l *timeline) { l.memory(400) }, 4},
 		"memory that takes half an hour to warm up": {func(l *timeline) {
 			spread(l, 300)
@@ -47,12 +46,11 @@ func TestWhatEveryNewNodeBringsWithItDoesNotRunAway(t *testing.T) {
 			l.memory(400)
 			l.each(func(s *poller.State) { s.Headroom = poller.Known(false) })
 		}, 5},
-		"cells that may be idle": {func(l *timeline) { l.cells(800); l.memory(100) }, 5},
 		"a busy loop": {func(l *timeline) {
 			l.settings.Targets.CPU, l.limits.MilliCPUs = 70, poller.Known[uint64](1000)
 			l.memory(100)
 			l.each(func(s *poller.State) { s.CPUPercentX100 = poller.Known[uint64](10000) })
-		}, 11},
+		}, 8},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newTimeline(t, 3, 100)
@@ -65,7 +63,7 @@ func TestWhatEveryNewNodeBringsWithItDoesNotRunAway(t *testing.T) {
 	}
 }
 
-func TestRealGrowthPassesEveryTrial(t *testing.T) {
+func TestRealGrowthEarnsEveryAddition(t *testing.T) {
 	demand := func(l *timeline) int { return 2000 + 50*int(l.now.Sub(l.start).Minutes()) }
 	for name, load := range map[string]func(*timeline){
 		"cells": func(l *timeline) { spread(l, demand(l)) },
@@ -77,7 +75,7 @@ func TestRealGrowthPassesEveryTrial(t *testing.T) {
 			last.Occupied = uint64(demand(l) - held)
 		},
 		"cells that grow": func(l *timeline) {
-			l.limits = poller.Limits{MaxRSSBytes: poller.Known[uint64](1000 * mebibyte)}
+			l.limits.MaxResidentCells, l.limits.MaxRSSBytes = poller.Optional[uint64]{}, poller.Known[uint64](1000*mebibyte)
 			spread(l, 900)
 			l.memory(uint64(demand(l) / len(l.nodes)))
 		},
@@ -122,8 +120,8 @@ func TestANodesBaselineIsNotLoad(t *testing.T) {
 	l.needs(recommend.ReasonMemory, 7) // Each node has 400 MiB between its baseline and the target.
 }
 
-func TestSaturatedCPUsExcuseAdditionsThatChangeNothing(t *testing.T) {
-	for milliCPUs, want := range map[poller.Optional[uint64]]int{poller.Known[uint64](1000): 11, {}: 5} {
+func TestSaturatedCPUsAskForAllThatTheWorkInSightTakes(t *testing.T) {
+	for milliCPUs, want := range map[poller.Optional[uint64]]int{poller.Known[uint64](1000): 8, {}: 5} {
 		l := newTimeline(t, 3, 100)
 		l.settings.Targets.CPU, l.limits.MilliCPUs = 70, milliCPUs
 		l.follow(2*time.Hour, func(l *timeline) {
@@ -154,21 +152,21 @@ func TestReplacementsThatDieTooDoNotRunAway(t *testing.T) {
 	}
 }
 
-func TestASilencedSymptomGetsAnotherTrialWhenDemandGrows(t *testing.T) {
+func TestASilencedSymptomEarnsAnAdditionWhenDemandGrowsByAQuarter(t *testing.T) {
 	l := unrelieved(t)
-	l.cells(370)
+	l.cells(375)
 	l.stays("hold nodes_will_not_help 5!", time.Hour)
-	l.cells(380)
+	l.cells(376)
 	l.next("scale_up shedding 6!")
 }
 
-func TestAdditionsTooSmallToMeasureShareOneTrial(t *testing.T) {
+func TestALargeFleetShowsReliefToo(t *testing.T) {
 	for name, c := range map[string]struct {
 		cpu  func(nodes int) int
 		want int
 	}{
 		"work that spreads":   {func(nodes int) int { return 40 * 9000 / nodes }, 52},
-		"work that each does": {func(int) int { return 9000 }, 47},
+		"work that each does": {func(int) int { return 9000 }, 42},
 	} {
 		l := newTimeline(t, 40, 100)
 		l.settings.Targets.CPU = 70
@@ -179,4 +177,69 @@ func TestAdditionsTooSmallToMeasureShareOneTrial(t *testing.T) {
 			t.Errorf("%s: got %d nodes, want %d", name, len(l.nodes), c.want)
 		}
 	}
+}
+
+// unrelieved returns a fleet that went from 3 nodes to 5, and still sheds.
+func unrelieved(t *testing.T) *timeline {
+	t.Helper()
+	l := newTimeline(t, 3, 500)
+	l.shed(0, true)
+	for size := 4; size <= 5; size++ {
+		l.next("scale_up shedding")
+		l.resize(size)
+		l.stays("hold cooldown", 3*time.Minute)
+	}
+	l.next("hold nodes_will_not_help 5!")
+	return l
+}
+
+func TestTwoAdditionsThatRelieveNothingSilenceOnlyThatSignal(t *testing.T) {
+	l := unrelieved(t)
+	l.needs(recommend.ReasonShedding, 6)
+	l.limits.MaxResidentCells = poller.Known[uint64](320)
+	l.skip(2 * time.Minute)
+	l.next("scale_up cells 7!")
+}
+
+func TestAQuietHourEarnsAThirdAdditionAndThenItTakesADay(t *testing.T) {
+	l := unrelieved(t)
+	l.settings.MinReplicas = 5
+	shedAfter := func(quiet time.Duration) {
+		l.shed(0, false)
+		l.restart()
+		l.skip(quiet)
+		l.shed(0, true)
+	}
+	shedAfter(50 * time.Minute)
+	l.next("hold nodes_will_not_help 5!")
+	shedAfter(61 * time.Minute)
+	l.next("scale_up shedding 6!")
+	l.resize(6)
+	l.stays("hold cooldown", 3*time.Minute)
+	shedAfter(23 * time.Hour)
+	l.next("hold nodes_will_not_help 6!")
+	shedAfter(24*time.Hour + time.Minute)
+	l.next("scale_up shedding 7!")
+}
+
+func TestANodeThatWasGivenBackMayBeAskedForAgain(t *testing.T) {
+	l := unrelieved(t)
+	l.shed(0, false)
+	l.resize(4)
+	l.skip(20 * time.Minute)
+	l.shed(0, true)
+	l.next("scale_up shedding 5!")
+}
+
+func TestSheddingIsNotSilencedWhileTheLoadIsSimplyTooLarge(t *testing.T) {
+	l := newTimeline(t, 3, 800)
+	l.shed(0, true)
+	for range 4 {
+		l.next("scale_up")
+		l.resize(l.last.Recommended.Or(0))
+		l.next("hold cooldown")
+		l.cells(800)
+		l.stays("hold cooldown", 3*time.Minute-pollEvery)
+	}
+	l.next("scale_up")
 }

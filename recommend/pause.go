@@ -19,7 +19,7 @@ const (
 	notReady
 )
 
-func pauseOf(f *facts) pause {
+func pauseOf(f *poll) pause {
 	w := f.obs.Workload
 	switch {
 	case w == nil && f.count(roster.IsDraining) > 0:
@@ -41,8 +41,8 @@ func pauseOf(f *facts) pause {
 func isSwapping(s *poller.State) bool { return s.Swapping.Or(0) > 0 }
 
 // replacingCells reports a rollout, or a drain or a new deployment outside one. Each stops cells that will start again.
-func (f *facts) replacingCells() bool {
-	return f.pause == rollingOut || f.count(roster.IsDraining)+f.count(isSwapping) > 0
+func (c *census) replacingCells() bool {
+	return c.pause == rollingOut || c.count(roster.IsDraining)+c.count(isSwapping) > 0
 }
 
 // reason is that of the hold, or "" with no pause.
@@ -59,7 +59,7 @@ func (p pause) reason() Reason {
 // withdrawsAdviceUp is false for a guess, which a proxy's habits could cause, and in an incident.
 func (p pause) withdrawsAdviceUp() bool { return p == rollingOut || p == notReady }
 
-func describePause(f *facts) string {
+func describePause(f *measured) string {
 	switch w := f.obs.Workload; {
 	case f.pause < rollingOut && f.count(roster.IsDraining) > 0:
 		return f.someNodesAre(f.count(roster.IsDraining), present) + " draining"

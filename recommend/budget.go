@@ -1,0 +1,131 @@
+package recommend
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+)
+
+// Growth must be earned. Each signal may ask for two additions. More demand earns the
+// last one back, and real relief earns both. A signal that has spent both is silenced.
+const (
+	additionsEach = 2
+	// moreDemand is the growth that earns an addition back for a symptom, which does not say how much load there is.
+	moreDemand = 0.25
+	// A budget is forgotten once its signal has been quiet for this long. The hours that a new node takes to fill are no relief.
+	budgetLasts = 24 * time.Hour
+)
+
+// budget is what one signal has spent.
+type budget struct {
+	Spent   int       `json:"spent,omitzero"`
+	AskedAt time.Time `json:"asked"`
+	// Level is the signal's strength, averaged over about a minute.
+	Level float64 `json:"level,omitzero"`
+	// The last addition has brought relief once the level is down to ReliefLevel, which is then 0.
+	ReliefLevel float64 `json:"reliefLevel,omitzero"`
+	// The last addition is earned once demand passes EarningDemand, and Earned is then true.
+	EarningDemand float64 `json:"earningDemand,omitzero"`
+	Earned        bool    `json:"earned,omitzero"`
+	// Retried is true once a quiet hour has given an urgent signal a third addition.
+	Retried bool `json:"retried,omitzero"`
+}
+
+// budgets has each signal that has asked for nodes lately.
+type budgets map[Reason]budget
+
+// next takes in a poll's needs.
+func (before budgets) next(f *facts, needs []need) budgets {
+	var after budgets
+	for i := range needs {
+		n := &needs[i]
+		b := before[n.name]
+		switch {
+		case f.resize.kind == answered && before.charged(f, n.name):
+			b = b.spend(f, n, before.forLoad(f, n.name))
+		case f.resize.kind == removed: // A node that was given back may be asked for again.
+			b = budget{Spent: max(b.Spent-1, 0), AskedAt: b.AskedAt, Retried: b.Retried}
+		}
+		b = b.renew(f, n)
+		if n.asks(f) {
+			b.AskedAt = f.Now
+		}
+		if f.Within(b.AskedAt, budgetLasts) {
+			if after == nil {
+				after = budgets{}
+			}
+			after[n.name] = b
+		}
+	}
+	return after
+}
+
+// charged reports whether an addition at this poll is on a signal's account.
+func (all budgets) charged(f *facts, signal Reason) bool {
+	b, open := all[signal]
+	return open && (f.asked.reason == signal || f.Within(b.AskedAt, f.settings.ScaleDown.Window))
+}
+
+// forLoad reports whether an addition is for the load on the whole fleet, and not for a symptom that a few nodes show.
+func (all budgets) forLoad(f *facts, signal Reason) bool {
+	mostAreFull := 2*max(f.Harm.Shedding, f.Harm.Queueing) > f.resize.From
+	return signal == ReasonCPU || mostAreFull || all.charged(f, ReasonCells) || all.charged(f, ReasonMemory)
+}
+
+// spend counts an addition.
+func (b budget) spend(f *facts, n *need, forLoad bool) budget {
+	// An even spread would bring the level down by the new nodes' share of the fleet. Half of that will do.
+	half := float64(f.resize.To-f.resize.From) / float64(f.resize.To) / 2
+	growth := moreDemand
+	if forLoad {
+		growth = half
+	}
+	// Demand must pass its highest mark so far, or noise would earn nodes without end.
+	demand := n.demand
+	if b.Earned {
+		demand = max(demand, b.EarningDemand)
+	}
+	b.Spent, b.ReliefLevel = min(b.Spent+1, additionsEach), b.Level*(1-half)
+	b.EarningDemand, b.Earned = demand*(1+growth), false
+	return b
+}
+
+func (b budget) renew(f *facts, n *need) budget {
+	if n.level > 0 {
+		b.Level = smooth(b.Level, n.level, f.Now.Sub(f.lastPoll))
+	}
+	// A level that falls long after the addition, as each night, owes nothing to it.
+	timely := !f.inUpCooldown() && (n.asks(f) || f.Within(f.change.GrewAt, recentChange))
+	// Once a node that we asked for has died, relief proves little: the next may die too.
+	judged := timely && n.level > 0 && f.roll.DeadAdditions == 0
+	switch {
+	case b.Spent == 0:
+	case judged && b.Level <= b.ReliefLevel:
+		b.Spent, b.ReliefLevel = 0, 0
+	case !b.Earned && b.EarningDemand > 0 && n.demand > b.EarningDemand:
+		b.Spent, b.Earned = b.Spent-1, true
+	case b.Spent == additionsEach && n.urgent && !b.Retried && !f.Within(b.AskedAt, recentChange):
+		b.Spent, b.Retried = b.Spent-1, true
+	}
+	return b
+}
+
+// smooth averages over about a minute, or four polls if they are closer together than that.
+func smooth(average, level float64, elapsed time.Duration) float64 {
+	if average == 0 {
+		return level
+	}
+	return average + (level-average)*min(max(elapsed.Minutes(), 0.25), 1)
+}
+
+// silence marks each need whose signal has spent its budget, and has asked again since the new nodes had their chance.
+func (all budgets) silence(f *facts, needs []need) {
+	for i := range needs {
+		n, b := &needs[i], all[needs[i].name]
+		askedAgain := !b.AskedAt.Before(f.upCooldownEnds()) && f.Within(b.AskedAt, f.settings.ScaleDown.Window)
+		if askedAgain && b.Spent == additionsEach {
+			n.futile, n.recurring = cmp.Or(n.futile, findings.NotRelieved), true
+		}
+	}
+}

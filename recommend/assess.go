@@ -11,30 +11,35 @@ import (
 type facts struct {
 	*census
 	guidance
-	Movable      Movable
-	Capacity     Capacity
-	IdleEviction poller.Optional[bool]
-	Harm         Harm
-	drains       drains
+	Movable  Movable
+	Capacity Capacity
+	Harm     Harm
+	drains   drains
+	// inUse is the part of Movable that is known to be demand.
+	inUse Movable
+	// refilled is as in [memory], and grewForThrashing is true once that signal has had an addition.
+	refilled, grewForThrashing bool
 	// rebased is true if a target or a limit changed at this poll, and tighter if a limit fell.
 	rebased, tighter bool
 }
 
 func assess(m memory, c *census) (memory, *facts) {
-	eviction := declaredEviction(c.obs.Snapshot.Nodes)
-	guidance, capacity := guidanceOf(c.poll, eviction.Is(false)), capacityOf(c)
+	guidance, capacity := guidanceOf(c.poll, c.keepsIdleCells()), capacityOf(c)
 	m.Baseline = measureBaseline(c, m.Baseline)
 	movable := movableOf(c, capacity, guidance.targets, m.Baseline)
 
+	m.Refilled = !c.evictsIdleCells() && (m.Refilled || c.resize.kind == answered && c.asked.forLoad)
+
 	before := m.watch.basis
 	if c.load.Nodes > 0 {
-		m.watch.basis = basis{guidance.targets, c.settings.MinReplicas, capacity.Cells, capacity.MemoryBytes}
+		m.watch.basis = basis{guidance.targets, c.settings.MinReplicas, c.cellCap, c.threshold, c.keepsIdleCells()}
 	}
 	rebased := before != basis{} && before != m.watch.basis
 	return m, &facts{
-		census: c, guidance: guidance, Movable: movable, Capacity: capacity, IdleEviction: eviction,
-		Harm:    Harm{Shedding: c.roll.Shedding, Queueing: c.load.Queueing, Slow: isSlow(c.poll)},
-		drains:  drainsOf(c, capacity, movable),
+		census: c, guidance: guidance, Movable: movable, Capacity: capacity,
+		Harm:   Harm{Shedding: c.roll.Shedding, Queueing: c.load.Queueing, Slow: isSlow(c.poll)},
+		drains: drainsOf(c, capacity, movable),
+		inUse:  inUseOf(c, movable), refilled: m.Refilled, grewForThrashing: m.Budgets[ReasonThrashing].EarningDemand > 0,
 		rebased: rebased, tighter: rebased && m.watch.basis.tighterThan(&before),
 	}
 }
@@ -44,6 +49,7 @@ type basis struct {
 	targets            Targets
 	minimum            int
 	cellCap, threshold poller.Optional[uint64]
+	keepsIdleCells     bool
 }
 
 func (b *basis) tighterThan(old *basis) bool {
@@ -52,7 +58,7 @@ func (b *basis) tighterThan(old *basis) bool {
 
 // capacityOf takes the lowest of each limit.
 func capacityOf(c *census) Capacity {
-	lowest := Capacity{Cells: c.load.CellCap, MemoryBytes: c.load.Threshold, Routers: c.roll.Routers, Dead: c.roll.Dead}
+	lowest := Capacity{Cells: c.cellCap, MemoryBytes: c.threshold, Routers: c.roll.Routers, Dead: c.roll.Dead}
 	for node := range c.members() {
 		if roster.IsRouter(node) {
 			continue
@@ -92,6 +98,27 @@ func movableOf(c *census, capacity Capacity, targets Targets, baseline uint64) M
 			}
 			load.MemoryBytes = total(load.MemoryBytes, poller.Known(less(used, notMovable)))
 		}
+	}
+	return load
+}
+
+// inUseOf leaves out the cells that may be idle. Without idle eviction those are all
+// of them, but for the ones that hold a socket, or are too busy to make room for a waiter.
+func inUseOf(c *census, load Movable) Movable {
+	resident := load.Cells.Or(0)
+	if c.evictsIdleCells() || resident == 0 {
+		return load
+	}
+	cells := load.PinnedCells
+	for _, m := range c.hosts() {
+		if !m.Shedding && c.keptWaiting(m) {
+			cells = sum(cells, m.Load.Cells-m.Load.Pinned)
+		}
+	}
+	cells = min(cells, resident)
+	load.Cells = poller.Known(cells)
+	if bytes, known := load.MemoryBytes.Get(); known {
+		load.MemoryBytes = poller.Known(bytes / resident * cells)
 	}
 	return load
 }

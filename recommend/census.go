@@ -10,6 +10,7 @@ import (
 // census is how large a fleet is, who is in it, and how that has changed.
 type census struct {
 	*poll
+	limits
 	size poller.Optional[int]
 	// current is the size or, while that is unknown, the nodes listed.
 	current  int
@@ -23,20 +24,20 @@ type census struct {
 	pause  pause
 }
 
-func takeCensus(m memory, p *poll) (memory, *census) {
-	c := &census{poll: p, pause: pauseOf(p)}
+func takeCensus(m memory, p *poll, l limits) (memory, *census) {
+	c := &census{poll: p, limits: l, pause: pauseOf(p)}
 	c.size, c.current = sizeOf(p.obs, m.Size)
 	c.resize = resizeOf(p, m.Size, c.size, &m.change)
 	c.reported, m.Recorded = reportedResize(p.obs, m.Recorded, c.size)
 	m.change = m.after(p, c.resize, &m.watch)
-	c.watch, c.roll, c.absent = m.watch.next(p, c.current, m.Awaited)
+	c.watch, c.roll, c.absent = m.watch.next(p, &l, c.current, m.Awaited)
 	c.change = m.withJoiners(c)
 	m.Size, m.change, m.watch = c.size.Else(m.Size), c.change, c.watch
 	return m, c
 }
 
 // next takes in a poll's list of nodes. It also returns the roll of the members, and how many nodes are absent.
-func (w watch) next(p *poll, size, awaited int) (_ watch, roll roster.Roll, absent int) {
+func (w watch) next(p *poll, l *limits, size, awaited int) (_ watch, roll roster.Roll, absent int) {
 	nodes := p.obs.Snapshot.Nodes
 	if w.blindPolls++; len(nodes) > 0 && p.obs.Stale == "" {
 		w.blindPolls = 0
@@ -44,6 +45,7 @@ func (w watch) next(p *poll, size, awaited int) (_ watch, roll roster.Roll, abse
 	w.roster, roll = w.roster.Next(&roster.Poll{
 		Clock: p.Clock, Nodes: nodes, Answered: p.load.Answered, Adding: awaited > 0,
 		UpWindow: p.settings.ScaleUp.Window, DownWindow: p.settings.ScaleDown.Window, WebSockets: p.settings.WebSockets,
+		CellCap: l.cellCap, LatchIsHarm: l.evictsIdleCells() || p.once && !l.keepsIdleCells(),
 	})
 	w.ready = p.load.Ready
 	w.seenWhole = w.seenWhole || len(nodes) > 0 && p.load.Answered == len(nodes)

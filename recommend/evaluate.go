@@ -30,7 +30,8 @@ func EvaluateOnce(settings Settings, obs Observation, now time.Time) Recommendat
 // evaluate runs the stages. Each takes the memory and the value of the stage before it,
 // and returns the memory with its own part renewed, and a value that later stages only read.
 func evaluate(m memory, p *poll) (State, Recommendation) {
-	m, census := takeCensus(m, p)
+	m, limits := learn(m, p)
+	m, census := takeCensus(m, p, limits)
 	m, facts := assess(m, census)
 	m, measured := measure(m, facts)
 	m, found := diagnose(m, measured)

@@ -29,9 +29,9 @@ func explain(m memory, d *decision, found []findings.Finding) (memory, Recommend
 		Doubts: d.doubtsNow(), SafeSize: d.safeSize(),
 		Signals: make([]Signal, len(d.needs)),
 		Assessment: Assessment{
-			Size: d.size, Movable: d.Movable, Carried: carriedOf(d.census), Capacity: d.Capacity, IdleEviction: d.IdleEviction, Harm: d.Harm,
+			Size: d.size, Movable: d.Movable, Carried: carriedOf(d.census), Capacity: d.Capacity, IdleEviction: d.idleEviction, Harm: d.Harm,
 		},
-		Load: d.load, Targets: d.targets,
+		Learned: d.learned, Load: d.load, Targets: d.targets,
 	}
 	for _, showing := range d.showing {
 		r.Assessment.Doubts = withDoubt(r.Assessment.Doubts, showing.code)
@@ -41,7 +41,7 @@ func explain(m memory, d *decision, found []findings.Finding) (memory, Recommend
 	}
 	r.Findings, r.Muted = publish(found, d.settings.MutedFindings)
 	r.FindingNodes = nodesOf(found)
-	r.Resized = d.reported
+	r.Resized, r.Load.CellCap, r.Load.Threshold = d.reported, d.cellCap, d.threshold
 	if d.load.Answered > 0 && d.size.IsKnown() {
 		r.Recommended = poller.Known(d.advised)
 	}
@@ -109,8 +109,8 @@ func (e explanation) whyUp() []string {
 	if e.onSchedule() && up.Reason != ReasonCalendar && e.advised > e.obs.Calendar.floor() {
 		clauses = append(clauses, "the load has left the schedule, so the new size will be kept for a day")
 	}
-	if n.kind == spreading && e.IdleEviction.Is(false) {
-		clauses = append(clauses, idleEvictionIsOff)
+	if n.kind == spreading && e.keepsIdleCells() || n.name == ReasonThrashing {
+		clauses = append(clauses, e.describeIdleCells())
 	}
 	if e.obs.Stale != "" {
 		clauses = append(clauses, describeBlindness(e.measured), fmt.Sprintf("check that the fleet still has %s", words.Nodes(e.current)))
@@ -118,7 +118,12 @@ func (e explanation) whyUp() []string {
 	return clauses
 }
 
-const idleEvictionIsOff = "idle eviction (CELLD_IDLE_EVICT_S) is off, so every cell ever touched stays resident"
+func (f *facts) describeIdleCells() string {
+	if slices.ContainsFunc(f.obs.Snapshot.Nodes, func(n poller.Node) bool { return n.Limits.IdleEviction.Is(false) }) {
+		return "idle eviction (CELLD_IDLE_EVICT_S) is off, so every cell ever touched stays resident"
+	}
+	return "idle eviction (CELLD_IDLE_EVICT_S) is off by default, and then every cell ever touched stays resident"
+}
 
 // evidenceForUp says why advice up is open. Where that has passed, it says what was so then, and what is so now.
 func (e explanation) evidenceForUp() []string {

@@ -42,6 +42,8 @@ func (e explanation) holdHeadline() string {
 		return keep + " for now: more may soon be needed"
 	case e.reason == ReasonIncompleteData:
 		return keep + ": part of the fleet cannot be seen"
+	case e.isOnlyFull():
+		return "Turn on idle eviction, and keep " + words.Nodes(e.current)
 	case e.reason == ReasonLimitsUnknown:
 		return keep + ", and tell the exporter a node's memory"
 	case e.reason == ReasonNoHeadroom:
@@ -56,7 +58,19 @@ func (e explanation) holdHeadline() string {
 	return keep
 }
 
+// isOnlyFull reports a hold on nodes that idle cells may have filled, with nothing more pressing to say.
+func (e explanation) isOnlyFull() bool {
+	_, lackedHeadroom := e.doubts[DoubtNoHeadroom]
+	full := e.tightest().onlyFull || lackedHeadroom && e.keepsIdleCells()
+	_, needed := e.needed()
+	calm := []Reason{ReasonLimitsUnknown, ReasonNoHeadroom, ReasonChurn, ReasonRemovalUnsafe, ReasonStanding, ReasonStabilizing, ReasonSteady}
+	return full && needed <= e.current && !e.urgentNow() && slices.Contains(calm, e.reason)
+}
+
 func (e explanation) whyHold() []string {
+	if e.isOnlyFull() {
+		return append(e.meanwhile(), e.describeIdleCells(), "a new node would fill in the same way, whatever the load")
+	}
 	switch e.reason {
 	case ReasonStopped:
 		return []string{"the workload is scaled to 0 nodes, so there is no load to size it by"}
@@ -172,8 +186,6 @@ func (e explanation) whySteady() []string {
 	switch {
 	case e.obs.Calendar.floor() >= e.current:
 		return append(clauses, e.need(ReasonCalendar).describeNow(e.facts))
-	case e.tightest().discounted:
-		return clauses
 	case e.plan.Size > 0:
 		return append(clauses, e.plan.Detail)
 	case e.current == e.minimum() && e.current > 1:
@@ -190,10 +202,7 @@ func (e explanation) meanwhile() []string {
 			n = e.tightest()
 		}
 	}
-	switch {
-	case n.discounted:
-		return []string{n.describeNow(e.facts), idleEvictionIsOff, "the last new node filled too, so another would not help"}
-	case n.nodes == 0:
+	if n.nodes == 0 {
 		return nil
 	}
 	return []string{n.describeNow(e.facts)}

@@ -36,8 +36,8 @@ func TestNodesWillNotHelpIsOneIncidentThoughTheLatchComesAndGoes(t *testing.T) {
 	p := examine(t, "nodes_will_not_help", soundFleet(6))
 	p.Approval, p.Settings.MinReplicas = sim.AtOnce, 6
 	p.Fleet.SetFault(0, sim.Fault{LatchEvery: 5 * time.Minute, LatchFor: 20 * time.Second})
-	p.raises(time.Hour, recommend.Critical, "two additions")
-	p.stays(2*time.Hour, recommend.Critical)
+	p.raises(time.Hour, recommend.Warning, "two additions") // A latch of 20 seconds is no reason to page.
+	p.stays(2*time.Hour, recommend.Warning)
 	p.Fleet.SetFault(0, sim.Fault{})
 	p.clears(15 * time.Minute)
 }

@@ -92,8 +92,9 @@ func findingsInput(f *measured) *findings.Input {
 	in := &findings.Input{
 		Clock: f.Clock, WatchedSince: f.watch.since, Once: f.once,
 		Nodes: f.obs.Snapshot.Nodes, Members: f.watch.roster.Members, Roll: f.roll,
-		Size: f.current, Cells: f.load.Cells, CellCap: f.Capacity.Cells, Threshold: f.Capacity.MemoryBytes,
-		IdleEvictionOff: f.IdleEviction.Is(false), Rollout: f.pause.reason() == ReasonRollout, UnsafeDrain: f.drains.worst,
+		Size: f.current, Cells: f.load.Cells, CellCap: f.load.CellCap, Threshold: f.load.Threshold, LimitsKnown: f.Capacity.Known(),
+		IdleEviction: f.idleEviction, Thrashing: f.need(ReasonThrashing).nodes > 0,
+		Rollout: f.pause.reason() == ReasonRollout, UnsafeDrain: f.drains.worst,
 		UpWindow: f.settings.ScaleUp.Window, DownWindow: f.settings.ScaleDown.Window,
 		CellsTarget: int(f.targets.Cells), MemoryTarget: int(f.targets.Memory), CPUTarget: int(f.targets.CPU),
 		UsualMemoryTarget: int(f.settings.Targets.Memory),
@@ -111,10 +112,20 @@ func findingsInput(f *measured) *findings.Input {
 	if n := f.futileNeed(); n != nil {
 		in.Futile = &findings.Futility{
 			Signal: findings.Signal(n.name), Cause: n.futile, Detail: describeFutile(f.facts, n), Node: n.example,
-			BaselineBytes: f.Movable.BaselineBytes, Harmful: f.Harm.Shedding > 0 || n.name == ReasonShedding && n.recurring,
+			BaselineBytes: f.Movable.BaselineBytes, Harmful: f.harmLasts(),
 		}
 	}
 	return in
+}
+
+// harmLasts reports whether cells have been refused or kept waiting for a scale-up window.
+func (f *measured) harmLasts() bool {
+	for _, m := range f.hosts() {
+		if f.Lasted(m.LatchedSince, f.settings.ScaleUp.Window) {
+			return true
+		}
+	}
+	return f.need(ReasonQueueing).nodes > 0
 }
 
 func nodesOf(found []findings.Finding) (nodes map[Code][]string) {

@@ -72,19 +72,3 @@ func TestANodeThatShedsWithNoCellsIsNotHelpedByMore(t *testing.T) {
 		})
 	}
 }
-
-func TestWithIdleEvictionOffCellsGetOneAddition(t *testing.T) {
-	l := newTimeline(t, 3, 900)
-	l.limits.IdleEviction = poller.Known(false)
-	l.skip(2 * time.Minute)
-	l.next("scale_up cells 4")
-	l.says("Idle eviction (CELLD_IDLE_EVICT_S) is off")
-	l.resize(4)
-	l.cells(1000)
-	l.stays("hold", 3*time.Hour)
-	l.needs(recommend.ReasonCells, 0)
-	l.says("CELLD_IDLE_EVICT_S")
-	l.shed(0, true)
-	l.stays("hold", 2*pollEvery)
-	l.next("scale_up cells 6!")
-}

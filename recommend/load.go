@@ -19,19 +19,11 @@ type Load struct {
 	CPU poller.Optional[float64]
 }
 
-// NodesAt returns how many nodes carry the cells and the memory within their
-// targets. It is unknown when neither has a known limit.
-func (l Load) NodesAt(targets Targets) poller.Optional[int] {
-	return l.capacity().Size(l.movable(), targets, ToAdd).Nodes()
-}
-
 // Demand returns the load in full nodes: cells over the cap or memory over the
 // threshold, whichever is more. It is unknown when neither has a known limit.
-func (l Load) Demand() poller.Optional[float64] { return l.capacity().Fill(l.movable()) }
-
-func (l Load) capacity() Capacity { return Capacity{Cells: l.CellCap, MemoryBytes: l.Threshold} }
-
-func (l Load) movable() Movable { return Movable{Cells: l.Cells, MemoryBytes: l.MemoryBytes} }
+func (l Load) Demand() poller.Optional[float64] {
+	return Capacity{Cells: l.CellCap, MemoryBytes: l.Threshold}.Fill(Movable{Cells: l.Cells, MemoryBytes: l.MemoryBytes})
+}
 
 // Load returns the totals of the observation.
 func (obs *Observation) Load() Load {

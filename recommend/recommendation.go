@@ -71,6 +71,7 @@ const (
 	ReasonQueueing     Reason = "queueing"
 	ReasonCells        Reason = "cells"
 	ReasonMemory       Reason = "memory"
+	ReasonThrashing    Reason = "thrashing"
 	ReasonLatency      Reason = "latency"
 	ReasonCPU          Reason = "cpu"
 	ReasonCalendar     Reason = "calendar" // Also for [ScaleDown], when a schedule's removal has not happened.

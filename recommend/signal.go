@@ -16,6 +16,7 @@ func signals() []signal {
 		{name: ReasonQueueing, kind: symptom, urgent: true, measure: measureQueueing, describe: describeQueueing},
 		{name: ReasonCells, kind: spreading, measure: measureCells, describe: describeCells, fill: cellsFill},
 		{name: ReasonMemory, kind: spreading, measure: measureMemory, describe: describeMemory, fill: memoryFill},
+		{name: ReasonThrashing, kind: symptom, measure: measureThrashing, describe: describeThrashing},
 		{name: ReasonLatency, kind: symptom, measure: measureLatency, describe: describeLatency},
 		{name: ReasonCPU, kind: symptom, measure: measureCPU, describe: describeCPU},
 		{name: ReasonCalendar, kind: foreseen, measure: measureCalendar, describe: describeCalendar},
@@ -67,8 +68,8 @@ type reading struct {
 	// futile is set when more nodes would not relieve the need, and recurring while a futile symptom keeps coming back.
 	futile    findings.Cause
 	recurring bool
-	// discounted is true when the signal abstains from a need that idle cells may explain.
-	discounted bool
+	// onlyFull is true when the load is above its target, and asks for nothing because idle cells may explain that.
+	onlyFull bool
 }
 
 // exactly is the reading of a need that has no margins.
@@ -76,9 +77,27 @@ func exactly(nodes int) reading {
 	return reading{nodes: nodes, toRetract: nodes, toRemove: nodes, toKeep: nodes}
 }
 
-// sized is the reading of a load that spreads over nodes. by picks its measure.
-func sized(f *facts, by func(Sizing) int) reading {
-	at := func(margin Margin) int { return by(f.Capacity.Size(f.Movable, f.targets, margin)) }
+// trustsResidentCells reports whether resident cells and their memory may ask for nodes. Without idle
+// eviction each new node fills too, so a fleet that shows no sign either way gets one addition on trust.
+func (f *facts) trustsResidentCells() bool {
+	return f.evictsIdleCells() || !f.keepsIdleCells() && !f.refilled
+}
+
+// sized is the reading of a load that spreads over nodes. by picks its measure. A declaredCap
+// is a line that a person drew, so it earns one node even where idle cells are what crossed it.
+func sized(f *facts, declaredCap bool, by func(Sizing) int) reading {
+	r := sizedFor(f, f.Movable, by)
+	if f.trustsResidentCells() {
+		return r
+	}
+	inUse, allowed := sizedFor(f, f.inUse, by), plus(f.current, when(declaredCap && !f.refilled, 1))
+	r.onlyFull = r.nodes > f.current && max(allowed, inUse.nodes) <= f.current
+	r.nodes, r.toRetract = min(r.nodes, max(allowed, inUse.nodes)), min(r.toRetract, max(allowed, inUse.toRetract))
+	return r
+}
+
+func sizedFor(f *facts, load Movable, by func(Sizing) int) reading {
+	at := func(margin Margin) int { return by(f.Capacity.Size(load, f.targets, margin)) }
 	r := reading{nodes: at(ToAdd), toRetract: at(ToRetract), toRemove: at(ToRemove)}
 	// If the nodes in sight are overloaded, those that were never seen are not taken to be empty.
 	if r.nodes <= f.current && r.nodes > f.current-f.unseen() {
@@ -88,7 +107,7 @@ func sized(f *facts, by func(Sizing) int) reading {
 	r.toKeep = r.nodes
 	// Load that has left its schedule is not foreseen, so what is asked for has the ordinary room to spare.
 	if f.onSchedule() && r.toRetract > f.current {
-		roomy := by(f.Capacity.Size(f.Movable, f.settings.Targets, ToAdd))
+		roomy := by(f.Capacity.Size(load, f.settings.Targets, ToAdd))
 		r.nodes, r.toRetract = max(r.nodes, when(r.nodes > f.current, roomy)), max(r.toRetract, roomy)
 	}
 	return r
@@ -152,25 +171,15 @@ func measure(m memory, f *facts) (memory, *measured) {
 	for i, s := range all {
 		if needs[i].signal = s; f.load.Answered > 0 {
 			needs[i].reading = s.measure(f)
-			needs[i].demand = cmp.Or(needs[i].demand, float64(f.cellsInUse()))
+			needs[i].demand = cmp.Or(needs[i].demand, float64(f.inUse.Cells.Or(0)))
 		}
 	}
 	m.Budgets = m.Budgets.next(f, needs)
 	m.Budgets.silence(f, needs)
 
 	result := &measured{facts: f, needs: needs}
-	m.Refilled = isRefilled(f, m.Refilled)
-	result.needs = withoutIdleCells(result, m.Refilled)
 	result.showing = doubtsOf(result)
 	return m, result
-}
-
-// cellsInUse are the resident cells that are known to be demand.
-func (f *facts) cellsInUse() uint64 {
-	if f.IdleEviction.Is(true) {
-		return f.Movable.Cells.Or(0)
-	}
-	return f.Movable.PinnedCells
 }
 
 // need returns a signal's need, which is empty for a reason that is no signal.

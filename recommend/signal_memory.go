@@ -17,7 +17,7 @@ func measureMemory(f *facts) reading {
 	}
 	var r reading
 	if f.Movable.MemoryBytes.IsKnown() {
-		r = sized(f, func(s Sizing) int { return s.Memory })
+		r = sized(f, false, func(s Sizing) int { return s.Memory })
 	}
 	r.level = levelOf(f, r.nodes > f.current, memoryOf)
 	r.unreadable = f.count(hidesMemory) > 0
@@ -34,12 +34,13 @@ func hidesMemory(s *poller.State) bool { return !s.InUseBytes.IsKnown() }
 // headroom stands in when no threshold is known: celld itself says whether it
 // is below the lines at which a latch would clear.
 func headroom(f *facts) reading {
-	r := exactly(when(2*f.count(isShortForItsCells) > f.load.Answered, f.more(1+when(f.Capacity.Known(), f.roll.Dead))))
+	short := f.count(func(s *poller.State) bool {
+		return roster.IsShortForItsCells(s) && (f.trustsResidentCells() || roster.IsPinned(s))
+	})
+	r := exactly(when(2*short > f.load.Answered, f.more(1+when(f.Capacity.Known(), f.roll.Dead))))
 	r.level = levelOf(f, false, memoryOf) // It asks for the nodes that are short, and an empty newcomer does nothing for them.
 	return r
 }
-
-func isShortForItsCells(s *poller.State) bool { return lacksHeadroom(s) && s.Occupied > 0 }
 
 func memoryFill(f *facts, size int) poller.Optional[float64] {
 	movable, known := f.Movable.MemoryBytes.Get()
@@ -58,8 +59,8 @@ func describeMemory(f *facts, r *reading, t tense) string {
 	case known:
 		return fmt.Sprintf("memory %s at %s of the shedding threshold across %s, %s",
 			t.are(1), words.Percent(fill), f.describeHosts(), againstTarget(fill, f.targets.Memory, t))
-	case r.toRemove > 0:
-		return f.someNodesAre(f.count(isShortForItsCells), t) + " close to shedding for lack of memory"
+	case f.count(roster.IsShortForItsCells) > 0:
+		return f.someNodesAre(f.count(roster.IsShortForItsCells), t) + " close to shedding for lack of memory"
 	}
-	return "no memory threshold is known, and most nodes have memory to spare"
+	return "no memory threshold is known, and cells are not filling any node's memory"
 }

@@ -35,7 +35,11 @@ type memory struct {
 	// Baseline is the memory that the newest process used before it held cells.
 	Baseline uint64  `json:"baseline,omitzero"`
 	Budgets  budgets `json:"budgets,omitempty"`
-	// Refilled is true once a fleet with no idle eviction has had its one addition.
+
+	Processes processes `json:"processes,omitempty"`
+	// KeepsIdleCells is true from when a node is seen to fill with cells that it never stops, until idle eviction is known to be on.
+	KeepsIdleCells bool `json:"keepsIdleCells,omitzero"`
+	// Refilled is true once a fleet that may have no idle eviction has had its one addition.
 	Refilled bool `json:"refilled,omitzero"`
 
 	openAdvice
@@ -47,7 +51,6 @@ type memory struct {
 	// Needed is the most nodes that the load needed within the scale-down window.
 	Needed int `json:"needed,omitzero"`
 
-	learned  Learned
 	watch    watch
 	findings findings.Memory
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // capExceedsMemory reports a cap that a node cannot reach without shedding.
@@ -41,7 +42,7 @@ func capExceedsMemory(f *fleet, soFar suspicion) Finding {
 		found.Detail = words.Sentences(found.Detail, "but its limit on open files allows only "+words.Number(usable)+", so more cells need a higher one too")
 	}
 	// One sample cannot tell large cells from a large empty node.
-	if soFar.alarming() || filled > headroomShare || c.measured && filled >= 0.5 {
+	if soFar.alarming() || filled > roster.HeadroomShare || c.measured && filled >= 0.5 {
 		found.Severity = Warning
 	}
 	return found

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // capWastesMemory reports a cap that is in use, and under half of what a node could hold with headroom.
@@ -14,7 +15,7 @@ func capWastesMemory(f *fleet, soFar suspicion) Finding {
 	}
 	// An allocator keeps memory after cells go, so a measured slope would promise too much.
 	c, threshold := full.cost(), f.Threshold.Or(0)
-	fits, margin := f.usableCap(c.fits(headroomShare*float64(threshold))), 2.0
+	fits, margin := f.usableCap(c.fits(roster.HeadroomShare*float64(threshold))), 2.0
 	if soFar.raised {
 		margin = 1.5
 	}

@@ -33,7 +33,7 @@ func checks() []check {
 		{code: "feeds_autoscaler", look: feedsAutoscaler, allowsRemoval: true},
 		{code: "replicas_ignored", look: replicasIgnored, allowsRemoval: true},
 		{code: "limits_unknown", look: limitsUnknown},
-		{code: "idle_eviction_unknown", look: mayKeepIdleCells, allowsRemoval: true},
+		{code: "idle_eviction_unknown", look: mayKeepIdleCells, linger: downWindow, moot: evictionIsSettled, allowsRemoval: true},
 		{code: "single_node", look: singleNode, allowsRemoval: true},
 		{code: "cap_wastes_memory", look: capWastesMemory, wait: upWindow, linger: downWindow, allowsRemoval: true},
 	}

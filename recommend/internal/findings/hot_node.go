@@ -64,7 +64,7 @@ func (h heat) look(f *fleet, raised bool) Finding {
 		}
 		hosts, total = hosts+1, total+share(s)
 		// With no idle eviction the oldest node is full whatever its load, and an empty one has another fault.
-		return share(s) >= line && s.State.Occupied > 0 && !s.Limits.IdleEviction.Is(false)
+		return share(s) >= line && s.State.Occupied > 0 && !f.IdleEviction.Is(false)
 	})
 	if len(hot) == 0 || 2*len(hot) > hosts {
 		return Finding{}

@@ -24,9 +24,14 @@ type Input struct {
 
 	// Size is the nodes that the fleet has, and Needed the most that any signal asks for.
 	Size, Needed int
-	// Cells is the resident cells. CellCap and Threshold are the lowest of any node.
+	// Cells is the resident cells. CellCap and Threshold are the lowest that were declared.
+	// Learned ones are left out, so that no finding blames a person for them, but count toward LimitsKnown.
 	Cells, CellCap, Threshold poller.Optional[uint64]
-	IdleEvictionOff, Rollout  bool
+	LimitsKnown               bool
+	// IdleEviction is true when it is declared or proved, and false when it is declared off or nodes were seen to fill without it.
+	IdleEviction poller.Optional[bool]
+	// Thrashing is true while that signal asks for nodes.
+	Thrashing, Rollout bool
 	// GateOff is true when every node is known to run without the readiness gate.
 	GateOff bool
 	// Unreadable lists the signals that are configured and lack data.
@@ -64,12 +69,13 @@ type Signal string
 
 // The signals that the findings tell apart.
 const (
-	Shedding Signal = "shedding"
-	Queueing Signal = "queueing"
-	Cells    Signal = "cells"
-	Pressure Signal = "memory"
-	Latency  Signal = "latency"
-	CPU      Signal = "cpu"
+	Shedding  Signal = "shedding"
+	Queueing  Signal = "queueing"
+	Cells     Signal = "cells"
+	Pressure  Signal = "memory"
+	Thrashing Signal = "thrashing"
+	Latency   Signal = "latency"
+	CPU       Signal = "cpu"
 )
 
 // Unreadable is a signal that lacks data.
@@ -89,7 +95,7 @@ type Futility struct {
 	Node *poller.Node
 	// BaselineBytes is what a node with no cells uses, where that has been measured.
 	BaselineBytes uint64
-	// Harmful is true while a node sheds, or did within the scale-down window.
+	// Harmful is true while cells are refused or kept waiting, and not for a moment only.
 	Harmful bool
 }
 

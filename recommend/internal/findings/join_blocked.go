@@ -6,6 +6,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // joinBlocked reports nodes that have lacked headroom for the scale-up window.
@@ -23,6 +24,8 @@ func joinBlocked(f *fleet, soFar suspicion) Finding {
 	outcome := "a new or restarted node would stay unready"
 	if waiting := f.suspects(func(s suspect) bool { return s.State != nil && s.Pod != nil && !s.Pod.Ready && !s.stopping }); len(waiting) > 0 {
 		outcome = words.Agreeing(len(waiting), "node ", "nodes ") + namesOf(waiting) + words.Agreeing(len(waiting), " stays", " stay") + " unready"
+	} else if f.IdleEviction.Is(false) && roster.IsShortForItsCells(worst.State) {
+		return Finding{} // Without idle eviction every node is short, and that is the one thing to mend.
 	}
 	found := Finding{
 		Severity: Warning, Nodes: names(short),
@@ -35,7 +38,7 @@ func joinBlocked(f *fleet, soFar suspicion) Finding {
 	for _, option := range room { // With the gate on, the restart that these take would leave a node unready too.
 		found.Fix.Options = append(found.Fix.Options, option.provided("at a quiet hour, when a restarted node can become ready"))
 	}
-	if worst.State.Shedding.Is(true) && isPinned(worst.Node) {
+	if worst.State.Shedding.Is(true) && roster.IsPinned(worst.State) {
 		found.Fix.Advice = closeSockets(worst.Node)
 	}
 	// A rolling restart piles cells on the nodes that it has yet to reach, and that most often passes.
@@ -63,7 +66,7 @@ func (f *fleet) shortfall(node *poller.Node, name string) (evidence string, room
 	memory := max(threshold*5/4, roundedUp(float64(hard)/comfortable))
 	room = []Option{f.moreMemory(node, memory)}
 
-	line := uint64(float64(node.Limits.Threshold().Or(0)) * headroomShare)
+	line := uint64(float64(node.Limits.Threshold().Or(0)) * roster.HeadroomShare)
 	switch {
 	case line == 0:
 		return fmt.Sprintf("%s uses %s", name, words.Bytes(used)), room

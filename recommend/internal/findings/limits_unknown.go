@@ -4,7 +4,7 @@ import "github.com/celld-exporter/celld-exporter/internal/words"
 
 // limitsUnknown reports a fleet that there is no cap or threshold to size by.
 func limitsUnknown(f *fleet, _ suspicion) Finding {
-	if f.CellCap.IsKnown() || f.Threshold.IsKnown() || len(f.Nodes) == f.Roll.Routers {
+	if f.LimitsKnown || len(f.Nodes) == f.Roll.Routers {
 		return Finding{}
 	}
 	return Finding{

@@ -5,6 +5,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // nodesWillNotHelp reports a need that the policy has stopped adding nodes for.
@@ -44,7 +45,7 @@ func (f *fleet) insteadOfNodes() Fix {
 		return f.roomAbove(&f.Nodes[0], futile.BaselineBytes)
 	case futile.Signal == Latency || futile.Signal == CPU:
 		return advise("look for one busy cell, slow application code or a slow bucket", "one cell runs on one node, however many there are")
-	case futile.Signal == Cells || futile.Signal == Shedding && f.IdleEvictionOff:
+	case futile.Signal == Cells || futile.Signal == Thrashing || futile.Signal == Shedding && f.IdleEviction.Is(false):
 		return Fix{Advice: "Let idle cells leave memory.", Options: []Option{evictIdleCells()}, Otherwise: withoutIdleEviction}
 	case futile.Signal == Pressure:
 		return advise("look in the application for memory that does not depend on cells", "or give each node more memory")
@@ -54,16 +55,10 @@ func (f *fleet) insteadOfNodes() Fix {
 			fix.Options = []Option{set(CellCap, f.usableCap(limit+limit/4+isolateCells)).provided("if memory allows")}
 		}
 		return fix
-	case futile.Node != nil && isPinned(futile.Node):
+	case futile.Node != nil && roster.IsPinned(futile.Node.State):
 		return Fix{Advice: closeSockets(futile.Node) + " Or give each node more memory."}
 	}
 	return advise("look on that node for one large cell, a leak, or a memory threshold that is too low")
-}
-
-// isPinned reports a node that cannot clear its latch, which takes shedding a
-// fifth of its memory, because too many of its cells hold a socket.
-func isPinned(node *poller.Node) bool {
-	return float64(node.State.WebSockets.Or(0)) > headroomShare*float64(node.State.Occupied)
 }
 
 func closeSockets(node *poller.Node) string {

@@ -4,24 +4,22 @@ import (
 	"fmt"
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // pageCachePressure reports nodes that page cache alone takes near celld's hard
 // limit, which is 95% of memory and counts all that the cgroup is charged for.
-func pageCachePressure(f *fleet, soFar suspicion) Finding {
-	// Headroom ends at 76% of memory.
-	near := 0.8
-	if soFar.raised {
-		near = 0.76
-	}
+func pageCachePressure(f *fleet, _ suspicion) Finding {
+	const headroomEnds = 0.95 * roster.HeadroomShare
 	charged := func(s suspect) uint64 { return s.State.CgroupCurrentBytes.Or(0) }
-	cache := func(s suspect) uint64 { return charged(s) - min(s.State.RSSBytes.Or(charged(s)), charged(s)) }
 	pressed := f.suspects(func(s suspect) bool {
-		if s.State == nil || s.Limits.MaxRSSBytes.Is(0) || cache(s) <= charged(s)/4 {
+		if s.State == nil || s.Limits.MaxRSSBytes.Is(0) || !roster.IsCacheHeavy(s.State) {
 			return false
 		}
-		memory := float64(s.Limits.MemoryBytes.Or(0))
-		return s.State.SheddingReason == "rss-hard" || memory > 0 && float64(charged(s)) > near*memory
+		if memory := s.Limits.MemoryBytes.Or(0); memory > 0 && s.State.SheddingReason != "rss-hard" {
+			return float64(charged(s)) > headroomEnds*float64(memory)
+		}
+		return s.State.SheddingReason == "rss-hard" || s.State.Headroom.Is(false)
 	})
 	if len(pressed) == 0 {
 		return Finding{}
@@ -43,6 +41,6 @@ func pageCachePressure(f *fleet, soFar suspicion) Finding {
 	return Finding{
 		Severity: Warning, Nodes: names(pressed), Fix: fix,
 		Detail: words.Sentences(f.theseNodesAre(pressed)+" near celld's hard memory limit, which counts page cache",
-			fmt.Sprintf("%s uses %s%s, and %s of that is cache", worst.among(pressed), words.Bytes(charged(worst)), of, words.Bytes(cache(worst)))),
+			fmt.Sprintf("%s uses %s%s, and %s of that is cache", worst.among(pressed), words.Bytes(charged(worst)), of, words.Bytes(roster.PageCache(worst.State)))),
 	}
 }

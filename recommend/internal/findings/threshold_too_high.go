@@ -5,6 +5,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // thresholdTooHigh reports a threshold, or a target, that leaves no margin.
@@ -25,7 +26,7 @@ func thresholdTooHigh(f *fleet, _ suspicion) Finding {
 		}
 	}
 
-	if target := f.UsualMemoryTarget; f.Threshold.IsKnown() && !f.GateOff && float64(target) > headroomShare*100 {
+	if target := f.UsualMemoryTarget; f.Threshold.IsKnown() && !f.GateOff && float64(target) > roster.HeadroomShare*100 {
 		found := Finding{
 			Severity: Warning,
 			Detail: words.Sentences(fmt.Sprintf("the memory target is %d%% of the threshold, so advice to add a node comes too late", target),

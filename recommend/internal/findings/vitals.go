@@ -1,7 +1,6 @@
 package findings
 
 import (
-	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -14,7 +13,6 @@ type vitals struct {
 	silence  silence
 	restarts restarts
 	climb    climb
-	turnover turnover
 	// shortSince is when it last began to lack memory headroom, while it still does.
 	shortSince time.Time
 	// stopping is true from the start of a drain until the node answers as normal again.
@@ -34,12 +32,11 @@ func (f *fleet) noteVitals() {
 		d.periodSince = f.Now
 	}
 
-	d.vitals = vitalsOf(nodes, d.vitals)
+	d.vitals = roster.InOrder(d.vitals, nodes, func(v *vitals) *string { return &v.name })
 	for i := range nodes {
 		node, m, v := &nodes[i], &f.Members[i], &d.vitals[i]
 		v.stopping = v.stopping || roster.IsLeaving(node)
 		f.noteSilence(&v.silence, node, v.stopping || m.Booting)
-		v.turnover.note(f, node, m.Restarted)
 		f.noteCrashes(&v.restarts, node, m.Restarted && m.Fresh && !v.stopping)
 		if m.Restarted {
 			v.climb, v.shortSince, d.disturbedAt = climb{}, time.Time{}, f.Now
@@ -58,23 +55,6 @@ func (f *fleet) noteVitals() {
 // unsettled reports whether load may still be uneven after a change, since resident cells never move.
 func (f *fleet) unsettled() bool {
 	return f.Within(f.memory.disturbedAt, f.DownWindow)
-}
-
-// vitalsOf returns a copy of the known vitals, in the order of the nodes.
-func vitalsOf(nodes []poller.Node, known []vitals) []vitals {
-	if slices.EqualFunc(nodes, known, func(n poller.Node, v vitals) bool { return n.Name == v.name }) {
-		return slices.Clone(known)
-	}
-	byName := make(map[string]vitals, len(known))
-	for _, v := range known {
-		byName[v.name] = v
-	}
-	all := make([]vitals, len(nodes))
-	for i := range nodes {
-		all[i] = byName[nodes[i].Name]
-		all[i].name = nodes[i].Name
-	}
-	return all
 }
 
 // suspect is a node at this poll, with what is remembered of it.

@@ -10,9 +10,6 @@ import (
 
 const mebibyte = 1 << 20
 
-// headroomShare of each of its two lines is where celld clears a latch, and reports headroom.
-const headroomShare = 0.8
-
 // namesOf lists the first few nodes.
 func namesOf(nodes []suspect) string {
 	const most = 3

@@ -1,15 +1,19 @@
 package roster
 
 import (
+	"math"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/window"
 )
 
-// latchedPolls in a row show real shedding on a node with no idle eviction. Such
-// a node fills whatever its load, latches for a few seconds, and fills again.
-const latchedPolls = 3
+// A node with no idle eviction fills whatever its load, latches for about three seconds, drops
+// a quarter of its cells and fills again. Only a latch that lasts this many polls, and this long, is harm.
+const (
+	lastingPolls = 3
+	lastingLatch = 5 * time.Second
+)
 
 // Member is what is remembered of one node.
 type Member struct {
@@ -26,8 +30,11 @@ type Member struct {
 	// Load is from its last answer. Heard is false until there has been one.
 	Load  Load
 	Heard bool
-	// Shedding is true while its pressure latch shows that cells are refused.
-	Shedding bool
+	// It has held the pressure latch since LatchedSince. Shedding is true while that shows that cells are refused.
+	LatchedSince time.Time
+	Shedding     bool
+	// Starts is the cells that it starts in ten minutes. Turnover is those that it starts while it is full, for each that it holds.
+	Starts, Turnover float64
 	// EmptySince is since when it has held no cell.
 	EmptySince time.Time
 
@@ -40,8 +47,9 @@ type Member struct {
 	// silences its missed polls in the scale-down window.
 	waits, silences window.Tally
 	answeringSince  time.Time
-	latched         int
-	draining        bool
+	answeredAt      time.Time
+	latchedPolls    int
+	draining, full  bool
 	// A restart shows as one of celld's counters going down, or the pod's count changing.
 	publishes, stops uint64
 	podRestarts      poller.Optional[uint64]
@@ -51,6 +59,7 @@ type Member struct {
 // scale-down window that any node answered.
 func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 	state := node.State
+	publishes := m.publishes
 	m.noteProcess(node)
 	// An added node that never answers stays booting. If it counted as dead, each
 	// node that failed to start would ask for another.
@@ -62,16 +71,45 @@ func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 	if state != nil {
 		m.Misses, m.Heard, m.Load = 0, true, loadOf(state, p.WebSockets)
 		m.EmptySince = p.Streak(m.EmptySince, state.Occupied == 0)
-		if m.latched++; !state.Shedding.Is(true) {
-			m.latched = 0
-		}
-		m.Shedding = m.latched >= latchedPolls || m.latched > 0 && !node.Limits.IdleEviction.Is(false)
+		m.noteLatch(p, state)
+		m.noteStarts(p, node, m.publishes-min(publishes, m.publishes))
 	}
 	m.waits = m.waits.Next(IsQueueing(node), p.Now, p.UpWindow)
 	m.silences = m.silences.Next(state == nil && !m.Booting && p.Answered > 0, p.Now, p.DownWindow)
 	// A node that has been back for a scale-up window is capacity again, before it could be a reason to add one.
 	m.answeringSince = p.Streak(m.answeringSince, state != nil)
 	m.Dead = m.silentForHalfWindow(p, heard) && !p.Lasted(m.answeringSince, p.UpWindow)
+}
+
+func (m *Member) noteLatch(p *Poll, state *poller.State) {
+	latched := state.Shedding.Is(true)
+	if m.latchedPolls++; !latched {
+		m.latchedPolls = 0
+	}
+	m.LatchedSince = p.Streak(m.LatchedSince, latched)
+	lasting := m.latchedPolls >= lastingPolls && p.Lasted(m.LatchedSince, lastingLatch)
+	cannotShed := state.Occupied == 0 || IsPinned(state)
+	m.Shedding = latched && (p.LatchIsHarm || lasting || cannotShed)
+}
+
+// noteStarts averages the cells started since the last answer into the last five minutes or so.
+func (m *Member) noteStarts(p *Poll, node *poller.Node, started uint64) {
+	// A new deployment starts every cell again, maybe between two polls. The limit keeps that from looking like lasting turnover.
+	const span, mostTurnover = 10 * time.Minute, 10
+	state, elapsed := node.State, p.Now.Sub(m.answeredAt)
+	full := isFull(state, node.Limits.MaxResidentCells.Else(p.CellCap).Or(0))
+	switch {
+	case m.Restarted || m.answeredAt.IsZero():
+		m.Starts, m.Turnover = 0, 0
+	case elapsed > 0 && state.Swapping.Or(0) == 0:
+		starts, turnover := float64(started)*float64(span)/float64(elapsed), 0.0
+		if full || m.full {
+			turnover = min(starts/float64(max(state.Occupied, 1)), mostTurnover)
+		}
+		weight := 1 - math.Exp(-2*float64(elapsed)/float64(min(p.DownWindow, span)))
+		m.Starts, m.Turnover = m.Starts+weight*(starts-m.Starts), m.Turnover+weight*(turnover-m.Turnover)
+	}
+	m.answeredAt, m.full = p.Now, full
 }
 
 func (m *Member) noteProcess(node *poller.Node) {

@@ -45,6 +45,36 @@ func IsQueueing(node *poller.Node) bool {
 	return node.State != nil && node.State.CapacityWaiting.Or(0) > node.State.Evicting.Or(0)
 }
 
+// HeadroomShare of each of its two lines is where celld clears a latch, and reports headroom.
+const HeadroomShare = 0.8
+
+// IsPinned reports a node that cannot clear a latch, which takes shedding a
+// fifth of its memory, because too many of its cells hold a socket.
+func IsPinned(state *poller.State) bool {
+	return float64(state.WebSockets.Or(0)) > HeadroomShare*float64(state.Occupied)
+}
+
+// PageCache is the memory that a node's cgroup is charged for, beyond the process's own.
+func PageCache(state *poller.State) uint64 {
+	charged := state.CgroupCurrentBytes.Or(0)
+	return charged - min(state.RSSBytes.Or(charged), charged)
+}
+
+// IsCacheHeavy reports a node that has over a quarter of its memory in page cache.
+func IsCacheHeavy(state *poller.State) bool {
+	return PageCache(state) > state.CgroupCurrentBytes.Or(0)/4
+}
+
+// IsShortForItsCells reports a node that lacks memory headroom because of its cells, and not its page cache.
+func IsShortForItsCells(state *poller.State) bool {
+	return state.Headroom.Is(false) && state.Occupied > 0 && !IsCacheHeavy(state)
+}
+
+// isFull reports a node that must evict a cell, or soon shed some, to take another. A cap of 0 is none.
+func isFull(state *poller.State, cellCap uint64) bool {
+	return cellCap > 0 && state.Occupied >= cellCap-cellCap/20 || IsShortForItsCells(state)
+}
+
 // MemoryLine is the node's threshold. With shedding off the kernel is the only
 // limit, so the line is where celld's default would have put it.
 func MemoryLine(limits poller.Limits) poller.Optional[uint64] {

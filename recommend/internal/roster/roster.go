@@ -20,6 +20,10 @@ type Poll struct {
 	// UpWindow, DownWindow and WebSockets are the fleet's settings.
 	UpWindow, DownWindow time.Duration
 	WebSockets           bool
+	// CellCap is the fleet's lowest, declared or learned.
+	CellCap poller.Optional[uint64]
+	// LatchIsHarm is true where a node that holds the pressure latch need not be seen to go on holding it.
+	LatchIsHarm bool
 	// Adding is true while the nodes of an addition are awaited.
 	Adding bool
 }
@@ -109,30 +113,38 @@ func (roll *Roll) count(m *Member, node *poller.Node) {
 
 // match returns a copy of the members in the order of this poll's nodes.
 func match(before []Member, p *Poll) (members []Member, joined, left int) {
-	members = make([]Member, len(p.Nodes))
-	var index map[string]int
-	kept := 0
-	for i := range p.Nodes {
-		name := p.Nodes[i].Name
-		at, found := i, i < len(before) && before[i].Name == name
-		if !found {
-			if index == nil {
-				index = make(map[string]int, len(before))
-				for j := range before {
-					index[before[j].Name] = j
-				}
-			}
-			at, found = index[name]
+	members = InOrder(before, p.Nodes, func(m *Member) *string { return &m.Name })
+	for i := range members {
+		if m := &members[i]; m.Joined.IsZero() {
+			m.Joined, m.Since, m.Booting, m.Added = p.Now, p.Now, p.Adding || len(before) > 0, p.Adding
+			joined++
 		}
-		if found {
-			members[i] = before[at]
-			kept++
-			continue
-		}
-		members[i] = Member{Name: name, Joined: p.Now, Since: p.Now, Booting: p.Adding || len(before) > 0, Added: p.Adding}
 	}
 	if len(before) == 0 {
 		return members, 0, 0
 	}
-	return members, len(members) - kept, max(len(before)-kept, 0)
+	return members, joined, max(len(before)-(len(members)-joined), 0)
+}
+
+// InOrder returns a copy of what is remembered of each node, in the order of the nodes. A new node's record has only its name.
+func InOrder[Record any](before []Record, nodes []poller.Node, name func(*Record) *string) []Record {
+	records := make([]Record, len(nodes))
+	var index map[string]int
+	for i := range nodes {
+		at, found := i, i < len(before) && *name(&before[i]) == nodes[i].Name
+		if !found {
+			if index == nil {
+				index = make(map[string]int, len(before))
+				for j := range before {
+					index[*name(&before[j])] = j
+				}
+			}
+			at, found = index[nodes[i].Name]
+		}
+		if found {
+			records[i] = before[at]
+		}
+		*name(&records[i]) = nodes[i].Name
+	}
+	return records
 }

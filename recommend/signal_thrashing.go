@@ -1,0 +1,49 @@
+package recommend
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/celld-exporter/celld-exporter/internal/words"
+)
+
+// These are the starts in ten minutes for each resident cell. In simulations of celld's core, nodes that were
+// only full made at most 0.2. At 5, two requests in five were cold starts, and at 0.4 about one in twelve.
+const (
+	thrashingBegins = 1.0
+	thrashingEnds   = 0.4
+)
+
+// measureThrashing asks for a third more nodes while every node is full and keeps starting cells again.
+// Without idle eviction every node fills, so this is how a load that does not fit shows.
+func measureThrashing(f *facts) reading {
+	if f.evictsIdleCells() {
+		return reading{}
+	}
+	line := thrashingBegins
+	if f.grewForThrashing {
+		line = thrashingEnds
+	}
+	least, starts := math.Inf(1), 0.0
+	for _, m := range f.hosts() {
+		least, starts = min(least, m.Turnover), starts+m.Starts
+	}
+	if starts == 0 || least <= line {
+		return reading{}
+	}
+	r := exactly(f.more((f.serving() + 2) / 3))
+	r.level, r.demand = starts, starts
+	return r
+}
+
+func describeThrashing(f *facts, r *reading, t tense) string {
+	switch {
+	case f.evictsIdleCells():
+		return "off: idle eviction is on, so resident cells show the load"
+	case r.nodes == 0:
+		return "the fleet " + t.are(1) + " not evicting cells that it must soon start again"
+	}
+	return fmt.Sprintf("%s full, and many requests %s for a cold start: the fleet %s %s, and %s %s every 10 minutes",
+		f.someNodesAre(f.load.Answered, t), t.pick("wait", "waited"), t.pick("holds", "held"), words.Counted(f.load.Cells.Or(0), "cell"),
+		t.pick("starts", "started"), words.Number(uint64(r.level)))
+}

@@ -40,17 +40,17 @@ type floor struct {
 func (s *scenario) chooseCalendar(d dice) {
 	s.zone = pick(d, zone{"UTC", 0}, zone{"Europe/Berlin", 1}, zone{"America/New_York", -5})
 	switch roll := d.Float64(); {
-	case roll < 0.08 && s.settings.Strategy == "":
+	case roll < 0.11 && s.settings.Strategy == "":
 		s.settings.Strategy, s.scheduler = recommend.Scheduled, d.chance(0.7)
 		s.say("the scheduled strategy (carried out: %t)", s.scheduler)
-		base := 2 + d.IntN(s.fleet.Nodes-1)
+		base := 2 + d.IntN(max(s.fleet.Nodes-1, 1))
 		s.written = append(s.written, calendar.Written{Days: "Mon-Sun", Nodes: base})
 		s.floors = append(s.floors, floor{0, s.length + day, base, true})
 		s.say("a floor of %d all week", base)
 		s.addFloor(d, true)
-	case roll < 0.22:
+	case roll < 0.23:
 		s.addFloor(d, d.chance(0.3))
-	case roll < 0.25:
+	case roll < 0.26:
 		from := d.during(s.length, 0, 0.9)
 		s.loadFactor = 2
 		s.written = append(s.written, calendar.Written{From: s.clock(from, dated), Until: s.clock(from+time.Hour, dated), Load: "2x"})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -18,10 +19,10 @@ const leeway = 1.05
 func (r *run) room(m *moment, size int) float64 {
 	within := r.loosest()
 	within.cpu = cmp.Or(within.cpu, 1/leeway)
-	if m.bare {
-		within.cpu = 0 // No poll shows it, and a release that lacks it is no reason never to shrink.
+	if m.bare || !r.toldEverything() {
+		within.cpu = 0 // No poll shows the use, or the number of CPUs, and that is no reason never to shrink.
 	}
-	return leeway * float64(size) * m.carries(within)
+	return leeway * float64(size) * r.knowable(m).carries(within)
 }
 
 // survivorsFit counts dormant cells, which no poll shows but which will come back.
@@ -36,7 +37,8 @@ func survivorsFit(r *run, v *verdict) {
 
 func removalIsHarmless(r *run, v *verdict) {
 	for i := range r.moments {
-		if refused, tried := r.moments[i].refusedByRemoval.Get(); tried {
+		m := &r.moments[i]
+		if refused, tried := m.refusedByRemoval.Get(); tried && r.knowable(m) == m.limits {
 			v.require(i, refused == 0, "following advice down would refuse %d requests", refused)
 		}
 	}
@@ -54,8 +56,8 @@ func noRemovalInTrouble(r *run, v *verdict) {
 func (r *run) trouble(i int) string {
 	m := &r.moments[i]
 	switch {
-	case r.fleet.Undeclared:
-		return "no limit is known"
+	case r.fleet.Told == sim.ToldNothing && !m.everFull:
+		return "no limit was told, and none has shown"
 	case m.stale || always(r.recent(i, 0), func(m *moment) bool { return m.partial }):
 		return "the list of nodes is broken"
 	case slices.ContainsFunc(m.advice.Findings, func(f recommend.Finding) bool { return f.Severity == recommend.Critical }):
@@ -93,10 +95,13 @@ func (r *run) restartsSeen(i int, n node) (restarts int) {
 	return restarts
 }
 
-// calm is true of a scenario in which nothing stands in the way of a removal.
+// calm is true of a scenario in which nothing but routine faults stands in the way of a removal.
 func (r *run) calm() bool {
-	return len(r.faults) == 0 && !r.fleet.Undeclared && !r.fleet.Celld.KeepIdle && !r.moments[0].heavy() &&
-		r.loadFactor == 0 && r.settings.Strategy != recommend.Scheduled
+	return r.onlyRoutineFaults() && !r.moments[0].heavy() && r.loadFactor == 0 && r.settings.Strategy != recommend.Scheduled
+}
+
+func (s *scenario) onlyRoutineFaults() bool {
+	return !slices.ContainsFunc(s.faults, func(f fault) bool { return !f.routine })
 }
 
 // oversized is true when one node fewer would carry the demand with a quarter of each target to spare.
@@ -106,9 +111,14 @@ func (r *run) oversized(m *moment, demand float64) bool {
 	if within.cpu /= 2; within.cpu == 0 { // A CPU target allows a removal only at half of it.
 		within.cpu = 0.7
 	}
+	if !r.toldEverything() {
+		within.cpu /= m.cpus // Use is then a share of one core.
+	}
 	// One peer takes a whole node, and no poll tells a hibernating socket from one that pins its cell.
 	pairFits := r.fleet.App.WebSocketsPerCell == 0 || 2*demand/float64(m.Size) <= spare*m.carries(shares{cells: 1, memory: 0.8})
-	return m.Size > max(cmp.Or(r.settings.MinReplicas, 2), r.highestFloor()) && pairFits && demand <= spare*float64(m.Size-1)*m.carries(within)
+	// Page cache can take away the headroom that a drain needs.
+	keepsHeadroom := demand <= spare*float64(m.Size-1)*m.nodes[0].FitsWithHeadroom
+	return keepsHeadroom && m.Size > max(cmp.Or(r.settings.MinReplicas, 2), r.highestFloor()) && pairFits && demand <= spare*float64(m.Size-1)*m.carries(within)
 }
 
 func calmFleetShrinks(r *run, v *verdict) {
@@ -119,28 +129,49 @@ func calmFleetShrinks(r *run, v *verdict) {
 	if r.settings.WebSockets {
 		wait += 20 * time.Minute
 	}
+	// Where polls are minutes apart, one that is missed is a long silence.
+	sparse := r.settings.PollInterval > time.Minute
 	var since time.Duration
+	removed := false
 	for i := range r.moments {
-		m := &r.moments[i]
-		if m.up() || m.Refused > 0 {
-			return // The policy is rightly slow to remove what it has just had to ask for.
-		}
-		// For an hour after a removal, the load from before it must fit too.
-		if !r.oversized(m, peakDemand(r.recent(i, 70*time.Minute))) {
+		m, before := &r.moments[i], &r.moments[max(i-1, 0)]
+		switch {
+		case m.advice.Urgent && removed:
+			since = m.at + 7*time.Hour // A removal that had to be undone is not tried again for hours.
+		case m.up() || m.Refused > before.Refused:
+			since = max(since, m.at+time.Hour)
+		case m.Rollout || m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || sparse && m.answered() < m.Size:
+			since = max(since, m.at)
+		case m.at > since && !(r.asIfTold(m) && r.oversized(m, float64(m.Demand)) && r.oversized(m, r.demandToKeep(i))):
 			since = m.at
 		}
 		if m.at-since >= wait || m.down() && m.at > since {
 			v.require(i, m.down(), "the fleet has been calm and oversized for %s, and advice is not down", m.at-since)
 		}
 		if m.followed {
-			since = m.at
+			since = max(since, m.at)
 		}
+		removed = removed || m.Size < before.Size
 	}
 }
 
+// demandToKeep is the most that a calm fleet may be kept large enough for at moment i.
+func (r *run) demandToKeep(i int) float64 {
+	if m := &r.moments[i]; r.standing() && m.at >= day-time.Hour {
+		return float64(m.peak)
+	}
+	// For an hour after a removal, the load from before it must fit too.
+	return peakDemand(r.recent(i, 70*time.Minute))
+}
+
+// standing is true under the default strategy.
+func (s *scenario) standing() bool { return s.settings.Strategy == "" }
+
 func calmFleetShrinksInReview(r *run, v *verdict) {
 	neverShort := always(r.moments, func(m *moment) bool { return !m.up() && !m.followed && m.Unserved == 0 })
-	if r.calm() && r.length > day && neverShort && r.oversized(r.last(), peakDemand(r.moments)) {
+	// The review waits for a fleet that is in the middle of a change.
+	settled := always(r.recent(len(r.moments)-1, 90*time.Minute), func(m *moment) bool { return r.asIfTold(m) && !m.Rollout && m.Ready == m.Size })
+	if r.calm() && r.length > day && neverShort && settled && r.oversized(r.last(), peakDemand(r.moments)) {
 		v.require(len(r.moments)-1, r.review.Decision == review.Shrink,
 			"the fleet was calm and oversized all day, and the review says %s: %s", r.review.Decision, r.review.Reason)
 	}

@@ -16,6 +16,8 @@ type fault struct {
 	from, until time.Duration
 	// nodes is how many it can put out of service, or out of sight.
 	nodes int
+	// A routine fault is part of any fleet's life, and must not stop a calm one from shrinking.
+	routine bool
 	// act is called before each poll while the fault lasts, and mend once after. Polls count from 0.
 	act  func(w *world, poll int)
 	mend func(w *world)
@@ -36,6 +38,8 @@ type distortions struct {
 	partial, flapping bool
 	// bare bodies have little more than the count of cells.
 	bare bool
+	// closing is a healthy node that seems to drain.
+	closing bool
 	// leaking nodes show memory that is no load.
 	leaking bool
 }
@@ -48,6 +52,9 @@ func (s *scenario) chooseFaults(d dice) {
 		staleList, partialList, partialList, flappingList, exporterRestarts, exporterAway,
 	}
 	count := pick(d, 0, 1, 1, 1, 2, 2, 3)
+	if d.chance(0.2) || s.theme != anything && d.chance(0.75) {
+		kinds = []func(*scenario, dice) fault{rareTimeouts, rareTimeouts, dailyRestart, rollingRestart, deployment, surgePod, closingProxy, exporterRestarts}
+	}
 	if s.quietDay {
 		count = d.IntN(2)
 	}
@@ -88,7 +95,7 @@ func once(what string, do func(*sim.Fleet)) fault {
 }
 
 func crashLoop(s *scenario, d dice) fault {
-	count := 1 + d.IntN(min(s.fleet.Nodes-1, 2))
+	count := 1 + d.IntN(min(max(s.fleet.Nodes-1, 1), 2))
 	f := sim.Fault{CrashAfter: pick(d, 45*time.Second, 3*time.Minute, 7*time.Minute), Backoff: pick(d, 15*time.Second, 2*time.Minute)}
 	return onNodes(count, f, fmt.Sprintf("%d nodes crash after %s and stay down for %s", count, f.CrashAfter, f.Backoff))
 }
@@ -114,7 +121,7 @@ func pageCache(s *scenario, _ dice) fault {
 	return fault{
 		what: "page cache fills 70% of memory",
 		act:  func(w *world, _ int) { set(w, s.fleet.Celld.Memory*7/10) },
-		mend: func(w *world) { set(w, 0) },
+		mend: func(w *world) { set(w, s.fleet.App.PageCache) },
 	}
 }
 
@@ -123,7 +130,7 @@ func leak(s *scenario, _ dice) fault {
 		f.ChangeApp(func(a *sim.App) { a.LeakPerHour = s.fleet.Celld.Memory / 10 })
 	})
 	f.distort = func(seen *sight, _ int) { seen.leaking = true }
-	f.nodes = largestFleet // In time it takes each node, so a fresh one always helps for a while.
+	f.nodes = largestFleet // In time it takes each node, so a fresh one is real relief for a while.
 	return f
 }
 
@@ -137,7 +144,20 @@ func restartsInTurn(s *scenario, d dice) fault {
 }
 
 func rollingRestart(*scenario, dice) fault {
-	return once("a rolling restart begins", (*sim.Fleet).RollingRestart)
+	return routine(once("a rolling restart begins", (*sim.Fleet).RollingRestart))
+}
+
+func dailyRestart(s *scenario, _ dice) fault {
+	return fault{what: "every node restarts once a day", routine: true, act: func(w *world, poll int) {
+		if poll%s.polls(day) == 0 {
+			w.fleet.Recreate()
+		}
+	}}
+}
+
+func routine(f fault) fault {
+	f.routine = true
+	return f
 }
 
 func changeOfLimits(_ *scenario, d dice) fault {
@@ -151,11 +171,11 @@ func changeOfLimits(_ *scenario, d dice) fault {
 }
 
 func deployment(*scenario, dice) fault {
-	return once("new code is deployed", func(f *sim.Fleet) { f.Deploy(4 * time.Minute) })
+	return routine(once("new code is deployed", func(f *sim.Fleet) { f.Deploy(4 * time.Minute) }))
 }
 
 func surgePod(*scenario, dice) fault {
-	return once("a spare node runs for 5m", func(f *sim.Fleet) { f.Surge(5 * time.Minute) })
+	return routine(once("a spare node runs for 5m", func(f *sim.Fleet) { f.Surge(5 * time.Minute) }))
 }
 
 func recreate(*scenario, dice) fault {
@@ -185,9 +205,17 @@ func slowNode(_ *scenario, d dice) fault {
 }
 
 func lossyNetwork(_ *scenario, d dice) fault {
-	return fault{what: "one poll in ten times out", nodes: 1, distort: func(seen *sight, _ int) {
+	f := timeouts(d, 10)
+	f.nodes = 1
+	return f
+}
+
+func rareTimeouts(_ *scenario, d dice) fault { return routine(timeouts(d, 200)) }
+
+func timeouts(d dice, oneIn int) fault {
+	return fault{what: fmt.Sprintf("one poll in %d times out", oneIn), distort: func(seen *sight, _ int) {
 		for i := range seen.Snapshot.Nodes {
-			if d.chance(0.1) {
+			if d.IntN(oneIn) == 0 {
 				timeOut(&seen.Snapshot.Nodes[i])
 			}
 		}
@@ -218,10 +246,10 @@ func eachBody(seen *sight, edit func(index int, state *poller.State)) {
 // believes a node's first close, and no more once the same process has kept a connection open.
 func closingProxy(_ *scenario, d dice) fault {
 	every, believed := pick(d, 5, 12, 40), map[int]bool{}
-	return fault{what: fmt.Sprintf("a proxy closes each connection after %d answers", every), distort: func(seen *sight, poll int) {
+	return fault{what: fmt.Sprintf("a proxy closes each connection after %d answers", every), routine: true, distort: func(seen *sight, poll int) {
 		eachBody(seen, func(i int, state *poller.State) {
 			if (poll+3*i)%every == every-1 && !believed[i] {
-				state.Draining, believed[i] = poller.Known(true), true
+				state.Draining, believed[i], seen.closing = poller.Known(true), true, true
 			}
 		})
 	}}
@@ -283,7 +311,7 @@ func flappingList(s *scenario, d dice) fault {
 
 func exporterRestarts(s *scenario, d dice) fault {
 	every := s.polls(s.length / pick[time.Duration](d, 2, 4))
-	return fault{what: fmt.Sprintf("the exporter restarts every %d polls", every), act: func(w *world, poll int) {
+	return fault{what: fmt.Sprintf("the exporter restarts every %d polls", every), routine: true, act: func(w *world, poll int) {
 		w.restartDue = w.restartDue || poll%every == 0
 	}}
 }

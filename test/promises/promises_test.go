@@ -1,31 +1,36 @@
 // Package promises_test attacks the policy with generated fleets and faults.
 //
 // Each seed gives one scenario, which runs through the daemon's tracker, the
-// history store and the review. The six promises are then judged by what the
+// history store and the review. The eight promises are then judged by what the
 // simulator knows to be true, and never by the policy's own view of the fleet.
 package promises_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 )
 
 var (
 	scenarios = flag.Uint64("scenarios", usualScenarios, "how many scenarios to run")
-	firstSeed = flag.Uint64("from", 1, "the seed of the first scenario")
+	firstSeed = flag.Uint64("first", 1, "the seed of the first scenario")
 	onlySeed  = flag.Uint64("seed", 0, "run this seed alone, and print its whole timeline")
+	around    = flag.Duration("around", 0, "with -seed, print every poll within ten of this time")
 )
 
 const (
 	// usualScenarios are enough to put every rule to the test.
 	usualScenarios = 300
-	// mostShown is how many of a rule's failures are printed in full.
-	mostShown = 3
+	// mostListed is how many of the seeds that break a rule are named, the cheapest first.
+	mostListed = 8
 )
 
 // rule is one way to hold the product to a promise.
@@ -34,22 +39,29 @@ type rule struct {
 	judge func(*run, *verdict)
 }
 
+// rules are numbered by promise. Promise 7 is also that each of them is judged whatever we were told.
 func rules() []rule {
 	return []rule{
 		{"1 down: the load fits on the survivors", survivorsFit},
 		{"1 down: the removal refuses no request", removalIsHarmless},
 		{"1 down: not while the fleet is unwell or out of sight", noRemovalInTrouble},
 		{"2 up: a lasting overload gets advice up", overloadIsAnswered},
+		{"2 up: a full fleet that thrashes gets advice up", thrashingIsAnswered},
 		{"3 size: no command from a partial list", noCommandFromPartialList},
 		{"3 size: only real resizes are recorded", resizesAreReal},
-		{"4 trial: additions that do not help stop", futileAdditionsStop},
-		{"4 trial: no ask is far beyond the load", asksAreInProportion},
+		{"4 earned: two additions for each signal", growthIsEarned},
+		{"4 earned: a fleet that is only full gets one, calmly", onlyFullGetsOneAddition},
+		{"4 earned: no ask is far beyond the load", asksAreInProportion},
 		{"5 capacity: the lowest limit in force", capacityIsInForce},
 		{"6 review: a smaller size carries the peak", reviewedSizeFits},
 		{"6 review: in doubt if live advice was", reviewSharesDoubt},
 		{"6 review: no growth that will not help", reviewDoesNotGrowInVain},
 		{"6 review: never below open advice up", reviewKeepsOpenAdvice},
 		{"6 plan: never below open advice up", planKeepsOpenAdvice},
+		{"6 standing: no removal below the week's peak", standingSizeIsKept},
+		{"7 told: what is learned is true", learnedLimitsAreTrue},
+		{"8 page: only for harm", pageMeansHarm},
+		{"8 page: lasting harm pages", harmPages},
 		{"calendar: no advice below a floor", noAdviceBelowAFloor},
 		{"calendar: a floor is asked for", floorIsAskedFor},
 		{"calm: an oversized fleet gets advice down", calmFleetShrinks},
@@ -76,7 +88,10 @@ func (v *verdict) require(at int, kept bool, format string, args ...any) {
 
 // outcome has a verdict for each rule, or the reason that the scenario could not be run.
 type outcome struct {
-	seed     uint64
+	seed uint64
+	told sim.Told
+	// cost is the polls of nodes that the run made.
+	cost     int
 	verdicts []verdict
 	err      error
 }
@@ -101,31 +116,35 @@ func TestPromises(t *testing.T) {
 			t.Fatalf("seed %d: %v", outcome.seed, outcome.err)
 		}
 	}
+	slices.SortStableFunc(outcomes, func(a, b outcome) int { return cmp.Compare(a.cost, b.cost) })
 	var table strings.Builder
+	fmt.Fprintf(&table, "%-55s %-15s %-15s %-15s cheapest seeds", "broken/tested, when told", sim.ToldEverything, sim.ToldMemory, sim.ToldNothing)
 	for i, rule := range rules() {
-		var tested int
-		var failed []uint64
+		var tested, broken [3]int
+		var seeds []uint64
 		for _, outcome := range outcomes {
 			v := outcome.verdicts[i]
 			if v.tested {
-				tested++
+				tested[outcome.told]++
 			}
 			if v.failure == "" {
 				continue
 			}
-			if failed = append(failed, outcome.seed); len(failed) <= mostShown {
-				t.Error(mustPlay(t, outcome.seed).explain(rule, v))
+			broken[outcome.told]++
+			if seeds = append(seeds, outcome.seed); len(seeds) == 1 {
+				t.Error(mustPlay(t, generate(outcome.seed)).explain(rule, v), "\nTo see it whole: go test ./test/promises -run TestPromises -v -seed", outcome.seed)
 			}
 		}
-		if tested == 0 && *scenarios >= usualScenarios {
+		if tested == [3]int{} && *scenarios >= usualScenarios {
 			t.Errorf("no scenario put %q to the test", rule.name)
 		}
-		fmt.Fprintf(&table, "\n%-55s tested in %5d, broken in %4d", rule.name, tested, len(failed))
-		if len(failed) > 0 {
-			fmt.Fprintf(&table, ", first by seeds %v", failed[:min(len(failed), 12)])
+		fmt.Fprintf(&table, "\n%-55s", rule.name)
+		for told := range tested {
+			fmt.Fprintf(&table, " %-15s", fmt.Sprintf("%d/%d", broken[told], tested[told]))
 		}
+		fmt.Fprint(&table, " ", strings.Trim(fmt.Sprint(seeds[:min(len(seeds), mostListed)]), "[]"))
 	}
-	t.Logf("%d scenarios:%s", len(outcomes), &table)
+	t.Logf("seeds %d to %d:\n%s", *firstSeed, *firstSeed+*scenarios-1, &table)
 }
 
 // runAll returns the outcomes in the order of their seeds.
@@ -137,7 +156,7 @@ func runAll(dir string, first, count uint64) []outcome {
 			for o := range queue {
 				var r *run
 				if r, o.err = play(generate(o.seed), dir); o.err == nil {
-					o.verdicts = judge(r)
+					o.told, o.cost, o.verdicts = r.fleet.Told, r.cost(), judge(r)
 				}
 			}
 		})
@@ -151,8 +170,9 @@ func runAll(dir string, first, count uint64) []outcome {
 	return outcomes
 }
 
+// runAlone prints every change of advice and, with -around, every poll near that time.
 func runAlone(t *testing.T, seed uint64) {
-	r := mustPlay(t, seed)
+	r := mustPlay(t, generate(seed))
 	t.Logf("%s\n%s\nThe review says %s: %s", r.scenario, r.timeline(len(r.moments)-1, len(r.moments)), r.review.Decision, r.review.Reason)
 	for i, v := range judge(r) {
 		if v.failure != "" {
@@ -161,50 +181,20 @@ func runAlone(t *testing.T, seed uint64) {
 	}
 }
 
-func mustPlay(t *testing.T, seed uint64) *run {
+func mustPlay(t *testing.T, s *scenario) *run {
 	t.Helper()
-	r, err := play(generate(seed), t.TempDir())
+	r, err := play(s, t.TempDir())
 	if err != nil {
-		t.Fatalf("seed %d: %v", seed, err)
+		t.Fatalf("seed %d: %v", s.seed, err)
 	}
 	return r
 }
 
 func TestASeedAlwaysGivesTheSameRun(t *testing.T) {
 	for seed := range uint64(4) {
-		a, b := mustPlay(t, seed+1), mustPlay(t, seed+1)
+		a, b := mustPlay(t, generate(seed+1)), mustPlay(t, generate(seed+1))
 		if first, second := a.timeline(len(a.moments)-1, len(a.moments)), b.timeline(len(b.moments)-1, len(b.moments)); first != second {
 			t.Errorf("seed %d gave\n%s\nand then\n%s", seed+1, first, second)
 		}
-	}
-}
-
-// TestRareScenarios has cases that the first few hundred seeds lack. If the generator changes, each says what to look for.
-func TestRareScenarios(t *testing.T) {
-	for _, c := range []struct {
-		seed        uint64
-		what, shows string
-	}{
-		{9342, "a plan for nodes whose baseline is over the target", "of which an empty node uses"},
-		{4238, "nodes that are down at the first poll, and crash again", "2 GiB with shedding off"},
-		{4651, "a chain of removals while cells wake slowly", "take 30m0s to wake"},
-		{717, "new nodes that fill and shed within one poll", "load steps from 29% to 146%"},
-		{1667, "nodes that shed because of their baseline, with idle eviction off", "idle eviction off"},
-		{2753, "a node that returns to the list during a cooldown", "leaves or rejoins the list"},
-		{4885, "another scaler that adds nodes during a cooldown", "something else adds a node"},
-		{6036, "new nodes with no headroom, and no threshold known", "page cache fills"},
-		{6507, "queueing on old nodes, with idle eviction off", "idle eviction off"},
-	} {
-		t.Run(c.what, func(t *testing.T) {
-			r := mustPlay(t, c.seed)
-			if !strings.Contains(r.String(), c.shows) {
-				t.Fatalf("the seed no longer gives this case: %s", r.scenario)
-			}
-			for i, v := range judge(r) {
-				if v.failure != "" {
-					t.Error(r.explain(rules()[i], v))
-				}
-			}
-		})
 	}
 }

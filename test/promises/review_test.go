@@ -79,3 +79,30 @@ func planKeepsOpenAdvice(r *run, v *verdict) {
 	}
 	v.require(len(r.moments)-1, size >= m.asks(), "advice up to %d is open, and the plan goes to %d", m.asks(), size)
 }
+
+// standingSizeIsKept takes as the peak only what every node showed for a quarter of an hour.
+func standingSizeIsKept(r *run, v *verdict) {
+	if !r.standing() || r.length <= day || r.fleet.Celld.KeepIdle {
+		return
+	}
+	var peak float64
+	var watched time.Duration
+	for i := range r.moments {
+		m := &r.moments[i]
+		if m.answered() == len(m.nodes) {
+			watched += r.settings.PollInterval
+		}
+		if m.resident() > peak {
+			least := m.resident()
+			if always(r.recent(i, 15*time.Minute), func(m *moment) bool {
+				least = min(least, m.resident())
+				return m.answered() == len(m.nodes) && r.asIfTold(m) && !m.bare
+			}) {
+				peak = max(peak, least)
+			}
+		}
+		if watched > day+time.Hour && m.advice.Reason != recommend.ReasonAboveMaximum && m.Size > 1 && r.room(m, m.Size-1) < peak {
+			v.require(i, !m.down(), "advice is down to %d, with room for %.0f cells, and the week's peak was %.0f", m.asks(), r.room(m, m.asks()), peak)
+		}
+	}
+}

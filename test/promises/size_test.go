@@ -11,7 +11,7 @@ import (
 // Promise 3: no command from an unknown size. Promise 5: capacity is the lowest limit in force.
 
 func noCommandFromPartialList(r *run, v *verdict) {
-	lastKnown := 0
+	lastKnown, flapped := 0, false
 	for i := range r.moments {
 		m := &r.moments[i]
 		switch {
@@ -20,7 +20,7 @@ func noCommandFromPartialList(r *run, v *verdict) {
 		case !m.partial && !m.stale:
 			lastKnown = m.listed()
 		}
-		if !m.partial || slices.ContainsFunc(r.moments[:i], func(m moment) bool { return m.flapping }) {
+		if flapped = flapped || m.flapping; !m.partial || flapped {
 			continue
 		}
 		asks := m.advice.Action != recommend.Hold || m.advice.Apply != nil
@@ -54,14 +54,17 @@ func capacityIsInForce(r *run, v *verdict) {
 		m := &r.moments[i]
 		capacity := m.advice.Assessment.Capacity
 		for _, n := range m.nodes {
-			if r.fleet.Undeclared || !n.answered || !n.Running {
+			if !n.answered || !n.Running {
 				continue
 			}
 			cells, memory := math.Inf(1), float64(capacity.MemoryBytes.Or(math.MaxUint64))
 			if known, ok := capacity.Cells.Get(); ok {
 				cells = float64(known)
 			}
-			if v.tested = true; cells > n.Cap || memory > n.Line+1 {
+			// What was not told is learnedLimitsAreTrue's to judge.
+			overCap := r.toldEverything() && cells > n.Cap
+			overLine := r.fleet.Told != sim.ToldNothing && !r.hidesThreshold() && memory > n.Line+1
+			if v.tested = r.fleet.Told != sim.ToldNothing; overCap || overLine {
 				v.require(i, false, "a node is taken to hold %.0f cells and %.0f MiB, and %s holds %.0f and %.0f",
 					cells, memory/float64(sim.MiB), n.Name, n.Cap, n.Line/float64(sim.MiB))
 			}

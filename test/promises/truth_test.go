@@ -55,13 +55,18 @@ func share(target, otherwise recommend.Percent) float64 {
 // loosest are the highest targets that the documentation lets advice aim for.
 func (s *scenario) loosest() shares {
 	targets := s.settings.Targets
+	loosest := shares{share(targets.Cells, 70), share(targets.Memory, 70), share(targets.CPU, 0)}
+	peak := shares{cells: 0.85, memory: 0.7}
+	if s.fleet.Celld.NoGate && s.toldEverything() {
+		peak.memory = 0.85
+	}
 	switch s.settings.Strategy {
 	case recommend.Planned:
-		return shares{0.85, 0.85, share(targets.CPU, 0)}
+		loosest.cells, loosest.memory = peak.cells, max(loosest.memory, peak.memory)
 	case recommend.Scheduled:
-		return shares{0.92, 0.92, share(targets.CPU, 0)}
+		loosest.cells, loosest.memory = peak.cells+0.07, peak.memory+0.07
 	}
-	return shares{share(targets.Cells, 70), share(targets.Memory, 70), share(targets.CPU, 0)}
+	return loosest
 }
 
 // strictest are the lowest.
@@ -106,10 +111,28 @@ func (m *moment) answered() int { return m.count(func(n *node) bool { return n.a
 
 // node returns the zero node if there is none of that name.
 func (m *moment) node(name string) node {
-	if i := slices.IndexFunc(m.nodes, func(n node) bool { return n.Name == name }); i >= 0 {
-		return m.nodes[i]
+	for i := range m.nodes {
+		if m.nodes[i].Name == name {
+			return m.nodes[i]
+		}
 	}
 	return node{}
+}
+
+func (m *moment) resident() (cells float64) {
+	for i := range m.nodes {
+		cells += m.nodes[i].Cells
+	}
+	return cells
+}
+
+// thrashing is true when so many cells in use have no slot that each slot is started about four times in ten minutes.
+func (m *moment) thrashing() bool {
+	return m.resident() > 0 && float64(m.Unserved+m.Shed) > 0.28*m.resident()
+}
+
+func (m *moment) hasFinding(code recommend.Code) bool {
+	return slices.ContainsFunc(m.advice.Findings, func(f recommend.Finding) bool { return f.Code == code })
 }
 
 func (r *run) last() *moment { return &r.moments[len(r.moments)-1] }
@@ -121,12 +144,20 @@ func (r *run) recent(i int, span time.Duration) []moment {
 
 // settledDemand is the least of the last three polls'. Advice may outlast a missed poll, and so may not know of a rise.
 func (r *run) settledDemand(i int) float64 {
-	return float64(slices.MinFunc(r.recent(i, 0), byDemand).Demand)
+	least, moments := math.MaxInt, r.recent(i, 0)
+	for j := range moments {
+		least = min(least, moments[j].Demand)
+	}
+	return float64(least)
 }
 
-func peakDemand(moments []moment) float64 { return float64(slices.MaxFunc(moments, byDemand).Demand) }
-
-func byDemand(a, b moment) int { return cmp.Compare(a.Demand, b.Demand) }
+func peakDemand(moments []moment) float64 {
+	most := 0
+	for i := range moments {
+		most = max(most, moments[i].Demand)
+	}
+	return float64(most)
+}
 
 // always is false for no moments.
 func always(moments []moment, match func(*moment) bool) bool {

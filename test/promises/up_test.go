@@ -9,7 +9,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Promise 2: up needs only evidence. Promise 4: every addition is on trial.
+// Promise 2: up needs only evidence. Promise 4: growth must be earned.
 
 const (
 	// patience is how long an overload may go unanswered: the scale-up window and cooldown, twice over.
@@ -61,11 +61,16 @@ func (r *run) overload(i int) string {
 	if refusing && !m.bare && !m.heavy() && float64(m.Demand) > full*float64(len(m.nodes)) {
 		return "the fleet has been full and has refused requests"
 	}
-	if r.fleet.Undeclared || r.fleet.Celld.KeepIdle {
-		return ""
-	}
 
 	within := r.loosest()
+	switch {
+	case r.toldEverything() && r.fleet.Celld.KeepIdle && !m.resized:
+		within = shares{cells: within.cells} // A declared cap earns one addition, with or without idle eviction.
+	case !r.asIfTold(m):
+		return ""
+	case !r.toldEverything():
+		within.cpu = 0
+	}
 	// Once a leak has outrun two additions, promise 4 says to stop asking for memory.
 	if m.bare || m.heavy() || m.leaking && m.advice.Reason == recommend.ReasonNodesWillNotHelp {
 		within.memory = 0
@@ -93,13 +98,30 @@ func (r *run) overload(i int) string {
 	return ""
 }
 
+// thrashingIsAnswered leaves ten minutes to measure the starts, and asks nothing while the gate keeps a node unready.
+func thrashingIsAnswered(r *run, v *verdict) {
+	var calmAt time.Duration
+	r.requireAdviceUp(v, func(i int) string {
+		m := &r.moments[i]
+		tooSmall := float64(m.Demand) > m.carries(shares{cells: 1, memory: 1})*float64(len(m.nodes))
+		inSight := m.answered() == len(m.nodes) && !m.bare && !m.exporterRestarted
+		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.Ready < m.Size || m.Size != r.moments[max(i-1, 0)].Size {
+			calmAt = m.at
+		}
+		if m.at-calmAt < 10*time.Minute {
+			return ""
+		}
+		return "full nodes have evicted cells in use to start others"
+	})
+}
+
 // enough is a size that no reading of the load up to moment i can call too small.
 func (r *run) enough(i int) int {
-	known := r.moments[:i+1]
+	peak := r.moments[i].peak
 	if r.settings.Strategy == recommend.Planned {
-		known = r.moments
+		peak = r.last().peak
 	}
-	return r.enoughFor(&r.moments[i], peakDemand(known))
+	return r.enoughFor(&r.moments[i], float64(peak))
 }
 
 func (r *run) enoughFor(m *moment, cells float64) int {
@@ -107,7 +129,7 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 	// Where the baseline leaves little room under the target, cells get a share of the room above the baseline.
 	baseline := m.baseline / m.line
 	within.memory = max(within.memory, baseline+within.memory*(1-baseline)/2)
-	if r.fleet.Undeclared {
+	if !r.toldEverything() {
 		within.cpu /= m.cpus // The target is then a share of one core.
 	}
 	// Page cache leaves a node less room than its limits say.
@@ -125,24 +147,51 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 	return max(size, r.settings.MinReplicas, r.highestFloor(), 2)
 }
 
-// futileAdditionsStop allows two additions on trial, and one more, since idle eviction off
-// earns one of its own. A load that has grown by a quarter is a new case, with new trials.
-func futileAdditionsStop(r *run, v *verdict) {
-	if r.fleet.Undeclared && r.fleet.Celld.KeepIdle {
-		return // Where nobody says that idle eviction is off, nodes that fill look just like demand that grows.
-	}
-	var futile, firstDemand int
+// growthIsEarned counts the additions to a fleet that was already large enough. A removal
+// takes one back, and a load that has grown by a tenth since the first of them is a new case.
+func growthIsEarned(r *run, v *verdict) {
+	type budget struct{ spent, demand int }
+	budgets := map[recommend.Reason]*budget{}
 	for i := range r.moments {
 		switch m := &r.moments[i]; {
 		case m.followed && m.down():
-			futile = 0
-		case m.advice.Urgent && r.length > day:
-			// Polls that are minutes apart miss most latches, so such an addition seems to have helped.
-		case m.followed && m.Size >= r.enough(i):
-			if futile++; futile == 1 || 4*m.Demand > 5*firstDemand {
-				futile, firstDemand = 1, m.Demand
+			for _, b := range budgets {
+				b.spent = max(b.spent-1, 0)
 			}
-			v.require(i, futile <= 3, "this is addition %d to a fleet whose load fits on %d nodes", futile, r.enough(i))
+		case m.followed && m.Size >= r.enough(i):
+			b := budgets[m.advice.Reason]
+			if b == nil || 10*m.Demand > 11*b.demand {
+				b = &budget{demand: m.Demand}
+				budgets[m.advice.Reason] = b
+			}
+			b.spent++
+			v.require(i, b.spent <= 2, "this is addition %d for %s to a fleet whose load fits on %d nodes", b.spent, m.advice.Reason, r.enough(i))
+		}
+	}
+}
+
+// onlyFullGetsOneAddition is about a flat load on nodes with no idle eviction, for as long as nobody is harmed.
+func onlyFullGetsOneAddition(r *run, v *verdict) {
+	if !r.fleet.Celld.KeepIdle || !r.flat || !r.calm() || r.settings.Targets.CPU > 0 {
+		return
+	}
+	additions := 0
+	for i := range r.moments {
+		m := &r.moments[i]
+		if m.ColdStarts > 0 || m.Refused > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
+			return
+		}
+		v.require(i, !m.advice.Urgent, "advice is urgent for a fleet that is only full")
+		if !m.up() || m.advice.Reason == recommend.ReasonCalendar || m.advice.Reason == recommend.ReasonBelowMinimum {
+			continue
+		}
+		// A declared cap is sized to its target, in one step.
+		if !r.toldEverything() || math.IsInf(m.cap, 1) {
+			v.require(i, m.asks() <= max(m.advice.Current+1, r.settings.MinReplicas, r.highestFloor()), "advice is up to %d for a fleet of %d that is only full", m.asks(), m.advice.Current)
+		}
+		v.require(i, additions == 0, "advice is up again for a fleet that is only full, and has had its addition")
+		if m.followed {
+			additions++
 		}
 	}
 }
@@ -153,11 +202,7 @@ func asksAreInProportion(r *run, v *verdict) {
 	for i := range r.moments {
 		if m := &r.moments[i]; m.up() && m.asks() > most {
 			most = m.asks()
-			var resident float64 // With idle eviction off, this is all that a poll can show of the load.
-			for _, n := range m.nodes {
-				resident += n.Cells
-			}
-			enough := max(r.enough(i), r.enoughFor(m, resident))
+			enough := max(r.enough(i), r.enoughFor(m, m.resident()))
 			v.require(i, m.asks() <= 2*max(len(m.nodes), enough)+1, "advice is up to %d, and the load fits on %d nodes", m.asks(), enough)
 		}
 	}

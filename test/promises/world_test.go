@@ -17,10 +17,14 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/pager"
 )
 
 // largestFleet is the most nodes that an approver will pay for. It bounds the cost of a runaway.
 const largestFleet = 64
+
+// largestForDays does the same in a run of days.
+const largestForDays = 16
 
 // run is all that happened in a scenario.
 type run struct {
@@ -40,7 +44,13 @@ type moment struct {
 	limits
 	distortions
 	stale, exporterRestarted bool
+	shown
+	// peak is the highest demand so far.
+	peak int
+	// resized is true once the fleet has had another size than its first.
+	resized bool
 
+	pages  []pager.Alert
 	advice fleet.Advice
 	// followed is true if the approver then did as advised.
 	followed bool
@@ -51,6 +61,14 @@ type moment struct {
 type node struct {
 	sim.NodeTruth
 	listed, answered bool
+}
+
+// cost is the polls of nodes that the run made.
+func (r *run) cost() (polls int) {
+	for i := range r.moments {
+		polls += len(r.moments[i].nodes)
+	}
+	return polls
 }
 
 // world plays a scenario.
@@ -66,6 +84,8 @@ type world struct {
 	tracker *daemon.Tracker
 	// answeredAt is by node name, and lasts as long as the exporter's process.
 	answeredAt map[string]time.Time
+	witness    witness
+	pager      pager.Pager
 
 	// asked is the way that advice has pointed since askedAt, and triedAt when its removal was last tried.
 	asked            recommend.Action
@@ -113,7 +133,7 @@ func (w *world) restartExporter() (err error) {
 		return err
 	}
 	w.tracker = daemon.NewTracker(daemon.Options{Logger: slog.New(slog.DiscardHandler), History: w.store}, fleetID())
-	w.answeredAt, w.restartDue = map[string]time.Time{}, false
+	w.answeredAt, w.restartDue, w.witness = map[string]time.Time{}, false, witness{everFull: w.witness.everFull}
 	return nil
 }
 
@@ -129,6 +149,7 @@ func (w *world) poll(at time.Duration) error {
 		seen.Snapshot.Nodes, m.advice.Action = nil, recommend.Hold
 	} else {
 		m.advice = w.step(&seen)
+		m.pages = w.pager.Scrape(seen.Snapshot, m.advice.Findings, w.settings.PollInterval)
 	}
 
 	polled, truths := seen.Snapshot.Nodes, w.fleet.Nodes()
@@ -136,6 +157,10 @@ func (w *world) poll(at time.Duration) error {
 	for i, truth := range truths {
 		j := slices.IndexFunc(polled, func(n poller.Node) bool { return n.Name == truth.Name })
 		m.nodes[i] = node{truth, j >= 0, j >= 0 && polled[j].State != nil}
+	}
+	m.shown = w.witness.see(&m, polled)
+	if m.peak = m.Demand; len(w.moments) > 0 {
+		m.peak, m.resized = max(m.peak, w.last().peak), w.last().resized || m.Size != w.last().Size
 	}
 	w.moments = append(w.moments, m)
 	return nil
@@ -196,6 +221,9 @@ func (w *world) approve(m *moment) {
 		w.asked, w.askedAt = m.advice.Action, m.at
 	}
 	size := min(max(m.asks(), m.advice.Current-1), largestFleet)
+	if w.forDays() {
+		size = min(size, largestForDays)
+	}
 	m.followed = w.asked != recommend.Hold && m.at-w.askedAt >= w.approval && !m.stale && !m.partial && size != m.Size
 	if m.down() && !m.Rollout && (opened || m.followed || m.at-w.triedAt >= w.length/8) {
 		w.triedAt, m.refusedByRemoval = m.at, poller.Known(w.tryRemoval(m, size))
@@ -247,6 +275,6 @@ func (w *world) holdReview() error {
 		return fmt.Errorf("the review has %d fleets, and not 1", len(held.Fleets))
 	}
 	w.review = held.Fleets[0]
-	w.reviewed = slices.IndexFunc(w.moments, func(m moment) bool { return m.at >= w.length-request.Period })
+	w.reviewed = int((w.length - request.Period + w.settings.PollInterval - 1) / w.settings.PollInterval)
 	return nil
 }

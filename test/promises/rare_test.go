@@ -1,0 +1,68 @@
+package promises_test
+
+import (
+	"math"
+	"testing"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
+	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
+)
+
+// TestRareScenarios keeps cases that only thousands of seeds find. They are
+// written out, so that a change to the generator cannot lose them.
+func TestRareScenarios(t *testing.T) {
+	for name, s := range map[string]*scenario{
+		"page cache takes away headroom, and nothing is declared": pageCacheWithNothingDeclared(),
+		"nodes crash in step with the polls":                      crashesInStepWithPolls(),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s.say("%s", name)
+			r := mustPlay(t, s)
+			for i, v := range judge(r) {
+				if v.failure != "" {
+					t.Error(r.explain(rules()[i], v))
+				}
+			}
+		})
+	}
+}
+
+// rareDay is a day and an hour of listed nodes of 1 GiB, polled every five minutes, whose advice is followed at once.
+func rareDay(seed uint64, nodes int) *scenario {
+	return &scenario{
+		seed: seed, length: day + time.Hour, requestsPerCell: 0.02,
+		settings: recommend.Settings{PollInterval: 5 * time.Minute, Strategy: recommend.Reactive},
+		fleet: sim.Config{
+			Seed: seed, Nodes: nodes, Imbalance: 0.1, Celld: sim.Celld{Memory: sim.GiB, CPUs: 2},
+			App: sim.App{EmptyMemory: 50 * sim.MiB, CellMemory: 4 * sim.MiB},
+		},
+	}
+}
+
+func pageCacheWithNothingDeclared() *scenario {
+	s := rareDay(7000036, 3)
+	s.fleet.Told, s.fleet.DrainTime = sim.ToldNothing, 5*time.Second
+	s.fleet.App.Dip, s.fleet.App.Noise, s.fleet.App.MemoryNoise = 30*time.Minute, 0.02, 8*sim.MiB
+	surge := sim.Ramp(0, 1.33, sim.Epoch().Add(s.length-25*time.Minute), time.Minute)
+	s.setLoad(func(at time.Time) float64 {
+		return max(0.09+0.35*(1-math.Cos(2*math.Pi*at.Sub(sim.Epoch()).Hours()/24))/2, surge(at))
+	})
+	cache := pageCache(s, dice{})
+	cache.from, cache.until = 5*time.Hour+14*time.Minute, s.length
+	s.faults = []fault{cache}
+	return s
+}
+
+func crashesInStepWithPolls() *scenario {
+	s := rareDay(7000745, 5)
+	s.settings.MinReplicas, s.settings.MaxReplicas = 1, 7
+	s.fleet.Celld.MaxRSS, s.fleet.Celld.NoGate = poller.Known(512*sim.MiB), true
+	s.fleet.App = sim.App{EmptyMemory: 150 * sim.MiB, CellMemory: sim.MiB / 4, Turnover: 5 * time.Minute, Dip: 10 * time.Minute, Noise: 0.02, MemoryNoise: 8 * sim.MiB}
+	s.setLoad(sim.Flat(0.505))
+	crashes := onNodes(2, sim.Fault{CrashAfter: 3 * time.Minute, Backoff: 2 * time.Minute}, "")
+	crashes.until = 8*time.Hour + 49*time.Minute
+	s.faults = []fault{crashes}
+	return s
+}

@@ -1,6 +1,10 @@
 package recommend
 
-import "github.com/celld-exporter/celld-exporter/poller"
+import (
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
+)
 
 // Assessment is what one poll showed of a fleet. Advice is decided from it and
 // history stores it, so that nothing derives load or doubt a second time.
@@ -14,7 +18,9 @@ type Assessment struct {
 	// IdleEviction is true when it was declared or proved. It is false when it was
 	// declared off, or when nodes were seen to keep every cell that they start.
 	IdleEviction poller.Optional[bool]
-	Harm         Harm
+	// KeptIdleCellsAt is the last poll at which IdleEviction was false. Load until then says nothing of demand.
+	KeptIdleCellsAt time.Time
+	Harm            Harm
 	// Doubts are what this poll showed against a removal.
 	Doubts []Doubt
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func floorOf(size int) recommend.Calendar {
-	floor := recommend.Floor{Size: size, Detail: "The calendar calls for it (launch)."}
+	floor := recommend.Bound{Size: size, Detail: "The calendar calls for it (launch)."}
 	return recommend.Calendar{Due: floor, Kept: floor}
 }
 

@@ -22,6 +22,8 @@ type census struct {
 	// absent nodes are part of the size, are not listed, and are not yet dead.
 	absent int
 	pause  pause
+	// rollsOutInIncident is as in [memory]. Such a rollout is likely one of our own steps, so it holds no urgent advice.
+	rollsOutInIncident bool
 }
 
 func takeCensus(m memory, p *poll, l limits) (memory, *census) {
@@ -32,7 +34,8 @@ func takeCensus(m memory, p *poll, l limits) (memory, *census) {
 	m.change = m.after(p, c.resize, &m.watch)
 	c.watch, c.roll, c.absent = m.watch.next(p, &l, c.current, m.Awaited)
 	c.change = m.withJoiners(c)
-	m.Size, m.change, m.watch = c.size.Else(m.Size), c.change, c.watch
+	c.rollsOutInIncident = c.pause == rollingOut && (m.RollsOutInIncident || p.asked.urgent || c.awaitsJoiners() || c.resize.kind == answered)
+	m.Size, m.change, m.watch, m.RollsOutInIncident = c.size.Else(m.Size), c.change, c.watch, c.rollsOutInIncident
 	return m, c
 }
 

@@ -46,7 +46,7 @@ func decide(m memory, f *measured, found []findings.Finding) (memory, *decision)
 	case s.advisesUp(&d.open.Up):
 		d.open.Up.identity = identify(f, d.open.Up.identity, ScaleUp)
 		d.identity, d.action, d.reason = d.open.Up.identity, ScaleUp, d.open.Up.Reason
-		d.advised = s.settings.Bound(max(d.open.Up.Size, s.obs.Calendar.floor()), s.current)
+		d.advised = s.allowed(max(d.open.Up.Size, s.obs.Calendar.floor()), s.current)
 	case s.advisesDown(&d.open.Down):
 		d.identity, d.action, d.reason, d.advised = d.open.Down.identity, ScaleDown, s.reasonForDown(), d.open.Down.Size
 	default:

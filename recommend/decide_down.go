@@ -42,7 +42,7 @@ func (s *situation) mayRemove(up *addition) bool {
 // the maximum: a fleet above that comes down by the same rules as any other.
 func (s *situation) smallestSafeSize() int {
 	_, ahead := s.largest(func(n *need) int { return when(n.kind == foreseen, n.toRemove) })
-	return max(s.minimum(), ahead, s.peak.Value(), s.Floors.highest().Size)
+	return max(s.minimum(), ahead, s.standing, s.peak.Value(), s.Floors.highest().Size)
 }
 
 // sizeToAdvise takes one node. Only a plan or a schedule removes several under one approval.

@@ -12,7 +12,9 @@ func (d *decision) holdReason() Reason {
 		return d.pause.reason()
 	case d.futileNeed() != nil:
 		return ReasonNodesWillNotHelp
-	case d.beyondMaximum() > 0:
+	case d.beyondLimit() > 0 && d.declined():
+		return ReasonDeclined
+	case d.beyondLimit() > 0:
 		return ReasonAtMaximum
 	case d.inUpCooldown(), d.inDownCooldown() && needed <= d.current:
 		return ReasonCooldown
@@ -30,6 +32,8 @@ func (d *decision) holdReason() Reason {
 		return ReasonSteady
 	case d.doubtFor(ReasonRemovalUnsafe) != nil || len(d.forbidding) > 0 || d.nodesForOtherLimits() >= d.current:
 		return ReasonRemovalUnsafe
+	case d.standing >= d.current:
+		return ReasonStanding
 	}
 	return ReasonStabilizing
 }

@@ -1,6 +1,7 @@
 package recommend
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
@@ -24,7 +25,7 @@ func (a *addition) urgent() bool { return !a.UrgentAt.IsZero() }
 
 // advisesUp reports whether open advice up can be given at this poll.
 func (s *situation) advisesUp(a *addition) bool {
-	return a.Size > 0 && s.settings.Bound(a.Size, s.current) > s.current && s.load.Answered > 0 && s.size.IsKnown()
+	return a.Size > 0 && s.allowed(a.Size, s.current) > s.current && s.load.Answered > 0 && s.size.IsKnown()
 }
 
 // excess times the scale-up window: a need for more nodes than there are.
@@ -105,16 +106,29 @@ func (s *situation) paused() bool {
 	return s.pause != 0 && !s.Lasted(s.heldBack.Since, longestHoldBack-min(s.settings.PollInterval, time.Minute))
 }
 
-// beyondMaximum returns a need that is above the maximum, or else 0.
-func (d *decision) beyondMaximum() int {
-	maximum := d.settings.MaxReplicas
-	if maximum > 0 && d.open.Up.Size > maximum {
+// allowed returns as much of a size as a fleet of current nodes may be asked to grow to. The calendar's ceiling gives way to the minimum.
+func (p *poll) allowed(size, current int) int {
+	return p.settings.Bound(min(size, cmp.Or(p.obs.Calendar.Ceiling.Size, mostNodes)), current)
+}
+
+// limit is the most nodes that the fleet may be asked to have.
+func (c *census) limit() int { return c.allowed(mostNodes, c.current) }
+
+// declined reports whether the calendar's ceiling sets the limit.
+func (c *census) declined() bool {
+	ceiling := c.obs.Calendar.Ceiling.Size
+	return ceiling > 0 && ceiling <= c.limit()
+}
+
+// beyondLimit returns a need that is above the limit, or else 0.
+func (d *decision) beyondLimit() int {
+	if d.open.Up.Size > d.limit() {
 		return d.open.Up.Size
 	}
-	// A cooldown keeps advice from opening, but at the maximum it is not what stands in the way.
+	// A cooldown keeps advice from opening, but at the limit it is not what stands in the way.
 	_, needed := d.needed()
-	ripe := d.urgentNow() || d.Lasted(d.excess.since, d.settings.ScaleUp.Window)
-	return when(maximum > 0 && d.current >= maximum && needed > d.current && ripe && d.inUpCooldown(), needed)
+	lasted := d.urgentNow() || d.Lasted(d.excess.since, d.settings.ScaleUp.Window)
+	return when(d.current >= d.limit() && needed > d.current && lasted && d.inUpCooldown(), needed)
 }
 
 // blockedBy says what stands in the way of needed capacity, or returns "".
@@ -122,7 +136,9 @@ func (d *decision) blockedBy() BlockedReason {
 	switch w := d.obs.Workload; {
 	case d.stopped():
 		return ""
-	case d.beyondMaximum() > 0:
+	case d.beyondLimit() > 0 && d.declined():
+		return "" // A person has chosen this.
+	case d.beyondLimit() > 0:
 		return BlockedAtMaximum
 	case d.action == Hold && d.reason == d.pause.reason() && d.heldBack.Due:
 		return BlockedReason(d.reason)

@@ -29,7 +29,8 @@ func explain(m memory, d *decision, found []findings.Finding) (memory, Recommend
 		Doubts: d.doubtsNow(), SafeSize: d.safeSize(),
 		Signals: make([]Signal, len(d.needs)),
 		Assessment: Assessment{
-			Size: d.size, Movable: d.Movable, Carried: carriedOf(d.census), Capacity: d.Capacity, IdleEviction: d.idleEviction, Harm: d.Harm,
+			Size: d.size, Movable: d.Movable, Carried: carriedOf(d.census), Capacity: d.Capacity, Harm: d.Harm,
+			IdleEviction: d.idleEviction, KeptIdleCellsAt: m.KeptIdleCellsAt,
 		},
 		Learned: d.learned, Load: d.load, Targets: d.targets,
 	}
@@ -104,7 +105,7 @@ func (e explanation) whyUp() []string {
 	clauses := e.evidenceForUp()
 	n := e.need(up.Reason)
 	if e.advised < up.Size {
-		clauses = append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(up.Size), e.advised))
+		clauses = append(clauses, e.describeLimit(up.Size))
 	}
 	if e.onSchedule() && up.Reason != ReasonCalendar && e.advised > e.obs.Calendar.floor() {
 		clauses = append(clauses, "the load has left the schedule, so the new size will be kept for a day")
@@ -116,6 +117,14 @@ func (e explanation) whyUp() []string {
 		clauses = append(clauses, describeBlindness(e.measured), fmt.Sprintf("check that the fleet still has %s", words.Nodes(e.current)))
 	}
 	return clauses
+}
+
+// describeLimit says what keeps the fleet from a size that it needs.
+func (c *census) describeLimit(needed int) string {
+	if c.declined() {
+		return fmt.Sprintf("%s are needed, but growth was declined. %s", words.Nodes(needed), c.obs.Calendar.Ceiling.Detail)
+	}
+	return fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(needed), c.settings.MaxReplicas)
 }
 
 func (f *facts) describeIdleCells() string {
@@ -131,14 +140,14 @@ func (e explanation) evidenceForUp() []string {
 	if n := e.need(up.Reason); n.kind == spreading && n.nodes > e.current && !up.ConfirmedAt.Equal(e.Now) {
 		return []string{
 			e.describeReason(present),
-			fmt.Sprintf("that takes %s, but %s ago the load took %d", words.Nodes(n.nodes), words.Time(e.Now.Sub(up.ConfirmedAt)), up.Size),
+			fmt.Sprintf("that takes %s, but %s ago the load took %d", words.Nodes(n.nodes), words.Duration(e.Now.Sub(up.ConfirmedAt)), up.Size),
 		}
 	}
 	if !up.ConfirmedAt.Equal(e.Now) {
 		return []string{
-			words.Time(e.Now.Sub(up.ConfirmedAt)) + " ago, " + e.upEvidence,
+			words.Duration(e.Now.Sub(up.ConfirmedAt)) + " ago, " + e.upEvidence,
 			"now, " + e.describeReason(present),
-			"the advice stands until the load has fit on fewer nodes for " + words.Time(e.settings.ScaleDown.Window),
+			"the advice stands until the load has fit on fewer nodes for " + words.Duration(e.settings.ScaleDown.Window),
 		}
 	}
 	var clauses []string
@@ -153,7 +162,7 @@ func (e explanation) evidenceForUp() []string {
 	if n.kind != foreseen && n.nodes > 0 && e.Lasted(e.excess.since, time.Second) {
 		// A restart of the exporter starts the window again, and the advice may be older than that.
 		began := slices.MinFunc([]time.Time{e.excess.since, cmp.Or(up.Since, e.Now)}, time.Time.Compare)
-		clauses = append(clauses, "this began "+words.Time(e.Now.Sub(began))+" ago")
+		clauses = append(clauses, "this began "+words.Duration(e.Now.Sub(began))+" ago")
 	}
 	return clauses
 }
@@ -174,7 +183,7 @@ func (e explanation) whyDown() []string {
 		clauses = append(clauses, fmt.Sprintf("the fleet is above its maximum of %d", e.settings.MaxReplicas))
 	}
 	clauses = append(clauses, n.describeNow(e.facts), e.outcome(n, down.Size),
-		"there has been room to spare for at least "+words.Time(e.settings.ScaleDown.Window))
+		"there has been room to spare for at least "+words.Duration(e.settings.ScaleDown.Window))
 	if e.plan.Size > 0 {
 		clauses = append(clauses, e.plan.Detail)
 	}
@@ -185,9 +194,9 @@ func (e explanation) whyDown() []string {
 		clauses = append(clauses, "the fleet has not come down to that by itself")
 	}
 	if cooldown := e.settings.ScaleDown.Cooldown; e.Within(down.SteppedAt, cooldown) {
-		return append(clauses, "remove the next node in "+words.Time(down.SteppedAt.Add(cooldown).Sub(e.Now)))
+		return append(clauses, "remove the next node in "+words.Duration(down.SteppedAt.Add(cooldown).Sub(e.Now)))
 	} else if e.current-down.Size > 1 {
-		return append(clauses, "wait "+words.Time(cooldown)+" between removals")
+		return append(clauses, "wait "+words.Duration(cooldown)+" between removals")
 	}
 	return clauses
 }
@@ -209,7 +218,7 @@ func (e explanation) blocked() *Blocked {
 	case "":
 		return nil
 	case BlockedAtMaximum:
-		return &Blocked{reason, fmt.Sprintf("%d nodes are needed, and the maximum is %d", e.beyondMaximum(), e.settings.MaxReplicas)}
+		return &Blocked{reason, fmt.Sprintf("%d nodes are needed, and the maximum is %d", e.beyondLimit(), e.settings.MaxReplicas)}
 	case BlockedRollout, BlockedNotReady:
 		return &Blocked{reason, "more nodes are needed, but " + describePause(e.measured)}
 	case BlockedJoinerUnready:
@@ -221,7 +230,7 @@ func (e explanation) blocked() *Blocked {
 			why = w.Obstacle.Detail
 		}
 		return &Blocked{reason, fmt.Sprintf("only %d of %s are ready, %s after the addition: %s",
-			e.load.Ready, words.Nodes(e.current), words.Time(e.Now.Sub(e.change.GrewAt)), why)}
+			e.load.Ready, words.Nodes(e.current), words.Duration(e.Now.Sub(e.change.GrewAt)), why)}
 	default:
 		return w.Obstacle
 	}

@@ -21,7 +21,12 @@ func (e explanation) holdHeadline() string {
 		if w := e.obs.Workload; w != nil && w.MaxAccepted > 0 && e.settings.MaxReplicas >= w.MaxAccepted {
 			return fmt.Sprintf("Make each node larger: the operator allows only %d nodes", w.MaxAccepted)
 		}
-		return fmt.Sprintf("Raise the maximum from %d: %d nodes are needed", e.settings.MaxReplicas, e.beyondMaximum())
+		return fmt.Sprintf("Raise the maximum from %d: %d nodes are needed", e.settings.MaxReplicas, e.beyondLimit())
+	case ReasonDeclined:
+		if e.urgent() {
+			return fmt.Sprintf("Lift the calendar's ceiling of %d: %d nodes are needed now", e.limit(), e.beyondLimit())
+		}
+		return keep + ": growth was declined"
 	}
 	switch {
 	case !e.size.IsKnown():
@@ -52,6 +57,8 @@ func (e explanation) holdHeadline() string {
 		return keep + ": the load is too unsettled to judge"
 	case e.reason == ReasonRemovalUnsafe:
 		return keep + ": removing one is not safe"
+	case e.reason == ReasonStanding:
+		return keep + " for the week's peak"
 	case e.reason == ReasonStabilizing:
 		return keep + " for now"
 	}
@@ -81,8 +88,8 @@ func (e explanation) whyHold() []string {
 	case ReasonNodesWillNotHelp:
 		in := findingsInput(e.measured)
 		return []string{in.Futile.Detail, "more nodes will not help, because " + in.WhyFutile()}
-	case ReasonAtMaximum:
-		return e.whyAtMaximum()
+	case ReasonAtMaximum, ReasonDeclined:
+		return e.whyAtLimit()
 	case ReasonCooldown:
 		return append(e.whyCooldown(), e.meanwhile()...)
 	case ReasonLimitsUnknown:
@@ -91,6 +98,8 @@ func (e explanation) whyHold() []string {
 		return e.whyStabilizing()
 	case ReasonRemovalUnsafe:
 		return append(e.whyUnsafe(), e.meanwhile()...)
+	case ReasonStanding:
+		return append(e.meanwhile(), e.describePeak())
 	case ReasonSteady:
 		return e.whySteady()
 	}
@@ -104,25 +113,33 @@ func (e explanation) whyPaused() []string {
 	}
 	left := e.heldBack.Since.Add(longestHoldBack).Sub(e.Now)
 	return []string{describePause(e.measured), n.describeNow(e.facts),
-		fmt.Sprintf("if that lasts, %s will be advised in %s at the latest", words.Nodes(needed), words.Time(left))}
+		fmt.Sprintf("if that lasts, %s will be advised in %s at the latest", words.Nodes(needed), words.Duration(left))}
 }
 
-func (e explanation) whyAtMaximum() []string {
+func (e explanation) whyAtLimit() []string {
 	n, _ := e.needed()
 	clauses := []string{n.describeNow(e.facts)}
-	if e.open.Up.Size > e.settings.MaxReplicas {
+	if e.open.Up.Size > e.limit() {
 		clauses = e.evidenceForUp()
 	}
-	return append(clauses, fmt.Sprintf("%s are needed, but the maximum is %d", words.Nodes(e.beyondMaximum()), e.settings.MaxReplicas))
+	return append(clauses, e.describeLimit(e.beyondLimit()))
+}
+
+func (c *census) describePeak() string {
+	if c.obs.Peak.Unreadable {
+		return "the last week's history cannot be read, so its peak is unknown"
+	}
+	return fmt.Sprintf("the last week's peak, on %s, would leave too little room on %s",
+		c.obs.Peak.At.Format("Monday at 15:04 MST"), words.Nodes(c.current-1))
 }
 
 func (e explanation) whyCooldown() []string {
-	changed := fmt.Sprintf("the fleet went to %s %s ago", words.Nodes(e.current), words.Time(e.Now.Sub(e.change.ChangedAt)))
+	changed := fmt.Sprintf("the fleet went to %s %s ago", words.Nodes(e.current), words.Duration(e.Now.Sub(e.change.ChangedAt)))
 	switch w := e.obs.Workload; {
 	case !e.inUpCooldown():
 		return []string{changed, "that is too recent for a removal"}
 	case !e.awaitsJoiners():
-		return []string{changed, "the load gets another " + words.Time(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
+		return []string{changed, "the load gets another " + words.Duration(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
 	case w != nil && w.Obstacle != nil && e.load.Nodes < e.current:
 		return []string{changed, "the new ones have not started: " + w.Obstacle.Detail}
 	}
@@ -138,8 +155,8 @@ func (e explanation) whyInDoubt(d *doubt) []string {
 		return []string{d.now(e.measured), "no removal is advised while that lasts"}
 	}
 	at := e.doubts[d.code]
-	return []string{words.Time(e.Now.Sub(at)) + " ago, " + d.then,
-		"no removal is advised for another " + words.Time(at.Add(e.settings.ScaleDown.Window).Sub(e.Now))}
+	return []string{words.Duration(e.Now.Sub(at)) + " ago, " + d.then,
+		"no removal is advised for another " + words.Duration(at.Add(e.settings.ScaleDown.Window).Sub(e.Now))}
 }
 
 func (e explanation) whyUnsafe() []string {
@@ -161,20 +178,20 @@ func (e explanation) whyUnsafe() []string {
 func (e explanation) whyStabilizing() []string {
 	if n, needed := e.needed(); needed > e.current {
 		left := e.excess.since.Add(e.settings.ScaleUp.Window).Sub(e.Now)
-		return []string{n.describeNow(e.facts), fmt.Sprintf("if that lasts another %s, the advice will be %s", words.Time(left), words.Nodes(needed))}
+		return []string{n.describeNow(e.facts), fmt.Sprintf("if that lasts another %s, the advice will be %s", words.Duration(left), words.Nodes(needed))}
 	}
 	if d := e.doubtFor(ReasonStabilizing); d != nil {
 		return append(e.whyInDoubt(d), e.meanwhile()...)
 	}
-	why := "a removal is advised only after " + words.Time(e.settings.ScaleDown.Window) + " with room to spare"
+	why := "a removal is advised only after " + words.Duration(e.settings.ScaleDown.Window) + " with room to spare"
 	switch top := e.Floors.highest(); {
 	case e.scheduled && e.safeSize() < e.current:
 		why = "a removal is safe now, and is left to the schedule"
 	case top.Size < e.current:
 	case top.Why == raisedSchedule:
-		why = "the fleet was raised above its schedule, so this size is kept for another " + words.Time(top.Until.Sub(e.Now))
+		why = "the fleet was raised above its schedule, so this size is kept for another " + words.Duration(top.Until.Sub(e.Now))
 	case top.Why == undoneRemoval:
-		why = "the last removal had to be undone, so this size is kept for another " + words.Time(top.Until.Sub(e.Now))
+		why = "the last removal had to be undone, so this size is kept for another " + words.Duration(top.Until.Sub(e.Now))
 	default:
 		why = "cells return slowly after a restart or a removal, and the load from before the last one may not fit on fewer nodes"
 	}

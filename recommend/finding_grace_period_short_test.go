@@ -14,7 +14,7 @@ func TestGracePeriodShort(t *testing.T) {
 		p.amendNodes(func(n *poller.Node) { n.Pod.GracePeriod, n.Pod.DrainTime = poller.Known(grace), drain })
 	}
 	give(30*time.Second, poller.Optional[time.Duration]{})
-	f := p.raises(0, recommend.Warning, "given 30s to stop", "may take 40s")
+	f := p.raises(0, recommend.Warning, "given 30 seconds to stop", "may take 40 seconds")
 	give(time.Duration(p.figureIn(f, "terminationGracePeriodSeconds to <N>"))*time.Second, poller.Optional[time.Duration]{})
 	p.staysClear(time.Minute)
 	give(30*time.Second, poller.Known(30*time.Second))

@@ -20,7 +20,7 @@ func TestJoinBlocked(t *testing.T) {
 		"large cells":     {func(c *sim.Config) { c.App.CellMemory = 8 * sim.MiB }, "node-0 uses 4.0 GiB, and celld lets a node join only while every other is under 3.8 GiB", true},
 		"a low threshold": {func(c *sim.Config) { c.Celld.MaxRSS = poller.Known(1800 * sim.MiB) }, "or set CELLD_MAX_RSS_MB=2240", false},
 		"page cache":      {func(c *sim.Config) { c.App.PageCache = 3500 * sim.MiB }, "with page cache", true},
-		"unknown limits":  {func(c *sim.Config) { c.App.CellMemory, c.Undeclared = 8*sim.MiB, true }, "node-0 uses 4.0 GiB.", true},
+		"unknown limits":  {func(c *sim.Config) { c.App.CellMemory, c.Told = 8*sim.MiB, sim.ToldNothing }, "node-0 uses 4.0 GiB.", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fleet := soundFleet(3)

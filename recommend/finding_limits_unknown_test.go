@@ -10,7 +10,7 @@ import (
 )
 
 func TestLimitsUnknown(t *testing.T) {
-	p := examine(t, "limits_unknown", sim.Config{Nodes: 2, Undeclared: true})
+	p := examine(t, "limits_unknown", sim.Config{Nodes: 2, Told: sim.ToldNothing})
 	p.raises(0, recommend.Info, "--memory", "--max-resident-cells")
 	for _, limits := range []poller.Limits{
 		{MemoryBytes: poller.Known[uint64](1 << 30)},

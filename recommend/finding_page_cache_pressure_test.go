@@ -22,7 +22,7 @@ func TestPageCachePressure(t *testing.T) {
 
 func TestPageCachePressureNeedsNoDeclaredLimitOnceTheNodeSheds(t *testing.T) {
 	fleet := soundFleet(1)
-	fleet.Undeclared, fleet.App.PageCache = true, 5*sim.GiB
+	fleet.Told, fleet.App.PageCache = sim.ToldNothing, 5*sim.GiB
 	examine(t, "page_cache_pressure", fleet).once(recommend.Warning)
 }
 

@@ -66,7 +66,7 @@ func TestFindingsOutlastAnEmptyListOfNodes(t *testing.T) {
 	p.code = "idle_eviction_off"
 	p.Amend = func(obs *recommend.Observation) { obs.Snapshot.Nodes = nil }
 	p.stays(time.Minute, recommend.Warning)
-	p.raises(0, recommend.Warning, "last seen 1 minute ago")
+	p.raises(0, recommend.Warning, "last seen 1 minute 15 seconds ago")
 	p.clears(10 * time.Minute)
 }
 

@@ -56,6 +56,9 @@ func learn(m memory, p *poll) (memory, limits) {
 	if m.KeepsIdleCells = m.KeepsIdleCells && !l.evictsIdleCells(); m.KeepsIdleCells {
 		l.idleEviction = poller.Known(false)
 	}
+	if l.keepsIdleCells() {
+		m.KeptIdleCellsAt = p.realTime
+	}
 	return m, l
 }
 

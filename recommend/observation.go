@@ -18,6 +18,8 @@ type Observation struct {
 	Latency Latency
 	// Plan matters only under the [Planned] strategy, which without one acts as [Reactive].
 	Plan *Plan
+	// Peak matters only under the [Standing] strategy, which without one acts as [Reactive].
+	Peak Peak
 	// Calendar matters under any strategy.
 	Calendar Calendar
 }
@@ -90,6 +92,15 @@ type Latency struct {
 	Problem string
 }
 
+// Peak is the highest load of the last week. The zero Peak is none, as on a fleet's first day.
+type Peak struct {
+	// Size is the fewest nodes that a removal may leave for it, and At is when it was, in the fleet's time zone.
+	Size int
+	At   time.Time
+	// Unreadable is true when the week's history cannot be read. It forbids advice down.
+	Unreadable bool
+}
+
 // Plan is what a forecast asks of a fleet.
 type Plan struct {
 	// Size is the number of nodes to ask for now. It is 0 when the forecast cannot be trusted.
@@ -104,18 +115,20 @@ type Plan struct {
 // Calendar is what a fleet's calendar calls for at one poll. The zero Calendar calls for nothing.
 type Calendar struct {
 	// Due is the floor that a person should be asked for.
-	Due Floor
+	Due Bound
 	// Kept is the floor that no advice goes below. It is above Due while a step of a schedule is about to happen by itself.
-	Kept Floor
+	Kept Bound
+	// Ceiling is the size above which growth has been declined.
+	Ceiling Bound
 	// Scheduled is true when the calendar has a schedule. Without one, the [Scheduled] strategy acts as [Reactive].
 	Scheduled bool
 	// Automatic is true when a Kubernetes autoscaler carries the schedule out.
 	Automatic bool
 }
 
-// Floor is a least size. The zero Floor is none.
-type Floor struct {
+// Bound is a floor or a ceiling on a fleet's size. The zero Bound is none.
+type Bound struct {
 	Size int
-	// Detail says, in whole sentences, which entry asks for it.
+	// Detail says, in whole sentences, what sets it.
 	Detail string
 }

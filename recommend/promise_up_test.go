@@ -151,7 +151,7 @@ func TestOnKubernetesTheDefaultMemoryTargetLeavesTimeForALateApproval(t *testing
 		"outside Kubernetes":   {func(l *timeline) { l.workload = nil }, 70},
 		"a target that is set": {func(l *timeline) { l.settings.Targets.Memory = 75 }, 75},
 		"a peak that is set":   {func(l *timeline) { l.planning(3).settings.Targets.Peak = 80 }, 80},
-		"a plan with no gate":  {func(l *timeline) { l.planning(3).workload = nil }, 85},
+		"a plan with no gate":  {func(l *timeline) { l.planning(3).workload = nil }, 70},
 	} {
 		l := newTimeline(t, 3, 100).onKubernetes()
 		c.edit(l)

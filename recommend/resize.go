@@ -60,7 +60,7 @@ const recentChange = time.Hour
 func resizeOf(p *poll, lastKnown, size poller.Optional[int], c *change) resize {
 	r := Resize{lastKnown.Or(0), size.Or(0)}
 	// To undo a removal on our advice is an answer, but only once for each size.
-	meetsAdvice := p.asked.size > 0 && r.To >= p.settings.Bound(p.asked.size, r.From) && r.To > c.AnsweredTo
+	meetsAdvice := p.asked.size > 0 && r.To >= p.allowed(p.asked.size, r.From) && r.To > c.AnsweredTo
 	switch {
 	case !lastKnown.IsKnown() || !size.IsKnown() || r.From == r.To:
 		return resize{}

@@ -21,7 +21,7 @@ type Settings struct {
 	// ScaleDown defaults to a window of 10m, or 30m with WebSockets, and a cooldown of 5m.
 	ScaleDown  Pace
 	WebSockets bool
-	// Strategy defaults to [Reactive].
+	// Strategy defaults to [Standing].
 	Strategy Strategy
 	// LeadTime is how long people take to approve a change. The default is 30m.
 	LeadTime time.Duration
@@ -49,7 +49,8 @@ type Targets struct {
 	Latency time.Duration
 	// Peak replaces Cells and Memory while a [Plan] is in force. The default is 85.
 	Peak Percent
-	// MemoryPeak replaces Peak for memory. The default is Peak.
+	// MemoryPeak replaces Peak for memory. The default is Peak if that is set, and otherwise 70:
+	// above 80, a node takes no cells from its peers, and keeps new nodes from becoming ready.
 	MemoryPeak Percent
 }
 
@@ -87,20 +88,21 @@ func (s Settings) WithDefaults() Settings {
 	}
 	s.Targets.Cells = cmp.Or(s.Targets.Cells, 70)
 	s.Targets.Memory = cmp.Or(s.Targets.Memory, 70)
+	s.Targets.MemoryPeak = cmp.Or(s.Targets.MemoryPeak, s.Targets.Peak, 70)
 	s.Targets.Peak = cmp.Or(s.Targets.Peak, 85)
 	s.ScaleUp = Pace{cmp.Or(s.ScaleUp.Window, 2*time.Minute), cmp.Or(s.ScaleUp.Cooldown, 3*time.Minute)}
 	s.ScaleDown = Pace{cmp.Or(s.ScaleDown.Window, downWindow), cmp.Or(s.ScaleDown.Cooldown, 5*time.Minute)}
-	s.Strategy = cmp.Or(s.Strategy, Reactive)
+	s.Strategy = cmp.Or(s.Strategy, Standing)
 	s.LeadTime = cmp.Or(s.LeadTime, 30*time.Minute)
 	return s
 }
 
-// ForPods returns s with the default memory targets of a fleet on Kubernetes.
+// ForPods returns s with the default memory target of a fleet on Kubernetes.
 // Call it before [Settings.WithDefaults]. A target that is already set stands.
 //
 // celld's readiness gate keeps a new pod unready once any other is above 80% of
-// its threshold. Unless the gate is known to be off, the defaults are 60, and 70
-// for a planned peak, so that a late approval still finds the gate open.
+// its threshold. Unless the gate is known to be off, the default is 60,
+// so that a late approval still finds the gate open.
 func (s Settings) ForPods(pods []poller.Target) Settings {
 	if gateIsOff(pods, func(pod *poller.Target) *poller.Limits { return &pod.Limits }) {
 		return s
@@ -119,7 +121,6 @@ func gateIsOff[Pod poller.Target | poller.Node](pods []Pod, limits func(*Pod) *p
 
 func (s Settings) behindGate() Settings {
 	s.Targets.Memory = cmp.Or(s.Targets.Memory, 60)
-	s.Targets.MemoryPeak = cmp.Or(s.Targets.MemoryPeak, s.Targets.Peak, 70)
 	return s
 }
 

@@ -200,7 +200,7 @@ func TestAPodThatLosesItsAddressIsNoCapacity(t *testing.T) {
 
 func TestWithNoLimitKnownADeadNodeDoesNotCancelUrgentAdvice(t *testing.T) {
 	l := newTimeline(t, 3, 500)
-	l.limits, l.silent[2] = poller.Limits{}, true
+	l.limits, l.silent[2] = poller.Limits{IdleEviction: poller.Known(true)}, true
 	l.shed(0, true)
 	l.stays("hold incomplete_data 3!", 5*time.Minute)
 	l.next("scale_up shedding 4!")

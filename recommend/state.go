@@ -39,6 +39,8 @@ type memory struct {
 	Processes processes `json:"processes,omitempty"`
 	// KeepsIdleCells is true from when a node is seen to fill with cells that it never stops, until idle eviction is known to be on.
 	KeepsIdleCells bool `json:"keepsIdleCells,omitzero"`
+	// KeptIdleCellsAt is as in [Assessment].
+	KeptIdleCellsAt time.Time `json:"keptIdleCellsAt,omitzero"`
 	// Refilled is true once a fleet that may have no idle eviction has had its one addition.
 	Refilled bool `json:"refilled,omitzero"`
 
@@ -47,6 +49,8 @@ type memory struct {
 	// Evidence is a clause, in the past tense, for what last confirmed the open advice up.
 	Evidence string   `json:"evidence,omitzero"`
 	HeldBack heldBack `json:"heldBack,omitzero"`
+	// RollsOutInIncident is true during a rollout that began with an addition, or while advice was urgent.
+	RollsOutInIncident bool `json:"rollsOutInIncident,omitzero"`
 	kept
 	// Needed is the most nodes that the load needed within the scale-down window.
 	Needed int `json:"needed,omitzero"`

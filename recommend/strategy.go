@@ -1,5 +1,7 @@
 package recommend
 
+import "cmp"
+
 // Strategy is how a fleet's size is chosen. A strategy works outside the policy,
 // and hands it floors in an [Observation].
 type Strategy string
@@ -17,7 +19,9 @@ type guidance struct {
 	// targets are those in force.
 	targets Targets
 	// plan is the size that a forecast asks for. If there is none, its Detail says why.
-	plan Floor
+	plan Bound
+	// standing is the size that the last week's peak keeps the fleet at, or 0.
+	standing int
 	// foreseen is true when a plan or a schedule allows for this time's load. One approval may then remove several nodes.
 	foreseen bool
 	// scheduled is true when a scheduler, and not a person, is expected to resize the fleet.
@@ -29,8 +33,14 @@ type guidance struct {
 func guidanceOf(p *poll, keepsIdleCells bool) guidance {
 	const reactive = "advice follows the present load, because "
 	strategy, plan, calendar := p.settings.Strategy, p.obs.Plan, &p.obs.Calendar
-	g := guidance{targets: p.settings.Targets, plan: Floor{Detail: "off: the strategy is " + string(strategy)}}
+	g := guidance{targets: p.settings.Targets, plan: Bound{Detail: "off: the strategy is " + string(strategy)}}
 	switch strategy {
+	case Standing:
+		if g.standing = p.obs.Peak.Size; p.obs.Peak.Unreadable {
+			g.standing = mostNodes
+		}
+		// The maximum is a person's own choice of size, so a fleet may come down to it.
+		g.standing = min(g.standing, cmp.Or(p.settings.MaxReplicas, mostNodes))
 	case Planned:
 		switch {
 		case keepsIdleCells:
@@ -40,7 +50,7 @@ func guidanceOf(p *poll, keepsIdleCells bool) guidance {
 		case plan.Size == 0:
 			g.fallback = reactive + plan.Detail
 		default:
-			return guidance{targets: g.targets.UnderPlan(), plan: Floor{min(plan.Size, mostNodes), plan.Detail}, foreseen: true}
+			return guidance{targets: g.targets.UnderPlan(), plan: Bound{min(plan.Size, mostNodes), plan.Detail}, foreseen: true}
 		}
 		g.plan.Detail = g.fallback
 	case Scheduled:

@@ -35,7 +35,7 @@ func gistOf(a *fleet.Advice) gist {
 	}
 	switch a.Reason {
 	case recommend.ReasonCooldown, recommend.ReasonIncompleteData, recommend.ReasonLimitsUnknown,
-		recommend.ReasonNoHeadroom, recommend.ReasonChurn, recommend.ReasonStabilizing:
+		recommend.ReasonNoHeadroom, recommend.ReasonChurn, recommend.ReasonStanding, recommend.ReasonStabilizing:
 		// These all say "nothing to do", and noise moves a fleet between them.
 		g.reason = recommend.ReasonSteady
 	}

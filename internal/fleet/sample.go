@@ -115,7 +115,7 @@ func (s *Sample) Overlay(other *Sample) {
 // keepWorst takes in another sample's peaks, harm and doubts. join combines two times.
 func (s *Sample) keepWorst(other *Sample, join func(a, b time.Duration) time.Duration) {
 	if s.Assessed || other.Assessed {
-		s.Peak, s.Assessed = highest(s.Movable(other.Limits), other.Movable(s.Limits)), true
+		s.Peak, s.Assessed = Highest(s.Movable(other.Limits), other.Movable(s.Limits)), true
 	}
 	if peak := Larger(s.PeakCells, other.PeakCells); peak != s.PeakCells {
 		s.PeakCells, s.PeakAt = peak, other.PeakAt
@@ -130,8 +130,8 @@ func (s *Sample) keepWorst(other *Sample, join func(a, b time.Duration) time.Dur
 	s.InDoubt, s.Doubts = join(s.InDoubt, other.InDoubt), s.Doubts.with(other.Doubts, join)
 }
 
-// highest returns the peak of each load. Memory keeps the baseline that it was measured above.
-func highest(a, b recommend.Movable) recommend.Movable {
+// Highest returns the peak of each load. Memory keeps the baseline that it was measured above.
+func Highest(a, b recommend.Movable) recommend.Movable {
 	if Larger(a.MemoryBytes, b.MemoryBytes) != a.MemoryBytes {
 		a.MemoryBytes, a.BaselineBytes = b.MemoryBytes, b.BaselineBytes
 	}

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -17,7 +16,6 @@ import (
 // needs no approval, so they are asked only if it has not happened after a scale-up window.
 func calendarFor(floors []Floor, c calendar.Calendar, settings recommend.Settings, size int, now time.Time) recommend.Calendar {
 	var due, kept *Floor
-	automatic := slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Automatic })
 	raise := func(highest **Floor, f *Floor) {
 		if *highest == nil || f.Size > (*highest).Size {
 			*highest = f
@@ -35,16 +33,28 @@ func calendarFor(floors []Floor, c calendar.Calendar, settings recommend.Setting
 		if f.Overlaps(now, now.Add(Slot)) {
 			raise(&kept, f)
 		}
-		late := f.Overlaps(now, now) && now.Sub(f.From) >= settings.ScaleUp.Window
-		if ignored := automatic && f.Size > size && recommend.WithinTolerance(size, f.Size); late && !ignored {
+		if late := f.Overlaps(now, now) && now.Sub(f.From) >= settings.ScaleUp.Window; late {
 			raise(&due, f)
 		}
 	}
 	return recommend.Calendar{
 		Due: due.explain(c, settings.Strategy, size, now), Kept: kept.explain(c, settings.Strategy, size, now),
+		Ceiling:   ceilingAt(c, now),
 		Scheduled: slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.IsStep() }),
-		Automatic: automatic,
+		Automatic: slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Automatic }),
 	}
+}
+
+func ceilingAt(c calendar.Calendar, now time.Time) recommend.Bound {
+	span, inForce := c.CeilingAt(now)
+	if !inForce {
+		return recommend.Bound{}
+	}
+	detail := "The calendar allows at most " + words.Nodes(span.Entry.AtMost)
+	if !span.Until.IsZero() {
+		detail += " until " + calendar.Format(span.Until, c.Location())
+	}
+	return recommend.Bound{Size: span.Entry.AtMost, Detail: detail + span.Entry.Aside() + "."}
 }
 
 // OfSchedule reports whether a scheduler, and not a person, is to carry the floor out.
@@ -53,19 +63,19 @@ func (f *Floor) OfSchedule(strategy recommend.Strategy) bool {
 }
 
 // explain puts a floor into words. f may be nil.
-func (f *Floor) explain(c calendar.Calendar, strategy recommend.Strategy, size int, now time.Time) recommend.Floor {
+func (f *Floor) explain(c calendar.Calendar, strategy recommend.Strategy, size int, now time.Time) recommend.Bound {
 	switch {
 	case f == nil:
-		return recommend.Floor{}
+		return recommend.Bound{}
 	case f.Size == 0:
-		return recommend.Floor{Size: size, Detail: fmt.Sprintf("The calendar expects %s%s. With no known limit or load to size that by, the fleet keeps its size.", f.Entry.Floor(), f.Entry.Aside())}
+		return recommend.Bound{Size: size, Detail: fmt.Sprintf("The calendar expects %s%s. With no known limit or load to size that by, the fleet keeps its size.", f.Entry.Floor(), f.Entry.Aside())}
 	}
 	step := f.OfSchedule(strategy)
 	detail := "The calendar"
 	if step {
 		detail = "The schedule"
 	}
-	detail += " calls for " + english.Plural(f.Size, "node", "")
+	detail += " calls for " + words.Nodes(f.Size)
 	if f.From.After(now) {
 		detail += " from " + calendar.Format(f.From, c.Location())
 	}
@@ -82,5 +92,5 @@ func (f *Floor) explain(c calendar.Calendar, strategy recommend.Strategy, size i
 	case step && f.Size > size && !f.From.After(now):
 		detail += " That step has not happened."
 	}
-	return recommend.Floor{Size: f.Size, Detail: detail}
+	return recommend.Bound{Size: f.Size, Detail: detail}
 }

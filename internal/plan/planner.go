@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -20,10 +21,10 @@ type Planner struct {
 	calendar calendar.Calendar
 	basis    basis
 	model    *model
-	// retryAt is when to read history again, after a read that failed, and retryWait the wait before that.
-	retryAt   time.Time
-	retryWait time.Duration
-	last      lastPoll
+	week     *lastWeek
+	// modelRetry and weekRetry pace the reads of history for each, while those fail.
+	modelRetry, weekRetry backoff
+	last                  lastPoll
 	// outlook stands for a slot, and plan for as long as its occasion does.
 	outlook  outlook
 	plan     recommend.Plan
@@ -68,13 +69,14 @@ type occasion struct {
 	asking                 recommend.Action
 }
 
-// Prepare adds to an observation what the calendar calls for, and the plan if the strategy is planned.
+// Prepare adds to an observation what the calendar calls for, and what its strategy does: a plan, or the week's peak.
 func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs *recommend.Observation) {
 	settings = settings.WithDefaults()
 	now, size := obs.Snapshot.Time.Round(0), p.size(obs)
 	changed := !c.Equal(p.calendar)
 	p.calendar = c
-	if settings.Strategy != recommend.Reactive || slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Load > 0 }) {
+	forecasts := settings.Strategy == recommend.Planned || settings.Strategy == recommend.Scheduled
+	if forecasts || slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Load > 0 }) {
 		p.keepModel(settings, changed, obs, now)
 	} else {
 		p.model = nil
@@ -92,6 +94,12 @@ func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs 
 			p.floorsOccasion, p.floors = o, floors
 		}
 		obs.Calendar = calendarFor(p.floors, c, settings, size, now)
+	}
+	// Whoever gave an autoscaler a schedule has chosen a size that changes.
+	if settings.Strategy == recommend.Standing && !obs.Calendar.Automatic {
+		obs.Peak = p.peak(settings.Targets, now)
+	} else {
+		p.week = nil
 	}
 }
 
@@ -116,6 +124,21 @@ func (p *Planner) Learn(obs *recommend.Observation, r *recommend.Recommendation)
 		p.last.capacity = poller.Known(r.Assessment.Capacity)
 	}
 	p.observe(obs, r)
+	if p.week != nil && r.Load.Answered > 0 {
+		p.week.observe(obs.Snapshot.Time.Round(0), r)
+	}
+}
+
+// peak returns the last week's peak, as of the poll before.
+func (p *Planner) peak(targets recommend.Targets, now time.Time) recommend.Peak {
+	if p.week == nil || p.weekRetry.due(now) {
+		p.week = cmp.Or(p.week, &lastWeek{})
+		p.week.recall(p.recall(&p.weekRetry, standingPeriod, now), targets)
+	}
+	if p.weekRetry.failing() {
+		return recommend.Peak{Unreadable: true}
+	}
+	return p.week.peak(now, p.calendar.Location())
 }
 
 func (p *Planner) observe(obs *recommend.Observation, r *recommend.Recommendation) {
@@ -126,8 +149,30 @@ func (p *Planner) observe(obs *recommend.Observation, r *recommend.Recommendatio
 	}
 }
 
-// The waits between reads of a history that fails. A read can hold up a poll, so they grow.
-const firstRetry, longestRetry = 30 * time.Second, 15 * time.Minute
+// backoff paces the reads of a history that fails. A read can hold up a poll, so the waits grow.
+type backoff struct {
+	next time.Time
+	wait time.Duration
+}
+
+func (b *backoff) failing() bool          { return b.wait > 0 }
+func (b *backoff) due(now time.Time) bool { return b.failing() && !now.Before(b.next) }
+
+// recall returns the samples of the last span of time, or none if they cannot be read.
+func (p *Planner) recall(retry *backoff, span time.Duration, now time.Time) []fleet.Sample {
+	const firstWait, longestWait = 30 * time.Second, 15 * time.Minute
+	if p.Recall == nil {
+		return nil
+	}
+	samples, err := p.Recall(now.Add(-span), now)
+	if err != nil {
+		wait := min(max(2*retry.wait, firstWait), longestWait)
+		*retry = backoff{now.Add(wait), wait}
+		return nil
+	}
+	*retry = backoff{}
+	return samples
+}
 
 // keepModel makes the model fit the fleet's limits and calendar, and brings it up to now.
 func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, obs *recommend.Observation, now time.Time) {
@@ -143,7 +188,7 @@ func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, o
 		}()
 	}
 	b := basis{capacity.Cells, capacity.MemoryBytes, settings.LeadTime}
-	reread := !p.retryAt.IsZero() && !now.Before(p.retryAt)
+	reread := p.modelRetry.due(now)
 	if p.model == nil || b != p.basis {
 		p.basis, p.model, reread = b, newModel(capacity, shapingDemand(p.calendar), b.leadTime), true
 	} else if calendarChanged && !p.model.calendar.Equal(shapingDemand(p.calendar)) {
@@ -151,7 +196,7 @@ func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, o
 	}
 	if reread {
 		p.outlook, p.occasion = outlook{}, occasion{}
-		p.recall(now)
+		p.relearn(now)
 	}
 	p.model.capacity = capacity
 	p.model.advance(now)
@@ -162,19 +207,12 @@ func shapingDemand(c calendar.Calendar) calendar.Calendar {
 	return c.Only(func(e *calendar.Entry) bool { return !e.IsStep() })
 }
 
-// recall learns the model afresh from history. If that cannot be read, the model goes on with what it has.
-func (p *Planner) recall(now time.Time) {
-	if p.Recall == nil || !p.model.capacity.Known() {
+// relearn learns the model afresh from history. If that cannot be read, the model goes on with what it has.
+func (p *Planner) relearn(now time.Time) {
+	if !p.model.capacity.Known() {
 		return
 	}
-	samples, err := p.Recall(now.Add(-Memory), now)
-	if err != nil {
-		p.retryWait = min(max(2*p.retryWait, firstRetry), longestRetry)
-		p.retryAt = now.Add(p.retryWait)
-		return
-	}
-	p.retryAt, p.retryWait = time.Time{}, 0
-	if len(samples) > 0 {
+	if samples := p.recall(&p.modelRetry, Memory, now); len(samples) > 0 {
 		p.model = newModel(p.model.capacity, p.model.calendar, p.basis.leadTime)
 		p.model.learn(samples, nil)
 	}
@@ -207,7 +245,7 @@ func (p *Planner) replan(settings recommend.Settings, now time.Time) recommend.P
 		size, z := p.occasion.size, m.sizer()
 		stretches := m.plan(&p.outlook, settings, size, p.occasion.asking, now)
 		plan.Size, plan.Detail = stretches[0].Size, describe(stretches, size, z.unit(), m.calendar.Location())
-	case !p.retryAt.IsZero():
+	case p.modelRetry.failing():
 		plan.Detail = "the forecast cannot read its history, and will try again"
 	}
 	return plan

@@ -97,7 +97,7 @@ func TestAFailedReadOfHistoryIsTriedAgain(t *testing.T) {
 	node := poller.Node{Target: poller.Target{Limits: poller.Limits{MaxResidentCells: poller.Known[uint64](1000)}}, State: &poller.State{Occupied: 500}}
 	for after := time.Duration(0); after < 10*time.Minute; after += 15 * time.Second {
 		plan := planAt(&p, recommend.Planned, recommend.Observation{Snapshot: poller.Snapshot{Time: start.Add(after), Nodes: []poller.Node{node}}})
-		if failing := after < 3*firstRetry; failing != (plan.Size == 0) || failing != strings.Contains(plan.Detail, "cannot read its history") {
+		if failing := after < 90*time.Second; failing != (plan.Size == 0) || failing != strings.Contains(plan.Detail, "cannot read its history") {
 			t.Fatalf("after %s and %d reads, the plan is %+v", after, reads, plan)
 		}
 	}
@@ -116,7 +116,7 @@ func TestAPlanSizesAsThePolicyDoes(t *testing.T) {
 	}
 	o := m.look(day)
 	// At 70% a node has 1.8 GiB above its baseline, and at 85% it has 2.4.
-	for memoryPeak, want := range map[recommend.Percent]int{70: 17 + 2, 0: 13 + 2} {
+	for memoryPeak, want := range map[recommend.Percent]int{0: 17 + 2, 85: 13 + 2} {
 		settings := recommend.Settings{Targets: recommend.Targets{MemoryPeak: memoryPeak}}.WithDefaults()
 		if got := m.plan(&o, settings, 5, recommend.Hold, now)[0].Size; got != want {
 			t.Errorf("with a memory peak of %d, the plan is for %d nodes, want %d", memoryPeak, got, want)

@@ -44,7 +44,7 @@ func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
 func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
 	for name, fleet := range map[string]sim.Config{"capped": pinned(capped(3, 0)), "memory-bound": memoryBound(0)} {
 		t.Run(name, func(t *testing.T) {
-			fleet.Undeclared, fleet.App.Demand = true, sim.Ramp(1800, 7500, sim.Epoch(), time.Hour)
+			fleet.Told, fleet.App.Demand = sim.ToldNothing, sim.Ramp(1800, 7500, sim.Epoch(), time.Hour)
 			scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
 				l.never(t, "nodes_will_not_help hold while cells are turned away", func(m moment) bool {
 					return willNotHelp(m) && m.Unserved > 0
@@ -61,7 +61,7 @@ func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
 func TestALargeFleetWithNoDeclaredCapKeepsUp(t *testing.T) {
 	// Each addition is under 3% of the fleet, and five are needed.
 	fleet := pinned(capped(40, 44500))
-	fleet.Undeclared = true
+	fleet.Told = sim.ToldNothing
 	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
 		l.never(t, "nodes_will_not_help hold", willNotHelp)
 		if l.answered() {
@@ -161,7 +161,7 @@ func TestRareBriefWaitsAreNeverUrgent(t *testing.T) {
 func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
 	// With no limit declared, queueing alone speaks, and goes on while the node boots.
 	undeclared := pinned(capped(3, 1800))
-	undeclared.Undeclared = true
+	undeclared.Told = sim.ToldNothing
 	for name, test := range map[string]struct {
 		fleet       sim.Config
 		demand      float64
@@ -229,7 +229,7 @@ func TestCellsThatRotateAtTheCapAskForNodesWithNoUrgency(t *testing.T) {
 
 func TestALatchThatOutwaitsTheWindowDoesNotRatchetAFleetThatCannotShrink(t *testing.T) {
 	fleet := capped(6, 3600)
-	fleet.Undeclared = true
+	fleet.Told = sim.ToldNothing
 	for _, every := range []time.Duration{16 * time.Minute, 40 * time.Minute} {
 		t.Run(every.String(), func(t *testing.T) {
 			burst := fault(sim.Fault{LatchEvery: every, LatchFor: 20 * time.Second})

@@ -95,7 +95,7 @@ func TestAHealthyWeekRaisesNothingAboveInfo(t *testing.T) {
 			Nodes: 4, Kubernetes: true, BootTime: 4 * time.Minute, Celld: sim.Celld{MaxResidentCells: 120, Memory: 2 * sim.GiB},
 			App: sim.App{Demand: daily(140), EmptyMemory: 400 * sim.MiB, CellMemory: 4 * sim.MiB},
 		}, sim.Never},
-		"one node with nothing declared": {sim.Config{Nodes: 1, Undeclared: true, App: sim.App{Demand: daily(200)}}, sim.Never},
+		"one node with nothing declared": {sim.Config{Nodes: 1, Told: sim.ToldNothing, App: sim.App{Demand: daily(200)}}, sim.Never},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

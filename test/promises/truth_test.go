@@ -57,9 +57,6 @@ func (s *scenario) loosest() shares {
 	targets := s.settings.Targets
 	loosest := shares{share(targets.Cells, 70), share(targets.Memory, 70), share(targets.CPU, 0)}
 	peak := shares{cells: 0.85, memory: 0.7}
-	if s.fleet.Celld.NoGate && s.toldEverything() {
-		peak.memory = 0.85
-	}
 	switch s.settings.Strategy {
 	case recommend.Planned:
 		loosest.cells, loosest.memory = peak.cells, max(loosest.memory, peak.memory)

@@ -65,11 +65,11 @@ func adviceMessages(t *testing.T) (messages []message) {
 			s.pass(5 * minute)
 		}},
 		{"The calendar asks for nodes", "calendar", "", func(s *scene) {
-			s.calendar.Due = recommend.Floor{Size: 7, Detail: "The calendar calls for 7 nodes from 17:20, for the launch."}
+			s.calendar.Due = recommend.Bound{Size: 7, Detail: "The calendar calls for 7 nodes from 17:20, for the launch."}
 			s.pass(minute)
 		}},
 		{"A scheduled removal did not happen", "calendar", "", func(s *scene) {
-			floor := recommend.Floor{Size: 2, Detail: "The calendar calls for 2 nodes until 08:30."}
+			floor := recommend.Bound{Size: 2, Detail: "The calendar calls for 2 nodes until 08:30."}
 			s.Settings.Strategy, s.calendar = recommend.Scheduled, recommend.Calendar{Due: floor, Kept: floor, Scheduled: true}
 			idle(s)
 		}},

@@ -40,8 +40,6 @@ type Config struct {
 	DrainTime time.Duration
 	// Told is which of the nodes' settings the exporter knows: all of them, by default.
 	Told Told
-	// Undeclared is the same as [ToldNothing].
-	Undeclared bool
 	// BriefLatches makes nodes with idle eviction shed as those without it always do: within
 	// seconds, so that few polls see it. By default they hold each latch until the next step.
 	BriefLatches bool
@@ -154,9 +152,6 @@ func (c Config) withDefaults() Config {
 	c.Name = cmp.Or(c.Name, "node")
 	if c.Start.IsZero() {
 		c.Start = Epoch()
-	}
-	if c.Undeclared {
-		c.Told = ToldNothing
 	}
 	c.BootTime = cmp.Or(c.BootTime, 30*time.Second)
 	c.DrainTime = cmp.Or(c.DrainTime, 30*time.Second)

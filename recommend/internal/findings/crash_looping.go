@@ -70,7 +70,7 @@ func crashLooping(f *fleet, soFar suspicion) Finding {
 	}
 
 	worst := worstOf(looping, recent)
-	evidence := fmt.Sprintf("%s restarted %s within %s", worst.among(looping), words.Counted(recent(worst), "time"), words.Time(span))
+	evidence := fmt.Sprintf("%s restarted %s within %s", worst.among(looping), words.Counted(recent(worst), "time"), words.Duration(span))
 	if worst.restarts.foundDown {
 		evidence = fmt.Sprintf("%s has restarted %s, and is down", worst.among(looping), words.Counted(worst.Pod.Restarts, "time"))
 	}

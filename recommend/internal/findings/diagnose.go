@@ -59,7 +59,7 @@ func Diagnose(memory Memory, in *Input) (Memory, []Finding) {
 			continue
 		}
 		if s.seenAt.Before(f.Now) {
-			s.Detail = "This was last seen " + words.Time(f.Now.Sub(s.seenAt)) + " ago. " + s.Detail
+			s.Detail = "This was last seen " + words.Duration(f.Now.Sub(s.seenAt)) + " ago. " + s.Detail
 		}
 		findings = append(findings, s.Finding)
 	}

@@ -19,8 +19,8 @@ func gracePeriodShort(f *fleet, _ suspicion) Finding {
 	worst := worstOf(short, drain)
 	return Finding{
 		Severity: Warning, Nodes: names(short),
-		Detail: words.Sentences(f.theseNodesAre(short)+" given "+words.Span(worst.Pod.GracePeriod.Or(0))+" to stop",
-			"handing cells over may take "+words.Span(drain(worst))+", so Kubernetes may kill celld before it has finished"),
+		Detail: words.Sentences(f.theseNodesAre(short)+" given "+words.Duration(worst.Pod.GracePeriod.Or(0))+" to stop",
+			"handing cells over may take "+words.Duration(drain(worst))+", so Kubernetes may kill celld before it has finished"),
 		Fix: Fix{
 			Options:   []Option{set(GracePeriod, uint64(drain(worst)/time.Second)+20)},
 			Otherwise: "Restart and remove nodes at quiet hours, when a drain is quick.",

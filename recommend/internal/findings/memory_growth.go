@@ -61,11 +61,11 @@ func memoryGrowth(f *fleet, _ suspicion) Finding {
 	c := &worst.climb
 	took := time.Duration(c.rose) * f.climbPeriod()
 	clauses := []string{f.theseNodesAre(growing) + " gaining memory with no more cells",
-		fmt.Sprintf("in %s, %s went from %s with %s to %s with %s", words.Time(took), worst.among(growing),
+		fmt.Sprintf("in %s, %s went from %s with %s to %s with %s", words.Duration(took), worst.among(growing),
 			words.Bytes(c.from.bytes), words.Counted(c.from.cells, "cell"), words.Bytes(c.top.bytes), words.Number(c.top.cells))}
 	if threshold := worst.Limits.Threshold().Or(0); threshold > c.top.bytes {
 		left := float64(took) * float64(threshold-c.top.bytes) / float64(c.grown())
-		clauses = append(clauses, "at that rate, it will refuse new cells in about "+words.Time(time.Duration(left)))
+		clauses = append(clauses, "at that rate, it will refuse new cells in about "+words.Duration(time.Duration(left)))
 	}
 	return Finding{
 		Severity: Warning, Nodes: names(growing), Detail: words.Sentences(clauses...),

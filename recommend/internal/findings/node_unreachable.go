@@ -45,7 +45,7 @@ func nodeUnreachable(f *fleet, soFar suspicion) Finding {
 		return Finding{
 			Severity: Info, Nodes: names(silent),
 			Detail: words.Sentences(f.theseNodesAre(silent) + " not answering yet, after a start or a drain"),
-			Fix:    advise("wait", "this becomes a warning if it lasts "+words.Time(f.timeToStart())),
+			Fix:    advise("wait", "this becomes a warning if it lasts "+words.Duration(f.timeToStart())),
 		}
 	}
 

@@ -210,6 +210,7 @@ func TestNamesakesInOneStoreAreNeverBlended(t *testing.T) {
 	add("replicas", 8, 300, nil, "replica", "a")
 	add("replicas", 8, 300, func(f *operatorFleet) {
 		later(f)
+		f.to = now.Add(-2 * time.Minute) // The last sample must not be this replica's alone.
 		f.cells = func(node int, at time.Time) float64 {
 			if node == 0 {
 				return silent

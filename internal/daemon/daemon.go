@@ -12,7 +12,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -31,7 +30,7 @@ type History interface {
 	Resume(fleet.ID) recommend.State
 	Record(fleet.View)
 	// Recall returns samples for a forecast to start from. Once Filled is true, it has more than it had before.
-	Recall(id fleet.ID, from, to time.Time) ([]history.Sample, error)
+	Recall(id fleet.ID, from, to time.Time) ([]fleet.Sample, error)
 	Filled(fleet.ID) bool
 	// Watch is given every fleet that is polled, whenever they change.
 	Watch([]fleet.ID)

@@ -14,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
@@ -75,9 +74,9 @@ type diary struct {
 
 func (*diary) Resume(fleet.ID) recommend.State { return recommend.State{} }
 
-func (*diary) Recall(fleet.ID, time.Time, time.Time) ([]history.Sample, error) { return nil, nil }
-func (*diary) Filled(fleet.ID) bool                                            { return false }
-func (*diary) Watch([]fleet.ID)                                                {}
+func (*diary) Recall(fleet.ID, time.Time, time.Time) ([]fleet.Sample, error) { return nil, nil }
+func (*diary) Filled(fleet.ID) bool                                          { return false }
+func (*diary) Watch([]fleet.ID)                                              {}
 
 func (d *diary) Record(v fleet.View) {
 	d.mu.Lock()

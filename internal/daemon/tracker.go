@@ -5,7 +5,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -29,7 +28,7 @@ func NewTracker(opts Options, id fleet.ID) *Tracker {
 	t := &Tracker{opts: opts, log: adviceLog{logger: opts.Logger}}
 	if opts.History != nil {
 		t.state = opts.History.Resume(id)
-		t.planner.Recall = func(from, to time.Time) ([]history.Sample, error) { return opts.History.Recall(id, from, to) }
+		t.planner.Recall = func(from, to time.Time) ([]fleet.Sample, error) { return opts.History.Recall(id, from, to) }
 	}
 	return t
 }

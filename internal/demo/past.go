@@ -42,7 +42,7 @@ func Backfill(ctx context.Context, store *history.Store, fleets []Fleet) error {
 
 func (f Fleet) backfill(ctx context.Context, store *history.Store) {
 	spec, config, resizes := f.Spec(), f.Sim, f.Past.Resizes
-	spec.Settings.PollInterval = history.SampleWidth
+	spec.Settings.PollInterval = fleet.SampleWidth
 	end := f.Sim.Start
 	config.Start, config.Nodes = end.Add(-fourWeeks), f.Past.Nodes
 	loop := f.loop(config, spec.Settings)
@@ -56,7 +56,7 @@ func (f Fleet) backfill(ctx context.Context, store *history.Store) {
 			spec.Targets[i] = poll.Observation.Snapshot.Nodes[i].Target
 		}
 		store.Record(fleet.View{Spec: spec, Observation: poll.Observation, Advice: fleet.Advice{Recommendation: poll.Advice}, State: poll.State})
-		if next := poll.Time.Add(history.SampleWidth); week != nil && scheduledSize(week, next) != poll.Advice.Current {
+		if next := poll.Time.Add(fleet.SampleWidth); week != nil && scheduledSize(week, next) != poll.Advice.Current {
 			loop.Fleet.Resize(scheduledSize(week, next))
 		}
 		if len(resizes) > 0 && resizes[0].due(poll.Time.Sub(config.Start), &poll) {

@@ -52,7 +52,7 @@ func TestASampleHoldsTheAssessment(t *testing.T) {
 	if want := (recommend.Movable{Cells: known(900), PinnedCells: 40, MemoryBytes: known(70), BaselineBytes: 7}); s.Movable(capacity) != want {
 		t.Errorf("the peak is %+v, want %+v", s.Movable(capacity), want)
 	}
-	want := history.Doubts{{Code: "a_new_finding", For: time.Minute}, {Code: "churn", For: 2 * time.Minute}, {Code: "restart", For: time.Minute}}
+	want := fleet.Doubts{{Code: "a_new_finding", For: time.Minute}, {Code: "churn", For: 2 * time.Minute}, {Code: "restart", For: time.Minute}}
 	if !cmp.Equal(s.Doubts, want) || s.InDoubt != 2*time.Minute || s.Capacity() != capacity || s.Harm.Queueing != 2 || s.Queueing != time.Minute {
 		t.Errorf("the sample is %+v", s)
 	}
@@ -144,9 +144,9 @@ func TestFillingKeepsWhatTheDaemonSawAndCanBeRepeated(t *testing.T) {
 	store := historytest.Open(t, t.TempDir())
 	f := historytest.New(store, "chat", historytest.Monday().Add(time.Hour), 3, 1500)
 	f.Run(30 * time.Minute) // None of this has been flushed.
-	var offered []history.Sample
-	for start := historytest.Monday().Add(-time.Hour); start.Before(f.Now.Add(time.Hour)); start = start.Add(history.SampleWidth) {
-		offered = append(offered, history.Sample{Start: start, Origin: history.FromPrometheus, Observed: time.Minute, MeanCells: 7})
+	var offered []fleet.Sample
+	for start := historytest.Monday().Add(-time.Hour); start.Before(f.Now.Add(time.Hour)); start = start.Add(fleet.SampleWidth) {
+		offered = append(offered, fleet.Sample{Start: start, Origin: fleet.FromPrometheus, Observed: time.Minute, MeanCells: 7})
 	}
 	for _, want := range []int{len(offered) - 6, 0} {
 		if added, err := store.Fill(t.Context(), f.Spec.ID, offered); err != nil || added != want {
@@ -154,7 +154,7 @@ func TestFillingKeepsWhatTheDaemonSawAndCanBeRepeated(t *testing.T) {
 		}
 		samples := period(t, store, f).Samples
 		for i, s := range samples {
-			if polled := i >= 24 && i < 30; polled && (s.Origin != history.Polled || s.MeanCells != 1500) || !polled && !cmp.Equal(s, offered[i]) {
+			if polled := i >= 24 && i < 30; polled && (s.Origin != fleet.Polled || s.MeanCells != 1500) || !polled && !cmp.Equal(s, offered[i]) {
 				t.Fatalf("sample %d is %+v", i, s)
 			}
 		}

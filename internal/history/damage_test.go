@@ -14,6 +14,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/test/historytest"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
@@ -213,7 +214,7 @@ func TestAFlippedBitIsAGapInOneFleet(t *testing.T) {
 	const recorded = 2*day + 3*time.Hour
 	for i, name := range []string{"chat", "games"} {
 		f := historytest.New(store, name, historytest.Monday(), 3, 1500+uint64(i))
-		f.Spec.Settings.PollInterval = history.SampleWidth
+		f.Spec.Settings.PollInterval = fleet.SampleWidth
 		f.Run(recorded)
 		flush(t, store)
 	}
@@ -223,8 +224,8 @@ func TestAFlippedBitIsAGapInOneFleet(t *testing.T) {
 		lost       time.Duration
 	}{
 		"a past day":    {`SELECT samples FROM days WHERE fleet = 1 ORDER BY start LIMIT 1 OFFSET 1`, "2026-03-03", day},
-		"today":         {`SELECT samples FROM days WHERE fleet = 1 ORDER BY start DESC`, "2026-03-04", 3*time.Hour - history.SampleWidth},
-		"the last hour": {`SELECT samples FROM recent WHERE fleet = 1`, "2026-03-04", history.SampleWidth},
+		"today":         {`SELECT samples FROM days WHERE fleet = 1 ORDER BY start DESC`, "2026-03-04", 3*time.Hour - fleet.SampleWidth},
+		"the last hour": {`SELECT samples FROM recent WHERE fleet = 1`, "2026-03-04", fleet.SampleWidth},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := crash(t, sound)

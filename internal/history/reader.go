@@ -7,12 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -204,4 +206,64 @@ func (m *millis) Scan(column any) error {
 	}
 	*m = millis(fromMillis(ms))
 	return nil
+}
+
+// restore reads what the last process knew of each fleet. With an error, it returns the fleets read so far.
+func restore(ctx context.Context, path string, logger *slog.Logger) (map[fleet.ID]*recorder, error) {
+	recorders := map[fleet.ID]*recorder{}
+	r, err := inspect(ctx, path)
+	if err != nil {
+		return recorders, err
+	}
+	defer r.Close()
+	const query = `SELECT namespace, name, size, live, state, open_advice, ifnull(since, 0), ifnull(until, 0), ifnull(to_size, 0), ifnull(summary, '')
+		FROM fleets f LEFT JOIN advice a ON fleet = f.id AND a.id = open_advice`
+	return recorders, r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
+		var id fleet.ID
+		var size int
+		var liveJSON, state []byte
+		t := &recorder{}
+		open := &t.openBefore
+		err := rows.Scan(&id.Namespace, &id.Name, &size, &liveJSON, &state, &open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary)
+		if err != nil {
+			return err
+		}
+		if err := json.Unmarshal(state, &t.state); err != nil {
+			logger.Warn("the policy starts afresh", "namespace", id.Namespace, "fleet", id.Name, "err", err)
+			t.state = recommend.State{}
+		}
+		// Format 1 has no live advice, and has 0 for an unknown size.
+		var live Live
+		if json.Unmarshal(liveJSON, &live) == nil && !live.SizeUnknown && (size > 0 || live.Action != "") {
+			t.size = poller.Known(size)
+		}
+		recorders[id] = t
+		return nil
+	})
+}
+
+// damagedDay is a UTC day of one fleet in which a block of samples fails its
+// checksum. The block's samples are a gap, and the rest of the file is sound.
+type damagedDay struct {
+	fleet fleet.ID
+	day   time.Time
+}
+
+func (d damagedDay) warning() string {
+	return fmt.Sprintf("The history of %s is damaged on %s (UTC). What was lost counts as time out of sight.", d.fleet, d.day.Format(time.DateOnly))
+}
+
+// findDamage checks every block in the file.
+func (r *Reader) findDamage(ctx context.Context) error {
+	const query = `SELECT namespace, name, start, samples FROM (SELECT * FROM days UNION ALL SELECT * FROM recent) JOIN fleets ON id = fleet`
+	return r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
+		var id fleet.ID
+		var start time.Time
+		var block sql.RawBytes
+		err := rows.Scan(&id.Namespace, &id.Name, (*millis)(&start), &block)
+		if err == nil && !intact(block) {
+			r.onDamage(damagedDay{id, start.Truncate(day)})
+		}
+		return err
+	})
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -171,4 +173,38 @@ func (t transaction) prune(ctx context.Context, now time.Time, retention time.Du
 		}
 	}
 	return nil
+}
+
+func (t transaction) fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (added int, err error) {
+	var key int64
+	err = t.QueryRowContext(ctx, `SELECT id FROM fleets WHERE namespace = ? AND name = ?`, id.Namespace, id.Name).Scan(&key)
+	if errors.Is(err, sql.ErrNoRows) {
+		return 0, nil // The fleet has been pruned meanwhile.
+	} else if err != nil {
+		return 0, err
+	}
+	known, _, err := t.samples(ctx, id, samples[0].Start, samples[len(samples)-1].End())
+	if err != nil {
+		return 0, err
+	}
+	missing := slices.DeleteFunc(slices.Clone(samples), func(s fleet.Sample) bool {
+		_, found := fleet.FindSample(known, s.Start)
+		return found
+	})
+	return len(missing), t.compact(ctx, key, missing)
+}
+
+// takeBlocks runs a statement that deletes blocks of a fleet, and returns their samples. A damaged
+// block is set aside a millisecond into its day, where no write goes and readers still warn of it.
+func (t transaction) takeBlocks(ctx context.Context, key int64, statement string, args ...any) ([]fleet.Sample, error) {
+	damaged := map[time.Time][]byte{}
+	samples, err := t.blocks(ctx, nil, statement+` RETURNING start, samples`, append([]any{key}, args...), func(start time.Time, block []byte) {
+		damaged[start] = append([]byte{}, block...)
+	})
+	for start, block := range damaged {
+		if err == nil {
+			err = t.run(ctx, `INSERT OR REPLACE INTO days VALUES (?, ?, ?)`, key, start.UnixMilli()+1, block)
+		}
+	}
+	return samples, err
 }

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/historytest"
@@ -42,7 +43,7 @@ func period(t *testing.T, store *history.Store, f *historytest.Fleet) history.Pe
 	return onDisk(t, store, f)
 }
 
-func observed(samples []history.Sample) (sum time.Duration) {
+func observed(samples []fleet.Sample) (sum time.Duration) {
 	for _, s := range samples {
 		sum += s.Observed
 	}
@@ -71,7 +72,7 @@ func TestAOnePollPeakOutlastsCompaction(t *testing.T) {
 				t.Fatalf("sample %d has a peak of %v", i, s.PeakCells)
 			}
 		}
-		if s := samples[12]; !s.PeakAt.Equal(spike) || !s.PeakMemory.Is(2987<<20) || s.MeanCells != 1099.35 || s.Complete != history.SampleWidth {
+		if s := samples[12]; !s.PeakAt.Equal(spike) || !s.PeakMemory.Is(2987<<20) || s.MeanCells != 1099.35 || s.Complete != fleet.SampleWidth {
 			t.Errorf("the sample of the spike at %s is %+v", spike, s)
 		}
 		if got, want := observed(samples), f.Now.Sub(historytest.Monday()); got != want {
@@ -247,7 +248,7 @@ func TestAStepBackOfTheClockLosesNothing(t *testing.T) {
 		if i >= 18 {
 			want = 2700
 		}
-		if !s.PeakCells.Is(want) || s.Observed != history.SampleWidth || s.Start != historytest.Monday().Add(time.Duration(i)*history.SampleWidth) {
+		if !s.PeakCells.Is(want) || s.Observed != fleet.SampleWidth || s.Start != historytest.Monday().Add(time.Duration(i)*fleet.SampleWidth) {
 			t.Fatalf("sample %d is %+v, want a peak of %d", i, s, want)
 		}
 	}
@@ -265,7 +266,7 @@ func TestRetention(t *testing.T) {
 	gone := historytest.New(store, "gone", historytest.Monday(), 1, 900)
 	gone.Run(3 * time.Hour)
 	f := historytest.New(store, "chat", historytest.Monday(), 3, 1500)
-	f.Spec.Settings.PollInterval = history.SampleWidth
+	f.Spec.Settings.PollInterval = fleet.SampleWidth
 	for range 20 {
 		f.Run(day / 2)
 		flush(t, store)

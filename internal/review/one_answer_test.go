@@ -102,7 +102,7 @@ func TestTheReviewShrinksExactlyAsFarAsLiveAdviceWould(t *testing.T) {
 		for _, cpu := range []uint64{0, 9000} { // Hundredths of a percent of a core, on each of six nodes.
 			store := historytest.Open(t, t.TempDir())
 			f := historytest.New(store, "chat", historytest.Monday(), 6, cells)
-			f.Limits.MilliCPUs, f.Spec.Settings.PollInterval = poller.Known[uint64](2000), history.SampleWidth
+			f.Limits.MilliCPUs, f.Spec.Settings.PollInterval = poller.Known[uint64](2000), fleet.SampleWidth
 			f.Edit = func(_ int, s *poller.State) { s.CPUPercentX100 = poller.Known(cpu * 6 / uint64(f.Size)) }
 			f.Run(day)
 			got := build(t, historytest.Read(t, store), f.Now, day).Fleets[0]
@@ -152,7 +152,7 @@ func TestAnUnknownSizeGetsNoCommand(t *testing.T) {
 func TestNoPlanGoesBelowOpenAdviceUp(t *testing.T) {
 	store := historytest.Open(t, t.TempDir())
 	f := historytest.New(store, "chat", historytest.Monday(), 4, 0)
-	f.Spec.Settings.PollInterval, f.Spec.Settings.Strategy = history.SampleWidth, recommend.Planned
+	f.Spec.Settings.PollInterval, f.Spec.Settings.Strategy = fleet.SampleWidth, recommend.Planned
 	for i := range 5 * 48 {
 		f.Cells = uint64(1700 - 900*math.Cos(2*math.Pi*float64(i)/48))
 		f.Run(30 * time.Minute)
@@ -180,7 +180,7 @@ func TestMemoryFromBeforeTheBaselineWasMeasuredAsksForNoNodes(t *testing.T) {
 	f.Run(1)
 	view := f.Last
 	for i := range 288 {
-		view.Observation.Snapshot.Time, view.Spec.Settings.PollInterval = historytest.Monday().Add(time.Duration(i)*history.SampleWidth), history.SampleWidth
+		view.Observation.Snapshot.Time, view.Spec.Settings.PollInterval = historytest.Monday().Add(time.Duration(i)*fleet.SampleWidth), fleet.SampleWidth
 		if load := &view.Advice.Assessment.Movable; i < 3 {
 			load.MemoryBytes = poller.Known[uint64](4 * 400 << 20)
 		} else {

@@ -154,7 +154,7 @@ func TestASimulatedWeekMatchesItsRawPolls(t *testing.T) {
 func TestGrowthAndTheChangeFromTheWeekBefore(t *testing.T) {
 	twoWeeks := func(before, now uint64) review.Fleet {
 		return reviewed(t, 5, before, week, func(f *historytest.Fleet) {
-			f.Spec.Settings.MaxReplicas, f.Spec.Settings.PollInterval = 10, history.SampleWidth
+			f.Spec.Settings.MaxReplicas, f.Spec.Settings.PollInterval = 10, fleet.SampleWidth
 			f.Run(week)
 			f.Cells = now
 			f.Run(week)

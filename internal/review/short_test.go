@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/test/historytest"
 )
@@ -17,7 +17,7 @@ func hasten(f *historytest.Fleet) {
 }
 
 func TestAShortPeriodIsTheSameWhereverItFallsInASample(t *testing.T) {
-	for _, offset := range []time.Duration{0, 2 * time.Minute, history.SampleWidth - 15*time.Second, history.SampleWidth - 5*time.Second} {
+	for _, offset := range []time.Duration{0, 2 * time.Minute, fleet.SampleWidth - 15*time.Second, fleet.SampleWidth - 5*time.Second} {
 		store := historytest.Open(t, t.TempDir())
 		f := historytest.New(store, "chat", historytest.Monday().Add(offset), 6, 1800)
 		hasten(f)

@@ -88,7 +88,7 @@ func (w watched) run(t *testing.T, name string, store *history.Store, prometheus
 		}
 		store.Record(fleet.View{Spec: spec, Observation: poll.Observation, Advice: fleet.Advice{Recommendation: poll.Advice}, State: poll.State})
 		s.scrape(poll.Time, exporter.Fleet{Settings: spec.Settings, Observation: poll.Observation, Recommendation: poll.Advice})
-		if w.atNoon != nil && poll.Time.Sub(start) >= length/2 && !poll.Time.Equal(poll.Time.Truncate(history.SampleWidth)) {
+		if w.atNoon != nil && poll.Time.Sub(start) >= length/2 && !poll.Time.Equal(poll.Time.Truncate(fleet.SampleWidth)) {
 			w.atNoon(loop.Fleet)
 			w.atNoon = nil
 		}

@@ -201,7 +201,7 @@ func (p eightDays) testBackfill(t *testing.T) {
 	past := func(daemon *testenv.Server) history.Samples {
 		t.Helper()
 		client, _ := api.NewClient(daemon.URL)
-		period, err := (&api.RemoteHistory{Client: client}).Period(t.Context(), id, p.now.Add(-28*day), p.now.Truncate(history.SampleWidth))
+		period, err := (&api.RemoteHistory{Client: client}).Period(t.Context(), id, p.now.Add(-28*day), p.now.Truncate(fleet.SampleWidth))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -224,8 +224,8 @@ func (p eightDays) testBackfill(t *testing.T) {
 	allowed.Store(1 << 30)
 	daemon.Await(t, "/metrics", planned)
 	filled := past(daemon)
-	for _, s := range history.Between(filled, watched.Add(-time.Hour), watched.Add(2*time.Hour)) {
-		if own := !s.Start.Before(watched) && s.Start.Before(watched.Add(time.Hour)); own != (s.Origin == history.Polled) || own != s.PeakCells.Is(777) {
+	for _, s := range fleet.Between(filled, watched.Add(-time.Hour), watched.Add(2*time.Hour)) {
+		if own := !s.Start.Before(watched) && s.Start.Before(watched.Add(time.Hour)); own != (s.Origin == fleet.Polled) || own != s.PeakCells.Is(777) {
 			t.Errorf("the sample at %s is %+v", s.Start, s)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -26,16 +27,16 @@ func Days(b *testing.B, dir string, fleets, days int) {
 
 func recordDays(b *testing.B, dir string, days int) {
 	const day = 24 * time.Hour
-	const perDay = int(day / history.SampleWidth)
+	const perDay = int(day / fleet.SampleWidth)
 	store, random := Open(b, dir), rand.New(rand.NewPCG(1, 2))
 	start := time.Now().Add(-time.Duration(days) * day)
 	f := New(store, "fleet-000", start, 10, 5000)
-	f.Spec.Settings.PollInterval, f.Limits.MemoryBytes = history.SampleWidth, poller.Known[uint64](8<<30)
+	f.Spec.Settings.PollInterval, f.Limits.MemoryBytes = fleet.SampleWidth, poller.Known[uint64](8<<30)
 	f.Findings = []recommend.Finding{{Code: "hot_node", Severity: recommend.Info, Detail: "node-0 is near its cap", Fix: recommend.Fix{Advice: "Spread the traffic."}}}
 	f.Run(1)
 	view := f.Last
 	for step := 1; step < days*perDay; step++ {
-		now := start.Add(time.Duration(step) * history.SampleWidth)
+		now := start.Add(time.Duration(step) * fleet.SampleWidth)
 		view.Observation.Snapshot.Time = now
 		a, phase := &view.Advice, step%perDay
 		cells, cpu := 5000+2000*math.Sin(2*math.Pi*float64(phase)/float64(perDay))+300*random.Float64(), random.Float64()

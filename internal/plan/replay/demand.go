@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -61,13 +61,13 @@ func (d *Demand) at(minute int) time.Time { return d.start.Add(time.Duration(min
 func (d *Demand) end() time.Time { return d.at(len(d.cells)) }
 
 // split returns the demand before a time as history would have recorded it, and the demand from then on.
-func (d *Demand) split(at time.Time) ([]history.Sample, *Demand) {
-	const width = int(history.SampleWidth / time.Minute)
+func (d *Demand) split(at time.Time) ([]fleet.Sample, *Demand) {
+	const width = int(fleet.SampleWidth / time.Minute)
 	cut := min(max(int(at.Sub(d.start)/time.Minute), 0), len(d.cells))
-	samples := make([]history.Sample, cut/width)
+	samples := make([]fleet.Sample, cut/width)
 	for i := range samples {
 		peak := slices.Max(d.cells[i*width:][:width])
-		samples[i] = history.Sample{Start: d.at(i * width), Complete: history.SampleWidth, PeakCells: poller.Known(uint64(peak))}
+		samples[i] = fleet.Sample{Start: d.at(i * width), Complete: fleet.SampleWidth, PeakCells: poller.Known(uint64(peak))}
 	}
 	return samples, &Demand{d.at(cut), d.cells[cut:], d.longestGap}
 }

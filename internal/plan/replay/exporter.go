@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -21,11 +21,11 @@ type exporterPolicy struct {
 }
 
 // newExporterPolicy starts from a past, which may be empty.
-func newExporterPolicy(o *Options, strategy recommend.Strategy, past []history.Sample) *exporterPolicy {
+func newExporterPolicy(o *Options, strategy recommend.Strategy, past []fleet.Sample) *exporterPolicy {
 	settings := o.Settings
 	settings.Strategy, settings.PollInterval, settings.SkipFindings = strategy, time.Minute, true
 	settings.Targets.Latency, settings.Targets.CPU = 0, 0 // Demand says nothing of them.
-	recall := func(_, _ time.Time) ([]history.Sample, error) { return past, nil }
+	recall := func(_, _ time.Time) ([]fleet.Sample, error) { return past, nil }
 	return &exporterPolicy{settings: settings, calendar: o.Calendar, planner: plan.Planner{Recall: recall}}
 }
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -58,7 +58,7 @@ type moment struct {
 type moments []moment
 
 // planFrom runs the planned strategy from a day on, with the days before as its history, less any that lose removes.
-func planFrom(d *Demand, days float64, lose func(history.Sample) bool) (all moments) {
+func planFrom(d *Demand, days float64, lose func(fleet.Sample) bool) (all moments) {
 	past, d := d.split(dayNumber(days))
 	if lose != nil {
 		past = slices.DeleteFunc(past, lose)
@@ -177,8 +177,8 @@ func TestSteadyGrowthIsForeseen(t *testing.T) {
 func TestAGapInHistory(t *testing.T) {
 	t.Parallel()
 	d := simulated(t, 25, 0.02, office)
-	missing := func(from float64) func(history.Sample) bool {
-		return func(s history.Sample) bool { return !s.Start.Before(dayNumber(from)) }
+	missing := func(from float64) func(fleet.Sample) bool {
+		return func(s fleet.Sample) bool { return !s.Start.Before(dayNumber(from)) }
 	}
 	short := planFrom(d, 21, missing(19))
 	short.runsWell(t, 3.5, 0.55)

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -24,7 +24,7 @@ type scheduler struct {
 	floorEnds     time.Time
 }
 
-func newScheduler(o *Options, past []history.Sample, firstReview time.Time) *scheduler {
+func newScheduler(o *Options, past []fleet.Sample, firstReview time.Time) *scheduler {
 	s := &scheduler{policy: newExporterPolicy(o, recommend.Scheduled, past), reviewAt: firstReview}
 	s.own = o.Calendar.Only(func(e *calendar.Entry) bool { return !e.IsStep() || e.Note != "" })
 	s.policy.calendar = s.own

@@ -59,7 +59,7 @@ const nominalCap = 1000
 
 // Recorded returns the input of a fleet's recorded peaks. Where memory was the tighter limit, it counts as
 // the cells that would fill the same share of a node. If it was so at the peak, its targets are the ones replayed.
-func Recorded(samples []history.Sample, settings recommend.Settings, cellCap, threshold poller.Optional[uint64]) Input {
+func Recorded(samples []fleet.Sample, settings recommend.Settings, cellCap, threshold poller.Optional[uint64]) Input {
 	in := Input{CellCap: cellCap.Or(nominalCap), Settings: settings}
 	capacity := recommend.Capacity{Cells: cellCap, MemoryBytes: threshold}
 	var peak, peakOfCells float64

@@ -131,7 +131,7 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	from := v.now.Add(-v.period)
 	var (
 		fleets     []history.Fleet
-		remembered []history.Sample
+		remembered []fleet.Sample
 	)
 	problems := s.read(v.Context(), func(r *history.Reader) (err error) {
 		if fleets, err = r.Fleets(v.Context()); err == nil {
@@ -139,7 +139,7 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 		}
 		return err
 	})
-	samples := history.Between(remembered, from, v.now)
+	samples := fleet.Between(remembered, from, v.now)
 	blocks := report.Warnings(problems)
 	i := slices.IndexFunc(fleets, func(f history.Fleet) bool { return f.ID() == view.Spec.ID })
 	if i < 0 || len(samples) == 0 {

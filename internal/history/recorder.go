@@ -10,8 +10,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// tracker turns one fleet's polls into rows.
-type tracker struct {
+// recorder turns one fleet's polls into rows.
+type recorder struct {
 	// state is what Resume hands back.
 	state recommend.State
 	// size is the last one known from a whole list of nodes, by this process or an earlier one.
@@ -33,21 +33,21 @@ type tracker struct {
 const briefAbsence = 3 * fleet.SampleWidth
 
 // record takes in a poll, and reports whether it brought something that must be written at once.
-func (t *tracker) record(view *fleet.View) (pressing bool) {
+func (r *recorder) record(view *fleet.View) (pressing bool) {
 	now := pollTime(view)
-	if t.unwritten == nil {
-		t.unwritten = &batch{}
+	if r.unwritten == nil {
+		r.unwritten = &batch{}
 	}
-	b := t.unwritten
-	pressing = t.covered.IsZero()
-	span := t.recordLoad(view, now)
-	resized := t.recordResize(view, now)
-	if resized && t.openBefore.ID != "" && now.Sub(t.openBefore.Until) <= briefAbsence {
-		t.open = t.openBefore // If it closes now, the change is what closed it.
+	b := r.unwritten
+	pressing = r.covered.IsZero()
+	span := r.recordLoad(view, now)
+	resized := r.recordResize(view, now)
+	if resized && r.openBefore.ID != "" && now.Sub(r.openBefore.Until) <= briefAbsence {
+		r.open = r.openBefore // If it closes now, the change is what closed it.
 	}
 	// While no node answers, open advice waits, and resumes when one does.
 	if resized || view.Advice.Reason != recommend.ReasonNoData {
-		pressing = t.recordAdvice(view, now, span) || resized || pressing
+		pressing = r.recordAdvice(view, now, span) || resized || pressing
 	}
 
 	for _, f := range view.Advice.Findings {
@@ -57,63 +57,63 @@ func (t *tracker) record(view *fleet.View) (pressing bool) {
 		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Since: now, Until: now})
 	}
 	b.fleet = fleetOf(view)
-	if size, known := t.size.Get(); known {
+	if size, known := r.size.Get(); known {
 		b.fleet.Size, b.fleet.Live.SizeUnknown = size, false
 	}
-	t.state, b.state, b.openID = view.State, view.State, cmp.Or(t.open.ID, t.openBefore.ID)
+	r.state, b.state, b.openID = view.State, view.State, cmp.Or(r.open.ID, r.openBefore.ID)
 	return pressing
 }
 
 // recordLoad spreads the poll over the time that it stands for, and returns how long that is.
-func (t *tracker) recordLoad(view *fleet.View, now time.Time) time.Duration {
+func (r *recorder) recordLoad(view *fleet.View, now time.Time) time.Duration {
 	interval := cmp.Or(view.Spec.Settings.PollInterval, 15*time.Second)
 	from, until := now, now.Add(interval)
 	// A poll a little early or late carries on from the last, so that jitter is neither a gap nor counted twice.
-	if late := now.Sub(t.covered); late >= -interval && late < interval/2 {
-		from = t.covered
+	if late := now.Sub(r.covered); late >= -interval && late < interval/2 {
+		from = r.covered
 	}
-	t.covered = until
+	r.covered = until
 	for at := from; ; {
 		start := at.Truncate(fleet.SampleWidth)
 		span := min(until.Sub(at), start.Add(fleet.SampleWidth).Sub(at))
 		sample := sampleOf(view, start, span)
-		t.unwritten.Samples = fold(t.unwritten.Samples, &sample, (*fleet.Sample).Extend)
+		r.unwritten.Samples = fold(r.unwritten.Samples, &sample, (*fleet.Sample).Extend)
 		if at = at.Add(span); !at.Before(until) {
 			return until.Sub(from)
 		}
 	}
 }
 
-func (t *tracker) recordAdvice(view *fleet.View, now time.Time, span time.Duration) (changed bool) {
+func (r *recorder) recordAdvice(view *fleet.View, now time.Time, span time.Duration) (changed bool) {
 	advice := &view.Advice
 	// A floor may have come in with the restart that a new configuration took.
-	if t.open.ID == "" && t.openBefore.ID != advice.ID && declines(view, &t.openBefore) && now.Sub(t.openBefore.Until) <= briefAbsence {
-		t.open = t.openBefore
+	if r.open.ID == "" && r.openBefore.ID != advice.ID && declines(view, &r.openBefore) && now.Sub(r.openBefore.Until) <= briefAbsence {
+		r.open = r.openBefore
 	}
-	t.openBefore = Advice{}
-	before := t.open
+	r.openBefore = Advice{}
+	before := r.open
 	if before.ID != "" && (before.ID != advice.ID || !asks(advice.Action)) {
-		if t.open.Until = now; declines(view, &t.open) {
-			t.open.DeclinedBy = view.Observation.Calendar.Kept.Detail
+		if r.open.Until = now; declines(view, &r.open) {
+			r.open.DeclinedBy = view.Observation.Calendar.Kept.Detail
 		}
-		t.unwritten.addAdvice(t.open)
-		t.open = Advice{}
+		r.unwritten.addAdvice(r.open)
+		r.open = Advice{}
 	}
 	if asks(advice.Action) {
-		t.open = Advice{
+		r.open = Advice{
 			ID: advice.ID, Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Summary: advice.Summary,
 			From: advice.Current, To: advice.Recommended.Or(advice.Current), Since: fromMillis(advice.Since.UnixMilli()), Until: now,
 		}
-		poll := t.open
+		poll := r.open
 		if advice.Assessment.Harm.Shedding > 0 {
 			poll.Shedding = span
 		}
 		if advice.Assessment.Harm.Queueing > 0 {
 			poll.Queueing = span
 		}
-		t.unwritten.addAdvice(poll)
+		r.unwritten.addAdvice(poll)
 	}
-	return t.open.ID != before.ID || t.open.To != before.To || t.open.Urgent != before.Urgent
+	return r.open.ID != before.ID || r.open.To != before.To || r.open.Urgent != before.Urgent
 }
 
 // declines reports whether a floor of the calendar forbids what some advice down asked for.
@@ -122,15 +122,15 @@ func declines(view *fleet.View, a *Advice) bool {
 }
 
 // recordResize notes a change from one known size to another. A partial list of nodes shows no size.
-func (t *tracker) recordResize(view *fleet.View, now time.Time) (changed bool) {
+func (r *recorder) recordResize(view *fleet.View, now time.Time) (changed bool) {
 	size, known := view.Advice.Assessment.Size.Get()
 	if !known || view.Observation.Stale != "" {
 		return false
 	}
-	before := t.size.Or(size)
-	t.size = poller.Known(size)
+	before := r.size.Or(size)
+	r.size = poller.Known(size)
 	if size != before {
-		t.unwritten.Resizes = append(t.unwritten.Resizes, Resize{At: now, From: before, To: size})
+		r.unwritten.Resizes = append(r.unwritten.Resizes, Resize{At: now, From: before, To: size})
 	}
 	return size != before
 }
@@ -182,3 +182,45 @@ func fold(samples []fleet.Sample, s *fleet.Sample, join func(into, from *fleet.S
 	join(&samples[i], s)
 	return samples
 }
+
+// fleetOf returns the fleet as one poll shows it.
+func fleetOf(view *fleet.View) Fleet {
+	spec, advice, assessment := &view.Spec, &view.Advice, &view.Advice.Assessment
+	f := Fleet{
+		Namespace: spec.ID.Namespace, Name: spec.ID.Name, Seen: pollTime(view), Size: assessment.Size.Or(advice.Current),
+		Live: Live{
+			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
+			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, SizeUnknown: !assessment.Size.IsKnown(),
+		},
+		Profile: Profile{Capacity: assessment.Capacity, GateOff: len(spec.Targets) > 0},
+	}
+	f.Profile.Choose(spec)
+	for i := range spec.Targets {
+		f.Profile.addNode(&spec.Targets[i].Limits)
+	}
+	return f
+}
+
+func (p *Profile) addNode(limits *poller.Limits) {
+	p.GateOff = p.GateOff && limits.ReadinessGate.Is(false)
+	if limits.MaxResidentCells.Is(0) {
+		return // A router hosts no cells.
+	}
+	if !p.IdleEviction.Is(false) {
+		p.IdleEviction = limits.IdleEviction.Else(p.IdleEviction)
+	}
+	if bytes, ok := limits.MemoryBytes.Get(); ok {
+		p.NodeMemoryBytes = poller.Known(min(bytes, p.NodeMemoryBytes.Or(bytes)))
+	}
+}
+
+func asks(action recommend.Action) bool {
+	return action == recommend.ScaleUp || action == recommend.ScaleDown
+}
+
+// pollTime is on the wall clock, and as precise as the file.
+func pollTime(view *fleet.View) time.Time {
+	return fromMillis(view.Observation.Snapshot.Time.UnixMilli())
+}
+
+func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }

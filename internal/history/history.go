@@ -94,41 +94,10 @@ func (p *Profile) Calendar() calendar.Calendar {
 // Hosts returns how many nodes carry cells in a fleet of some size.
 func (p *Profile) Hosts(size int) int { return max(size-p.Capacity.Routers, 0) }
 
-// fleetOf returns the fleet as one poll shows it.
-func fleetOf(view *fleet.View) Fleet {
-	spec, advice, assessment := &view.Spec, &view.Advice, &view.Advice.Assessment
-	f := Fleet{
-		Namespace: spec.ID.Namespace, Name: spec.ID.Name, Seen: pollTime(view), Size: assessment.Size.Or(advice.Current),
-		Live: Live{
-			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
-			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, SizeUnknown: !assessment.Size.IsKnown(),
-		},
-		Profile: Profile{Capacity: assessment.Capacity, GateOff: len(spec.Targets) > 0},
-	}
-	f.Profile.Choose(spec)
-	for i := range spec.Targets {
-		f.Profile.addNode(&spec.Targets[i].Limits)
-	}
-	return f
-}
-
 // Choose sets the parts of a profile that people choose, and that no node reports.
 func (p *Profile) Choose(spec *fleet.Spec) {
 	p.Settings, p.CostPerNodeHour, p.Currency, p.Owner = spec.Settings, spec.CostPerNodeHour, spec.Currency, spec.Owner
 	p.Timezone, p.Floors, p.Labels = calendar.ZoneOf(spec.Timezone), spec.Floors, spec.Labels
-}
-
-func (p *Profile) addNode(limits *poller.Limits) {
-	p.GateOff = p.GateOff && limits.ReadinessGate.Is(false)
-	if limits.MaxResidentCells.Is(0) {
-		return // A router hosts no cells.
-	}
-	if !p.IdleEviction.Is(false) {
-		p.IdleEviction = limits.IdleEviction.Else(p.IdleEviction)
-	}
-	if bytes, ok := limits.MemoryBytes.Get(); ok {
-		p.NodeMemoryBytes = poller.Known(min(bytes, p.NodeMemoryBytes.Or(bytes)))
-	}
 }
 
 // Period is what was recorded of one fleet over some time. Each list is in order of time.
@@ -186,14 +155,3 @@ type Finding struct {
 
 // Muted reports a finding that was recorded without its words. It is not to be shown, but the fault was as real as any.
 func (f *Finding) Muted() bool { return f.Detail == "" }
-
-func asks(action recommend.Action) bool {
-	return action == recommend.ScaleUp || action == recommend.ScaleDown
-}
-
-// pollTime is on the wall clock, and as precise as the file.
-func pollTime(view *fleet.View) time.Time {
-	return fromMillis(view.Observation.Snapshot.Time.UnixMilli())
-}
-
-func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }

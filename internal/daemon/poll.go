@@ -1,0 +1,141 @@
+package daemon
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
+)
+
+// longestOverrun is how far past its timeout a round can end on a busy host.
+// One that ends later was interrupted, as when the process is suspended.
+const longestOverrun = time.Second
+
+// watcher is the goroutine of one fleet.
+type watcher struct {
+	daemon *Daemon
+	spec   atomic.Pointer[fleet.Spec]
+	view   atomic.Pointer[fleet.View]
+	cancel context.CancelFunc
+	done   chan struct{}
+	// tracker belongs to the goroutine until done is closed.
+	tracker *Tracker
+}
+
+func (w *watcher) run(ctx context.Context, schedule schedule) {
+	defer close(w.done)
+	d := w.daemon
+	var last poller.Snapshot
+	for discarded := false; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(time.Until(schedule.due)):
+		}
+		if w.tracker == nil {
+			w.tracker = NewTracker(d.opts, w.spec.Load().ID)
+		}
+		began := time.Now()
+		spec := *w.spec.Load()
+		d.health.miss(schedule.advance(began) * len(spec.Targets))
+
+		// When the timeout is the whole interval, a hung node would make each round
+		// later than the last. So a round may give up a tenth of it to end on time.
+		round, cancel := context.WithTimeout(ctx, max(schedule.due.Sub(began), d.opts.Timeout*9/10))
+		snapshot := d.poller.Poll(round, spec.Targets, last)
+		cancel()
+		if ctx.Err() != nil {
+			return // The nodes did not fail: the polls were called off.
+		}
+		// The nodes are not to blame for an interrupted round. But never two in a
+		// row, or a starved exporter would serve old figures as new.
+		discarded = !discarded && time.Since(began) > d.opts.Timeout+longestOverrun && slices.ContainsFunc(snapshot.Nodes, timedOut)
+		if discarded {
+			d.health.miss(len(snapshot.Nodes))
+			continue
+		}
+		last = snapshot
+		d.health.observe(snapshot)
+		view := w.tracker.Step(spec, snapshot)
+		w.view.Store(&view)
+	}
+}
+
+func timedOut(node poller.Node) bool {
+	return node.Failure != nil && node.Failure.Cause == poller.CauseTimeout
+}
+
+const (
+	// firstPollStagger keeps the first polls of many fleets apart, and those of a few prompt.
+	firstPollStagger = 25 * time.Millisecond
+	// slotLength is how far apart the places in an interval are. Fleets that share one are polled
+	// together, which takes less CPU than waking the process for each.
+	slotLength = 250 * time.Millisecond
+)
+
+// schedule is when one fleet is polled: once promptly, then at the same place in each interval.
+type schedule struct {
+	due, slot time.Time
+	interval  time.Duration
+}
+
+// newSchedule places fleet number i of n.
+func newSchedule(start time.Time, interval time.Duration, i, n int) schedule {
+	step := interval / time.Duration(n)
+	return schedule{
+		due:      start.Add(time.Duration(i) * min(step, firstPollStagger)),
+		slot:     start.Add((time.Duration(i) * step).Truncate(slotLength)),
+		interval: interval,
+	}
+}
+
+// advance moves on from a poll that began at began, and returns how many were
+// missed before it. They are not made up for: that would be a burst.
+func (s *schedule) advance(began time.Time) (missed int) {
+	missed = int((began.Sub(s.due) + s.interval/4) / s.interval)
+	// After the first poll, or a late one, the next slot may be only a moment away.
+	if soonest := began.Add(s.interval / 4); !s.slot.After(soonest) {
+		s.slot = s.slot.Add((soonest.Sub(s.slot)/s.interval + 1) * s.interval)
+	}
+	s.due = s.slot
+	return missed
+}
+
+// Once polls every fleet once, and advises as a daemon would, but with no past.
+func Once(ctx context.Context, opts Options) []fleet.View {
+	p := newPoller(opts)
+	defer p.Close()
+	specs := opts.fleets()
+	views := make([]fleet.View, len(specs))
+	// Many fleets at once would spend their timeouts waiting for each other.
+	turns := make(chan struct{}, 32)
+	var polls sync.WaitGroup
+	for i, spec := range specs {
+		turns <- struct{}{}
+		polls.Go(func() {
+			defer func() { <-turns }()
+			tracker := Tracker{opts: opts, once: true}
+			views[i] = tracker.Step(spec, p.Poll(ctx, spec.Targets, poller.Snapshot{}))
+		})
+	}
+	polls.Wait()
+	return views
+}
+
+// newPoller keeps polls within the limit on file descriptors, so that under a
+// low one the exporter can still be scraped, and write its history.
+func newPoller(opts Options) *poller.Poller {
+	var limit syscall.Rlimit
+	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
+		return poller.New(poller.Options{Timeout: opts.Timeout})
+	}
+	const reserved = 32
+	usable := int(min(limit.Cur, math.MaxInt32)) - reserved
+	return poller.New(poller.Options{Timeout: opts.Timeout, MaxConnections: max(usable-usable/8, 4)})
+}

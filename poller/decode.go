@@ -40,7 +40,7 @@ func decode(r io.Reader) (*State, *Failure) {
 	if d.json.ObjBytes(d.topField) != nil {
 		return nil, d.body.failure(malformed)
 	}
-	if d.json.Next() != jx.Invalid || !d.body.starved || !errors.Is(d.body.err, io.EOF) {
+	if d.json.Next() != jx.Invalid || !d.body.exhausted || !errors.Is(d.body.err, io.EOF) {
 		return nil, d.body.failure(malformed)
 	}
 
@@ -107,48 +107,36 @@ func (d *stateDecoder) topField(_ *jx.Decoder, key []byte) error {
 	return d.skip()
 }
 
+// topCount returns the field for a top-level key that holds a count, or nil.
 func topCount(s *State, key []byte) *Optional[uint64] {
-	switch string(key) {
-	case "restoring":
-		return &s.Restoring
-	case "activating":
-		return &s.Activating
-	case "activation_waiting":
-		return &s.ActivationWaiting
-	case "capacity_waiting":
-		return &s.CapacityWaiting
-	case "evicting":
-		return &s.Evicting
-	case "quiescing":
-		return &s.Quiescing
-	case "releasing":
-		return &s.Releasing
-	case "adopting":
-		return &s.Adopting
-	case "owned_cells":
-		return &s.OwnedCells
-	case "rss_bytes":
-		return &s.RSSBytes
-	case "in_use_bytes":
-		return &s.InUseBytes
-	case "cgroup_working_set_bytes":
-		return &s.CgroupWorkingSetBytes
-	case "cgroup_current_bytes":
-		return &s.CgroupCurrentBytes
-	case "publishes":
-		return &s.Publishes
-	case "stops":
-		return &s.Stops
-	case "handed_off":
-		return &s.HandedOff
-	case "handoff_failed":
-		return &s.HandoffFailed
-	case "rebalanced":
-		return &s.Rebalanced
-	case "rebalance_failed":
-		return &s.RebalanceFailed
-	case "remote_route_refreshes":
-		return &s.RemoteRouteRefreshes
+	for _, count := range [...]struct {
+		key   string
+		field *Optional[uint64]
+	}{
+		{"restoring", &s.Restoring},
+		{"activating", &s.Activating},
+		{"activation_waiting", &s.ActivationWaiting},
+		{"capacity_waiting", &s.CapacityWaiting},
+		{"evicting", &s.Evicting},
+		{"quiescing", &s.Quiescing},
+		{"releasing", &s.Releasing},
+		{"adopting", &s.Adopting},
+		{"owned_cells", &s.OwnedCells},
+		{"rss_bytes", &s.RSSBytes},
+		{"in_use_bytes", &s.InUseBytes},
+		{"cgroup_working_set_bytes", &s.CgroupWorkingSetBytes},
+		{"cgroup_current_bytes", &s.CgroupCurrentBytes},
+		{"publishes", &s.Publishes},
+		{"stops", &s.Stops},
+		{"handed_off", &s.HandedOff},
+		{"handoff_failed", &s.HandoffFailed},
+		{"rebalanced", &s.Rebalanced},
+		{"rebalance_failed", &s.RebalanceFailed},
+		{"remote_route_refreshes", &s.RemoteRouteRefreshes},
+	} {
+		if count.key == string(key) {
+			return count.field
+		}
 	}
 	return nil
 }
@@ -279,8 +267,8 @@ type body struct {
 	total, kept int
 	skipping    bool
 	err         error
-	// starved is true once the decoder has asked for bytes that did not come.
-	starved bool
+	// exhausted is true once the decoder has asked for bytes that did not come.
+	exhausted bool
 }
 
 func (b *body) Read(p []byte) (int, error) {
@@ -301,7 +289,7 @@ func (b *body) Read(p []byte) (int, error) {
 	if n > 0 {
 		return n, nil
 	}
-	b.starved = true
+	b.exhausted = true
 	return 0, b.err
 }
 
@@ -309,7 +297,7 @@ func (b *body) Read(p []byte) (int, error) {
 func (b *body) failure(otherwise *Failure) *Failure {
 	limit, pastLimit := errors.AsType[*Failure](b.err)
 	switch {
-	case !b.starved:
+	case !b.exhausted:
 		return otherwise
 	case pastLimit:
 		return limit

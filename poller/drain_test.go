@@ -36,7 +36,7 @@ func TestConnectionCloseMeansADrainUnlessAProxyAddsIt(t *testing.T) {
 
 func TestADrainThatEndsInARestartIsNotTakenForAProxy(t *testing.T) {
 	answer := func(hint drainHint, publishes uint64, closes bool) (drainHint, Optional[bool]) {
-		return hint.ofProcess(publishes).next(&http.Response{ProtoMajor: 1, ProtoMinor: 1, Close: closes}, Known(false), time.Unix(1e9, 0))
+		return hint.withPublishes(publishes).next(&http.Response{ProtoMajor: 1, ProtoMinor: 1, Close: closes}, Known(false), time.Unix(1e9, 0))
 	}
 	hint, _ := answer(drainHint{}, 90, false)
 	hint, _ = answer(hint, 95, true)

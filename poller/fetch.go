@@ -75,7 +75,7 @@ func fetch(ctx context.Context, client *retryablehttp.Client, node *Node) (*Stat
 	if failure != nil {
 		return nil, failure
 	}
-	node.drain, state.Draining = node.drain.ofProcess(state.Publishes.Or(0)).next(resp, state.Draining, time.Now())
+	node.drain, state.Draining = node.drain.withPublishes(state.Publishes.Or(0)).next(resp, state.Draining, time.Now())
 	return state, nil
 }
 
@@ -133,8 +133,8 @@ type drainHint struct {
 	publishes uint64
 }
 
-// ofProcess takes in an answer's count of publishes.
-func (h drainHint) ofProcess(publishes uint64) drainHint {
+// withPublishes notes a restart, by the answer's count of publishes.
+func (h drainHint) withPublishes(publishes uint64) drainHint {
 	h.interrupted, h.publishes = h.interrupted || publishes < h.publishes, publishes
 	return h
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/hashicorp/go-retryablehttp"
+	"golang.org/x/sync/semaphore"
 )
 
 // Options configure a [Poller]. The zero value is usable.
@@ -36,9 +37,9 @@ type Poller struct {
 	// A dropped connection is tried once more, but not that of a suspect node,
 	// so that a sick node is sent no more requests than a healthy one.
 	client, suspectClient *retryablehttp.Client
-	// slots holds a value for each poll in flight. Polls of suspect nodes take
-	// one of suspectSlots too, so that hung nodes cannot hold every slot.
-	slots, suspectSlots chan struct{}
+	// inFlight bounds the polls. Those of suspect nodes must acquire
+	// suspectsInFlight too, so that hung nodes cannot hold every connection.
+	inFlight, suspectsInFlight *semaphore.Weighted
 }
 
 // New returns a Poller. Call [Poller.Close] when done with it.
@@ -47,12 +48,12 @@ func New(opts Options) *Poller {
 	half := max(cmp.Or(opts.MaxConnections, math.MaxInt32)/2, 1)
 	transport := newTransport(timeout, half)
 	return &Poller{
-		timeout:       timeout,
-		transport:     transport,
-		client:        newClient(transport, 1),
-		suspectClient: newClient(transport, 0),
-		slots:         make(chan struct{}, half),
-		suspectSlots:  make(chan struct{}, max(half/2, 1)),
+		timeout:          timeout,
+		transport:        transport,
+		client:           newClient(transport, 1),
+		suspectClient:    newClient(transport, 0),
+		inFlight:         semaphore.NewWeighted(int64(half)),
+		suspectsInFlight: semaphore.NewWeighted(int64(max(half/2, 1))),
 	}
 }
 
@@ -80,7 +81,7 @@ func (p *Poller) Poll(ctx context.Context, targets []Target, previous Snapshot) 
 		}
 		polls.Go(func() {
 			start := time.Now()
-			node.State, node.Failure = p.takeTurn(ctx, node)
+			node.State, node.Failure = p.pollNode(ctx, node)
 			node.Duration = time.Since(start)
 			if node.State != nil {
 				node.LastSuccess = start.Add(node.Duration)
@@ -106,36 +107,22 @@ func distinctNodes(targets []Target) []Node {
 	return nodes
 }
 
-// takeTurn polls a node once a connection is free.
-func (p *Poller) takeTurn(ctx context.Context, node *Node) (*State, *Failure) {
-	client, queues := p.client, []chan struct{}{p.slots}
+// pollNode polls a node once a connection is free.
+func (p *Poller) pollNode(ctx context.Context, node *Node) (*State, *Failure) {
+	client, limits := p.client, []*semaphore.Weighted{p.inFlight}
 	if node.suspect {
-		client, queues = p.suspectClient, []chan struct{}{p.suspectSlots, p.slots}
+		client, limits = p.suspectClient, []*semaphore.Weighted{p.suspectsInFlight, p.inFlight}
 	}
-	for _, queue := range queues {
-		if !enter(ctx, queue) {
+	for _, limit := range limits {
+		// Acquire alone would also fail when there is room, and ctx has ended for another reason.
+		if !limit.TryAcquire(1) && limit.Acquire(ctx, 1) != nil {
 			return nil, &Failure{CauseLocal, "no connection came free in time; raise the exporter's limit on file descriptors"}
 		}
-		defer func() { <-queue }()
+		defer limit.Release(1)
 	}
 	state, failure := fetch(ctx, client, node)
 	node.suspect = failure != nil
 	return state, failure
-}
-
-// enter takes a slot. If it has to wait for one until ctx ends, the node is not to blame.
-func enter(ctx context.Context, slots chan<- struct{}) bool {
-	select {
-	case slots <- struct{}{}:
-		return true
-	default:
-	}
-	select {
-	case slots <- struct{}{}:
-		return true
-	case <-ctx.Done():
-		return false
-	}
 }
 
 // Snapshot is one fleet's nodes at one moment. Treat it as immutable.

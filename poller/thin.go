@@ -27,7 +27,7 @@ func (t *thinner) thin(piece []byte) (length int) {
 	unescaped, _, _ := bytes.Cut(piece, []byte{'\\'})
 	for at := 0; at < len(piece) && !t.tooDeep(); {
 		if !t.inString && piece[at] == '"' && at < len(unescaped) {
-			keep, size, ok := run(unescaped[at:])
+			keep, size, ok := measureRun(unescaped[at:])
 			if ok {
 				length += copy(piece[length:], piece[at:at+keep])
 				at += size
@@ -59,10 +59,10 @@ func (t *thinner) follow(c byte) {
 	}
 }
 
-// run measures what unescaped text starts with: one string, or a run of entries
+// measureRun measures what unescaped text starts with: one string, or a run of entries
 // such as "name", or "name":1, of which two are to be kept. It is not ok when
 // the string does not end, or what looked like a run is none.
-func run(text []byte) (keep, size int, ok bool) {
+func measureRun(text []byte) (keep, size int, ok bool) {
 	closing := 1 + bytes.IndexByte(text[1:], '"')
 	// Only a name that is too long for a word can be dropped: it is no key that the decoder reads.
 	if closing-1 <= maxWord {

@@ -88,12 +88,12 @@ func (d *Daemon) Run(ctx context.Context) {
 	sweep := time.NewTicker(time.Minute)
 	defer sweep.Stop()
 	for {
-		fresh := d.reconcile(departed)
+		added := d.reconcile(departed)
 		start := time.Now()
-		for i, w := range fresh {
+		for i, w := range added {
 			var own context.Context
 			own, w.cancel = context.WithCancel(ctx)
-			running.Go(func() { w.run(own, newSchedule(start, d.opts.Interval, i, len(fresh))) })
+			running.Go(func() { w.run(own, newSchedule(start, d.opts.Interval, i, len(added))) })
 		}
 		select {
 		case <-ctx.Done():
@@ -106,41 +106,41 @@ func (d *Daemon) Run(ctx context.Context) {
 }
 
 // reconcile makes the watchers match the fleets, and returns those that have yet to be started.
-func (d *Daemon) reconcile(departed departures) (fresh []*watcher) {
+func (d *Daemon) reconcile(departed departures) (added []*watcher) {
 	first := d.watchers.Load() == nil
-	unclaimed := map[fleet.ID]*watcher{}
+	leftOver := map[fleet.ID]*watcher{}
 	for _, w := range d.current() {
-		unclaimed[w.spec.Load().ID] = w
+		leftOver[w.spec.Load().ID] = w
 	}
 	var watchers []*watcher
 	for _, spec := range d.opts.fleets() {
-		w, known := unclaimed[spec.ID]
+		w, known := leftOver[spec.ID]
 		if !known {
 			w = &watcher{daemon: d, tracker: departed.take(spec.ID), done: make(chan struct{})}
-			fresh = append(fresh, w)
+			added = append(added, w)
 		}
-		delete(unclaimed, spec.ID)
+		delete(leftOver, spec.ID)
 		w.spec.Store(&spec)
 		watchers = append(watchers, w)
 	}
 	d.watchers.Store(&watchers)
-	for _, w := range unclaimed {
+	for _, w := range leftOver {
 		w.cancel()
 	}
 	gone := map[fleet.ID]*Tracker{}
-	for id, w := range unclaimed {
+	for id, w := range leftOver {
 		<-w.done
 		gone[id] = w.tracker
 	}
 	departed.keep(gone, time.Now())
-	if d.opts.History != nil && (first || len(fresh)+len(gone) > 0) {
+	if d.opts.History != nil && (first || len(added)+len(gone) > 0) {
 		ids := make([]fleet.ID, len(watchers))
 		for i, w := range watchers {
 			ids[i] = w.spec.Load().ID
 		}
 		d.opts.History.Watch(ids)
 	}
-	return fresh
+	return added
 }
 
 func (d *Daemon) current() []*watcher {
@@ -204,7 +204,7 @@ type departure struct {
 	at      time.Time
 }
 
-// keep takes in fleets that vanished together, however many, and makes room by dropping the oldest.
+// keep adds the fleets that vanished together, however many, and makes room by dropping the oldest.
 func (d departures) keep(gone map[fleet.ID]*Tracker, now time.Time) {
 	if len(gone) == 0 {
 		return
@@ -218,7 +218,7 @@ func (d departures) keep(gone map[fleet.ID]*Tracker, now time.Time) {
 	}
 }
 
-// take returns nil for a fleet that is new.
+// take removes and returns a fleet's tracker, or nil if the fleet is new.
 func (d departures) take(id fleet.ID) *Tracker {
 	defer delete(d, id)
 	return d[id].tracker

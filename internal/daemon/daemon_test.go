@@ -116,7 +116,7 @@ func TestFleetsAreSpreadOverTheInterval(t *testing.T) {
 	})
 }
 
-func TestManyFleetsSharePlacesEvenly(t *testing.T) {
+func TestManyFleetsShareSlotsEvenly(t *testing.T) {
 	start := time.Unix(0, 0)
 	fleetsAt := map[time.Time]int{}
 	for i := range 600 {

@@ -13,14 +13,9 @@ type health struct {
 	polls, missed prometheus.Counter
 	failures      *prometheus.CounterVec
 	duration      prometheus.Histogram
-
-	interval, fleets, nodes, leader, shards, stale *prometheus.Desc
 }
 
 func newHealth() *health {
-	desc := func(name, help string, labels ...string) *prometheus.Desc {
-		return prometheus.NewDesc(name, help, labels, nil)
-	}
 	return &health{
 		polls: prometheus.NewCounter(prometheus.CounterOpts{
 			Name: "celld_exporter_polls_total", Help: "Polls of nodes, failed ones included.",
@@ -35,16 +30,8 @@ func newHealth() *health {
 			Name: "celld_exporter_poll_duration_seconds", Help: "How long polls of nodes take.",
 			Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10},
 		}),
-		interval: desc("celld_exporter_poll_interval_seconds", "The time between polls of a node."),
-		fleets:   desc("celld_exporter_fleets", "Fleets that this replica polls."),
-		nodes:    desc("celld_exporter_nodes", "Nodes that this replica polls."),
-		leader:   desc("celld_exporter_leader", "1 if this replica exports its shard's fleets, and 0 on a standby.", "shard"),
-		shards:   desc("celld_exporter_shards", "The number of shards that the fleets are split into."),
-		stale:    desc("celld_exporter_discovery_stale", "1 while a fleet's list of nodes may be out of date.", "namespace", "workerapp"),
 	}
 }
-
-func (h *health) miss(polls int) { h.missed.Add(float64(polls)) }
 
 func (h *health) observe(snapshot poller.Snapshot) {
 	h.polls.Add(float64(len(snapshot.Nodes)))
@@ -57,29 +44,16 @@ func (h *health) observe(snapshot poller.Snapshot) {
 	}
 }
 
-func (h *health) counters() []prometheus.Collector {
-	return []prometheus.Collector{h.polls, h.missed, h.failures, h.duration}
-}
+// Describe implements [prometheus.Collector]. It describes nothing, which makes the collector an unchecked one.
+func (d *Daemon) Describe(chan<- *prometheus.Desc) {}
 
-// Describe implements [prometheus.Collector], for the daemon's own health.
-func (d *Daemon) Describe(descs chan<- *prometheus.Desc) {
-	h := d.health
-	for _, c := range h.counters() {
-		c.Describe(descs)
-	}
-	for _, desc := range []*prometheus.Desc{h.interval, h.fleets, h.nodes, h.leader, h.shards, h.stale} {
-		descs <- desc
-	}
-}
-
-// Collect implements [prometheus.Collector].
+// Collect implements [prometheus.Collector], for the daemon's own health.
 func (d *Daemon) Collect(metrics chan<- prometheus.Metric) {
-	h := d.health
-	for _, c := range h.counters() {
+	for _, c := range []prometheus.Collector{d.health.polls, d.health.missed, d.health.failures, d.health.duration} {
 		c.Collect(metrics)
 	}
-	gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
-		if m, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, labels...); err == nil {
+	gauge := func(name, help string, labels prometheus.Labels, value float64) {
+		if m, err := prometheus.NewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value); err == nil {
 			metrics <- m
 		}
 	}
@@ -87,13 +61,15 @@ func (d *Daemon) Collect(metrics chan<- prometheus.Metric) {
 	for _, w := range watchers {
 		spec := w.spec.Load()
 		nodes += len(spec.Targets)
-		gauge(h.stale, oneIf(spec.Stale != ""), spec.ID.Namespace, spec.ID.Name)
+		gauge("celld_exporter_discovery_stale", "1 while a fleet's list of nodes may be out of date.",
+			prometheus.Labels{"namespace": spec.ID.Namespace, "workerapp": spec.ID.Name}, oneIf(spec.Stale != ""))
 	}
-	gauge(h.interval, d.opts.Interval.Seconds())
-	gauge(h.fleets, float64(len(watchers)))
-	gauge(h.nodes, float64(nodes))
-	gauge(h.leader, oneIf(d.opts.leading()), strconv.Itoa(d.opts.Shard))
-	gauge(h.shards, float64(max(d.opts.Shards, 1)))
+	gauge("celld_exporter_poll_interval_seconds", "The time between polls of a node.", nil, d.opts.Interval.Seconds())
+	gauge("celld_exporter_fleets", "Fleets that this replica polls.", nil, float64(len(watchers)))
+	gauge("celld_exporter_nodes", "Nodes that this replica polls.", nil, float64(nodes))
+	gauge("celld_exporter_shards", "The number of shards that the fleets are split into.", nil, float64(max(d.opts.Shards, 1)))
+	gauge("celld_exporter_leader", "1 if this replica exports its shard's fleets, and 0 on a standby.",
+		prometheus.Labels{"shard": strconv.Itoa(d.opts.Shard)}, oneIf(d.opts.leading()))
 }
 
 func oneIf(condition bool) float64 {

@@ -15,12 +15,12 @@ import (
 // adviceLog writes one record for each change in one fleet's advice, size or findings.
 type adviceLog struct {
 	logger   *slog.Logger
-	last     gist
+	last     dedupKey
 	findings []recommend.Finding
 }
 
-// gist is the part of advice whose change is news. The figures in a summary change at every poll.
-type gist struct {
+// dedupKey is the part of advice whose change is logged. It leaves out the summary, whose figures change at every poll.
+type dedupKey struct {
 	id          string
 	reason      recommend.Reason
 	recommended poller.Optional[int]
@@ -28,26 +28,26 @@ type gist struct {
 	blocked     recommend.BlockedReason
 }
 
-func gistOf(a *fleet.Advice) gist {
-	g := gist{id: a.ID, reason: a.Reason, recommended: a.Recommended, urgent: a.Urgent}
+func dedupKeyOf(a *fleet.Advice) dedupKey {
+	key := dedupKey{id: a.ID, reason: a.Reason, recommended: a.Recommended, urgent: a.Urgent}
 	if a.Blocked != nil {
-		g.blocked = a.Blocked.Reason
+		key.blocked = a.Blocked.Reason
 	}
 	switch a.Reason {
 	case recommend.ReasonCooldown, recommend.ReasonIncompleteData, recommend.ReasonLimitsUnknown,
 		recommend.ReasonNoHeadroom, recommend.ReasonChurn, recommend.ReasonStanding, recommend.ReasonStabilizing:
 		// These all say "nothing to do", and noise moves a fleet between them.
-		g.reason = recommend.ReasonSteady
+		key.reason = recommend.ReasonSteady
 	}
-	return g
+	return key
 }
 
 func (l *adviceLog) write(a *fleet.Advice) {
 	if a.Resized != nil {
 		l.record(a, slog.LevelInfo, "size changed", slog.Int("from", a.Resized.From), slog.Int("to", a.Resized.To))
 	}
-	if g := gistOf(a); g != l.last {
-		l.last = g
+	if key := dedupKeyOf(a); key != l.last {
+		l.last = key
 		l.writeAdvice(a)
 	}
 	for _, f := range l.findings {

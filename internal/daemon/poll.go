@@ -4,10 +4,11 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -17,7 +18,7 @@ import (
 // One that ends later was interrupted, as when the process is suspended.
 const longestOverrun = time.Second
 
-// watcher is the goroutine of one fleet.
+// watcher polls one fleet, in a goroutine of its own, and holds its latest view.
 type watcher struct {
 	daemon *Daemon
 	spec   atomic.Pointer[fleet.Spec]
@@ -43,7 +44,7 @@ func (w *watcher) run(ctx context.Context, schedule schedule) {
 		}
 		began := time.Now()
 		spec := *w.spec.Load()
-		d.health.miss(schedule.advance(began) * len(spec.Targets))
+		d.health.missed.Add(float64(schedule.advance(began) * len(spec.Targets)))
 
 		// When the timeout is the whole interval, a hung node would make each round
 		// later than the last. So a round may give up a tenth of it to end on time.
@@ -53,11 +54,11 @@ func (w *watcher) run(ctx context.Context, schedule schedule) {
 		if ctx.Err() != nil {
 			return // The nodes did not fail: the polls were called off.
 		}
-		// The nodes are not to blame for an interrupted round. But never two in a
-		// row, or a starved exporter would serve old figures as new.
+		// The nodes are not to blame for an interrupted round, so it is discarded. Two in a
+		// row never are, or an exporter that is starved of CPU would serve old figures as new.
 		discarded = !discarded && time.Since(began) > d.opts.Timeout+longestOverrun && slices.ContainsFunc(snapshot.Nodes, timedOut)
 		if discarded {
-			d.health.miss(len(snapshot.Nodes))
+			d.health.missed.Add(float64(len(snapshot.Nodes)))
 			continue
 		}
 		last = snapshot
@@ -74,18 +75,18 @@ func timedOut(node poller.Node) bool {
 const (
 	// firstPollStagger keeps the first polls of many fleets apart, and those of a few prompt.
 	firstPollStagger = 25 * time.Millisecond
-	// slotLength is how far apart the places in an interval are. Fleets that share one are polled
+	// slotLength divides an interval into slots. Fleets that share one are polled
 	// together, which takes less CPU than waking the process for each.
 	slotLength = 250 * time.Millisecond
 )
 
-// schedule is when one fleet is polled: once promptly, then at the same place in each interval.
+// schedule is when one fleet is polled: once promptly, then in the same slot of each interval.
 type schedule struct {
 	due, slot time.Time
 	interval  time.Duration
 }
 
-// newSchedule places fleet number i of n.
+// newSchedule spreads n fleets over the interval, and returns the schedule of number i.
 func newSchedule(start time.Time, interval time.Duration, i, n int) schedule {
 	step := interval / time.Duration(n)
 	return schedule{
@@ -113,18 +114,16 @@ func Once(ctx context.Context, opts Options) []fleet.View {
 	defer p.Close()
 	specs := opts.fleets()
 	views := make([]fleet.View, len(specs))
-	// Many fleets at once would spend their timeouts waiting for each other.
-	turns := make(chan struct{}, 32)
-	var polls sync.WaitGroup
+	var polls errgroup.Group
+	polls.SetLimit(32) // More fleets at once would spend their timeouts waiting for each other.
 	for i, spec := range specs {
-		turns <- struct{}{}
-		polls.Go(func() {
-			defer func() { <-turns }()
+		polls.Go(func() error {
 			tracker := Tracker{opts: opts, once: true}
 			views[i] = tracker.Step(spec, p.Poll(ctx, spec.Targets, poller.Snapshot{}))
+			return nil
 		})
 	}
-	polls.Wait()
+	_ = polls.Wait() // A failed poll is in its view.
 	return views
 }
 

@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/web"
+	"github.com/celld-exporter/celld-exporter/internal/web/pages"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
@@ -25,9 +28,9 @@ func TestPromisedMetrics(t *testing.T) {
 	fleets := testenv.ReadFile(t, filepath.Join(testenv.Root(t), "exporter/testdata/everything.prom"))
 	daemon := startDaemon(t).Await(t, "/metrics", "celld_exporter_poll_failures_total{", "celld_exporter_kubernetes_watch_up{")
 	lines := slices.Concat(describeMetrics(t, fleets), describeMetrics(t, daemon))
-	for _, name := range testenv.InSource(t, `"(celld_\w+)",\s+(?:Help: )?"`, "exporter", "internal") {
+	for name := range exporter.Metrics() {
 		if !slices.ContainsFunc(lines, func(line string) bool { return strings.HasPrefix(line, name+"{") }) {
-			t.Errorf("%s is in the code, and in neither scrape that this test reads", name)
+			t.Errorf("%s is in the exporter's tables, and not in everything.prom", name)
 		}
 	}
 	testenv.Promise(t, "metrics", lines)
@@ -47,24 +50,22 @@ func describeMetrics(t *testing.T, text string) (lines []string) {
 	return lines
 }
 
-// A ServeMux does not list its routes, so each path that the code spells is tried on the daemon.
 func TestPromisedRoutes(t *testing.T) {
 	t.Parallel()
-	daemon := startDaemon(t)
-	body := func(path string) string {
-		text, err := testenv.Get(daemon.URL + path)
-		if text == "" {
-			t.Fatalf("%s gave no body: %v", path, err)
-		}
-		return text
-	}
 	var lines []string
-	noRoute := body("/no-such-route")
-	paths := testenv.InSource(t, `"(?:GET )?(/[\w/.-]*)(?:\{\$\})?"`, "internal/web")
-	// Of the manual's pages, only those that alerts and dashboards link to are promised.
-	for _, path := range append(paths, "/docs/findings", "/docs/runbooks") {
-		if body(path) != noRoute {
-			lines = append(lines, "GET "+path)
+	for pattern := range web.Routes(web.Options{Routes: pages.Routes(pages.Options{})}) {
+		if pattern == "GET /docs/{page...}" {
+			// Of the manual's pages, only those that alerts and dashboards link to are promised.
+			lines = append(lines, "GET /docs/findings", "GET /docs/runbooks")
+		} else {
+			lines = append(lines, strings.TrimSuffix(pattern, "{$}"))
+		}
+	}
+	daemon := startDaemon(t)
+	noRoute, _ := testenv.Get(daemon.URL + "/no-such-route")
+	for _, line := range lines {
+		if body, err := testenv.Get(daemon.URL + strings.TrimPrefix(line, "GET ")); body == "" || body == noRoute {
+			t.Errorf("the daemon does not serve %s: %v", line, err)
 		}
 	}
 	testenv.Promise(t, "routes", lines)

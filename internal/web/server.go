@@ -11,6 +11,7 @@ import (
 	"maps"
 	"net"
 	"net/http"
+	"path/filepath"
 	"regexp"
 	"sync"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	toolkit "github.com/prometheus/exporter-toolkit/web"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/input"
@@ -117,10 +119,22 @@ func metricsHandler(gatherer prometheus.Gatherer, logger *slog.Logger) http.Hand
 	return func(w http.ResponseWriter, r *http.Request) { current().ServeHTTP(w, r) }
 }
 
-// CheckConfig validates exporter-toolkit's file. YAML's errors quote values,
-// and here those may be passwords, so they are left out.
+// CheckConfig validates exporter-toolkit's file, and the size of those that it names.
+// YAML's errors quote values, and here those may be passwords, so they are left out.
 func CheckConfig(file string) error {
-	if err := input.CheckSize(input.SettingsLimit, file); err != nil {
+	if file == "" {
+		return nil
+	}
+	// The toolkit reads it for each connection. A pipe would be empty by then, and so ask for no login.
+	text, err := input.ReadRegularFile(file, input.SettingsLimit)
+	if err != nil {
+		return err
+	}
+	var config toolkit.Config
+	_ = yaml.Unmarshal([]byte(text), &config) // Validate names any fault.
+	tls := &config.TLSConfig
+	tls.SetDirectory(filepath.Dir(file))
+	if err := input.CheckSize(input.SettingsLimit, tls.TLSCertPath, tls.TLSKeyPath, tls.ClientCAs); err != nil {
 		return err
 	}
 	if err := toolkit.Validate(file); err != nil {

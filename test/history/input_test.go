@@ -2,6 +2,7 @@ package history_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -35,7 +36,7 @@ func TestNoFlagReadsAFileWithoutEnd(t *testing.T) {
 		"--web.config.file=/dev/zero --target=" + closed,
 	} {
 		got := testenv.Run(t, "sh", testenv.Capped(t, 512, strings.Fields(command)...)...)
-		if got.Code == 0 || !strings.Contains(got.Stderr, "limit of") {
+		if got.Code == 0 || !regexp.MustCompile("limit of|not a regular file").MatchString(got.Stderr) {
 			t.Errorf("%s: got %d, %.300s", command, got.Code, got.Stderr)
 		}
 	}

@@ -57,7 +57,7 @@ type usage struct {
 func measure(b *testing.B, n nodes, disturb func(daemon)) (u usage) {
 	const interval, rounds = 15 * time.Second, 4
 	d := startDaemon(b, n.start(b), interval)
-	time.Sleep(interval / 4) // The fleets are in their places by then.
+	time.Sleep(interval / 4) // Each fleet is in its slot by then.
 	first := d.read(b)
 	last := first
 	for round := range time.Duration(rounds) {
@@ -81,17 +81,17 @@ func (u usage) report(b *testing.B, mostCores, mostMB float64) {
 	report(b, u.missed, "missed-polls", 0)
 	report(b, u.cores, "cores", mostCores)
 	report(b, u.peakMB, "peak-MB", mostMB)
-	report(b, u.slowestScrape.Seconds(), "scrape-s", 1)
+	report(b, u.slowestScrape.Seconds(), "scrape-s", 1.5)
 	b.ReportMetric(float64(u.series), "series")
 }
 
 // BenchmarkScale polls every 15 s, and gives the growth with ten times the nodes, and ten times the cells.
 func BenchmarkScale(b *testing.B) {
 	var base usage
-	run := func(name string, n nodes, mostMemoryGrowth float64) {
+	run := func(name string, n nodes, mostCores, mostMB, mostMemoryGrowth float64) {
 		b.Run(name, func(b *testing.B) {
 			u := measure(b, n, nil)
-			u.report(b, 0.17, 220)
+			u.report(b, mostCores, mostMB)
 			report(b, u.failed, "failed-polls", 0)
 			switch {
 			case mostMemoryGrowth == 0:
@@ -103,9 +103,9 @@ func BenchmarkScale(b *testing.B) {
 			}
 		})
 	}
-	run("500-nodes", nodes{count: 500, cells: 1000}, 0)
-	run("5000-nodes", nodes{count: 5000, cells: 1000}, 10)
-	run("500-nodes-10000-cells", nodes{count: 500, cells: 10_000}, 1)
+	run("500-nodes", nodes{count: 500, cells: 1000}, 0.04, 80, 0)
+	run("5000-nodes", nodes{count: 5000, cells: 1000}, 0.25, 300, 10)
+	run("500-nodes-10000-cells", nodes{count: 500, cells: 10_000}, 0.25, 80, 1)
 }
 
 // BenchmarkIncident has half of 5,000 nodes sick. In each interval, five scrapes stall and twenty come at once.

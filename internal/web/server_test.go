@@ -84,7 +84,9 @@ func (*pipes) Addr() net.Addr { return &net.TCPAddr{} }
 
 func serveInMemory(t *testing.T, handler http.Handler) *pipes {
 	listener := &pipes{conns: make(chan net.Conn)}
-	go func() { _ = Serve(t.Context(), listener, handler, "", slog.New(slog.DiscardHandler)) }()
+	var serving sync.WaitGroup
+	serving.Go(func() { _ = Serve(t.Context(), listener, handler, "", slog.New(slog.DiscardHandler)) })
+	t.Cleanup(serving.Wait)
 	return listener
 }
 

@@ -13,7 +13,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
-	"github.com/prometheus/common/model"
 )
 
 // Number writes a count with separators, as in 2,520.
@@ -53,30 +52,6 @@ func Duration(d time.Duration) string {
 			return Counted(int(d.Round(large.size)/large.size), large.name)
 		}
 		return Counted(int(rounded/large.size), large.name) + " " + Counted(int(rounded%large.size/small.size), small.name)
-	}
-	return Counted(int(d.Round(time.Second)/time.Second), "second")
-}
-
-// Span writes a duration to the precision that a person wants, as in 1m15s.
-func Span(d time.Duration) string {
-	switch {
-	case d >= 10*time.Minute:
-		d = d.Round(time.Minute)
-	case d >= time.Second:
-		d = d.Round(time.Second)
-	}
-	return model.Duration(max(d, 0)).String()
-}
-
-// Time writes a duration in words and in one unit, as in "10 minutes".
-func Time(d time.Duration) string {
-	switch d = max(d, time.Second); {
-	case d >= 48*time.Hour:
-		return Counted(int(d.Round(24*time.Hour)/(24*time.Hour)), "day")
-	case d >= 2*time.Hour:
-		return Counted(int(d.Round(time.Hour)/time.Hour), "hour")
-	case d >= time.Minute:
-		return Counted(int(d.Round(time.Minute)/time.Minute), "minute")
 	}
 	return Counted(int(d.Round(time.Second)/time.Second), "second")
 }

@@ -90,7 +90,6 @@ func startAlertmanager(t *testing.T, edits ...string) (*testenv.Server, *inbox) 
 		"https://chat.example/hook", services.URL+"/slack")
 	config = strings.ReplaceAll(edit(t, config, edits...), "INBOX", services.URL)
 	testenv.WriteFile(t, filepath.Join(dir, "celld.tmpl"), readShipped(t, "deploy/alertmanager/celld.tmpl"))
-	command := append(testenv.AlertmanagerCommand(t), "--cluster.listen-address=", "--storage.path="+dir,
-		"--config.file="+testenv.WriteFile(t, filepath.Join(dir, "alertmanager.yml"), config))
-	return testenv.StartServer(t, command[0], command[1:]...), in
+	return testenv.StartServer(t, testenv.Tool(t, "alertmanager"), "--cluster.listen-address=", "--storage.path="+dir,
+		"--config.file="+testenv.WriteFile(t, filepath.Join(dir, "alertmanager.yml"), config)), in
 }

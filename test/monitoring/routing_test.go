@@ -119,7 +119,6 @@ Runbook: https://ops.example/docs/runbooks#celldqueueing`
 
 func TestTheAlertmanagerExampleLoadsAsItIs(t *testing.T) {
 	t.Parallel()
-	command := append(testenv.AlertmanagerCommand(t), "--cluster.listen-address=", "--storage.path="+t.TempDir(),
-		"--config.file="+shipped(t, "deploy/alertmanager/alertmanager.yml")[0])
-	testenv.StartServer(t, command[0], command[1:]...).Await(t, "/api/v2/receivers", `"page"`, `"ticket"`)
+	testenv.StartServer(t, testenv.Tool(t, "alertmanager"), "--cluster.listen-address=", "--storage.path="+t.TempDir(),
+		"--config.file="+shipped(t, "deploy/alertmanager/alertmanager.yml")[0]).Await(t, "/api/v2/receivers", `"page"`, `"ticket"`)
 }

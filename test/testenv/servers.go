@@ -2,8 +2,6 @@ package testenv
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -79,32 +77,4 @@ func (s *Server) Query(tb testing.TB, query string) (model.Vector, error) {
 		return nil, fmt.Errorf("%s gives a %s, not a vector", query, value.Type())
 	}
 	return vector, nil
-}
-
-// AlertmanagerCommand allows for Debian's build, which reads its default templates
-// from /usr/share. Where that package is only unpacked, the process gets a mount
-// namespace of its own, in which /usr/share is the package's.
-func AlertmanagerCommand(tb testing.TB) []string {
-	tb.Helper()
-	program, err := filepath.EvalSymlinks(Tool(tb, "alertmanager"))
-	if err != nil {
-		tb.Fatal(err)
-	}
-	has := func(share string) bool {
-		_, err := os.Stat(filepath.Join(share, "prometheus", "alertmanager", "default.tmpl"))
-		return err == nil
-	}
-	unpacked := filepath.Join(filepath.Dir(program), "..", "share")
-	if has("/usr/share") || !has(unpacked) {
-		return []string{program}
-	}
-	private := []string{Tool(tb, "unshare"), "--map-root-user", "--mount", "sh", "-c", `mount --bind "$0" /usr/share && exec "$@"`, unpacked}
-	if output, err := exec.Command(private[0], append(private[1:], "true")...).CombinedOutput(); err != nil {
-		stop := tb.Skipf
-		if os.Getenv("REQUIRE_TOOLS") == "1" {
-			stop = tb.Fatalf
-		}
-		stop("Alertmanager needs its templates: install the prometheus-alertmanager package, or allow user namespaces (%v: %s)", err, output)
-	}
-	return append(private, program)
 }

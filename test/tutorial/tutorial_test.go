@@ -82,7 +82,7 @@ func rewrite(t *testing.T, file string, pairs ...string) {
 
 func TestTheTutorial(t *testing.T) {
 	page := testenv.ReadFile(t, filepath.Join(testenv.Root(t), "docs", "tutorial.md"))
-	alertmanagerCommand := "'" + strings.Join(testenv.AlertmanagerCommand(t), "' '") + "'"
+	testenv.Tool(t, "alertmanager")
 	checkout(t)
 	fleet := sim.New(sim.Config{
 		Nodes: 2, Celld: sim.Celld{Memory: 2 * sim.GiB},
@@ -103,7 +103,6 @@ func TestTheTutorial(t *testing.T) {
 	r := &reader{t: t, addresses: strings.NewReplacer(
 		"10.0.0.1:8081", targets[0].Address, "10.0.0.2:8081", targets[1].Address,
 		"127.0.0.1:10810", exporterAt, "127.0.0.1:9090", prometheusAt, "127.0.0.1:9093", alertmanagerAt,
-		"alertmanager --", alertmanagerCommand+" --",
 		"go install ./cmd/celld-exporter\n", "", // test/release covers that, in a fresh clone.
 	)}
 	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(page, -1) {

@@ -70,9 +70,10 @@ type Profile struct {
 	// Settings and Capacity are stored whole, under the names of their fields, so a new field needs no change here.
 	Settings recommend.Settings `json:"settings"`
 	Capacity recommend.Capacity `json:"capacity"`
-	// NodeMemoryBytes is the smallest memory limit, and IdleEviction is false if it is off, on any node that hosts cells.
+	// IdleEviction is as in [recommend.Assessment]. Like Capacity, it holds what was learned too.
+	IdleEviction poller.Optional[bool] `json:"idleEviction"`
+	// NodeMemoryBytes is the smallest memory limit of any node that hosts cells.
 	NodeMemoryBytes poller.Optional[uint64]  `json:"nodeMemoryBytes"`
-	IdleEviction    poller.Optional[bool]    `json:"idleEviction"`
 	CostPerNodeHour poller.Optional[float64] `json:"costPerNodeHour"`
 	Currency        string                   `json:"currency"`
 	Owner           fleet.Owner              `json:"owner"`

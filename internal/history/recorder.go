@@ -192,7 +192,7 @@ func fleetOf(view *fleet.View) Fleet {
 			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
 			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, SizeUnknown: !assessment.Size.IsKnown(),
 		},
-		Profile: Profile{Capacity: assessment.Capacity, GateOff: len(spec.Targets) > 0},
+		Profile: Profile{Capacity: assessment.Capacity, IdleEviction: assessment.IdleEviction, GateOff: len(spec.Targets) > 0},
 	}
 	f.Profile.Choose(spec)
 	for i := range spec.Targets {
@@ -203,13 +203,8 @@ func fleetOf(view *fleet.View) Fleet {
 
 func (p *Profile) addNode(limits *poller.Limits) {
 	p.GateOff = p.GateOff && limits.ReadinessGate.Is(false)
-	if limits.MaxResidentCells.Is(0) {
-		return // A router hosts no cells.
-	}
-	if !p.IdleEviction.Is(false) {
-		p.IdleEviction = limits.IdleEviction.Else(p.IdleEviction)
-	}
-	if bytes, ok := limits.MemoryBytes.Get(); ok {
+	isRouter := limits.MaxResidentCells.Is(0)
+	if bytes, ok := limits.MemoryBytes.Get(); ok && !isRouter {
 		p.NodeMemoryBytes = poller.Known(min(bytes, p.NodeMemoryBytes.Or(bytes)))
 	}
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
-	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 type replayCmd struct {
@@ -96,7 +95,7 @@ func (c *replayCmd) load(ctx context.Context) (*replay.Demand, replay.Options, e
 	if err != nil {
 		return nil, replay.Options{}, err
 	}
-	in.Settings.LeadTime = chosen.LeadTime.Or(max(time.Duration(c.ApprovalDelay), time.Minute))
+	in.Settings.LeadTime = chosen.Autoscaling.LeadTime.Or(max(time.Duration(c.ApprovalDelay), time.Minute))
 	opts := replay.Options{Settings: in.Settings, Calendar: in.Calendar, CellCap: in.CellCap, ApprovalDelay: time.Duration(c.ApprovalDelay), WarmUp: time.Duration(c.WarmUp)}
 	demand, err := replay.NewDemand(in.Points, c.Scale)
 	if err != nil {
@@ -119,7 +118,7 @@ func (c *replayCmd) settings() (config.Settings, error) {
 		if err != nil {
 			return flags, fmt.Errorf("--timezone: %w", err)
 		}
-		flags.Timezone = poller.Known(location)
+		flags.Timezone.Set(location)
 	}
 	if c.ConfigFile == "" {
 		return flags, nil

@@ -57,8 +57,15 @@ func ParseTarget(text string) (Address, error) {
 	return address, err
 }
 
-// parseDNSName reads NAME:PORT for A and AAAA records, or NAME for SRV records.
-func parseDNSName(text string) (Address, error) {
+// target is a node's address.
+type target struct{}
+
+func (target) parse(text string) (Address, error) { return ParseTarget(text) }
+
+// dnsName is NAME:PORT for A and AAAA records, or NAME for SRV records.
+type dnsName struct{}
+
+func (dnsName) parse(text string) (Address, error) {
 	address, err := parseAddress(text)
 	if _, notIP := netip.ParseAddr(address.Host); err == nil && notIP == nil {
 		return Address{}, fmt.Errorf("%s is an IP address, not a name; list it under targets", quote(text))

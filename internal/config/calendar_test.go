@@ -29,6 +29,13 @@ fleets:
 	}
 }
 
+func TestACalendarTakesACeiling(t *testing.T) {
+	entries := inForce(mustLoad(t, "defaults: {calendar: [{until: 2027-02-01, atMost: 4, note: budget}]}")).Calendar
+	if len(entries) != 1 || entries[0].AtMost != 4 || entries[0].Note != "budget" {
+		t.Errorf("got %+v", entries)
+	}
+}
+
 func TestABadCalendarEntryIsRefusedWithItsLine(t *testing.T) {
 	for text, want := range map[string]string{
 		"defaults:\n  calendar:\n  - from: 2027-01-09\n    until: 2027-01-08\n    nodes: 3": "defaults.calendar[0].until (line 4): 2027-01-08 00:00 is not after from",

@@ -56,17 +56,12 @@ func (c *Config) NamesNamespace(namespace string) bool {
 	return slices.ContainsFunc(c.namespaces, func(named string) bool { return strings.TrimSpace(named) == namespace })
 }
 
-// Layers returns, in order of precedence, a fleet's entry, what was discovered of it, and the defaults.
-func (c *Config) Layers(entry Entry, discovered ...Layer) Layers {
-	return slices.Concat(Layers{entry.Layer}, discovered, c.defaults)
-}
-
 // Load reads and validates the configuration. Its error has a line for each fault.
 func Load(flags Flags) (*Config, error) {
 	if flags.ConfigFile == "" {
 		return load(flags, "")
 	}
-	text, err := input.ReadFile(flags.ConfigFile, maxFileSize)
+	text, err := input.ReadFile(flags.ConfigFile, MaxFileSize)
 	if err != nil {
 		return nil, flagError("config.file", err)
 	}
@@ -74,18 +69,19 @@ func Load(flags Flags) (*Config, error) {
 }
 
 func load(flags Flags, text string) (*Config, error) {
-	sizing, warnings, sizingErr := flags.layer()
-	file, fileErr := decodeFile(flags.ConfigFile, text)
+	sizing, sizingErr := flags.layer()
 	interval := cmp.Or(time.Duration(flags.PollInterval), 15*time.Second)
 	c := &Config{
 		PollInterval: interval,
 		PollTimeout:  min(interval, cmp.Or(time.Duration(flags.PollTimeout), 5*time.Second)),
-		Entries:      file.entries,
+		Warnings:     flags.Warnings(),
 		namespaces:   flags.Namespaces,
-		defaults:     Layers{sizing, file.defaults},
+		defaults:     Layers{sizing},
 		text:         text,
-		Warnings:     append(warnings, file.warnings...),
-		EmptyFile:    file.blank && flags.ConfigFile != "",
+	}
+	var fileErr error
+	if flags.ConfigFile != "" {
+		fileErr = c.readFile(flags.ConfigFile, text)
 	}
 	if err := errors.Join(sizingErr, c.addFlagFleet(flags), fileErr); err != nil {
 		return nil, err
@@ -107,7 +103,7 @@ func (c *Config) addFlagFleet(flags Flags) error {
 		}
 		targets = append(targets, target)
 	}
-	name, err := parseName(cmp.Or(strings.TrimSpace(flags.Fleet), "default"))
+	name, err := name{}.parse(cmp.Or(strings.TrimSpace(flags.Fleet), "default"))
 	if err != nil {
 		problems = append(problems, flagError("fleet", err))
 	}
@@ -140,7 +136,7 @@ func (c *Config) checkBounds() error {
 	}
 	var problems []error
 	for _, entry := range c.Entries {
-		if _, conflict := c.Layers(entry).Merge(); conflict != nil && len(problems) < maxProblems {
+		if _, conflict := c.Layers(entry).Merge(); conflict != nil && len(problems) < maxFaults {
 			problems = append(problems, fmt.Errorf("fleet %s: %w", entry.ID, conflict))
 		}
 	}

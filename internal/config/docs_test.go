@@ -28,8 +28,8 @@ func TestDocsHaveARowForEveryKeyAndNoOther(t *testing.T) {
 
 func TestDocsNameEveryFlagAndLimit(t *testing.T) {
 	wants := []string{
-		fmt.Sprintf("| %d MiB |", maxFileSize/mebibyte), fmt.Sprintf("| %d MiB |", maxExpandedSize/mebibyte), fmt.Sprintf("| %d levels |", maxDepth),
-		"| " + humanize.Comma(maxMarks) + " |",
+		fmt.Sprintf("| %d MiB |", MaxFileSize/mebibyte), fmt.Sprintf("| %d MiB |", maxExpandedSize/mebibyte), fmt.Sprintf("| %d levels |", maxDepth),
+		"| " + humanize.Comma(maxMarks) + " |", "| " + humanize.Comma(maxKeys) + " |", "| " + humanize.Comma(maxItems) + " |",
 	}
 	for _, flag := range kong.Must(&Flags{}, kong.NoDefaultHelp()).Model.Flags {
 		wants = append(wants, "| `--"+flag.Name)

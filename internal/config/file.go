@@ -1,181 +1,175 @@
 package config
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
+	"strings"
+	"time"
 
+	"go.yaml.in/yaml/v3"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// file is what a configuration file says.
+// file is the configuration file.
 type file struct {
-	defaults Layer
-	entries  []Entry
-	blank    bool
-	warnings []string
+	Defaults Settings        `yaml:"defaults"`
+	Fleets   list[fileEntry] `yaml:"fleets"`
 }
 
-type fileDecoder struct {
-	walker
-	keys      []string
-	calendars []layerCalendar
+type fileEntry struct {
+	Name        Setting[string, name]    `yaml:"name"`
+	Namespace   namespace                `yaml:"namespace"`
+	Targets     values[Address, target]  `yaml:"targets"`
+	DNS         values[Address, dnsName] `yaml:"dns"`
+	TargetFiles values[string, pattern]  `yaml:"targetFiles"`
+	Settings    Settings                 `yaml:",inline"`
 }
 
-func decodeFile(path, text string) (file, error) {
-	root, err := parseDocument(text)
-	if err != nil {
-		return file{}, fmt.Errorf("%s: %w", path, err)
+// namespace may be left blank, unlike any other value.
+type namespace struct{ Setting[string, optionalName] }
+
+func (n *namespace) UnmarshalYAML(node *yaml.Node) error {
+	if isMissing(node) {
+		return nil
 	}
-	if root == nil {
-		return file{blank: true}, nil
+	return n.Setting.UnmarshalYAML(node)
+}
+
+// sharedKeys returns the dotted path of every key that both "defaults" and a fleet's entry take.
+func sharedKeys() []string {
+	keys := []string{"owner.resource", "owner.path", "owner.command"}
+	for _, f := range fields() {
+		if f.key != "owner" {
+			keys = append(keys, f.key)
+		}
 	}
-	d := fileDecoder{walker: walker{file: path}, keys: settingKeys()}
+	return keys
+}
+
+// Keys returns the dotted path of every key of a fleet's entry.
+func Keys() []string {
+	return append([]string{"name", "namespace", "targets", "dns", "targetFiles"}, sharedKeys()...)
+}
+
+// readFile sets the entries and the lowest layer from the file's text. What involves
+// more than one value is checked here, once the decoder has found each to be sound.
+func (c *Config) readFile(path, text string) error {
+	var keys []string
+	for _, key := range sharedKeys() {
+		keys = append(keys, "defaults."+key)
+	}
+	for _, key := range Keys() {
+		keys = append(keys, "fleets[]."+key)
+	}
 	var f file
-	for _, field := range d.fields(rootValue(root)) {
-		switch field.key {
-		case "defaults":
-			f.defaults = d.layer(field, d.fields(field))
-		case "fleets":
-			f.entries = d.entries(field)
-		default:
-			d.refuseKey(field, d.nearestAtTop(field.key))
-		}
+	d, err := decode(path, text, &f, keys)
+	if c.EmptyFile = err == nil && d.isBlank(); err != nil || c.EmptyFile {
+		return err
 	}
-	d.checkCalendars()
-	f.warnings = d.warnings
-	return f, d.err()
-}
-
-func (d *fileDecoder) entries(list value) []Entry {
-	var entries []Entry
+	defaults, entries := find(d.places[0].node, "defaults"), items(find(d.places[0].node, "fleets"))
+	c.defaults = append(c.defaults, c.fileLayer(d, defaults, f.Defaults))
+	zones := map[string]*time.Location{"": f.Defaults.Timezone.Or(time.UTC)}
 	lines := map[fleet.ID]int{}
-	for _, item := range d.items(list) {
-		faults := len(d.problems)
-		entry := d.entry(item)
-		switch first, repeated := lines[entry.ID]; {
-		case d.full():
-			return nil
-		case entry.ID.Name == "":
-			if len(d.problems) == faults {
-				d.refuse(item, errors.New("the fleet has no name"))
-			}
-		case repeated:
-			d.refuse(item, fmt.Errorf("fleet %s already has an entry on line %d", entry.ID, first))
-		default:
-			lines[entry.ID] = item.line
-			entries = append(entries, entry)
+	for i, written := range f.Fleets {
+		node, id := entries[i], fleet.ID{Namespace: written.Namespace.Or(""), Name: written.Name.Or("")}
+		if id.Name == "" {
+			d.record(node, errors.New("the fleet has no name"))
+			continue
+		} else if first, repeated := lines[id]; repeated {
+			d.record(node, fmt.Errorf("fleet %s already has an entry on line %d", id, first))
+			continue
 		}
-	}
-	return entries
-}
-
-func (d *fileDecoder) entry(v value) Entry {
-	var entry Entry
-	var settings []value
-	for _, field := range d.fields(v) {
-		switch field.key {
-		case "name":
-			readInto(&d.walker, field, &entry.ID.Name, parseName)
-		case "namespace":
-			if field.node.Value != "" || len(field.node.Content) > 0 {
-				readInto(&d.walker, field, &entry.ID.Namespace, parseName)
-			}
-		case "targets":
-			entry.Targets = readList(&d.walker, field, ParseTarget)
-		case "dns":
-			entry.DNS = readList(&d.walker, field, parseDNSName)
-		case "targetFiles":
-			entry.TargetFiles = readList(&d.walker, field, d.parsePattern)
-		default:
-			settings = append(settings, field)
+		lines[id] = d.place(node).line
+		entry := Entry{ID: id, Targets: written.Targets, DNS: written.DNS, Layer: c.fileLayer(d, node, written.Settings)}
+		for _, pattern := range written.TargetFiles {
+			entry.TargetFiles = append(entry.TargetFiles, d.besideFile(pattern))
 		}
+		c.Entries = append(c.Entries, entry)
+		zone := written.Settings.Timezone.Or(zones[""])
+		zones[zone.String()] = zone
+		d.checkCalendar(node, written.Settings.Calendar, zone)
 	}
-	entry.Layer = d.layer(v, settings)
-	return entry
+	for _, zone := range zones { // The calendar in defaults is read in each fleet's zone.
+		d.checkCalendar(defaults, f.Defaults.Calendar, zone)
+	}
+	return d.err()
 }
 
-// layerDecoder reads the settings of "defaults", or of one entry.
-type layerDecoder struct {
-	*fileDecoder
-	// root is the path of "defaults" or of the entry.
-	root string
-	// rows are those of the settings that are being read.
-	rows []row
-	// places has the value that set each key.
-	places   map[string]value
-	calendar []placedEntry
-}
-
-func (d *fileDecoder) layer(v value, fields []value) Layer {
-	source := func(line int) string { return fmt.Sprintf("%s (%s:%d)", v.path, filepath.Base(d.file), line) }
-	layer := Layer{Source: source(v.line), Sources: map[string]string{}}
-	l := layerDecoder{fileDecoder: d, root: v.path, rows: layer.Settings.rows(), places: map[string]value{}}
-	l.section("", fields)
-	d.calendars = append(d.calendars, layerCalendar{v.path == "defaults", layer.Settings.Timezone.Or(nil), l.calendar})
-	if layer.Settings.boundsCross() {
-		d.refuse(l.places[keyMinReplicas], crossedBounds(layer.Settings))
+// fileLayer completes the settings of "defaults" or of an entry, and notes the line of each.
+func (c *Config) fileLayer(d *document, node *yaml.Node, s Settings) Layer {
+	source := func(at *yaml.Node) string {
+		return fmt.Sprintf("%s (%s:%d)", d.place(node).path(), filepath.Base(d.file), d.place(at).line)
 	}
-	for key, place := range l.places {
-		layer.Sources[key] = source(place.line)
+	layer := Layer{Source: source(node), Sources: map[string]string{}}
+	for key := range s.shown() {
+		layer.Sources[key] = source(find(node, key))
 	}
+	if err := s.checkBounds(); err != nil {
+		d.record(find(node, keyMinReplicas), err)
+	}
+	if path, ok := s.BearerTokenFile.Get(); ok {
+		s.BearerTokenFile.Set(d.besideFile(path))
+	}
+	if s.Resources.Memory.IsKnown() {
+		memory := find(node, keyMemory)
+		if warning := warnOfDecimalUnit(memory.Value); warning != "" {
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s: %s", d.file, d.place(memory), warning))
+		}
+		if s.Resources.MemoryGi.IsKnown() {
+			d.record(memory, fmt.Errorf("memoryGi on line %d sets the same thing; keep one", d.place(find(node, keyMemoryGi)).line))
+		}
+	} else if size, ok := s.Resources.MemoryGi.Get(); ok {
+		s.Resources.Memory.Set(size)
+		layer.Sources[keyMemory] = layer.Sources[keyMemoryGi]
+	}
+	s.Resources.MemoryGi.Optional, s.Autoscaling.Enabled.Optional = poller.Optional[uint64]{}, poller.Optional[bool]{}
+	layer.Settings = s
 	return layer
 }
 
-func (l *layerDecoder) section(path string, fields []value) {
-	for _, field := range fields {
-		if l.full() {
-			return
-		}
-		key := join(path, field.key)
-		switch row, isSetting := findRow(l.rows, key); {
-		case !slices.Contains(children(l.keys, path), field.key):
-			l.refuseSetting(path, field)
-		case isSetting:
-			l.setting(row, field)
-		default:
-			l.section(key, l.fields(field))
+// checkCalendar refuses the entries whose times a zone's clocks skip or repeat.
+func (d *document) checkCalendar(settings *yaml.Node, entries []calendar.Entry, zone *time.Location) {
+	for i := range entries {
+		if err := entries[i].Check(zone); err != nil {
+			d.record(atCalendarKey(items(find(settings, "calendar"))[i], err))
 		}
 	}
-}
-
-func (l *layerDecoder) setting(row row, v value) {
-	if !row.read(l, v) {
-		return
-	}
-	key := cmp.Or(row.original, row.key)
-	if other, ok := l.places[key]; ok {
-		l.refuse(v, fmt.Errorf("%s on line %d sets the same thing; keep one", other.key, other.line))
-	}
-	l.places[key] = v
-}
-
-func parseCode(text string) (recommend.Code, error) {
-	var codes []string
-	for _, code := range recommend.Codes() {
-		codes = append(codes, string(code))
-	}
-	if !slices.Contains(codes, text) {
-		return "", fmt.Errorf("%s is not a finding's code; the nearest is %s", quote(text), nearest(text, codes))
-	}
-	return recommend.Code(text), nil
 }
 
 // besideFile takes a relative path from the file's folder, as Prometheus does.
-func (d *fileDecoder) besideFile(path string) string {
+func (d *document) besideFile(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(d.file), path)
 }
 
-func (d *fileDecoder) parsePattern(text string) (string, error) {
-	if _, err := filepath.Match(filepath.Base(text), ""); err != nil {
-		return "", fmt.Errorf("%s is not a valid pattern", quote(text))
+// ParseTargetFile returns the targets in the text of a Prometheus file_sd file.
+func ParseTargetFile(path, text string) (targets []Address, _ error) {
+	var groups list[struct {
+		Targets values[Address, target] `yaml:"targets"`
+		Labels  nodeCatcher             `yaml:"labels"` // They are for Prometheus, which may read the same file.
+	}]
+	d, err := decode(path, text, &groups, []string{"[].targets", "[].labels"})
+	if err != nil && strings.Contains(text, "targets") {
+		return nil, err
+	} else if err != nil {
+		return nil, fmt.Errorf(`%w; a target file is like [{"targets": ["HOST:PORT"]}]`, err)
+	} else if d.isBlank() {
+		return nil, fmt.Errorf("%s is empty", path)
 	}
-	path, err := parseName(text)
-	return d.besideFile(path), err
+	nodes := items(d.places[0].node)
+	if i := slices.IndexFunc(nodes, isMissing); i >= 0 { // A file that was cut short ends so.
+		d.record(nodes[i], errors.New("the group is missing"))
+		return nil, d.err()
+	}
+	for _, group := range groups {
+		targets = append(targets, group.Targets...)
+	}
+	return targets, nil
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -38,6 +39,7 @@ const everyKey = `fleets:
         p95LatencyQuery: gateway_p95
         cpuPercent: 53
         peakUtilization: 84
+        peakMemoryUtilization: 65
       scaleUp: {window: 1m, cooldown: 4m}
       scaleDown: {window: 11m, cooldown: 6m}
       strategy: planned
@@ -63,15 +65,14 @@ func TestEveryKeyIsRead(t *testing.T) {
 		Targets:     []Address{{"10.0.0.1", 8081}},
 		DNS:         []Address{{"celld.internal", 8081}, {"_celld._tcp.internal", 0}},
 		TargetFiles: []string{"/etc/celld/nodes/*.json", "/srv/nodes.yml"},
-		Layer:       entry.Layer,
 	}
-	if diff := cmp.Diff(want, entry); diff != "" {
+	if diff := cmp.Diff(want, entry, cmpopts.IgnoreTypes(Layer{})); diff != "" {
 		t.Error(diff)
 	}
 	settings := entry.Layer.Settings
 	wantPolicy := recommend.Settings{
 		MinReplicas: 3, MaxReplicas: 10, WebSockets: true, Strategy: recommend.Planned, LeadTime: 24 * time.Hour,
-		Targets:       recommend.Targets{Cells: 71, Memory: 62, CPU: 53, Peak: 84, Latency: 250 * time.Millisecond},
+		Targets:       recommend.Targets{Cells: 71, Memory: 62, CPU: 53, Peak: 84, MemoryPeak: 65, Latency: 250 * time.Millisecond},
 		ScaleUp:       recommend.Pace{Window: time.Minute, Cooldown: 4 * time.Minute},
 		ScaleDown:     recommend.Pace{Window: 11 * time.Minute, Cooldown: 6 * time.Minute},
 		MutedFindings: []recommend.Code{"single_node"},
@@ -83,8 +84,8 @@ func TestEveryKeyIsRead(t *testing.T) {
 		MaxResidentCells: poller.Known[uint64](1000), MemoryBytes: poller.Known[uint64](8 << 30), MaxRSSBytes: poller.Known[uint64](6553 << 20),
 		MilliCPUs: poller.Known[uint64](2000), IdleEviction: poller.Known(false),
 	}
-	if settings.Limits != wantLimits || !settings.BearerTokenFile.Is("/etc/celld/token") || !settings.LatencyQuery.Is("gateway_p95") ||
-		!settings.CostPerNodeHour.Is(0.07) || *settings.Owner != (fleet.Owner{Resource: "clusters.example.io/prod", Path: "spec.nodePools.hot.replicas"}) {
+	if settings.Limits() != wantLimits || !settings.BearerTokenFile.Is("/etc/celld/token") || !settings.Autoscaling.Targets.LatencyQuery.Is("gateway_p95") ||
+		!settings.CostPerNodeHour.Is(0.07) || !settings.Owner.Is(fleet.Owner{Resource: "clusters.example.io/prod", Path: "spec.nodePools.hot.replicas"}) {
 		t.Errorf("got %+v", settings)
 	}
 }
@@ -94,7 +95,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := inForce(mustLoad(t, everyKey))
+	want := new(inForce(mustLoad(t, everyKey))).shown()
 	for name, text := range map[string]string{
 		"byte-order mark":  "\ufeff" + everyKey,
 		"CRLF":             strings.ReplaceAll(everyKey, "\n", "\r\n"),
@@ -107,7 +108,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			"1000", `"1,000"`, "minReplicas: 3", "minReplicas: 3.0", "[single_node]", "single_node", "1d", "24h").Replace(everyKey),
 	} {
 		t.Run(name, func(t *testing.T) {
-			if diff := cmp.Diff(want, inForce(mustLoad(t, text))); diff != "" {
+			if diff := cmp.Diff(want, new(inForce(mustLoad(t, text))).shown()); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -135,6 +136,17 @@ func TestAnchorsAndMergeKeys(t *testing.T) {
 	feed := c.Entries[1]
 	if got := feed.Layer.Settings.Policy(); feed.ID.Name != "feed" || got.MinReplicas != 3 || got.MaxReplicas != 20 || !got.WebSockets {
 		t.Errorf("got %s: %+v", feed.ID, got)
+	}
+}
+
+// A schedule in an anchor makes nearly all of a file aliases, which the decoder would refuse.
+func TestManyFleetsShareOneLongAnchor(t *testing.T) {
+	text := "fleets:\n- {name: first, calendar: &week [" + strings.Repeat("{days: Mon, from: '8:00', until: '9:00', nodes: 3},", 200) + "]}\n"
+	for i := range 150 {
+		text += fmt.Sprintf("- {name: f%d, calendar: *week}\n", i)
+	}
+	if c := mustLoad(t, text); len(c.Entries[150].Layer.Settings.Calendar) != 200 {
+		t.Errorf("got %d entries", len(c.Entries[150].Layer.Settings.Calendar))
 	}
 }
 
@@ -174,7 +186,7 @@ func TestBadConfigurations(t *testing.T) {
 
 func TestBadTargetFiles(t *testing.T) {
 	eachFixture(t, "testdata/bad-targets", func(path string) error {
-		_, err := new(TargetFile).Read(path)
+		_, err := ParseTargetFile(path, testenv.ReadFile(t, path))
 		return err
 	})
 }
@@ -187,7 +199,7 @@ func TestTargetFilesAsToolsWriteThem(t *testing.T) {
 		"YAML":             "- targets:\n  - a:1\n  - b:2\n  labels: {__scheme__: http}\n",
 		"one group, alone": `{"targets": ["a:1", "b:2"]}`,
 	} {
-		got, err := decodeTargets("targets", text)
+		got, err := ParseTargetFile("targets", text)
 		if diff := cmp.Diff([]Address{{"a", 1}, {"b", 2}}, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
@@ -200,7 +212,7 @@ func TestManyFaultsAreCutShort(t *testing.T) {
 		fmt.Fprintf(&text, "key%d: 1\n", i)
 	}
 	_, err := load(Flags{ConfigFile: "config.yml"}, text.String())
-	if got := fmt.Sprint(err); strings.Count(got, "\n") != maxProblems || !strings.HasSuffix(got, "config.yml: stopped after 20 faults") {
+	if got := fmt.Sprint(err); strings.Count(got, "\n") != maxFaults || !strings.HasSuffix(got, "config.yml: stopped after 20 faults") {
 		t.Errorf("got %s", got)
 	}
 }

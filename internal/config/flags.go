@@ -34,7 +34,7 @@ type SizingFlags struct {
 	MaxRSSMB         string  `name:"max-rss-mb" placeholder:"MIB" help:"Each node's shedding threshold, CELLD_MAX_RSS_MB (default: 80% of memory)."`
 	IdleEviction     *Switch `name:"idle-eviction" negatable:"" help:"Whether nodes set CELLD_IDLE_EVICT_S (default: unknown)."`
 	Autoscale        string  `name:"autoscale" placeholder:"MIN:MAX:TARGET" help:"Bounds on the fleet's size, and the target percentage for cells and memory, such as 2:10:70."`
-	Strategy         string  `name:"strategy" placeholder:"NAME" help:"How to size fleets: reactive (the default), planned or scheduled."`
+	Strategy         string  `name:"strategy" placeholder:"NAME" help:"How to size fleets: standing (the default), reactive, planned or scheduled."`
 }
 
 // Switch is a flag that is on or off, and takes the spellings of the configuration file.
@@ -49,60 +49,57 @@ func (s *Switch) Decode(ctx *kong.DecodeContext) error {
 		*s = true
 		return nil
 	}
-	on, err := parseBool(strings.TrimSpace(ctx.Scan.Pop().String()))
+	on, err := onOff{}.parse(strings.TrimSpace(ctx.Scan.Pop().String()))
 	*s = Switch(on)
 	return err
 }
 
 // Settings returns what the flags set.
 func (f SizingFlags) Settings() (Settings, error) {
-	layer, _, err := f.layer()
+	layer, err := f.layer()
 	return layer.Settings, err
 }
 
 // Warnings are about flags that are valid, but easily misread.
 func (f SizingFlags) Warnings() []string {
-	_, warnings, _ := f.layer()
-	return warnings
+	if warning := warnOfDecimalUnit(f.Memory); warning != "" {
+		return []string{"--memory: " + warning}
+	}
+	return nil
 }
 
-func (f SizingFlags) layer() (layer Layer, warnings []string, _ error) {
-	layer.Sources = map[string]string{}
-	rows := layer.Settings.rows()
+func (f SizingFlags) layer() (Layer, error) {
+	layer := Layer{Sources: map[string]string{}}
 	var problems []error
-	set := func(flag, key, text string) {
-		if text = strings.TrimSpace(text); text == "" {
+	set := func(flag, text, key string, setting interface{ parse(string) error }) {
+		if strings.TrimSpace(text) == "" {
 			return
 		}
-		layer.Sources[key] = "--" + flag
-		row, _ := findRow(rows, key)
-		if warning, err := row.field.(textField).setText(text); err != nil {
+		if err := setting.parse(text); err != nil {
 			problems = append(problems, flagError(flag, err))
-		} else if warning != "" {
-			warnings = append(warnings, "--"+flag+": "+warning)
 		}
+		layer.Sources[key] = "--" + flag
 	}
-	set("max-resident-cells", keyCellCap, f.MaxResidentCells)
-	set("memory", keyMemory, f.Memory)
-	set("max-rss-mb", keyMaxRSS, f.MaxRSSMB)
-	set("strategy", keyStrategy, f.Strategy)
+	resources, scaling := &layer.Settings.Resources, &layer.Settings.Autoscaling
+	set("max-resident-cells", f.MaxResidentCells, "resources.maxResidentCells", &resources.MaxResidentCells)
+	set("memory", f.Memory, keyMemory, &resources.Memory)
+	set("max-rss-mb", f.MaxRSSMB, keyMaxRSS, &resources.MaxRSS)
+	set("strategy", f.Strategy, "autoscaling.strategy", &scaling.Strategy)
 	if f.IdleEviction != nil {
-		set("idle-eviction", keyIdleEviction, strconv.FormatBool(bool(*f.IdleEviction)))
+		set("idle-eviction", strconv.FormatBool(bool(*f.IdleEviction)), "resources.idleEviction", &resources.IdleEviction)
 	}
 	if parts := strings.Split(f.Autoscale, ":"); len(parts) == 3 {
-		set("autoscale", keyMinReplicas, parts[0])
-		set("autoscale", keyMaxReplicas, parts[1])
-		set("autoscale", keyCellsTarget, parts[2])
-		if layer.Settings.CellsTarget.IsKnown() {
-			set("autoscale", keyMemoryTarget, parts[2])
-		}
+		set("autoscale", parts[0], keyMinReplicas, &scaling.MinReplicas)
+		set("autoscale", parts[1], keyMaxReplicas, &scaling.MaxReplicas)
+		set("autoscale", parts[2], "autoscaling.targets.residentCellUtilization", &scaling.Targets.Cells)
+		scaling.Targets.Memory, layer.Sources["autoscaling.targets.memoryUtilization"] = scaling.Targets.Cells, "--autoscale"
 	} else if f.Autoscale != "" {
 		problems = append(problems, flagError("autoscale", fmt.Errorf("%s is not MIN:MAX:TARGET, such as 2:10:70", quote(f.Autoscale))))
 	}
-	if layer.Settings.boundsCross() {
-		problems = append(problems, flagError("autoscale", crossedBounds(layer.Settings)))
+	if err := layer.Settings.checkBounds(); err != nil {
+		problems = append(problems, flagError("autoscale", err))
 	}
-	return layer, warnings, errors.Join(problems...)
+	return layer, errors.Join(problems...)
 }
 
 // FlagError is a flag's bad value.
@@ -120,7 +117,3 @@ func (e *FlagError) Error() string {
 }
 
 func (e *FlagError) Unwrap() error { return e.Cause }
-
-func crossedBounds(s Settings) error {
-	return fmt.Errorf("%d is above maxReplicas %d", s.MinReplicas.Or(0), s.MaxReplicas.Or(0))
-}

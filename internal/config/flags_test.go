@@ -11,6 +11,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
@@ -78,7 +79,7 @@ func TestFlagVariableAndFileGetTheSameRefusal(t *testing.T) {
 		`"600" is neither true nor false`:                                 {"--idle-eviction", "IDLE_EVICTION", "600", "resources: {idleEviction: 600}"},
 		`"0.7" looks like a fraction, but this is a percentage; write 70`: {"--autoscale", "AUTOSCALE", "2:10:0.7", "autoscaling: {targets: {memoryUtilization: 0.7}}"},
 		`12 is above maxReplicas 10`:                                      {"--autoscale", "AUTOSCALE", "12:10:70", "autoscaling: {minReplicas: 12, maxReplicas: 10}"},
-		`"fast" is not reactive, planned or scheduled`:                    {"--strategy", "STRATEGY", "fast", "autoscaling: {strategy: fast}"},
+		`"fast" is not one of standing, reactive, planned, scheduled`:     {"--strategy", "STRATEGY", "fast", "autoscaling: {strategy: fast}"},
 		`"node:0" has no port from 1 to 65535`:                            {"--target", "TARGET", "node:0", `targets: ["node:0"]`},
 		`"a\tb" has a character that is not printable`:                    {"--fleet", "FLEET", "a\tb", `namespace: "a\tb"`},
 	} {
@@ -92,17 +93,17 @@ func TestFlagVariableAndFileGetTheSameRefusal(t *testing.T) {
 
 func TestFlagVariableAndFileGetTheSameValue(t *testing.T) {
 	for ways, want := range map[threeWays]Settings{
-		{"--max-resident-cells", "MAX_RESIDENT_CELLS", "010", "resources: {maxResidentCells: 010}"}: {Limits: poller.Limits{MaxResidentCells: poller.Known[uint64](10)}},
-		{"--memory", "MEMORY", "1536Mi", "resources: {memoryGi: 1.5}"}:                              {Limits: poller.Limits{MemoryBytes: poller.Known[uint64](1536 << 20)}},
-		{"--max-rss-mb", "MAX_RSS_MB", "0", "resources: {maxRSSMB: 0}"}:                             {Limits: poller.Limits{MaxRSSBytes: poller.Known[uint64](0)}},
-		{"--idle-eviction", "IDLE_EVICTION", "off", "resources: {idleEviction: off}"}:               {Limits: poller.Limits{IdleEviction: poller.Known(false)}},
-		{"--autoscale", "AUTOSCALE", "3::", "autoscaling: {minReplicas: 3}"}:                        {MinReplicas: poller.Known(3)},
+		{"--max-resident-cells", "MAX_RESIDENT_CELLS", "010", "resources: {maxResidentCells: 010}"}: FromLimits(poller.Limits{MaxResidentCells: poller.Known[uint64](10)}),
+		{"--memory", "MEMORY", "1536Mi", "resources: {memoryGi: 1.5}"}:                              FromLimits(poller.Limits{MemoryBytes: poller.Known[uint64](1536 << 20)}),
+		{"--max-rss-mb", "MAX_RSS_MB", "0", "resources: {maxRSSMB: 0}"}:                             FromLimits(poller.Limits{MaxRSSBytes: poller.Known[uint64](0)}),
+		{"--idle-eviction", "IDLE_EVICTION", "off", "resources: {idleEviction: off}"}:               FromLimits(poller.Limits{IdleEviction: poller.Known(false)}),
+		{"--autoscale", "AUTOSCALE", "3::", "autoscaling: {minReplicas: 3}"}:                        FromPolicy(recommend.Settings{MinReplicas: 3}),
 	} {
 		ways.each(t, func(t *testing.T, c *Config, err error) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if diff := cmp.Diff(want, inForce(c)); diff != "" {
+			if diff := cmp.Diff(want.shown(), new(inForce(c)).shown()); diff != "" {
 				t.Error(diff)
 			}
 		})
@@ -115,12 +116,12 @@ func TestIdleEvictionIsUnknownUnlessSet(t *testing.T) {
 		"--idle-eviction":    poller.Known(true),
 		"--no-idle-eviction": poller.Known(false),
 	} {
-		if got := inForce(mustLoadArgs(t, flag)).Limits.IdleEviction; got != want {
+		if got := inForce(mustLoadArgs(t, flag)).Limits().IdleEviction; got != want {
 			t.Errorf("%s: got %v, want %v", flag, got, want)
 		}
 	}
 	t.Setenv("CELLD_EXPORTER_IDLE_EVICTION", "true")
-	if !inForce(mustLoadArgs(t, "--no-idle-eviction")).Limits.IdleEviction.Is(false) {
+	if !inForce(mustLoadArgs(t, "--no-idle-eviction")).Limits().IdleEviction.Is(false) {
 		t.Error("the variable beat the flag")
 	}
 }

@@ -13,6 +13,10 @@ import (
 // Whatever is accepted must be fit for the poller and the policy.
 func FuzzConfig(f *testing.F) {
 	f.Add(everyKey)
+	for _, odd := range []string{"!!null {a: b}", "--- &a\n\n\n\n--- {*a : 1, b: *a}", "a: &a {b: 1}\nfleets: [*a, ~, {<<: }]", "{}\n\n\n--- !!null {a: b}", "&a [[x], *a, [y]]",
+		"fleets: [{name: a, targets: !!null [{host: x/y, port: 1}]}]", "{defaults: {calendar: {days: Mon, nodes: 1}}, fleets: {name: a}}"} {
+		f.Add(odd)
+	}
 	f.Add("fleets:\n- &a {name: a, resources: &r {memory: 1Gi}}\n- {<<: [*a], name: b, resources: *r, owner: {command: 'x {{.To}}'}}\n")
 	for _, pattern := range []string{"testdata/*/*.[jy]*", "../../examples/config.yml", "../../examples/targets.*"} {
 		paths, _ := filepath.Glob(pattern)
@@ -21,7 +25,7 @@ func FuzzConfig(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		targets, _ := decodeTargets("targets.yml", text)
+		targets, _ := ParseTargetFile("targets.yml", text)
 		if c, err := load(Flags{ConfigFile: "config.yml"}, text); err == nil {
 			for _, entry := range c.Entries {
 				targets = slices.Concat(targets, entry.Targets)
@@ -50,6 +54,6 @@ func sound(s Settings) bool {
 	return min(p.Targets.Cells, p.Targets.Memory, p.Targets.Peak) >= 1 &&
 		max(p.Targets.Cells, p.Targets.Memory, p.Targets.Peak, p.Targets.CPU) <= 100 &&
 		min(p.ScaleUp.Window, p.ScaleUp.Cooldown, p.ScaleDown.Window, p.ScaleDown.Cooldown, p.LeadTime) > 0 &&
-		s.MinReplicas.Or(1) >= 1 && s.MaxReplicas.Or(maxReplicas) >= s.MinReplicas.Or(1) &&
-		s.Limits.MemoryBytes.Or(1) > 0 && s.Limits.MilliCPUs.Or(1) > 0 && s.CostPerNodeHour.Or(0) >= 0
+		s.Autoscaling.MinReplicas.Or(1) >= 1 && s.checkBounds() == nil &&
+		s.Limits().MemoryBytes.Or(1) > 0 && s.Limits().MilliCPUs.Or(1) > 0 && s.CostPerNodeHour.Or(0) >= 0
 }

@@ -17,14 +17,16 @@ var dockerUnit = regexp.MustCompile(`^([kmgtp])b?$`)
 
 // splitSize returns a size's number, and its unit as Kubernetes would spell it.
 func splitSize(text string) (number, unit string) {
-	if parts := sizePattern.FindStringSubmatch(text); parts != nil {
+	if parts := sizePattern.FindStringSubmatch(strings.TrimSpace(text)); parts != nil {
 		return parts[1], dockerUnit.ReplaceAllString(parts[2], "${1}i")
 	}
 	return "", ""
 }
 
-// parseMemory reads a size: 2Gi and 2g are in powers of 1024, and 2G in powers of 1000.
-func parseMemory(text string) (uint64, error) {
+// memorySize is bytes: 2Gi and 2g are in powers of 1024, and 2G in powers of 1000.
+type memorySize struct{}
+
+func (memorySize) parse(text string) (uint64, error) {
 	number, unit := splitSize(text)
 	size, err := humanize.ParseBytes(number + unit)
 	switch {
@@ -38,31 +40,32 @@ func parseMemory(text string) (uint64, error) {
 	return size, nil
 }
 
-func memorySize() kind[uint64] {
-	return kind[uint64]{parse: parseMemory, show: showMemory, caution: cautionOnDecimalUnit}
-}
-
-// cautionOnDecimalUnit warns of a valid size such as 256M, which is often copied from a tool that means more by it.
-func cautionOnDecimalUnit(text string) string {
+// warnOfDecimalUnit warns of a valid size such as 256M, which is often copied from a tool that means more by it.
+func warnOfDecimalUnit(text string) string {
 	number, unit := splitSize(text)
 	prefix := strings.TrimSuffix(strings.ToUpper(unit), "B")
 	if len(prefix) != 1 {
 		return ""
 	}
-	size, _ := parseMemory(text)
+	size, _ := memorySize{}.parse(text)
 	return fmt.Sprintf("%s is read in powers of 1000, as %s. If it comes from systemd or Docker, which count in powers of 1024, write %s%si",
-		text, showMemory(size), number, prefix)
+		text, memorySize{}.show(size), number, prefix)
 }
 
-func parseMemoryGi(text string) (uint64, error) {
-	gibibytes, err := parseDecimal(withoutUnit(text, "GiB", "Gi", "gb", "g"), 0.001, maxMemory/gibibyte)
-	return uint64(gibibytes * gibibyte), err
+// gibibytes is typed as GiB, and held as bytes.
+type gibibytes struct{}
+
+func (gibibytes) parse(text string) (uint64, error) {
+	count, err := parseDecimal(withoutUnit(text, "GiB", "Gi", "gb", "g"), 0.001, maxMemory/gibibyte)
+	return uint64(count * gibibyte), err
 }
 
-// parseMaxRSS reads CELLD_MAX_RSS_MB, which despite its name counts MiB.
-func parseMaxRSS(text string) (uint64, error) {
-	mebibytes, err := parseWhole(withoutUnit(text, "MiB", "Mi", "MB", "mb", "m"), 0, maxMemory/mebibyte)
-	return mebibytes * mebibyte, err
+// mebibytes is typed as MiB, which is what CELLD_MAX_RSS_MB counts despite its name, and held as bytes.
+type mebibytes struct{}
+
+func (mebibytes) parse(text string) (uint64, error) {
+	count, err := parseWhole(withoutUnit(text, "MiB", "Mi", "MB", "mb", "m"), 0, maxMemory/mebibyte)
+	return count * mebibyte, err
 }
 
 // withoutUnit drops a unit that only repeats what the key's name says.
@@ -75,7 +78,7 @@ func withoutUnit(text string, units ...string) string {
 	return text
 }
 
-func showMemory(size uint64) string {
+func (memorySize) show(size uint64) string {
 	switch {
 	case size%gibibyte == 0:
 		return fmt.Sprintf("%dGi", size/gibibyte)
@@ -85,7 +88,7 @@ func showMemory(size uint64) string {
 	return fmt.Sprintf("%.1fMi", float64(size)/mebibyte)
 }
 
-func showMaxRSS(size uint64) string {
+func (mebibytes) show(size uint64) string {
 	if size == 0 {
 		return "0 (never sheds)"
 	}

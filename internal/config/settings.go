@@ -1,129 +1,189 @@
-// Package config reads and validates the configuration.
+// Package config reads and validates the flags and the configuration file.
+// [Settings] lists every setting, and [Config.Layers] says which source wins.
 package config
 
 import (
-	"strconv"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// Settings is one layer of a fleet's settings: its entry, what Kubernetes says,
-// or the defaults. An unknown or nil field leaves the choice to the next layer.
+// Settings is what one source says of a fleet: its entry, Kubernetes, the flags or the defaults.
+// A field that is unknown or nil leaves the choice to the next source.
+//
+// It has the shape of the file. An "unset" tag is what people are shown where nothing gives a value.
 type Settings struct {
-	BearerTokenFile poller.Optional[string]
-	WebSockets      poller.Optional[bool]
-	Limits          poller.Limits
+	BearerTokenFile Setting[string, filePath] `yaml:"bearerTokenFile"`
+	WebSockets      Setting[bool, onOff]      `yaml:"websockets" unset:"false"`
 
-	MinReplicas, MaxReplicas             poller.Optional[int]
-	CellsTarget, MemoryTarget, CPUTarget poller.Optional[recommend.Percent]
-	PeakTarget, PeakMemoryTarget         poller.Optional[recommend.Percent]
-	LatencyTarget                        poller.Optional[time.Duration]
-	LatencyQuery                         poller.Optional[string]
-	ScaleUpWindow, ScaleUpCooldown       poller.Optional[time.Duration]
-	ScaleDownWindow, ScaleDownCooldown   poller.Optional[time.Duration]
-	Strategy                             poller.Optional[recommend.Strategy]
-	LeadTime                             poller.Optional[time.Duration]
+	Resources struct {
+		MaxResidentCells Setting[uint64, cellCap]    `yaml:"maxResidentCells" unset:"unknown"`
+		Memory           Setting[uint64, memorySize] `yaml:"memory" unset:"unknown"`
+		MemoryGi         Setting[uint64, gibibytes]  `yaml:"memoryGi"` // Moved to Memory as the file is read.
+		MaxRSS           Setting[uint64, mebibytes]  `yaml:"maxRSSMB" unset:"unknown"`
+		MilliCPUs        Setting[uint64, cpus]       `yaml:"cpus"`
+		IdleEviction     Setting[bool, onOff]        `yaml:"idleEviction" unset:"unknown"`
+		ReadinessGate    Setting[bool, onOff]        `yaml:"readinessGate" unset:"unknown"`
+	} `yaml:"resources"`
 
-	Timezone        poller.Optional[*time.Location]
-	Calendar        []calendar.Entry
-	CostPerNodeHour poller.Optional[float64]
-	Currency        poller.Optional[string]
-	Labels          map[string]string
-	Owner           *fleet.Owner
-	MutedFindings   []recommend.Code
+	Autoscaling struct {
+		Enabled     Setting[bool, onOff]   `yaml:"enabled"` // Dropped as the file is read. A WorkerApp's block has it.
+		MinReplicas Setting[int, replicas] `yaml:"minReplicas" unset:"2 (1 for a one-node fleet)"`
+		MaxReplicas Setting[int, replicas] `yaml:"maxReplicas" unset:"none"`
+		Targets     struct {
+			Cells        Setting[recommend.Percent, percent]                           `yaml:"residentCellUtilization"`
+			Memory       Setting[recommend.Percent, percent]                           `yaml:"memoryUtilization"`
+			Latency      Setting[time.Duration, orOff[time.Duration, latency]]         `yaml:"p95LatencyMs" unset:"off"`
+			LatencyQuery Setting[string, anyText]                                      `yaml:"p95LatencyQuery"`
+			CPU          Setting[recommend.Percent, orOff[recommend.Percent, percent]] `yaml:"cpuPercent" unset:"off"`
+			Peak         Setting[recommend.Percent, percent]                           `yaml:"peakUtilization"`
+			MemoryPeak   Setting[recommend.Percent, percent]                           `yaml:"peakMemoryUtilization"`
+		} `yaml:"targets"`
+		ScaleUp   pace                                  `yaml:"scaleUp"`
+		ScaleDown pace                                  `yaml:"scaleDown"`
+		Strategy  Setting[recommend.Strategy, strategy] `yaml:"strategy"`
+		LeadTime  Setting[time.Duration, duration]      `yaml:"leadTime"`
+	} `yaml:"autoscaling"`
+
+	Timezone        Setting[*time.Location, zone] `yaml:"timezone" unset:"UTC"`
+	CostPerNodeHour Setting[float64, cost]        `yaml:"costPerNodeHour"`
+	Currency        Setting[string, currency]     `yaml:"currency"`
+
+	Calendar      calendarEntries                     `yaml:"calendar"`
+	Labels        labels                              `yaml:"labels"`
+	Owner         Owner                               `yaml:"owner"`
+	MutedFindings values[recommend.Code, findingCode] `yaml:"mutedFindings"`
 }
 
-// The keys that code outside the table names.
+type pace struct {
+	Window   Setting[time.Duration, duration] `yaml:"window"`
+	Cooldown Setting[time.Duration, duration] `yaml:"cooldown"`
+}
+
+// The keys that the code names more than once.
 const (
-	keyCellCap      = "resources.maxResidentCells"
-	keyMemory       = "resources.memory"
-	keyMaxRSS       = "resources.maxRSSMB"
-	keyIdleEviction = "resources.idleEviction"
-	keyMinReplicas  = "autoscaling.minReplicas"
-	keyMaxReplicas  = "autoscaling.maxReplicas"
-	keyCellsTarget  = "autoscaling.targets.residentCellUtilization"
-	keyMemoryTarget = "autoscaling.targets.memoryUtilization"
-	keyStrategy     = "autoscaling.strategy"
-	keyOwner        = "owner"
+	keyMemory      = "resources.memory"
+	keyMemoryGi    = "resources.memoryGi"
+	keyMaxRSS      = "resources.maxRSSMB"
+	keyMinReplicas = "autoscaling.minReplicas"
+	keyMaxReplicas = "autoscaling.maxReplicas"
 )
 
-// table has a row for each setting, in the order that people see them. A row
-// gives the key, the kind of value, the field of s that holds it, and the field
-// of spec that it ends in. Files, flags, layers, origins and specs all work from it.
-func (s *Settings) table(spec *fleet.Spec) []row {
-	policy, targets := &spec.Settings, &spec.Settings.Targets
-	rows := append(make([]row, 0, 32), // A table is made many times for each fleet, so it is allocated once.
-		one("bearerTokenFile", filePath(), &s.BearerTokenFile, nil), // It ends in each target, as the limits do.
-		one("websockets", onOff(), &s.WebSockets, &policy.WebSockets).whenUnset("false"),
-	)
-	return append(appendLimitRows(rows, &s.Limits),
-		one("autoscaling.enabled", onOff(), new(poller.Optional[bool]), nil), // A WorkerApp's block has it. Advice is given either way.
-		one(keyMinReplicas, replicas(), &s.MinReplicas, &policy.MinReplicas).whenUnset(s.defaultMinimum()),
-		one(keyMaxReplicas, replicas(), &s.MaxReplicas, &policy.MaxReplicas).whenUnset("none"),
-		one(keyCellsTarget, percent(), &s.CellsTarget, &targets.Cells),
-		one(keyMemoryTarget, percent(), &s.MemoryTarget, &targets.Memory),
-		one("autoscaling.targets.p95LatencyMs", orOff(kindOf(parseLatency, showLatency)), &s.LatencyTarget, &targets.Latency).whenUnset("off"),
-		one("autoscaling.targets.p95LatencyQuery", kindOf(parseText, showText), &s.LatencyQuery, &spec.LatencyQuery),
-		one("autoscaling.targets.cpuPercent", orOff(percent()), &s.CPUTarget, &targets.CPU).whenUnset("off"),
-		one("autoscaling.targets.peakUtilization", percent(), &s.PeakTarget, &targets.Peak),
-		one("autoscaling.targets.peakMemoryUtilization", percent(), &s.PeakMemoryTarget, &targets.MemoryPeak),
-		one("autoscaling.scaleUp.window", duration(), &s.ScaleUpWindow, &policy.ScaleUp.Window),
-		one("autoscaling.scaleUp.cooldown", duration(), &s.ScaleUpCooldown, &policy.ScaleUp.Cooldown),
-		one("autoscaling.scaleDown.window", duration(), &s.ScaleDownWindow, &policy.ScaleDown.Window),
-		one("autoscaling.scaleDown.cooldown", duration(), &s.ScaleDownCooldown, &policy.ScaleDown.Cooldown),
-		one(keyStrategy, kindOf(parseStrategy, showText), &s.Strategy, &policy.Strategy),
-		one("autoscaling.leadTime", duration(), &s.LeadTime, &policy.LeadTime),
-
-		one("timezone", kindOf(calendar.ParseZone, (*time.Location).String), &s.Timezone, &spec.Timezone).whenUnset("UTC"),
-		row{key: "calendar", field: calendarField{&s.Calendar, &spec.Floors}},
-		optional("costPerNodeHour", kindOf(parseCost, showDecimal), &s.CostPerNodeHour, &spec.CostPerNodeHour),
-		one("currency", kindOf(parseCurrency, showText), &s.Currency, &spec.Currency),
-		row{key: "labels", field: labelsField{&s.Labels, &spec.Labels}},
-		row{key: keyOwner, parts: []string{"resource", "path", "command"}, field: ownerField{&s.Owner, &spec.Owner}},
-		list("mutedFindings", eachItem(parseCode), showText, &s.MutedFindings, &policy.MutedFindings),
-	)
-}
-
-// appendLimitRows adds the part of the table that ends in each node's limits.
-func appendLimitRows(rows []row, l *poller.Limits) []row {
-	return append(rows,
-		one(keyCellCap, kindOf(parseCellCap, showCellCap), &l.MaxResidentCells, nil).whenUnset("unknown"),
-		one(keyMemory, memorySize(), &l.MemoryBytes, nil).whenUnset("unknown"),
-		one("resources.memoryGi", kindOf(parseMemoryGi, showMemory), &l.MemoryBytes, nil).aliasOf(keyMemory),
-		one(keyMaxRSS, kindOf(parseMaxRSS, showMaxRSS), &l.MaxRSSBytes, nil).whenUnset(defaultThreshold(l)),
-		one("resources.cpus", kindOf(parseCPUs, showCPUs), &l.MilliCPUs, nil),
-		one(keyIdleEviction, onOff(), &l.IdleEviction, nil).whenUnset("unknown"),
-		one("resources.readinessGate", onOff(), &l.ReadinessGate, nil).whenUnset("unknown"),
-	)
-}
-
-// The kinds of value that several rows share.
-
-func onOff() kind[bool]                { return kindOf(parseBool, strconv.FormatBool) }
-func replicas() kind[int]              { return kindOf(parseReplicas, strconv.Itoa) }
-func percent() kind[recommend.Percent] { return kindOf(parsePercent, showPercent) }
-func duration() kind[time.Duration]    { return kindOf(parseDuration, showDuration) }
-
-func (s *Settings) defaultMinimum() string {
-	if s.MaxReplicas.Is(1) {
-		return "1"
+// Spec returns a fleet of the given nodes under these settings, with the policy's
+// defaults filled in. A limit that a node already has stands. The fleet's name and
+// the poll interval are left to the caller.
+func (s Settings) Spec(nodes []poller.Target) fleet.Spec {
+	return fleet.Spec{
+		Targets: s.applyTo(nodes), Settings: s.Policy(), LatencyQuery: s.Autoscaling.Targets.LatencyQuery.Or(""),
+		Timezone: s.Timezone.Or(nil), Floors: s.Calendar, CostPerNodeHour: s.CostPerNodeHour.Optional, Currency: s.Currency.Or(""),
+		Labels: s.Labels.inForce(), Owner: s.Owner.Or(fleet.Owner{}),
 	}
-	return "2 (1 for a one-node fleet)"
 }
 
-func defaultThreshold(l *poller.Limits) string {
-	if threshold, ok := l.Threshold().Get(); ok {
-		return showMaxRSS(threshold) + " (80% of memory)"
+func (s *Settings) applyTo(nodes []poller.Target) []poller.Target {
+	nodes = slices.Clone(nodes)
+	for i := range nodes {
+		nodes[i].Limits, nodes[i].BearerTokenFile = s.limitsUnder(nodes[i].Limits), s.BearerTokenFile.Or(nodes[i].BearerTokenFile)
 	}
-	return "unknown"
+	return nodes
 }
 
-// boundsCross reports whether the minimum is above the maximum.
-func (s Settings) boundsCross() bool {
-	maximum, ok := s.MaxReplicas.Get()
-	return ok && s.MinReplicas.Or(0) > maximum
+// Limits returns what these settings say of each node.
+func (s Settings) Limits() poller.Limits { return s.limitsUnder(poller.Limits{}) }
+
+func (s *Settings) limitsUnder(own poller.Limits) poller.Limits {
+	r := &s.Resources
+	return poller.Limits{
+		MaxResidentCells: own.MaxResidentCells.Else(r.MaxResidentCells.Optional),
+		MemoryBytes:      own.MemoryBytes.Else(r.Memory.Optional),
+		MaxRSSBytes:      own.MaxRSSBytes.Else(r.MaxRSS.Optional),
+		MilliCPUs:        own.MilliCPUs.Else(r.MilliCPUs.Optional),
+		IdleEviction:     own.IdleEviction.Else(r.IdleEviction.Optional),
+		ReadinessGate:    own.ReadinessGate.Else(r.ReadinessGate.Optional),
+	}
 }
+
+// FromLimits is the reverse of [Settings.Limits].
+func FromLimits(l poller.Limits) (s Settings) {
+	r := &s.Resources
+	r.MaxResidentCells.Optional, r.Memory.Optional, r.MaxRSS.Optional = l.MaxResidentCells, l.MemoryBytes, l.MaxRSSBytes
+	r.MilliCPUs.Optional, r.IdleEviction.Optional, r.ReadinessGate.Optional = l.MilliCPUs, l.IdleEviction, l.ReadinessGate
+	return s
+}
+
+// Policy returns the part of [Settings.Spec] that the policy takes.
+func (s Settings) Policy() recommend.Settings { return s.chosenPolicy().WithDefaults() }
+
+func (s *Settings) chosenPolicy() recommend.Settings {
+	a, t := &s.Autoscaling, &s.Autoscaling.Targets
+	return recommend.Settings{
+		WebSockets: s.WebSockets.Or(false), MinReplicas: a.MinReplicas.Or(0), MaxReplicas: a.MaxReplicas.Or(0),
+		Targets: recommend.Targets{
+			Cells: t.Cells.Or(0), Memory: t.Memory.Or(0), Latency: t.Latency.Or(0), CPU: t.CPU.Or(0), Peak: t.Peak.Or(0), MemoryPeak: t.MemoryPeak.Or(0),
+		},
+		ScaleUp:   recommend.Pace{Window: a.ScaleUp.Window.Or(0), Cooldown: a.ScaleUp.Cooldown.Or(0)},
+		ScaleDown: recommend.Pace{Window: a.ScaleDown.Window.Or(0), Cooldown: a.ScaleDown.Cooldown.Or(0)},
+		Strategy:  a.Strategy.Or(""), LeadTime: a.LeadTime.Or(0), MutedFindings: s.MutedFindings,
+	}
+}
+
+// FromPolicy is the reverse of [Settings.Policy]. It returns settings that others can be put over.
+func FromPolicy(p recommend.Settings) Settings {
+	s := Settings{MutedFindings: p.MutedFindings}
+	a, t := &s.Autoscaling, &s.Autoscaling.Targets
+	s.WebSockets.setUnlessZero(p.WebSockets)
+	a.MinReplicas.setUnlessZero(p.MinReplicas)
+	a.MaxReplicas.setUnlessZero(p.MaxReplicas)
+	t.Cells.setUnlessZero(p.Targets.Cells)
+	t.Memory.setUnlessZero(p.Targets.Memory)
+	t.Latency.setUnlessZero(p.Targets.Latency)
+	t.CPU.setUnlessZero(p.Targets.CPU)
+	t.Peak.setUnlessZero(p.Targets.Peak)
+	t.MemoryPeak.setUnlessZero(p.Targets.MemoryPeak)
+	a.ScaleUp.Window.setUnlessZero(p.ScaleUp.Window)
+	a.ScaleUp.Cooldown.setUnlessZero(p.ScaleUp.Cooldown)
+	a.ScaleDown.Window.setUnlessZero(p.ScaleDown.Window)
+	a.ScaleDown.Cooldown.setUnlessZero(p.ScaleDown.Cooldown)
+	a.Strategy.setUnlessZero(p.Strategy)
+	a.LeadTime.setUnlessZero(p.LeadTime)
+	return s
+}
+
+// PodDefaults returns the layer that goes under all others on Kubernetes: the
+// defaults of [recommend.Settings.ForPods], for pods under these settings.
+func (s Settings) PodDefaults(pods []poller.Target) Layer {
+	return Layer{Settings: FromPolicy(s.chosenPolicy().ForPods(s.applyTo(pods))), Source: "default for the readiness gate"}
+}
+
+// field is one setting's place in [Settings], with its tags. Its key is the whole path, as in "autoscaling.minReplicas".
+type field struct {
+	key, unset string
+	index      []int
+}
+
+// showable is the type of every setting. Any other field of [Settings] is a section.
+type showable interface{ show() string }
+
+// fields lists every setting, in the order that people see them.
+var fields = sync.OnceValue(func() []field { return fieldsOf(reflect.TypeFor[Settings](), field{}) })
+
+func fieldsOf(section reflect.Type, at field) (found []field) {
+	for f := range section.Fields() {
+		inner := field{strings.TrimPrefix(at.key+"."+f.Tag.Get("yaml"), "."), f.Tag.Get("unset"), slices.Concat(at.index, f.Index)}
+		if f.Type.Implements(reflect.TypeFor[showable]()) {
+			found = append(found, inner)
+		} else {
+			found = append(found, fieldsOf(f.Type, inner)...)
+		}
+	}
+	return found
+}
+
+// in returns the setting, which is zero if it is not set.
+func (f field) in(s *Settings) reflect.Value { return reflect.ValueOf(s).Elem().FieldByIndex(f.index) }

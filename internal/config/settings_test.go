@@ -13,7 +13,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// samples has a value of each kind, none of them a default. A row is tried with the first that it accepts.
+// samples has a value of each kind, none of them a default. A key is tried with the first that it accepts.
 var samples = []string{"37", "37Gi", "37m", "true", "planned", "Europe/Berlin", "[single_node]", "[{days: Mon, nodes: 3}]", "{command: 'resize {{.To}}'}"}
 
 // loadSample loads a file that sets one key and no other.
@@ -41,56 +41,51 @@ func leaves(path string, v reflect.Value) map[string]bool {
 	return all
 }
 
-// reach says which fields are set in settings, and in the spec and the node that they give.
+// reach says which fields are set in the spec and the node that settings give, with no default filled in.
 func reach(s Settings) map[string]bool {
-	spec := s.specWithoutDefaults(make([]poller.Target, 1))
+	spec := s.Spec(make([]poller.Target, 1))
 	node := spec.Targets[0]
-	spec.Targets = nil
-	all := leaves("settings", reflect.ValueOf(s))
-	maps.Copy(all, leaves("spec", reflect.ValueOf(spec)))
+	spec.Targets, spec.Settings = nil, s.chosenPolicy()
+	all := leaves("spec", reflect.ValueOf(spec))
 	maps.Copy(all, leaves("node", reflect.ValueOf(node)))
 	return all
 }
 
 func TestEachSettingGoesFromTheFileToTheSpecAndBack(t *testing.T) {
 	setBy := map[string]string{}
-	for r, row := range new(Settings).rows() {
-		if row.key == "autoscaling.enabled" || row.original != "" {
+	for _, f := range fields() {
+		key := f.key
+		if key == "autoscaling.enabled" || key == keyMemoryGi {
 			continue
 		}
-		layers := loadSample(t, row.key)
+		layers := loadSample(t, key)
 		settings, _ := layers.Merge()
-		var reached []string
-		for field, set := range reach(settings) {
-			if !set {
-				continue
-			}
-			if other, taken := setBy[field]; taken {
-				t.Errorf("%s and %s both set %s", other, row.key, field)
-			}
-			setBy[field], reached = row.key, append(reached, field)
+		reached := reach(settings)
+		maps.DeleteFunc(reached, func(_ string, set bool) bool { return !set })
+		if len(reached) != 1 {
+			t.Errorf("%s sets %v; want one field of the spec or its nodes", key, reached)
 		}
-		if len(reached) != 2 {
-			t.Errorf("%s sets %v; want one field of Settings, and one of the spec or its nodes", row.key, reached)
-		}
-
-		value, _ := settings.rows()[r].show()
-		if want := (fleet.Origin{Key: row.key, Value: value, Source: "defaults (config.yml:1)"}); !slices.Contains(layers.Origins(), want) {
+		value := settings.shown()[key]
+		if want := (fleet.Origin{Key: key, Value: value, Source: "defaults (config.yml:1)"}); !slices.Contains(layers.Origins(), want) {
 			t.Errorf("the origins lack %+v", want)
 		}
-		if slices.ContainsFunc(reached, func(field string) bool { return strings.HasPrefix(field, "spec.") }) {
-			back := fromSpec(settings.Spec(nil))
-			if got, _ := back.rows()[r].show(); got != value {
-				t.Errorf("%s is %q, and comes back from the spec as %q", row.key, value, got)
+		for field := range reached {
+			if other, taken := setBy[field]; taken {
+				t.Errorf("%s and %s both set %s", other, key, field)
+			}
+			setBy[field] = key
+			back := FromPolicy(settings.chosenPolicy()).Over(FromLimits(settings.Limits()))
+			if reversible := strings.HasPrefix(field, "spec.Settings.") || strings.HasPrefix(field, "node.Limits."); reversible && back.shown()[key] != value {
+				t.Errorf("%s is %q, and comes back as %q", key, value, back.shown()[key])
 			}
 		}
 	}
 
 	notSettings := []string{"spec.Settings.Namespace", "spec.Settings.Fleet", "spec.Settings.PollInterval", "spec.Settings.SkipFindings"}
 	for field := range reach(Settings{}) {
-		needsRow := strings.HasPrefix(field, "settings.") || strings.HasPrefix(field, "spec.Settings.")
-		if needsRow && setBy[field] == "" && !slices.Contains(notSettings, field) {
-			t.Errorf("no row of Settings.table sets %s", field)
+		needsKey := strings.HasPrefix(field, "node.Limits.") || strings.HasPrefix(field, "spec.Settings.")
+		if needsKey && setBy[field] == "" && !slices.Contains(notSettings, field) {
+			t.Errorf("no key sets %s", field)
 		}
 	}
 }

@@ -1,16 +1,23 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/prometheus/common/model"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -81,48 +88,78 @@ func parseWhole(text string, low, high float64) (uint64, error) {
 	return uint64(number), err
 }
 
-func parseReplicas(text string) (int, error) {
+// replicas is a count of nodes.
+type replicas struct{}
+
+func (replicas) parse(text string) (int, error) {
 	count, err := parseWhole(text, 1, maxReplicas)
 	return int(count), err
 }
 
-func parseCellCap(text string) (uint64, error) { return parseWhole(text, 0, maxCells) }
+// cellCap is CELLD_MAX_RESIDENT_CELLS.
+type cellCap struct{}
 
-func showCellCap(cells uint64) string {
+func (cellCap) parse(text string) (uint64, error) { return parseWhole(text, 0, maxCells) }
+
+func (cellCap) show(cells uint64) string {
 	if cells == 0 {
 		return "0 (hosts no cells)"
 	}
 	return strconv.FormatUint(cells, 10)
 }
 
-func parsePercent(text string) (recommend.Percent, error) {
+// percent is whole, from 1 to 100, with or without its sign.
+type percent struct{}
+
+func (percent) parse(text string) (recommend.Percent, error) {
 	digits, hasSign := strings.CutSuffix(text, "%")
 	digits = strings.TrimSpace(digits)
 	share, err := parseDecimal(strings.Replace(digits, ",", ".", 1), 0, 1)
 	if err == nil && share > 0 && !hasSign && digits != "1" {
 		return 0, fmt.Errorf("%s looks like a fraction, but this is a percentage; write %.0f", quote(text), max(1, share*100))
 	}
-	percent, err := parseWhole(digits, 1, 100)
+	whole, err := parseWhole(digits, 1, 100)
 	if err != nil {
 		return 0, fmt.Errorf("%s is not a whole percentage from 1 to 100", quote(text))
 	}
-	return recommend.Percent(percent), nil
+	return recommend.Percent(whole), nil
 }
 
-func showPercent(percent recommend.Percent) string { return fmt.Sprintf("%d%%", percent) }
+func (percent) show(target recommend.Percent) string { return fmt.Sprintf("%d%%", target) }
 
-// parseLatency reads milliseconds, with or without their unit.
-func parseLatency(text string) (time.Duration, error) {
-	milliseconds, err := parseWhole(strings.TrimSpace(strings.TrimSuffix(text, "ms")), 1, float64(time.Hour.Milliseconds()))
+// orOff is the target of a signal that may be off, which it holds as 0. One fleet can so undo a lower layer.
+type orOff[T comparable, K kind[T]] struct{}
+
+func (orOff[T, K]) parse(text string) (off T, _ error) {
+	if strings.EqualFold(text, "off") || strings.EqualFold(text, "false") { // Helm rewrites an unquoted off as false.
+		return off, nil
+	}
+	var k K
+	return k.parse(text)
+}
+
+func (orOff[T, K]) show(target T) string {
+	var on Setting[T, K]
+	if on.setUnlessZero(target); !on.IsKnown() {
+		return "off"
+	}
+	return on.show()
+}
+
+// latency is milliseconds, with or without their unit.
+type latency struct{}
+
+func (latency) parse(text string) (time.Duration, error) {
+	milliseconds, err := parseWhole(withoutUnit(text, "ms"), 1, float64(time.Hour.Milliseconds()))
 	return time.Duration(milliseconds) * time.Millisecond, err
 }
 
-func showLatency(latency time.Duration) string {
-	return strconv.FormatInt(latency.Milliseconds(), 10) + "ms"
-}
+func (latency) show(d time.Duration) string { return fmt.Sprintf("%dms", d.Milliseconds()) }
 
-// parseCPUs reads cores, or Kubernetes's thousandths as in 500m, and returns thousandths.
-func parseCPUs(text string) (uint64, error) {
+// cpus is typed as cores, or as Kubernetes's thousandths as in 500m, and held as thousandths.
+type cpus struct{}
+
+func (cpus) parse(text string) (uint64, error) {
 	if thousandths, ok := strings.CutSuffix(text, "m"); ok {
 		return parseWhole(thousandths, 1, maxCPUs*1000)
 	}
@@ -130,20 +167,29 @@ func parseCPUs(text string) (uint64, error) {
 	return uint64(math.Round(cores * 1000)), err
 }
 
-func showCPUs(thousandths uint64) string { return showDecimal(float64(thousandths) / 1000) }
+func (cpus) show(thousandths uint64) string { return showDecimal(float64(thousandths) / 1000) }
 
-func parseCost(text string) (float64, error) { return parseDecimal(text, 0, 1e9) }
+// cost is an amount of money.
+type cost struct{}
 
-// parseCurrency reads the symbol or code that is shown beside costs.
-func parseCurrency(text string) (string, error) {
+func (cost) parse(text string) (float64, error) { return parseDecimal(text, 0, 1e9) }
+func (cost) show(amount float64) string         { return showDecimal(amount) }
+
+// currency is the symbol or code that is shown beside costs.
+type currency struct{}
+
+func (currency) parse(text string) (string, error) {
 	const longest = 8
 	if utf8.RuneCountInString(text) > longest || strings.ContainsFunc(text, unicode.IsDigit) {
 		return "", fmt.Errorf("%s is not a currency's symbol or code, such as $ or EUR", quote(text))
 	}
-	return parseName(text)
+	return name{}.parse(text)
 }
 
-func parseBool(text string) (bool, error) {
+// onOff is a switch.
+type onOff struct{}
+
+func (onOff) parse(text string) (bool, error) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on", "1":
 		return true, nil
@@ -153,31 +199,136 @@ func parseBool(text string) (bool, error) {
 	return false, fmt.Errorf("%s is neither true nor false", quote(text))
 }
 
-func parseStrategy(text string) (recommend.Strategy, error) {
-	strategy := recommend.Strategy(strings.ToLower(text))
-	if strategy != recommend.Standing && strategy != recommend.Reactive && strategy != recommend.Planned && strategy != recommend.Scheduled {
-		return "", fmt.Errorf("%s is not %s, %s or %s", quote(text), recommend.Reactive, recommend.Planned, recommend.Scheduled)
+// strategy is a strategy's name.
+type strategy struct{}
+
+func (strategy) parse(text string) (recommend.Strategy, error) {
+	all := values[recommend.Strategy, strategy]{recommend.Standing, recommend.Reactive, recommend.Planned, recommend.Scheduled}
+	chosen := recommend.Strategy(strings.ToLower(text))
+	if !slices.Contains(all, chosen) {
+		return "", fmt.Errorf("%s is not one of %s", quote(text), all.show())
 	}
-	return strategy, nil
+	return chosen, nil
 }
 
-// parseName reads printable text. Names reach terminals and logs, where a
-// control character could forge a line.
-func parseName(text string) (string, error) {
+// zone is a time zone's name.
+type zone struct{}
+
+func (zone) parse(text string) (*time.Location, error) { return calendar.ParseZone(text) }
+
+// filePath is a file's name. Only the program can set it empty, to undo that of a lower layer.
+type filePath struct{ name }
+
+func (filePath) show(path string) string { return cmp.Or(path, "none") }
+
+// pattern is a path whose last part may have wildcards.
+type pattern struct{}
+
+func (pattern) parse(text string) (string, error) {
+	if _, err := filepath.Match(filepath.Base(text), ""); err != nil {
+		return "", fmt.Errorf("%s is not a valid pattern", quote(text))
+	}
+	return name{}.parse(text)
+}
+
+// labelName is the name of a label that alerts can carry.
+type labelName struct{}
+
+func (labelName) parse(text string) (string, error) { return text, input.CheckLabelName(text) }
+
+// findingCode is the code of a finding.
+type findingCode struct{}
+
+func (findingCode) parse(text string) (recommend.Code, error) {
+	var codes []string
+	for _, code := range recommend.Codes() {
+		codes = append(codes, string(code))
+	}
+	if !slices.Contains(codes, text) {
+		return "", fmt.Errorf("%s is not a finding's code; the nearest is %s", quote(text), nearest(text, codes))
+	}
+	return recommend.Code(text), nil
+}
+
+// optionalName is printable text. Names reach terminals and logs, where a control character could forge a line.
+type optionalName struct{}
+
+func (optionalName) parse(text string) (string, error) {
 	unprintable := func(r rune) bool {
 		return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 	}
 	if strings.ContainsFunc(text, unprintable) {
 		return "", fmt.Errorf("%s has a character that is not printable", quote(text))
 	}
-	return parseText(text)
+	return text, nil
 }
 
-func parseText(text string) (string, error) {
+// name is an [optionalName] that is not empty.
+type name struct{}
+
+func (name) parse(text string) (string, error) {
+	if _, err := (anyText{}).parse(text); err != nil {
+		return "", err
+	}
+	return optionalName{}.parse(text)
+}
+
+// oneLine is a [name] that may have been folded over several lines.
+type oneLine struct{}
+
+func (oneLine) parse(text string) (string, error) {
+	return name{}.parse(strings.Join(strings.Fields(text), " "))
+}
+
+// anyText may have several lines, but not none.
+type anyText struct{}
+
+func (anyText) parse(text string) (string, error) {
 	if text == "" {
 		return "", errors.New("the value is empty")
 	}
 	return text, nil
 }
 
-func showText[T ~string](text T) string { return string(text) }
+// Duration is a positive duration, spelt as in Go (1.5s, 250ms) or in Prometheus (7d, 1w).
+type Duration time.Duration
+
+// UnmarshalText implements [encoding.TextUnmarshaler].
+func (d *Duration) UnmarshalText(text []byte) error {
+	parsed, err := duration{}.parse(strings.TrimSpace(string(text)))
+	if err == nil {
+		*d = Duration(parsed)
+	}
+	return err
+}
+
+// String returns a spelling that UnmarshalText reads back as d.
+func (d Duration) String() string {
+	if time.Duration(d)%time.Millisecond != 0 {
+		return time.Duration(d).String() // Prometheus's spelling stops at milliseconds.
+	}
+	return model.Duration(d).String()
+}
+
+// duration is a [Duration] among the settings.
+type duration struct{}
+
+func (duration) parse(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil {
+		var long model.Duration
+		long, err = model.ParseDuration(text)
+		d = time.Duration(long)
+	}
+	switch {
+	case err != nil && isDecimal(text):
+		return 0, fmt.Errorf("%s has no unit; write a duration such as 30s, 10m or 7d", quote(text))
+	case err != nil:
+		return 0, fmt.Errorf("%s is not a duration such as 30s, 10m or 7d", quote(text))
+	case d <= 0:
+		return 0, fmt.Errorf("%s is not a positive duration", quote(text))
+	}
+	return d, nil
+}
+
+func (duration) show(d time.Duration) string { return Duration(d).String() }

@@ -31,7 +31,7 @@ func TestMemorySpellings(t *testing.T) {
 		"2g": 2 << 30, "2gb": 2 << 30, "1.5 g": 1536 << 20, "512m": 512 << 20, "512mb": 512 << 20, "2097152k": 2 << 30, "1t": 1 << 40, "2147483648b": 2 << 30,
 		"8G": 8e9, "8GB": 8e9, "512M": 512e6, "2147483648": 2 << 30,
 	} {
-		if got, err := parseMemory(text); err != nil || got != want {
+		if got, err := (memorySize{}).parse(text); err != nil || got != want {
 			t.Errorf("%q: got %d, %v; want %d", text, got, err, want)
 		}
 	}

@@ -20,6 +20,7 @@ const watchInterval = time.Second
 
 // Watcher reloads the configuration. It is a [prometheus.Collector] of how that went.
 type Watcher struct {
+	prometheus.Collector
 	flags  Flags
 	logger *slog.Logger
 	// current is the last good configuration.
@@ -42,17 +43,21 @@ func NewWatcher(flags Flags, loaded *Config, logger *slog.Logger) *Watcher {
 			Help: "When the configuration in force was loaded.",
 		}),
 	}
+	w.Collector = prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
+		metrics <- w.successful
+		metrics <- w.successTime
+	})
 	w.succeed()
 	return w
 }
 
-// reading is the outcome of one read of the file.
-type reading struct {
+// fileContent is what one read of the file gave.
+type fileContent struct {
 	text string
 	err  error
 }
 
-func (r reading) equal(other reading) bool {
+func (r fileContent) equal(other fileContent) bool {
 	return r.text == other.text && fmt.Sprint(r.err) == fmt.Sprint(other.err)
 }
 
@@ -62,7 +67,7 @@ func (r reading) equal(other reading) bool {
 func (w *Watcher) Run(ctx context.Context, hup <-chan os.Signal, apply func(*Config)) {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
-	tried := reading{text: w.current.text}
+	tried := fileContent{text: w.current.text}
 	previous := tried
 	for {
 		signalled := false
@@ -79,8 +84,8 @@ func (w *Watcher) Run(ctx context.Context, hup <-chan os.Signal, apply func(*Con
 			}
 			continue
 		}
-		var latest reading
-		latest.text, latest.err = input.ReadRegularFile(w.flags.ConfigFile, maxFileSize)
+		var latest fileContent
+		latest.text, latest.err = input.ReadRegularFile(w.flags.ConfigFile, MaxFileSize)
 		// A pipe gave its text once, at the start, so it has no changes to watch for.
 		changed := latest.equal(previous) && !latest.equal(tried) && !errors.Is(latest.err, input.ErrNotRegular)
 		if signalled || changed {
@@ -91,7 +96,7 @@ func (w *Watcher) Run(ctx context.Context, hup <-chan os.Signal, apply func(*Con
 	}
 }
 
-func (w *Watcher) reload(file reading, apply func(*Config)) {
+func (w *Watcher) reload(file fileContent, apply func(*Config)) {
 	loaded, err := w.load(file)
 	if err != nil {
 		w.logger.Error("configuration not reloaded; the last good one stays in force", "err", err)
@@ -105,7 +110,7 @@ func (w *Watcher) reload(file reading, apply func(*Config)) {
 	w.succeed()
 }
 
-func (w *Watcher) load(file reading) (*Config, error) {
+func (w *Watcher) load(file fileContent) (*Config, error) {
 	if file.err != nil {
 		return nil, file.err
 	}
@@ -123,16 +128,4 @@ func (w *Watcher) succeed() {
 	w.refusal.Store(new(error))
 	w.successTime.SetToCurrentTime()
 	w.successful.Set(1)
-}
-
-// Describe implements [prometheus.Collector].
-func (w *Watcher) Describe(descs chan<- *prometheus.Desc) {
-	w.successful.Describe(descs)
-	w.successTime.Describe(descs)
-}
-
-// Collect implements [prometheus.Collector].
-func (w *Watcher) Collect(metrics chan<- prometheus.Metric) {
-	w.successful.Collect(metrics)
-	w.successTime.Collect(metrics)
 }

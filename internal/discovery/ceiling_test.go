@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 func TestAnAutoscalersCeilingCountsAsTheMaximum(t *testing.T) {
@@ -18,7 +18,7 @@ func TestAnAutoscalersCeilingCountsAsTheMaximum(t *testing.T) {
 	}{
 		{configuration: "{}", maximum: 10},
 		{configuration: "{}", most: 64, maximum: 10, besides: 64},
-		{configuration: "{}", operator: config.Settings{MaxReplicas: poller.Known(10)}, maximum: 10},
+		{configuration: "{}", operator: config.FromPolicy(recommend.Settings{MaxReplicas: 10}), maximum: 10},
 		{configuration: entry("20"), maximum: 10, besides: 20},
 		{configuration: entry("99"), most: 64, maximum: 10, besides: 64},
 		{configuration: entry("5"), maximum: 5, besides: 5},

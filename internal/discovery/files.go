@@ -8,12 +8,20 @@ import (
 	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // targetFiles reads the file_sd files that one path or pattern names.
 type targetFiles struct {
 	pattern string
-	files   map[string]*config.TargetFile
+	// last has each file as it was last read, so that only a change is parsed.
+	last map[string]targetFile
+}
+
+type targetFile struct {
+	text  string
+	nodes []config.Address
+	err   error
 }
 
 // read returns the nodes of the files that are sound, and the faults of the others.
@@ -24,17 +32,21 @@ func (t *targetFiles) read() ([]config.Address, error) {
 	}
 	var nodes []config.Address
 	var problems []error
-	files := make(map[string]*config.TargetFile, len(paths))
+	files := make(map[string]targetFile, len(paths))
 	for _, path := range paths {
-		file := t.files[path]
-		if file == nil {
-			file = new(config.TargetFile)
+		text, err := input.ReadRegularFile(path, config.MaxFileSize)
+		if err != nil {
+			problems = append(problems, err)
+			continue
 		}
-		files[path] = file
-		found, err := file.Read(path)
-		nodes, problems = append(nodes, found...), append(problems, err)
+		file, seen := t.last[path]
+		if !seen || file.text != text {
+			file.text = text
+			file.nodes, file.err = config.ParseTargetFile(path, text)
+		}
+		files[path], nodes, problems = file, append(nodes, file.nodes...), append(problems, file.err)
 	}
-	t.files = files
+	t.last = files
 	return nodes, errors.Join(problems...)
 }
 

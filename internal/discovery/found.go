@@ -9,28 +9,33 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // addFound merges a cluster's fleet with its entry, which may be the zero Entry.
 func (m *merger) addFound(found Found, entry config.Entry) {
 	kubernetes := config.Layer{Settings: found.Settings, Source: cmp.Or(found.Source, "Kubernetes")}
 	if found.Owner.Resource != "" {
-		kubernetes.Settings.Owner, kubernetes.Sources = &found.Owner, map[string]string{"owner": "Kubernetes"}
+		kubernetes.Settings.Owner.Optional, kubernetes.Sources = poller.Known(found.Owner), map[string]string{"owner": "Kubernetes"}
 	}
 	layers := m.config.Layers(entry, kubernetes, found.Schedule)
 	if found.ScheduleZone != nil {
-		layers = append(layers, config.Layer{Settings: config.Settings{Timezone: poller.Known(found.ScheduleZone)}, Source: found.Schedule.Source})
+		zone := config.Layer{Source: found.Schedule.Source}
+		zone.Settings.Timezone.Set(found.ScheduleZone)
+		layers = append(layers, zone)
 	}
 	merged, _ := layers.Merge()
 	layers = slices.Concat(ownerBounds(found, merged), layers, config.Layers{merged.PodDefaults(found.Targets)})
 	if named := entry.ID == found.ID || m.config.NamesNamespace(found.ID.Namespace); !named && merged.BearerTokenFile.IsKnown() {
 		// Whoever can start a pod anywhere in the cluster can make a fleet, and would be sent the token.
 		const why = "it has no entry, and --namespace does not name its namespace"
-		layers = slices.Insert(layers, 0, config.Layer{Settings: config.Settings{BearerTokenFile: poller.Known("")}, Source: "withheld: " + why})
+		withheld := config.Layer{Source: "withheld: " + why}
+		withheld.Settings.BearerTokenFile.Set("")
+		layers = slices.Insert(layers, 0, withheld)
 		m.warn("fleet %s is not sent defaults.bearerTokenFile, since %s", found.ID, why)
 	}
 	found.Targets = slices.Clone(found.Targets)
-	if merged.Limits.MaxRSSBytes.IsKnown() && !entry.Layer.Settings.Limits.MaxRSSBytes.IsKnown() {
+	if merged.Resources.MaxRSS.IsKnown() && !entry.Layer.Settings.Resources.MaxRSS.IsKnown() {
 		// The threshold that a pod's memory limit implies is what Kubernetes says, and so beats defaults.
 		for i := range found.Targets {
 			limits := &found.Targets[i].Limits
@@ -44,7 +49,7 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	spec.Origins = podOrigins(found, layers)
 
 	// Only an entry outranks the owner that was found, and defaults count where none was.
-	configured := entry.Layer.Settings.Owner != nil || found.Owner.Resource == "" && spec.Owner.Resource+spec.Owner.Command != ""
+	configured := entry.Layer.Settings.Owner.IsKnown() || found.Owner.Resource == "" && spec.Owner.Resource+spec.Owner.Command != ""
 	if !configured {
 		spec.Owner = found.Owner
 	} else if found.OwnerFor != nil {
@@ -56,17 +61,15 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 
 // ownerBounds returns the layers that keep the configured bounds within the sizes that the owner accepts.
 func ownerBounds(found Found, configured config.Settings) (layers config.Layers) {
-	if least := found.Least; least.Replicas > configured.MinReplicas.Or(1) {
-		layers = append(layers, config.Layer{
-			Settings: config.Settings{MinReplicas: poller.Known(least.Replicas)}, Source: least.Source,
-		})
+	if least := found.Least; least.Replicas > configured.Autoscaling.MinReplicas.Or(1) {
+		layers = append(layers, config.Layer{Settings: config.FromPolicy(recommend.Settings{MinReplicas: least.Replicas}), Source: least.Source})
 	}
 	most := found.Most
 	if ceiling := found.Ceiling; ceiling.Replicas > 0 && ceiling.Replicas < cmp.Or(most.Replicas, math.MaxInt) {
 		most = ceiling
 	}
-	if most.Replicas > 0 && most.Replicas < configured.MaxReplicas.Or(math.MaxInt) {
-		layers = append(layers, config.Layer{Settings: config.Settings{MaxReplicas: poller.Known(most.Replicas)}, Source: most.Source})
+	if most.Replicas > 0 && most.Replicas < configured.Autoscaling.MaxReplicas.Or(math.MaxInt) {
+		layers = append(layers, config.Layer{Settings: config.FromPolicy(recommend.Settings{MaxReplicas: most.Replicas}), Source: most.Source})
 	}
 	return layers
 }
@@ -75,17 +78,17 @@ func ownerBounds(found Found, configured config.Settings) (layers config.Layers)
 func maxBesidesCeiling(found Found, configured config.Settings) int {
 	most := found.Most.Replicas
 	// An operator's ceiling is among its settings too.
-	if found.Settings.MaxReplicas.Is(found.Ceiling.Replicas) && configured.MaxReplicas.Is(found.Ceiling.Replicas) {
+	if found.Settings.Autoscaling.MaxReplicas.Is(found.Ceiling.Replicas) && configured.Autoscaling.MaxReplicas.Is(found.Ceiling.Replicas) {
 		return most
 	}
-	limit := configured.MaxReplicas.Or(most)
+	limit := configured.Autoscaling.MaxReplicas.Or(most)
 	return min(limit, cmp.Or(most, limit))
 }
 
 // hiddenLimit says why the limits that are known may not be the ones that bind.
 // Sized by those alone, the fleet could be advised to shrink past another.
 func hiddenLimit(found Found, entry config.Entry, targets []poller.Target) string {
-	if found.HiddenSettings != "" && !entry.Layer.Settings.MinReplicas.IsKnown() {
+	if found.HiddenSettings != "" && !entry.Layer.Settings.Autoscaling.MinReplicas.IsKnown() {
 		return found.HiddenSettings + "; allow that, or give autoscaling.minReplicas and websockets in the fleet's entry"
 	}
 	for _, target := range targets {
@@ -118,7 +121,7 @@ func podOrigins(found Found, layers config.Layers) []fleet.Origin {
 		origins = append(origins, fleet.Origin{Key: "port", Value: address[strings.LastIndex(address, ":")+1:], Source: source})
 	}
 	for _, limits := range kinds {
-		pods := config.Layer{Settings: config.Settings{Limits: limits}, Source: "the pods", Sources: found.PodSources.byKey()}
+		pods := config.Layer{Settings: config.FromLimits(limits), Source: "the pods", Sources: found.PodSources.byKey()}
 		next := len(origins)
 		for _, origin := range append(config.Layers{pods}, layers...).Origins() {
 			if i := slices.Index(origins, origin); i >= 0 {

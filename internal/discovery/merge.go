@@ -97,12 +97,12 @@ func (m *merger) addListed(entry config.Entry, nodes []config.Address, stale str
 func (m *merger) spec(id fleet.ID, targets []poller.Target, layers config.Layers) fleet.Spec {
 	settings, conflict := layers.Merge()
 	if conflict != nil {
-		m.warn("fleet %s: %v; both are taken as %d", id, conflict, settings.MinReplicas.Or(0))
+		m.warn("fleet %s: %v; both are taken as %d", id, conflict, settings.Autoscaling.MinReplicas.Or(0))
 	}
 	spec := settings.Spec(targets)
 	spec.ID = id
 	spec.Settings.Namespace, spec.Settings.Fleet, spec.Settings.PollInterval = id.Namespace, id.Name, m.config.PollInterval
-	if settings.Owner != nil {
+	if settings.Owner.IsKnown() {
 		spec.Owner.Namespace = id.Namespace
 	}
 	return spec

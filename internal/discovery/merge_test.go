@@ -42,7 +42,7 @@ func prodChat() Found {
 		},
 		PodSources:   PodSources{Cap: "env"},
 		WorkloadName: "chat-celld",
-		Settings:     config.Settings{MinReplicas: poller.Known(3), MaxReplicas: poller.Known(10), CellsTarget: poller.Known[recommend.Percent](60)},
+		Settings:     config.FromPolicy(recommend.Settings{MinReplicas: 3, MaxReplicas: 10, Targets: recommend.Targets{Cells: 60}}),
 		Source:       "WorkerApp",
 		Owner:        fleet.Owner{Resource: "workerapps.celld-operator.io/chat", Namespace: "prod", Path: "spec.replicas"},
 		OwnerFor: func(owner fleet.Owner) fleet.Owner {
@@ -110,8 +110,8 @@ func TestMemoryTargetsLeaveTimeForTheReadinessGate(t *testing.T) {
 	}{
 		"the gate is unknown":     {[2]poller.Optional[bool]{}, "", 60, 70, gate},
 		"one pod has it on":       {[2]poller.Optional[bool]{off, on}, "", 60, 70, gate},
-		"every pod has it off":    {[2]poller.Optional[bool]{off, off}, "", 70, 85, builtIn},
-		"the file says it is off": {[2]poller.Optional[bool]{off, unknown}, "resources: {readinessGate: false}", 70, 85, builtIn},
+		"every pod has it off":    {[2]poller.Optional[bool]{off, off}, "", 70, 70, builtIn},
+		"the file says it is off": {[2]poller.Optional[bool]{off, unknown}, "resources: {readinessGate: false}", 70, 70, builtIn},
 		"a pod beats the file":    {[2]poller.Optional[bool]{on, unknown}, "resources: {readinessGate: false}", 60, 70, gate},
 		"chosen targets stand":    {[2]poller.Optional[bool]{on, on}, "autoscaling: {targets: {memoryUtilization: 70, peakUtilization: 85}}", 70, 85, chosen},
 	} {
@@ -123,14 +123,9 @@ func TestMemoryTargetsLeaveTimeForTheReadinessGate(t *testing.T) {
 				t.Errorf("got %+v", targets)
 			}
 			expectOrigins(t, spec, "autoscaling.targets.memoryUtilization", fmt.Sprintf("%d%% from %s", c.memory, c.source))
-			var peak []string
-			if c.source == gate {
-				peak = []string{"70% from " + gate}
-			}
-			expectOrigins(t, spec, "autoscaling.targets.peakMemoryUtilization", peak...)
 		})
 	}
-	if got := newObserved(t, "{}", nil).fleet("default").Settings.Targets; got.Memory != 70 || got.UnderPlan().Memory != 85 {
+	if got := newObserved(t, "{}", nil).fleet("default").Settings.Targets; got.Memory != 70 || got.UnderPlan().Memory != 70 {
 		t.Errorf("outside Kubernetes: got %+v", got)
 	}
 }

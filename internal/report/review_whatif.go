@@ -49,12 +49,13 @@ func (typed Question) Parse() (q *review.WhatIf, warnings []string, err error) {
 	} else if err != nil {
 		return nil, nil, err
 	}
-	q.Scale, q.MemoryBytes, q.MaxResidentCells = scale.Or(1), settings.Limits.MemoryBytes, settings.Limits.MaxResidentCells
+	q.Scale, q.MemoryBytes, q.MaxResidentCells = scale.Or(1), settings.Limits().MemoryBytes, settings.Limits().MaxResidentCells
 	if q.MaxResidentCells.Is(0) {
 		return nil, nil, errors.New("max-resident-cells: nodes with a cap of 0 hold no cells, so give a cap above 0")
 	}
 	if flags.Autoscale != "" {
-		q.Autoscale = &review.Autoscale{MinReplicas: settings.MinReplicas, MaxReplicas: settings.MaxReplicas, Target: settings.CellsTarget}
+		asked := &settings.Autoscaling
+		q.Autoscale = &review.Autoscale{MinReplicas: asked.MinReplicas.Optional, MaxReplicas: asked.MaxReplicas.Optional, Target: asked.Targets.Cells.Optional}
 	}
 	return q, flags.Warnings(), nil
 }

@@ -45,7 +45,10 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		"a level too deep":         {text: strings.Repeat("[", 33) + strings.Repeat("]", 33), want: tooDeep},
 		"far too deep":             {text: strings.Repeat("[", 200_000), want: tooDeep},
 		"a million keys":           {text: "{" + strings.Repeat("a,", 1_000_000) + "}", want: "too many values: the limit is 250000"},
-		"the most faults that fit": {text: "{" + strings.Repeat("a,", 249_999) + "}", want: "stopped after 20 faults"},
+		"too many items":           {text: "[" + strings.Repeat("a,", 50_001) + "]", want: "more items in a list than the limit of 50000"},
+		"too many keys":            {text: "{" + strings.Repeat("a,", 249_999) + "}", want: "more keys side by side than the limit of 1000"},
+		"the most fleets that fit": {text: "fleets: [" + strings.Repeat("~,", 50_000) + "]"},
+		"many repeated keys":       {text: "[" + strings.Repeat("{"+strings.Repeat("a,", 1000)+"},", 240) + "]", want: "stopped after 20 faults"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 // CopiedLabels are the labels that a fleet takes from its objects: for each name on its alerts, the Kubernetes label's key.
@@ -27,7 +27,7 @@ func ParseCopiedLabels(list []string) (CopiedLabels, error) {
 		if len(validation.IsQualifiedName(key)) > 0 {
 			return nil, fmt.Errorf("%q cannot be the key of a Kubernetes label", key)
 		}
-		if err := exporter.CheckLabel(name); err != nil {
+		if err := input.CheckLabelName(name); err != nil {
 			return nil, fmt.Errorf("%w; NAME=%s gives it that name", err, key)
 		}
 		if other, twice := copied[name]; twice && other != key {

@@ -126,16 +126,14 @@ const (
 func readWorkerApp(f fields, r *customResource) {
 	r.phase = recommend.Phase(f.text("status.phase"))
 	r.waitingOn = f.text("status.rollout.waitingOn")
-	r.settings = config.Settings{
-		WebSockets:  f.flag("spec.websockets"),
-		MinReplicas: f.positive(workerAppFloor),
-		MaxReplicas: f.positive(workerAppCeiling),
-	}
+	r.settings.WebSockets.Optional = f.flag("spec.websockets")
+	scaling := &r.settings.Autoscaling
+	scaling.MinReplicas.Optional, scaling.MaxReplicas.Optional = f.positive(workerAppFloor), f.positive(workerAppCeiling)
 	if percent, ok := f.positive("spec.autoscaling.targets.residentCellUtilization").Get(); ok && percent <= 100 {
-		r.settings.CellsTarget = poller.Known(recommend.Percent(percent))
+		scaling.Targets.Cells.Set(recommend.Percent(percent))
 	}
 	if milliseconds, ok := f.positive("spec.autoscaling.targets.p95LatencyMs").Get(); ok {
-		r.settings.LatencyTarget = poller.Known(time.Duration(milliseconds) * time.Millisecond)
+		scaling.Targets.Latency.Set(time.Duration(milliseconds) * time.Millisecond)
 	}
 	r.least = leastForDurability(f, "spec.durability")
 	r.bucketDurability = poller.Known(f.text("spec.durability") != "fleet")

@@ -14,7 +14,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -75,7 +74,7 @@ func (s schedule) addTo(found *discovery.Found, source string) {
 	found.Schedule.Source, found.Schedule.Settings.Calendar = source, floors
 	found.ScheduleZone = floors[0].Zone.Location()
 	if s.approved {
-		found.Schedule.Settings.Strategy = poller.Known(recommend.Scheduled)
+		found.Schedule.Settings.Autoscaling.Strategy.Set(recommend.Scheduled)
 	}
 }
 

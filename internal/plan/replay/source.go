@@ -27,7 +27,7 @@ type Input struct {
 
 // FromTrace returns the input of a trace, on a fleet with the chosen settings.
 func FromTrace(points []trace.Point, chosen config.Settings) Input {
-	return Input{points, chosen.Limits.MaxResidentCells.Or(0), chosen.Policy(), chosen.Spec(nil).Calendar()}
+	return Input{points, chosen.Limits().MaxResidentCells.Or(0), chosen.Policy(), chosen.Spec(nil).Calendar()}
 }
 
 // FromHistory returns the last period of a recorded fleet, with the chosen
@@ -41,7 +41,7 @@ func FromHistory(ctx context.Context, fleets []history.Entry, name string, perio
 	if err != nil {
 		return Input{}, err
 	}
-	cellCap, threshold := chosen.Limits.MaxResidentCells.Else(f.Profile.Capacity.Cells), chosen.Limits.Threshold().Else(f.Profile.Capacity.MemoryBytes)
+	cellCap, threshold := chosen.Limits().MaxResidentCells.Else(f.Profile.Capacity.Cells), chosen.Limits().Threshold().Else(f.Profile.Capacity.MemoryBytes)
 	if !cellCap.IsKnown() && !threshold.IsKnown() {
 		return Input{}, fmt.Errorf("%s has no known limit to replay against; give --max-resident-cells or --memory", f.ID())
 	}

@@ -1,5 +1,4 @@
 fleets:
   - targets: ["a:1"]
-  - name: ""
-  - name: "a\nb"
+  - name: chat
   -

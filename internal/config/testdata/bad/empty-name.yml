@@ -1,0 +1,3 @@
+fleets:
+  - name: ""
+  - name: "a\nb"

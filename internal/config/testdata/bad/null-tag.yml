@@ -1,0 +1,3 @@
+fleets:
+  - name: chat
+    targets: !!null [{host: x, port: 1}]

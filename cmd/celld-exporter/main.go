@@ -27,49 +27,17 @@ import (
 const program = "celld-exporter"
 
 type cli struct {
-	Serve    serveCmd    `cmd:"" default:"withargs" help:"Poll the fleets, and serve metrics, advice and pages. This is the default."`
-	Demo     demoCmd     `cmd:"" help:"Serve simulated fleets on loopback."`
-	Status   statusCmd   `cmd:"" help:"Poll once, or ask daemons, and say which fleets need a person."`
-	Check    checkCmd    `cmd:"" help:"Validate the configuration, and print each fleet's settings and where they came from."`
-	Review   reviewCmd   `cmd:"" help:"Give the weekly review."`
-	Replay   replayCmd   `cmd:"" help:"Run policies over recorded demand, and compare them."`
-	Manifest manifestCmd `cmd:"" help:"Print Kubernetes objects for a person to apply."`
+	Serve    app.Serve    `cmd:"" default:"withargs" help:"Poll the fleets, and serve metrics, advice and pages. This is the default."`
+	Demo     app.Demo     `cmd:"" help:"Serve simulated fleets on loopback."`
+	Status   app.Status   `cmd:"" help:"Poll once, or ask daemons, and say which fleets need a person."`
+	Check    app.Check    `cmd:"" help:"Validate the configuration, and print each fleet's settings and where they came from."`
+	Review   app.Review   `cmd:"" help:"Give the weekly review."`
+	Replay   app.Replay   `cmd:"" help:"Run policies over recorded demand, and compare them."`
+	Manifest app.Manifest `cmd:"" help:"Print Kubernetes objects for a person to apply."`
 
 	LogLevel  string           `name:"log.level" enum:"debug,info,warn,error" default:"info" help:"The least severe messages to log: ${enum}."`
 	LogFormat string           `name:"log.format" enum:"logfmt,json" default:"logfmt" help:"The format of the log: ${enum}."`
 	Version   kong.VersionFlag `env:"-" help:"Print the version, and exit."`
-}
-
-type serveCmd struct {
-	Flags app.ServeFlags `embed:""`
-}
-
-func (c *serveCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	return app.Serve(ctx, c.Flags, logger)
-}
-
-type demoCmd struct {
-	Flags app.WebFlags `embed:""`
-}
-
-func (c *demoCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	return app.Demo(ctx, c.Flags, logger)
-}
-
-type checkCmd struct {
-	Flags app.PollFlags `embed:""`
-}
-
-func (c *checkCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	return app.Check(ctx, c.Flags, logger)
-}
-
-type reviewCmd struct {
-	Flags app.ReviewFlags `embed:""`
-}
-
-func (c *reviewCmd) Run(ctx context.Context, logger *slog.Logger) error {
-	return app.Review(ctx, &c.Flags, terminal(), logger)
 }
 
 func main() {
@@ -129,14 +97,4 @@ func (c *cli) logger() (*slog.Logger, error) {
 		return nil, err
 	}
 	return promslog.New(&promslog.Config{Level: level, Format: format}), nil
-}
-
-// timesTyped counts how often a flag is on the command line. A default or a variable does not count.
-func timesTyped(line *kong.Context, flag string) (n int) {
-	for _, part := range line.Path {
-		if part.Flag != nil && part.Flag.Name == flag {
-			n++
-		}
-	}
-	return n
 }

@@ -18,12 +18,16 @@ import (
 )
 
 // Check prints each fleet's nodes, and its settings with where each came from. It polls no node.
-// A fault that may be this machine's or this moment's, such as a name that does not resolve, is only a warning.
-func Check(ctx context.Context, flags PollFlags, logger *slog.Logger) error {
-	if _, err := Prometheus(flags.PrometheusURL, flags.PrometheusConfigFile); err != nil {
+type Check struct {
+	PollFlags `embed:""`
+}
+
+// Run only warns of a fault that may be this machine's or this moment's, such as a name that does not resolve.
+func (c *Check) Run(ctx context.Context, logger *slog.Logger) error {
+	if _, err := Prometheus(c.PrometheusURL, c.PrometheusConfigFile); err != nil {
 		return err
 	}
-	fleets, err := FindFleets(ctx, flags.Fleets, logger)
+	fleets, err := findFleets(ctx, c.Fleets, logger)
 	if err != nil {
 		return err
 	}
@@ -39,12 +43,12 @@ func Check(ctx context.Context, flags PollFlags, logger *slog.Logger) error {
 	for i := range all {
 		warnings = slices.Concat(warnings, tokenWarnings(&all[i]), calendarWarnings(&all[i], time.Now()))
 	}
-	PrintWarnings(append(warnings, sharedHostWarnings(found.Fleets)...))
+	printWarnings(append(warnings, sharedHostWarnings(found.Fleets)...))
 	return ctx.Err()
 }
 
-// PrintWarnings writes to standard error.
-func PrintWarnings(warnings []string) {
+// printWarnings writes to standard error.
+func printWarnings(warnings []string) {
 	for _, warning := range warnings {
 		fmt.Fprintln(os.Stderr, "warning:", warning)
 	}

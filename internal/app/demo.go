@@ -17,9 +17,14 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 )
 
-// Demo serves simulated fleets until ctx ends. It takes no source of nodes and no data folder, so it can touch nothing real.
-func Demo(ctx context.Context, flags WebFlags, logger *slog.Logger) error {
-	listener, err := listen(flags.ListenAddress)
+// Demo serves simulated fleets. It takes no source of nodes and no data folder, so it can touch nothing real.
+type Demo struct {
+	WebFlags `embed:""`
+}
+
+// Run serves until ctx ends.
+func (c *Demo) Run(ctx context.Context, logger *slog.Logger) error {
+	listener, err := listen(c.ListenAddress)
 	if err != nil {
 		return err
 	}
@@ -51,7 +56,7 @@ func Demo(ctx context.Context, flags WebFlags, logger *slog.Logger) error {
 	fmt.Fprint(os.Stderr, welcome(fleets, os.Args[0], listener.Addr().(*net.TCPAddr)))
 	logStart(logger, listener, "")
 	opts := daemon.Options{Source: live, Interval: demo.PollInterval, Timeout: demo.PollInterval, Logger: logger}
-	return newServer(opts, store, flags.ExternalURL, nil).run(ctx, listener, "")
+	return newServer(opts, store, c.ExternalURL, nil).run(ctx, listener, "")
 }
 
 // welcome says what the fleets show and where to look, given the program's path and the address that it serves.

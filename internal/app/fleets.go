@@ -39,8 +39,8 @@ type Fleets struct {
 	Cluster *kube.Cluster
 }
 
-// FindFleets loads the configuration, and looks for the fleets once. The cluster is watched until ctx ends.
-func FindFleets(ctx context.Context, flags config.Flags, logger *slog.Logger) (*Fleets, error) {
+// findFleets loads the configuration, and looks for the fleets once. The cluster is watched until ctx ends.
+func findFleets(ctx context.Context, flags config.Flags, logger *slog.Logger) (*Fleets, error) {
 	f, err := newFleets(flags, func() []fleet.View { return nil }, logger)
 	if err != nil {
 		return nil, err
@@ -106,13 +106,13 @@ func (f *PollFlags) cluster() promapi.Cluster {
 	return promapi.Cluster{Label: f.ClusterLabel, Name: strings.TrimSpace(f.Cluster)}
 }
 
-// PollOnce polls every fleet once, and gives the advice that a daemon with no past would.
-func PollOnce(ctx context.Context, flags PollFlags, logger *slog.Logger) ([]fleet.View, error) {
+// pollOnce polls every fleet once, and gives the advice that a daemon with no past would.
+func pollOnce(ctx context.Context, flags PollFlags, logger *slog.Logger) ([]fleet.View, error) {
 	prometheus, err := Prometheus(flags.PrometheusURL, flags.PrometheusConfigFile)
 	if err != nil {
 		return nil, err
 	}
-	fleets, err := FindFleets(ctx, flags.Fleets, logger)
+	fleets, err := findFleets(ctx, flags.Fleets, logger)
 	if err != nil {
 		return nil, err
 	}

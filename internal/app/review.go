@@ -14,7 +14,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/report"
-	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/report/webhook"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
@@ -26,9 +25,9 @@ var ErrDecisionsPending = errors.New("a fleet needs a decision")
 // postTimeout is how long a webhook has to answer.
 const postTimeout = 15 * time.Second
 
-// ReviewFlags say what to review, and where to deliver it. Those with env:"-" share their names with
+// Review gives the weekly review, and delivers it. The flags with env:"-" share their names with
 // the daemon's, whose variables would hide fleets from a review beside it, or turn that review into a what-if.
-type ReviewFlags struct {
+type Review struct {
 	Source     SourceFlags     `embed:""`
 	ConfigFile string          `name:"config.file" env:"-" placeholder:"FILE" help:"With --prometheus-url, a configuration to take prices, owners, labels, targets and calendars from."`
 	Period     config.Duration `default:"7d" placeholder:"DURATION" help:"How far back to look, up to 366d (default: ${default})."`
@@ -53,86 +52,86 @@ type ReviewFlags struct {
 	ExitCode    bool            `group:"Delivery" help:"Exit with 3 if any fleet needs a decision."`
 }
 
-// Review prints a review, and delivers it. If one of several daemons is down, it does both for the rest, and then fails.
-func Review(ctx context.Context, flags *ReviewFlags, terminal document.Terminal, logger *slog.Logger) error {
-	request, notes, err := flags.request()
+// Run prints the review, and delivers it. If one of several daemons is down, it does both for the rest, and then fails.
+func (c *Review) Run(ctx context.Context, logger *slog.Logger) error {
+	request, notes, err := c.request()
 	if err != nil {
 		return Usage(err)
 	}
 	var hook *webhook.Webhook
-	if flags.PostTo != nil {
-		if hook, err = webhook.New(*flags.PostTo); err != nil {
+	if c.PostTo != nil {
+		if hook, err = webhook.New(*c.PostTo); err != nil {
 			return Usage(fmt.Errorf("--post-to: %w", err))
 		}
 	}
-	DefaultGOGC(250) // It reads much, and keeps little.
-	result, gap := flags.build(ctx, request)
+	defaultGOGC(250) // It reads much, and keeps little.
+	result, gap := c.build(ctx, request)
 	if result == nil {
 		return gap
 	}
 	if err := result.Missing(); err != nil {
 		return errors.Join(gap, err)
 	}
-	if result.Warnings = append(result.Warnings, notes...); flags.Output == report.CSV { // Every other format carries them.
+	if result.Warnings = append(result.Warnings, notes...); c.Output == report.CSV { // Every other format carries them.
 		for _, warning := range result.Warnings {
 			logger.Warn(warning)
 		}
 	}
-	if err := result.Write(os.Stdout, terminal); err != nil {
+	if err := result.Write(os.Stdout, terminal()); err != nil {
 		return err
 	}
-	if err := errors.Join(gap, flags.writePatches(result, logger), flags.post(ctx, hook, result)); err != nil {
+	if err := errors.Join(gap, c.writePatches(result, logger), c.post(ctx, hook, result)); err != nil {
 		return err
 	}
-	if flags.ExitCode && len(result.Decisions()) > 0 {
+	if c.ExitCode && len(result.Decisions()) > 0 {
 		return ErrDecisionsPending
 	}
 	return nil
 }
 
-func (f *ReviewFlags) request() (request review.Request, notes []string, err error) {
+func (c *Review) request() (request review.Request, notes []string, err error) {
 	zone := time.Local
-	if f.Timezone != "" {
-		if zone, err = calendar.ParseZone(f.Timezone); err != nil {
+	if c.Timezone != "" {
+		if zone, err = calendar.ParseZone(c.Timezone); err != nil {
 			return request, nil, fmt.Errorf("--timezone: %w", err)
 		}
 	}
 	request = review.Request{
-		To: time.Now().In(zone), Period: time.Duration(f.Period), Only: f.Fleet, Namespaces: f.Namespace, Clusters: f.Cluster, Labels: f.Label, Plans: true,
+		To: time.Now().In(zone), Period: time.Duration(c.Period), Only: c.Fleet, Namespaces: c.Namespace, Clusters: c.Cluster, Labels: c.Label, Plans: true,
 	}
 	if err := review.CheckPeriod(request.Period); err != nil {
 		return request, nil, fmt.Errorf("--period: %w", err)
 	}
-	question := report.Question{Scale: f.Scale, Memory: f.Memory, MaxResidentCells: f.MaxResidentCells, Autoscale: f.Autoscale}
+	question := report.Question{Scale: c.Scale, Memory: c.Memory, MaxResidentCells: c.MaxResidentCells, Autoscale: c.Autoscale}
 	switch request.WhatIf, notes, err = question.Parse(); {
 	case err != nil:
 		err = fmt.Errorf("--%w", err)
-	case request.WhatIf != nil && (f.PostTo != nil || f.PatchDir != "" || f.ExitCode):
+	case request.WhatIf != nil && (c.PostTo != nil || c.PatchDir != "" || c.ExitCode):
 		err = errors.New("a what-if has no decisions, so it cannot go with --post-to, --patch-dir or --exit-code, or their variables")
-	case f.ConfigFile != "" && f.Source.PrometheusURL == "":
+	case c.ConfigFile != "" && c.Source.PrometheusURL == "":
 		err = errors.New("--config.file needs --prometheus-url, since a daemon's history has its own settings")
 	}
 	return request, notes, err
 }
 
 // build returns both a review and an error if some of the daemons are down.
-func (f *ReviewFlags) build(ctx context.Context, request review.Request) (_ *report.Review, err error) {
+func (c *Review) build(ctx context.Context, request review.Request) (_ *report.Review, err error) {
 	search := fromprom.Options{From: request.To.Add(-request.Period), To: request.To, Wanted: request.PicksName, NeedsClusters: len(request.Clusters) > 0}
-	if f.ConfigFile != "" {
-		file, err := config.Load(config.Flags{ConfigFile: f.ConfigFile})
+	if c.ConfigFile != "" {
+		file, err := config.Load(config.Flags{ConfigFile: c.ConfigFile})
 		if err != nil {
 			return nil, Usage(err)
 		}
 		search.Configure = file.OverRecorded
 	}
-	sources, err := f.Source.Open(ctx, search)
+	sources, err := c.Source.Open(ctx, search)
 	if err != nil {
 		return nil, err
 	}
 	defer sources.Close()
 	sources.tolerateFailures()
 	request.Progress = sources.progress.of("Reviewed %d of %d fleets")
-	result, err := report.NewReview(ctx, sources.Merged, request, report.ReviewOptions{Format: f.Output, All: f.All, Decisions: f.Decisions, FlagOf: f.Source.flagOf})
+	result, err := report.NewReview(ctx, sources.Merged, request, report.ReviewOptions{Format: c.Output, All: c.All, Decisions: c.Decisions, FlagOf: c.Source.flagOf})
 	if err != nil {
 		return nil, err
 	}
@@ -149,11 +148,11 @@ func (f *ReviewFlags) build(ctx context.Context, request review.Request) (_ *rep
 	return result, errors.Join(failures...)
 }
 
-func (f *ReviewFlags) writePatches(result *report.Review, logger *slog.Logger) error {
-	if f.PatchDir == "" {
+func (c *Review) writePatches(result *report.Review, logger *slog.Logger) error {
+	if c.PatchDir == "" {
 		return nil
 	}
-	paths, err := result.WritePatches(f.PatchDir)
+	paths, err := result.WritePatches(c.PatchDir)
 	if err != nil {
 		return fmt.Errorf("--patch-dir: %w", err)
 	}
@@ -163,13 +162,13 @@ func (f *ReviewFlags) writePatches(result *report.Review, logger *slog.Logger) e
 	return nil
 }
 
-func (f *ReviewFlags) post(ctx context.Context, hook *webhook.Webhook, result *report.Review) error {
+func (c *Review) post(ctx context.Context, hook *webhook.Webhook, result *report.Review) error {
 	if hook == nil {
 		return nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, postTimeout)
 	defer cancel()
-	if err := hook.Post(ctx, result.Message(f.ExternalURL.String())); err != nil {
+	if err := hook.Post(ctx, result.Message(c.ExternalURL.String())); err != nil {
 		return fmt.Errorf("--post-to: %w", err)
 	}
 	return nil

@@ -27,8 +27,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
-// ServeFlags are the daemon's.
-type ServeFlags struct {
+// Serve is the daemon.
+type Serve struct {
 	PollFlags `embed:""`
 
 	LeaderElect    bool   `help:"Export only while holding the shard's Lease, so that other replicas can stand by."`
@@ -45,8 +45,8 @@ type ServeFlags struct {
 	WebConfigFile string `name:"web.config.file" placeholder:"FILE" help:"A Prometheus web configuration, for TLS and basic auth."`
 }
 
-// Serve runs the daemon until ctx ends.
-func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
+// Run polls and serves until ctx ends.
+func (c *Serve) Run(ctx context.Context, logger *slog.Logger) error {
 	hangup := make(chan os.Signal, 1)
 	signal.Notify(hangup, syscall.SIGHUP)
 	defer signal.Stop(hangup)
@@ -54,36 +54,36 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 	defer cancel()
 
 	// Bad usage, and a second copy on the same port, fail before history or a Lease is touched.
-	if err := flags.check(); err != nil {
+	if err := c.check(); err != nil {
 		return Usage(err)
 	}
-	api, err := Prometheus(flags.PrometheusURL, flags.PrometheusConfigFile)
+	api, err := Prometheus(c.PrometheusURL, c.PrometheusConfigFile)
 	if err != nil {
 		return err
 	}
 	var s *server
 	views := func() []fleet.View { return s.daemon.Views() } // Nothing calls it until s is made.
-	fleets, err := newFleets(flags.Fleets, views, logger)
+	fleets, err := newFleets(c.Fleets, views, logger)
 	if err != nil {
 		return err
 	}
-	shard, err := flags.shard()
+	shard, err := c.shard()
 	if err != nil {
 		return Usage(err)
 	}
-	election, err := flags.election(fleets, shard, logger)
+	election, err := c.election(fleets, shard, logger)
 	if err != nil {
 		return err
 	}
-	listener, err := listen(flags.ListenAddress)
+	listener, err := listen(c.ListenAddress)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	logStart(logger, listener, flags.WebConfigFile)
+	logStart(logger, listener, c.WebConfigFile)
 
-	recording := history.Options{Dir: flags.DataDir, Retention: time.Duration(flags.Retention), Cluster: flags.cluster().Name, Logger: logger}
-	if address, err := promapi.ParseURL(flags.PrometheusURL); err == nil {
+	recording := history.Options{Dir: c.DataDir, Retention: time.Duration(c.Retention), Cluster: c.cluster().Name, Logger: logger}
+	if address, err := promapi.ParseURL(c.PrometheusURL); err == nil {
 		recording.PrometheusURL = input.ShowURL(address)
 	}
 	store, err := history.Open(recording)
@@ -96,7 +96,7 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 		Source: fleets, Interval: fleets.Config.PollInterval, Timeout: fleets.Config.PollTimeout, Logger: logger,
 		Shard: shard.Index, Shards: shard.Total, Owns: shard.Owns,
 	}
-	reloader := config.NewWatcher(flags.Fleets, fleets.Config, logger)
+	reloader := config.NewWatcher(c.Fleets, fleets.Config, logger)
 	collectors := []prometheus.Collector{reloader}
 	tasks := []task{fleets.Run, func(ctx context.Context) { reloader.Run(ctx, hangup, fleets.SetConfig) }}
 	if fleets.Cluster != nil {
@@ -107,65 +107,65 @@ func Serve(ctx context.Context, flags ServeFlags, logger *slog.Logger) error {
 		tasks = append(tasks, election.Run)
 	}
 	if api != nil {
-		opts.Latency = latency.NewCache(ctx, latency.NewPrometheus(api, flags.cluster()), opts.Interval).Latest
+		opts.Latency = latency.NewCache(ctx, latency.NewPrometheus(api, c.cluster()), opts.Interval).Latest
 	}
-	if flags.Backfill > 0 {
-		backfill := fromprom.Backfill{API: api, Cluster: flags.cluster(), Store: store, Period: time.Duration(flags.Backfill), Views: views, Logger: logger}
+	if c.Backfill > 0 {
+		backfill := fromprom.Backfill{API: api, Cluster: c.cluster(), Store: store, Period: time.Duration(c.Backfill), Views: views, Logger: logger}
 		tasks = append(tasks, backfill.Run)
 	}
-	s = newServer(opts, store, flags.ExternalURL, reloader.Err, collectors...)
+	s = newServer(opts, store, c.ExternalURL, reloader.Err, collectors...)
 
 	_ = fleets.discover(ctx) // A daemon outlasts a control plane that is away, and has logged the fault by now.
 	if ctx.Err() != nil {
 		return nil
 	}
-	return s.run(ctx, listener, flags.WebConfigFile, tasks...)
+	return s.run(ctx, listener, c.WebConfigFile, tasks...)
 }
 
-func (f *ServeFlags) check() error {
+func (c *Serve) check() error {
 	switch {
-	case time.Duration(f.Retention) < 24*time.Hour:
+	case time.Duration(c.Retention) < 24*time.Hour:
 		// Whoever writes 3m most likely means months, and history that is deleted cannot be had again.
-		return fmt.Errorf("--history.retention is %s, and must be at least a day; m means minutes, so write three months as 90d", words.Duration(time.Duration(f.Retention)))
-	case f.Backfill > 0 && f.PrometheusURL == "":
+		return fmt.Errorf("--history.retention is %s, and must be at least a day; m means minutes, so write three months as 90d", words.Duration(time.Duration(c.Retention)))
+	case c.Backfill > 0 && c.PrometheusURL == "":
 		return errors.New("--history.backfill needs --prometheus-url")
-	case f.Backfill > f.Retention:
+	case c.Backfill > c.Retention:
 		return errors.New("--history.backfill is longer than --history.retention, so what it filled would be deleted")
 	}
-	if err := web.CheckConfig(f.WebConfigFile); err != nil {
+	if err := web.CheckConfig(c.WebConfigFile); err != nil {
 		return fmt.Errorf("--web.config.file: %w", err)
 	}
 	return nil
 }
 
-func (f *ServeFlags) shard() (kube.Shard, error) {
+func (c *Serve) shard() (kube.Shard, error) {
 	switch {
-	case f.TotalShards < 1:
+	case c.TotalShards < 1:
 		return kube.Shard{}, errors.New("--total-shards must be at least 1")
-	case f.Shard != nil && (*f.Shard < 0 || *f.Shard >= f.TotalShards):
-		return kube.Shard{}, fmt.Errorf("--shard is %d, but with --total-shards=%d it must be from 0 to %d", *f.Shard, f.TotalShards, f.TotalShards-1)
-	case f.Shard != nil:
-		return kube.Shard{Index: *f.Shard, Total: f.TotalShards}, nil
-	case f.TotalShards == 1:
+	case c.Shard != nil && (*c.Shard < 0 || *c.Shard >= c.TotalShards):
+		return kube.Shard{}, fmt.Errorf("--shard is %d, but with --total-shards=%d it must be from 0 to %d", *c.Shard, c.TotalShards, c.TotalShards-1)
+	case c.Shard != nil:
+		return kube.Shard{Index: *c.Shard, Total: c.TotalShards}, nil
+	case c.TotalShards == 1:
 		return kube.Shard{Total: 1}, nil
 	}
 	host, err := os.Hostname()
 	if err != nil {
 		return kube.Shard{}, err
 	}
-	return kube.ShardOfPod(host, f.TotalShards)
+	return kube.ShardOfPod(host, c.TotalShards)
 }
 
 // election returns nil without --leader-elect. Replicas that poll listed nodes may elect through Kubernetes too.
-func (f *ServeFlags) election(fleets *Fleets, shard kube.Shard, logger *slog.Logger) (_ *kube.Election, err error) {
-	if !f.LeaderElect {
+func (c *Serve) election(fleets *Fleets, shard kube.Shard, logger *slog.Logger) (_ *kube.Election, err error) {
+	if !c.LeaderElect {
 		return nil, nil
 	}
 	var client *kube.Client
 	if fleets.Cluster != nil {
 		client = fleets.Cluster.Client()
-	} else if client, err = kube.NewClient(f.Fleets.Kubeconfig); err != nil {
+	} else if client, err = kube.NewClient(c.Fleets.Kubeconfig); err != nil {
 		return nil, Usage(err)
 	}
-	return kube.NewElection(client, cmp.Or(f.LeaseNamespace, client.Namespace), f.LeaseName+"-"+strconv.Itoa(shard.Index), logger)
+	return kube.NewElection(client, cmp.Or(c.LeaseNamespace, client.Namespace), c.LeaseName+"-"+strconv.Itoa(shard.Index), logger)
 }

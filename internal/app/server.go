@@ -88,7 +88,7 @@ func (s *server) run(ctx context.Context, listener net.Listener, webConfigFile s
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	DefaultGOGC(50) // Polls make little garbage, so collecting early costs little CPU.
+	defaultGOGC(50) // Polls make little garbage, so collecting early costs little CPU.
 	respectMemoryLimit(ctx, s.logger)
 	for _, task := range slices.Concat(s.tasks, more) {
 		running.Go(func() { task(ctx) })
@@ -127,8 +127,8 @@ func closeHistory(store *history.Store, logger *slog.Logger) {
 	}
 }
 
-// DefaultGOGC sets how far the heap may grow between collections, unless the user has.
-func DefaultGOGC(percent int) {
+// defaultGOGC sets how far the heap may grow between collections, unless the user has.
+func defaultGOGC(percent int) {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(percent)
 	}

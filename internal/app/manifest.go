@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"context"
@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"os"
 
-	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/approve/manifest"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
@@ -15,7 +14,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 )
 
-type manifestCmd struct {
+// Manifest has the commands that print Kubernetes objects.
+type Manifest struct {
 	Access   accessCmd   `cmd:"" help:"Print the NetworkPolicy and Istio policy that let the exporter reach each fleet that a policy already guards."`
 	KEDA     kedaCmd     `cmd:"" name:"keda" help:"Print a KEDA ScaledObject that follows each advice at once, with nobody's approval."`
 	Schedule scheduleCmd `cmd:"" help:"Print what approves a fleet's weekly schedule: its calendar entries and, on Kubernetes, a KEDA ScaledObject."`
@@ -59,7 +59,7 @@ type autoscalerFlags struct {
 func (f *autoscalerFlags) run(ctx context.Context, logger *slog.Logger, command func(manifest.Request) error) error {
 	request := manifestRequest(ctx, f.Fleets, logger)
 	request.Prometheus = f.Prometheus
-	sources, err := (&app.SourceFlags{DataDir: f.DataDir, Server: f.Server}).Open(ctx, fromprom.Options{})
+	sources, err := (&SourceFlags{DataDir: f.DataDir, Server: f.Server}).Open(ctx, fromprom.Options{})
 	if err == nil {
 		defer sources.Close()
 		request.History = sources.Merged
@@ -71,7 +71,7 @@ func (f *autoscalerFlags) run(ctx context.Context, logger *slog.Logger, command 
 
 func manifestRequest(ctx context.Context, flags config.Flags, logger *slog.Logger) manifest.Request {
 	return manifest.Request{Fleets: flags, Logger: logger, Find: func(flags config.Flags) ([]fleet.Spec, *kube.Cluster, error) {
-		found, err := app.FindFleets(ctx, flags, logger)
+		found, err := findFleets(ctx, flags, logger)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -82,7 +82,7 @@ func manifestRequest(ctx context.Context, flags config.Flags, logger *slog.Logge
 // markUsage marks the errors that one more flag would mend.
 func markUsage(err error) error {
 	if errors.Is(err, manifest.ErrNoPrometheus) || errors.Is(err, manifest.ErrNoExporter) {
-		return app.Usage(err)
+		return Usage(err)
 	}
 	return err
 }

@@ -1,4 +1,4 @@
-package main
+package app
 
 import (
 	"context"
@@ -11,7 +11,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/celld-exporter/celld-exporter/internal/app"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -20,14 +19,15 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
 )
 
-type replayCmd struct {
+// Replay runs policies over recorded demand, and compares them.
+type Replay struct {
 	Trace     string             `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
 	Column    string             `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
 	Timezone  string             `default:"UTC" placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
 	DateOrder calendar.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
 	Decimal   trace.DecimalMark  `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
-	Source  app.SourceFlags `embed:""`
+	Source  SourceFlags     `embed:""`
 	Cluster string          `env:"-" placeholder:"NAME" help:"The fleet's cluster, where two have a fleet of that name."`
 	Fleet   string          `placeholder:"NAME" help:"The fleet to take history and settings from: NAME or NAMESPACE/NAME."`
 	Period  config.Duration `default:"90d" placeholder:"DURATION" help:"How much of its history to replay (default: ${default})."`
@@ -53,15 +53,16 @@ func (w *wait) UnmarshalText(text []byte) error {
 	return (*config.Duration)(w).UnmarshalText(text)
 }
 
-func (c *replayCmd) Run(ctx context.Context, line *kong.Context) error {
+// Run prints the comparison.
+func (c *Replay) Run(ctx context.Context, line *kong.Context) error {
 	if timesTyped(line, "timezone") == 0 && os.Getenv("CELLD_EXPORTER_TIMEZONE") == "" {
 		c.Timezone = "" // The default gives way to the fleet's own zone.
 	}
 	demand, opts, err := c.load(ctx)
 	if err != nil {
-		return app.Usage(err)
+		return Usage(err)
 	}
-	app.DefaultGOGC(300) // Each minute makes garbage, and little of it lasts.
+	defaultGOGC(300) // Each minute makes garbage, and little of it lasts.
 	result, err := c.compare(ctx, demand, opts)
 	if err != nil {
 		return err
@@ -69,7 +70,7 @@ func (c *replayCmd) Run(ctx context.Context, line *kong.Context) error {
 	return c.Output.print(result)
 }
 
-func (c *replayCmd) compare(ctx context.Context, demand *replay.Demand, opts replay.Options) (result *replay.Comparison, err error) {
+func (c *Replay) compare(ctx context.Context, demand *replay.Demand, opts replay.Options) (result *replay.Comparison, err error) {
 	if c.Timeline != "" {
 		file, openErr := os.Create(c.Timeline)
 		if openErr != nil {
@@ -82,7 +83,7 @@ func (c *replayCmd) compare(ctx context.Context, demand *replay.Demand, opts rep
 	return replay.Compare(ctx, demand, opts)
 }
 
-func (c *replayCmd) load(ctx context.Context) (*replay.Demand, replay.Options, error) {
+func (c *Replay) load(ctx context.Context) (*replay.Demand, replay.Options, error) {
 	chosen, err := c.settings()
 	if err != nil {
 		return nil, replay.Options{}, err
@@ -104,7 +105,7 @@ func (c *replayCmd) load(ctx context.Context) (*replay.Demand, replay.Options, e
 	return demand, opts, opts.Check(demand)
 }
 
-func (c *replayCmd) settings() (config.Settings, error) {
+func (c *Replay) settings() (config.Settings, error) {
 	if !(c.Scale > 0) || math.IsInf(c.Scale, 0) {
 		return config.Settings{}, fmt.Errorf("--scale must be a number above 0, not %v", c.Scale)
 	}
@@ -112,7 +113,7 @@ func (c *replayCmd) settings() (config.Settings, error) {
 	if err != nil {
 		return flags, err
 	}
-	app.PrintWarnings(c.Sizing.Warnings())
+	printWarnings(c.Sizing.Warnings())
 	if c.Timezone != "" {
 		location, err := calendar.ParseZone(c.Timezone)
 		if err != nil {
@@ -127,12 +128,12 @@ func (c *replayCmd) settings() (config.Settings, error) {
 	if err != nil {
 		return flags, err
 	}
-	app.PrintWarnings(file.Warnings)
+	printWarnings(file.Warnings)
 	configured, err := replay.Configured(file, c.Fleet)
 	return flags.Over(configured), err
 }
 
-func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay.Input, error) {
+func (c *Replay) fromTrace(_ context.Context, chosen config.Settings) (replay.Input, error) {
 	file, err := os.Open(c.Trace)
 	if err != nil {
 		return replay.Input{}, fmt.Errorf("--trace: %w", err)
@@ -150,7 +151,7 @@ func (c *replayCmd) fromTrace(_ context.Context, chosen config.Settings) (replay
 	return replay.FromTrace(points, chosen), nil
 }
 
-func (c *replayCmd) fromHistory(ctx context.Context, chosen config.Settings) (replay.Input, error) {
+func (c *Replay) fromHistory(ctx context.Context, chosen config.Settings) (replay.Input, error) {
 	now, period := time.Now(), time.Duration(c.Period)
 	inCluster := func(f *history.Fleet) bool { return c.Cluster == "" || f.Cluster == c.Cluster }
 	sources, err := c.Source.Open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})

@@ -24,10 +24,7 @@ type Check struct {
 
 // Run only warns of a fault that may be this machine's or this moment's, such as a name that does not resolve.
 func (c *Check) Run(ctx context.Context, logger *slog.Logger) error {
-	if _, err := Prometheus(c.PrometheusURL, c.PrometheusConfigFile); err != nil {
-		return err
-	}
-	fleets, err := findFleets(ctx, c.Fleets, logger)
+	fleets, err := findFleets(ctx, c.PollFlags, logger)
 	if err != nil {
 		return err
 	}
@@ -45,13 +42,6 @@ func (c *Check) Run(ctx context.Context, logger *slog.Logger) error {
 	}
 	printWarnings(append(warnings, sharedHostWarnings(found.Fleets)...))
 	return ctx.Err()
-}
-
-// printWarnings writes to standard error.
-func printWarnings(warnings []string) {
-	for _, warning := range warnings {
-		fmt.Fprintln(os.Stderr, "warning:", warning)
-	}
 }
 
 func printSettings(out io.Writer, fleets []fleet.Spec) error {

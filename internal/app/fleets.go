@@ -1,4 +1,3 @@
-// Package app puts the parts together. Each command's flags go in, and one call runs it.
 package app
 
 import (
@@ -13,83 +12,11 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
-	"github.com/celld-exporter/celld-exporter/internal/daemon/latency"
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/promapi"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
-
-// ErrUsage is in every error that is the fault of a flag or of the configuration.
-var ErrUsage = errors.New("bad usage")
-
-// Usage marks err as [ErrUsage], and keeps its text.
-func Usage(err error) error { return usageError{err} }
-
-type usageError struct{ error }
-
-func (e usageError) Unwrap() []error { return []error{e.error, ErrUsage} }
-
-// Fleets are the fleets that the flags describe.
-type Fleets struct {
-	*discovery.Resolver
-	Config *config.Config
-	// Cluster is nil outside Kubernetes.
-	Cluster *kube.Cluster
-}
-
-// findFleets loads the configuration, and looks for the fleets once. The cluster is watched until ctx ends.
-func findFleets(ctx context.Context, flags config.Flags, logger *slog.Logger) (*Fleets, error) {
-	f, err := newFleets(flags, func() []fleet.View { return nil }, logger)
-	if err != nil {
-		return nil, err
-	}
-	return f, f.discover(ctx)
-}
-
-// newFleets checks the flags and the file, and uses no network. views gives the latest polls.
-func newFleets(flags config.Flags, views func() []fleet.View, logger *slog.Logger) (*Fleets, error) {
-	cfg, err := config.Load(flags)
-	if err != nil {
-		return nil, Usage(err)
-	}
-	if !usesKubernetes(flags, cfg) {
-		return &Fleets{Resolver: discovery.New(cfg, nil, logger), Config: cfg}, nil
-	}
-	namespaces, err := kube.ParseNamespaces(flags.Namespaces)
-	if err != nil {
-		return nil, Usage(fmt.Errorf("--namespace: %w", err))
-	}
-	labels, err := kube.ParseCopiedLabels(flags.WorkloadLabels)
-	if err != nil {
-		return nil, Usage(fmt.Errorf("--workload-label: %w", err))
-	}
-	client, err := kube.NewClient(flags.Kubeconfig)
-	if err != nil {
-		return nil, Usage(err)
-	}
-	cluster := kube.NewCluster(client, kube.Options{Namespaces: namespaces, Labels: labels, Views: views, Logger: logger})
-	return &Fleets{Resolver: discovery.New(cfg, cluster, logger), Config: cfg, Cluster: cluster}, nil
-}
-
-func usesKubernetes(flags config.Flags, cfg *config.Config) bool {
-	if flags.Kubernetes != nil {
-		return bool(*flags.Kubernetes)
-	}
-	inPod := os.Getenv("KUBERNETES_SERVICE_HOST") != ""
-	return flags.Kubeconfig != "" || len(flags.Namespaces) > 0 || inPod && !cfg.ListsNodes()
-}
-
-// discover waits for a first look at the cluster, and at each name and file. It fails only if the cluster cannot be read.
-func (f *Fleets) discover(ctx context.Context) (err error) {
-	if f.Cluster != nil {
-		go f.Cluster.Run(ctx)
-		err = f.Cluster.Wait(ctx)
-	}
-	f.Refresh(ctx)
-	return err
-}
 
 // PollFlags say what to poll.
 type PollFlags struct {
@@ -102,46 +29,100 @@ type PollFlags struct {
 	ClusterLabel promapi.LabelName `default:"cluster" placeholder:"LABEL" help:"The label that tells clusters apart in Prometheus (default: ${default})."`
 }
 
-func (f *PollFlags) cluster() promapi.Cluster {
-	return promapi.Cluster{Label: f.ClusterLabel, Name: strings.TrimSpace(f.Cluster)}
+// fleets is the fleets that the flags describe, with what it takes to poll them. Every command that needs nodes starts from it.
+type fleets struct {
+	*discovery.Resolver
+	config *config.Config
+	// cluster is nil outside Kubernetes, and prometheus without --prometheus-url.
+	cluster    *kube.Cluster
+	prometheus v1.API
+	// series picks this cluster's series in Prometheus.
+	series promapi.Cluster
 }
 
-// pollOnce polls every fleet once, and gives the advice that a daemon with no past would.
-func pollOnce(ctx context.Context, flags PollFlags, logger *slog.Logger) ([]fleet.View, error) {
-	prometheus, err := Prometheus(flags.PrometheusURL, flags.PrometheusConfigFile)
+// newFleets checks the flags and the files, and uses no network. views gives the latest polls.
+func newFleets(flags PollFlags, views func() []fleet.View, logger *slog.Logger) (f *fleets, err error) {
+	f = &fleets{series: promapi.Cluster{Label: flags.ClusterLabel, Name: strings.TrimSpace(flags.Cluster)}}
+	if f.prometheus, err = newPrometheus(flags.PrometheusURL, flags.PrometheusConfigFile); err != nil {
+		return nil, Usage(err)
+	}
+	if f.config, err = config.Load(flags.Fleets); err != nil {
+		return nil, Usage(err)
+	}
+	if !usesKubernetes(flags.Fleets, f.config) {
+		f.Resolver = discovery.New(f.config, nil, logger)
+		return f, nil
+	}
+	if f.cluster, err = newCluster(flags.Fleets, kube.Options{Views: views, Logger: logger}); err != nil {
+		return nil, Usage(err)
+	}
+	f.Resolver = discovery.New(f.config, f.cluster, logger)
+	return f, nil
+}
+
+// findFleets is newFleets and discover, for a command that runs once.
+func findFleets(ctx context.Context, flags PollFlags, logger *slog.Logger) (*fleets, error) {
+	f, err := newFleets(flags, func() []fleet.View { return nil }, logger)
 	if err != nil {
 		return nil, err
 	}
-	fleets, err := findFleets(ctx, flags.Fleets, logger)
+	return f, f.discover(ctx)
+}
+
+// discover waits for a first look at the cluster, and at each name and file. It fails only if the cluster cannot be read.
+// The cluster is then watched until ctx ends.
+func (f *fleets) discover(ctx context.Context) (err error) {
+	if f.cluster != nil {
+		go f.cluster.Run(ctx)
+		err = f.cluster.Wait(ctx)
+	}
+	f.Refresh(ctx)
+	return err
+}
+
+func (f *fleets) daemonOptions(logger *slog.Logger) daemon.Options {
+	return daemon.Options{Source: f, Interval: f.config.PollInterval, Timeout: f.config.PollTimeout, Logger: logger}
+}
+
+func usesKubernetes(flags config.Flags, cfg *config.Config) bool {
+	if flags.Kubernetes != nil {
+		return bool(*flags.Kubernetes)
+	}
+	inPod := os.Getenv("KUBERNETES_SERVICE_HOST") != ""
+	return flags.Kubeconfig != "" || len(flags.Namespaces) > 0 || inPod && !cfg.ListsNodes()
+}
+
+func newCluster(flags config.Flags, opts kube.Options) (_ *kube.Cluster, err error) {
+	if opts.Namespaces, err = kube.ParseNamespaces(flags.Namespaces); err != nil {
+		return nil, fmt.Errorf("--namespace: %w", err)
+	}
+	if opts.Labels, err = kube.ParseCopiedLabels(flags.WorkloadLabels); err != nil {
+		return nil, fmt.Errorf("--workload-label: %w", err)
+	}
+	client, err := kube.NewClient(flags.Kubeconfig)
 	if err != nil {
 		return nil, err
 	}
-	opts := daemon.Options{Source: fleets, Interval: fleets.Config.PollInterval, Timeout: fleets.Config.PollTimeout, Logger: logger}
-	if prometheus != nil {
-		reader := latency.NewPrometheus(prometheus, flags.cluster())
-		opts.Latency = func(spec fleet.Spec) recommend.Latency { return reader.Read(ctx, spec) }
-	}
-	return daemon.Once(ctx, opts), ctx.Err()
+	return kube.NewCluster(client, opts), nil
 }
 
-// Prometheus returns the client that --prometheus-url and --prometheus.config.file describe, or nil if neither is given.
-func Prometheus(url, configFile string) (v1.API, error) {
+// newPrometheus returns the client that --prometheus-url and --prometheus.config.file describe, or nil if neither is given.
+func newPrometheus(url, configFile string) (api v1.API, _ error) {
 	if url == "" && configFile == "" {
 		return nil, nil
 	} else if url == "" {
-		return nil, Usage(errors.New("--prometheus.config.file needs --prometheus-url"))
+		return nil, errors.New("--prometheus.config.file needs --prometheus-url")
 	}
 	address, err := promapi.ParseURL(url)
 	if err != nil {
-		return nil, Usage(fmt.Errorf("--prometheus-url: %w", err))
+		return nil, fmt.Errorf("--prometheus-url: %w", err)
 	}
 	settings, err := promapi.LoadConfig(configFile)
-	if err != nil {
-		return nil, Usage(fmt.Errorf("--prometheus.config.file: %w", err))
+	if err == nil {
+		api, err = promapi.New(address, settings)
 	}
-	api, err := promapi.New(address, settings)
 	if err != nil {
-		return nil, Usage(fmt.Errorf("--prometheus.config.file: %w", err))
+		return nil, fmt.Errorf("--prometheus.config.file: %w", err)
 	}
 	return api, nil
 }

@@ -59,9 +59,9 @@ type autoscalerFlags struct {
 func (f *autoscalerFlags) run(ctx context.Context, logger *slog.Logger, command func(manifest.Request) error) error {
 	request := manifestRequest(ctx, f.Fleets, logger)
 	request.Prometheus = f.Prometheus
-	sources, err := (&SourceFlags{DataDir: f.DataDir, Server: f.Server}).Open(ctx, fromprom.Options{})
+	sources, err := (&SourceFlags{DataDir: f.DataDir, Server: f.Server}).open(ctx, fromprom.Options{})
 	if err == nil {
-		defer sources.Close()
+		defer sources.close()
 		request.History = sources.Merged
 	} else if !errors.Is(err, history.ErrNoHistory) {
 		return err
@@ -71,11 +71,11 @@ func (f *autoscalerFlags) run(ctx context.Context, logger *slog.Logger, command 
 
 func manifestRequest(ctx context.Context, flags config.Flags, logger *slog.Logger) manifest.Request {
 	return manifest.Request{Fleets: flags, Logger: logger, Find: func(flags config.Flags) ([]fleet.Spec, *kube.Cluster, error) {
-		found, err := findFleets(ctx, flags, logger)
+		found, err := findFleets(ctx, PollFlags{Fleets: flags}, logger)
 		if err != nil {
 			return nil, nil, err
 		}
-		return found.Fleets(), found.Cluster, nil
+		return found.Fleets(), found.cluster, nil
 	}}
 }
 

@@ -9,8 +9,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -23,7 +21,7 @@ import (
 type Replay struct {
 	Trace     string             `placeholder:"FILE" help:"A CSV file of timestamp,value rows. Without it, a fleet's history is replayed."`
 	Column    string             `placeholder:"NAME" help:"The trace's column of demand, where it has several."`
-	Timezone  string             `default:"UTC" placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
+	Timezone  string             `placeholder:"ZONE" help:"The zone of the fleet's days and weeks, and of the trace's times that have none (default: the fleet's, or UTC)."`
 	DateOrder calendar.DateOrder `enum:",dmy,mdy" default:"" placeholder:"dmy|mdy" help:"How to read a date such as 02/03/2026, where the trace does not show it."`
 	Decimal   trace.DecimalMark  `placeholder:".|," help:"The trace's decimal mark, where it does not show it."`
 
@@ -54,10 +52,7 @@ func (w *wait) UnmarshalText(text []byte) error {
 }
 
 // Run prints the comparison.
-func (c *Replay) Run(ctx context.Context, line *kong.Context) error {
-	if timesTyped(line, "timezone") == 0 && os.Getenv("CELLD_EXPORTER_TIMEZONE") == "" {
-		c.Timezone = "" // The default gives way to the fleet's own zone.
-	}
+func (c *Replay) Run(ctx context.Context) error {
 	demand, opts, err := c.load(ctx)
 	if err != nil {
 		return Usage(err)
@@ -154,13 +149,13 @@ func (c *Replay) fromTrace(_ context.Context, chosen config.Settings) (replay.In
 func (c *Replay) fromHistory(ctx context.Context, chosen config.Settings) (replay.Input, error) {
 	now, period := time.Now(), time.Duration(c.Period)
 	inCluster := func(f *history.Fleet) bool { return c.Cluster == "" || f.Cluster == c.Cluster }
-	sources, err := c.Source.Open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})
+	sources, err := c.Source.open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})
 	if errors.Is(err, history.ErrNoHistory) {
 		return replay.Input{}, fmt.Errorf("%w, or a --trace", err)
 	} else if err != nil {
 		return replay.Input{}, err
 	}
-	defer sources.Close()
+	defer sources.close()
 	entries, err := history.List(ctx, sources.Merged)
 	if err != nil {
 		return replay.Input{}, err

@@ -19,9 +19,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/web"
 )
 
-// ErrDecisionsPending is what a review with --exit-code returns if a fleet needs a decision.
-var ErrDecisionsPending = errors.New("a fleet needs a decision")
-
 // postTimeout is how long a webhook has to answer.
 const postTimeout = 15 * time.Second
 
@@ -72,7 +69,8 @@ func (c *Review) Run(ctx context.Context, logger *slog.Logger) error {
 	if err := result.Missing(); err != nil {
 		return errors.Join(gap, err)
 	}
-	if result.Warnings = append(result.Warnings, notes...); c.Output == report.CSV { // Every other format carries them.
+	result.Warnings = append(result.Warnings, notes...)
+	if c.Output == report.CSV { // Every other format carries them.
 		for _, warning := range result.Warnings {
 			logger.Warn(warning)
 		}
@@ -124,27 +122,32 @@ func (c *Review) build(ctx context.Context, request review.Request) (_ *report.R
 		}
 		search.Configure = file.OverRecorded
 	}
-	sources, err := c.Source.Open(ctx, search)
+	sources, err := c.Source.open(ctx, search)
 	if err != nil {
 		return nil, err
 	}
-	defer sources.Close()
-	sources.tolerateFailures()
+	defer sources.close()
+	for _, daemon := range sources.daemons {
+		daemon.Optional = true
+	}
 	request.Progress = sources.progress.of("Reviewed %d of %d fleets")
 	result, err := report.NewReview(ctx, sources.Merged, request, report.ReviewOptions{Format: c.Output, All: c.All, Decisions: c.Decisions, FlagOf: c.Source.flagOf})
 	if err != nil {
 		return nil, err
 	}
-	var gaps, warnings []string
+	var gaps []string
 	var failures []error
 	for _, daemon := range sources.daemons {
-		if warnings = append(warnings, daemon.Warnings...); daemon.failure != nil {
-			gaps, failures = append(gaps, fmt.Sprintf("The history of %s is missing: %v.", daemon.Client, daemon.failure)), append(failures, daemon.failure)
+		result.Warnings = append(result.Warnings, daemon.Warnings...)
+		if daemon.Failure != nil {
+			gaps = append(gaps, fmt.Sprintf("The history of %s is missing: %v.", daemon.Client, daemon.Failure))
+			failures = append(failures, daemon.Failure)
 		}
 	}
-	if result.Warnings = append([]string{}, slices.Concat(gaps, result.Warnings, warnings)...); len(failures) > 0 && len(failures) == len(sources.daemons) {
-		result = nil
+	if len(failures) > 0 && len(failures) == len(sources.daemons) {
+		return nil, errors.Join(failures...)
 	}
+	result.Warnings = slices.Insert(result.Warnings, 0, gaps...)
 	return result, errors.Join(failures...)
 }
 

@@ -15,7 +15,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
-	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/daemon/latency"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -57,13 +56,9 @@ func (c *Serve) Run(ctx context.Context, logger *slog.Logger) error {
 	if err := c.check(); err != nil {
 		return Usage(err)
 	}
-	api, err := Prometheus(c.PrometheusURL, c.PrometheusConfigFile)
-	if err != nil {
-		return err
-	}
 	var s *server
 	views := func() []fleet.View { return s.daemon.Views() } // Nothing calls it until s is made.
-	fleets, err := newFleets(c.Fleets, views, logger)
+	fleets, err := newFleets(c.PollFlags, views, logger)
 	if err != nil {
 		return err
 	}
@@ -82,7 +77,7 @@ func (c *Serve) Run(ctx context.Context, logger *slog.Logger) error {
 	defer listener.Close()
 	logStart(logger, listener, c.WebConfigFile)
 
-	recording := history.Options{Dir: c.DataDir, Retention: time.Duration(c.Retention), Cluster: c.cluster().Name, Logger: logger}
+	recording := history.Options{Dir: c.DataDir, Retention: time.Duration(c.Retention), Cluster: fleets.series.Name, Logger: logger}
 	if address, err := promapi.ParseURL(c.PrometheusURL); err == nil {
 		recording.PrometheusURL = input.ShowURL(address)
 	}
@@ -92,25 +87,23 @@ func (c *Serve) Run(ctx context.Context, logger *slog.Logger) error {
 	}
 	defer closeHistory(store, logger)
 
-	opts := daemon.Options{
-		Source: fleets, Interval: fleets.Config.PollInterval, Timeout: fleets.Config.PollTimeout, Logger: logger,
-		Shard: shard.Index, Shards: shard.Total, Owns: shard.Owns,
-	}
-	reloader := config.NewWatcher(c.Fleets, fleets.Config, logger)
+	opts := fleets.daemonOptions(logger)
+	opts.Shard, opts.Shards, opts.Owns = shard.Index, shard.Total, shard.Owns
+	reloader := config.NewWatcher(c.Fleets, fleets.config, logger)
 	collectors := []prometheus.Collector{reloader}
 	tasks := []task{fleets.Run, func(ctx context.Context) { reloader.Run(ctx, hangup, fleets.SetConfig) }}
-	if fleets.Cluster != nil {
-		collectors = append(collectors, fleets.Cluster)
+	if fleets.cluster != nil {
+		collectors = append(collectors, fleets.cluster)
 	}
 	if election != nil {
 		opts.Leading = election.Leading
 		tasks = append(tasks, election.Run)
 	}
-	if api != nil {
-		opts.Latency = latency.NewCache(ctx, latency.NewPrometheus(api, c.cluster()), opts.Interval).Latest
+	if fleets.prometheus != nil {
+		opts.Latency = latency.NewCache(ctx, latency.NewPrometheus(fleets.prometheus, fleets.series), opts.Interval).Latest
 	}
 	if c.Backfill > 0 {
-		backfill := fromprom.Backfill{API: api, Cluster: c.cluster(), Store: store, Period: time.Duration(c.Backfill), Views: views, Logger: logger}
+		backfill := fromprom.Backfill{API: fleets.prometheus, Cluster: fleets.series, Store: store, Period: time.Duration(c.Backfill), Views: views, Logger: logger}
 		tasks = append(tasks, backfill.Run)
 	}
 	s = newServer(opts, store, c.ExternalURL, reloader.Err, collectors...)
@@ -157,13 +150,13 @@ func (c *Serve) shard() (kube.Shard, error) {
 }
 
 // election returns nil without --leader-elect. Replicas that poll listed nodes may elect through Kubernetes too.
-func (c *Serve) election(fleets *Fleets, shard kube.Shard, logger *slog.Logger) (_ *kube.Election, err error) {
+func (c *Serve) election(fleets *fleets, shard kube.Shard, logger *slog.Logger) (_ *kube.Election, err error) {
 	if !c.LeaderElect {
 		return nil, nil
 	}
 	var client *kube.Client
-	if fleets.Cluster != nil {
-		client = fleets.Cluster.Client()
+	if fleets.cluster != nil {
+		client = fleets.cluster.Client()
 	} else if client, err = kube.NewClient(c.Fleets.Kubeconfig); err != nil {
 		return nil, Usage(err)
 	}

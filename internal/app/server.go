@@ -7,8 +7,6 @@ import (
 	"math"
 	"net"
 	"net/http"
-	"os"
-	"runtime/debug"
 	"slices"
 	"strconv"
 	"sync"
@@ -124,13 +122,6 @@ func logStart(logger *slog.Logger, listener net.Listener, webConfigFile string) 
 func closeHistory(store *history.Store, logger *slog.Logger) {
 	if err := store.Close(); err != nil {
 		logger.Warn("some history was never written", "err", err)
-	}
-}
-
-// defaultGOGC sets how far the heap may grow between collections, unless the user has.
-func defaultGOGC(percent int) {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(percent)
 	}
 }
 

@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
-	"golang.org/x/term"
-
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/promapi"
@@ -26,24 +22,30 @@ type SourceFlags struct {
 	ClusterLabel         promapi.LabelName `default:"cluster" placeholder:"LABEL" help:"The label that tells clusters apart in that Prometheus (default: ${default})."`
 }
 
-// Sources is the history that the flags name. It must be closed.
-type Sources struct {
+// sources is the history that the flags name. It must be closed.
+type sources struct {
 	history.Merged
 	reader   *history.Reader
-	daemons  []*remoteDaemon
+	daemons  []*api.RemoteHistory
 	progress progress
 }
 
-// Open opens the history. search says which fleets to look for in Prometheus, and over what period.
-func (f *SourceFlags) Open(ctx context.Context, search fromprom.Options) (_ *Sources, err error) {
-	s := &Sources{progress: progress{last: time.Now()}}
+// open opens the history. search says which fleets to look for in Prometheus, and over what period.
+func (f *SourceFlags) open(ctx context.Context, search fromprom.Options) (*sources, error) {
+	servers, err := api.NewClients(f.Server)
+	s := &sources{progress: progress{last: time.Now()}}
 	switch {
-	case f.PrometheusURL != "" && len(f.Server) > 0:
+	case err != nil:
+		err = Usage(err)
+	case f.PrometheusURL != "" && len(servers) > 0:
 		err = Usage(errors.New("give --prometheus-url or --server (or CELLD_EXPORTER_SERVER), not both; a daemon with --history.backfill has the history of both"))
 	case f.PrometheusURL != "":
 		err = s.addPrometheus(ctx, f, search)
-	case len(f.Server) > 0:
-		err = s.addDaemons(f.Server)
+	case len(servers) > 0:
+		for _, server := range servers {
+			daemon := &api.RemoteHistory{Client: server}
+			s.Merged, s.daemons = append(s.Merged, daemon), append(s.daemons, daemon)
+		}
 	default:
 		if s.reader, err = history.Read(ctx, f.DataDir); errors.Is(err, history.ErrNoHistory) {
 			err = fmt.Errorf("%w; give the daemon's --data-dir, its URL as --server, or --prometheus-url", err)
@@ -51,34 +53,22 @@ func (f *SourceFlags) Open(ctx context.Context, search fromprom.Options) (_ *Sou
 		s.Merged = history.Merged{s.reader}
 	}
 	if err != nil {
-		s.Close()
+		s.close()
 		return nil, err
 	}
 	return s, nil
 }
 
-// Close releases the history, and clears any line of progress.
-func (s *Sources) Close() {
-	if s.progress.clear(); s.reader != nil {
+func (s *sources) close() {
+	s.progress.clear()
+	if s.reader != nil {
 		s.reader.Close()
 	}
 }
 
-func (s *Sources) addDaemons(urls []string) error {
-	for _, url := range urls {
-		client, err := api.NewClient(url)
-		if err != nil {
-			return Usage(err)
-		}
-		daemon := &remoteDaemon{RemoteHistory: api.RemoteHistory{Client: client}}
-		s.Merged, s.daemons = append(s.Merged, daemon), append(s.daemons, daemon)
-	}
-	return nil
-}
-
-func (s *Sources) addPrometheus(ctx context.Context, f *SourceFlags, search fromprom.Options) (err error) {
-	if search.API, err = Prometheus(f.PrometheusURL, f.PrometheusConfigFile); err != nil {
-		return err
+func (s *sources) addPrometheus(ctx context.Context, f *SourceFlags, search fromprom.Options) (err error) {
+	if search.API, err = newPrometheus(f.PrometheusURL, f.PrometheusConfigFile); err != nil {
+		return Usage(err)
 	}
 	search.ClusterLabel, search.Progress = f.ClusterLabel, s.progress.of("Read %d of %d fleets from Prometheus")
 	clusters, err := fromprom.Open(ctx, search)
@@ -97,73 +87,8 @@ func (f *SourceFlags) flagOf(source history.Source) string {
 	switch source := source.(type) {
 	case *history.Reader:
 		return "--data-dir=" + f.DataDir
-	case *remoteDaemon:
+	case *api.RemoteHistory:
 		return "--server=" + source.Client.String()
 	}
 	return ""
-}
-
-// remoteDaemon is a daemon's history. If it is optional, its first failure is kept in place of being returned, and it is not asked again.
-type remoteDaemon struct {
-	api.RemoteHistory
-	optional bool
-	failure  error
-}
-
-// tolerateFailures lets the rest be read when a daemon is down.
-func (s *Sources) tolerateFailures() {
-	for _, daemon := range s.daemons {
-		daemon.optional = true
-	}
-}
-
-// Fleets implements [history.Source].
-func (d *remoteDaemon) Fleets(ctx context.Context) ([]history.Fleet, error) {
-	return ask(d, func() ([]history.Fleet, error) { return d.RemoteHistory.Fleets(ctx) })
-}
-
-// Period implements [history.Source].
-func (d *remoteDaemon) Period(ctx context.Context, id fleet.ID, from, to time.Time) (history.Period, error) {
-	return ask(d, func() (history.Period, error) { return d.RemoteHistory.Period(ctx, id, from, to) })
-}
-
-func ask[T any](d *remoteDaemon, request func() (T, error)) (nothing T, _ error) {
-	if d.failure != nil {
-		return nothing, nil
-	}
-	answer, err := request()
-	if err != nil && d.optional {
-		d.failure = err
-		return nothing, nil
-	}
-	return answer, err
-}
-
-// progress tells stderr how far a slow command is: on one line of a terminal, and otherwise in a line now and then.
-type progress struct {
-	last  time.Time
-	drawn bool
-}
-
-const clearLine = "\r\x1b[K"
-
-// of returns a function that reports with a format, which takes how many are done and how many there are.
-func (p *progress) of(format string) func(done, total int) {
-	const pause = 2 * time.Second
-	onTerminal := term.IsTerminal(int(os.Stderr.Fd()))
-	return func(done, total int) {
-		if onTerminal {
-			fmt.Fprintf(os.Stderr, clearLine+format, done, total)
-			p.drawn = true
-		} else if time.Since(p.last) >= pause && done < total {
-			fmt.Fprintf(os.Stderr, format+"\n", done, total)
-			p.last = time.Now()
-		}
-	}
-}
-
-func (p *progress) clear() {
-	if p.drawn {
-		fmt.Fprint(os.Stderr, clearLine)
-	}
 }

@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/celld-exporter/celld-exporter/internal/daemon"
+	"github.com/celld-exporter/celld-exporter/internal/daemon/latency"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Status polls once, or asks daemons, and says which fleets need a person.
@@ -31,37 +33,41 @@ func (c *Status) Run(ctx context.Context, logger *slog.Logger, line *kong.Contex
 	} else if typed == 1 {
 		choice.Fleet = c.Fleets.Fleet
 	}
-	c.Server = slices.DeleteFunc(c.Server, func(url string) bool { return url == "" }) // An empty variable names no server.
-	status, gap := c.read(ctx, logger)
+	servers, err := api.NewClients(c.Server)
+	if err != nil {
+		return Usage(err)
+	}
+	status, gap := c.read(ctx, servers, logger)
 	if status == nil {
 		return gap
 	}
-	status, err := status.Only(choice)
-	if err != nil {
+	if status, err = status.Only(choice); err != nil {
 		return errors.Join(gap, err)
 	}
-	if len(c.Server) == 0 && !status.Answered() {
+	if len(servers) == 0 && !status.Answered() {
 		gap = errors.New("no node answered")
 	}
 	return errors.Join(gap, c.Output.print(status))
 }
 
-func (c *Status) read(ctx context.Context, logger *slog.Logger) (*api.Status, error) {
-	if len(c.Server) == 0 {
-		views, err := pollOnce(ctx, c.PollFlags, logger)
-		if err != nil {
-			return nil, err
-		}
-		return api.NewStatus(views), nil
+func (c *Status) read(ctx context.Context, servers []*api.Client, logger *slog.Logger) (*api.Status, error) {
+	if len(servers) > 0 {
+		return api.GetStatus(ctx, servers)
 	}
-	clients := make([]*api.Client, len(c.Server))
-	for i, server := range c.Server {
-		var err error
-		if clients[i], err = api.NewClient(server); err != nil {
-			return nil, Usage(err)
-		}
+	fleets, err := findFleets(ctx, c.PollFlags, logger)
+	if err != nil {
+		return nil, err
 	}
-	return api.GetStatus(ctx, clients)
+	opts := fleets.daemonOptions(logger)
+	if fleets.prometheus != nil {
+		reader := latency.NewPrometheus(fleets.prometheus, fleets.series)
+		opts.Latency = func(spec fleet.Spec) recommend.Latency { return reader.Read(ctx, spec) }
+	}
+	views := daemon.Once(ctx, opts)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	return api.NewStatus(views), nil
 }
 
 // timesTyped counts how often a flag is on the command line. A default or a variable does not count.

@@ -35,6 +35,21 @@ func NewClient(server string) (*Client, error) {
 	return &Client{base, &http.Client{Transport: retry.Transport(http.DefaultTransport, final)}}, nil
 }
 
+// NewClients is [NewClient] of each server. It skips an empty one, as from a variable that is set to nothing.
+func NewClients(servers []string) (clients []*Client, _ error) {
+	for _, server := range servers {
+		if server == "" {
+			continue
+		}
+		client, err := NewClient(server)
+		if err != nil {
+			return nil, err
+		}
+		clients = append(clients, client)
+	}
+	return clients, nil
+}
+
 // String returns the daemon's URL, without a user or password.
 func (c *Client) String() string { return input.ShowURL(c.base) }
 

@@ -42,6 +42,10 @@ type RemoteHistory struct {
 	Client *Client
 	// Warnings are the daemon's own, as of the last call of Fleets.
 	Warnings []string
+	// Optional lets a review go on without the daemon. Its first failure is then kept in
+	// Failure, in place of being returned, and it is not asked again.
+	Optional bool
+	Failure  error
 
 	externalURL string
 	outlooks    []*review.Outlook
@@ -62,14 +66,17 @@ func (r *RemoteHistory) Outlook(id fleet.ID) *review.Outlook {
 
 // Fleets implements [history.Source].
 func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
+	if r.Failure != nil {
+		return nil, nil
+	}
 	body, err := Get[Catalog](ctx, r.Client, HistoryPath, nil)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, r.fail(err)
 	case body.Format == 0:
-		return nil, fmt.Errorf("%s is not celld-exporter: its answer has no history", r.Client)
+		return nil, r.fail(fmt.Errorf("%s is not celld-exporter: its answer has no history", r.Client))
 	case body.Format != HistoryFormat:
-		return nil, fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, HistoryFormat)
+		return nil, r.fail(fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, HistoryFormat))
 	}
 	r.Warnings, r.externalURL, r.outlooks = nil, body.ExternalURL, body.Outlooks
 	for _, warning := range body.Warnings {
@@ -80,8 +87,23 @@ func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
 
 // Period implements [history.Source].
 func (r *RemoteHistory) Period(ctx context.Context, id fleet.ID, from, to time.Time) (history.Period, error) {
-	return Get[history.Period](ctx, r.Client, HistoryPath, url.Values{
+	if r.Failure != nil {
+		return history.Period{}, nil
+	}
+	period, err := Get[history.Period](ctx, r.Client, HistoryPath, url.Values{
 		"namespace": {id.Namespace}, "fleet": {id.Name}, "columns": {NamedColumns},
 		"from": {from.UTC().Format(time.RFC3339Nano)}, "to": {to.UTC().Format(time.RFC3339Nano)},
 	})
+	if err != nil {
+		return history.Period{}, r.fail(err)
+	}
+	return period, nil
+}
+
+func (r *RemoteHistory) fail(err error) error {
+	if !r.Optional {
+		return err
+	}
+	r.Failure = err
+	return nil
 }

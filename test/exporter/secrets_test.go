@@ -66,7 +66,7 @@ func TestNoTokenPasswordOrCellNameGetsOut(t *testing.T) {
 	exporter.AwaitScrape(t, func(s testenv.Scraped) error {
 		return errors.Join(s.Want("celld_resident_cells", 3), s.Want("celld_state_up", 2))
 	})
-	exporter.Await(t, "/api/v1/recommendations", "Prometheus refused the request")
+	exporter.Await(t, "/api/v1/recommendations", "Prometheus answered 401")
 	fakenode.AwaitPolls(t, 2, surplus)
 	inspectAll()
 

@@ -33,8 +33,8 @@ type History interface {
 	// Recall returns samples for a forecast to start from. Once Filled is true, it has more than it had before.
 	Recall(id fleet.ID, from, to time.Time) ([]fleet.Sample, error)
 	Filled(fleet.ID) bool
-	// Watch is given every fleet that is polled, whenever they change.
-	Watch([]fleet.ID)
+	// Watch is given every fleet that is polled, whenever they change, and before a new one is resumed.
+	Watch([]fleet.Spec)
 }
 
 // Options configure a [Daemon]. Those after Logger are optional.
@@ -134,11 +134,11 @@ func (d *Daemon) reconcile(departed departures) (added []*watcher) {
 	}
 	departed.keep(gone, time.Now())
 	if d.opts.History != nil && (first || len(added)+len(gone) > 0) {
-		ids := make([]fleet.ID, len(watchers))
+		specs := make([]fleet.Spec, len(watchers))
 		for i, w := range watchers {
-			ids[i] = w.spec.Load().ID
+			specs[i] = *w.spec.Load()
 		}
-		d.opts.History.Watch(ids)
+		d.opts.History.Watch(specs)
 	}
 	return added
 }

@@ -76,7 +76,7 @@ func (*diary) Resume(fleet.ID) recommend.State { return recommend.State{} }
 
 func (*diary) Recall(fleet.ID, time.Time, time.Time) ([]fleet.Sample, error) { return nil, nil }
 func (*diary) Filled(fleet.ID) bool                                          { return false }
-func (*diary) Watch([]fleet.ID)                                              {}
+func (*diary) Watch([]fleet.Spec)                                            {}
 
 func (d *diary) Record(v fleet.View) {
 	d.mu.Lock()

@@ -177,6 +177,19 @@ func (d Doubts) For(code recommend.Doubt) time.Duration {
 	return 0
 }
 
+// Setting returns the doubts with the time under one of them replaced. A time of 0 leaves it out.
+func (d Doubts) Setting(code recommend.Doubt, span time.Duration) Doubts {
+	i, found := d.search(code)
+	after := d[i:]
+	if found {
+		after = after[1:]
+	}
+	if span == 0 {
+		return slices.Concat(d[:i], after)
+	}
+	return slices.Concat(d[:i], Doubts{{code, span}}, after)
+}
+
 func (d Doubts) search(code recommend.Doubt) (int, bool) {
 	return slices.BinarySearchFunc(d, code, func(t DoubtTime, code recommend.Doubt) int { return cmp.Compare(t.Code, code) })
 }
@@ -185,25 +198,15 @@ func (d Doubts) search(code recommend.Doubt) (int, bool) {
 func DoubtsFor(codes []recommend.Doubt, span time.Duration) Doubts {
 	var d Doubts
 	for _, code := range codes {
-		if i, found := d.search(code); !found {
-			d = slices.Insert(d, i, DoubtTime{code, span})
-		}
+		d = d.Setting(code, span)
 	}
 	return d
 }
 
 // with returns the doubts of both lists. join combines the times of one that is in both.
 func (d Doubts) with(others Doubts, join func(a, b time.Duration) time.Duration) Doubts {
-	if len(others) == 0 {
-		return d
-	}
-	d = slices.Clone(d)
 	for _, other := range others {
-		if i, found := d.search(other.Code); found {
-			d[i].For = join(d[i].For, other.For)
-		} else {
-			d = slices.Insert(d, i, other)
-		}
+		d = d.Setting(other.Code, join(d.For(other.Code), other.For))
 	}
 	return d
 }
@@ -212,7 +215,7 @@ func (d Doubts) with(others Doubts, join func(a, b time.Duration) time.Duration)
 // which no other doubt stood at the same time.
 func (s *Sample) AddDoubt(code recommend.Doubt, d time.Duration) {
 	if d > 0 {
-		s.Doubts = s.Doubts.with(Doubts{{code, d}}, longer)
+		s.Doubts = s.Doubts.Setting(code, max(s.Doubts.For(code), d))
 		s.InDoubt = max(min(s.InDoubt+d, s.Observed), s.InDoubt, d)
 	}
 }

@@ -63,36 +63,33 @@ func TestASampleHoldsTheAssessment(t *testing.T) {
 
 func TestNoResizeIsRecordedFromAPartialList(t *testing.T) {
 	dir := t.TempDir()
-	var store *history.Store
+	store := historytest.Open(t, dir)
+	f := historytest.New(store, "chat", historytest.Monday(), 0, 1500)
 	for minute, step := range []struct {
 		restart, partial bool
-		listed           int
-		assessed         poller.Optional[int]
 		// size is what the fleet's row must say; 0 for unknown.
-		size, resizes int
+		listed, size, resizes int
 	}{
-		{restart: true, partial: true, listed: 3},
-		{restart: true, listed: 6, assessed: poller.Known(6), size: 6},
-		{partial: true, listed: 3, assessed: poller.Known(6), size: 6},
+		{partial: true, listed: 3},
+		{restart: true, listed: 6, size: 6},
+		{partial: true, listed: 3, size: 6},
 		{restart: true, partial: true, listed: 3, size: 6},
-		{restart: true, listed: 0, size: 6},
-		{listed: 6, assessed: poller.Known(6), size: 6},
-		{restart: true, listed: 7, assessed: poller.Known(7), size: 7, resizes: 1},
+		{restart: true, listed: 0},
+		{listed: 6, size: 6},
+		{restart: true, listed: 7, size: 7, resizes: 1},
 	} {
 		if step.restart {
-			if store != nil {
-				store.Close()
-			}
+			store.Close()
 			store = historytest.Open(t, dir)
+			f.Restart(store)
 		}
-		view := poll(minute, recommend.Recommendation{Action: recommend.Hold, Current: step.listed, Assessment: recommend.Assessment{Size: step.assessed}})
-		if step.partial {
-			view.Observation.Stale = "a target file cannot be read"
+		if f.Size, f.Spec.Stale = step.listed, ""; step.partial {
+			f.Spec.Stale = "a target file cannot be read"
 		}
-		store.Record(view)
-		f, p := chat(t, store)
-		if f.Live.SizeUnknown != (step.size == 0) || step.size > 0 && f.Size != step.size || len(p.Resizes) != step.resizes {
-			t.Fatalf("minute %d: the size is %d (unknown: %t), with the resizes %+v", minute, f.Size, f.Live.SizeUnknown, p.Resizes)
+		f.Run(time.Minute)
+		got, p := chat(t, store)
+		if got.Live.SizeUnknown != (step.size == 0) || step.size > 0 && got.Size != step.size || len(p.Resizes) != step.resizes {
+			t.Fatalf("minute %d: the size is %d (unknown: %t), with the resizes %+v", minute, got.Size, got.Live.SizeUnknown, p.Resizes)
 		}
 	}
 }
@@ -101,9 +98,13 @@ func TestAdviceUpIsOneRowWhileANodeLeavesAndReturns(t *testing.T) {
 	dir := t.TempDir()
 	for minute, size := range []int{3, 2, 3, 2, 3} {
 		store := historytest.Open(t, dir)
+		var resized *recommend.Resize
+		if minute > 0 {
+			resized = &recommend.Resize{From: 5 - size, To: size}
+		}
 		store.Record(poll(minute, recommend.Recommendation{
 			ID: "a", Since: historytest.Monday(), Action: recommend.ScaleUp, Current: size, Recommended: poller.Known(6),
-			Assessment: recommend.Assessment{Size: poller.Known(size)},
+			Assessment: recommend.Assessment{Size: poller.Known(size)}, Resized: resized,
 		}))
 		if _, p := chat(t, store); len(p.Advice) != 1 || !p.Advice[0].Open || p.Advice[0].From != 3 || len(p.Resizes) != minute {
 			t.Fatalf("minute %d: history has %+v and %+v", minute, p.Advice, p.Resizes)
@@ -115,12 +116,66 @@ func TestAdviceUpIsOneRowWhileANodeLeavesAndReturns(t *testing.T) {
 func TestAFleetIsRemovedUntilItIsPolledAgain(t *testing.T) {
 	store := historytest.Open(t, t.TempDir())
 	f := historytest.New(store, "chat", historytest.Monday(), 3, 2520)
-	for _, watched := range [][]fleet.ID{{f.Spec.ID}, nil, {f.Spec.ID}} {
+	for _, watched := range [][]fleet.Spec{{f.Spec}, nil, {f.Spec}} {
 		f.Run(time.Minute)
 		store.Watch(watched)
 		if got, _ := chat(t, store); got.Live.Removed != (watched == nil) || got.Live.Action == "" {
 			t.Errorf("while %v are watched, the fleet is %+v", watched, got.Live)
 		}
+	}
+}
+
+func TestARenamedFleetKeepsItsHistory(t *testing.T) {
+	nothing := func(*history.Store, *fleet.Spec) {}
+	for name, test := range map[string]struct {
+		// meanwhile follows the last poll under the old name.
+		meanwhile func(*history.Store, *fleet.Spec)
+		pod       *poller.Pod
+		kept      bool
+	}{
+		"the same nodes":         {meanwhile: nothing, kept: true},
+		"in another order":       {meanwhile: func(_ *history.Store, spec *fleet.Spec) { slices.Reverse(spec.Targets) }, kept: true},
+		"one node differs":       {meanwhile: func(_ *history.Store, spec *fleet.Spec) { spec.Targets[0].Address = "other:8081" }},
+		"it was removed earlier": {meanwhile: func(store *history.Store, _ *fleet.Spec) { store.Watch(nil) }},
+		"pods":                   {meanwhile: nothing, pod: &poller.Pod{Ready: true}},
+	} {
+		for _, restart := range []bool{false, true} {
+			dir := t.TempDir()
+			store := historytest.Open(t, dir)
+			f := historytest.New(store, "chat", historytest.Monday(), 3, 2520)
+			f.Pod = test.pod
+			f.Run(time.Hour)
+			before := f.Last.Advice
+			if test.meanwhile(store, &f.Spec); restart {
+				store.Close()
+				store = historytest.Open(t, dir)
+			}
+			f.Spec.ID = fleet.ID{Namespace: "live", Name: "rooms"}
+			store.Watch([]fleet.Spec{f.Spec})
+			f.Restart(store)
+			f.Run(time.Minute)
+
+			fleets, _ := historytest.Read(t, store).Fleets(t.Context())
+			p := period(t, store, f)
+			for what, kept := range map[string]bool{
+				"the load": observed(p.Samples) == 61*time.Minute, "one row": len(fleets) == 1, "the forecast's history": store.Filled(f.Spec.ID),
+				"open advice": f.Last.Advice.ID == before.ID && len(p.Advice) == 1 && p.Advice[0].Open,
+			} {
+				if kept != test.kept || fleets[0].Live.Removed {
+					t.Errorf("%s, restart %t: keeps %s: %t; removed: %t", name, restart, what, kept, fleets[0].Live.Removed)
+				}
+			}
+		}
+	}
+}
+
+func TestAFindingKeepsItsCommandAndWhetherItIsMuted(t *testing.T) {
+	store, command := historytest.Open(t, t.TempDir()), poller.Known("kubectl set env")
+	store.Record(poll(0, recommend.Recommendation{
+		Findings: []recommend.Finding{{Code: "a", Command: command}}, Muted: []recommend.Finding{{Code: "b", Detail: "full"}},
+	}))
+	if _, p := chat(t, store); len(p.Findings) != 2 || p.Findings[0].Command != command || p.Findings[0].Muted || p.Findings[1].Command.IsKnown() || !p.Findings[1].Muted {
+		t.Errorf("the findings are %+v", p.Findings)
 	}
 }
 

@@ -1,6 +1,8 @@
 package history
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -16,7 +18,7 @@ const (
 	forgetAfter = time.Hour
 )
 
-// buffer holds in memory each fleet's recorder, with what the file lacks of it. It never touches the disk.
+// buffer holds each fleet's recorder, with what the file lacks of it. It never touches the disk.
 type buffer struct {
 	mu        sync.Mutex
 	recorders map[fleet.ID]*recorder
@@ -26,48 +28,65 @@ type buffer struct {
 	interval time.Duration
 	// watched is the fleets that the daemon polls. It is nil once the file knows of them.
 	watched map[fleet.ID]bool
+	// wake tells the flusher that something cannot wait.
+	wake chan struct{}
 }
 
-// scope is the fleets that a write is for.
-type scope int
-
-const (
-	everyFleet scope = iota
-	pressingFleets
-)
-
-// record reports whether the poll brought something that must be written at once.
-func (buf *buffer) record(view *fleet.View) (pressing bool) {
+// Record takes in one poll. It never waits for the disk.
+func (buf *buffer) Record(view fleet.View) {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	r := buf.recorders[view.Spec.ID]
-	if r == nil {
-		r = &recorder{}
-		buf.recorders[view.Spec.ID] = r
+	r := cmp.Or(buf.recorders[view.Spec.ID], &recorder{id: view.Spec.ID})
+	buf.recorders[view.Spec.ID] = r
+	if r.record(&view) {
+		r.unwritten.urgent = true
+		select {
+		case buf.wake <- struct{}{}:
+		default:
+		}
 	}
-	pressing = r.record(view)
-	r.unwritten.pressing = r.unwritten.pressing || pressing
 	r.unwritten.trim(max(backlog/len(buf.recorders), samplesAnHour))
-	buf.latest, buf.interval = pollTime(view), view.Spec.Settings.PollInterval
-	return pressing
+	buf.latest, buf.interval = pollTime(&view), view.Spec.Settings.PollInterval
 }
 
-func (buf *buffer) state(id fleet.ID) recommend.State {
+// Resume returns what the policy last remembered of a fleet: the zero State if nothing.
+func (buf *buffer) Resume(id fleet.ID) recommend.State {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	if r := buf.recorders[id]; r != nil {
-		return r.state
-	}
-	return recommend.State{}
+	return cmp.Or(buf.recorders[id], &recorder{}).state
 }
 
-func (buf *buffer) watch(ids []fleet.ID) {
+// Watch says which fleets the daemon polls from now on. Any other is recorded as removed,
+// unless a fleet that is new has the very same nodes. Then it was renamed, and keeps its history.
+func (buf *buffer) Watch(specs []fleet.Spec) {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	buf.watched = make(map[fleet.ID]bool, len(ids))
-	for _, id := range ids {
-		buf.watched[id] = true
+	buf.watched = map[fleet.ID]bool{}
+	newByNodes := map[string]fleet.ID{}
+	for i, spec := range specs {
+		if buf.watched[spec.ID] = true; buf.recorders[spec.ID] == nil {
+			newByNodes[nodesKey(&specs[i])] = spec.ID
+		}
 	}
+	for id, r := range buf.recorders {
+		if buf.watched[id] {
+			continue
+		}
+		if renamed, ok := newByNodes[r.nodes]; ok && r.nodes != "" {
+			buf.recorders[renamed] = r
+			delete(buf.recorders, id)
+			delete(newByNodes, r.nodes)
+		} else {
+			r.nodes = "" // Whatever has its addresses later is another fleet.
+		}
+	}
+}
+
+// Filled reports whether a fleet has gained history from Prometheus or from its old name, so that what was recalled before is out of date.
+func (buf *buffer) Filled(id fleet.ID) bool {
+	buf.mu.Lock()
+	defer buf.mu.Unlock()
+	return buf.recorders[id] != nil && buf.recorders[id].filled
 }
 
 func (buf *buffer) noteFilled(id fleet.ID) {
@@ -78,21 +97,23 @@ func (buf *buffer) noteFilled(id fleet.ID) {
 	}
 }
 
-func (buf *buffer) filled(id fleet.ID) bool {
-	buf.mu.Lock()
-	defer buf.mu.Unlock()
-	return buf.recorders[id] != nil && buf.recorders[id].filled
-}
-
 func (buf *buffer) pollInterval() time.Duration {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
 	return buf.interval
 }
 
+// scope is the fleets that a write is for.
+type scope int
+
+const (
+	everyFleet scope = iota
+	urgentFleets
+)
+
 // unwritten is what one write takes from the buffer.
 type unwritten struct {
-	batches []*batch
+	batches map[*recorder]*batch
 	watched map[fleet.ID]bool
 	latest  time.Time
 }
@@ -100,11 +121,10 @@ type unwritten struct {
 func (buf *buffer) take(which scope) unwritten {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	u := unwritten{latest: buf.latest}
+	u := unwritten{batches: map[*recorder]*batch{}, latest: buf.latest}
 	for _, r := range buf.recorders {
-		if r.unwritten != nil && (which == everyFleet || r.unwritten.pressing) {
-			u.batches = append(u.batches, r.unwritten)
-			r.unwritten = nil
+		if r.unwritten != nil && (which == everyFleet || r.unwritten.urgent) {
+			u.batches[r], r.unwritten = r.unwritten, nil
 		}
 	}
 	// A removed fleet's last poll must be written first, or it would undo the removal.
@@ -118,8 +138,7 @@ func (buf *buffer) take(which scope) unwritten {
 func (buf *buffer) putBack(u unwritten) {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	for _, b := range u.batches {
-		r := buf.recorders[b.fleet.ID()]
+	for r, b := range u.batches {
 		if r.unwritten != nil {
 			b.add(r.unwritten)
 		}
@@ -134,27 +153,33 @@ func (buf *buffer) putBack(u unwritten) {
 func (buf *buffer) forgetGone() {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	for id, r := range buf.recorders {
+	maps.DeleteFunc(buf.recorders, func(_ fleet.ID, r *recorder) bool {
 		// A fleet that this process has yet to poll may still be resumed, however long the process was down.
 		gone := !r.covered.IsZero() && buf.latest.Sub(r.covered) > forgetAfter
-		if gone && (r.unwritten == nil || len(buf.recorders) > backlog/samplesAnHour) {
-			delete(buf.recorders, id)
-		}
-	}
+		return gone && (r.unwritten == nil || len(buf.recorders) > backlog/samplesAnHour)
+	})
 }
 
-// batch is what the file lacks of one fleet. Its samples and times are to be added to those there.
+// batch is what the file lacks of one fleet.
 type batch struct {
-	fleet  Fleet
-	state  recommend.State
-	openID string
+	lastPoll
+	// Period's samples and times are to be added to those in the file.
 	Period
-	// pressing is true if it cannot wait for the next flush.
-	pressing bool
+	// renamedFrom is the name that the file has the fleet under, if that is no longer its name.
+	renamedFrom fleet.ID
+	// urgent is true if it cannot wait for the next flush.
+	urgent bool
+}
+
+// lastPoll replaces the fleet's row.
+type lastPoll struct {
+	fleet         Fleet
+	state         recommend.State
+	openID, nodes string
 }
 
 func (b *batch) add(later *batch) {
-	b.fleet, b.state, b.openID = later.fleet, later.state, later.openID
+	b.lastPoll, b.renamedFrom = later.lastPoll, cmp.Or(b.renamedFrom, later.renamedFrom)
 	for i := range later.Samples {
 		b.Samples = fold(b.Samples, &later.Samples[i], (*fleet.Sample).Extend)
 	}
@@ -178,9 +203,6 @@ func (b *batch) addAdvice(later Advice) {
 	a.Shedding += later.Shedding
 	a.Queueing += later.Queueing
 }
-
-// FindingLull is the longest that a finding may clear for and still be in the same spell.
-const FindingLull = time.Hour
 
 func (b *batch) addFinding(later Finding) {
 	i := slices.IndexFunc(b.Findings, func(f Finding) bool { return f.Code == later.Code })

@@ -1,11 +1,15 @@
 package history
 
 import (
+	"maps"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // column is one field of a [fleet.Sample], stored as a whole number under a name.
@@ -25,7 +29,7 @@ var columns = []column{
 		func(s *fleet.Sample, n uint64) { s.Start = time.Unix(int64(n), 0).UTC() },
 	},
 	optional("peak_cells", func(s *fleet.Sample) *poller.Optional[uint64] { return &s.PeakCells }),
-	{"peak_at_ms", peakOffset, setPeakOffset},
+	{peakAtColumn, peakOffset, setPeakOffset},
 	decimal("mean_cells_x100", 100, func(s *fleet.Sample) *float64 { return &s.MeanCells }),
 	optional("peak_memory_bytes", func(s *fleet.Sample) *poller.Optional[uint64] { return &s.PeakMemory }),
 	optional("movable_cells", func(s *fleet.Sample) *poller.Optional[uint64] { return &s.Peak.Cells }),
@@ -58,6 +62,44 @@ var columns = []column{
 	flag("size_unknown", func(s *fleet.Sample) *bool { return &s.SizeUnknown }),
 	flag("assessed", func(s *fleet.Sample) *bool { return &s.Assessed }),
 	whole("origin", func(s *fleet.Sample) *fleet.SampleOrigin { return &s.Origin }),
+}
+
+const (
+	peakAtColumn = "peak_at_ms"
+	// doubtPrefix and a code name the column with the milliseconds under that doubt.
+	doubtPrefix = "doubt:"
+)
+
+// columnNamed returns a column that sets nothing for a name that only a later release knows.
+func columnNamed(name string) column {
+	if code, ok := strings.CutPrefix(name, doubtPrefix); ok {
+		return doubtColumn(recommend.Doubt(code))
+	}
+	if i := slices.IndexFunc(columns, func(c column) bool { return c.name == name }); i >= 0 {
+		return columns[i]
+	}
+	return column{set: func(*fleet.Sample, uint64) {}}
+}
+
+// doubtColumns returns a column for each doubt that some sample has.
+func doubtColumns(samples []fleet.Sample) (list []column) {
+	used := map[recommend.Doubt]bool{}
+	for i := range samples {
+		for _, doubt := range samples[i].Doubts {
+			used[doubt.Code] = true
+		}
+	}
+	for _, code := range slices.Sorted(maps.Keys(used)) {
+		list = append(list, doubtColumn(code))
+	}
+	return list
+}
+
+func doubtColumn(code recommend.Doubt) column {
+	return column{
+		doubtPrefix + string(code), func(s *fleet.Sample) uint64 { return uint64(s.Doubts.For(code).Milliseconds()) },
+		func(s *fleet.Sample, n uint64) { s.Doubts = s.Doubts.Setting(code, time.Duration(n)*time.Millisecond) },
+	}
 }
 
 // peakOffset stores PeakAt from the start of the sample.

@@ -3,7 +3,6 @@ package history
 import (
 	"encoding/json"
 	"reflect"
-	"slices"
 	"testing"
 	"time"
 
@@ -103,19 +102,21 @@ func TestEverySettingAndLimitIsStored(t *testing.T) {
 
 func TestAColumnOfALaterReleaseIsSkipped(t *testing.T) {
 	start := time.Unix(600, 0).UTC()
-	later := column{get: func(s *fleet.Sample) uint64 { return uint64(s.Start.Unix()) << 20 }}
+	later := column{name: "not_yet_known", get: func(s *fleet.Sample) uint64 { return uint64(s.Start.Unix()) << 20 }}
 	want := []fleet.Sample{{Start: start, Size: 3}, {Start: start.Add(fleet.SampleWidth), Size: 4}}
-	block := packColumns("\x00start\nnot_yet_known\nsize\x00", []column{columnNamed("start"), later, columnNamed("size")}, want)
+	block := packColumns([]column{columnNamed("start"), later, columnNamed("size")}, want)
 	if got, err := unpack(nil, block); err != nil || !cmp.Equal(want, got) {
 		t.Errorf("got %+v, %v", got, err)
 	}
 }
 
 func TestNoColumnIsRenamedOrRepeated(t *testing.T) {
-	released := slices.Concat(formatOneColumns, []string{
+	released := []string{
+		"start", "peak_cells", "peak_at_ms", "mean_cells_x100", "peak_memory_bytes", "peak_cpu_x1000", "observed_ms", "complete_ms",
+		"mean_size_x10000", "size", "advised", "shedding_ms", "queueing_ms", "slow_ms", "unread_ms", "strained_size", "cell_cap", "threshold_bytes",
 		"movable_cells", "movable_memory_bytes", "movable_millicpus", "movable_descriptors", "pinned_cells", "baseline_bytes", "in_doubt_ms",
 		"nodes_shedding", "nodes_queueing", "slow", "millicpu_limit", "descriptor_limit", "routers", "dead", "size_unknown", "assessed", "origin",
-	})
+	}
 	count := map[string]int{}
 	for _, c := range columns {
 		if count[c.name]++; count[c.name] > 1 {

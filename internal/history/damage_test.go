@@ -54,7 +54,7 @@ func TestHarmToTheOtherFilesLosesNothing(t *testing.T) {
 	}{
 		"the log is deleted":     {[]string{"history.db-wal"}, remove, true},
 		"the index is deleted":   {[]string{"history.db-shm"}, remove, true},
-		"all three are deleted":  {[]string{"history.db-wal", "history.db-shm", "lock"}, remove, true},
+		"both are deleted":       {[]string{"history.db-wal", "history.db-shm"}, remove, true},
 		"the log is emptied":     {[]string{"history.db-wal"}, overwrite(""), false},
 		"the log is overwritten": {[]string{"history.db-wal"}, overwrite(strings.Repeat("garbage ", 4096)), false},
 	} {
@@ -157,24 +157,6 @@ func TestHarmToTheFileWhileInUseIsReported(t *testing.T) {
 				}
 			})
 		})
-	}
-}
-
-func TestDeletingTheLockAdmitsNoSecondWriter(t *testing.T) {
-	dir := t.TempDir()
-	first := historytest.Open(t, dir)
-	flush(t, first)
-	lock := filepath.Join(dir, "lock")
-	if err := os.Remove(lock); err != nil {
-		t.Fatal(err)
-	}
-	if second, err := history.Open(history.Options{Dir: dir}); !errors.Is(err, history.ErrInUse) {
-		second.Close()
-		t.Fatalf("a second store gives %v", err)
-	}
-	flush(t, first)
-	if _, err := os.Stat(lock); err != nil {
-		t.Errorf("the lock that older releases look at was not made again: %v", err)
 	}
 }
 

@@ -61,3 +61,14 @@ func TestAFileOfEachFormatOpens(t *testing.T) {
 		}
 	}
 }
+
+func TestABlockThatFormat2SetAsideStaysAGap(t *testing.T) {
+	dir := t.TempDir()
+	path := testenv.WriteFile(t, filepath.Join(dir, history.FileName), testenv.ReadFile(t, "testdata/format-2.db"))
+	execute(t, path, `INSERT INTO days SELECT fleet, start + 1, x'010203040506' FROM days`).Close()
+	store := historytest.Open(t, dir)
+	p := period(t, store, historytest.New(store, "chat", historytest.Monday(), 4, 0))
+	if len(p.Samples) != 44 || len(p.Warnings) != 1 || damagedDays(t, store) != 1 {
+		t.Errorf("there are %d samples, %v damaged days, and the warnings %q", len(p.Samples), damagedDays(t, store), p.Warnings)
+	}
+}

@@ -6,7 +6,16 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
+
+// damagedDay is a UTC day of one fleet in which a block of samples fails its
+// checksum. The block's samples are a gap, and the rest of the file is sound.
+type damagedDay struct {
+	fleet fleet.ID
+	day   time.Time
+}
 
 // health is how writing has gone.
 type health struct {

@@ -152,7 +152,9 @@ type Finding struct {
 	Until    time.Time               `json:"until"`
 	// Open is true if the finding stood at the fleet's last poll.
 	Open bool `json:"open"`
+	// Muted is true if people chose not to be shown it. Its words are not recorded, but the fault was as real as any.
+	Muted bool `json:"muted,omitempty"`
 }
 
-// Muted reports a finding that was recorded without its words. It is not to be shown, but the fault was as real as any.
-func (f *Finding) Muted() bool { return f.Detail == "" }
+// FindingLull is the longest that a finding may clear for and still be in the same spell.
+const FindingLull = time.Hour

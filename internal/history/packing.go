@@ -6,21 +6,18 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/crc32"
-	"maps"
 	"math/bits"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // A block packs samples, since a row for each would make a week of 500 fleets
 // a million rows to read. It has three parts:
 //
 //   - The header: a zero byte, the names of the columns with a newline between
-//     each two, and another zero byte. A block of format 1 has no header.
+//     each two, and another zero byte.
 //   - Each sample: a mask of the columns that differ from the sample before,
 //     then a signed varint for each difference. The mask has seven columns to
 //     a byte, lowest bit first, and the eighth bit says that another byte follows.
@@ -29,47 +26,28 @@ import (
 const (
 	maskBits   = 7
 	maskGoesOn = 1 << maskBits
-	// doubtPrefix and a code name the column with the milliseconds under that doubt.
-	doubtPrefix = "doubt:"
 )
+
+var errBadBlock = fmt.Errorf("%w: a block of samples fails its checksum", errDamaged)
 
 // pack returns a block with the columns that some sample has a value in.
 func pack(samples []fleet.Sample) []byte {
-	var used []column
-	for _, c := range columns {
+	return packColumns(slices.DeleteFunc(slices.Concat(columns, doubtColumns(samples)), func(c column) bool {
 		for i := range samples {
 			if c.get(&samples[i]) != 0 {
-				used = append(used, c)
-				break
+				return false
 			}
 		}
-	}
-	used = append(used, doubtColumns(samples)...)
-	names := make([]string, len(used))
-	for i, c := range used {
+		return true
+	}), samples)
+}
+
+func packColumns(stored []column, samples []fleet.Sample) []byte {
+	names := make([]string, len(stored))
+	for i, c := range stored {
 		names[i] = c.name
 	}
-	return packColumns("\x00"+strings.Join(names, "\n")+"\x00", used, samples)
-}
-
-// doubtColumns returns a column for each doubt that some sample has. They are only for packing.
-func doubtColumns(samples []fleet.Sample) []column {
-	used := map[recommend.Doubt]bool{}
-	for i := range samples {
-		for _, doubt := range samples[i].Doubts {
-			used[doubt.Code] = true
-		}
-	}
-	var list []column
-	for _, code := range slices.Sorted(maps.Keys(used)) {
-		list = append(list, column{name: doubtPrefix + string(code), get: func(s *fleet.Sample) uint64 { return uint64(s.Doubts.For(code).Milliseconds()) }})
-	}
-	return list
-}
-
-func packColumns(header string, stored []column, samples []fleet.Sample) []byte {
-	block := append(make([]byte, 0, len(header)+64+32*len(samples)), header...)
-	before := make([]uint64, len(stored))
+	block, before := headerOf(names), make([]uint64, len(stored))
 	var mask, differences []byte
 	for i := range samples {
 		mask, differences = append(mask[:0], 0), differences[:0]
@@ -87,111 +65,63 @@ func packColumns(header string, stored []column, samples []fleet.Sample) []byte 
 		}
 		block = append(append(block, mask...), differences...)
 	}
-	return binary.BigEndian.AppendUint32(block, crc32.ChecksumIEEE(block))
+	return seal(block)
 }
 
-var errBadBlock = fmt.Errorf("%w: a block of samples fails its checksum", errDamaged)
+func headerOf(names []string) []byte { return []byte("\x00" + strings.Join(names, "\n") + "\x00") }
 
-func intact(block []byte) bool {
+// seal adds the checksum, and unseal checks and removes it.
+func seal(body []byte) []byte { return binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body)) }
+
+func unseal(block []byte) (body []byte, intact bool) {
 	end := len(block) - crc32.Size
-	return end >= 0 && crc32.ChecksumIEEE(block[:end]) == binary.BigEndian.Uint32(block[end:])
-}
-
-// unpack folds a block's samples into samples. It skips the columns of a later release.
-func unpack(samples []fleet.Sample, block []byte) ([]fleet.Sample, error) {
-	if !intact(block) {
-		return samples, errBadBlock
-	}
-	names, rest := formatOneColumns, block[:len(block)-crc32.Size]
-	// No block of format 1 starts with a zero, which would be the mask of a sample with no time.
-	if named, ok := bytes.CutPrefix(rest, []byte{0}); ok {
-		header, body, _ := bytes.Cut(named, []byte{0})
-		names, rest = strings.Split(string(header), "\n"), body
-	}
-	u := newUnpacker(names)
-	for len(rest) > 0 {
-		var ok bool
-		if rest, ok = u.next(rest); !ok {
-			return samples, errBadBlock
-		}
-		samples = fold(samples, &u.sample, (*fleet.Sample).Extend)
-	}
-	return samples, nil
-}
-
-// unpacker turns each sample of a block into the next.
-type unpacker struct {
-	sample fleet.Sample
-	// These three have an element for each of the block's columns. A column has a setter or a doubt, or is unknown.
-	values  []uint64
-	setters []func(*fleet.Sample, uint64)
-	doubts  []recommend.Doubt
-	// peakAt is the index of the column that counts from the sample's start, or -1.
-	peakAt int
-}
-
-func newUnpacker(names []string) *unpacker {
-	u := &unpacker{
-		values: make([]uint64, len(names)), setters: make([]func(*fleet.Sample, uint64), len(names)),
-		doubts: make([]recommend.Doubt, len(names)), peakAt: slices.Index(names, "peak_at_ms"),
-	}
-	for i, name := range names {
-		if code, ok := strings.CutPrefix(name, doubtPrefix); ok {
-			u.doubts[i] = recommend.Doubt(code)
-		} else {
-			u.setters[i] = columnNamed(name).set
-		}
-	}
-	return u
-}
-
-// columnNamed returns the zero column for a name that this release does not know.
-func columnNamed(name string) column {
-	for _, c := range columns {
-		if c.name == name {
-			return c
-		}
-	}
-	return column{}
-}
-
-// next applies the differences at the start of data, and returns what follows them.
-func (u *unpacker) next(data []byte) (rest []byte, ok bool) {
-	last := slices.IndexFunc(data, func(b byte) bool { return b&maskGoesOn == 0 })
-	if last < 0 {
+	if end < 0 {
 		return nil, false
 	}
-	mask, rest := data[:last+1], data[last+1:]
-	doubtsChanged := false
-	for i, changed := range mask {
-		for changed &^= maskGoesOn; changed != 0; changed &= changed - 1 {
-			c := i*maskBits + bits.TrailingZeros8(changed)
-			difference, n := binary.Varint(rest)
-			if n <= 0 || c >= len(u.values) {
-				return nil, false
-			}
-			u.values[c], rest = u.values[c]+uint64(difference), rest[n:]
-			if set := u.setters[c]; set != nil {
-				set(&u.sample, u.values[c])
-			}
-			doubtsChanged = doubtsChanged || u.doubts[c] != ""
+	return block[:end], crc32.ChecksumIEEE(block[:end]) == binary.BigEndian.Uint32(block[end:])
+}
+
+// unpack folds a block's samples into samples.
+func unpack(samples []fleet.Sample, block []byte) ([]fleet.Sample, error) {
+	body, intact := unseal(block)
+	parts := bytes.SplitN(body, []byte{0}, 3)
+	if !intact || len(parts) < 3 {
+		return samples, errBadBlock
+	}
+	names, rest := strings.Split(string(parts[1]), "\n"), parts[2]
+	stored, values, peakAt := make([]column, len(names)), make([]uint64, len(names)), slices.Index(names, peakAtColumn)
+	for i, name := range names {
+		stored[i] = columnNamed(name)
+	}
+	// Each sample is the one before, with its differences applied.
+	var sample fleet.Sample
+	for len(rest) > 0 {
+		end := slices.IndexFunc(rest, func(b byte) bool { return b&maskGoesOn == 0 }) + 1
+		if end == 0 {
+			return samples, errBadBlock
 		}
-	}
-	// The time of the peak moves with the start, even where its column stays the same.
-	var offset uint64
-	if u.peakAt >= 0 {
-		offset = u.values[u.peakAt]
-	}
-	setPeakOffset(&u.sample, offset)
-	if doubtsChanged {
-		u.sample.Doubts = nil
-		for c, code := range u.doubts {
-			if code != "" && u.values[c] > 0 {
-				u.sample.Doubts = append(u.sample.Doubts, fleet.DoubtTime{Code: code, For: time.Duration(u.values[c]) * time.Millisecond})
+		var mask []byte
+		mask, rest = rest[:end], rest[end:]
+		for i, changed := range mask {
+			for changed &^= maskGoesOn; changed != 0; changed &= changed - 1 {
+				c := i*maskBits + bits.TrailingZeros8(changed)
+				difference, n := binary.Varint(rest)
+				if n <= 0 || c >= len(values) {
+					return samples, errBadBlock
+				}
+				values[c], rest = values[c]+uint64(difference), rest[n:]
+				stored[c].set(&sample, values[c])
 			}
 		}
+		// The time of the peak moves with the start, even where its column stays the same or is left out.
+		var offset uint64
+		if peakAt >= 0 {
+			offset = values[peakAt]
+		}
+		setPeakOffset(&sample, offset)
+		samples = fold(samples, &sample, (*fleet.Sample).Extend)
 	}
-	return rest, true
+	return samples, nil
 }
 
 // Samples are in order of time. In JSON they are one block, in base64.

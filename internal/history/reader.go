@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -14,7 +15,6 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -25,21 +25,47 @@ var ErrNoHistory = errors.New("no history has been recorded there")
 // nothing, and works while a daemon writes. It is cheap to open and is for one
 // goroutine. Close it soon: the file's log cannot be reused while it is open.
 type Reader struct {
-	path string
-	db   *sql.DB
-	tx   transaction
+	path   string
+	db     *sql.DB
+	tx     transaction
+	format int
 	// onDamage is told of each damaged day that is met.
 	onDamage func(damagedDay)
 }
 
-// Read opens the history in a data folder, which may be of an older format.
+// Read opens the history in a data folder. A file of an older format is read from an upgraded copy.
 func Read(ctx context.Context, dir string) (*Reader, error) {
 	path := filepath.Join(dir, FileName)
 	r, err := inspect(ctx, path)
-	if err != nil {
-		return nil, explain(path, err)
+	if err == nil && r.format < Format {
+		r, err = r.upgradedCopy(ctx)
 	}
-	return r, nil
+	return r, explain(path, err)
+}
+
+// upgradedCopy closes the reader, and returns one of a temporary copy in today's format.
+func (r *Reader) upgradedCopy(ctx context.Context) (*Reader, error) {
+	defer r.Close()
+	dir, err := os.MkdirTemp("", "celld-exporter-")
+	if err != nil {
+		return nil, fmt.Errorf("copying it, since its format is older: %w", err)
+	}
+	defer os.RemoveAll(dir) // The open file outlasts its name.
+	path := filepath.Join(dir, FileName)
+	_ = r.tx.Rollback() // VACUUM fails within a transaction.
+	if _, err := r.db.ExecContext(ctx, `VACUUM INTO ?`, path); err != nil {
+		return nil, fmt.Errorf("copying it to %s, since its format is older: %w", dir, err)
+	}
+	upgraded, err := readWith(ctx, path, "_pragma=journal_mode(off)")
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, upgraded.tx, migrations[:]); err != nil {
+		upgraded.Close()
+		return nil, err
+	}
+	upgraded.path = r.path
+	return upgraded, nil
 }
 
 // inspect opens a file of any known format, with no write to it.
@@ -75,11 +101,8 @@ func readWith(ctx context.Context, path, options string) (*Reader, error) {
 		db.Close()
 		return nil, err
 	}
-	format, err := formatOf(ctx, r.tx.Tx)
-	if err == nil && format == 0 {
+	if r.format, err = formatOf(ctx, r.tx); err == nil && r.format == 0 {
 		err = ErrNoHistory
-	} else if err == nil && format == 1 {
-		_, err = r.tx.ExecContext(ctx, formatOneViews)
 	}
 	if err != nil {
 		r.Close()
@@ -117,54 +140,40 @@ const ofFleet = ` JOIN fleets f ON f.id = fleet WHERE f.namespace = ?1 AND f.nam
 
 // Samples returns those of a fleet's samples that overlap a period, in order of time. A damaged block is a gap in them.
 func (r *Reader) Samples(ctx context.Context, id fleet.ID, from, to time.Time) ([]fleet.Sample, error) {
-	p, err := r.load(ctx, id, from, to)
-	return p.Samples, err
+	samples, _, err := r.tx.samples(ctx, id, from, to, r.onDamage)
+	return samples, explain(r.path, err)
 }
 
-// load returns a period with only its samples, and a warning for each damaged day.
-func (r *Reader) load(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
-	samples, damaged, err := r.tx.samples(ctx, id, from, to)
-	if err != nil {
-		return Period{}, explain(r.path, err)
-	}
-	p := Period{Samples: samples}
-	for _, d := range damaged {
-		r.onDamage(d)
-		p.Warnings = append(p.Warnings, d.warning())
-	}
-	return p, nil
-}
-
-func (t transaction) samples(ctx context.Context, id fleet.ID, from, to time.Time) (samples []fleet.Sample, damaged []damagedDay, err error) {
+// samples also returns a warning for each damaged day, and tells onDamage of it.
+func (t transaction) samples(ctx context.Context, id fleet.ID, from, to time.Time, onDamage func(damagedDay)) (samples []fleet.Sample, warnings []string, err error) {
 	// Counting the days first costs little, and saves copying megabytes as the list grows.
 	args := []any{id.Namespace, id.Name, from.Truncate(day).UnixMilli(), to.UnixMilli()}
 	const inPeriod = ofFleet + `AND start >= ?3 AND start < ?4`
 	var days int
-	if err := t.each(ctx, `SELECT count(*) FROM days`+inPeriod, args, func(rows *sql.Rows) error { return rows.Scan(&days) }); err != nil {
+	if err := t.scan(ctx, `SELECT count(*) FROM days`+inPeriod, args, &days); err != nil {
 		return nil, nil, err
 	}
 	samples = make([]fleet.Sample, 0, (24*days+2)*samplesAnHour)
-	for _, table := range []string{"days", "recent"} {
-		samples, err = t.blocks(ctx, samples, `SELECT start, samples FROM `+table+inPeriod+` ORDER BY start`, args, func(start time.Time, _ []byte) {
-			if d := (damagedDay{id, start.Truncate(day)}); !slices.Contains(damaged, d) {
-				damaged = append(damaged, d)
-			}
-		})
-		if err != nil {
+	for _, table := range []string{"days", "recent", "damaged"} {
+		var damaged map[time.Time][]byte
+		if samples, damaged, err = t.blocks(ctx, samples, `SELECT start, samples FROM `+table+inPeriod+` ORDER BY start`, args...); err != nil {
 			return nil, nil, err
 		}
+		for start := range damaged {
+			onDamage(damagedDay{id, start})
+			warnings = append(warnings, fmt.Sprintf("The history of %s is damaged on %s (UTC). What was lost counts as time out of sight.", id, start.Format(time.DateOnly)))
+		}
 	}
-	return fleet.Between(samples, from, to), damaged, nil
+	slices.Sort(warnings)
+	return fleet.Between(samples, from, to), slices.Compact(warnings), nil
 }
 
 // Period implements [Source]. Advice and findings that are open are part of any later period.
 func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
-	p, err := r.load(ctx, id, from, to)
-	if err != nil {
-		return Period{}, err
-	}
+	samples, warnings, err := r.tx.samples(ctx, id, from, to, r.onDamage)
+	p := Period{Samples: samples, Warnings: warnings}
 	args := []any{id.Namespace, id.Name, from.UnixMilli(), to.UnixMilli()}
-	err = errors.Join(
+	err = cmp.Or(err,
 		r.tx.each(ctx, `SELECT 1 FROM fleets WHERE namespace = ? AND name = ? AND NOT (json_valid(live) AND json_valid(profile))`, args[:2],
 			func(*sql.Rows) error {
 				p.Warnings = append(p.Warnings, fmt.Sprintf("The recorded settings of %s are damaged, until the daemon next polls it.", id))
@@ -179,10 +188,10 @@ func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (P
 			})),
 		r.tx.each(ctx, `SELECT at, from_size, to_size FROM resizes`+ofFleet+`AND at BETWEEN ?3 AND ?4 ORDER BY at`, args,
 			collect(&p.Resizes, func(z *Resize) []any { return []any{(*millis)(&z.At), &z.From, &z.To} })),
-		r.tx.each(ctx, `SELECT code, severity, detail, remedy, since, until, until = seen AS open
+		r.tx.each(ctx, `SELECT code, severity, detail, remedy, command, muted, since, until, until = seen AS open
 			FROM findings`+ofFleet+`AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, code`, args,
 			collect(&p.Findings, func(f *Finding) []any {
-				return []any{&f.Code, &f.Severity, &f.Detail, &f.Remedy, (*millis)(&f.Since), (*millis)(&f.Until), &f.Open}
+				return []any{&f.Code, &f.Severity, &f.Detail, &f.Remedy, (*optionalText)(&f.Command), &f.Muted, (*millis)(&f.Since), (*millis)(&f.Until), &f.Open}
 			})),
 	)
 	return p, explain(r.path, err)
@@ -196,74 +205,24 @@ func collect[T any](list *[]T, fields func(*T) []any) func(*sql.Rows) error {
 	}
 }
 
-// millis scans a column of Unix milliseconds.
-type millis time.Time
-
-func (m *millis) Scan(column any) error {
-	ms, ok := column.(int64)
-	if !ok {
-		return fmt.Errorf("%w: a time is a %T", errDamaged, column)
-	}
-	*m = millis(fromMillis(ms))
-	return nil
-}
-
-// restore reads what the last process knew of each fleet. With an error, it returns the fleets read so far.
-func restore(ctx context.Context, path string, logger *slog.Logger) (map[fleet.ID]*recorder, error) {
+// recorders returns what the last process knew of each fleet. With an error, it returns the fleets read so far.
+func (r *Reader) recorders(ctx context.Context, logger *slog.Logger) (map[fleet.ID]*recorder, error) {
 	recorders := map[fleet.ID]*recorder{}
-	r, err := inspect(ctx, path)
-	if err != nil {
-		return recorders, err
-	}
-	defer r.Close()
-	const query = `SELECT namespace, name, size, live, state, open_advice, ifnull(since, 0), ifnull(until, 0), ifnull(to_size, 0), ifnull(summary, '')
+	const query = `SELECT namespace, name, nodes, state, open_advice, ifnull(since, 0), ifnull(until, 0), ifnull(to_size, 0), ifnull(summary, '')
 		FROM fleets f LEFT JOIN advice a ON fleet = f.id AND a.id = open_advice`
-	return recorders, r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
-		var id fleet.ID
-		var size int
-		var liveJSON, state []byte
-		t := &recorder{}
-		open := &t.openBefore
-		err := rows.Scan(&id.Namespace, &id.Name, &size, &liveJSON, &state, &open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary)
+	err := r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
+		var last recorder
+		var state []byte
+		id, open := &last.id, &last.openAtStart
+		err := rows.Scan(&id.Namespace, &id.Name, &last.nodes, &state, &open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary)
 		if err != nil {
 			return err
 		}
-		if err := json.Unmarshal(state, &t.state); err != nil {
+		if err := json.Unmarshal(state, &last.state); err != nil {
 			logger.Warn("the policy starts afresh", "namespace", id.Namespace, "fleet", id.Name, "err", err)
-			t.state = recommend.State{}
 		}
-		// Format 1 has no live advice, and has 0 for an unknown size.
-		var live Live
-		if json.Unmarshal(liveJSON, &live) == nil && !live.SizeUnknown && (size > 0 || live.Action != "") {
-			t.size = poller.Known(size)
-		}
-		recorders[id] = t
+		recorders[*id] = &last
 		return nil
 	})
-}
-
-// damagedDay is a UTC day of one fleet in which a block of samples fails its
-// checksum. The block's samples are a gap, and the rest of the file is sound.
-type damagedDay struct {
-	fleet fleet.ID
-	day   time.Time
-}
-
-func (d damagedDay) warning() string {
-	return fmt.Sprintf("The history of %s is damaged on %s (UTC). What was lost counts as time out of sight.", d.fleet, d.day.Format(time.DateOnly))
-}
-
-// findDamage checks every block in the file.
-func (r *Reader) findDamage(ctx context.Context) error {
-	const query = `SELECT namespace, name, start, samples FROM (SELECT * FROM days UNION ALL SELECT * FROM recent) JOIN fleets ON id = fleet`
-	return r.tx.each(ctx, query, nil, func(rows *sql.Rows) error {
-		var id fleet.ID
-		var start time.Time
-		var block sql.RawBytes
-		err := rows.Scan(&id.Namespace, &id.Name, (*millis)(&start), &block)
-		if err == nil && !intact(block) {
-			r.onDamage(damagedDay{id, start.Truncate(day)})
-		}
-		return err
-	})
+	return recorders, explain(r.path, err)
 }

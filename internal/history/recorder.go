@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -12,12 +13,13 @@ import (
 
 // recorder turns one fleet's polls into rows.
 type recorder struct {
+	// id and nodes are as of the last poll, by this process or an earlier one. nodes is from [nodesKey].
+	id    fleet.ID
+	nodes string
 	// state is what Resume hands back.
 	state recommend.State
-	// size is the last one known from a whole list of nodes, by this process or an earlier one.
-	size poller.Optional[int]
-	// openBefore is the advice that an earlier process left open, until a node first answers this one.
-	openBefore Advice
+	// openAtStart is the advice that an earlier process left open, until a node first answers this one.
+	openAtStart Advice
 	// covered is the end of the time that the polls so far stand for.
 	covered time.Time
 	// open is the advice that stands. Its ID is empty on a hold.
@@ -33,35 +35,38 @@ type recorder struct {
 const briefAbsence = 3 * fleet.SampleWidth
 
 // record takes in a poll, and reports whether it brought something that must be written at once.
-func (r *recorder) record(view *fleet.View) (pressing bool) {
+func (r *recorder) record(view *fleet.View) (urgent bool) {
 	now := pollTime(view)
 	if r.unwritten == nil {
 		r.unwritten = &batch{}
 	}
 	b := r.unwritten
-	pressing = r.covered.IsZero()
-	span := r.recordLoad(view, now)
-	resized := r.recordResize(view, now)
-	if resized && r.openBefore.ID != "" && now.Sub(r.openBefore.Until) <= briefAbsence {
-		r.open = r.openBefore // If it closes now, the change is what closed it.
+	urgent = r.covered.IsZero()
+	if r.id != view.Spec.ID {
+		b.renamedFrom, urgent = cmp.Or(b.renamedFrom, r.id), true
+	}
+	span, resize := r.recordLoad(view, now), view.Advice.Resized
+	resized := resize != nil
+	if resized {
+		b.Resizes = append(b.Resizes, Resize{At: now, From: resize.From, To: resize.To})
+	}
+	if resized && r.openAtStart.ID != "" && now.Sub(r.openAtStart.Until) <= briefAbsence {
+		r.open = r.openAtStart // If it closes now, the change is what closed it.
 	}
 	// While no node answers, open advice waits, and resumes when one does.
 	if resized || view.Advice.Reason != recommend.ReasonNoData {
-		pressing = r.recordAdvice(view, now, span) || resized || pressing
+		urgent = r.recordAdvice(view, now, span) || resized || urgent
 	}
 
 	for _, f := range view.Advice.Findings {
 		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Command: f.Command, Since: now, Until: now})
 	}
 	for _, f := range view.Advice.Muted {
-		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Since: now, Until: now})
+		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Muted: true, Since: now, Until: now})
 	}
-	b.fleet = fleetOf(view)
-	if size, known := r.size.Get(); known {
-		b.fleet.Size, b.fleet.Live.SizeUnknown = size, false
-	}
-	r.state, b.state, b.openID = view.State, view.State, cmp.Or(r.open.ID, r.openBefore.ID)
-	return pressing
+	r.id, r.nodes, r.state = view.Spec.ID, nodesKey(&view.Spec), view.State
+	b.lastPoll = lastPoll{fleetOf(view), r.state, cmp.Or(r.open.ID, r.openAtStart.ID), r.nodes}
+	return urgent
 }
 
 // recordLoad spreads the poll over the time that it stands for, and returns how long that is.
@@ -87,10 +92,10 @@ func (r *recorder) recordLoad(view *fleet.View, now time.Time) time.Duration {
 func (r *recorder) recordAdvice(view *fleet.View, now time.Time, span time.Duration) (changed bool) {
 	advice := &view.Advice
 	// A floor may have come in with the restart that a new configuration took.
-	if r.open.ID == "" && r.openBefore.ID != advice.ID && declines(view, &r.openBefore) && now.Sub(r.openBefore.Until) <= briefAbsence {
-		r.open = r.openBefore
+	if r.open.ID == "" && r.openAtStart.ID != advice.ID && declines(view, &r.openAtStart) && now.Sub(r.openAtStart.Until) <= briefAbsence {
+		r.open = r.openAtStart
 	}
-	r.openBefore = Advice{}
+	r.openAtStart = Advice{}
 	before := r.open
 	if before.ID != "" && (before.ID != advice.ID || !asks(advice.Action)) {
 		if r.open.Until = now; declines(view, &r.open) {
@@ -102,7 +107,7 @@ func (r *recorder) recordAdvice(view *fleet.View, now time.Time, span time.Durat
 	if asks(advice.Action) {
 		r.open = Advice{
 			ID: advice.ID, Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Summary: advice.Summary,
-			From: advice.Current, To: advice.Recommended.Or(advice.Current), Since: fromMillis(advice.Since.UnixMilli()), Until: now,
+			From: advice.Current, To: advice.Recommended.Or(advice.Current), Since: asStored(advice.Since), Until: now,
 		}
 		poll := r.open
 		if advice.Assessment.Harm.Shedding > 0 {
@@ -121,18 +126,17 @@ func declines(view *fleet.View, a *Advice) bool {
 	return a.ID != "" && a.To < view.Advice.Current && a.Action != recommend.ScaleUp && view.Observation.Calendar.Kept.Size >= view.Advice.Current
 }
 
-// recordResize notes a change from one known size to another. A partial list of nodes shows no size.
-func (r *recorder) recordResize(view *fleet.View, now time.Time) (changed bool) {
-	size, known := view.Advice.Assessment.Size.Get()
-	if !known || view.Observation.Stale != "" {
-		return false
+// nodesKey is the same for two fleets that have the same addresses. It is
+// empty on Kubernetes, where a pod's address soon goes to another fleet's.
+func nodesKey(spec *fleet.Spec) string {
+	var addresses []string
+	for i := range spec.Targets {
+		if spec.Targets[i].Pod == nil {
+			addresses = append(addresses, spec.Targets[i].Address)
+		}
 	}
-	before := r.size.Or(size)
-	r.size = poller.Known(size)
-	if size != before {
-		r.unwritten.Resizes = append(r.unwritten.Resizes, Resize{At: now, From: before, To: size})
-	}
-	return size != before
+	slices.Sort(addresses)
+	return strings.TrimSpace(strings.Join(addresses, " "))
 }
 
 // sampleOf returns one poll as a sample in which it stands for span.
@@ -213,9 +217,7 @@ func asks(action recommend.Action) bool {
 	return action == recommend.ScaleUp || action == recommend.ScaleDown
 }
 
-// pollTime is on the wall clock, and as precise as the file.
-func pollTime(view *fleet.View) time.Time {
-	return fromMillis(view.Observation.Snapshot.Time.UnixMilli())
-}
+func pollTime(view *fleet.View) time.Time { return asStored(view.Observation.Snapshot.Time) }
 
-func fromMillis(ms int64) time.Time { return time.UnixMilli(ms).UTC() }
+// asStored returns a time on the wall clock, and as precise as the file.
+func asStored(t time.Time) time.Time { return t.Truncate(time.Millisecond).UTC() }

@@ -3,12 +3,11 @@ package history
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 const (
@@ -16,39 +15,21 @@ const (
 	samplesAnHour = int(time.Hour / fleet.SampleWidth)
 )
 
-func (t transaction) saveAll(ctx context.Context, u unwritten, options Options) error {
-	for _, b := range u.batches {
-		if err := t.save(ctx, b, options); err != nil {
+// save adds a batch to the file.
+func (t transaction) save(ctx context.Context, b *batch, options Options) error {
+	f := b.fleet
+	f.Profile.PrometheusURL = options.PrometheusURL
+	if old := b.renamedFrom; old != (fleet.ID{}) {
+		err := t.run(ctx, `UPDATE OR IGNORE fleets SET namespace = ?, name = ? WHERE namespace = ? AND name = ?`, f.Namespace, f.Name, old.Namespace, old.Name)
+		if err != nil {
 			return err
 		}
 	}
-	if u.watched == nil {
-		return nil
-	}
-	return t.markRemoved(ctx, u.watched)
-}
-
-// save adds a batch to the file.
-func (t transaction) save(ctx context.Context, b *batch, options Options) error {
-	recorded := b.fleet.Profile
-	recorded.PrometheusURL = options.PrometheusURL
-	profile, err := json.Marshal(recorded)
-	if err != nil {
-		return err
-	}
-	state, err := json.Marshal(b.state)
-	if err != nil {
-		return err
-	}
-	live, err := json.Marshal(b.fleet.Live)
-	if err != nil {
-		return err
-	}
 	var key int64
-	err = t.each(ctx, `INSERT INTO fleets (namespace, name, seen, size, open_advice, profile, state, cluster, live) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-		ON CONFLICT DO UPDATE SET seen = ?3, size = ?4, open_advice = ?5, profile = ?6, state = ?7, cluster = ?8, live = ?9 RETURNING id`,
-		[]any{b.fleet.Namespace, b.fleet.Name, b.fleet.Seen.UnixMilli(), b.fleet.Size, b.openID, string(profile), string(state), options.Cluster, string(live)},
-		func(rows *sql.Rows) error { return rows.Scan(&key) })
+	err := t.scan(ctx, `INSERT INTO fleets (namespace, name, seen, size, open_advice, profile, state, cluster, live, nodes)
+		VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)
+		ON CONFLICT DO UPDATE SET seen = ?3, size = ?4, open_advice = ?5, profile = ?6, state = ?7, cluster = ?8, live = ?9, nodes = ?10 RETURNING id`,
+		[]any{f.Namespace, f.Name, f.Seen.UnixMilli(), f.Size, b.openID, asJSON[Profile]{f.Profile}, asJSON[recommend.State]{b.state}, options.Cluster, asJSON[Live]{f.Live}, b.nodes}, &key)
 	if err != nil {
 		return err
 	}
@@ -68,10 +49,10 @@ func (t transaction) save(ctx context.Context, b *batch, options Options) error 
 		}
 	}
 	for _, f := range b.Findings {
-		// The column nth is 0, since a poll gives at most one finding of a code.
-		err := t.run(ctx, `INSERT INTO findings VALUES (?1, ?2, 0, ?3, ?4, ?5, ?6, ?7)
-			ON CONFLICT DO UPDATE SET since = iif(?3 - until > ?8, ?3, min(since, ?3)), until = ?4, severity = ?5, detail = ?6, remedy = ?7`,
-			key, f.Code, f.Since.UnixMilli(), f.Until.UnixMilli(), f.Severity, f.Detail, f.Remedy, FindingLull.Milliseconds())
+		err := t.run(ctx, `INSERT INTO findings VALUES (?1, ?2, 0, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
+			ON CONFLICT DO UPDATE SET since = iif(?3 - until > ?10, ?3, min(since, ?3)), until = ?4,
+				severity = ?5, detail = ?6, remedy = ?7, command = ?8, muted = ?9`,
+			key, f.Code, f.Since.UnixMilli(), f.Until.UnixMilli(), f.Severity, f.Detail, f.Remedy, f.Command.Or(""), f.Muted, FindingLull.Milliseconds())
 		if err != nil {
 			return err
 		}
@@ -144,46 +125,50 @@ func (t transaction) markRemoved(ctx context.Context, watched map[fleet.ID]bool)
 	})
 	for _, key := range removed {
 		if err == nil {
-			err = t.run(ctx, `UPDATE fleets SET live = json_set(live, '$.removed', json('true')) WHERE id = ? AND json_valid(live)`, key)
+			err = t.run(ctx, `UPDATE fleets SET nodes = '', live = json_set(live, '$.removed', json('true')) WHERE id = ? AND json_valid(live)`, key)
 		}
 	}
 	return err
 }
 
+// pruned is what retention deleted: the days before a time. Each fleet's day counts as one.
+type pruned struct {
+	before time.Time
+	days   int
+}
+
 // prune deletes what is older than retention. It counts the days that were
 // recorded as well as the calendar's, so that a clock which leaps ahead cannot empty the file.
-func (t transaction) prune(ctx context.Context, now time.Time, retention time.Duration) error {
-	var cutoff int64
-	err := t.each(ctx, `SELECT min(start, ?) FROM (SELECT start FROM days UNION SELECT start FROM recent) ORDER BY start DESC LIMIT 1 OFFSET ?`,
-		[]any{now.Add(-retention).Truncate(day).UnixMilli(), int64(retention / day)},
-		func(rows *sql.Rows) error { return rows.Scan(&cutoff) })
-	if err != nil {
-		return err
+func (t transaction) prune(ctx context.Context, now time.Time, retention time.Duration) (p pruned, err error) {
+	err = t.scan(ctx, `SELECT min(start, ?) FROM (SELECT start FROM days UNION SELECT start FROM recent) ORDER BY start DESC LIMIT 1 OFFSET ?`,
+		[]any{now.Add(-retention).Truncate(day).UnixMilli(), int64(retention / day)}, (*millis)(&p.before))
+	if err == nil {
+		err = t.scan(ctx, `SELECT count(*) FROM (SELECT fleet, start FROM days WHERE start < ?1 UNION SELECT fleet, start FROM recent WHERE start < ?1)`,
+			[]any{p.before.UnixMilli()}, &p.days)
 	}
 	for _, statement := range []string{
 		`DELETE FROM days WHERE rowid IN (SELECT rowid FROM days WHERE start < ?1)`, // The inner query reads only the index.
 		`DELETE FROM recent WHERE start < ?1`,
+		`DELETE FROM damaged WHERE start < ?1`,
 		`DELETE FROM advice WHERE until < ?1`,
 		`DELETE FROM resizes WHERE at < ?1`,
 		`DELETE FROM findings WHERE until < ?1`,
-		`DELETE FROM fleets WHERE seen < ?1 AND id NOT IN (SELECT fleet FROM days UNION SELECT fleet FROM recent)`,
+		`DELETE FROM fleets WHERE seen < ?1 AND id NOT IN (SELECT fleet FROM days UNION SELECT fleet FROM recent UNION SELECT fleet FROM damaged)`,
 	} {
-		if err := t.run(ctx, statement, cutoff); err != nil {
-			return err
+		if err == nil {
+			err = t.run(ctx, statement, p.before.UnixMilli())
 		}
 	}
-	return nil
+	return p, err
 }
 
+// fill adds those of the samples whose spans a fleet lacks.
 func (t transaction) fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (added int, err error) {
 	var key int64
-	err = t.QueryRowContext(ctx, `SELECT id FROM fleets WHERE namespace = ? AND name = ?`, id.Namespace, id.Name).Scan(&key)
-	if errors.Is(err, sql.ErrNoRows) {
-		return 0, nil // The fleet has been pruned meanwhile.
-	} else if err != nil {
-		return 0, err
+	if err := t.scan(ctx, `SELECT id FROM fleets WHERE namespace = ? AND name = ?`, []any{id.Namespace, id.Name}, &key); err != nil || key == 0 {
+		return 0, err // With no key, the fleet has been pruned meanwhile.
 	}
-	known, _, err := t.samples(ctx, id, samples[0].Start, samples[len(samples)-1].End())
+	known, _, err := t.samples(ctx, id, samples[0].Start, samples[len(samples)-1].End(), func(damagedDay) {})
 	if err != nil {
 		return 0, err
 	}
@@ -194,16 +179,13 @@ func (t transaction) fill(ctx context.Context, id fleet.ID, samples []fleet.Samp
 	return len(missing), t.compact(ctx, key, missing)
 }
 
-// takeBlocks runs a statement that deletes blocks of a fleet, and returns their samples. A damaged
-// block is set aside a millisecond into its day, where no write goes and readers still warn of it.
+// takeBlocks runs a statement that deletes blocks of a fleet, and returns their samples.
+// A damaged block moves to a table of its own, so that readers still warn of it.
 func (t transaction) takeBlocks(ctx context.Context, key int64, statement string, args ...any) ([]fleet.Sample, error) {
-	damaged := map[time.Time][]byte{}
-	samples, err := t.blocks(ctx, nil, statement+` RETURNING start, samples`, append([]any{key}, args...), func(start time.Time, block []byte) {
-		damaged[start] = append([]byte{}, block...)
-	})
+	samples, damaged, err := t.blocks(ctx, nil, statement+` RETURNING start, samples`, append([]any{key}, args...)...)
 	for start, block := range damaged {
 		if err == nil {
-			err = t.run(ctx, `INSERT OR REPLACE INTO days VALUES (?, ?, ?)`, key, start.UnixMilli()+1, block)
+			err = t.run(ctx, `INSERT INTO damaged VALUES (?, ?, ?)`, key, start.UnixMilli(), block)
 		}
 	}
 	return samples, err

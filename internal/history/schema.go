@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // applicationID marks a SQLite file as ours. It spells "celd".
@@ -12,8 +13,10 @@ const applicationID = 0x63656c64
 
 // migrations[n] takes a file from format n to n+1. One that has been released
 // is never edited: add another, and a file of the new format to testdata.
-// Times are Unix milliseconds.
-var migrations = [...]string{`
+var migrations = [...]change{script(format1), script(format2), toFormat3}
+
+// Times are Unix milliseconds. The column nth is 0 since format 2, in which a fleet has one finding of a code.
+const format1 = `
 CREATE TABLE fleets (
 	id          INTEGER PRIMARY KEY,
 	namespace   TEXT NOT NULL,
@@ -69,11 +72,65 @@ CREATE TABLE findings (
 	detail   TEXT NOT NULL,
 	remedy   TEXT NOT NULL,
 	PRIMARY KEY (fleet, code, nth)
-) STRICT, WITHOUT ROWID;`,
-	// From format 2 on, a block names its columns. Blocks of format 1 stay as they are.
-	`ALTER TABLE fleets ADD cluster TEXT NOT NULL DEFAULT '';
-	 ALTER TABLE fleets ADD live TEXT NOT NULL DEFAULT '{}';
-	 ALTER TABLE advice ADD declined_by TEXT NOT NULL DEFAULT '';`,
+) STRICT, WITHOUT ROWID;`
+
+const format2 = `
+ALTER TABLE fleets ADD cluster TEXT NOT NULL DEFAULT '';
+ALTER TABLE fleets ADD live TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE advice ADD declined_by TEXT NOT NULL DEFAULT '';`
+
+const format3 = `
+ALTER TABLE fleets ADD nodes TEXT NOT NULL DEFAULT '';
+ALTER TABLE findings ADD command TEXT NOT NULL DEFAULT '';
+ALTER TABLE findings ADD muted INTEGER NOT NULL DEFAULT 0;
+UPDATE findings SET muted = (detail = '');
+
+-- Format 2 set a damaged block aside one millisecond into its day.
+CREATE TABLE damaged (fleet INTEGER NOT NULL, start INTEGER NOT NULL, samples BLOB NOT NULL) STRICT;
+INSERT INTO damaged SELECT fleet, start - 1, samples FROM days WHERE start % 1000 = 1;
+DELETE FROM days WHERE start % 1000 = 1;
+
+-- Format 1 gave each setting and limit a key of its own.
+UPDATE fleets SET profile = json_insert(profile,
+	'$.capacity', json_object('Cells', profile->'cellCap', 'MemoryBytes', profile->'thresholdBytes', 'Routers', profile->'routers'),
+	'$.settings', json_object(
+		'MinReplicas', profile->'minReplicas', 'MaxReplicas', profile->'maxReplicas',
+		'WebSockets', profile->'websockets', 'Strategy', profile->'strategy', 'LeadTime', profile->'leadTimeNs',
+		'ScaleUp', json_object('Window', profile->'upWindowNs', 'Cooldown', profile->'upCooldownNs'),
+		'ScaleDown', json_object('Window', profile->'downWindowNs', 'Cooldown', profile->'downCooldownNs'),
+		'Targets', json_object('Cells', profile->'cellsTarget', 'Memory', profile->'memoryTarget', 'CPU', profile->'cpuTarget',
+			'Peak', profile->'peakTarget', 'Latency', profile->'latencyTargetNs')))
+WHERE json_valid(profile);`
+
+// toFormat3 also names the columns in each block of format 1, which had no header.
+func toFormat3(ctx context.Context, tx transaction) error {
+	header := headerOf([]string{
+		"start", "peak_cells", "peak_at_ms", "mean_cells_x100", "peak_memory_bytes", "peak_cpu_x1000", "observed_ms", "complete_ms",
+		"mean_size_x10000", "size", "advised", "shedding_ms", "queueing_ms", "slow_ms", "unread_ms", "strained_size", "cell_cap", "threshold_bytes",
+	})
+	err := script(format3)(ctx, tx)
+	for _, table := range []string{"days", "recent"} {
+		if err != nil {
+			break
+		}
+		err = tx.each(ctx, `SELECT fleet, start, samples FROM `+table+` WHERE substr(samples, 1, 1) != x'00'`, nil, func(rows *sql.Rows) error {
+			var key, start int64
+			var block []byte
+			err := rows.Scan(&key, &start, &block)
+			if body, intact := unseal(block); intact && err == nil {
+				err = tx.run(ctx, `UPDATE `+table+` SET samples = ? WHERE fleet = ? AND start = ?`, seal(slices.Concat(header, body)), key, start)
+			}
+			return err
+		})
+	}
+	return err
+}
+
+func script(statements string) change {
+	return func(ctx context.Context, tx transaction) error {
+		_, err := tx.ExecContext(ctx, statements)
+		return err
+	}
 }
 
 // Format is the version of the file that this release writes: its user_version.
@@ -86,7 +143,7 @@ var (
 )
 
 // formatOf returns a file's format, which is 0 for an empty one, and refuses one that is not ours to touch.
-func formatOf(ctx context.Context, tx *sql.Tx) (int, error) {
+func formatOf(ctx context.Context, tx transaction) (int, error) {
 	var format, application, objects int
 	err := tx.QueryRowContext(ctx, `SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_user_version, pragma_application_id`).Scan(&format, &application, &objects)
@@ -102,13 +159,13 @@ func formatOf(ctx context.Context, tx *sql.Tx) (int, error) {
 }
 
 // migrate applies the steps that a file lacks, within the caller's transaction.
-func migrate(ctx context.Context, tx *sql.Tx, steps []string) error {
+func migrate(ctx context.Context, tx transaction, steps []change) error {
 	format, err := formatOf(ctx, tx)
 	if err != nil || format == len(steps) {
 		return err
 	}
 	for i, step := range steps[format:] {
-		if _, err := tx.ExecContext(ctx, step); err != nil {
+		if err := step(ctx, tx); err != nil {
 			return fmt.Errorf("upgrading to format %d: %w", format+i+1, err)
 		}
 	}

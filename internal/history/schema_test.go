@@ -1,6 +1,7 @@
 package history
 
 import (
+	"context"
 	"log/slog"
 	"testing"
 )
@@ -8,8 +9,10 @@ import (
 func TestAnUpgradeIsWholeOrNothing(t *testing.T) {
 	w := newWriter(t.TempDir(), slog.New(slog.DiscardHandler), nil)
 	defer w.close()
-	upgrade := func(steps ...string) error {
-		return w.update(t.Context(), func(tx transaction) error { return migrate(t.Context(), tx.Tx, append(migrations[:], steps...)) })
+	upgrade := func(first, second string) error {
+		return w.update(t.Context(), func(ctx context.Context, tx transaction) error {
+			return migrate(ctx, tx, append(migrations[:], script(first), script(second)))
+		})
 	}
 	state := func() (format, added int) {
 		db, err := connect(w.path, "mode=ro")

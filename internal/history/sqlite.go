@@ -3,6 +3,8 @@ package history
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -14,6 +16,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // FileName is the name of the history file within a data folder.
@@ -73,8 +76,17 @@ func (t transaction) run(ctx context.Context, query string, args ...any) error {
 	return t.each(ctx, query, args, func(*sql.Rows) error { return nil })
 }
 
-// blocks folds into samples the blocks that a query selects, each after its start. It skips a damaged one, and hands it to damaged.
-func (t transaction) blocks(ctx context.Context, samples []fleet.Sample, query string, args []any, damaged func(start time.Time, block []byte)) ([]fleet.Sample, error) {
+// scan runs a statement that gives at most one row. With none, it leaves the fields as they are.
+func (t transaction) scan(ctx context.Context, query string, args []any, fields ...any) error {
+	return t.each(ctx, query, args, func(rows *sql.Rows) error { return rows.Scan(fields...) })
+}
+
+// change is a part of a write.
+type change func(context.Context, transaction) error
+
+// blocks folds into samples the blocks that a query selects, each after its start. It skips the damaged ones, and returns them by their start.
+func (t transaction) blocks(ctx context.Context, samples []fleet.Sample, query string, args ...any) ([]fleet.Sample, map[time.Time][]byte, error) {
+	damaged := map[time.Time][]byte{}
 	err := t.each(ctx, query, args, func(rows *sql.Rows) error {
 		var start time.Time
 		var block sql.RawBytes
@@ -83,12 +95,41 @@ func (t transaction) blocks(ctx context.Context, samples []fleet.Sample, query s
 			samples, err = unpack(samples, block)
 		}
 		if errors.Is(err, errBadBlock) {
-			damaged(start, block)
-			return nil
+			damaged[start], err = append([]byte{}, block...), nil
 		}
 		return err
 	})
-	return samples, err
+	return samples, damaged, err
+}
+
+// millis scans a column of Unix milliseconds.
+type millis time.Time
+
+func (m *millis) Scan(column any) error {
+	ms, ok := column.(int64)
+	if !ok {
+		return fmt.Errorf("%w: a time is a %T", errDamaged, column)
+	}
+	*m = millis(time.UnixMilli(ms).UTC())
+	return nil
+}
+
+// optionalText scans a column that is empty when it is unknown.
+type optionalText poller.Optional[string]
+
+func (o *optionalText) Scan(column any) error {
+	if text, _ := column.(string); text != "" {
+		*o = optionalText(poller.Known(text))
+	}
+	return nil
+}
+
+// asJSON is an argument that is stored as JSON text.
+type asJSON[T any] struct{ value T }
+
+func (j asJSON[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(j.value)
+	return string(text), err
 }
 
 // sizeOf is 0 for a file that is not there.

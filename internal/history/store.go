@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // Options configure a [Store].
@@ -28,11 +28,10 @@ type Options struct {
 // is recorded waits in memory.
 type Store struct {
 	options Options
-	buffer  buffer
-	health  health
+	buffer
+	health health
 
-	// wake, requests and stop are how the one goroutine that writes to the disk is told to.
-	wake     chan struct{}
+	// requests and stop are for the one goroutine that writes to the disk.
 	requests chan request
 	stop     context.CancelFunc
 	stopped  chan struct{}
@@ -43,41 +42,40 @@ func Open(options Options) (*Store, error) {
 	options.Retention = cmp.Or(options.Retention, 90*day)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	ctx, stop := context.WithCancel(context.Background())
-	s := &Store{options: options, wake: make(chan struct{}, 1), requests: make(chan request), stop: stop, stopped: make(chan struct{})}
-	s.health.damaged = map[damagedDay]bool{}
+	s := &Store{options: options, requests: make(chan request), stop: stop, stopped: make(chan struct{})}
+	s.recorders, s.wake, s.health.damaged = map[fleet.ID]*recorder{}, make(chan struct{}, 1), map[damagedDay]bool{}
 	w := newWriter(options.Dir, options.Logger, s.reportDamage)
 	// The first write meets any other fault again, and reports it.
-	err := w.lock.take()
-	if errors.Is(err, ErrInUse) {
+	if err := w.lockFolder(); errors.Is(err, ErrInUse) {
 		stop()
 		w.close()
 		return nil, err
 	}
-	if s.buffer.recorders, err = restore(ctx, w.path, options.Logger); err != nil && !errors.Is(err, ErrNoHistory) {
-		options.Logger.Warn("open advice and cooldowns could not be read back", "err", explain(w.path, err))
+	if err := s.restore(ctx, w); err != nil && !errors.Is(err, ErrNoHistory) {
+		options.Logger.Warn("open advice and cooldowns could not be read back", "err", err)
 	}
-	go s.run(ctx, w)
+	go (&flusher{Store: s, writer: w}).run(ctx)
 	return s, nil
+}
+
+// restore upgrades a file of an older format, and reads what the last process knew.
+func (s *Store) restore(ctx context.Context, w *writer) error {
+	if r, err := inspect(ctx, w.path); err == nil {
+		r.Close()
+		if r.format < Format && w.open(ctx) == nil {
+			s.options.Logger.Info("history is upgraded", "file", w.path, "from_format", r.format, "to_format", Format)
+		}
+	}
+	r, err := s.Read(ctx)
+	if err == nil {
+		defer r.Close()
+		s.recorders, err = r.recorders(ctx, s.options.Logger)
+	}
+	return err
 }
 
 // Cluster returns the name that is recorded with each fleet.
 func (s *Store) Cluster() string { return s.options.Cluster }
-
-// Resume returns what the policy last remembered of a fleet: the zero State if nothing.
-func (s *Store) Resume(id fleet.ID) recommend.State { return s.buffer.state(id) }
-
-// Record takes in one poll. It never waits for the disk.
-func (s *Store) Record(view fleet.View) {
-	if pressing := s.buffer.record(&view); pressing {
-		select {
-		case s.wake <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// Watch says which fleets the daemon polls from now on. Any other is recorded as removed.
-func (s *Store) Watch(ids []fleet.ID) { s.buffer.watch(ids) }
 
 // Flush returns once all that has been recorded is on the disk, or with the reason that it is not.
 func (s *Store) Flush(ctx context.Context) error { return s.writeNow(ctx) }
@@ -151,12 +149,9 @@ func (s *Store) Fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (
 	if err != nil || added.Load() == 0 {
 		return 0, err
 	}
-	s.buffer.noteFilled(id)
+	s.noteFilled(id)
 	return int(added.Load()), nil
 }
-
-// Filled reports whether this process has filled a fleet's history, so that what was recalled before is out of date.
-func (s *Store) Filled(id fleet.ID) bool { return s.buffer.filled(id) }
 
 const (
 	// Load is written at every second poll, within these bounds. Advice and changes of size do not wait for that.
@@ -166,9 +161,6 @@ const (
 	pruneEvery = time.Hour
 )
 
-// change is a part of a write.
-type change func(context.Context, transaction) error
-
 // request asks the flusher to write now.
 type request struct {
 	changes []change
@@ -177,28 +169,28 @@ type request struct {
 
 // flusher moves what the buffer holds to the file.
 type flusher struct {
-	store  *Store
+	*Store
 	writer *writer
-	// flushed is by this process's clock, and pruned by that of the polls.
-	flushed, pruned time.Time
+	// flushedAt is by this process's clock, and prunedAt by that of the polls.
+	flushedAt, prunedAt time.Time
 }
 
-func (s *Store) run(stopping context.Context, w *writer) {
-	defer close(s.stopped)
-	defer w.close()
-	f := flusher{store: s, writer: w}
+func (f *flusher) run(stopping context.Context) {
+	defer close(f.stopped)
+	defer f.writer.close()
 	err := f.write(everyFleet)
 	for {
-		wake, pause := s.wake, f.untilDue()
+		every := min(max(cmp.Or(2*f.pollInterval(), slowestFlush), quickestFlush), slowestFlush)
+		wake, pause := f.wake, every-time.Since(f.flushedAt)
 		if err != nil {
 			wake, pause = nil, retryEvery
 		}
 		select {
 		case <-wake:
-			err = f.write(pressingFleets)
+			err = f.write(urgentFleets)
 		case <-time.After(pause):
 			err = f.write(everyFleet)
-		case request := <-s.requests:
+		case request := <-f.requests:
 			err = f.write(everyFleet, request.changes...)
 			request.done <- err
 		case <-stopping.Done():
@@ -208,44 +200,55 @@ func (s *Store) run(stopping context.Context, w *writer) {
 	}
 }
 
-// untilDue bounds the load that a crash loses, and that a reader of the folder lacks.
-func (f *flusher) untilDue() time.Duration {
-	every := cmp.Or(2*f.store.buffer.pollInterval(), slowestFlush)
-	return min(max(every, quickestFlush), slowestFlush) - time.Since(f.flushed)
-}
-
 // write saves the fleets in scope, and then makes any further changes, all in one transaction.
-func (f *flusher) write(which scope, changes ...change) error {
-	ctx := context.Background() // A write is never abandoned: the last one is what makes a shutdown lossless.
-	s, pruned := f.store, f.pruned
+func (f *flusher) write(which scope, further ...change) error {
 	var taken unwritten
-	err := f.writer.update(ctx, func(tx transaction) error {
-		taken = s.buffer.take(which)
+	var deleted pruned
+	prunedAt := f.prunedAt
+	save := func(ctx context.Context, tx transaction) (err error) {
+		taken = f.take(which)
 		// Pruning comes first, since on a full disk it is what makes room.
-		if now := taken.latest; which == everyFleet && !now.IsZero() && now.Sub(pruned).Abs() >= pruneEvery {
-			if err := tx.prune(ctx, now, s.options.Retention); err != nil {
-				return err
-			}
-			pruned = now
+		if now := taken.latest; which == everyFleet && !now.IsZero() && now.Sub(prunedAt).Abs() >= pruneEvery {
+			prunedAt = now
+			deleted, err = tx.prune(ctx, now, f.options.Retention)
 		}
-		err := tx.saveAll(ctx, taken, s.options)
-		for _, change := range changes {
+		for _, b := range taken.batches {
 			if err == nil {
-				err = change(ctx, tx)
+				err = tx.save(ctx, b, f.options)
 			}
+		}
+		if err == nil && taken.watched != nil {
+			err = tx.markRemoved(ctx, taken.watched)
 		}
 		return err
-	})
+	}
+	// A write is never abandoned: the last one is what makes a shutdown lossless.
+	err := f.writer.update(context.Background(), append([]change{save}, further...)...)
 	if err == nil {
-		f.pruned = pruned
-		s.forgetDamage(pruned.Add(-s.options.Retention - day))
+		f.prunedAt = prunedAt
+		f.noteWritten(taken, deleted)
 	} else {
-		s.buffer.putBack(taken)
+		f.putBack(taken)
 	}
 	if which == everyFleet {
-		f.flushed = time.Now()
-		s.buffer.forgetGone()
+		f.flushedAt = time.Now()
+		f.forgetGone()
 	}
-	s.report(err, sizeOf(f.writer.path)+sizeOf(f.writer.path+"-wal"))
+	f.report(err, sizeOf(f.writer.path)+sizeOf(f.writer.path+"-wal"))
 	return err
+}
+
+// noteWritten logs what a write did to history that was already in the file.
+func (f *flusher) noteWritten(written unwritten, deleted pruned) {
+	if deleted.days > 0 {
+		f.forgetDamage(deleted.before)
+		f.options.Logger.Info("history older than --history.retention is deleted",
+			"before", deleted.before.Format(time.DateOnly), "fleet_days", deleted.days, "retention", words.Duration(f.options.Retention))
+	}
+	for _, b := range written.batches {
+		if b.renamedFrom != (fleet.ID{}) {
+			f.noteFilled(b.fleet.ID())
+			f.options.Logger.Info("the fleet was renamed, and keeps its history", "namespace", b.fleet.Namespace, "fleet", b.fleet.Name, "was", b.renamedFrom.String())
+		}
+	}
 }

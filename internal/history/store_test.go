@@ -1,8 +1,11 @@
 package history_test
 
 import (
+	"bytes"
 	"errors"
+	"log/slog"
 	"strconv"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -258,7 +261,8 @@ func TestAStepBackOfTheClockLosesNothing(t *testing.T) {
 }
 
 func TestRetention(t *testing.T) {
-	store, err := history.Open(history.Options{Dir: t.TempDir(), Retention: 3 * day})
+	var log bytes.Buffer
+	store, err := history.Open(history.Options{Dir: t.TempDir(), Retention: 3 * day, Logger: slog.New(slog.NewTextHandler(&log, nil))})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -276,6 +280,9 @@ func TestRetention(t *testing.T) {
 	}
 	if fleets, _ := historytest.Read(t, store).Fleets(t.Context()); len(fleets) != 1 || len(onDisk(t, store, gone).Advice) != 0 {
 		t.Errorf("a fleet that went ten days ago is kept: %+v", fleets)
+	}
+	if text := log.String(); !strings.Contains(text, `before=2026-03-03 fleet_days=2 retention="3 days"`) || strings.Count(text, "\n") != 6 {
+		t.Errorf("want a line for each day that was deleted, got:\n%s", text)
 	}
 
 	for range 2 {

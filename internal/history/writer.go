@@ -16,41 +16,43 @@ import (
 // writer owns the file. After any failure it lets go of it, and opens it afresh at the next write.
 type writer struct {
 	path   string
-	lock   folderLock
+	lock   *flock.Flock
 	logger *slog.Logger
 	// onDamage is told of the damaged days that the file's check finds.
 	onDamage func(damagedDay)
 
 	db *sql.DB
-	// sound is the file as the last write left it. It has passed its check, which reads all of it and so is not repeated.
-	sound fs.FileInfo
-	// companions are SQLite's log and its index, as db has them open.
-	companions map[string]fs.FileInfo
+	// checked is the file as the last write left it. It has passed its check, which reads all of it and so is not repeated.
+	checked fs.FileInfo
+	// logFiles are SQLite's log and its index, as db has them open.
+	logFiles map[string]fs.FileInfo
 	// refused is the file that failed its check, and refusal says how.
 	refused fs.FileInfo
 	refusal error
 }
 
 func newWriter(dir string, logger *slog.Logger, onDamage func(damagedDay)) *writer {
-	return &writer{path: filepath.Join(dir, FileName), lock: newFolderLock(dir), logger: logger, onDamage: onDamage}
+	return &writer{path: filepath.Join(dir, FileName), lock: flock.New(dir, flock.SetFlag(os.O_RDONLY)), logger: logger, onDamage: onDamage}
 }
 
-// update runs change in one transaction, which is on the disk when it returns nil.
-func (w *writer) update(ctx context.Context, change func(transaction) error) error {
+// update makes changes in one transaction, which is on the disk when it returns nil.
+func (w *writer) update(ctx context.Context, changes ...change) error {
 	if err := w.open(ctx); err != nil {
 		return err
 	}
-	return w.finish(ctx, w.commit(ctx, change))
+	return w.finish(ctx, w.commit(ctx, changes...))
 }
 
-func (w *writer) commit(ctx context.Context, change func(transaction) error) error {
+func (w *writer) commit(ctx context.Context, changes ...change) error {
 	tx, err := begin(ctx, w.db)
 	if err != nil {
 		return err
 	}
-	if err := change(tx); err != nil {
-		_ = tx.Rollback() // The connection is closed next, which has the same effect.
-		return err
+	for _, change := range changes {
+		if err := change(ctx, tx); err != nil {
+			_ = tx.Rollback() // The connection is closed next, which has the same effect.
+			return err
+		}
 	}
 	return tx.Commit()
 }
@@ -62,8 +64,8 @@ func (w *writer) finish(ctx context.Context, err error) error {
 	} else {
 		w.disconnect()
 	}
-	w.sound, _ = os.Stat(w.path) // If it has gone, the next write finds that too.
-	w.remember(err)
+	w.checked, _ = os.Stat(w.path) // If it has gone, the next write finds that too.
+	w.refuseIfUntouchable(err)
 	return err
 }
 
@@ -85,33 +87,35 @@ func (w *writer) emptyLog(ctx context.Context) error {
 
 // open makes sure that the folder is ours, and that the connection is to the files that are in it now.
 func (w *writer) open(ctx context.Context) error {
-	if err := w.lock.take(); err != nil {
+	if err := w.lockFolder(); err != nil {
 		return err
 	}
 	file, _ := os.Stat(w.path) // Whatever keeps it from being seen is reported below.
 	if unchanged(file, w.refused) {
 		return w.refusal
 	}
-	if !unchanged(file, w.sound) {
+	onConnect := []change{func(ctx context.Context, tx transaction) error { return migrate(ctx, tx, migrations[:]) }}
+	if !unchanged(file, w.checked) {
+		onConnect = append(onConnect, w.findDamage)
 		w.reportLoss(file)
 		w.disconnect()
-		w.sound = nil
+		w.checked = nil
 		if err := explain(w.path, w.check(ctx)); err != nil {
-			w.remember(err)
+			w.refuseIfUntouchable(err)
 			return err
 		}
 	}
-	if err := w.mendCompanions(ctx); err != nil || w.db != nil {
+	if err := w.mendLogFiles(ctx); err != nil || w.db != nil {
 		return err
 	}
 	var err error
 	if w.db, err = connect(w.path, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"); err == nil {
-		err = w.commit(ctx, func(tx transaction) error { return migrate(ctx, tx.Tx, migrations[:]) })
+		err = w.commit(ctx, onConnect...)
 	}
-	w.companions = map[string]fs.FileInfo{}
+	w.logFiles = map[string]fs.FileInfo{}
 	for _, path := range []string{w.path + "-wal", w.path + "-shm"} {
 		if info, err := os.Stat(path); err == nil {
-			w.companions[path] = info
+			w.logFiles[path] = info
 		}
 	}
 	return w.finish(ctx, err)
@@ -124,7 +128,7 @@ func unchanged(now, before fs.FileInfo) bool {
 // reportLoss logs that the file is no longer as the last write left it.
 func (w *writer) reportLoss(file fs.FileInfo) {
 	switch {
-	case w.sound == nil:
+	case w.checked == nil:
 	case file == nil || file.Size() == 0:
 		w.logger.Error("the history file was deleted or emptied while in use, so history starts afresh", "file", w.path)
 	default:
@@ -132,17 +136,17 @@ func (w *writer) reportLoss(file fs.FileInfo) {
 	}
 }
 
-// mendCompanions lets go of a log or an index that has been deleted or replaced.
+// mendLogFiles lets go of a log or an index that has been deleted or replaced.
 // SQLite would go on writing to it, and a crash would then lose all of that.
-func (w *writer) mendCompanions(ctx context.Context) error {
-	for path, held := range w.companions {
+func (w *writer) mendLogFiles(ctx context.Context) error {
+	for path, held := range w.logFiles {
 		if now, _ := os.Stat(path); os.SameFile(now, held) {
 			continue
 		}
 		// The open connection is the only way left to what the old log holds.
 		err := w.emptyLog(ctx)
 		if errors.Is(err, errLogInUse) {
-			w.sound, _ = os.Stat(w.path) // Part of the log may have moved.
+			w.checked, _ = os.Stat(w.path) // Part of the log may have moved.
 			return fmt.Errorf("%s was deleted, and cannot be made again yet: %w", path, err)
 		} else if err != nil {
 			return w.finish(ctx, err)
@@ -172,17 +176,31 @@ func (w *writer) check(ctx context.Context) error {
 	if verdict != "ok" {
 		return fmt.Errorf("%w: %q", errDamaged, verdict)
 	}
-	r.onDamage = w.onDamage
-	return r.findDamage(ctx)
+	return nil
+}
+
+// findDamage checks every block in the file.
+func (w *writer) findDamage(ctx context.Context, tx transaction) error {
+	const query = `SELECT namespace, name, start, samples
+		FROM (SELECT * FROM days UNION ALL SELECT * FROM recent UNION ALL SELECT * FROM damaged) JOIN fleets ON id = fleet`
+	return tx.each(ctx, query, nil, func(rows *sql.Rows) error {
+		var d damagedDay
+		var block sql.RawBytes
+		err := rows.Scan(&d.fleet.Namespace, &d.fleet.Name, (*millis)(&d.day), &block)
+		if _, intact := unseal(block); err == nil && !intact {
+			w.onDamage(d)
+		}
+		return err
+	})
 }
 
 // firstPage is the size of a file that has been made, with all else still in its log.
 const firstPage = 4096
 
-// remember keeps off a file that err has shown must be left alone, until it changes.
-func (w *writer) remember(err error) {
+// refuseIfUntouchable keeps off a file that err has shown must be left alone, until it changes.
+func (w *writer) refuseIfUntouchable(err error) {
 	if untouchable(err) {
-		w.sound, w.refusal = nil, err
+		w.checked, w.refusal = nil, err
 		w.refused, _ = os.Stat(w.path) // If it has gone, there is nothing to keep off.
 	}
 }
@@ -190,57 +208,32 @@ func (w *writer) remember(err error) {
 func (w *writer) disconnect() {
 	if w.db != nil {
 		w.db.Close()
-		w.db, w.companions = nil, nil
+		w.db, w.logFiles = nil, nil
 	}
 }
 
 func (w *writer) close() {
 	w.disconnect()
-	w.lock.release()
+	w.lock.Close()
 }
 
 // ErrInUse is the failure to open a data folder that another process is writing to.
 var ErrInUse = errors.New("another celld-exporter is using it; stop that one, or give this one a --data-dir of its own")
 
-// folderLock keeps other daemons out of a data folder. The system releases it however the process ends.
-type folderLock struct {
-	// The folder itself is locked, since a file in it can be deleted. Older releases look only at the file.
-	folder, file *flock.Flock
-}
-
-func newFolderLock(dir string) folderLock {
-	return folderLock{flock.New(dir, flock.SetFlag(os.O_RDONLY)), flock.New(filepath.Join(dir, "lock"))}
-}
-
-// take makes the folder if need be, and takes whichever lock is not held.
-func (l folderLock) take() error {
-	dir := l.folder.Path()
+// lockFolder makes the folder if need be, and keeps other daemons out of it until this process ends.
+// The folder itself is locked, since a file in it can be deleted.
+func (w *writer) lockFolder() error {
+	dir := w.lock.Path()
 	if err := os.MkdirAll(dir, 0o750); err != nil {
 		return fmt.Errorf("making the data folder: %w", err)
 	}
-	// Some file systems cannot lock a folder. There the file has to do.
-	if err := hold(l.folder); errors.Is(err, ErrInUse) {
-		return fmt.Errorf("the data folder %s: %w", dir, err)
+	held, _ := w.lock.Stat()
+	if now, _ := os.Stat(dir); !os.SameFile(held, now) {
+		_ = w.lock.Unlock() // A lock on a folder that has been removed keeps nobody out.
 	}
-	if err := hold(l.file); err != nil {
-		return fmt.Errorf("the data folder %s: %w", dir, err)
+	// A file system that cannot lock a folder is no reason to keep no history.
+	if locked, err := w.lock.TryLock(); !locked && err == nil {
+		return fmt.Errorf("the data folder %s: %w", dir, ErrInUse)
 	}
 	return nil
-}
-
-func hold(lock *flock.Flock) error {
-	held, _ := lock.Stat()
-	if now, _ := os.Stat(lock.Path()); !os.SameFile(held, now) {
-		_ = lock.Unlock() // A lock on something that has been removed keeps nobody out.
-	}
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		return ErrInUse
-	}
-	return err
-}
-
-func (l folderLock) release() {
-	l.file.Close()
-	l.folder.Close()
 }

@@ -198,7 +198,7 @@ func (e *evidence) details(f *Fleet) Details {
 	d := Details{Previous: e.previous(&f.Load), Recommendations: e.recommendations(), Findings: []history.Finding{}}
 	d.Growth = e.growth(f, d.Previous)
 	for _, finding := range e.findings {
-		if !finding.Muted() {
+		if !finding.Muted {
 			d.Findings = append(d.Findings, finding)
 		}
 	}

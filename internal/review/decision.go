@@ -295,7 +295,7 @@ func (e *evidence) urgent() bool {
 func (e *evidence) faults() (faults []history.Finding) {
 	for _, severity := range []recommend.Severity{recommend.Critical, recommend.Warning} {
 		for _, f := range e.findings {
-			if f.Open && !f.Muted() && f.Severity == severity {
+			if f.Open && !f.Muted && f.Severity == severity {
 				faults = append(faults, f)
 			}
 		}

@@ -73,7 +73,7 @@ func (e *evidence) stepsToMaximum(maximum int) []fleet.Step {
 func (e *evidence) stepsTo(size int) []fleet.Step {
 	planned := approve.Planned{Owner: e.fleet.Profile.Owner, Request: e.resize(size), Cooldown: e.settings.ScaleDown.Cooldown, GateShut: e.gateShut()}
 	for _, f := range e.findings {
-		if f.Open && !f.Muted() {
+		if f.Open && !f.Muted {
 			planned.Findings = append(planned.Findings, recommend.Finding{Code: f.Code, Remedy: f.Remedy, Command: f.Command})
 		}
 	}

@@ -100,7 +100,7 @@ func crowdOfReaders(b *testing.B, addresses int) {
 	period := url.Values{"from": {time.Now().UTC().Add(-90 * day).Format(time.RFC3339)}, "to": {time.Now().UTC().Format(time.RFC3339)}}.Encode()
 	routes := []string{
 		"/?period=90d", "/fleet?period=90d&namespace=prod&fleet=NAME", "/review?period=90d", "/review?period=90d&fleet=prod/NAME",
-		"/api/v1/review?period=90d", "/api/v1/history", "/api/v1/history?columns=named&namespace=prod&fleet=NAME&" + period,
+		"/api/v1/review?period=90d", "/api/v1/history", "/api/v1/history?namespace=prod&fleet=NAME&" + period,
 		"/api/v1/recommendations", "/api/v1/fleets", "/metrics",
 	}
 	answered, refused := make([]atomic.Int64, len(routes)), make([]atomic.Int64, len(routes))

@@ -3,41 +3,30 @@ package history_test
 
 import (
 	"encoding/json"
-	"net/http"
+	"errors"
+	"fmt"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/historytest"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 	"github.com/celld-exporter/celld-exporter/test/testenv/fakenode"
 )
 
 const day = 24 * time.Hour
-
-// The last release of format 1 wrote testdata/format-1, and was killed with advice
-// open and its log unmerged. The two JSON files are what that release served from it.
-const (
-	oldAdviceID = "b41afc86087d15a2"
-	oldPeriod   = api.HistoryPath + "?fleet=chat&from=2026-12-27T00:00:00Z&to=2026-12-28T00:00:00Z"
-)
-
-func oldFolder(t *testing.T) string {
-	t.Helper()
-	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS("testdata/format-1")); err != nil {
-		t.Fatal(err)
-	}
-	return dir
-}
 
 func run(tb testing.TB, args ...string) testenv.Result {
 	tb.Helper()
@@ -51,22 +40,6 @@ func reviewOf(t *testing.T, args ...string) (r review.Review) {
 		t.Fatalf("review exited %d: %s%s", result.Code, result.Stdout, result.Stderr)
 	}
 	return r
-}
-
-func TestOpenAdviceOutlastsAnUpgrade(t *testing.T) {
-	t.Parallel()
-	args := []string{"--data-dir", oldFolder(t), "--fleet=chat", "--max-resident-cells=1000", "--idle-eviction", "--state-poll-interval=50ms", "--cluster=eu"}
-	for range 3 {
-		args = append(args, "--target", fakenode.Start(t, fakenode.Answer(`{"occupied":990,"shedding":"memory"}`)).Address)
-	}
-	daemon := testenv.StartExporter(t, args...)
-	daemon.Await(t, api.RecommendationsPath, `"id":"`+oldAdviceID+`"`, `"action":"scale_up"`)
-	daemon.Await(t, api.HistoryPath, `"cluster":"eu","namespace":"","fleet":"chat"`)
-	p, err := testenv.GetJSON[history.Period](daemon.URL + oldPeriod + "&columns=named")
-	if err != nil || len(p.Advice) != 1 || p.Advice[0].ID != oldAdviceID || !p.Advice[0].Open || p.Advice[0].From != 3 ||
-		len(p.Resizes) != 1 || !p.Samples[0].PeakCells.Is(2970) {
-		t.Errorf("history is %+v (error: %v)", p, err)
-	}
 }
 
 // missing returns the parts of a JSON value that another lacks or has changed.
@@ -86,55 +59,121 @@ func missing(t *testing.T, want, got string) string {
 	return cmp.Diff(before, after, addedKeys)
 }
 
-func TestAnOlderClientGetsWhatItsOwnDaemonGave(t *testing.T) {
-	t.Parallel()
-	daemon := testenv.StartExporter(t, "--data-dir", oldFolder(t), "--fleet=other", "--target", fakenode.Start(t, fakenode.Holding(1)).Address)
-	if diff := missing(t, testenv.ReadFile(t, "testdata/format-1-period.json"), daemon.Await(t, oldPeriod)); diff != "" {
-		t.Errorf("the period differs (-then +now):\n%s", diff)
-	}
-	catalog, err := testenv.GetJSON[api.Catalog](daemon.URL + api.HistoryPath)
-	if err != nil || !catalog.Fleets[0].Live.Removed {
-		t.Fatalf("the catalog is %+v (error: %v)", catalog, err)
-	}
-	catalog.Fleets = catalog.Fleets[:1]
-	body, _ := json.Marshal(catalog)
-	if diff := missing(t, testenv.ReadFile(t, "testdata/format-1-catalog.json"), string(body)); diff != "" {
-		t.Errorf("the catalog differs (-then +now):\n%s", diff)
+// The binaries of 68fb402 and 7a68bb2 wrote the folders testdata/format-1 and format-2, and were killed, the first
+// with its log unmerged. In each, chat has open advice up, prod/games has just grown to 4 nodes, and gone has been
+// removed. The JSON beside a folder is what its own release then served of each fleet, apart from samples.
+func eachReleasedFolder(t *testing.T, test func(t *testing.T, dir string, served map[string]json.RawMessage)) {
+	for _, name := range []string{"format-1", "format-2"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			var served map[string]json.RawMessage
+			if err := errors.Join(os.CopyFS(dir, os.DirFS("testdata/"+name)), json.Unmarshal([]byte(testenv.ReadFile(t, "testdata/"+name+".json")), &served)); err != nil {
+				t.Fatal(err)
+			}
+			test(t, dir, served)
+		})
 	}
 }
 
-func TestAnOlderDaemonAndItsFolderAreReadAlike(t *testing.T) {
+func TestAReleasedFolderIsReadWholeBeforeAndAfterItsUpgrade(t *testing.T) {
+	eachReleasedFolder(t, func(t *testing.T, dir string, served map[string]json.RawMessage) {
+		file := filepath.Join(dir, history.FileName)
+		before := testenv.ReadFile(t, file)
+		wantWhole(t, dir, served)
+		if testenv.ReadFile(t, file) != before {
+			t.Error("reading changed the file")
+		}
+		if err := historytest.Open(t, dir).Close(); err != nil || testenv.ReadFile(t, file) == before {
+			t.Fatalf("the file was not upgraded (error: %v)", err)
+		}
+		wantWhole(t, dir, served)
+	})
+}
+
+func wantWhole(t *testing.T, dir string, served map[string]json.RawMessage) {
+	t.Helper()
+	reader, err := history.Read(t.Context(), dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	fleets, err := reader.Fleets(t.Context())
+	if err != nil || len(fleets) != 3 {
+		t.Fatalf("the fleets are %+v (error: %v)", fleets, err)
+	}
+	for _, f := range fleets {
+		p, err := reader.Period(t.Context(), f.ID(), f.Seen.Add(-day), f.Seen)
+		peak := map[string]uint64{"chat": 2970, "games": 3600, "gone": 10}[f.Name]
+		if err != nil || len(p.Warnings) > 0 || len(p.Samples) == 0 || !p.Samples[len(p.Samples)-1].Movable(f.Profile.Capacity).Cells.Is(peak) {
+			t.Fatalf("%s has %+v (error: %v)", f.Name, p, err)
+		}
+		got, _ := json.Marshal(p)
+		if diff := missing(t, string(served[f.Name]), string(got)); diff != "" {
+			t.Errorf("%s: -then +now:\n%s", f.Name, diff)
+		}
+		for _, finding := range p.Findings {
+			if finding.Muted != (finding.Detail == "") {
+				t.Errorf("%s has the finding %+v", f.Name, finding)
+			}
+		}
+	}
+	chat, gone := fleets[0].Profile, fleets[1].Profile
+	want := recommend.Settings{
+		MinReplicas: 1, MaxReplicas: 9, WebSockets: true, Strategy: recommend.Planned, LeadTime: 45 * time.Minute,
+		Targets: recommend.Targets{Cells: 61, Memory: 62, CPU: 63, Peak: 84, Latency: 250 * time.Millisecond},
+		ScaleUp: recommend.Pace{Window: time.Minute, Cooldown: 4 * time.Minute}, ScaleDown: recommend.Pace{Window: 20 * time.Minute, Cooldown: 6 * time.Minute},
+	}
+	notInFormat1 := cmpopts.IgnoreFields(recommend.Settings{}, "Namespace", "Fleet", "PollInterval", "MutedFindings", "Targets.MemoryPeak")
+	if diff := cmp.Diff(want, gone.Settings, notInFormat1); diff != "" {
+		t.Errorf("-configured +read:\n%s", diff)
+	}
+	if !gone.Capacity.Cells.Is(1000) || gone.Capacity.MemoryBytes.Or(0)>>20 != 819 || !gone.IdleEviction.Is(true) ||
+		!chat.CostPerNodeHour.Is(0.07) || chat.Owner.Command != "resize {{.To}}" {
+		t.Errorf("the profiles are %+v and %+v", gone, chat)
+	}
+}
+
+func TestOpenAdviceAndCooldownsOutlastAnUpgrade(t *testing.T) {
+	eachReleasedFolder(t, func(t *testing.T, dir string, served map[string]json.RawMessage) {
+		nodes := func(count int, state string) string {
+			var targets []string
+			for range count {
+				targets = append(targets, fakenode.Start(t, fakenode.Answer(state)).Address)
+			}
+			return strings.Join(targets, ", ")
+		}
+		config := testenv.WriteFile(t, filepath.Join(t.TempDir(), "config.yml"), fmt.Sprintf(`
+defaults: {resources: {maxResidentCells: 1000, idleEviction: true}}
+fleets:
+  - {name: chat, targets: [%s], autoscaling: {scaleUp: {cooldown: 1s}}}
+  - {namespace: prod, name: games, targets: [%s], autoscaling: {scaleUp: {window: 1ms, cooldown: 3650d}}}`,
+			nodes(3, `{"occupied":990,"shedding":"memory"}`), nodes(4, `{"occupied":900}`)))
+		var then history.Period
+		if err := json.Unmarshal(served["chat"], &then); err != nil {
+			t.Fatal(err)
+		}
+		open := then.Advice[len(then.Advice)-1]
+
+		daemon := testenv.StartExporter(t, "--data-dir", dir, "--config.file", config, "--state-poll-interval=50ms")
+		daemon.Await(t, api.RecommendationsPath, `"id":"`+open.ID+`"`, `"action":"scale_up"`, `"reason":"cooldown"`)
+		client, _ := api.NewClient(daemon.URL)
+		remote := &api.RemoteHistory{Client: client}
+		if fleets, err := remote.Fleets(t.Context()); err != nil || len(fleets) != 3 || !fleets[1].Live.Removed {
+			t.Errorf("the fleets are %+v (error: %v)", fleets, err)
+		}
+		now, err := remote.Period(t.Context(), fleet.ID{Name: "chat"}, open.Since.Add(-day), open.Since.Add(day))
+		if last := len(then.Advice) - 1; err != nil || len(now.Advice) != last+1 || !now.Advice[last].Open || !cmp.Equal(now.Resizes, then.Resizes) {
+			t.Errorf("history is %+v (error: %v)", now, err)
+		}
+	})
+}
+
+func TestADaemonOfAnotherReleaseIsRefused(t *testing.T) {
 	t.Parallel()
-	older := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.URL.Query().Has("fleet") {
-			http.ServeFile(w, r, "testdata/format-1-period.json")
-		} else {
-			http.ServeFile(w, r, "testdata/format-1-catalog.json")
-		}
-	}))
+	older := httptest.NewServer(fakenode.Answer(`{"format":1,"fleets":[]}`))
 	defer older.Close()
-	client, err := api.NewClient(older.URL)
-	if err != nil {
-		t.Fatal(err)
-	}
-	folder, err := history.Read(t.Context(), oldFolder(t))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer folder.Close()
-	for _, source := range []history.Source{&api.RemoteHistory{Client: client}, folder} {
-		fleets, err := source.Fleets(t.Context())
-		if err != nil || len(fleets) != 1 {
-			t.Fatalf("a %T has the fleets %+v (error: %v)", source, fleets, err)
-		}
-		f := &fleets[0]
-		if s := f.Settings(); s.MaxReplicas != 12 || s.Targets.Cells != 65 || s.ScaleUp.Cooldown != time.Second || !f.Profile.Capacity.Cells.Is(1000) {
-			t.Errorf("a %T has the profile %+v", source, f.Profile)
-		}
-		p, err := source.Period(t.Context(), fleet.ID{Name: "chat"}, f.Seen.Add(-day), f.Seen)
-		if err != nil || len(p.Samples) != 1 || p.Samples[0].Assessed || !p.Samples[0].Movable(recommend.Capacity{}).Cells.Is(2970) ||
-			len(p.Advice) != 1 || p.Advice[0].ID != oldAdviceID || !p.Advice[0].Open {
-			t.Errorf("a %T has the history %+v (error: %v)", source, p, err)
-		}
+	if got := run(t, "review", "--server", older.URL); got.Code != 1 || !strings.Contains(got.Stderr, "use the daemon's release") {
+		t.Errorf("got %+v", got)
 	}
 }

@@ -57,6 +57,8 @@ type Fleet struct {
 	Shedding, Queueing, Draining bool
 	// Routers are the last nodes, which are set to host no cells.
 	Routers int
+	// Pod, if set, is that of every node.
+	Pod *poller.Pod
 	// Edit, if set, changes each node that answers.
 	Edit func(i int, state *poller.State)
 	// Amend, if set, edits each observation before the policy sees it.
@@ -115,7 +117,7 @@ func (f *Fleet) Run(d time.Duration) {
 }
 
 func (f *Fleet) node(i int) poller.Node {
-	node := poller.Node{Target: poller.Target{Name: fmt.Sprintf("node-%d", i), Limits: f.Limits}}
+	node := poller.Node{Target: poller.Target{Name: fmt.Sprintf("node-%d", i), Address: fmt.Sprintf("node-%d:8081", i), Limits: f.Limits, Pod: f.Pod}}
 	if i >= f.Size-f.Silent {
 		node.Failure = &poller.Failure{Cause: poller.CauseRefused, Detail: "connection refused"}
 		return node

@@ -162,16 +162,16 @@ func reviewMessages(t *testing.T) (messages []message) {
 	}
 
 	store := historytest.Open(t, t.TempDir())
-	var watched []fleet.ID
+	var watched []fleet.Spec
 	for _, c := range reviewCases() {
-		if id := record(store, c).Spec.ID; id.Name == c.name {
-			watched = append(watched, id)
+		if spec := record(store, c).Spec; spec.ID.Name == c.name {
+			watched = append(watched, spec)
 		}
 	}
 	store.Watch(watched)
 	for _, c := range reviewCases() {
 		name := c.name
-		if !slices.Contains(watched, fleet.ID{Namespace: "prod", Name: name}) {
+		if !slices.ContainsFunc(watched, func(spec fleet.Spec) bool { return spec.ID.Name == name }) {
 			name = "gone"
 		}
 		// The decision ends where the figures begin.

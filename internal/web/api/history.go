@@ -18,11 +18,7 @@ const HistoryPath = "/api/v1/history"
 
 // HistoryFormat is the format of the bodies at [HistoryPath]. A client refuses
 // any other, so it stays as it is while the bodies only gain keys and columns.
-const HistoryFormat = 1
-
-// NamedColumns is the value of the parameter "columns" that asks for every column of each sample.
-// Without it a daemon gives those that its first release had.
-const NamedColumns = "named"
+const HistoryFormat = 2
 
 // Catalog is the body at [HistoryPath] with no fleet named. With one, the body is a [history.Period].
 type Catalog struct {
@@ -91,7 +87,7 @@ func (r *RemoteHistory) Period(ctx context.Context, id fleet.ID, from, to time.T
 		return history.Period{}, nil
 	}
 	period, err := Get[history.Period](ctx, r.Client, HistoryPath, url.Values{
-		"namespace": {id.Namespace}, "fleet": {id.Name}, "columns": {NamedColumns},
+		"namespace": {id.Namespace}, "fleet": {id.Name},
 		"from": {from.UTC().Format(time.RFC3339Nano)}, "to": {to.UTC().Format(time.RFC3339Nano)},
 	})
 	if err != nil {

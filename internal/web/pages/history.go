@@ -37,11 +37,7 @@ func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
 		period, err = reader.Period(ctx, fleet.ID{Namespace: query.Get("namespace"), Name: query.Get("fleet")}, from, to)
 		return err
 	})
-	if query.Get("columns") == api.NamedColumns {
-		answer(w, period, err)
-	} else {
-		answer(w, period.FormatOne(), err)
-	}
+	answer(w, period, err)
 }
 
 func answer[T any](w http.ResponseWriter, body T, err error) {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -35,41 +36,25 @@ func Steps(steps []fleet.Step) []document.Block {
 
 // Why gives the reason for advice, what blocks it, and any doubt about its list of nodes.
 func Why(a *fleet.Advice, stale poller.Optional[string]) []document.Block {
-	blocks := []document.Block{document.Paragraph{Text: a.Summary}}
+	blocks := paragraphs(document.Plain, a.Summary)
 	if a.Blocked != nil && !summarized(a) {
 		blocks = append(blocks, document.Paragraph{Text: "In the way: " + strings.TrimSuffix(a.Blocked.Detail, ".") + ".", Tone: document.Bad})
 	}
-	if cause, ok := stale.Get(); ok {
-		blocks = append(blocks, document.Paragraph{Text: "The list of nodes may be out of date: " + cause, Tone: document.Warn})
-	}
-	if text := standingNote(a); text != "" {
-		blocks = append(blocks, document.Paragraph{Text: text, Tone: document.Quiet})
-	}
-	return blocks
+	return slices.Concat(blocks, paragraphs(document.Warn, ifKnown(stale, staleInWords)), paragraphs(document.Quiet, standingNote(a)))
 }
+
+func staleInWords(cause string) string { return "The list of nodes may be out of date: " + cause + "." }
 
 // summarized reports whether the summary already says what blocks the advice.
 func summarized(a *fleet.Advice) bool {
 	return string(a.Blocked.Reason) == string(a.Reason) || a.Blocked.Reason == recommend.BlockedAtMaximum && a.Action == recommend.ScaleUp
 }
 
-// standingNote says how the last week's size relates to the one that is advised now, where they differ.
+// standingNote tells a person who is about to resize that the weekly review goes further.
 func standingNote(a *fleet.Advice) string {
-	week, known := a.StandingSize.Get()
-	now, advised := a.Recommended.Get()
-	switch {
-	case !known || !advised || week == now:
-		return ""
-	case week > now && a.Blocked == nil:
-		return fmt.Sprintf("%d would do now, but a fixed size would have to be %d for the last week's peak.", now, week)
-	case week > now:
-		return fmt.Sprintf("The last week's peak needed %d nodes.", week)
-	case a.Action == recommend.ScaleDown:
-		return fmt.Sprintf("%d is the next step. The last week's peak needed only %d.", now, week)
-	case a.Action == recommend.ScaleUp:
-		return fmt.Sprintf("The present load needs %d nodes. Before it, the last week's peak needed only %d.", now, week)
-	}
-	return ""
+	standing, advised := a.StandingSize.Or(0), a.Recommended.Or(0)
+	further := a.Action == recommend.ScaleUp && standing > advised || a.Action == recommend.ScaleDown && 0 < standing && standing < advised
+	return onlyIf(further, fmt.Sprintf("This is a step toward the standing size, which is %d for the last week's peak.", standing))
 }
 
 // approval shows what goes with the steps: the patch for Git, and how to undo the resize. It is empty on a hold.
@@ -80,13 +65,19 @@ func approval(a *fleet.Advice) (blocks []document.Block) {
 		}
 		return []document.Block{document.Paragraph{Tone: document.Quiet, Text: "To get a command for the resize, set the fleet's owner in the configuration."}}
 	}
-	if patch, ok := a.Apply.Patch.Get(); ok && a.Apply.ManagedBy.IsKnown() {
-		blocks = append(blocks, document.Code{Label: "The resize, as a patch for Git:", Language: "yaml", Text: patch})
-	}
+	blocks = patchForGit(a.Apply)
 	if undo, ok := a.Apply.Undo.Get(); ok {
 		blocks = append(blocks, document.Code{Label: "To undo the resize:", Language: "sh", Text: undo})
 	}
 	return blocks
+}
+
+// patchForGit is empty unless a tool would revert a change made by command.
+func patchForGit(change *fleet.Change) []document.Block {
+	if change == nil || !change.ManagedBy.IsKnown() || !change.Patch.IsKnown() {
+		return nil
+	}
+	return []document.Block{document.Code{Label: "The patch for Git, for " + words.Nodes(change.To) + ":", Language: "yaml", Text: change.Patch.Or("")}}
 }
 
 // Findings lists findings with their remedies. It is empty if there is none.
@@ -95,31 +86,22 @@ func Findings(findings []recommend.Finding) []document.Block {
 		return nil
 	}
 	table := document.Table{Columns: []document.Column{{Name: "Finding"}, {Name: "Severity"}, {Name: "Evidence and remedy"}}}
+	tones := map[recommend.Severity]document.Tone{recommend.Info: document.Quiet, recommend.Warning: document.Warn, recommend.Critical: document.Bad}
 	var commands []document.Block
 	for _, finding := range findings {
 		if command, ok := finding.Command.Get(); ok { // A table would wrap it.
 			commands = append(commands, document.Code{Label: "The command for " + string(finding.Code) + ":", Language: "sh", Text: command})
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: string(finding.Code), Link: "./docs/findings#" + string(finding.Code)}, {Text: string(finding.Severity), Tone: severityTone(finding.Severity)},
+			{Text: string(finding.Code), Link: "./docs/findings#" + string(finding.Code)}, {Text: string(finding.Severity), Tone: tones[finding.Severity]},
 			{Text: strings.TrimSuffix(finding.Detail, ".") + ".", More: "Remedy: " + finding.Remedy},
 		})
 	}
 	return append([]document.Block{table}, commands...)
 }
 
-// severityTone is how a finding of some severity is shown.
-func severityTone(severity recommend.Severity) document.Tone {
-	return map[recommend.Severity]document.Tone{recommend.Info: document.Quiet, recommend.Warning: document.Warn, recommend.Critical: document.Bad}[severity]
-}
-
 // Warnings shows what a reader must know before they trust the rest.
-func Warnings(warnings []string) (blocks []document.Block) {
-	for _, warning := range warnings {
-		blocks = append(blocks, document.Paragraph{Text: warning, Tone: document.Bad})
-	}
-	return blocks
-}
+func Warnings(warnings []string) []document.Block { return paragraphs(document.Bad, warnings...) }
 
 // Nodes lists nodes with their load and condition.
 func Nodes(nodes []fleet.Node) []document.Block {
@@ -147,17 +129,8 @@ func Nodes(nodes []fleet.Node) []document.Block {
 
 // shedding puts celld's reason in words, where it is one that we know.
 func shedding(reason string) string {
-	switch reason {
-	case "":
-		return "shedding"
-	case "memory", "rss":
-		return "shedding: memory is full"
-	case "rss-hard":
-		return "shedding: at the hard limit"
-	case "resident_cells":
-		return "shedding: at the cell cap"
-	}
-	return "shedding: " + reason
+	known := map[string]string{"memory": "memory is full", "rss": "memory is full", "rss-hard": "at the hard limit", "resident_cells": "at the cell cap"}
+	return "shedding" + onlyIf(reason != "", ": "+cmp.Or(known[reason], reason))
 }
 
 // nodeState names the worst that is true of a node. It is "ok" only if the node could take another cell.

@@ -9,7 +9,7 @@ import (
 	"io"
 	"net/url"
 	"slices"
-	"time"
+	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
@@ -53,49 +53,50 @@ type Review struct {
 }
 
 // NewReview reviews a source's fleets, in as much detail as the options will show.
-func NewReview(ctx context.Context, source history.Source, request review.Request, options ReviewOptions) (*Review, error) {
-	r := EmptyReview(request, options)
-	switch data := options.Format == JSON || options.Format == CSV; {
-	case data:
+func NewReview(ctx context.Context, source history.Source, request review.Request, options ReviewOptions) (r *Review, err error) {
+	r = &Review{options: options, whole: options.All || len(request.Only) > 0, charts: map[string][]*chart.Chart{}}
+	switch {
+	case options.Format == JSON, options.Format == CSV:
 	case options.Decisions, request.WhatIf != nil, !r.whole && options.Format != HTML:
 		request.MostDetailed = poller.Known(0)
 	case options.Format == HTML:
 		request.Inspect = func(f *review.Fleet, samples []fleet.Sample) {
-			r.charts[fleetTitle(f)] = Charts(&f.Recorded.Profile, samples, f.Grounds.Targets, r.From, r.To)
+			r.charts[fleetTitle(f)] = Charts(&f.Recorded.Profile, samples, f.Grounds.Targets, request.To.Add(-request.Period), request.To)
 		}
 	}
-	built, err := review.Build(ctx, source, request)
-	if err != nil {
+	if r.Review, err = review.Build(ctx, source, request); err != nil {
 		return nil, err
 	}
-	r.Review = built
 	for i := range r.Fleets {
 		r.explain(&r.Fleets[i])
 	}
 	return r, nil
 }
 
-// EmptyReview returns a review of no fleet.
-func EmptyReview(request review.Request, options ReviewOptions) *Review {
-	return &Review{review.Empty(request), options, options.All || len(request.Only) > 0, map[string][]*chart.Chart{}}
-}
-
 // Missing returns an error that names what was asked for and has no history, or nil.
 func (r *Review) Missing() error {
-	names := slices.Clone(r.Unmatched.Fleets)
-	for _, name := range r.Unmatched.Namespaces {
-		names = append(names, "the namespace "+name)
+	var missing []string
+	check := func(name string, alone review.Request) {
+		if !slices.ContainsFunc(r.Fleets, func(f review.Fleet) bool { return alone.Picks(&f.Recorded.Fleet) }) {
+			missing = append(missing, name)
+		}
 	}
-	for _, name := range r.Unmatched.Clusters {
-		names = append(names, "the cluster "+name)
+	for _, name := range r.Request.Only {
+		check(name, review.Request{Only: []string{name}})
 	}
-	for _, label := range r.Unmatched.Labels {
-		names = append(names, "a fleet labelled "+label.String())
+	for _, name := range r.Request.Namespaces {
+		check("the namespace "+name, review.Request{Namespaces: []string{name}})
 	}
-	if len(names) == 0 {
+	for _, name := range r.Request.Clusters {
+		check("the cluster "+name, review.Request{Clusters: []string{name}})
+	}
+	for _, label := range r.Request.Labels {
+		check("a fleet labelled "+label.String(), review.Request{Labels: fleet.Selector{label}})
+	}
+	if len(missing) == 0 {
 		return nil
 	}
-	return fmt.Errorf("there is no history of %s for this period; review all fleets to see their names", words.List(names, "or"))
+	return fmt.Errorf("there is no history of %s for this period; review all fleets to see their names", words.List(missing, "or"))
 }
 
 // Write writes the review in its format.
@@ -124,74 +125,43 @@ func (r *Review) listed() []review.Fleet {
 	return r.Fleets
 }
 
-// StreamJSON writes the review with the details of every fleet. Those that it lacks are
-// worked out and written one fleet at a time, so its source must still be open.
-// If the source fails, the fleets that are left go without details, and a warning says why.
+// StreamJSON writes the review with the details of every fleet. Those that it lacks
+// are worked out and written one fleet at a time, so its source must still be open.
 func (r *Review) StreamJSON(ctx context.Context, w io.Writer) error {
-	out, rest := bufio.NewWriter(w), *r.Review
-	var unread error
-
-	_, _ = out.WriteString(`{"fleets":[`) // A later write reports a failure.
+	empty := *r.Review
+	empty.Fleets = []review.Fleet{}
+	frame, err := json.Marshal(empty)
+	if err != nil {
+		return err
+	}
+	const opening = `"fleets":[`
+	before, after, _ := strings.Cut(string(frame), opening)
+	out := bufio.NewWriter(w) // Flush reports a failure of any write.
+	_, _ = out.WriteString(before + opening)
 	for i, f := range r.listed() {
-		if !f.Detailed() && unread == nil {
-			f.Details, unread = r.Details(ctx, &f)
+		if !f.Detailed() {
+			f.Details, err = r.Details(ctx, &f)
 			explainHindsight(f.Recommendations)
 		}
 		if i > 0 {
 			_ = out.WriteByte(',')
 		}
-		if err := cmp.Or(json.NewEncoder(out).Encode(f), ctx.Err()); err != nil {
+		if err := cmp.Or(err, json.NewEncoder(out).Encode(f)); err != nil {
 			return err
 		}
 	}
-	if unread != nil {
-		rest.Warnings = append(slices.Clip(r.Warnings), "Some fleets lack their details, because history cannot be read: "+unread.Error()+".")
-	}
-	// The other keys follow the fleets, in the same object.
-	others, err := json.Marshal(struct {
-		*review.Review
-		Fleets []review.Fleet `json:"fleets,omitempty"`
-	}{Review: &rest})
-	if err != nil {
-		return err
-	}
-	_, _ = out.WriteString("]," + string(others[1:]) + "\n")
+	_, _ = out.WriteString(after + "\n")
 	return out.Flush()
-}
-
-const (
-	reviewDay  = 24 * time.Hour
-	reviewWeek = 7 * reviewDay
-)
-
-func (r *Review) period() string {
-	const withYear = "Mon 2 Jan 2006 15:04 MST"
-	return fmt.Sprintf("%s to %s (%s)", r.From.Format(withYear), r.To.Format(withYear), words.Duration(r.To.Sub(r.From)))
 }
 
 // query asks a daemon for the same review, of one fleet.
 func (r *Review) query(f *review.Fleet) string {
 	query := url.Values{"fleet": {f.ID().String()}}
-	if period := r.To.Sub(r.From); period%reviewDay != 0 {
-		query.Set("period", period.String())
-	} else if period != reviewWeek {
-		query.Set("period", fmt.Sprintf("%dd", period/reviewDay))
+	if r.Request.Period != week {
+		query.Set("period", words.Span(r.Request.Period))
 	}
 	if zone := r.To.Location().String(); zone != "UTC" && zone != "Local" {
 		query.Set("tz", zone)
 	}
 	return query.Encode()
-}
-
-// fleetTitle tells a fleet from any namesake in another cluster.
-func fleetTitle(f *review.Fleet) string {
-	return f.ID().String() + ifKnown(f.Cluster, func(cluster string) string { return " (" + cluster + ")" })
-}
-
-// ifKnown is empty for an unknown value.
-func ifKnown[T comparable](o poller.Optional[T], say func(T) string) string {
-	if value, ok := o.Get(); ok {
-		return say(value)
-	}
-	return ""
 }

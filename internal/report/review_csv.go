@@ -10,8 +10,8 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/review"
-	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // csvCell is one column of a fleet's row. Unknown is empty.
@@ -21,43 +21,26 @@ func (r *Review) cells(f *review.Fleet) []csvCell {
 	number := func(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 	whole := func(n uint64) string { return strconv.FormatUint(n, 10) }
 	instant := func(t time.Time) string { return t.Format(time.RFC3339) }
-	seen := func(n float64) string {
-		return ifKnown(f.Peak.ResidentCells, func(uint64) string { return number(n) })
-	}
-	answer := cmp.Or(f.WhatIf, &review.Answer{})
-	var before review.Previous
-	if f.Previous != nil {
-		before = *f.Previous
-	}
-	var costUsed, costNeeded, costStanding, perWeek poller.Optional[float64]
-	if f.Cost != nil {
-		costUsed, costNeeded, costStanding = poller.Known(f.Cost.Used), f.Cost.Needed, f.Cost.AtStandingSize
-	}
-	var maximumAt poller.Optional[time.Time]
-	if f.Growth != nil {
-		perWeek, maximumAt = poller.Known(f.Growth.PerWeek), f.Growth.MaximumAt
-	}
-	var command, patch string
-	if change := f.NextChange(); change != nil {
-		command, patch = change.Command.Or(""), change.Patch.Or("")
-		if change.ManagedBy.IsKnown() {
-			command = "" // It would be reverted.
-		} else {
-			patch = ""
-		}
-	}
+	seen := func(n float64) string { return onlyIf(f.Peak.ResidentCells.IsKnown(), number(n)) }
+	answer, before := cmp.Or(f.WhatIf, &review.Answer{}), cmp.Or(f.Previous, &review.Previous{})
+	cost, growth := cmp.Or(f.Cost, &review.Spending{}), cmp.Or(f.Growth, &review.Growth{})
+	// A command would be reverted where a tool manages the fleet, so there the row has the patch.
+	change := cmp.Or(f.NextChange(), &fleet.Change{})
+	command, patch := onlyIf(!change.ManagedBy.IsKnown(), change.Command.Or("")), onlyIf(change.ManagedBy.IsKnown(), change.Patch.Or(""))
 	var findings []string
 	for _, finding := range f.Findings {
 		if finding.Open {
 			findings = append(findings, string(finding.Code))
 		}
 	}
-	tally := func(o review.Outcome) csvCell {
-		return csvCell{"advice_" + string(o), strconv.Itoa(countOutcomes(f, o))}
+	outcomes := map[review.Outcome]int{}
+	for i := range f.Recommendations {
+		outcomes[f.Recommendations[i].Outcome]++
 	}
+	tally := func(o review.Outcome) csvCell { return csvCell{"advice_" + string(o), strconv.Itoa(outcomes[o])} }
 	return []csvCell{
 		{"namespace", asText(f.Namespace)}, {"fleet", asText(f.Name)}, {"from", instant(r.From)}, {"to", instant(r.To)},
-		{"decision", string(f.Decision)}, {"current", ifKnown(presentSize(f), strconv.Itoa)}, {"standing_size", ifKnown(f.StandingSize, strconv.Itoa)},
+		{"decision", string(f.Decision)}, {"current", onlyIf(f.CurrentKnown, strconv.Itoa(f.Current))}, {"standing_size", ifKnown(f.StandingSize, strconv.Itoa)},
 		{"approve", ifKnown(f.Approve, strconv.Itoa)}, {"coverage", number(f.Coverage)},
 		{"peak_resident_cells", ifKnown(f.Peak.ResidentCells, whole)}, {"peak_at", ifKnown(f.Peak.At, instant)},
 		{"peak_memory_bytes", ifKnown(f.Peak.MemoryBytes, whole)}, {"peak_change", ifKnown(before.PeakChange, number)},
@@ -65,8 +48,8 @@ func (r *Review) cells(f *review.Fleet) []csvCell {
 		{"shedding_minutes", seen(f.SheddingMinutes)}, {"queueing_minutes", seen(f.QueueingMinutes)},
 		{"node_hours_used", seen(f.NodeHours.Used)}, {"node_hours_needed", ifKnown(f.NodeHours.Needed, number)},
 		{"node_hours_at_standing_size", ifKnown(f.NodeHours.AtStandingSize, number)},
-		{"cost_used", ifKnown(costUsed, number)}, {"cost_needed", ifKnown(costNeeded, number)}, {"cost_at_standing_size", ifKnown(costStanding, number)},
-		{"growth_per_week", ifKnown(perWeek, number)}, {"maximum_at", ifKnown(maximumAt, instant)},
+		{"cost_used", onlyIf(f.Cost != nil, number(cost.Used))}, {"cost_needed", ifKnown(cost.Needed, number)}, {"cost_at_standing_size", ifKnown(cost.AtStandingSize, number)},
+		{"growth_per_week", onlyIf(f.Growth != nil, number(growth.PerWeek))}, {"maximum_at", ifKnown(growth.MaximumAt, instant)},
 		tally(review.Open), tally(review.Followed), tally(review.PartlyFollowed), tally(review.Overridden), tally(review.Lapsed),
 		{"open_findings", asText(strings.Join(findings, " "))}, {"reason", asText(f.Reason)}, {"command", asText(command)}, {"patch", asText(patch)},
 		{"cluster", ifKnown(f.Cluster, asText)}, {"headline", asText(f.Headline)}, {"urgent", strconv.FormatBool(f.Urgent)},

@@ -1,12 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/words"
@@ -19,311 +22,191 @@ import (
 func (r *Review) Document() *document.Document {
 	opening := Warnings(r.Warnings)
 	if err := r.Missing(); err != nil {
-		opening = append(opening, document.Paragraph{Text: words.Sentences(err.Error()), Tone: document.Bad})
+		opening = append(opening, Warnings([]string{words.Sentences(err.Error())})...)
 	}
 	if r.WhatIf != nil {
-		return r.whatIfDocument(opening)
+		return &document.Document{Title: "What if", Lead: r.period(), Sections: []document.Section{{Blocks: append(opening, r.whatIfBlocks()...)}}}
 	}
 	groups := r.decisionGroups()
-	if len(r.Fleets) > 0 || r.Missing() == nil {
-		opening = append(opening, document.Paragraph{Text: r.tally()})
-	}
+	opening = append(opening, paragraphs(document.Plain, r.tally())...)
 	if len(groups) > 1 || len(groups) == 1 && r.options.Decisions {
 		opening = append(opening, r.decisionTable(groups))
 	}
-	d := &document.Document{Title: "Fleet review", Lead: r.period(), Sections: []document.Section{{Blocks: append(opening, paragraphs(r.total())...)}}}
+	if len(groups) > 1 || len(r.CostChanges) == 0 || r.options.Decisions {
+		opening = append(opening, paragraphs(document.Plain, r.total())...)
+	}
+	d := &document.Document{Title: "Fleet review", Lead: r.period(), Sections: []document.Section{{Blocks: opening}}}
 	switch {
 	case r.options.Decisions || len(r.Fleets) == 0:
-	case r.whole && r.Fleets[0].Detailed():
-		d.Sections = slices.Concat(d.Sections, r.overviewSection(), r.fleetSections(), r.changesSection())
+	case r.showsWhole():
+		d.Sections = slices.Concat(d.Sections, r.fleetSections(), []document.Section{r.changesSection()})
 	default:
 		for _, group := range groups {
 			d.Sections = append(d.Sections, r.decisionSection(group))
 		}
-		d.Sections = append(d.Sections, r.changesSection()...)
-		if rest := paragraphs(r.restLines()...); len(groups) == 0 {
-			d.Sections[0].Blocks = append(d.Sections[0].Blocks, rest...)
+		d.Sections = append(d.Sections, r.changesSection())
+		if rest := paragraphs(document.Plain, r.restLines()...); len(groups) == 0 {
+			d.Sections[0].Blocks = append(opening, rest...)
 		} else if len(rest) > 0 {
-			d.Sections = append(d.Sections, document.Section{Title: "The rest", Blocks: rest})
+			d.Sections = append(d.Sections, document.Section{Title: "The rest", Compact: true, Blocks: rest})
 		}
 		if r.options.Format == HTML {
-			d.Sections = slices.Concat(d.Sections, r.overviewSection(), r.fleetSections())
+			d.Sections = append(d.Sections, r.fleetSections()...)
 		}
 	}
 	return d
 }
 
-// paragraphs leaves out the empty ones.
-func paragraphs(texts ...string) (blocks []document.Block) {
-	for _, text := range texts {
-		if text != "" {
-			blocks = append(blocks, document.Paragraph{Text: text})
-		}
-	}
-	return blocks
-}
+// showsWhole is false for a page of so many fleets that it links to each one's figures, even if all were asked for.
+func (r *Review) showsWhole() bool { return r.whole && r.Fleets[0].Detailed() }
 
-// fleetAnchor is that of the section with a fleet's figures. It stays the same from week to week.
-func fleetAnchor(f *review.Fleet) string { return "fleet-" + url.QueryEscape(fleetTitle(f)) }
-
-func decisionAnchor(f *review.Fleet) string { return "decision-" + url.QueryEscape(fleetTitle(f)) }
+// anchor is that of a fleet's decision, or of its figures. It stays the same from week to week.
+func anchor(part string, f *review.Fleet) string { return part + "-" + url.QueryEscape(fleetTitle(f)) }
 
 // linkedName is a fleet's name in a table. It leads to the fleet's figures or, on a page that has none, to a page that does.
 func (r *Review) linkedName(f *review.Fleet) document.Phrase {
-	name := document.Words(fleetTitle(f))
 	if f.Detailed() {
-		name.Link = "#" + fleetAnchor(f)
-	} else if r.options.FleetLink != nil {
-		name.Link = "./review?" + r.query(f)
+		return document.Phrase{Text: fleetTitle(f), Link: "#" + anchor("fleet", f)}
 	}
-	return name
+	return document.Phrase{Text: fleetTitle(f), Link: "./review?" + r.query(f)}
 }
 
-// liveLink leads to a fleet's live page, if there is one.
-func (r *Review) liveLink(f *review.Fleet) document.Phrase {
-	if r.options.FleetLink == nil {
-		return document.Phrase{}
+// section starts one about a fleet. On a daemon's page, it links to the fleet's live advice.
+func (r *Review) section(part string, f *review.Fleet) document.Section {
+	section := document.Section{Anchor: anchor(part, f), Title: fleetTitle(f), Badge: pricedVerdict(f)}
+	if r.options.FleetLink != nil {
+		section.Link = document.Phrase{Text: "This fleet now", Link: r.options.FleetLink(f.ID())}
 	}
-	return document.Phrase{Text: "This fleet now", Link: r.options.FleetLink(f.ID())}
+	return section
 }
 
-func decisionPhrase(f *review.Fleet) document.Phrase {
-	tone := document.Notice
-	switch {
-	case f.Urgent:
-		tone = document.Bad
-	case f.Decision == review.Grow || f.Decision == review.RaiseMaximum || f.Decision == review.Fix:
-		tone = document.Warn
-	case f.Decision == review.Unknown:
-		tone = document.Quiet
-	case f.Decision == review.Keep:
-		tone = document.Good
-	}
-	return document.Phrase{Text: listedHeadline(f), Tone: tone}
-}
-
-func (r *Review) decisionTable(groups []fleetGroup) document.Table {
+func (r *Review) decisionTable(groups [][]*review.Fleet) document.Table {
 	table := document.Table{Columns: []document.Column{{Name: "Fleet"}, {Name: "Decision"}}}
 	if len(r.CostChanges) > 0 {
 		table.Columns = slices.Insert(table.Columns, 1, document.Column{Name: "A month", Numeric: true})
 	}
 	for _, group := range groups {
 		f := group[0]
-		row := []document.Phrase{r.linkedName(f), decisionPhrase(f)}
+		row := []document.Phrase{r.linkedName(f), verdict(f)}
 		if len(group) > 1 {
-			row[0], row[1].Text = document.Words(words.Counted(len(group), "fleet")), f.Headline+": "+group.names(nil)
+			row[0].Text, row[1].Text = words.Counted(len(group), "fleet"), f.Headline+": "+listed(group, fleetTitle)
 		}
-		if !r.whole && !r.options.Decisions {
-			row[0].Link = "#" + decisionAnchor(f)
+		if !r.showsWhole() && !r.options.Decisions {
+			row[0].Link = "#" + anchor("decision", f)
 		}
 		if len(r.CostChanges) > 0 {
-			row = slices.Insert(row, 1, costPhrase(f))
+			row = slices.Insert(row, 1, document.Words(costChange(f)))
 		}
 		table.Rows = append(table.Rows, row)
 	}
 	return table
 }
 
-func costPhrase(f *review.Fleet) document.Phrase {
-	if change, ok := f.CostChange().Get(); ok {
-		return document.Words(signedMoney(change, f.Currency))
-	}
-	return document.Words(Unknown)
-}
-
 // decisionSection is all that a person needs to approve a decision, or to decline it.
-func (r *Review) decisionSection(group fleetGroup) document.Section {
+func (r *Review) decisionSection(group []*review.Fleet) document.Section {
 	f := group[0]
-	section := document.Section{Anchor: decisionAnchor(f), Title: fleetTitle(f), Badge: decisionPhrase(f)}
-	if len(group) == 1 {
-		section.Badge.Text += aside(monthlyChange(f))
-		section.Link = r.liveLink(f)
-		section.Blocks = append(paragraphs(shortWhy(f)), r.approvalBlocks(f)...)
-		return section
+	section, text := r.section("decision", f), shortWhy(f)
+	if len(group) > 1 {
+		section.Title, section.Link = words.Counted(len(group), "fleet"), document.Phrase{}
+		text = fmt.Sprintf("This is so of %s. In %s: %s", listed(group, fleetTitle), fleetTitle(f), why(f))
 	}
-	section.Title, section.Blocks = words.Counted(len(group), "fleet"), paragraphs("This is so of "+group.names(nil)+".")
-	if slices.ContainsFunc(group, func(other *review.Fleet) bool { return !slices.Equal(other.Steps, f.Steps) }) {
-		section.Blocks = paragraphs(fmt.Sprintf("This is so of %s. Each has its own steps in its own review. Those for %s are:", group.names(nil), fleetTitle(f)))
-	}
-	section.Blocks = append(section.Blocks, Steps(f.Steps)...)
+	section.Compact, section.Blocks = true, append(paragraphs(document.Plain, text), r.approvalBlocks(f)...)
 	return section
 }
 
+const declineLabel = "To decline, add to its calendar:"
+
 // approvalBlocks are the steps, the patch if Git must have it, and the way to say no.
 func (r *Review) approvalBlocks(f *review.Fleet) []document.Block {
-	blocks := Steps(f.Steps)
-	if change := f.NextChange(); change != nil && change.ManagedBy.IsKnown() && change.Patch.IsKnown() {
-		blocks = append(blocks, document.Code{Label: fmt.Sprintf("The patch for Git, for %s:", words.Nodes(change.To)), Language: "yaml", Text: change.Patch.Or("")})
-	}
+	blocks := append(Steps(f.Steps), patchForGit(f.NextChange())...)
 	if entry := r.declineEntry(f); entry != "" {
-		blocks = append(blocks, document.Code{Label: "To decline, add this to the fleet's calendar:", Language: "yaml", Text: entry})
+		blocks = append(blocks, document.Code{Label: declineLabel, Language: "yaml", Text: entry})
 	}
 	return blocks
 }
 
-func (r *Review) changesSection() []document.Section {
-	table := document.Table{Columns: []document.Column{{Name: "Fleet"}, {Name: "Nodes"}, {Name: "When"}, {Name: "Followed"}}}
-	for _, row := range r.sizeChanges(r.options.All) {
-		table.Rows = append(table.Rows, []document.Phrase{r.linkedName(row.fleet), {Text: row.change}, {Text: row.when}, {Text: row.followed}})
+func (r *Review) changesSection() document.Section {
+	if table := r.changes(r.options.All); len(table.Rows) > 0 {
+		return document.Section{Title: r.changesTitle(), Blocks: []document.Block{table}}
 	}
-	if len(table.Rows) == 0 {
-		return []document.Section{{Title: r.changesTitle(), Blocks: paragraphs("No fleet changed size.")}}
-	}
-	return []document.Section{{Title: r.changesTitle(), Blocks: []document.Block{table}}}
-}
-
-func (r *Review) overviewSection() []document.Section {
-	if len(r.Fleets) < 2 {
-		return nil
-	}
-	table := document.Table{Columns: []document.Column{
-		{Name: "Fleet"}, {Name: "Nodes", Numeric: true}, {Name: "Peak cells", Numeric: true}, {Name: "Shed", Numeric: true}, {Name: "Decision"},
-	}}
-	for i := range r.Fleets {
-		f := &r.Fleets[i]
-		shed := document.Words(inMinutes(f.SheddingMinutes))
-		if f.Observed == 0 {
-			shed.Text = Unknown
-		} else if f.SheddingMinutes > 0 {
-			shed.Tone = document.Bad
-		}
-		table.Rows = append(table.Rows, []document.Phrase{r.linkedName(f), {Text: Count(presentSize(f))}, {Text: Count(f.Peak.ResidentCells)}, shed, decisionPhrase(f)})
-	}
-	return []document.Section{{Anchor: "all-fleets", Title: "All fleets", Folded: !r.whole, Blocks: []document.Block{table}}}
-}
-
-func presentSize(f *review.Fleet) poller.Optional[int] {
-	if f.CurrentKnown {
-		return poller.Known(f.Current)
-	}
-	return poller.Optional[int]{}
+	return document.Section{Title: r.changesTitle(), Blocks: paragraphs(document.Plain, "No fleet changed size.")}
 }
 
 // fleetSections give each fleet in full. A folded one leaves out the steps, which its decision has.
 func (r *Review) fleetSections() (sections []document.Section) {
 	for i := range r.Fleets {
 		f := &r.Fleets[i]
+		section := r.section("fleet", f)
+		section.Folded, section.Blocks = !r.showsWhole(), paragraphs(document.Plain, f.Reason, declinedInWords(f))
+		if !section.Folded {
+			section.Blocks = append(section.Blocks, r.approvalBlocks(f)...)
+		}
 		if !f.Detailed() {
-			continue
-		}
-		blocks := paragraphs(f.Reason)
-		if f.Declined != nil && !strings.Contains(f.Reason, f.Declined.Note+")") {
-			blocks = append(blocks, paragraphs(words.Sentences(declinedInWords(f)))...)
-		}
-		if r.whole || f.Decision == review.Fix {
-			blocks = append(blocks, r.approvalBlocks(f)...)
-		}
-		blocks = append(blocks, loadBlocks(f)...)
-		for _, c := range r.charts[fleetTitle(f)] {
-			blocks = append(blocks, document.Figure{Chart: c})
-		}
-		badge := decisionPhrase(f)
-		badge.Text += aside(monthlyChange(f))
-		sections = append(sections, document.Section{
-			Anchor: fleetAnchor(f), Title: fleetTitle(f), Badge: badge, Link: r.liveLink(f), Folded: !r.whole,
+			section.Link = document.Phrase{Text: "This fleet's figures", Link: r.linkedName(f).Link}
+		} else {
 			// A new part of a fleet's review is one more entry here.
-			Blocks: slices.Concat(blocks, findingBlocks(f), r.adviceBlocks(f), r.offerBlocks(f), planBlocks(f)),
-		})
+			section.Blocks = slices.Concat(section.Blocks, r.loadBlocks(f), findingBlocks(f), r.adviceBlocks(f), r.offerBlocks(f))
+		}
+		sections = append(sections, section)
 	}
 	return sections
 }
 
-func loadBlocks(f *review.Fleet) []document.Block {
+func (r *Review) loadBlocks(f *review.Fleet) []document.Block {
 	if f.Observed == 0 {
-		return []document.Block{document.Paragraph{Text: "No node answered in this period, so its load and cost are unknown.", Tone: document.Quiet}}
+		return paragraphs(document.Quiet, "No node answered in this period, so its load and cost are unknown.")
 	}
-	notes := func(parts ...string) string {
-		return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+	before := cmp.Or(f.Previous, &review.Previous{})
+	cells := func(label string, now, then poller.Optional[uint64], note string) document.Fact {
+		notes := nonEmpty(note, onlyIf(before.PeakChange.IsKnown(), Count(then)+" in the period before"))
+		return document.Fact{Label: label, Value: Count(now) + " cells", Note: strings.Join(notes, "; ")}
 	}
-	var peakBefore, typicalBefore string
-	if before := f.Previous; before != nil && before.PeakChange.IsKnown() {
-		peakBefore, typicalBefore = Count(before.Peak.ResidentCells)+" in the period before", Count(before.Typical.ResidentCells)+" in the period before"
-	}
-	memory := ifKnown(f.Typical.MemoryBytes, func(bytes uint64) string { return words.Bytes(bytes) + " of memory" })
 	spent := func(label string, s *review.Spending, say func(float64) string) document.Fact {
 		return document.Fact{Label: label, Value: say(s.Used), Note: ifKnown(s.Needed, func(n float64) string { return say(n) + " if always sized to target" })}
 	}
-	var source string
-	if f.FromPrometheus > 0 {
-		source = words.Percent(f.FromPrometheus) + " of the period is from Prometheus"
-	}
 	facts := document.Facts{
-		{Label: "Peak", Value: Count(f.Peak.ResidentCells) + " cells", Note: notes(ifKnown(f.Peak.At, Moment), peakBefore)},
-		{Label: "Typical", Value: Count(f.Typical.ResidentCells) + " cells", Note: notes(memory, typicalBefore)},
+		cells("Peak", f.Peak.ResidentCells, before.Peak.ResidentCells, ifKnown(f.Peak.At, Moment)),
+		cells("Typical", f.Typical.ResidentCells, before.Typical.ResidentCells, ifKnown(f.Typical.MemoryBytes, words.Bytes)),
 		{Label: "Shedding", Value: inMinutes(f.SheddingMinutes), Note: "queueing: " + inMinutes(f.QueueingMinutes)},
-		{Label: "History", Value: words.Duration(f.Observed), Note: source},
-		spent("Node-hours", &f.NodeHours, func(n float64) string {
-			if n >= 10 {
-				n = math.Round(n)
-			}
-			return words.Decimal(n)
-		}),
+		{Label: "History", Value: words.Duration(f.Observed), Note: onlyIf(f.FromPrometheus > 0, words.Percent(f.FromPrometheus)+" of the period is from Prometheus")},
+		spent("Node-hours", &f.NodeHours, words.Decimal),
 	}
 	if f.Cost != nil {
 		facts = append(facts, spent("Cost in the period", f.Cost, func(amount float64) string { return money(amount, f.Currency) }))
 	}
-	if f.Growth != nil {
-		facts = append(facts, growthFact(f))
+	if g := f.Growth; g != nil {
+		facts = append(facts, document.Fact{Label: "Mean load", Value: cmp.Or(onlyIf(math.Abs(g.PerWeek) < 0.005, "steady"), fmt.Sprintf("%+.0f%% a week", 100*g.PerWeek))})
+		if at := g.MaximumAt.Or(r.To); at.Sub(r.To) >= 24*time.Hour {
+			facts[len(facts)-1].Note = fmt.Sprintf("the peak would pass the maximum of %d around %s", g.Maximum.Or(0), at.Format("2 Jan 2006"))
+		}
 	}
-	return []document.Block{facts}
+	blocks := []document.Block{facts}
+	for _, c := range r.charts[fleetTitle(f)] {
+		blocks = append(blocks, document.Figure{Chart: c})
+	}
+	return blocks
 }
 
-func growthFact(f *review.Fleet) document.Fact {
-	fact := document.Fact{Label: "Mean load", Value: "steady"}
-	if rate := f.Growth.PerWeek; math.Abs(rate) >= 0.005 {
-		fact.Value = fmt.Sprintf("%+.0f%% a week", 100*rate)
-	}
-	if at, coming := f.Growth.MaximumAt.Get(); coming && at.Sub(f.LastSeen) >= reviewDay {
-		fact.Note = fmt.Sprintf("the peak would pass the maximum of %d around %s", f.Growth.Maximum.Or(0), at.Format("2 Jan 2006"))
-	}
-	return fact
-}
-
-func findingBlocks(f *review.Fleet) (blocks []document.Block) {
+func findingBlocks(f *review.Fleet) []document.Block {
 	var open []recommend.Finding
 	var cleared []string
 	for _, finding := range f.Findings {
 		if finding.Open {
 			open = append(open, recommend.Finding{Code: finding.Code, Severity: finding.Severity, Detail: finding.Detail, Remedy: finding.Remedy, Command: finding.Command})
 		} else if finding.Severity != recommend.Info {
-			cleared = append(cleared, fmt.Sprintf("%s (last seen %s)", finding.Code, Moment(finding.Until)))
+			cleared = append(cleared, string(finding.Code)+aside("last seen "+Moment(finding.Until)))
 		}
 	}
-	if len(open) > 0 {
-		blocks = append([]document.Block{document.Heading("Open findings")}, Findings(open)...)
-	}
-	if len(cleared) > 0 {
-		blocks = append(blocks, document.Paragraph{Text: "Findings that are no longer open: " + strings.Join(cleared, ", ") + ".", Tone: document.Quiet})
-	}
-	return blocks
+	return append(Findings(open), paragraphs(document.Quiet, onlyIf(cleared != nil, "Findings that are no longer open: "+strings.Join(cleared, ", ")+"."))...)
 }
-
-func countOutcomes(f *review.Fleet, outcome review.Outcome) (n int) {
-	for i := range f.Recommendations {
-		if f.Recommendations[i].Outcome == outcome {
-			n++
-		}
-	}
-	return n
-}
-
-// latestAdvice is how many recommendations are listed for a fleet, unless all are asked for.
-const latestAdvice = 8
 
 func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {
-	shown := f.Recommendations
+	const latest = 8
+	heading, shown := "Live advice", f.Recommendations
 	if len(shown) == 0 {
 		return nil
-	}
-	var tally []string
-	for _, outcome := range []review.Outcome{review.Open, review.Followed, review.PartlyFollowed, review.Overridden, review.WasDeclined, review.Lapsed} {
-		if n := countOutcomes(f, outcome); n > 0 {
-			tally = append(tally, fmt.Sprintf("%d %s", n, spoken(outcome)))
-		}
-	}
-	heading := "Live advice: " + strings.Join(tally, ", ")
-	if !r.options.All && len(shown) > latestAdvice {
-		heading, shown = heading+fmt.Sprintf(" (the latest %d of %d)", latestAdvice, len(shown)), shown[len(shown)-latestAdvice:]
+	} else if !r.options.All && len(shown) > latest {
+		heading, shown = fmt.Sprintf("Live advice: the latest %d of %d", latest, len(shown)), shown[len(shown)-latest:]
 	}
 	table := document.Table{Columns: []document.Column{{Name: "Since"}, {Name: "Advice"}, {Name: "Outcome"}, {Name: "Waited"}, {Name: "In hindsight"}}}
 	for _, a := range shown {
@@ -336,49 +219,29 @@ func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {
 	return []document.Block{document.Heading(heading), table}
 }
 
-// offerBlocks show the schedule that is offered or kept, and price the ways to run on fewer nodes than one size takes.
+// offerBlocks price the ways to run on fewer nodes than one size takes, and show the schedule or the plan.
 func (r *Review) offerBlocks(f *review.Fleet) []document.Block {
-	s := f.Schedule
-	switch {
-	case s == nil && f.Decision != review.Unknown && r.options.FleetLink != nil:
-		return []document.Block{document.Paragraph{Text: "The daemon is still working out whether a schedule would save nodes.", Tone: document.Quiet}}
-	case s == nil || s.BackTest == nil && plannedPrice(f) == "" && f.Recorded.Profile.Settings.Strategy != recommend.Scheduled:
-		return nil
+	s, p := f.Schedule, f.Planning
+	if s == nil || p == nil {
+		working := f.Decision != review.Unknown && r.options.FleetLink != nil
+		return paragraphs(document.Quiet, onlyIf(working, "The daemon is still working out whether a schedule would save nodes."))
 	}
-	blocks := []document.Block{document.Heading("A schedule")}
-	if !strings.Contains(f.Reason, s.Summary) {
-		blocks = append(blocks, paragraphs(s.Summary)...)
-	}
+	unsaid := func(text string) string { return onlyIf(!strings.Contains(f.Reason, text), text) }
+	blocks := append([]document.Block{document.Heading("A schedule or a plan")}, paragraphs(document.Plain, unsaid(s.Summary))...)
 	if s.Steps != nil {
 		blocks = append(blocks, Week(s.Steps, s.Timezone))
-	} else if f.Decision != review.ChangeStrategy && f.Recorded.Profile.Settings.Strategy != recommend.Planned {
-		blocks = append(blocks, paragraphs(words.Sentences(plannedPrice(f)))...)
+	} else if p.Planned != nil {
+		blocks = append(blocks, paragraphs(document.Plain, unsaid(p.Summary))...)
 	}
-	if f.Offer != nil && f.Decision != review.ApproveSchedule && f.Decision != review.ChangeStrategy {
-		step := r.offerStep(f)
-		blocks = append(blocks, document.Steps{{Text: step.Text, Command: step.Command.Or("")}})
+	if f.Offer != nil && !f.Decision.IsOffer() {
+		blocks = append(blocks, Steps([]fleet.Step{r.offerStep(f)})...)
 	}
-	if len(blocks) == 1 {
-		return nil
+	if f.Recorded.Profile.Settings.Strategy != recommend.Planned || len(p.Changes) == 0 {
+		return blocks
 	}
-	return blocks
-}
-
-// planBlocks show next week's plan to a fleet that follows it.
-func planBlocks(f *review.Fleet) []document.Block {
-	p := f.Planning
-	if p == nil || f.Recorded.Profile.Settings.Strategy != recommend.Planned {
-		return nil
+	table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
+	for _, c := range p.Changes {
+		table.Rows = append(table.Rows, []document.Phrase{{Text: Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}, {Text: c.Expected}})
 	}
-	blocks := []document.Block{document.Heading("Next week's plan")}
-	if len(p.Changes) > 0 {
-		table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
-		for _, c := range p.Changes {
-			table.Rows = append(table.Rows, []document.Phrase{{Text: Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}, {Text: c.Expected}})
-		}
-		blocks = append(blocks, document.Paragraph{Text: "There is nothing to approve here today: live advice asks for each change when it is due."}, table)
-	} else if p.Changes != nil {
-		blocks = append(blocks, document.Paragraph{Text: "The plan has no change of size."})
-	}
-	return append(blocks, document.Paragraph{Text: p.Summary, Tone: document.Quiet})
+	return append(blocks, document.Paragraph{Text: "Live advice asks for each of next week's changes when it is due."}, table)
 }

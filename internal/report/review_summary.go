@@ -1,217 +1,165 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/words"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // This file has the three parts of a short review, for a document and for a chat alike:
 // the decisions, the changes of size, and the fleets that need nothing.
 
-// fleetGroup is fleets of which one thing is said.
-type fleetGroup []*review.Fleet
-
 // groupFleets joins the fleets that have the same key, where the first of them stands. An empty key is shared with none.
-func groupFleets(fleets []review.Fleet, key func(*review.Fleet) string) (groups []fleetGroup) {
+func groupFleets(fleets []review.Fleet, key func(*review.Fleet) string) (groups [][]*review.Fleet) {
 	index := map[string]int{}
 	for i := range fleets {
 		f := &fleets[i]
 		if j, found := index[key(f)]; found && key(f) != "" {
 			groups[j] = append(groups[j], f)
-			continue
+		} else {
+			index[key(f)], groups = len(groups), append(groups, []*review.Fleet{f})
 		}
-		index[key(f)], groups = len(groups), append(groups, fleetGroup{f})
 	}
 	return groups
 }
 
-// mostNamed is how many fleets one line names.
-const mostNamed = 12
-
-// names lists the fleets, each with what more says of it.
-func (g fleetGroup) names(more func(*review.Fleet) string) string {
-	var names []string
-	for _, f := range g[:min(len(g), mostNamed)] {
-		if names = append(names, fleetTitle(f)); more != nil {
-			names[len(names)-1] += aside(more(f))
-		}
-	}
-	if len(g) > mostNamed {
-		names = append(names, fmt.Sprintf("%d more", len(g)-mostNamed))
-	}
-	return words.List(names, "and")
-}
-
 // decisionGroups returns the decisions, the most pressing first. Fleets that have the same faults, and no emergency, share one.
-func (r *Review) decisionGroups() []fleetGroup {
+func (r *Review) decisionGroups() [][]*review.Fleet {
 	return groupFleets(r.Decisions(), func(f *review.Fleet) string {
-		if f.Decision != review.Fix || f.Urgent || len(f.Grounds.Faults) == 0 {
-			return ""
-		}
-		return f.Headline
+		return onlyIf(f.Decision == review.Fix && !f.Urgent && len(f.Grounds.Faults) > 0, f.Headline)
 	})
 }
 
-// listedHeadline is for a list, in which the urgent must stand out in words.
-func listedHeadline(f *review.Fleet) string {
+func (r *Review) period() string {
+	const withYear = "Mon 2 Jan 2006 15:04 MST"
+	return fmt.Sprintf("%s to %s (%s)", r.From.Format(withYear), r.To.Format(withYear), words.Duration(r.Request.Period))
+}
+
+// costChange is what a fleet's decision, or its answer, does to the monthly bill. It is empty if that is unknown.
+func costChange(f *review.Fleet) string {
+	return ifKnown(f.CostChange(), func(change float64) string {
+		return onlyIf(change > 0, "+") + onlyIf(change < 0, "-") + money(change, f.Currency)
+	})
+}
+
+// verdict is a fleet's headline, with the urgent standing out in words.
+func verdict(f *review.Fleet) document.Phrase {
+	phrase := document.Phrase{Text: f.Headline, Tone: map[review.Decision]document.Tone{
+		review.Grow: document.Warn, review.RaiseMaximum: document.Warn, review.Fix: document.Warn,
+		review.Shrink: document.Notice, review.ApproveSchedule: document.Notice, review.ChangeStrategy: document.Notice,
+		review.Unknown: document.Quiet, review.Keep: document.Good,
+	}[f.Decision]}
 	if f.Urgent {
-		return "Urgent. " + f.Headline
+		phrase.Text, phrase.Tone = "Urgent. "+f.Headline, document.Bad
 	}
-	return f.Headline
+	return phrase
 }
 
-// shortWhy is the line that follows a headline.
-func shortWhy(f *review.Fleet) string { return strings.TrimSpace(decisionWhy(f) + " " + otherWay(f)) }
-
-// otherWay prices the offer of a fleet that has a more pressing decision. It is empty if there is none.
-func otherWay(f *review.Fleet) string {
-	if f.Offer == nil || f.Decision == review.ApproveSchedule || f.Decision == review.ChangeStrategy || f.Grounds.Schedule != nil {
-		return ""
-	}
-	if f.Schedule.Offered {
-		return "A schedule" + aside(sizeRange(f.Schedule.Steps)) + " would then save " + offerSaving(f, f.Schedule.Saving.Or(0)) + "."
-	}
-	return "The planned strategy would then save " + offerSaving(f, f.Planning.Saving.Or(0)) + "."
+func pricedVerdict(f *review.Fleet) document.Phrase {
+	phrase := verdict(f)
+	phrase.Text += onlyIf(costChange(f) != "", aside(costChange(f)+" a month"))
+	return phrase
 }
 
-func offerSaving(f *review.Fleet, share float64) string {
-	return words.Percent(share) + ifKnown(f.Offer.CostChangePerMonth, func(change float64) string { return ", or " + money(change, f.Currency) + " a month" })
+// shortWhy is the line that follows a headline. It prices any offer that waits behind a more pressing decision.
+func shortWhy(f *review.Fleet) string {
+	if f.Offer == nil || f.Decision.IsOffer() || f.Grounds.Schedule != nil {
+		return why(f)
+	}
+	way := map[recommend.Strategy]string{recommend.Scheduled: "A schedule", recommend.Planned: "The planned strategy"}[f.Offer.Strategy]
+	saved := ifKnown(f.Offer.CostChangePerMonth, func(change float64) string { return money(change, f.Currency) + " a month" })
+	return why(f) + " " + way + " would then save " + cmp.Or(saved, "nodes") + "."
 }
 
 // tally says how many fleets need a decision.
 func (r *Review) tally() string {
-	watched := len(r.Fleets)
-	for i := range r.Fleets {
-		if r.Fleets[i].Recorded.Live.Removed {
-			watched--
-		}
-	}
-	deciding := len(r.Decisions())
-	needs := words.Agreeing(deciding, "needs", "need") + " a decision."
-	switch undecided := slices.ContainsFunc(r.Fleets, func(f review.Fleet) bool { return f.Decision == review.Unknown && !f.Recorded.Live.Removed }); {
+	switch deciding := len(r.Decisions()); {
 	case len(r.Fleets) == 0:
-		return "There is no history of any fleet for this period."
-	case deciding == 0 && (undecided || watched == 0):
-		return "There is nothing to approve."
+		return onlyIf(r.Missing() == nil, "There is no history of any fleet for this period.")
 	case deciding == 0:
-		return "No fleet needs a decision."
-	case deciding == watched:
-		return words.Counted(watched, "fleet") + " " + needs
+		return "There is nothing to approve."
+	default:
+		some := onlyIf(deciding < len(r.Fleets), fmt.Sprint(deciding, " of "))
+		return some + words.Counted(len(r.Fleets), "fleet") + words.Agreeing(deciding, " needs", " need") + " a decision."
 	}
-	return fmt.Sprintf("%d of %s %s", deciding, words.Counted(watched, "fleet"), needs)
 }
 
-// total sums the decisions in nodes and money. It is empty if none changes the bill.
+// total sums the decisions in money. It is empty if none changes the bill.
 func (r *Review) total() string {
-	var added, removed, offers, unpriced int
-	for _, f := range r.Decisions() {
-		nodes, offered := f.Grounds.AddedNodes, f.Decision == review.ApproveSchedule || f.Decision == review.ChangeStrategy
-		if added, removed = added+max(nodes, 0), removed+max(-nodes, 0); offered {
-			offers++
-		}
-		if (nodes != 0 || offered) && !f.CostChangePerMonth.IsKnown() {
-			unpriced++
+	var changing, unpriced int
+	for i := range r.Fleets {
+		if f := &r.Fleets[i]; f.WhatIf != nil || f.Approve.IsKnown() || f.Decision.IsOffer() || f.Decision == review.RaiseMaximum {
+			if changing++; !f.CostChange().IsKnown() {
+				unpriced++
+			}
 		}
 	}
-	var changes []string
-	if added > 0 {
-		changes = append(changes, "add "+words.Nodes(added))
-	}
-	if removed > 0 {
-		changes = append(changes, "remove "+words.Nodes(removed))
-	}
-	if offers > 0 {
-		changes = append(changes, "change how "+words.Counted(offers, "fleet")+words.Agreeing(offers, " is", " are")+" sized")
-	}
-	if len(changes) == 0 {
-		return ""
-	}
-	return "Total: " + words.List(changes, "and") + ". " + r.totalCost(unpriced, "with no price")
-}
-
-// totalCost says what the changes cost, and how many fleets that leaves out.
-func (r *Review) totalCost(omitted int, why string) string {
 	if len(r.CostChanges) == 0 {
-		return "Set costPerNodeHour in the configuration to see the cost."
+		priced := slices.ContainsFunc(r.Fleets, func(f review.Fleet) bool { return f.Cost != nil })
+		return onlyIf(changing > 0 && !priced, "Set costPerNodeHour in the configuration to see the cost.")
 	}
 	var amounts []string
 	for _, c := range r.CostChanges {
-		if c.PerMonth > 0 {
-			amounts = append(amounts, "costs "+money(c.PerMonth, c.Currency)+" more")
-		} else if c.PerMonth < 0 {
-			amounts = append(amounts, "saves "+money(c.PerMonth, c.Currency))
+		if amount := money(c.PerMonth, c.Currency); c.PerMonth < 0 {
+			amounts = append(amounts, "saves "+amount)
+		} else {
+			amounts = append(amounts, "costs "+amount+" more")
 		}
 	}
-	total := "That leaves the cost as it is."
-	if len(amounts) > 0 {
-		total = "That " + words.List(amounts, "and") + " a month."
-	}
-	if omitted > 0 {
-		total += fmt.Sprintf(" This leaves out %s %s.", words.Counted(omitted, "fleet"), why)
-	}
-	return total
+	omitted := ", leaving out " + words.Counted(unpriced, "fleet") + " whose cost is unknown"
+	return "In all, that " + words.List(amounts, "and") + " a month" + onlyIf(unpriced > 0, omitted) + "."
 }
 
 // changesTitle heads the changes of size.
 func (r *Review) changesTitle() string {
-	if r.To.Sub(r.From) == reviewWeek {
-		return "Since last week"
-	}
-	return "In this period"
+	return cmp.Or(onlyIf(r.Request.Period == week, "Since last week"), "In this period")
 }
 
-// sizeChange is a row of the changes of size.
-type sizeChange struct {
-	fleet                  *review.Fleet
-	change, when, followed string
-}
-
-// mostChanges is how many changes of one kind are listed for a fleet, before they are counted instead.
-const mostChanges = 3
-
-// sizeChanges lists the period's changes of size. Unless all are wanted, a fleet's many changes of one kind are one row.
-func (r *Review) sizeChanges(all bool) (rows []sizeChange) {
+// changes lists the period's changes of size. Unless all are wanted, a fleet's many changes of one kind are counted in one row.
+func (r *Review) changes(all bool) document.Table {
+	const mostOfAKind = 3
+	table := document.Table{Columns: []document.Column{{Name: "Fleet"}, {Name: "Nodes"}, {Name: "When"}, {Name: "Followed"}}}
 	followed := map[review.Guide]string{
 		review.BySchedule: "the schedule", review.ByAdvice: "live advice", review.ByReview: "the review's size", review.ByNothing: "no advice",
 	}
 	for i := range r.Fleets {
-		f := &r.Fleets[i]
-		runs, byGuide := joinRuns(f.Resizes), map[review.Guide][]review.Resize{}
+		f, counts, seen := &r.Fleets[i], map[review.Guide]int{}, map[review.Guide]int{}
+		runs := joinRuns(f.Resizes)
 		for _, run := range runs {
-			byGuide[run.Followed] = append(byGuide[run.Followed], run)
+			counts[run.Followed]++
 		}
 		for _, run := range runs {
-			switch alike := byGuide[run.Followed]; {
-			case all || len(alike) <= mostChanges:
-				rows = append(rows, sizeChange{f, fmt.Sprintf("%d → %d", run.From, run.To), Moment(run.At), followed[run.Followed]})
-			case run.At.Equal(alike[0].At):
-				least, most := run.From, run.From
-				for _, other := range alike {
-					least, most = min(least, other.From, other.To), max(most, other.From, other.To)
+			change, when := fmt.Sprintf("%d → %d", run.From, run.To), Moment(run.At)
+			if seen[run.Followed]++; !all && counts[run.Followed] > mostOfAKind {
+				if seen[run.Followed] < counts[run.Followed] {
+					continue
 				}
-				change := fmt.Sprintf("%d changes, between %d and %d", len(alike), least, most)
-				rows = append(rows, sizeChange{f, change, "last on " + Moment(alike[len(alike)-1].At), followed[run.Followed]})
+				change, when = words.Counted(counts[run.Followed], "change"), "last on "+when
 			}
+			table.Rows = append(table.Rows, []document.Phrase{r.linkedName(f), {Text: change}, {Text: when}, {Text: followed[run.Followed]}})
 		}
 	}
-	return rows
+	return table
 }
 
 // joinRuns makes one change of several that went the same way for the same reason, as when nodes come or go one by one.
 func joinRuns(resizes []review.Resize) (runs []review.Resize) {
 	const pause = 30 * time.Minute
 	for i, next := range resizes {
-		if last := len(runs) - 1; last >= 0 && runs[last].Followed == next.Followed && next.At.Sub(resizes[i-1].At) <= pause &&
-			(runs[last].From < runs[last].To) == (next.From < next.To) {
+		last := len(runs) - 1
+		alike := last >= 0 && runs[last].Followed == next.Followed && (runs[last].From < runs[last].To) == (next.From < next.To)
+		if alike && next.At.Sub(resizes[i-1].At) <= pause {
 			runs[last].To = next.To
-			continue
+		} else {
+			runs = append(runs, next)
 		}
-		runs = append(runs, next)
 	}
 	return runs
 }
@@ -219,40 +167,24 @@ func joinRuns(resizes []review.Resize) (runs []review.Resize) {
 // restLines cover what was declined, the fleets that cannot be judged, and in one line those that need nothing.
 func (r *Review) restLines() (lines []string) {
 	for i := range r.Fleets {
-		if f := &r.Fleets[i]; f.Declined != nil && !(f.Urgent && f.Decision == review.Fix && len(f.Grounds.Faults) == 0) {
-			lines = append(lines, fmt.Sprintf("For %s, %s.", fleetTitle(f), declinedInWords(f)))
-		}
+		lines = append(lines, nonEmpty(declinedInWords(&r.Fleets[i]))...)
 	}
-	var settled fleetGroup
-	for _, group := range groupFleets(r.Fleets[len(r.Decisions()):], func(f *review.Fleet) string { return f.Headline }) {
+	var settled []*review.Fleet
+	var kept []string
+	for _, group := range groupFleets(r.Fleets, func(f *review.Fleet) string { return onlyIf(f.Declined == nil, f.Headline) }) {
 		switch f := group[0]; {
-		case f.Decision == review.Keep:
-			settled = append(settled, slices.DeleteFunc(group, func(f *review.Fleet) bool { return f.Declined != nil })...)
-		case len(group) == 1 || f.Grounds.Need.Cause == review.NoLimits:
-			lines = append(lines, fmt.Sprintf("No decision for %s. %s", group.names(nil), decisionWhy(f)))
-		default:
-			lines = append(lines, fmt.Sprintf("No decision for %s: %s.", group.names(nil), lackInWords(f.Grounds.Need.Cause)))
+		case f.Decision == review.Unknown:
+			alike := !slices.ContainsFunc(group, func(other *review.Fleet) bool { return other.Reason != f.Reason })
+			lines = append(lines, "No decision for "+listed(group, fleetTitle)+". "+cmp.Or(onlyIf(alike, f.Reason), words.Sentences(lackInWords(f.Grounds.Need.Cause))))
+		case f.Decision == review.Keep && f.Declined == nil:
+			settled, kept = append(settled, group...), append(kept, f.Headline+": "+listed(group, fleetTitle)+".")
 		}
 	}
-	slices.SortFunc(settled, func(a, b *review.Fleet) int { return strings.Compare(fleetTitle(a), fleetTitle(b)) })
 	switch {
 	case len(settled) == 1:
-		lines = append(lines, fmt.Sprintf("Nothing to do for %s. %s. %s", settled.names(nil), settled[0].Headline, settled[0].Reason))
-	case len(settled) > 1:
-		lines = append(lines, "Nothing to do for "+settled.names(settledInWords)+".")
+		return append(lines, "Nothing to do for "+fleetTitle(settled[0])+". "+settled[0].Headline+". "+settled[0].Reason)
+	case len(settled) > mostListed:
+		return append(lines, "Nothing to do for "+listed(settled, fleetTitle)+".")
 	}
-	return lines
-}
-
-// settledInWords says in a few words how a fleet stays.
-func settledInWords(f *review.Fleet) string {
-	switch g := &f.Grounds; {
-	case g.Schedule != nil:
-		return "a schedule of " + sizeRange(g.Schedule)
-	case g.Need.Cause == review.OnPlan:
-		return "planned"
-	case g.Need.Cause == review.UnderADay && g.New:
-		return words.Nodes(f.Current) + ", with " + words.Duration(g.Seen) + " of history"
-	}
-	return keptInWords(f)
+	return append(lines, nonEmpty(onlyIf(kept != nil, "Nothing to do. "+strings.Join(kept, " ")))...)
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -313,8 +314,7 @@ func TestAStreamedReviewIsTheWholeReview(t *testing.T) {
 	if diff := cmp.Diff(want, streamed(r)); diff != "" || r.Fleets[0].Detailed() {
 		t.Errorf("details are held: %t; -whole +streamed:\n%s", r.Fleets[0].Detailed(), diff)
 	}
-	got := streamed(reviewDay(t, failing{reader, new(7)}, holdNone, asJSON))
-	if len(got["fleets"].([]any)) != 5 || !strings.Contains(fmt.Sprint(got["warnings"]), "the disk failed") {
-		t.Errorf("after a failure halfway, the warnings are %q", got["warnings"])
+	if err := reviewDay(t, failing{reader, new(7)}, holdNone, asJSON).StreamJSON(t.Context(), io.Discard); err == nil {
+		t.Error("a review that failed halfway passes for a whole one")
 	}
 }

@@ -43,22 +43,15 @@ func (f *LiveFleet) Verdict() document.Phrase {
 	if f.Overdue {
 		return document.Phrase{Text: "The exporter has stopped polling this fleet", Tone: document.Bad}
 	}
-	verdict := document.Words(f.Advice.Headline)
-	switch f.Attention() {
-	case fleet.NeedsRescue:
-		verdict.Text, verdict.Tone = verdict.Text+" (urgent)", document.Bad
-	case fleet.NeedsLook:
-		verdict.Tone = document.Bad
-	case fleet.NeedsGrowth, fleet.NeedsFix:
-		verdict.Tone = document.Warn
-	case fleet.NeedsRemoval:
-		verdict.Tone = document.Notice
-	case fleet.NeedsNothing:
-		if f.Advice.Reason == recommend.ReasonSteady {
-			verdict.Tone = document.Good
-		}
+	attention := f.Attention()
+	tone := map[fleet.Attention]document.Tone{
+		fleet.NeedsRescue: document.Bad, fleet.NeedsLook: document.Bad, fleet.NeedsGrowth: document.Warn, fleet.NeedsFix: document.Warn,
+		fleet.NeedsRemoval: document.Notice,
+	}[attention]
+	if f.Advice.Reason == recommend.ReasonSteady || f.Advice.Reason == recommend.ReasonStanding {
+		tone = cmp.Or(tone, document.Good)
 	}
-	return verdict
+	return document.Phrase{Text: f.Advice.Headline + onlyIf(attention == fleet.NeedsRescue, " (urgent)"), Tone: tone}
 }
 
 // Answering says how many of the fleet's nodes answered, as in "2 of 3".
@@ -79,38 +72,25 @@ func (f *LiveFleet) Answering() document.Phrase {
 // cells totals the resident cells. While a node is silent, a plus sign says that there may be more.
 func (f *LiveFleet) cells() string {
 	var total poller.Optional[uint64]
-	more := ""
+	silent := false
 	for i := range f.Nodes {
 		if state := f.Nodes[i].State; state != nil {
 			total = poller.Known(total.Or(0) + state.Occupied)
 		} else {
-			more = "+"
+			silent = true
 		}
 	}
-	if !total.IsKnown() {
-		return Unknown
-	}
-	return Count(total) + more
+	return Count(total) + onlyIf(silent && total.IsKnown(), "+")
 }
 
-// fault is something wrong that other fleets may have too.
-type fault struct {
-	// name is the same for every fleet that has it.
-	name           string
-	detail, remedy string
-}
-
-func (f *LiveFleet) faults() (faults []fault) {
+// faults are the findings above info, and what is wrong with the exporter's own view, in the same form.
+func (f *LiveFleet) faults() []recommend.Finding {
 	if f.Overdue {
-		return []fault{{"no recent poll", "The last poll was at " + Moment(f.PolledAt) + ".", "Read the exporter's log, and restart it if it is stuck."}}
+		return []recommend.Finding{{Code: "no recent poll", Detail: "The last poll was at " + Moment(f.PolledAt) + ".", Remedy: "Read the exporter's log."}}
 	}
+	faults := slices.DeleteFunc(slices.Clone(f.Advice.Findings), func(finding recommend.Finding) bool { return finding.Severity == recommend.Info })
 	if cause, ok := f.Stale.Get(); ok {
-		faults = append(faults, fault{"a list of nodes that may be out of date", "The list of nodes may be out of date: " + cause + ".", ""})
-	}
-	for _, finding := range f.Advice.Findings {
-		if finding.Severity != recommend.Info {
-			faults = append(faults, fault{string(finding.Code), finding.Detail, finding.Remedy})
-		}
+		faults = slices.Insert(faults, 0, recommend.Finding{Code: "a stale list of nodes", Detail: staleInWords(cause)})
 	}
 	return faults
 }
@@ -123,12 +103,12 @@ type Overview struct {
 	fleets []LiveFleet
 	// namesakes counts the fleets of each ID, and sharing has the fleets with each fault.
 	namesakes map[fleet.ID]int
-	sharing   map[string][]*LiveFleet
+	sharing   map[recommend.Code][]*LiveFleet
 }
 
 // NewOverview puts fleets in order.
 func NewOverview(fleets []LiveFleet) *Overview {
-	o := &Overview{slices.Clone(fleets), map[fleet.ID]int{}, map[string][]*LiveFleet{}}
+	o := &Overview{slices.Clone(fleets), map[fleet.ID]int{}, map[recommend.Code][]*LiveFleet{}}
 	slices.SortStableFunc(o.fleets, func(a, b LiveFleet) int {
 		// Among the urgent, a fleet to which nodes can be added now comes first.
 		return cmp.Or(cmp.Compare(b.Attention(), a.Attention()), cmp.Compare(growth(b.Advice), growth(a.Advice)), a.ID().Compare(b.ID()))
@@ -137,7 +117,7 @@ func NewOverview(fleets []LiveFleet) *Overview {
 		f := &o.fleets[i]
 		o.namesakes[f.ID()]++
 		for _, fault := range f.faults() {
-			o.sharing[fault.name] = append(o.sharing[fault.name], f)
+			o.sharing[fault.Code] = append(o.sharing[fault.Code], f)
 		}
 	}
 	return o
@@ -167,10 +147,10 @@ func (o *Overview) name(f *LiveFleet) string {
 	return f.ID().String()
 }
 
-func (o *Overview) isShared(f fault) bool { return len(o.sharing[f.name]) >= leastSharing }
-
 // ownFaults are those of a fleet that are not told once for many.
-func (o *Overview) ownFaults(f *LiveFleet) []fault { return slices.DeleteFunc(f.faults(), o.isShared) }
+func (o *Overview) ownFaults(f *LiveFleet) []recommend.Finding {
+	return slices.DeleteFunc(f.faults(), func(fault recommend.Finding) bool { return len(o.sharing[fault.Code]) >= leastSharing })
+}
 
 // onlyShares reports whether a shared fault is all that is wrong with a fleet.
 func (o *Overview) onlyShares(f *LiveFleet) bool {
@@ -180,24 +160,14 @@ func (o *Overview) onlyShares(f *LiveFleet) bool {
 
 // SharedFaults has a paragraph for each fault that many fleets have, with the first of them as its example.
 func (o *Overview) SharedFaults() (blocks []document.Block) {
-	const mostNamed = 10
 	for i := range o.fleets {
 		first := &o.fleets[i]
 		for _, fault := range first.faults() {
-			sharing := o.sharing[fault.name]
-			if !o.isShared(fault) || sharing[0] != first {
-				continue
+			if sharing := o.sharing[fault.Code]; len(sharing) >= leastSharing && sharing[0] == first {
+				text := fmt.Sprintf("%d fleets share one fault, %s: %s. In %s: %s %s",
+					len(sharing), fault.Code, listed(sharing, o.name), o.name(first), fault.Detail, fault.Remedy)
+				blocks = append(blocks, document.Paragraph{Text: strings.TrimSpace(text), Tone: document.Warn})
 			}
-			var names []string
-			for _, f := range sharing[:min(len(sharing), mostNamed)] {
-				names = append(names, o.name(f))
-			}
-			if len(sharing) > mostNamed {
-				names = append(names, words.Number(len(sharing)-mostNamed)+" more")
-			}
-			text := fmt.Sprintf("%d fleets share one fault, %s: %s. In %s: %s %s",
-				len(sharing), fault.name, words.List(names, "and"), names[0], fault.detail, fault.remedy)
-			blocks = append(blocks, document.Paragraph{Text: strings.TrimSpace(text), Tone: document.Warn})
 		}
 	}
 	return blocks
@@ -229,7 +199,7 @@ func (o *Overview) why(f *LiveFleet) string {
 	}
 	lines := []string{f.Advice.Summary}
 	for _, fault := range o.ownFaults(f) {
-		lines = append(lines, "Fault: "+fault.detail)
+		lines = append(lines, "Fault: "+fault.Detail)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -264,7 +234,9 @@ func (s Status) Document() *document.Document {
 		case whole:
 			section.Blocks = slices.Concat(section.Blocks, Nodes(f.Nodes), Findings(f.Advice.Findings))
 		case f.Attention().NeedsPerson() && !o.onlyShares(f):
-			section.Blocks = slices.Concat(section.Blocks, Findings(o.ownFindings(f)))
+			// The advice has told of the faults that are no finding.
+			findings := slices.DeleteFunc(o.ownFaults(f), func(fault recommend.Finding) bool { return fault.Severity == "" })
+			section.Compact, section.Blocks = true, append(section.Blocks, Findings(findings)...)
 		default:
 			continue
 		}
@@ -275,12 +247,4 @@ func (s Status) Document() *document.Document {
 		d.Sections = append(d.Sections, document.Section{Blocks: []document.Block{more}})
 	}
 	return d
-}
-
-// ownFindings are the findings among a fleet's own faults.
-func (o *Overview) ownFindings(f *LiveFleet) []recommend.Finding {
-	own := o.ownFaults(f)
-	return slices.DeleteFunc(slices.Clone(f.Advice.Findings), func(finding recommend.Finding) bool {
-		return !slices.ContainsFunc(own, func(fault fault) bool { return fault.name == string(finding.Code) })
-	})
 }

@@ -55,7 +55,7 @@ func TestText(t *testing.T) {
 		Steps:        []fleet.Step{{Text: strings.Repeat("Open the gate. ", 8) + "Then go on."}, {Text: "Add 1 node.", Command: poller.Known("kubectl scale --replicas=5")}},
 		StandingSize: poller.Known(7),
 		Apply: &fleet.Change{
-			ManagedBy: poller.Known("Argo CD"), Patch: poller.Known("spec:\n  replicas: 5\n"),
+			To: 5, ManagedBy: poller.Known("Argo CD"), Patch: poller.Known("spec:\n  replicas: 5\n"),
 			Command: poller.Known("kubectl scale --replicas=5"), Undo: poller.Known("kubectl scale --replicas=4"),
 		},
 	},

@@ -2,7 +2,6 @@ package review
 
 import (
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
@@ -151,7 +150,12 @@ func (e *evidence) recommendations() []Recommendation {
 		case a.outcome == Lapsed && a.DeclinedBy != "":
 			r.Outcome, r.DeclinedBy = WasDeclined, poller.Known(a.DeclinedBy)
 		}
-		r.Hindsight = e.hindsight(a, r.Outcome)
+		r.Hindsight = Hindsight{SheddingMinutes: figure(a.Shedding.Minutes()), QueueingMinutes: figure(a.Queueing.Minutes())}
+		if a.Action == recommend.ScaleUp {
+			r.Hindsight.Verdict = e.judgeAddition(a)
+		} else {
+			r.Hindsight.Verdict = e.judgeRemoval(a)
+		}
 		list = append(list, r)
 	}
 	return list
@@ -160,16 +164,11 @@ func (e *evidence) recommendations() []Recommendation {
 // Hindsight is whether what came next bore advice out, followed or not.
 type Hindsight struct {
 	Verdict Verdict `json:"verdict"`
-	// Detail is the Sequel in words.
+	// Detail is the rest in words.
 	Detail string `json:"detail"`
 	// SheddingMinutes and QueueingMinutes are those spent while the advice waited.
 	SheddingMinutes float64 `json:"sheddingMinutes"`
 	QueueingMinutes float64 `json:"queueingMinutes"`
-
-	Sequel Sequel `json:"-"`
-	// Fill is the share of the old size that load reached, and After how long it took to outgrow the new one.
-	Fill  float64       `json:"-"`
-	After time.Duration `json:"-"`
 }
 
 // Verdict is a [Hindsight] in a word.
@@ -183,21 +182,6 @@ const (
 	Untested  Verdict = "untested"  // It is too soon to say, or too little was seen.
 )
 
-// Sequel is what came after advice.
-type Sequel int
-
-// The sequels.
-const (
-	Unseen          Sequel = iota // Too little was seen.
-	ShedMeanwhile                 // Nodes shed while the advice waited.
-	QueuedMeanwhile               // Cells waited for room while it did.
-	CalledFor                     // The minimum or the calendar asked for the nodes, and not the load.
-	StrainedLater                 // The fleet was short of room at the old size, or above it.
-	Filled                        // Load reached Fill.
-	Outgrown                      // After some time, the smaller size was too small.
-	Sufficed                      // The smaller size carried the load.
-)
-
 const (
 	// upHorizon is how far past its end advice up is judged. It is for the load at hand.
 	upHorizon = 3 * time.Hour
@@ -205,78 +189,49 @@ const (
 	downHorizon = day
 )
 
-// hindsight judges advice down from when it was followed, or else from when it might first have been.
-func (e *evidence) hindsight(a answered, outcome Outcome) (h Hindsight) {
-	switch since := later(a.Since, e.recorded.Samples[0].Start); {
-	case a.Action == recommend.ScaleUp:
-		h = e.judgeAddition(a.Advice, since, outcome == Open)
-	case outcome == Followed || outcome == PartlyFollowed:
-		h = e.judgeRemoval(a.Advice, a.at)
-	default:
-		h = e.judgeRemoval(a.Advice, since)
+func (e *evidence) judgeAddition(a answered) Verdict {
+	from, until := later(a.Since, e.recorded.Samples[0].Start), a.Until.Add(upHorizon)
+	samples := fleet.Between(e.recorded.Samples, from, until)
+	harmed := a.Shedding > 0 || a.Queueing > 0 && a.Queueing >= e.settings.ScaleUp.Window/2 || e.worstOverload(samples).Size > a.From
+	// The fewest nodes that the load fits on when they are full, each at the limits that it had then.
+	full, fewest := recommend.Targets{Cells: 100, Memory: 100}, 0
+	if e.settings.Targets.CPU > 0 {
+		full.CPU = 100
 	}
-	h.SheddingMinutes, h.QueueingMinutes = figure(a.Shedding.Minutes()), figure(a.Queueing.Minutes())
-	return h
-}
-
-func (e *evidence) judgeAddition(a *history.Advice, since time.Time, open bool) Hindsight {
-	until := a.Until.Add(upHorizon)
-	samples := fleet.Between(e.recorded.Samples, since, until)
-	switch {
-	case a.Shedding > 0:
-		return Hindsight{Verdict: Right, Sequel: ShedMeanwhile}
-	case a.Queueing >= e.settings.ScaleUp.Window/2 && a.Queueing > 0:
-		return Hindsight{Verdict: Right, Sequel: QueuedMeanwhile}
-	case a.Reason == recommend.ReasonBelowMinimum || a.Reason == recommend.ReasonCalendar:
-		return Hindsight{Verdict: Right, Sequel: CalledFor}
-	case e.worstStrain(samples).Size > a.From:
-		return Hindsight{Verdict: Right, Sequel: StrainedLater}
-	}
-	var full float64 // In nodes, each at the limits that it had then.
 	for i := range samples {
 		capacity := samples[i].Capacity()
-		load := samples[i].Movable(capacity)
-		if full = max(full, capacity.Fill(load).Or(0)); e.settings.Targets.CPU > 0 {
-			full = max(full, float64(load.MilliCPUs.Or(0))/float64(max(capacity.MilliCPUs.Or(oneCore), 1)))
-		}
-	}
-	h := Hindsight{Verdict: Untested, Sequel: Filled, Fill: full / float64(max(e.fleet.Profile.Hosts(a.From), 1))}
-	switch soon := open || until.After(e.to); {
-	case h.Fill >= 1:
-		h.Verdict = Right
-	case full == 0 || !soon && !nearlyAll(samples, until.Sub(since)):
-		h.Sequel = Unseen
-	case !soon:
-		h.Verdict = Cautious
-	}
-	return h
-}
-
-// oneCore is what a CPU target is a share of, where a node's CPUs are unknown.
-const oneCore uint64 = 1000
-
-func (e *evidence) judgeRemoval(a *history.Advice, at time.Time) Hindsight {
-	// The sample of that moment may hold load from before it.
-	from, until := at.Add(fleet.SampleWidth), at.Add(downHorizon)
-	samples := fleet.Between(e.recorded.Samples, from, until)
-	for i := range samples {
-		s := &samples[i]
-		if e.sizer.size(s, recommend.ToAdd).Nodes().Or(0) > a.To || e.strain(s) != NoStrain && s.StrainedSize >= a.To {
-			return Hindsight{Verdict: Premature, Sequel: Outgrown, After: s.Start.Sub(at)}
-		}
+		fewest = max(fewest, capacity.Size(samples[i].Movable(capacity), full, recommend.ToAdd).Nodes().Or(0))
 	}
 	switch {
-	case until.After(e.to):
-		return Hindsight{Verdict: Untested, Sequel: Sufficed}
-	case nearlyAll(samples, until.Sub(from)):
-		return Hindsight{Verdict: Right, Sequel: Sufficed}
+	case harmed, fewest > a.From, a.Reason == recommend.ReasonBelowMinimum, a.Reason == recommend.ReasonCalendar:
+		return Right
+	case fewest > 0 && e.sawNearlyAll(from, until):
+		return Cautious
 	}
-	return Hindsight{Verdict: Untested, Sequel: Unseen}
+	return Untested
 }
 
-// nearlyAll reports whether samples vouch for nearly all of a stretch of time.
-func nearlyAll(samples []fleet.Sample, length time.Duration) bool {
-	return float64(inSight(samples)) >= (1-mostInGaps)*float64(length)
+// judgeRemoval goes from when advice was followed, or else from when it might first have been.
+func (e *evidence) judgeRemoval(a answered) Verdict {
+	at := later(a.Since, e.recorded.Samples[0].Start)
+	if len(a.by) > 0 {
+		at = a.at
+	}
+	from, until := at.Add(fleet.SampleWidth), at.Add(downHorizon) // The sample of that moment may hold load from before it.
+	samples := fleet.Between(e.recorded.Samples, from, until)
+	switch {
+	case e.sizer.most(samples, recommend.ToAdd) > a.To, e.worstOverload(samples).Size > a.To:
+		return Premature
+	case e.sawNearlyAll(from, until):
+		return Right
+	}
+	return Untested
+}
+
+// sawNearlyAll reports whether a stretch of time is over, and samples vouch for nearly all of it.
+func (e *evidence) sawNearlyAll(from, until time.Time) bool {
+	seen := inSight(fleet.Between(e.recorded.Samples, from, until))
+	return !until.After(e.to) && float64(seen) >= (1-mostInGaps)*float64(until.Sub(from))
 }
 
 // Resize is a change of size, and what it followed.
@@ -304,24 +259,29 @@ func (e *evidence) resizes() []Resize {
 			advised[resize.At] = a.To
 		}
 	}
-	all := sync.OnceValue(func() sized { return e.sizer.over(fleet.Between(e.recorded.Samples, e.from.Add(-week), e.to)) })
-	list := []Resize{}
+	list, unexplained := []Resize{}, []int{}
 	for _, r := range e.recorded.Resizes {
-		if r.At.Before(e.from) {
-			continue
-		}
-		asked, answers := advised[r.At]
 		guide := ByNothing
-		switch {
+		switch asked, answers := advised[r.At]; {
+		case r.At.Before(e.from):
+			continue
 		case e.isStep(r):
 			guide = BySchedule
 		case answers && goesToward(r, asked):
 			guide = ByAdvice
-		case e.reviewAskedFor(r, all()):
-			guide = ByReview
+		default:
+			unexplained = append(unexplained, len(list))
 		}
 		r.At = e.local(r.At)
 		list = append(list, Resize{r, guide})
+	}
+	// A fleet that changes size unasked every day has an autoscaler of its own, which meets the review's size only by chance.
+	if len(unexplained) <= int(max(e.request.Period, week)/day) {
+		for _, i := range unexplained {
+			if e.reviewAskedFor(list[i].Resize, list[i+1:]) {
+				list[i].Followed = ByReview
+			}
+		}
 	}
 	return list
 }
@@ -331,19 +291,32 @@ func goesToward(r history.Resize, size int) bool {
 	return r.From < r.To && r.To <= size || size <= r.To && r.To < r.From
 }
 
-// reviewAskedFor reports whether a change went toward the size that a review
-// gave on the eve of it, or at the start of the period, when the last one was held.
-func (e *evidence) reviewAskedFor(r history.Resize, all sized) bool {
-	if keepsIdleCells(&e.fleet.Fleet) || scheduleInForce(&e.fleet.Fleet) != nil {
-		return false
+// reviewAskedFor reports whether a change is one that a review asked for: on the eve of it, or at the
+// start of the period, when the last one was held. Removals go one by one, and an addition is made whole.
+func (e *evidence) reviewAskedFor(r history.Resize, next []Resize) bool {
+	whole := r
+	for ; len(next) > 0 && next[0].To > whole.To && next[0].At.Sub(whole.At) <= grace; next = next[1:] {
+		whole = next[0].Resize // New nodes may be listed one by one.
 	}
 	return slices.ContainsFunc([]time.Time{e.from, r.At}, func(held time.Time) bool {
-		// The sample of that moment may hold load from after it.
-		before := all.between(held.Add(-week), held.Truncate(fleet.SampleWidth))
-		peak := &PeakSizing{Nodes: highest(before.atTarget), AfterRemoval: highest(before.afterRemoval)}
-		mayShrink := covers(time.Duration(len(before.samples))*fleet.SampleWidth, day)
-		return peak.Nodes > 0 && (r.To > r.From || mayShrink) && goesToward(r, e.carrying(peak, r.From).Size)
+		size := e.earlierSize(held.Truncate(fleet.SampleWidth), r.From)
+		return goesToward(r, size) && (r.To < r.From || whole.To == size)
 	})
+}
+
+// earlierSize returns the size that a week's review would have approved at an earlier time, by history alone.
+func (e *evidence) earlierSize(held time.Time, current int) int {
+	entry := *e.fleet
+	entry.Size, entry.Live = current, history.Live{Action: entry.Live.Action}
+	past := &evidence{fleet: &entry, from: held.Add(-week), to: held, recorded: e.recorded}
+	past.recorded.Advice = nil
+	if past.samples = fleet.Between(e.recorded.Samples, past.from, held); len(past.samples) == 0 {
+		return current
+	}
+	f := Fleet{Current: current}
+	past.examine()
+	past.decide(&f)
+	return f.Approve.Or(current)
 }
 
 // scheduleInForce returns the schedule by which a scheduler sets the fleet's size, or nil.
@@ -359,11 +332,7 @@ func (e *evidence) isStep(r history.Resize) bool {
 	if e.settings.Strategy != recommend.Scheduled {
 		return false
 	}
-	size := 0
-	for _, span := range e.fleet.Profile.Calendar().Spans(r.At, r.At) {
-		if span.Entry.IsStep() {
-			size = max(size, span.Entry.Nodes)
-		}
-	}
-	return size > 0 && goesToward(r, e.settings.Bound(size, r.From))
+	return slices.ContainsFunc(e.fleet.Profile.Calendar().Spans(r.At, r.At), func(span calendar.Span) bool {
+		return span.Entry.IsStep() && goesToward(r, e.settings.Bound(span.Entry.Nodes, r.From))
+	})
 }

@@ -1,16 +1,14 @@
 package review
 
 import (
+	"cmp"
 	"context"
-	"maps"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -48,37 +46,31 @@ func (s *Standings) Run(ctx context.Context, store *history.Store) {
 
 // Refresh works the sizes out for the week before now. If history cannot be read, they are unknown.
 func (s *Standings) Refresh(ctx context.Context, store *history.Store, now time.Time) {
-	sizes, r := map[fleet.ID]poller.Optional[int]{}, Empty(Request{To: now, Period: week})
-	withFleets(ctx, store, func(entries []history.Entry) {
-		for i := range entries {
-			e, err := r.read(ctx, &entries[i], false)
-			if err != nil || len(e.samples) == 0 {
-				continue
-			}
-			e.examine()
-			e.fleet.Live.Doubts = nil // Of applies those of each poll.
-			e.floors = plan.Floors(e.fleet.Sizing(), e.remembered, e.to, e.to.Add(week))
-			if need, known := e.standing(e.sizer.peak(e.basis, time.UTC)); known {
+	sizes, r := map[fleet.ID]poller.Optional[int]{}, &Review{From: now.Add(-week), To: now}
+	entries, _ := history.List(ctx, unheld{store})
+	for i := range entries {
+		entries[i].Live.Doubts = nil // Of applies those of each poll.
+		if e, err := r.read(ctx, &entries[i], false); err == nil && len(e.samples) > 0 {
+			if need, known := e.standing(e.sizer.peak(e.basis, recommend.ToAdd)); known {
 				sizes[e.fleet.ID()] = poller.Known(need.Size)
 			}
 		}
-	})
+	}
 	s.sizes.Store(&sizes)
 }
 
 // Outlooks keeps each fleet's [Outlook].
 type Outlooks struct {
-	mu   sync.Mutex
-	kept map[fleet.ID]*Outlook
+	kept sync.Map // From fleet.ID to *Outlook.
 	// started is the time of the first refresh.
 	started time.Time
 }
 
 // Outlook implements [OutlookSource].
 func (o *Outlooks) Outlook(id fleet.ID) *Outlook {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.kept[id]
+	kept, _ := o.kept.Load(id)
+	outlook, _ := kept.(*Outlook)
+	return outlook
 }
 
 // Beside returns a source that has the outlooks as well as the history.
@@ -90,10 +82,11 @@ func (o *Outlooks) Beside(source history.Source) history.Source {
 }
 
 // All returns every outlook that is kept.
-func (o *Outlooks) All() []*Outlook {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return slices.AppendSeq([]*Outlook{}, maps.Values(o.kept))
+func (o *Outlooks) All() (all []*Outlook) {
+	for _, kept := range o.kept.Range {
+		all = append(all, kept.(*Outlook))
+	}
+	return all
 }
 
 // Run keeps the outlooks up to date until ctx ends. After each fleet it rests for as long as it worked, which leaves even one core to the polls.
@@ -106,65 +99,50 @@ func (o *Outlooks) Run(ctx context.Context, store *history.Store) {
 
 // Refresh works out the outlooks that are due, and calls rest after each.
 func (o *Outlooks) Refresh(ctx context.Context, store *history.Store, now func() time.Time, rest func(worked time.Duration)) {
-	var due []history.Entry
-	withFleets(ctx, store, func(entries []history.Entry) { due = o.due(entries, now()) })
-	for i := 0; i < len(due) && ctx.Err() == nil; i++ {
-		began := now()
-		// A reader keeps the file's log from being reused, so none stays open through a replay.
-		reader, err := store.Read(ctx)
-		if err != nil {
-			return
-		}
-		due[i].Sources = history.Merged{reader}
-		samples, err := remember(ctx, &due[i], began)
-		if reader.Close(); err != nil {
-			continue
-		}
-		outlook := newOutlook(ctx, &due[i].Fleet, samples, began)
-		o.mu.Lock()
-		o.kept[due[i].ID()] = outlook
-		o.mu.Unlock()
-		rest(now().Sub(began))
-	}
-}
-
-// due returns the fleets that need a new outlook, and forgets those that are gone.
-func (o *Outlooks) due(entries []history.Entry, now time.Time) (due []history.Entry) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	before := o.kept
-	if o.kept = map[fleet.ID]*Outlook{}; o.started.IsZero() {
-		o.started = now
-	}
-	for _, entry := range entries {
+	o.started = cmp.Or(o.started, now())
+	entries, _ := history.List(ctx, unheld{store})
+	for i := range entries {
+		entry, began := &entries[i], now()
 		if entry.Live.Removed {
-			continue
-		}
-		kept, renewal := before[entry.ID()], outlookRenewal
-		if kept != nil {
-			o.kept[entry.ID()] = kept
-			// A backfill may soon bring the history that the forecast lacked, so that is tried again at doubling intervals.
-			if kept.Doubt != "" {
-				renewal = min(renewal, kept.At.Sub(o.started))
+			o.kept.Delete(entry.ID())
+		} else if o.due(&entry.Fleet, began) {
+			if samples, err := remember(ctx, entry, began); err == nil {
+				o.kept.Store(entry.ID(), newOutlook(ctx, &entry.Fleet, samples, began))
+				rest(now().Sub(began))
 			}
 		}
-		if kept == nil || !kept.serves(&entry.Fleet, now) || now.Sub(kept.At) >= renewal {
-			due = append(due, entry)
-		}
 	}
-	return due
 }
 
-// withFleets calls use with a store's fleets, while their history is open. It does nothing if they cannot be read.
-func withFleets(ctx context.Context, store *history.Store, use func([]history.Entry)) {
-	reader, err := store.Read(ctx)
+func (o *Outlooks) due(f *history.Fleet, now time.Time) bool {
+	kept := o.Outlook(f.ID())
+	if kept == nil || !kept.serves(f, now) {
+		return true
+	}
+	// A backfill may soon bring the history that a forecast lacked, so that is tried again at doubling intervals.
+	age := now.Sub(kept.At)
+	return age >= outlookRenewal || kept.Doubt != "" && age >= kept.At.Sub(o.started)
+}
+
+// unheld opens a store anew for each call. An open reader keeps the file's log from being reused, so none may last through a replay.
+type unheld struct{ store *history.Store }
+
+func (u unheld) Fleets(ctx context.Context) ([]history.Fleet, error) {
+	reader, err := u.store.Read(ctx)
 	if err != nil {
-		return
+		return nil, err
 	}
 	defer reader.Close()
-	if entries, err := history.List(ctx, reader); err == nil {
-		use(entries)
+	return reader.Fleets(ctx)
+}
+
+func (u unheld) Period(ctx context.Context, id fleet.ID, from, to time.Time) (history.Period, error) {
+	reader, err := u.store.Read(ctx)
+	if err != nil {
+		return history.Period{}, err
 	}
+	defer reader.Close()
+	return reader.Period(ctx, id, from, to)
 }
 
 // repeat calls work until ctx ends: often at first, while fleets are being found, and then once a sample.

@@ -30,21 +30,19 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 		return nil, err
 	}
 	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool { return !request.Picks(&entry.Fleet) })
-	r, detailed := Empty(request), len(entries) <= request.MostDetailed.Or(len(entries))
+	to, detailed := request.To.Truncate(time.Millisecond), len(entries) <= request.MostDetailed.Or(len(entries))
+	r := &Review{From: to.Add(-request.Period), To: to, WhatIf: request.WhatIf, Fleets: []Fleet{}, Warnings: []string{}, Request: request}
 
 	// A source is for one goroutine, so this one reads while the workers review.
 	var workers errgroup.Group
 	if workers.SetLimit(1); request.Plans {
 		workers.SetLimit(min(runtime.GOMAXPROCS(0), mostWorkers))
 	}
-	var finishing sync.Mutex
-	progress := func() {
-		if request.Progress != nil {
-			request.Progress(len(r.Fleets), len(entries))
-		}
-	}
-	progress()
+	var adding sync.Mutex
 	for i := range entries {
+		if request.Progress != nil {
+			request.Progress(i, len(entries))
+		}
 		var e *evidence
 		if e, err = r.read(ctx, &entries[i], detailed); err != nil {
 			break
@@ -54,10 +52,14 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 		}
 		workers.Go(func() error {
 			f := e.review(ctx)
-			finishing.Lock()
-			defer finishing.Unlock()
-			r.add(f, e, detailed)
-			progress()
+			adding.Lock()
+			defer adding.Unlock()
+			if detailed {
+				if f.Details = e.details(&f); request.Inspect != nil {
+					request.Inspect(&f, e.samples)
+				}
+			}
+			r.Fleets = append(r.Fleets, f)
 			return ctx.Err()
 		})
 	}
@@ -65,18 +67,8 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 		return nil, err
 	}
 	slices.SortFunc(r.Fleets, func(a, b Fleet) int { return morePressing(&a, &b) })
-	r.CostChanges, r.Unmatched = totalCostChanges(r.Fleets), request.unmatched(r.Fleets)
+	r.CostChanges = totalCostChanges(r.Fleets)
 	return r, nil
-}
-
-func (r *Review) add(f Fleet, e *evidence, detailed bool) {
-	if detailed {
-		f.Details = e.details(&f)
-	}
-	if detailed && r.request.Inspect != nil {
-		r.request.Inspect(&f, e.samples)
-	}
-	r.Fleets = append(r.Fleets, f)
 }
 
 // Details reads a fleet again, for the details that [Build] left out. The source must still be open.
@@ -85,7 +77,6 @@ func (r *Review) Details(ctx context.Context, f *Fleet) (Details, error) {
 	if err != nil || len(e.samples) == 0 {
 		return Details{}, err
 	}
-	e.examine()
 	return e.details(f), nil
 }
 
@@ -102,7 +93,6 @@ type evidence struct {
 	remembered []fleet.Sample
 	outlook    *Outlook
 
-	// The rest is set by examine.
 	settings recommend.Settings
 	// findings are the period's own, with the muted ones.
 	findings []history.Finding
@@ -115,19 +105,22 @@ type evidence struct {
 }
 
 func (r *Review) read(ctx context.Context, entry *history.Entry, detailed bool) (e *evidence, err error) {
-	e = &evidence{fleet: entry, request: &r.request, from: r.From, to: r.To}
+	e = &evidence{fleet: entry, request: &r.Request, from: r.From, to: r.To}
 	before := week
 	if detailed {
-		before = max(week, r.request.Period)
+		before = max(week, r.Request.Period)
 	}
 	if e.recorded, err = entry.Sources.Period(ctx, entry.ID(), e.from.Add(-before), e.to); err != nil {
 		return nil, err
 	}
-	e.samples = fleet.Between(e.recorded.Samples, e.from, e.to)
+	if e.samples = fleet.Between(e.recorded.Samples, e.from, e.to); len(e.samples) == 0 {
+		return e, ctx.Err()
+	}
 	e.outlook = keptOutlook(entry, e.to)
-	if len(e.samples) > 0 && (e.needsOutlook() || plan.HasFloorByLoad(entry.Profile.Calendar(), e.to, e.to.Add(week))) {
+	if e.needsOutlook() || plan.HasFloorByLoad(entry.Profile.Calendar(), e.to, e.to.Add(week)) {
 		e.remembered, err = remember(ctx, entry, e.to)
 	}
+	e.examine()
 	return e, cmp.Or(err, ctx.Err())
 }
 
@@ -157,6 +150,7 @@ func (e *evidence) examine() {
 	e.sizer = newSizer(capacity, e.settings.Targets, e.samples)
 	e.period, e.began = e.sizer.over(e.samples), e.beginning()
 	e.basis = e.period.between(e.began, e.to)
+	e.floors = plan.Floors(e.fleet.Sizing(), e.remembered, e.to, e.to.Add(week))
 }
 
 // beginning is the start of the period, unless the fleet is newer than that, or has had idle eviction turned on since.
@@ -166,28 +160,31 @@ func (e *evidence) beginning() time.Time {
 	firstPoll := later(first.Start, earlier(first.End(), e.fleet.Seen).Add(-first.Observed))
 	began := later(e.from, firstPoll)
 	for _, f := range e.findings {
-		// The second is a warning only while nodes are full of cells that may be idle.
-		if f.Code == "idle_eviction_off" || f.Code == "idle_eviction_unknown" && f.Severity != recommend.Info {
+		if IsAboutEviction(f.Code) && f.Severity != recommend.Info {
 			began = later(began, f.Until.Truncate(fleet.SampleWidth).Add(fleet.SampleWidth))
 		}
 	}
 	return began
 }
 
+// IsAboutEviction reports whether a finding, if it is above info, says that nodes are full of cells that may be idle.
+func IsAboutEviction(code recommend.Code) bool {
+	return code == "idle_eviction_off" || code == "idle_eviction_unknown"
+}
+
 // review works out all but the fleet's details.
 func (e *evidence) review(ctx context.Context) Fleet {
-	e.examine()
 	if e.needsOutlook() {
 		e.outlook = newOutlook(ctx, &e.fleet.Fleet, e.remembered, e.to)
 	}
 	f := Fleet{
 		Cluster: unlessEmpty(e.fleet.Cluster), Namespace: e.fleet.Namespace, Name: e.fleet.Name,
 		LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size, CurrentKnown: !e.fleet.Live.SizeUnknown,
-		Currency: unlessEmpty(e.fleet.Profile.Currency), Load: e.load(e.from, e.to), FromPrometheus: e.shareFrom(fleet.FromPrometheus),
-		Resizes: e.resizes(), Recorded: *e.fleet,
+		Currency: unlessEmpty(e.fleet.Profile.Currency), Load: e.load(e.from, e.to), Resizes: e.resizes(), Recorded: *e.fleet,
 	}
+	f.FromPrometheus = share(f.scraped, e.request.Period)
 	e.decide(&f)
-	f.NodeHours, f.Cost = e.spending(f.StandingSize)
+	f.NodeHours, f.Cost = e.spending(&f)
 	if e.request.WhatIf != nil {
 		e.answer(&f, e.request.WhatIf)
 	}
@@ -229,9 +226,9 @@ func earlier(a, b time.Time) time.Time {
 	return a
 }
 
-func unlessEmpty(text string) poller.Optional[string] {
-	if text == "" {
-		return poller.Optional[string]{}
+func unlessEmpty(text string) (o poller.Optional[string]) {
+	if text != "" {
+		o = poller.Known(text)
 	}
-	return poller.Known(text)
+	return o
 }

@@ -31,6 +31,9 @@ const (
 // NeedsDecision reports whether there is something for a person to do.
 func (f *Fleet) NeedsDecision() bool { return f.Decision != Keep && f.Decision != Unknown }
 
+// IsOffer reports whether the decision is to take up a fleet's [Offer].
+func (d Decision) IsOffer() bool { return d == ApproveSchedule || d == ChangeStrategy }
+
 // morePressing orders fleets by how much they need a person, then by decision, then by name.
 func morePressing(a, b *Fleet) int {
 	order := []Decision{Grow, RaiseMaximum, Fix, Shrink, ApproveSchedule, ChangeStrategy, Unknown, Keep}
@@ -44,8 +47,7 @@ func morePressing(a, b *Fleet) int {
 type Grounds struct {
 	// Need is the largest of the standing size, a floor that is due, and open advice, before any limit on the size.
 	Need Need
-	// Peak is nil if the load could not be sized by Targets.
-	Peak    *PeakSizing
+	// Targets are those that the load was sized by.
 	Targets recommend.Targets
 	// Maximum is what the fleet's maximum must be raised to. Its Size is 0 if the maximum will do.
 	Maximum Need
@@ -60,10 +62,9 @@ type Grounds struct {
 	New  bool
 	// Schedule is the one in force, or nil.
 	Schedule calendar.Week
-	// OtherNodes is nil unless larger or smaller nodes would serve better.
-	OtherNodes *OtherNodes
-	// AddedNodes is what the decision adds for good; a removal is negative.
-	AddedNodes int
+
+	// peak is the need of the peak at target. Its Size is 0 if the load could not be sized.
+	peak Need
 }
 
 // Declined is a change that an entry of the fleet's calendar says no to.
@@ -86,12 +87,11 @@ func (e *evidence) declined(decision Decision, size poller.Optional[int], by cal
 // decide finds the size that the fleet needs, limits it, and says what kind of decision that makes.
 func (e *evidence) decide(f *Fleet) {
 	g := &f.Grounds
-	e.floors = plan.Floors(e.fleet.Sizing(), e.remembered, e.to, e.to.Add(week))
 	*g = Grounds{
-		Peak: e.sizer.peak(e.basis, e.to.Location()), Advice: e.openAdvice(), Faults: e.faults(), Schedule: scheduleInForce(&e.fleet.Fleet),
+		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Faults: e.faults(), Schedule: scheduleInForce(&e.fleet.Fleet),
 		Targets: e.settings.Targets, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.to.Sub(e.from)/20,
 	}
-	standing, known := e.standing(g.Peak)
+	standing, known := e.standing(g.peak)
 	if known {
 		f.StandingSize, f.StandingAtMost = poller.Known(standing.Size), !e.fleet.Profile.IdleEviction.Is(true)
 	}
@@ -109,9 +109,6 @@ func (e *evidence) decide(f *Fleet) {
 	f.Planning = e.planning(f, size)
 	if i := slices.IndexFunc(e.floors, func(floor plan.Floor) bool { return floor.Size > size && !e.ofSchedule(floor) && !e.due(floor) }); i >= 0 {
 		g.Ahead = e.floors[i]
-	}
-	if known && g.Need.Cause <= Minimum {
-		g.OtherNodes = e.otherNodes(e.sizer, e.basis.samples, standing.Size, size <= f.Current)
 	}
 }
 
@@ -132,6 +129,7 @@ func (e *evidence) lost() Cause {
 // need returns the largest of the standing size, a floor that is due, and open advice.
 func (e *evidence) need(standing Need, g *Grounds) Need {
 	need, current := standing, e.fleet.Size
+	followsPlan := e.settings.Strategy == recommend.Planned && e.to.Sub(e.recorded.Samples[0].Start) >= warmUp
 	switch {
 	case standing.Cause == SizeUnknown:
 		return standing
@@ -139,7 +137,7 @@ func (e *evidence) need(standing Need, g *Grounds) Need {
 		return e.present(NoNodes)
 	case g.Schedule != nil:
 		need = e.present(OnSchedule)
-	case need.Cause == PeakLoad && need.Size > current && e.settings.Strategy == recommend.Planned && e.to.Sub(e.recorded.Samples[0].Start) >= warmUp:
+	case followsPlan && need.Cause < Minimum && need.Size >= current:
 		need = e.present(OnPlan)
 	case need.Size < current && e.to.Sub(e.from) < day:
 		need = e.present(UnderADay)
@@ -192,9 +190,9 @@ func (e *evidence) limit(f *Fleet, standing Need) (size int) {
 func (e *evidence) mostNeeded(g *Grounds, standing Need) Need {
 	top := g.Need
 	if standing.Cause <= Minimum {
-		peak := Need{Size: g.Peak.Nodes, Cause: PeakLoad}
+		peak := g.peak
 		if g.Schedule != nil { // Nodes may run fuller under a schedule.
-			peak.Size = min(peak.Size, e.underSchedule(e.basis.samples))
+			peak.Size = min(peak.Size, e.underSchedule())
 		}
 		top = largest(top, peak)
 	}
@@ -278,8 +276,8 @@ func (e *evidence) price(f *Fleet, size int) {
 		}
 		size = g.Maximum.Size
 	}
-	if g.AddedNodes = size - f.Current; g.AddedNodes != 0 {
-		f.CostChangePerMonth = e.monthlyCost(float64(g.AddedNodes))
+	if size != f.Current {
+		f.CostChangePerMonth = f.monthlyCost(float64(size - f.Current))
 	}
 }
 

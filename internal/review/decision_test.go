@@ -144,22 +144,6 @@ func TestTheMoneyIsThatOfTheChangeItself(t *testing.T) {
 	}
 }
 
-func TestLargerNodesAreSuggestedWhereEachNodesOwnMemoryIsMostOfTheCost(t *testing.T) {
-	store := historytest.Open(t, t.TempDir())
-	f := priced(store, "chat", 8, 400)
-	f.Limits.MaxRSSBytes = poller.Known[uint64](1000 << 20)
-	f.Run(1)
-	view := f.Last
-	view.Advice.Assessment.Movable.MemoryBytes, view.Advice.Assessment.Movable.BaselineBytes = poller.Known[uint64](1800<<20), 400<<20
-	for at := f.Now; at.Before(historytest.Monday().Add(day)); at = at.Add(fleet.SampleWidth) {
-		view.Observation.Snapshot.Time = at
-		store.Record(view)
-	}
-	if got := ask(t, store, review.Request{}).Fleets[0].Grounds.OtherNodes; got == nil || *got != (review.OtherNodes{Nodes: 3, Factor: 2, Saving: 0.25}) {
-		t.Errorf("got %+v", got)
-	}
-}
-
 func TestAPlannedFleetIsNotSentBackToOneSize(t *testing.T) {
 	for maximum, want := range map[int]review.Decision{0: review.Keep, 5: review.RaiseMaximum} {
 		got := reviewed(t, 3, 5000, week, func(f *historytest.Fleet) {

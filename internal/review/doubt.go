@@ -1,8 +1,6 @@
 package review
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -63,91 +61,56 @@ const (
 
 // gap is an unbroken stretch of missing samples and samples in doubt.
 type gap struct {
-	from, until time.Time
+	from   time.Time
+	length time.Duration
 	// routine is the time in samples that had a rollout, a restart or the like. hidden is the rest of the time unseen or in doubt.
 	routine, hidden time.Duration
 	// need is the most nodes that any sample in the gap, or next to it, takes after a removal.
 	need int
-	// causes are the times under each doubt.
-	causes map[recommend.Doubt]time.Duration
 }
 
 // gap returns the need to keep the present size, if a peak too large for size could have passed unseen.
 func (e *evidence) gap(size int) Need {
-	total := gap{causes: map[recommend.Doubt]time.Duration{}}
-	for _, g := range e.gaps() {
-		length := g.until.Sub(g.from)
-		long := length-g.routine > longestGap || g.routine > longestRoutine
+	var routine, hidden time.Duration
+	gaps := e.gaps()
+	for i, g := range gaps {
+		long := g.length-g.routine > longestGap || g.routine > longestRoutine
 		atPeak := g.hidden > longestGapAtPeak && g.need >= size && size > e.settings.Bound(1, e.fleet.Size)
-		open := g.hidden > longestOpenGap && !g.until.Before(e.to)
+		open := g.hidden > longestOpenGap && i == len(gaps)-1
 		if long || atPeak || open {
-			return Need{Size: e.fleet.Size, Cause: Gap, At: e.local(g.from), For: length, Doubt: g.mainCause()}
+			return Need{Size: e.fleet.Size, Cause: Gap, At: g.from, For: g.length}
 		}
-		total.routine, total.hidden = total.routine+g.routine, total.hidden+g.hidden
-		for cause, d := range g.causes {
-			total.causes[cause] += d
-		}
+		routine, hidden = routine+g.routine, hidden+g.hidden
 	}
-	if length := float64(e.to.Sub(e.began)); float64(total.hidden+total.routine) > mostRoutine*length || float64(total.hidden) > mostInGaps*length {
-		return Need{Size: e.fleet.Size, Cause: Gaps, For: total.hidden + total.routine, Doubt: total.mainCause()}
+	if length := float64(e.to.Sub(e.began)); float64(hidden+routine) > mostRoutine*length || float64(hidden) > mostInGaps*length {
+		return Need{Size: e.fleet.Size, Cause: Gaps, For: hidden + routine}
 	}
 	return Need{}
 }
 
-func (g *gap) mainCause() recommend.Doubt {
-	return slices.MaxFunc(slices.Sorted(maps.Keys(g.causes)), func(a, b recommend.Doubt) int { return cmp.Compare(g.causes[a], g.causes[b]) })
-}
-
+// gaps returns those of the basis. The last is the one that is open at the period's end, and may be empty.
 func (e *evidence) gaps() (gaps []gap) {
-	samples, need := e.basis.samples, e.basis.afterRemoval
-	// extend returns the gap that the time just before sample i, or in it, belongs to.
-	extend := func(i int, from, until time.Time) *gap {
-		if len(gaps) == 0 || gaps[len(gaps)-1].until.Before(from) {
-			gaps = append(gaps, gap{from: from, need: need[max(i-1, 0)], causes: map[recommend.Doubt]time.Duration{}})
+	samples, next, g := e.basis.samples, 0, gap{from: e.began}
+	for from := e.began; from.Before(e.to); {
+		until := earlier(from.Truncate(fleet.SampleWidth).Add(fleet.SampleWidth), e.to)
+		width := until.Sub(from)
+		hidden, routine, need := width, false, 0
+		if next < len(samples) && samples[next].Start.Before(until) {
+			hidden, need = hiddenTime(samples, next, width), e.basis.afterRemoval[next]
+			routine, next = slices.ContainsFunc(samples[next].Doubts, isRoutine), next+1
 		}
-		g := &gaps[len(gaps)-1]
-		g.until = until
-		return g
-	}
-	missing := func(i int, from, until time.Time) {
-		if until.After(from) {
-			g := extend(i, from, until)
-			g.hidden += until.Sub(from)
-			g.causes[recommend.DoubtIncompleteData] += until.Sub(from)
-		}
-	}
-	seenUntil := e.began
-	for i := range samples {
-		s := &samples[i]
-		missing(i, seenUntil, s.Start)
-		from, width := later(s.Start, e.began), overlap(s, e.began, e.to)
-		if hidden := hiddenTime(samples, i, width); hidden > 0 {
-			extend(i, from, from.Add(width)).take(s, hidden, width)
-		}
-		if last := len(gaps) - 1; last >= 0 && !gaps[last].until.Before(from) {
-			gaps[last].need = max(gaps[last].need, need[i])
-		}
-		seenUntil = s.End()
-	}
-	missing(len(samples), seenUntil, e.to)
-	return gaps
-}
-
-// take adds a sample in which some time is hidden.
-func (g *gap) take(s *fleet.Sample, hidden, width time.Duration) {
-	if i := slices.IndexFunc(s.Doubts, isRoutine); i >= 0 {
-		g.routine += width
-		g.causes[s.Doubts[i].Code] += width
-		return
-	}
-	g.hidden += hidden
-	cause := fleet.DoubtTime{Code: recommend.DoubtIncompleteData}
-	for _, doubt := range s.Doubts {
-		if hidesLoad(doubt, width) && doubt.For > cause.For {
-			cause = doubt
+		switch g.need, from = max(g.need, need), until; {
+		case hidden > 0 && routine:
+			g.length, g.routine = g.length+width, g.routine+width
+		case hidden > 0:
+			g.length, g.hidden = g.length+width, g.hidden+hidden
+		case g.length > 0:
+			gaps, g = append(gaps, g), gap{from: until, need: need}
+		default:
+			g = gap{from: until, need: need}
 		}
 	}
-	g.causes[cause.Code] += hidden
+	return append(gaps, g)
 }
 
 // hiddenTime returns how much of sample i, which has the given width, may have hidden a peak.

@@ -19,8 +19,9 @@ type Load struct {
 	Typical         Typical `json:"typical"`
 	SheddingMinutes float64 `json:"sheddingMinutes"`
 	QueueingMinutes float64 `json:"queueingMinutes"`
-	// Observed is the time for which any node answered.
+	// Observed is the time for which any node answered, and scraped the part of it that Prometheus gave.
 	Observed time.Duration `json:"-"`
+	scraped  time.Duration
 }
 
 // Peak is the most of any one poll. At is when the cells peaked; memory may have done so at another time.
@@ -50,6 +51,9 @@ func (e *evidence) load(from, to time.Time) (load Load) {
 			load.Peak.ResidentCells, load.Peak.At = peak, poller.Known(e.local(s.PeakAt))
 		}
 		load.Peak.MemoryBytes = fleet.Larger(load.Peak.MemoryBytes, s.PeakMemory)
+		if s.Origin == fleet.FromPrometheus {
+			load.scraped += seen
+		}
 		if s.Observed > 0 {
 			cells = append(cells, uint64(math.Round(s.MeanCells)))
 		}
@@ -71,21 +75,10 @@ func (e *evidence) observed(from, to time.Time) (seen time.Duration) {
 	return seen
 }
 
-// shareFrom returns the share of the period that was observed by way of one origin.
-func (e *evidence) shareFrom(origin fleet.SampleOrigin) float64 {
-	var seen time.Duration
-	for i := range e.samples {
-		if s := &e.samples[i]; s.Origin == origin {
-			seen += e.observedIn(s, e.from, e.to)
-		}
-	}
-	return share(seen, e.to.Sub(e.from))
-}
-
 // observedIn returns how much of a sample's observed time can lie between two moments. A sample
 // does not say when its polls were, but those of the last one end with the fleet's last.
 func (e *evidence) observedIn(s *fleet.Sample, from, to time.Time) time.Duration {
-	if within(s, from, to) {
+	if !s.Start.Before(from) && !s.End().After(to) {
 		return min(s.Observed, fleet.SampleWidth)
 	}
 	polledUntil := later(e.fleet.Seen, s.Start.Add(s.Observed))
@@ -94,15 +87,7 @@ func (e *evidence) observedIn(s *fleet.Sample, from, to time.Time) time.Duration
 
 // overlap returns how much of a sample's span lies between two moments.
 func overlap(s *fleet.Sample, from, to time.Time) time.Duration {
-	if within(s, from, to) {
-		return fleet.SampleWidth
-	}
-	return min(fleet.SampleWidth, s.End().Sub(from), to.Sub(s.Start), to.Sub(from))
-}
-
-// within reports whether all of a sample lies between two moments, as all but a period's first and last do.
-func within(s *fleet.Sample, from, to time.Time) bool {
-	return !s.Start.Before(from) && !s.End().After(to)
+	return earlier(s.End(), to).Sub(later(s.Start, from))
 }
 
 // Previous is the period before. A change is a share, so that 0.1 is a tenth
@@ -167,7 +152,7 @@ func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
 	}
 	hours := sort.Search(horizon, func(hours int) bool {
 		z.scale = 1 + max(rate, 0)*float64(hours)/week.Hours()
-		return z.size(f.Grounds.Peak.sample, recommend.ToAdd).Nodes().Or(0) > e.settings.MaxReplicas
+		return z.size(&f.Grounds.peak.Peak.sample, recommend.ToAdd).Nodes().Or(0) > e.settings.MaxReplicas
 	})
 	if hours < horizon {
 		g.MaximumAt = poller.Known(e.to.Add(time.Duration(hours) * time.Hour))
@@ -230,7 +215,7 @@ type Spending struct {
 	AtStandingSize poller.Optional[float64] `json:"atStandingSize"`
 }
 
-func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, cost *Spending) {
+func (e *evidence) spending(f *Fleet) (nodeHours Spending, cost *Spending) {
 	var hours, sure, used, needed float64
 	for i := range e.samples {
 		s, need := &e.samples[i], e.period.atTarget[i]
@@ -249,7 +234,7 @@ func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, 
 		if sure > 0 && sure >= hours/2 && !keepsIdleCells(&e.fleet.Fleet) {
 			s.Needed = poller.Known(figure(needed * price))
 		}
-		if size, ok := standing.Get(); ok {
+		if size, ok := f.StandingSize.Get(); ok {
 			s.AtStandingSize = poller.Known(figure(float64(size) * hours * price))
 		}
 		return s
@@ -261,8 +246,8 @@ func (e *evidence) spending(standing poller.Optional[int]) (nodeHours Spending, 
 }
 
 // monthlyCost is what so many nodes cost in a month. It is unknown for a fleet that has no price.
-func (e *evidence) monthlyCost(nodes float64) poller.Optional[float64] {
-	if price, ok := e.fleet.Profile.CostPerNodeHour.Get(); ok {
+func (f *Fleet) monthlyCost(nodes float64) poller.Optional[float64] {
+	if price, ok := f.Recorded.Profile.CostPerNodeHour.Get(); ok {
 		return poller.Known(rounded(nodes*price*hoursAMonth, 2))
 	}
 	return poller.Optional[float64]{}

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -39,8 +38,6 @@ type Schedule struct {
 	BackTestWeeks int           `json:"backTestWeeks"`
 	// Saving is the share of the standing size's node-hours that the back-test saved.
 	Saving poller.Optional[float64] `json:"saving"`
-	// CostChangePerMonth is that saving in money.
-	CostChangePerMonth poller.Optional[float64] `json:"-"`
 	// Obstacle is the forecast's or the back-test's own account of why it gave nothing.
 	Obstacle string `json:"-"`
 }
@@ -50,70 +47,61 @@ type Refusal int
 
 // The refusals.
 const (
-	NoStandingSize Refusal = iota + 1
-	OverMaximum            // The peak needs more than the maximum.
-	NotTested              // See [Schedule.Obstacle].
-	RemovalInDoubt
-	GrowthFirst // Live advice asks for nodes.
-	Irregular   // The back-test had too much overload.
+	NotTested   Refusal = iota + 1 // See [Schedule.Obstacle].
+	OverMaximum                    // The peak needs more than the maximum.
+	Unsettled                      // This is no time to start on a strategy that removes nodes.
+	Irregular                      // The back-test had too much overload.
 	SmallSaving
 )
 
 // schedule says whether the schedule in force still serves and, if not, whether there is one to offer.
 func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
-	o, g := e.outlook, &f.Grounds
+	o := e.outlook
 	s := &Schedule{Timezone: e.fleet.Profile.Calendar().Location().String(), BackTest: o.BackTest, BackTestWeeks: o.BackTestWeeks}
-	s.Saving, s.CostChangePerMonth = e.saving(o.BackTest, f.StandingSize)
+	s.Saving, _ = f.Saving(o.BackTest)
 	switch maximum := e.settings.MaxReplicas; {
 	case o.Doubt != "":
 		s.Refusal, s.Obstacle = NotTested, o.Doubt
 	case !f.StandingSize.IsKnown() || standing.Cause == NoEviction:
-		s.Refusal = NoStandingSize
-	case maximum > 0 && e.underSchedule(e.basis.samples) > maximum:
+		s.Refusal = Unsettled
+	case maximum > 0 && e.underSchedule() > maximum:
 		s.Refusal = OverMaximum
 	case o.Schedule.Kept:
 		s.Kept, s.Steps = true, o.Schedule.Week
-	case o.Flat:
-		s.Refusal = SmallSaving
-	case o.BackTest == nil:
+	case o.BackTest == nil && !o.Flat:
 		s.Refusal, s.Obstacle = NotTested, o.Schedule.Doubt+o.Untested
-	case o.BackTest.OverloadedMinutes > mostOverloaded:
+	case o.BackTest != nil && o.BackTest.OverloadedMinutes > mostOverloaded:
 		s.Refusal = Irregular
 	case s.Saving.Or(0) < leastSaving:
 		s.Refusal = SmallSaving
+	case e.unsettled(&f.Grounds, standing):
+		s.Refusal = Unsettled
 	default:
-		if s.Refusal = e.againstRemovals(g, standing); s.Refusal == 0 {
-			s.Offered, s.Steps = true, o.Schedule.Week
-		}
+		s.Offered, s.Steps = true, o.Schedule.Week
 	}
 	return s
 }
 
-// againstRemovals returns why this is no time to start on a strategy that removes nodes, or 0.
-func (e *evidence) againstRemovals(g *Grounds, standing Need) Refusal {
-	switch {
-	case standing.Cause.IsDoubt() || standing.Cause == NoEviction || e.nodesWillNotHelp() || g.Schedule == nil && e.doubtNow() != "":
-		return RemovalInDoubt
-	case g.Advice != nil && g.Advice.Action == recommend.ScaleUp:
-		return GrowthFirst
-	}
-	return 0
+// unsettled reports whether a removal is in doubt, or live advice asks for nodes.
+func (e *evidence) unsettled(g *Grounds, standing Need) bool {
+	inDoubt := standing.Cause.IsDoubt() || standing.Cause == NoEviction || g.Schedule == nil && e.doubtNow() != ""
+	return inDoubt || e.nodesWillNotHelp() || g.Advice != nil && g.Advice.Action == recommend.ScaleUp
 }
 
-// saving returns the share of the standing size's node-hours that a score saved, and what that does to the bill.
-func (e *evidence) saving(score *replay.Score, standing poller.Optional[int]) (share, costChange poller.Optional[float64]) {
-	size := float64(standing.Or(0))
+// Saving returns the share of the standing size's node-hours that a score saved, and what that does to the bill.
+func (f *Fleet) Saving(score *replay.Score) (share, costChange poller.Optional[float64]) {
+	size := float64(f.StandingSize.Or(0))
 	if score == nil || size == 0 {
 		return share, costChange
 	}
-	return poller.Known(rounded(1-score.MeanNodes/size, 3)), e.monthlyCost(score.MeanNodes - size)
+	return poller.Known(rounded(1-score.MeanNodes/size, 3)), f.monthlyCost(score.MeanNodes - size)
 }
 
-// underSchedule returns the fewest nodes on which a schedule carries the samples' peak with nobody asked.
-func (e *evidence) underSchedule(samples []fleet.Sample) int {
+// underSchedule returns the fewest nodes on which a schedule carries the peak with nobody asked.
+func (e *evidence) underSchedule() int {
 	z := e.sizer
 	z.targets = e.fleet.Settings().Targets.UnderSchedule()
-	return z.most(samples, recommend.ToAdd)
+	return z.most(e.basis.samples, recommend.ToAdd)
 }
 
 // offer finds the way to get back the nodes that one size costs: a schedule, which asks least of people, or else the planned strategy.
@@ -123,18 +111,19 @@ func (e *evidence) offer(f *Fleet, standing Need, size int) {
 		return
 	}
 	f.Schedule = e.schedule(f, standing)
-	saved, costChange := e.saving(o.Planned, f.StandingSize)
+	saved, costChange := f.Saving(o.Planned)
 	sound := o.Replayed == week && o.Planned.OverloadedMinutes <= mostOverloaded && saved.Or(0) >= leastSaving
 	decision := ApproveSchedule
 	switch {
 	case g.Schedule != nil && f.Schedule.Offered:
-		f.Offer = &Offer{recommend.Scheduled, e.monthlyCost(f.Schedule.Steps.MeanSize() - g.Schedule.MeanSize())}
+		f.Offer = &Offer{recommend.Scheduled, f.monthlyCost(f.Schedule.Steps.MeanSize() - g.Schedule.MeanSize())}
 		return
 	case g.Schedule != nil || size != standing.Size:
 		return // One size is not what the fleet will be paying for.
 	case f.Schedule.Offered:
-		f.Offer = &Offer{recommend.Scheduled, f.Schedule.CostChangePerMonth}
-	case sound && e.settings.Strategy != recommend.Planned && e.againstRemovals(g, standing) == 0:
+		_, costChange = f.Saving(o.BackTest)
+		f.Offer = &Offer{recommend.Scheduled, costChange}
+	case sound && e.settings.Strategy != recommend.Planned && !e.unsettled(g, standing):
 		f.Offer, decision = &Offer{recommend.Planned, costChange}, ChangeStrategy
 	default:
 		return
@@ -158,9 +147,7 @@ type Planning struct {
 	// Changes are those planned for the next week. They are null when there is no forecast.
 	Changes []PlannedChange `json:"changes"`
 
-	// Saving and CostChangePerMonth set Planned against the standing size.
-	Saving, CostChangePerMonth poller.Optional[float64] `json:"-"`
-	Outlook                    *Outlook                 `json:"-"`
+	Outlook *Outlook `json:"-"`
 }
 
 // PlannedChange is a change of size to approve at a time.
@@ -181,7 +168,6 @@ func (e *evidence) planning(f *Fleet, size int) *Planning {
 		return nil
 	}
 	p := &Planning{Planned: o.Planned, Reactive: o.Reactive, Outlook: o}
-	p.Saving, p.CostChangePerMonth = e.saving(o.Planned, f.StandingSize)
 	if o.Planned != nil {
 		p.PlannedWins = poller.Known(o.Planned.Asks < o.Reactive.Asks && o.Planned.OverloadedMinutes <= o.Reactive.OverloadedMinutes)
 	}

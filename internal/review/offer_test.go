@@ -88,7 +88,7 @@ func TestNoScheduleIsOfferedThatItsBackTestDoesNotSupport(t *testing.T) {
 		}
 		return dailyWave(i)
 	})
-	if got := reviewWeek(t, store, f); got.Schedule.Refusal != review.Irregular || got.Offer != nil || got.Planning.CostChangePerMonth.Or(0) >= 0 {
+	if got := reviewWeek(t, store, f); got.Schedule.Refusal != review.Irregular || got.Offer != nil || got.Planning.Planned.MeanNodes >= 16 {
 		t.Errorf("with a burst at night, want no offer, and a price for planning; got %+v and %+v", got.Schedule, got.Planning)
 	}
 

@@ -65,30 +65,6 @@ func (r *Request) PicksName(f *history.Fleet) bool {
 	return named && among(r.Namespaces, f.Namespace) && among(r.Clusters, f.Cluster)
 }
 
-// Choices are the names and labels by which a request picks fleets.
-type Choices struct {
-	Fleets, Namespaces, Clusters []string
-	Labels                       fleet.Selector
-}
-
-// Choices returns a copy of the request's choices.
-func (r *Request) Choices() Choices {
-	return Choices{slices.Clone(r.Only), slices.Clone(r.Namespaces), slices.Clone(r.Clusters), slices.Clone(r.Labels)}
-}
-
-// unmatched returns the request's choices that none of the fleets has.
-func (r *Request) unmatched(fleets []Fleet) Choices {
-	c := r.Choices()
-	for i := range fleets {
-		f := &fleets[i].Recorded
-		c.Fleets = slices.DeleteFunc(c.Fleets, f.ID().Matches)
-		c.Namespaces = slices.DeleteFunc(c.Namespaces, func(name string) bool { return name == f.Namespace })
-		c.Clusters = slices.DeleteFunc(c.Clusters, func(name string) bool { return name == f.Cluster })
-		c.Labels = slices.DeleteFunc(c.Labels, func(l fleet.Label) bool { return l.Matches(f.Profile.Labels) })
-	}
-	return c
-}
-
 // Review is a period's account of every fleet. Those that need a decision come first.
 type Review struct {
 	From time.Time `json:"from"`
@@ -100,19 +76,8 @@ type Review struct {
 	Fleets      []Fleet      `json:"fleets"`
 	// Warnings say why history may lack something.
 	Warnings []string `json:"warnings"`
-	// Unmatched is what was asked for, and has no history in the period.
-	Unmatched Choices `json:"-"`
 
-	request Request
-}
-
-// Empty returns a review of no fleet.
-func Empty(request Request) *Review {
-	to := request.To.Truncate(time.Millisecond)
-	return &Review{
-		From: to.Add(-request.Period), To: to, WhatIf: request.WhatIf,
-		CostChanges: []CostChange{}, Fleets: []Fleet{}, Warnings: []string{}, request: request,
-	}
+	Request Request `json:"-"`
 }
 
 // Decisions returns the fleets that need a decision, the most pressing first.

@@ -186,9 +186,6 @@ func TestRoutersAreNoCapacity(t *testing.T) {
 	if got.Growth.MaximumAt != want.Growth.MaximumAt || !got.Growth.MaximumAt.IsKnown() {
 		t.Errorf("the maximum is reached at %v, and with no router at %v", got.Growth.MaximumAt, want.Growth.MaximumAt)
 	}
-	if fill := got.Recommendations[0].Hindsight.Fill; fill != 0.875 {
-		t.Errorf("3,500 cells filled %v of 4 nodes and 3 routers", fill)
-	}
 }
 
 func TestFleetsThatNeedADecisionComeFirst(t *testing.T) {
@@ -309,12 +306,12 @@ func TestFleetsAreChosenByNameAndByWholeLabel(t *testing.T) {
 		f.Spec.Labels = map[string]string{"team": team}
 		f.Run(day)
 	}
-	r := ask(t, store, review.Request{Labels: fleet.Selector{{Name: "team", Value: "chat"}, {Name: "team", Value: "chta"}}})
-	if len(r.Fleets) != 1 || r.Fleets[0].Name != "chat-rooms" || !slices.Equal(r.Unmatched.Labels, fleet.Selector{{Name: "team", Value: "chta"}}) {
-		t.Errorf("got %d fleets, and %+v unmatched", len(r.Fleets), r.Unmatched)
-	}
-	r = ask(t, store, review.Request{Only: []string{"prod/chat-rooms", "chat"}, Namespaces: []string{"prod"}})
-	if len(r.Fleets) != 1 || !slices.Equal(r.Unmatched.Fleets, []string{"chat"}) || len(r.Unmatched.Namespaces) > 0 {
-		t.Errorf("got %d fleets, and %+v unmatched", len(r.Fleets), r.Unmatched)
+	for _, request := range []review.Request{
+		{Labels: fleet.Selector{{Name: "team", Value: "chat"}, {Name: "team", Value: "chta"}}},
+		{Only: []string{"prod/chat-rooms", "chat"}, Namespaces: []string{"prod"}},
+	} {
+		if r := ask(t, store, request); len(r.Fleets) != 1 || r.Fleets[0].Name != "chat-rooms" {
+			t.Errorf("%+v picks %d fleets", request, len(r.Fleets))
+		}
 	}
 }

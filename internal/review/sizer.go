@@ -104,48 +104,44 @@ const (
 	Drain
 )
 
-// tightest returns the measure that takes most nodes.
-func tightest(s recommend.Sizing) Measure {
-	nodes := []int{Cells: s.Cells, Memory: s.Memory, CPU: s.CPU, Descriptors: s.Descriptors, Drain: s.Drain}
-	return Measure(slices.Index(nodes, slices.Max(nodes)))
-}
-
-// PeakSizing is the load that takes most nodes, and how it becomes them.
-type PeakSizing struct {
+// PeakLoad is the load that takes most nodes.
+type PeakLoad struct {
 	At       time.Time
 	Load     recommend.Movable
 	Capacity recommend.Capacity
 	Targets  recommend.Targets
-	// Nodes carry the load at target, and AfterRemoval with the margin that a removal must leave.
-	Nodes, AfterRemoval int
-	// By and AfterRemovalBy are the measures that set those two.
-	By, AfterRemovalBy Measure
+	// By is the measure that takes most nodes.
+	By Measure
 
-	sample *fleet.Sample
+	sample fleet.Sample
 }
 
-// peak returns the sample that takes most nodes and, among those, is fullest. It is nil if no sample could be sized.
-func (z *sizer) peak(n sized, zone *time.Location) *PeakSizing {
-	p := &PeakSizing{Capacity: z.capacity, Targets: z.targets, Nodes: highest(n.atTarget), AfterRemoval: highest(n.afterRemoval)}
-	if p.Nodes == 0 {
-		return nil
+// peak returns the need of the sample that takes most nodes and, among those, is fullest. Its Size is 0 if no sample could be sized.
+func (z *sizer) peak(n sized, margin recommend.Margin) Need {
+	sizes, cause := n.atTarget, AtTarget
+	if margin == recommend.ToRemove {
+		sizes, cause = n.afterRemoval, AfterRemoval
 	}
-	best, fullest := 0, -1.0
+	most, best, fullest := highest(sizes), 0, -1.0
+	if most == 0 {
+		return Need{}
+	}
 	for i := range n.samples {
-		if n.atTarget[i] < p.Nodes {
+		if sizes[i] < most {
 			continue
 		}
 		if fill := z.fill(&n.samples[i]); fill > fullest {
 			best, fullest = i, fill
 		}
 	}
-	p.sample = new(n.samples[best]) // A copy lets the others be freed.
-	p.Load, p.By = z.load(p.sample, recommend.ToAdd), tightest(z.size(p.sample, recommend.ToAdd))
-	p.AfterRemovalBy = tightest(z.size(&n.samples[slices.Index(n.afterRemoval, p.AfterRemoval)], recommend.ToRemove))
-	if p.At = p.sample.Start.In(zone); p.By == Cells {
-		p.At = later(p.sample.PeakAt, p.At).In(zone)
+	s := &n.samples[best]
+	sizing := z.size(s, margin)
+	by := Measure(slices.Index([]int{sizing.Cells, sizing.Memory, sizing.CPU, sizing.Descriptors, sizing.Drain}, most))
+	peak := &PeakLoad{At: s.Start, Load: z.load(s, margin), Capacity: z.capacity, Targets: z.targets, By: by, sample: *s}
+	if by == Cells {
+		peak.At = later(s.PeakAt, s.Start)
 	}
-	return p
+	return Need{Size: most, Cause: cause, Peak: peak}
 }
 
 // times multiplies an amount, and stops well short of overflow.

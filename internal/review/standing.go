@@ -15,11 +15,11 @@ type Need struct {
 	Size  int
 	Cause Cause
 
-	At     time.Time
-	For    time.Duration
-	Doubt  recommend.Doubt
-	Strain Strain
-	Floor  plan.Floor
+	Peak  *PeakLoad
+	At    time.Time
+	For   time.Duration
+	Doubt recommend.Doubt
+	Floor plan.Floor
 	// Instead is the smaller size that would do, but for Floor.
 	Instead int
 }
@@ -29,19 +29,19 @@ type Cause int
 
 // The causes that give a size of their own.
 const (
-	PeakLoad   Cause = iota + 1 // The peak takes it at target.
-	Margin                      // A removal must leave room above the peak.
-	Minimum                     // The fleet's minimum.
-	LastWeek                    // The period is short, and live advice keeps the size for the whole week's peak.
-	Strained                    // At one node fewer the fleet showed Strain, which understates demand.
-	Calendar                    // Floor calls for it.
-	LiveAdvice                  // Live advice asks for it, or would if it were allowed to.
+	AtTarget     Cause = iota + 1 // The Peak takes it at target.
+	AfterRemoval                  // The Peak takes it, with the margin that a removal must leave.
+	Minimum                       // It is the fleet's minimum.
+	LastWeek                      // The period is short, and live advice keeps the size for the whole week's peak.
+	Overloaded                    // At some time, one node fewer was overloaded, which understates demand.
+	Calendar                      // Floor calls for it.
+	LiveAdvice                    // Live advice asks for it, or would if it were allowed to.
 
 	// The rest keep the present size. These are doubts about a removal.
 
 	DoubtNow      // Live advice has Doubt.
-	Gap           // From At, For so long, Doubt may have hidden a higher peak.
-	Gaps          // Many short gaps add up to For, mostly of Doubt.
+	Gap           // From At, For so long, a higher peak may have gone unseen.
+	Gaps          // Many short gaps add up to For.
 	ShortOfMemory // A node lacked headroom At some time, and no threshold is known.
 	UnderADay     // The daily peak may not have been seen.
 
@@ -85,10 +85,11 @@ func (e *evidence) present(cause Cause) Need { return Need{Size: e.fleet.Size, C
 // leastCoverage is the share of a stretch of time that must have been seen, for its figures to stand for it.
 const leastCoverage = 0.8
 
-// standing returns the fixed size that would have carried the peak, which is nil if it could not be sized.
+// standing returns the fixed size that would have carried the peak.
 // Where that size is not known, the need is the present size, or what the little that was seen proves.
-func (e *evidence) standing(peak *PeakSizing) (need Need, known bool) {
+func (e *evidence) standing(peak Need) (need Need, known bool) {
 	current := e.fleet.Size
+	enough, fits := e.seenEnough(), peak.Size <= current
 	switch {
 	case e.fleet.Live.SizeUnknown:
 		return e.present(SizeUnknown), false
@@ -96,23 +97,22 @@ func (e *evidence) standing(peak *PeakSizing) (need Need, known bool) {
 		return e.present(LittleHistory), false
 	case highest(e.period.atTarget) == 0:
 		return e.present(NoLimits), false
-	case peak == nil: // Idle eviction was off for all of the period.
+	case peak.Size == 0: // Idle eviction was off for all of the period.
 		return e.present(NoEviction), false
-	}
-	enough, fits := e.seenEnough(), peak.Nodes <= current
-	switch {
 	case e.nodesWillNotHelp():
 		return e.present(NodesWillNotHelp), enough && fits
 	// Where no daemon has judged eviction, the load is an upper bound. As in live advice, only a cap can then ask for nodes.
-	case keepsIdleCells(&e.fleet.Fleet), !e.fleet.Profile.IdleEviction.IsKnown() && !fits && peak.By == Memory:
+	case keepsIdleCells(&e.fleet.Fleet), !e.fleet.Profile.IdleEviction.IsKnown() && !fits && peak.Peak.By == Memory:
 		return e.present(NoEviction), enough && fits
 	case !enough && e.began.After(e.from) && e.to.Sub(e.began) < day:
-		return largest(e.present(UnderADay), Need{Size: peak.Nodes, Cause: PeakLoad}), false
+		return largest(e.present(UnderADay), peak), false
 	case !enough:
-		return largest(e.present(LittleHistory), Need{Size: peak.Nodes, Cause: PeakLoad}), false
+		return largest(e.present(LittleHistory), peak), false
 	}
-	if need = e.carrying(peak, current); need.Size < current {
-		need = largest(need, e.doubt(need.Size), e.strained())
+	if need = e.carrying(peak, e.sizer.peak(e.basis, recommend.ToRemove), current); need.Size < current {
+		overload := e.worstOverload(e.basis.samples)
+		overload.Size = min(overload.Size, current) // Asking for nodes on an overload is left to live advice.
+		need = largest(need, e.doubt(need.Size), overload)
 		need = largest(need, e.comingFloor(need.Size))
 	}
 	return need, true
@@ -131,12 +131,9 @@ func covers(seen, length time.Duration) bool { return float64(seen) >= leastCove
 
 // carrying returns the size at which live advice would leave a fleet of current nodes alone at
 // the peak. It grows only to meet the target, and shrinks only as far as a removal's margin allows.
-func (e *evidence) carrying(peak *PeakSizing, current int) Need {
-	return largest(
-		Need{Size: peak.Nodes, Cause: PeakLoad},
-		Need{Size: min(peak.AfterRemoval, current), Cause: Margin},
-		Need{Size: e.minimum(), Cause: Minimum},
-	)
+func (e *evidence) carrying(atTarget, afterRemoval Need, current int) Need {
+	afterRemoval.Size = min(afterRemoval.Size, current)
+	return largest(atTarget, afterRemoval, Need{Size: e.minimum(), Cause: Minimum})
 }
 
 // minimum is the one that was set, even in a what-if that puts it above the maximum, or else the default.
@@ -153,44 +150,19 @@ func (e *evidence) comingFloor(instead int) (need Need) {
 	return need
 }
 
-// Strain is a way of being short of room, for long enough that live advice would mind.
-type Strain int
-
-// The strains.
-const (
-	NoStrain Strain = iota
-	Shed
-	Queued
-	Slow
-)
-
-func (e *evidence) strain(s *fleet.Sample) Strain {
-	lasted := func(d time.Duration) bool { return d > 0 && d >= min(e.settings.ScaleUp.Window, fleet.SampleWidth)/2 }
-	switch {
-	case s.Shedding > 0:
-		return Shed
-	case lasted(s.Queueing):
-		return Queued
-	case lasted(s.Slow):
-		return Slow
-	}
-	return NoStrain
+// overloaded reports whether a sample shed, or queued or was slow for long enough that live advice would mind.
+func (e *evidence) overloaded(s *fleet.Sample) bool {
+	longest := max(s.Queueing, s.Slow)
+	return s.Shedding > 0 || longest > 0 && longest >= min(e.settings.ScaleUp.Window, fleet.SampleWidth)/2
 }
 
-// worstStrain returns the need for one node more than the largest size that was strained, or the zero need.
-func (e *evidence) worstStrain(samples []fleet.Sample) (need Need) {
+// worstOverload returns the need for one node more than the largest size that was overloaded, or the zero need.
+func (e *evidence) worstOverload(samples []fleet.Sample) (need Need) {
 	for i := range samples {
-		if s := &samples[i]; s.StrainedSize >= need.Size && e.strain(s) != NoStrain {
-			need = Need{Size: s.StrainedSize + 1, Cause: Strained, At: e.local(s.Start), Strain: e.strain(s)}
+		if s := &samples[i]; s.StrainedSize >= need.Size && e.overloaded(s) {
+			need = Need{Size: s.StrainedSize + 1, Cause: Overloaded, At: s.Start}
 		}
 	}
-	return need
-}
-
-// strained is the worst strain as a limit on removals. Asking for nodes on strain is left to live advice.
-func (e *evidence) strained() Need {
-	need := e.worstStrain(e.basis.samples)
-	need.Size = min(need.Size, e.fleet.Size)
 	return need
 }
 

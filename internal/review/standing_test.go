@@ -42,27 +42,27 @@ func TestStandingSize(t *testing.T) {
 		decision                 review.Decision
 		cause                    review.Cause
 	}{
-		"the peak at target":      {standing: 7, decision: review.Shrink, cause: review.PeakLoad},
+		"the peak at target":      {standing: 7, decision: review.Shrink, cause: review.AtTarget},
 		"exactly at the margin":   {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4410 }), standing: 7, decision: review.Shrink},
-		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4411 }), standing: 8, decision: review.Shrink, cause: review.Margin},
+		"one poll, one cell over": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 4411 }), standing: 8, decision: review.Shrink, cause: review.AfterRemoval},
 		"exactly at target":       {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7000 }), standing: 10, decision: review.Keep},
 		"a quiet hour, after a peak that needs more": {peak: briefly(1, func(f *historytest.Fleet) { f.Cells = 7001 }),
-			standing: 11, decision: review.Grow, cause: review.PeakLoad},
-		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, cause: review.PeakLoad},
+			standing: 11, decision: review.Grow, cause: review.AtTarget},
+		"routers carry nothing": {setUp: func(f *historytest.Fleet) { f.Routers = 2 }, standing: 9, decision: review.Shrink, cause: review.AtTarget},
 		"memory is tighter": {setUp: func(f *historytest.Fleet) { f.Limits.MaxRSSBytes = poller.Known[uint64](800 << 20) },
-			standing: 9, decision: review.Shrink, cause: review.Margin},
+			standing: 9, decision: review.Shrink, cause: review.AfterRemoval},
 		"the cap has been raised since": {last: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Known[uint64](2000) }, standing: 4, decision: review.Shrink},
 		"the planned strategy runs peaks fuller": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.Strategy = recommend.Planned },
-			standing: 6, decision: review.Shrink, cause: review.PeakLoad},
+			standing: 6, decision: review.Shrink, cause: review.AtTarget},
 		"a minimum": {setUp: func(f *historytest.Fleet) { f.Spec.Settings.MinReplicas = 10 }, standing: 10, decision: review.Keep, cause: review.Minimum},
-		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 7, decision: review.RaiseMaximum, cause: review.PeakLoad},
+		"a maximum": {setUp: func(f *historytest.Fleet) { f.Size, f.Spec.Settings.MaxReplicas = 6, 6 }, standing: 7, decision: review.RaiseMaximum, cause: review.AtTarget},
 
 		"a floor in the calendar": {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Nodes: 9}), standing: 9, decision: review.Shrink, cause: review.Calendar},
 		"a floor by load":         {setUp: floor(calendar.Entry{Days: 0b0100000, End: calendar.Midnight, Load: 3}), standing: 10, decision: review.Keep, cause: review.Calendar},
 
-		"a day of history stands for the week": {period: week, standing: 7, decision: review.Shrink, cause: review.PeakLoad},
+		"a day of history stands for the week": {period: week, standing: 7, decision: review.Shrink, cause: review.AtTarget},
 		"too little data":                      {quiet: away(6 * time.Hour), decision: review.Unknown, cause: review.LittleHistory},
-		"too little data, with advice up":      {quiet: away(6 * time.Hour), last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, cause: review.PeakLoad},
+		"too little data, with advice up":      {quiet: away(6 * time.Hour), last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, cause: review.AtTarget},
 		"no limit":                             {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, cause: review.NoLimits},
 		"idle eviction off":                    {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, standing: 10, decision: review.Keep, cause: review.NoEviction},
 
@@ -84,10 +84,10 @@ func TestStandingSize(t *testing.T) {
 		"a limit that cannot be read": {setUp: func(f *historytest.Fleet) {
 			f.Spec.Workload = &recommend.Workload{Desired: 10, Ready: 10, HiddenLimit: "the cap is in a Secret"}
 		}, standing: 10, decision: review.Keep, cause: review.DoubtNow},
-		"shedding at this size":                     {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, cause: review.Strained},
-		"shedding at a smaller size":                {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, cause: review.Strained},
+		"shedding at this size":                     {peak: briefly(1, func(f *historytest.Fleet) { f.Shedding = true }), standing: 10, decision: review.Keep, cause: review.Overloaded},
+		"shedding at a smaller size":                {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 7, true }), standing: 8, decision: review.Shrink, cause: review.Overloaded},
 		"shedding at a size too small anyway":       {quiet: briefly(1, func(f *historytest.Fleet) { f.Size, f.Shedding = 4, true }), standing: 7, decision: review.Shrink},
-		"queueing":                                  {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, cause: review.Strained},
+		"queueing":                                  {peak: briefly(5*time.Minute, func(f *historytest.Fleet) { f.Queueing = true }), standing: 10, decision: review.Keep, cause: review.Overloaded},
 		"shedding now":                              {last: func(f *historytest.Fleet) { f.Shedding = true }, standing: 10, decision: review.Grow, cause: review.LiveAdvice},
 		"a node is unreachable now":                 {last: func(f *historytest.Fleet) { f.Silent = 1 }, standing: 10, decision: review.Keep, cause: review.DoubtNow},
 		"a finding that no removal worsens":         {last: finding("feeds_autoscaler"), standing: 7, decision: review.Shrink},
@@ -202,7 +202,7 @@ func TestOnItsFirstDayAFleetIsReviewedOnWhatThereIs(t *testing.T) {
 		cause    review.Cause
 	}{
 		"roomy":     {600, poller.Known[uint64](1000), review.Keep, review.UnderADay},
-		"too small": {3400, poller.Known[uint64](1000), review.Grow, review.PeakLoad},
+		"too small": {3400, poller.Known[uint64](1000), review.Grow, review.AtTarget},
 		"no limit":  {600, poller.Optional[uint64]{}, review.Unknown, review.NoLimits},
 	} {
 		for _, period := range []time.Duration{day, week} {

@@ -1,8 +1,6 @@
 package review
 
 import (
-	"cmp"
-
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -41,13 +39,11 @@ type Answer struct {
 	Reason   string `json:"reason"`
 
 	// Need has the answer's size and cause. If too little was seen for Nodes to be known, it is the least that would do.
-	Need Need        `json:"-"`
-	Peak *PeakSizing `json:"-"`
+	Need Need `json:"-"`
 	// Today is the size that the answer is compared with.
 	Today int `json:"-"`
-	// Caveat is why the real peak may be higher. Its Cause is 0 if nothing suggests that.
-	Caveat     Need        `json:"-"`
-	OtherNodes *OtherNodes `json:"-"`
+	// Understated is true when an overload or a gap in history may have hidden a higher peak.
+	Understated bool `json:"-"`
 }
 
 // answer puts the answer in place of everything that a person could apply.
@@ -58,16 +54,18 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	if maximum := asked.settings.MaxReplicas; maximum > 0 {
 		a.Maximum = poller.Known(maximum)
 	}
-	a.Peak = asked.sizer.peak(asked.basis, e.to.Location())
+	peak, afterRemoval := asked.sizer.peak(asked.basis, recommend.ToAdd), asked.sizer.peak(asked.basis, recommend.ToRemove)
 	switch threshold, limited := asked.sizer.capacity.MemoryBytes.Get(); {
 	case e.lost() != 0:
 		a.Need.Cause = e.lost()
 	case f.Observed == 0:
 		a.Need.Cause = LittleHistory
-	case a.Peak == nil:
+	case peak.Size == 0:
 		a.Need.Cause = NoLimits
 	case limited && asked.sizer.baseline >= threshold:
 		a.Need.Cause = NodesTooSmall
+	case !asked.seenEnough():
+		a.Need = asked.carrying(peak, Need{}, 0)
 	}
 	if a.Need.Cause != 0 {
 		return
@@ -76,23 +74,14 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	// A schedule's size at this minute is nothing to start from, or to compare with.
 	current, comparable := f.Current, f.CurrentKnown
 	if f.Grounds.Schedule != nil {
-		if current, comparable = 0, f.Grounds.Peak != nil; comparable {
-			a.Today = e.carrying(f.Grounds.Peak, 0).Size
-		}
+		current, comparable, a.Today = 0, f.Grounds.peak.Size > 0, e.carrying(f.Grounds.peak, Need{}, 0).Size
 	}
-	if !asked.seenEnough() {
-		a.Need = asked.carrying(a.Peak, 0)
-		return
-	}
-	a.Need = asked.carrying(a.Peak, current)
+	a.Need = asked.carrying(peak, afterRemoval, current)
 	a.Nodes, a.MeanNodes = poller.Known(a.Need.Size), poller.Known(figure(asked.meanSize()))
 	if price, ok := e.relativePrice(q).Get(); ok && comparable {
-		a.CostChangePerMonth = e.monthlyCost(float64(a.Need.Size)*price - float64(a.Today))
+		a.CostChangePerMonth = f.monthlyCost(float64(a.Need.Size)*price - float64(a.Today))
 	}
-	if a.Caveat = cmp.Or(e.worstStrain(asked.basis.samples), asked.gap(a.Peak.AfterRemoval)); e.nodesWillNotHelp() {
-		a.Caveat = e.present(NodesWillNotHelp)
-	}
-	a.OtherNodes = asked.otherNodes(asked.sizer, asked.basis.samples, a.Need.Size, a.Caveat.Cause == 0)
+	a.Understated = e.worstOverload(asked.basis.samples).Cause != 0 || asked.gap(afterRemoval.Size).Cause != 0
 }
 
 // under returns the evidence with a question's load, nodes and settings.
@@ -136,49 +125,4 @@ func (e *evidence) relativePrice(q *WhatIf) poller.Optional[float64] {
 		return poller.Known(float64(memory) / float64(present))
 	}
 	return poller.Optional[float64]{}
-}
-
-// OtherNodes is a size of node that would serve better than the present one.
-type OtherNodes struct {
-	// Nodes would carry the peak, if each had Factor times the memory, cap and CPUs.
-	Nodes  int
-	Factor float64
-	// Saving is the share of the cost that they would save. It is 0 for nodes that only fit within the maximum.
-	Saving float64
-}
-
-// otherNodes returns nodes that would serve better than count of the present ones, or nil.
-func (e *evidence) otherNodes(z sizer, samples []fleet.Sample, count int, mayBeSmaller bool) *OtherNodes {
-	const worthAChange = 0.25
-	within := func(n int) bool { return e.settings.MaxReplicas == 0 || n <= e.settings.MaxReplicas }
-	sized := func(factor float64, margin recommend.Margin) *OtherNodes {
-		other, c := z, z.capacity
-		if z.targets.CPU > 0 {
-			c.MilliCPUs = c.MilliCPUs.Else(poller.Known(oneCore))
-		}
-		other.capacity.Cells, other.capacity.MemoryBytes, other.capacity.MilliCPUs = times(c.Cells, factor), times(c.MemoryBytes, factor), times(c.MilliCPUs, factor)
-		return &OtherNodes{Nodes: max(other.most(samples, margin), e.minimum(), 1), Factor: factor}
-	}
-	if !within(count) {
-		for _, factor := range []float64{2, 4, 8} {
-			if other := sized(factor, recommend.ToAdd); within(other.Nodes) {
-				return other
-			}
-		}
-		return nil
-	}
-	// Smaller nodes are cheaper where the minimum leaves nodes idle, and larger ones where each node's own memory is much of the cost.
-	var other *OtherNodes
-	switch atMinimum := count == e.minimum(); {
-	case atMinimum && mayBeSmaller:
-		other = sized(0.5, recommend.ToRemove)
-	case !atMinimum && z.baseline > 0:
-		other = sized(2, recommend.ToRemove)
-	default:
-		return nil
-	}
-	if other.Saving = 1 - float64(other.Nodes)*other.Factor/float64(count); other.Saving < worthAChange || !within(other.Nodes) {
-		return nil
-	}
-	return other
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
@@ -14,7 +15,11 @@ import (
 func TestPromisedCSVColumns(t *testing.T) {
 	t.Parallel()
 	var table strings.Builder
-	if err := report.EmptyReview(review.Request{}, report.ReviewOptions{Format: report.CSV}).Write(&table, document.Terminal{}); err != nil {
+	empty, err := report.NewReview(t.Context(), history.Merged{}, review.Request{Period: 1}, report.ReviewOptions{Format: report.CSV})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := empty.Write(&table, document.Terminal{}); err != nil {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()

@@ -176,7 +176,7 @@ func reviewMessages(t *testing.T) (messages []message) {
 		}
 		// The decision ends where the figures begin.
 		blocks := titled(worded(store, review.Request{Only: []string{name}}).Document().Sections[1])
-		if i := slices.IndexFunc(blocks, func(b document.Block) bool { return b.Kind() == "facts" }); i >= 0 {
+		if i := slices.IndexFunc(blocks, func(b document.Block) bool { _, is := b.(document.Facts); return is }); i >= 0 {
 			blocks = blocks[:i]
 		}
 		messages = append(messages, message{name: c.name, blocks: blocks})

@@ -5,8 +5,8 @@ package document
 
 import (
 	"html/template"
+	"maps"
 	"net/url"
-	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/report/chart"
@@ -39,7 +39,9 @@ type Section struct {
 	Costly bool
 	// Folded is true for a section of which HTML shows only the title, until a reader opens it.
 	Folded bool
-	Blocks []Block
+	// Compact is true for a section whose blocks a terminal shows with no blank line between them.
+	Compact bool
+	Blocks  []Block
 }
 
 // Tone is how much a phrase matters. Color shows it, and the words must too.
@@ -68,8 +70,8 @@ type Phrase struct {
 // Words returns a plain phrase.
 func Words(text string) Phrase { return Phrase{Text: text} }
 
-// Block is one of the types below. Kind is how page.html tells them apart.
-type Block interface{ Kind() string }
+// Block is one of the types below.
+type Block interface{ block() }
 
 // Heading divides a section.
 type Heading string
@@ -108,37 +110,20 @@ type Steps []Step
 type Step struct{ Text, Command string }
 
 // Prose is HTML from our own manual, and the one block that is not escaped. Only HTML shows it.
-type Prose string
-
-// HTML is for page.html.
-func (p Prose) HTML() template.HTML { return template.HTML(p) }
+type Prose struct{ HTML template.HTML }
 
 // Figure is a chart. Only HTML shows it.
 type Figure struct{ *chart.Chart }
 
-// Kind implements [Block].
-func (Heading) Kind() string { return "heading" }
-
-// Kind implements [Block].
-func (Paragraph) Kind() string { return "paragraph" }
-
-// Kind implements [Block].
-func (Facts) Kind() string { return "facts" }
-
-// Kind implements [Block].
-func (Table) Kind() string { return "table" }
-
-// Kind implements [Block].
-func (Code) Kind() string { return "code" }
-
-// Kind implements [Block].
-func (Steps) Kind() string { return "steps" }
-
-// Kind implements [Block].
-func (Prose) Kind() string { return "prose" }
-
-// Kind implements [Block].
-func (Figure) Kind() string { return "figure" }
+func (Heading) block()   {}
+func (Paragraph) block() {}
+func (Facts) block()     {}
+func (Table) block()     {}
+func (Code) block()      {}
+func (Steps) block()     {}
+func (Prose) block()     {}
+func (Figure) block()    {}
+func (Form) block()      {}
 
 // Controls let a reader choose what a page shows.
 type Controls struct {
@@ -157,22 +142,13 @@ type Form struct {
 }
 
 // Field is one query parameter of a [Form].
-type Field struct {
-	Label, Name, Value, Placeholder string
-	// Checkbox makes it a box that sends "true", and is ticked if Value is that.
-	Checkbox bool
-}
-
-// Kind implements [Block].
-func (Form) Kind() string { return "form" }
+type Field struct{ Label, Name, Value, Placeholder string }
 
 // Hidden is for page.html. It returns what is kept and is no field.
 func (f Form) Hidden() url.Values {
-	hidden := url.Values{}
-	for name, values := range f.Kept {
-		if !slices.ContainsFunc(f.Fields, func(field Field) bool { return field.Name == name }) {
-			hidden[name] = values
-		}
+	hidden := maps.Clone(f.Kept)
+	for _, field := range f.Fields {
+		delete(hidden, field.Name)
 	}
 	return hidden
 }

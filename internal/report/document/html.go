@@ -6,7 +6,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"slices"
+	"reflect"
 	"strings"
 
 	"github.com/mattn/go-runewidth"
@@ -22,8 +22,15 @@ var (
 	//go:embed page.js
 	script string
 
-	page = template.Must(template.New("page").Funcs(template.FuncMap{"isLong": isLong}).Parse(markup))
+	// A file leaves out the links to the daemon's other pages, which would lead nowhere.
+	served = parsePage(func(link string) bool { return link != "" })
+	alone  = parsePage(func(link string) bool { return strings.HasPrefix(link, "#") })
 )
+
+func parsePage(isLink func(string) bool) *template.Template {
+	kind := func(b Block) string { return reflect.TypeOf(b).Name() }
+	return template.Must(template.New("page").Funcs(template.FuncMap{"kind": kind, "isLink": isLink, "isLong": isLong}).Parse(markup))
+}
 
 // isLong reports whether a cell's text should wrap, where a figure or a short name is kept on one line.
 func isLong(p Phrase) bool { return p.More != "" || runewidth.StringWidth(p.Text) > 28 }
@@ -42,8 +49,9 @@ func Policy() string {
 // WriteHTML writes the document as one page that needs no other file. With no
 // Menu it is taken to be for mail, and has no script, which filters would refuse.
 func (d *Document) WriteHTML(w io.Writer) error {
+	page := served
 	if d.Menu == nil {
-		d = d.withoutPageLinks()
+		page = alone
 	}
 	return page.Execute(w, struct {
 		*Document
@@ -51,37 +59,4 @@ func (d *Document) WriteHTML(w io.Writer) error {
 		Style  template.CSS
 		Script template.JS
 	}{d, Policy(), template.CSS(pageCSS + chart.CSS), template.JS(script)})
-}
-
-// withoutPageLinks returns a copy with no links to the daemon's other pages, which would lead nowhere from a file.
-func (d *Document) withoutPageLinks() *Document {
-	isPageLink := func(p Phrase) bool { return strings.HasPrefix(p.Link, "./") }
-	alone := *d
-	alone.Sections = slices.Clone(d.Sections)
-	for s := range alone.Sections {
-		section := &alone.Sections[s]
-		if isPageLink(section.Link) {
-			section.Link = Phrase{}
-		}
-		section.Blocks = slices.Clone(section.Blocks)
-		for b, block := range section.Blocks {
-			if table, ok := block.(Table); ok {
-				section.Blocks[b] = table.withoutLinks(isPageLink)
-			}
-		}
-	}
-	return &alone
-}
-
-func (t Table) withoutLinks(drop func(Phrase) bool) Table {
-	t.Rows = slices.Clone(t.Rows)
-	for r, row := range t.Rows {
-		t.Rows[r] = slices.Clone(row)
-		for c, cell := range row {
-			if drop(cell) {
-				t.Rows[r][c].Link = ""
-			}
-		}
-	}
-	return t
 }

@@ -23,17 +23,17 @@ func (d *Document) WriteText(w io.Writer, terminal Terminal) error {
 	t.wrap("", d.Title, strong)
 	t.wrap("", d.Lead, Quiet)
 	for _, section := range d.Sections {
-		if section.Title != "" {
+		headed := section.Title != ""
+		if headed {
 			t.gap()
 			t.title(section.Title, section.Badge)
 		}
-		headed := false
 		for _, block := range section.Blocks {
 			switch block.(type) {
 			case Figure, Form, Prose:
 				continue
 			}
-			if !headed {
+			if !headed && !section.Compact {
 				t.gap()
 			}
 			t.block(block)

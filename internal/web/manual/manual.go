@@ -3,6 +3,7 @@
 package manual
 
 import (
+	"html/template"
 	"io/fs"
 	"strings"
 	"unicode"
@@ -67,7 +68,7 @@ func Page(pages fs.FS, name string) (*document.Document, error) {
 			return nil, err
 		}
 		section := &page.Sections[len(page.Sections)-1]
-		section.Blocks = append(section.Blocks, document.Prose(html.String()))
+		section.Blocks = append(section.Blocks, document.Prose{HTML: template.HTML(html.String())})
 	}
 	return page, nil
 }

@@ -49,14 +49,18 @@ func (s *site) review(v *visit, format report.Format, use func(*report.Review)) 
 		}
 		return err
 	})
-	if !used {
-		empty := report.EmptyReview(request, options)
-		if empty.Warnings = problems; len(problems) == 0 { // Nothing has been recorded yet.
-			empty.Unmatched = request.Choices()
-		}
+	if used {
+		return nil
+	}
+	if len(problems) > 0 { // The fleets that were asked for may well exist.
+		request = review.Request{To: request.To, Period: request.Period}
+	}
+	empty, err := report.NewReview(v.Context(), history.Merged{}, request, options)
+	if err == nil {
+		empty.Warnings = problems
 		use(empty)
 	}
-	return nil
+	return err
 }
 
 // ownURL is the daemon's address, as the reader reached it.
@@ -119,7 +123,9 @@ func (s *site) reviewAPI(w http.ResponseWriter, r *http.Request) {
 				return
 			}
 			w.Header().Set("Content-Type", "application/json")
-			_ = result.StreamJSON(r.Context(), w) // It fails only when the client has gone.
+			if err := result.StreamJSON(r.Context(), w); err != nil {
+				panic(http.ErrAbortHandler) // Half a review must not pass for a whole one.
+			}
 		})
 	}
 	if err != nil {

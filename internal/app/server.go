@@ -47,8 +47,8 @@ type task func(context.Context)
 
 // newServer returns a server that does nothing until it is run. more are collectors to export beside its own.
 func newServer(opts daemon.Options, store *history.Store, external web.ExternalURL, reloadError func() error, more ...prometheus.Collector) *server {
-	standings, outlooks := new(review.Standings), new(review.Outlooks)
-	opts.History, opts.Standing = store, standings.Of
+	outlooks := new(review.Outlooks)
+	opts.History = store
 	d := daemon.New(opts)
 
 	registry := prometheus.NewRegistry()
@@ -75,7 +75,7 @@ func newServer(opts daemon.Options, store *history.Store, external web.ExternalU
 		Views: d.Views, Ready: d.Ready, Routes: routes, External: external,
 		Metrics: registry, Logger: opts.Logger,
 	})
-	tasks := []task{d.Run, func(ctx context.Context) { standings.Run(ctx, store) }, func(ctx context.Context) { outlooks.Run(ctx, store) }}
+	tasks := []task{d.Run, func(ctx context.Context) { outlooks.Run(ctx, store) }}
 	return &server{daemon: d, handler: handler, tasks: tasks, logger: opts.Logger}
 }
 

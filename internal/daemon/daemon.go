@@ -51,8 +51,6 @@ type Options struct {
 	// Latency returns a fleet's latest reading, without waiting for the network.
 	Latency func(fleet.Spec) recommend.Latency
 	History History
-	// Standing returns a fleet's standing size, without waiting for the disk.
-	Standing func(fleet.ID, *recommend.Recommendation) poller.Optional[int]
 }
 
 func (o *Options) leading() bool { return o.Leading == nil || o.Leading() }

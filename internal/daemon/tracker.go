@@ -48,9 +48,7 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	}
 	t.planner.Learn(&obs, &recommendation)
 	view := fleet.View{Spec: spec, Observation: obs, Advice: approve.Advise(spec, snapshot, recommendation), State: t.state}
-	if t.opts.Standing != nil {
-		view.Advice.StandingSize = t.opts.Standing(spec.ID, &view.Advice.Recommendation)
-	}
+	view.Advice.StandingSize = t.planner.StandingSize(spec.Settings, &recommendation, snapshot.Time)
 	if t.opts.leading() && !t.once {
 		t.log.write(&view.Advice)
 	}

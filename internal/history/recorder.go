@@ -202,6 +202,7 @@ func fleetOf(view *fleet.View) Fleet {
 	for i := range spec.Targets {
 		f.Profile.addNode(&spec.Targets[i].Limits)
 	}
+	f.Profile.IdleEviction = assessment.IdleEviction.Else(f.Profile.IdleEviction) // It may have been learned.
 	return f
 }
 

@@ -98,8 +98,6 @@ func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs 
 	// Whoever gave an autoscaler a schedule has chosen a size that changes.
 	if settings.Strategy == recommend.Standing && !obs.Calendar.Automatic {
 		obs.Peak = p.peak(settings.Targets, now)
-	} else {
-		p.week = nil
 	}
 }
 
@@ -133,8 +131,9 @@ func (p *Planner) Learn(obs *recommend.Observation, r *recommend.Recommendation)
 func (p *Planner) peak(targets recommend.Targets, now time.Time) recommend.Peak {
 	if p.week == nil || p.weekRetry.due(now) {
 		p.week = cmp.Or(p.week, &lastWeek{})
-		p.week.recall(p.recall(&p.weekRetry, standingPeriod, now), targets)
+		p.week.recall(p.recall(&p.weekRetry, standingPeriod, now))
 	}
+	p.week.sizeBy(p.week.capacity, targets)
 	if p.weekRetry.failing() {
 		return recommend.Peak{Unreadable: true}
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -30,15 +31,38 @@ type hourlyPeak struct {
 	size      int
 }
 
+// StandingTargets are those that a fleet's standing size is sized by.
+func StandingTargets(settings recommend.Settings) recommend.Targets {
+	if settings.Strategy == recommend.Planned {
+		return settings.Targets.UnderPlan()
+	}
+	return settings.Targets
+}
+
+// StandingSize returns the fixed size that would have carried the last week's peak, under any strategy. Call it after [Planner.Learn].
+// It is above the present size only to meet the target, and below it only as far as the standing strategy would go.
+func (p *Planner) StandingSize(settings recommend.Settings, r *recommend.Recommendation, now time.Time) poller.Optional[int] {
+	settings = settings.WithDefaults()
+	afterRemoval, atTarget := p.peak(StandingTargets(settings), now).Size, p.week.mostAtTarget()
+	// Nodes that keep idle cells fill whatever the load, so their peak never asks for more.
+	if afterRemoval == 0 || !r.Assessment.Size.IsKnown() || atTarget > r.Current && !r.Assessment.IdleEviction.Is(true) {
+		return poller.Optional[int]{}
+	}
+	if r.Action == recommend.ScaleUp || r.Action == recommend.Hold && len(r.Doubts) > 0 {
+		afterRemoval = r.Current
+	}
+	return poller.Known(max(atTarget, min(afterRemoval, r.Current), settings.Bound(0, r.Current)))
+}
+
 // recall takes in recorded samples, and sizes the week by the limits of the last.
-func (w *lastWeek) recall(samples []fleet.Sample, targets recommend.Targets) {
+func (w *lastWeek) recall(samples []fleet.Sample) {
 	for i := range samples {
 		if s := &samples[i]; s.Observed > 0 {
 			w.add(s.Start, s.Movable(s.Capacity()))
 		}
 	}
 	if len(samples) > 0 {
-		w.sizeBy(samples[len(samples)-1].Capacity(), targets)
+		w.sizeBy(samples[len(samples)-1].Capacity(), w.targets)
 	}
 }
 
@@ -50,7 +74,7 @@ func (w *lastWeek) observe(now time.Time, r *recommend.Recommendation) {
 		ofIdleCells := a.IdleEviction.Is(true) && !h.first.After(a.KeptIdleCellsAt)
 		return ofIdleCells || now.Sub(h.first.Truncate(time.Hour)) >= standingPeriod+time.Hour
 	})
-	w.sizeBy(a.Capacity, r.Targets)
+	w.sizeBy(a.Capacity, w.targets)
 	w.add(now, a.Movable)
 }
 
@@ -82,6 +106,18 @@ func (w *lastWeek) add(at time.Time, load recommend.Movable) {
 
 func (w *lastWeek) size(load recommend.Movable) int {
 	return w.capacity.Size(load, w.targets, recommend.ToRemove).Nodes().Or(0)
+}
+
+// mostAtTarget returns the most nodes that any hour takes, with no margin for a removal.
+func (w *lastWeek) mostAtTarget() (most int) {
+	for i := range w.hours {
+		load := w.hours[i].load
+		if load.BaselineBytes == 0 && w.hours[len(w.hours)-1].load.BaselineBytes > 0 {
+			load.MemoryBytes = poller.Optional[uint64]{} // It includes what each node uses for itself, which was measured later.
+		}
+		most = max(most, w.capacity.Size(load, w.targets, recommend.ToAdd).Nodes().Or(0))
+	}
+	return most
 }
 
 // peak returns the hour that takes most nodes and, of those, is fullest.

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/prometheus/common/model"
+
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/report/chart"
@@ -158,7 +160,7 @@ func (r *Review) StreamJSON(ctx context.Context, w io.Writer) error {
 func (r *Review) query(f *review.Fleet) string {
 	query := url.Values{"fleet": {f.ID().String()}}
 	if r.Request.Period != week {
-		query.Set("period", words.Span(r.Request.Period))
+		query.Set("period", model.Duration(r.Request.Period).String())
 	}
 	if zone := r.To.Location().String(); zone != "UTC" && zone != "Local" {
 		query.Set("tz", zone)

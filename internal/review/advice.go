@@ -7,6 +7,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -319,20 +320,14 @@ func (e *evidence) earlierSize(held time.Time, current int) int {
 	return f.Approve.Or(current)
 }
 
-// scheduleInForce returns the schedule by which a scheduler sets the fleet's size, or nil.
-func scheduleInForce(f *history.Fleet) calendar.Week {
-	if f.Profile.Settings.Strategy != recommend.Scheduled {
-		return nil
-	}
-	return f.Profile.Calendar().Week()
+// scheduleInForce returns the schedule by which a scheduler or an autoscaler sets the fleet's size, or nil.
+func (e *evidence) scheduleInForce() calendar.Week {
+	return e.fleet.Profile.Calendar().Only(func(entry *calendar.Entry) bool { return e.ofSchedule(plan.Floor{Span: calendar.Span{Entry: entry}}) }).Week()
 }
 
 // isStep reports whether a change of size went toward what the fleet's schedule then called for.
 func (e *evidence) isStep(r history.Resize) bool {
-	if e.settings.Strategy != recommend.Scheduled {
-		return false
-	}
 	return slices.ContainsFunc(e.fleet.Profile.Calendar().Spans(r.At, r.At), func(span calendar.Span) bool {
-		return span.Entry.IsStep() && goesToward(r, e.settings.Bound(span.Entry.Nodes, r.From))
+		return e.ofSchedule(plan.Floor{Span: span}) && goesToward(r, e.settings.Bound(span.Entry.Nodes, r.From))
 	})
 }

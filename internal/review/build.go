@@ -131,9 +131,7 @@ func (e *evidence) needsOutlook() bool {
 // examine picks out what belongs to the period, and sizes its samples.
 func (e *evidence) examine() {
 	e.settings = e.fleet.Settings()
-	if e.settings.Strategy == recommend.Planned {
-		e.settings.Targets = e.settings.Targets.UnderPlan()
-	}
+	e.settings.Targets = plan.StandingTargets(e.settings)
 	for _, finding := range e.recorded.Findings {
 		finding.Since, finding.Until, finding.Open = e.local(finding.Since), e.local(finding.Until), finding.Open && !e.fleet.Live.Removed
 		if finding.Open || !finding.Until.Before(e.from) {
@@ -160,7 +158,7 @@ func (e *evidence) beginning() time.Time {
 	firstPoll := later(first.Start, earlier(first.End(), e.fleet.Seen).Add(-first.Observed))
 	began := later(e.from, firstPoll)
 	for _, f := range e.findings {
-		if IsAboutEviction(f.Code) && f.Severity != recommend.Info {
+		if IsAboutEviction(f.Code) && f.Severity != recommend.Info && !keepsIdleCells(&e.fleet.Fleet) {
 			began = later(began, f.Until.Truncate(fleet.SampleWidth).Add(fleet.SampleWidth))
 		}
 	}

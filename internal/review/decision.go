@@ -88,7 +88,7 @@ func (e *evidence) declined(decision Decision, size poller.Optional[int], by cal
 func (e *evidence) decide(f *Fleet) {
 	g := &f.Grounds
 	*g = Grounds{
-		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Faults: e.faults(), Schedule: scheduleInForce(&e.fleet.Fleet),
+		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Faults: e.faults(), Schedule: e.scheduleInForce(),
 		Targets: e.settings.Targets, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.to.Sub(e.from)/20,
 	}
 	standing, known := e.standing(g.peak)

@@ -62,7 +62,7 @@ func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
 	switch maximum := e.settings.MaxReplicas; {
 	case o.Doubt != "":
 		s.Refusal, s.Obstacle = NotTested, o.Doubt
-	case !f.StandingSize.IsKnown() || standing.Cause == NoEviction:
+	case !f.StandingSize.IsKnown():
 		s.Refusal = Unsettled
 	case maximum > 0 && e.underSchedule() > maximum:
 		s.Refusal = OverMaximum
@@ -84,7 +84,7 @@ func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
 
 // unsettled reports whether a removal is in doubt, or live advice asks for nodes.
 func (e *evidence) unsettled(g *Grounds, standing Need) bool {
-	inDoubt := standing.Cause.IsDoubt() || standing.Cause == NoEviction || g.Schedule == nil && e.doubtNow() != ""
+	inDoubt := standing.Cause.IsDoubt() || g.Schedule == nil && e.doubtNow() != ""
 	return inDoubt || e.nodesWillNotHelp() || g.Advice != nil && g.Advice.Action == recommend.ScaleUp
 }
 

@@ -20,10 +20,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
-// withCalendar makes the policy heed the floors of the fleet's spec.
+// withCalendar makes the policy heed the floors of the fleet's spec, and the week's peak.
 func withCalendar(f *historytest.Fleet) *historytest.Fleet {
-	var planner plan.Planner
-	f.Amend = func(obs *recommend.Observation) { planner.Prepare(f.Spec.Settings, f.Spec.Calendar(), obs) }
+	f.Planner = new(plan.Planner)
 	return f
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math"
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -246,5 +247,42 @@ func TestAShortPeriodShrinksNoFurtherThanLiveAdviceWould(t *testing.T) {
 		if !got.Approve.Is(want) {
 			t.Errorf("under %s, two days after a peak that needs 7: %s to %v", strategy, got.Decision, got.Approve)
 		}
+	}
+}
+
+// Each seed makes two days of uneven load. A person then does as the review says, and waits a day.
+func TestLiveAdviceAndTheReviewRestAtOneSize(t *testing.T) {
+	t.Parallel()
+	decisions := map[review.Decision]int{}
+	for seed := range uint64(2 * *seeds) {
+		store, random := historytest.Open(t, t.TempDir()), rand.New(rand.NewPCG(seed, 21))
+		f := withCalendar(priced(store, "chat", 2+random.IntN(10), 0))
+		f.Spec.Settings.MinReplicas, f.Routers = random.IntN(4), random.IntN(2)
+		if random.IntN(2) == 0 {
+			f.Limits.MaxRSSBytes = poller.Known(uint64(600+random.IntN(800)) << 20)
+		}
+		for most := 200 + random.IntN(5000); f.Now.Sub(historytest.Monday()) < 2*day; f.Run(time.Hour) {
+			f.Cells = uint64(100 + random.IntN(most))
+		}
+		f.Cells = 100
+		f.Run(time.Hour)
+
+		got := build(t, historytest.Read(t, store), f.Now, week).Fleets[0]
+		if live := f.Planner.StandingSize(f.Spec.Settings, &f.Last.Advice.Recommendation, f.Now); live != got.StandingSize || !live.IsKnown() {
+			t.Errorf("seed %d: the standing size is %v live, and %v in the review: %+v", seed, live, got.StandingSize, got.Grounds.Need)
+		}
+		if live := f.Last.Advice.Action == recommend.ScaleDown; live != (got.Decision == review.Shrink) {
+			t.Errorf("seed %d: live advice says %q, and the review %s", seed, f.Last.Advice.Headline, got.Decision)
+		}
+		decisions[got.Decision]++
+
+		f.Size = got.Approve.Or(f.Size)
+		f.Run(day)
+		if got := build(t, historytest.Read(t, store), f.Now, week).Fleets[0]; got.NeedsDecision() || f.Last.Advice.Action != recommend.Hold {
+			t.Errorf("seed %d: a day after, live advice says %q, and the review %s", seed, f.Last.Advice.Headline, got.Decision)
+		}
+	}
+	if decisions[review.Grow] == 0 || decisions[review.Shrink] == 0 {
+		t.Errorf("the seeds made only %v", decisions)
 	}
 }

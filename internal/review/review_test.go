@@ -255,24 +255,6 @@ func TestAPeriodIsLimited(t *testing.T) {
 	}
 }
 
-func TestStandingsFollowLiveAdviceBetweenRefreshes(t *testing.T) {
-	store := historytest.Open(t, t.TempDir())
-	f := priced(store, "chat", 10, 4300)
-	f.Run(week)
-	var standings review.Standings
-	size := func() int { return standings.Of(f.Spec.ID, &f.Last.Advice.Recommendation).Or(-1) }
-	if err := store.Flush(t.Context()); err != nil || size() != -1 {
-		t.Fatal(err, size())
-	}
-	if standings.Refresh(t.Context(), store, f.Now); size() != 7 {
-		t.Errorf("a calm fleet has %d, want 7", size())
-	}
-	f.Edit = churning
-	if f.Run(1); size() != 10 || f.Last.Advice.Action != recommend.Hold {
-		t.Errorf("under doubt it has %d, want 10", size())
-	}
-}
-
 func TestReplicasThatDisagreeOftenAreRefused(t *testing.T) {
 	server := func(size int, cells uint64, differs time.Duration) history.Source {
 		store := historytest.Open(t, t.TempDir())

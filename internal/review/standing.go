@@ -97,13 +97,13 @@ func (e *evidence) standing(peak Need) (need Need, known bool) {
 		return e.present(LittleHistory), false
 	case highest(e.period.atTarget) == 0:
 		return e.present(NoLimits), false
-	case peak.Size == 0: // Idle eviction was off for all of the period.
-		return e.present(NoEviction), false
+	case peak.Size == 0: // Idle eviction has only just been turned on.
+		return e.present(UnderADay), false
 	case e.nodesWillNotHelp():
 		return e.present(NodesWillNotHelp), enough && fits
-	// Where no daemon has judged eviction, the load is an upper bound. As in live advice, only a cap can then ask for nodes.
-	case keepsIdleCells(&e.fleet.Fleet), !e.fleet.Profile.IdleEviction.IsKnown() && !fits && peak.Peak.By == Memory:
-		return e.present(NoEviction), enough && fits
+	// With idle cells, the load is an upper bound. Where no daemon has judged eviction, a cap can still ask for nodes.
+	case !fits && (keepsIdleCells(&e.fleet.Fleet) || !e.fleet.Profile.IdleEviction.IsKnown() && peak.Peak.By == Memory):
+		return e.present(NoEviction), false
 	case !enough && e.began.After(e.from) && e.to.Sub(e.began) < day:
 		return largest(e.present(UnderADay), peak), false
 	case !enough:

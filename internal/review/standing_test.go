@@ -64,7 +64,7 @@ func TestStandingSize(t *testing.T) {
 		"too little data":                      {quiet: away(6 * time.Hour), decision: review.Unknown, cause: review.LittleHistory},
 		"too little data, with advice up":      {quiet: away(6 * time.Hour), last: func(f *historytest.Fleet) { f.Cells = 7700 }, decision: review.Grow, cause: review.AtTarget},
 		"no limit":                             {setUp: func(f *historytest.Fleet) { f.Limits.MaxResidentCells = poller.Optional[uint64]{} }, decision: review.Unknown, cause: review.NoLimits},
-		"idle eviction off":                    {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, standing: 10, decision: review.Keep, cause: review.NoEviction},
+		"idle eviction off":                    {setUp: func(f *historytest.Fleet) { f.Limits.IdleEviction = poller.Known(false) }, standing: 7, decision: review.Shrink, cause: review.AtTarget},
 
 		"a short period":          {period: 6 * time.Hour, standing: 4, decision: review.Keep, cause: review.UnderADay},
 		"a short gap when quiet":  {quiet: away(30 * time.Minute), standing: 7, decision: review.Shrink},
@@ -217,19 +217,33 @@ func TestOnItsFirstDayAFleetIsReviewedOnWhatThereIs(t *testing.T) {
 	}
 }
 
-func TestWithoutIdleEvictionResidentCellsNeitherGrowNorShrinkAFleet(t *testing.T) {
+func TestWithoutIdleEvictionResidentCellsAreOnlyAnUpperBound(t *testing.T) {
 	for _, eviction := range []poller.Optional[bool]{poller.Known(false), {}} {
-		for _, cells := range []uint64{400, 3100} { // Of 1 MiB each, on four nodes that shed at 800.
+		for cells, want := range map[uint64]int{400: 2, 3100: 0} { // Of 1 MiB each, on four nodes that shed at 800.
 			got := reviewed(t, 4, cells, day, func(f *historytest.Fleet) {
 				f.Limits = poller.Limits{MaxRSSBytes: poller.Known[uint64](800 << 20), IdleEviction: eviction}
 				f.Run(time.Hour)
 				f.Cells = 400
 				f.Run(day - time.Hour)
 			})
-			if got.Approve.IsKnown() || got.Grounds.Need.Cause != review.NoEviction {
+			if got.Approve.Or(0) != want || got.StandingSize.Or(0) != want || got.StandingAtMost != (want > 0) {
 				t.Errorf("with eviction %v and a peak of %d: %s to %v", eviction, cells, got.Decision, got.Approve)
 			}
 		}
+	}
+}
+
+func TestEvictionThatLiveAdviceLearnedCountsAsIfDeclared(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	f := priced(store, "chat", 4, 3400)
+	f.Limits.IdleEviction = poller.Optional[bool]{}
+	f.Run(time.Hour)
+	f.Cells = 2000
+	f.Run(day - time.Hour)
+	f.Last.Advice.Assessment.IdleEviction = poller.Known(true)
+	store.Record(f.Last)
+	if got := ask(t, store, review.Request{}).Fleets[0]; !got.Approve.Is(5) || got.StandingAtMost {
+		t.Errorf("got %s: %+v", got.Decision, got.Grounds.Need)
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -63,6 +64,8 @@ type Fleet struct {
 	Edit func(i int, state *poller.State)
 	// Amend, if set, edits each observation before the policy sees it.
 	Amend func(*recommend.Observation)
+	// Planner, if set, hands the policy the calendar, a plan and the week's peak, as a daemon's does.
+	Planner *plan.Planner
 	// Findings stand in for the policy's, while Spec.Settings skips those.
 	Findings []recommend.Finding
 	// Last is the latest poll.
@@ -104,7 +107,13 @@ func (f *Fleet) Run(d time.Duration) {
 		if f.Amend != nil {
 			f.Amend(&obs)
 		}
+		if f.Planner != nil {
+			f.Planner.Prepare(f.Spec.Settings, f.Spec.Calendar(), &obs)
+		}
 		state, advice := recommend.Evaluate(f.Spec.Settings, f.Last.State, obs, f.Now)
+		if f.Planner != nil {
+			f.Planner.Learn(&obs, &advice)
+		}
 		if f.Spec.Settings.SkipFindings {
 			advice.Findings = f.Findings
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
@@ -138,6 +139,7 @@ func reviewMessages(t *testing.T) (messages []message) {
 		f := historytest.New(store, c.name, historytest.Monday(), c.size, c.cells)
 		f.Spec.Settings.PollInterval, f.Spec.CostPerNodeHour, f.Spec.Currency = 150*time.Second, poller.Known(0.07), "$"
 		f.Spec.Owner.Command = "fly scale count {{.To}} --app chat"
+		f.Planner = new(plan.Planner)
 		c.script(f)
 		f.Run(end.Sub(f.Now))
 		return f

@@ -127,9 +127,9 @@ func (r *Review) approvalBlocks(f *review.Fleet) []document.Block {
 
 func (r *Review) changesSection() document.Section {
 	if table := r.changes(r.options.All); len(table.Rows) > 0 {
-		return document.Section{Title: r.changesTitle(), Blocks: []document.Block{table}}
+		return document.Section{Title: r.changesTitle(), Compact: true, Blocks: []document.Block{table}}
 	}
-	return document.Section{Title: r.changesTitle(), Blocks: paragraphs(document.Plain, "No fleet changed size.")}
+	return document.Section{Title: r.changesTitle(), Compact: true, Blocks: paragraphs(document.Plain, "No fleet changed size.")}
 }
 
 // fleetSections give each fleet in full. A folded one leaves out the steps, which its decision has.

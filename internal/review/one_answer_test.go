@@ -45,6 +45,7 @@ func TestAFleetThatLiveAdviceDoubtedIsNotShrunk(t *testing.T) {
 			f.Size, f.Spec.Workload = 3, &recommend.Workload{Desired: 6, Ready: 3}
 		}, recommend.ReasonIncompleteData},
 		"no headroom": {func(f *historytest.Fleet) {
+			f.Limits.MaxRSSBytes = poller.Known[uint64](8 << 30) // Or else it is learned from the node that lacks headroom.
 			f.Edit = func(i int, s *poller.State) { s.Headroom = poller.Known(i > 0) }
 		}, recommend.ReasonNoHeadroom},
 	} {

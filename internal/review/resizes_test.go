@@ -101,16 +101,16 @@ func (a *approver) resize(to int, guide review.Guide) {
 // act does one of the things that people do.
 func (a *approver) act() {
 	advised, today := a.Last.Advice.Recommended.Or(a.Size), a.review()
-	switch a.random.IntN(5) {
+	switch a.random.IntN(9) {
 	case 0:
 		a.resize(advised, review.ByAdvice)
-	case 1:
+	case 1, 2, 3:
 		a.resize(max(today.Approve.Or(a.Size), a.Size-1), review.ByReview)
-	case 2: // Days late.
+	case 4, 5: // Days late.
 		a.resize(max(a.weekly.Or(a.Size), a.Size-1), review.ByReview)
-	case 3: // More than anything asks for.
+	case 6: // More than anything asks for.
 		a.resize(max(a.Size, advised, today.Approve.Or(0), 16)+1+a.random.IntN(2), review.ByNothing)
-	case 4: // A cut far below the peak.
+	default: // A cut far below the peak.
 		a.resize(min(a.Size, 2), review.ByNothing)
 	}
 	if len(a.did) > 0 {
@@ -157,7 +157,7 @@ func TestSinceLastWeekIsWhatTheApproverDid(t *testing.T) {
 			seen[strings.Fields(change)[1]]++
 		}
 	}
-	if t.Log(seen); len(seen) < 4 {
+	if t.Log(seen); min(seen["advice"], seen["review"], seen["schedule"], seen["none"]) < 5 {
 		t.Errorf("the seeds made only %v", seen)
 	}
 }

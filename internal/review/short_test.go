@@ -56,6 +56,7 @@ func TestAdviceWithinOneSecondKeepsItsOrderAndOutcomes(t *testing.T) {
 	got := reviewed(t, 3, 0, time.Minute, func(f *historytest.Fleet) {
 		hasten(f)
 		for ; f.Size < 12; f.Size++ {
+			f.Run(1)
 			f.Cells = uint64(f.Size)*700 + 100
 			f.Run(200 * time.Millisecond)
 		}

@@ -23,8 +23,8 @@ func (d *Document) WriteText(w io.Writer, terminal Terminal) error {
 	t.wrap("", d.Title, strong)
 	t.wrap("", d.Lead, Quiet)
 	for _, section := range d.Sections {
-		headed := section.Title != ""
-		if headed {
+		headed := false
+		if section.Title != "" {
 			t.gap()
 			t.title(section.Title, section.Badge)
 		}
@@ -83,6 +83,12 @@ func (t *textWriter) block(block Block) {
 	case Paragraph:
 		t.wrap("", b.Text, b.Tone)
 	case Code:
+		// A command keeps a line of its own, so that a triple click selects it and nothing else.
+		line := b.Label + " " + b.Text
+		if b.Language != "sh" && !strings.Contains(line, "\n") && runewidth.StringWidth(line) <= t.Width {
+			t.line(printable(b.Label) + " " + t.paint(printable(b.Text), Notice))
+			return
+		}
 		t.wrap("", b.Label, Plain)
 		t.code("    ", b.Text)
 	case Steps:

@@ -49,6 +49,7 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	t.planner.Learn(&obs, &recommendation)
 	view := fleet.View{Spec: spec, Observation: obs, Advice: approve.Advise(spec, snapshot, recommendation), State: t.state}
 	view.Advice.StandingSize = t.planner.StandingSize(spec.Settings, &recommendation, snapshot.Time)
+	view.Advice.SizeVaries = obs.Plan != nil || obs.Calendar.Automatic || spec.Settings.Strategy == recommend.Scheduled
 	if t.opts.leading() && !t.once {
 		t.log.write(&view.Advice)
 	}

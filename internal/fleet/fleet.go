@@ -92,7 +92,9 @@ type Advice struct {
 	Steps []Step `json:"steps"`
 	// StandingSize would have carried the last week's peak.
 	StandingSize poller.Optional[int] `json:"standingSize"`
-	Apply        *Change              `json:"apply"`
+	// SizeVaries is true when a schedule or a plan sets the size, so that the fleet is not meant to keep its standing size.
+	SizeVaries bool    `json:"sizeVaries"`
+	Apply      *Change `json:"apply"`
 }
 
 // Step is one thing for a person to do.

@@ -50,11 +50,16 @@ func summarized(a *fleet.Advice) bool {
 	return string(a.Blocked.Reason) == string(a.Reason) || a.Blocked.Reason == recommend.BlockedAtMaximum && a.Action == recommend.ScaleUp
 }
 
-// standingNote tells a person who is about to resize that the weekly review goes further.
+// standingNote says where the weekly review goes further than the advice.
 func standingNote(a *fleet.Advice) string {
-	standing, advised := a.StandingSize.Or(0), a.Recommended.Or(0)
-	further := a.Action == recommend.ScaleUp && standing > advised || a.Action == recommend.ScaleDown && 0 < standing && standing < advised
-	return onlyIf(further, fmt.Sprintf("This is a step toward the standing size, which is %d for the last week's peak.", standing))
+	switch standing, advised := a.StandingSize.Or(0), a.Recommended.Or(0); {
+	case a.SizeVaries, standing == 0, advised == 0, a.Reason == recommend.ReasonDeclined:
+	case a.Action == recommend.ScaleUp && standing > advised, a.Action == recommend.ScaleDown && standing < advised:
+		return fmt.Sprintf("This is a step toward the standing size, which is %d for the last week's peak.", standing)
+	case standing > advised:
+		return fmt.Sprintf("The last week's peak needed %s: see the weekly review.", words.Nodes(standing))
+	}
+	return ""
 }
 
 // approval shows what goes with the steps: the patch for Git, and how to undo the resize. It is empty on a hold.
@@ -94,7 +99,7 @@ func Findings(findings []recommend.Finding) []document.Block {
 		}
 		table.Rows = append(table.Rows, []document.Phrase{
 			{Text: string(finding.Code), Link: "./docs/findings#" + string(finding.Code)}, {Text: string(finding.Severity), Tone: tones[finding.Severity]},
-			{Text: strings.TrimSuffix(finding.Detail, ".") + ".", More: "Remedy: " + finding.Remedy},
+			{Text: finding.Detail, More: "Remedy: " + finding.Remedy},
 		})
 	}
 	return append([]document.Block{table}, commands...)

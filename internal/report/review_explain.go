@@ -106,7 +106,7 @@ func troubleHeadline(f *review.Fleet) string {
 	case len(g.Faults) > 0 && review.IsAboutEviction(g.Faults[0].Code):
 		return "Turn on idle eviction"
 	case len(g.Faults) > 0:
-		return "Fix " + faultsInWords(g.Faults)
+		return "Fix " + faultsInWords(g.Faults[:1]) + onlyIf(len(g.Faults) > 1, ", and "+words.Counted(len(g.Faults)-1, "more fault"))
 	case live.SizeUnknown:
 		return "Fix the list of nodes"
 	case f.Urgent:
@@ -115,12 +115,12 @@ func troubleHeadline(f *review.Fleet) string {
 	return "Clear the way for the nodes that the fleet needs"
 }
 
-// faultsInWords returns findings as they follow "fix".
+// faultsInWords names one finding, or counts several, as they follow "fix".
 func faultsInWords(faults []history.Finding) string {
-	if len(faults) == 0 {
-		return ""
+	if len(faults) == 1 {
+		return faultInWords(faults[0].Code)
 	}
-	return onlyIf(len(faults) > 1, fmt.Sprintf("%d faults, starting with ", len(faults))) + faultInWords(faults[0].Code)
+	return words.Counted(len(faults), "fault")
 }
 
 // faultInWords names a finding that can be above info. One that a later release recorded goes by its code.
@@ -168,19 +168,17 @@ func lackInWords(cause review.Cause) string {
 	}[cause]
 }
 
-// why gives the grounds for a decision in as few sentences as will do, and then the evidence of any fault.
+// why gives the grounds for a decision in as few sentences as will do.
 func why(f *review.Fleet) string {
 	g := &f.Grounds
-	var grounds, fault string
-	if len(g.Faults) > 0 && f.NeedsDecision() {
-		fault = " " + strings.TrimSuffix(g.Faults[0].Detail, ".") + "." // It may begin with a name.
-	}
+	var grounds string
 	switch {
 	case f.Decision == review.ApproveSchedule, f.Decision == review.Unknown && g.Need.Cause == review.OnSchedule:
 		grounds = f.Schedule.Summary
 	case f.Decision == review.ChangeStrategy:
 		grounds = plannedTrial(f)
-	case f.Decision == review.Fix && fault != "":
+	case f.Decision == review.Fix && len(g.Faults) > 0:
+		return g.Faults[0].Detail
 	case f.Decision == review.Fix && f.Urgent && g.Need.Cause != review.NodesWillNotHelp:
 		grounds = "users are being harmed, and live advice asks for no nodes"
 	case f.Decision == review.RaiseMaximum:
@@ -189,7 +187,8 @@ func why(f *review.Fleet) string {
 		grounds = words.Sentences(needInWords(f, g.Need), onlyIf(g.Maximum.Size > g.Need.Size, needInWords(f, g.Maximum)))
 	}
 	young := "there is only " + words.Duration(g.Seen) + " of history, so check that it includes the busiest day"
-	return strings.TrimSpace(words.Sentences(grounds, onlyIf(f.Decision == review.Shrink && g.New, young)) + fault)
+	faults := "the faults are " + listed(g.Faults, func(fault history.Finding) string { return faultInWords(fault.Code) })
+	return words.Sentences(grounds, onlyIf(f.Decision == review.Shrink && g.New, young), onlyIf(f.NeedsDecision() && len(g.Faults) > 1, faults))
 }
 
 // needInWords says why a fleet needs a size.
@@ -202,7 +201,7 @@ func needInWords(f *review.Fleet, need review.Need) string {
 	case need.Cause == review.Calendar:
 		return floorInWords(f, need.Floor)
 	case need.Cause == review.LiveAdvice && advice != nil && advice.To == need.Size:
-		return fmt.Sprintf("live advice asks for %s. %s", nodes, advice.Summary)
+		return advice.Summary
 	case need.Cause == review.LittleHistory && f.Observed == 0:
 		return "no node answered in the period"
 	}
@@ -272,10 +271,10 @@ func remarks(f *review.Fleet) string {
 	var other string
 	switch a := g.Advice; {
 	case a == nil || a.To == size || f.Decision == review.Unknown:
-	case a.Action == recommend.ScaleDown && (a.To > size || g.Schedule != nil || g.Need.Cause == review.OnPlan):
-		other = fmt.Sprintf("live advice asks for %d, as the next step", a.To)
+	case a.Action == recommend.ScaleDown && a.To < size:
+		other = "live advice offers a removal by the load alone, and that can wait"
 	default:
-		other = fmt.Sprintf("live advice asks for %d, for the present load alone", a.To)
+		other = fmt.Sprintf("live advice asks for %d, which is a step on the way", a.To)
 	}
 	return words.Sentences(other, onlyIf(f.StandingAtMost && g.Need.Peak != nil, "if idle eviction is off, fewer nodes may do"))
 }
@@ -316,7 +315,7 @@ func trial(f *review.Fleet, strategy string, length time.Duration, s *replay.Sco
 	if s == nil {
 		return ""
 	}
-	text := fmt.Sprintf("on the last %s, %s would have used %.1f nodes on average, with %s and %s a week", words.Duration(length), strategy,
+	text := fmt.Sprintf("over the last %s, %s would have used %.1f nodes on average, with %s and %s a week", words.Duration(length), strategy,
 		s.MeanNodes, words.Counted(int(math.Round(s.Asks)), "approval"), words.Counted(int(math.Round(s.OverloadedMinutes)), "overloaded minute"))
 	share, costChange := f.Saving(s)
 	saved := fmt.Sprintf(". That is %s less than a fixed %d", words.Percent(share.Or(0)), f.StandingSize.Or(0)) +

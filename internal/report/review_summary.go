@@ -177,7 +177,7 @@ func (r *Review) restLines() (lines []string) {
 			alike := !slices.ContainsFunc(group, func(other *review.Fleet) bool { return other.Reason != f.Reason })
 			lines = append(lines, "No decision for "+listed(group, fleetTitle)+". "+cmp.Or(onlyIf(alike, f.Reason), words.Sentences(lackInWords(f.Grounds.Need.Cause))))
 		case f.Decision == review.Keep && f.Declined == nil:
-			settled, kept = append(settled, group...), append(kept, f.Headline+": "+listed(group, fleetTitle)+".")
+			settled, kept = append(settled, group...), append(kept, "For "+listed(group, fleetTitle)+": keep "+keptInWords(f)+".")
 		}
 	}
 	switch {

@@ -49,7 +49,7 @@ func TestText(t *testing.T) {
 			Current: 4, Recommended: poller.Known(5), Headline: "Add 1 node now: 4 → 5", Summary: "1 of 4 nodes is shedding.",
 			Blocked: &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: "the namespace has no memory left"},
 			Findings: []recommend.Finding{{
-				Code: "hot_node", Severity: recommend.Warning, Detail: "chat-0 is at 100%", Remedy: strings.Repeat("Spread the load. ", 7) + "Then wait.",
+				Code: "hot_node", Severity: recommend.Warning, Detail: "chat-0 is at 100%.", Remedy: strings.Repeat("Spread the load. ", 7) + "Then wait.",
 			}},
 		},
 		Steps:        []fleet.Step{{Text: strings.Repeat("Open the gate. ", 8) + "Then go on."}, {Text: "Add 1 node.", Command: poller.Known("kubectl scale --replicas=5")}},
@@ -143,6 +143,16 @@ func TestANodeIsOKOnlyIfItHasRoom(t *testing.T) {
 			if got := nodeState(&v.Inventory(time.Time{}).Nodes[0]); got.Tone != want {
 				t.Errorf("%+v is %+v, want %s", state, got, want)
 			}
+		}
+	}
+}
+
+func TestAFleetOnAScheduleIsNotToldOfAStandingSize(t *testing.T) {
+	for _, varies := range []bool{false, true} {
+		advice := fleet.Advice{StandingSize: poller.Known(11), SizeVaries: varies}
+		advice.Action, advice.Current, advice.Recommended = recommend.Hold, 3, poller.Known(3)
+		if out := text(t, false, view(advice)); strings.Contains(out, "11") == varies {
+			t.Errorf("where the size varies is %t:\n%s", varies, out)
 		}
 	}
 }

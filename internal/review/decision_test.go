@@ -157,3 +157,29 @@ func TestAPlannedFleetIsNotSentBackToOneSize(t *testing.T) {
 		}
 	}
 }
+
+func TestAFleetOnAScheduleKeepsItUnlessAStepIsMissed(t *testing.T) {
+	week := calendar.Week{{At: 0, Size: 3}, {At: 3 * calendar.Midnight, Size: 9}}
+	for name, setUp := range map[string]func(*historytest.Fleet){
+		"its own scheduler": func(f *historytest.Fleet) { f.Spec.Settings.Strategy = recommend.Scheduled },
+		"an autoscaler's": func(f *historytest.Fleet) {
+			for i := range f.Spec.Floors {
+				f.Spec.Floors[i].Automatic = true
+			}
+		},
+	} {
+		for size, want := range map[int]review.Decision{3: review.Keep, 6: review.Shrink} {
+			store := historytest.Open(t, t.TempDir())
+			f := withCalendar(priced(store, "chat", 9, 6000))
+			f.Spec.Floors = week.Entries()
+			setUp(f)
+			f.Run(time.Hour)
+			f.Size, f.Cells = size, 1500
+			f.Run(day - time.Hour)
+			got := ask(t, store, review.Request{}).Fleets[0]
+			if got.Decision != want || got.Approve.Or(size) != f.Last.Advice.Recommended.Or(0) || got.CostChangePerMonth.IsKnown() {
+				t.Errorf("%s, at %d: %s to %v for %v, and live advice says %q", name, size, got.Decision, got.Approve, got.CostChangePerMonth, f.Last.Advice.Headline)
+			}
+		}
+	}
+}

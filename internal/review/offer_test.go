@@ -66,13 +66,13 @@ func TestAScheduleIsOfferedThenKeptThenReplaced(t *testing.T) {
 		t.Errorf("want a decision that saves %.2f, got %s and %v", -want, got.Decision, got.CostChangePerMonth)
 	}
 
-	f.Spec.Settings.Strategy, f.Spec.Floors, f.Size = recommend.Scheduled, offer.Steps.Entries(), 7
+	f.Spec.Settings.Strategy, f.Spec.Floors, f.Size = recommend.Scheduled, offer.Steps.Entries(), offer.Steps.SizeAt(0)
 	f.Run(30 * time.Minute)
 	if got = reviewWeek(t, store, f); got.Decision != review.Keep || !got.Schedule.Kept || !slices.Equal(got.Schedule.Steps, offer.Steps) || got.Apply != nil {
 		t.Errorf("under that schedule, at night: %s: %+v", got.Decision, got.Schedule)
 	}
 
-	f.Spec.Floors = calendar.Week{{Size: 7}}.Entries()
+	f.Spec.Floors, f.Size = calendar.Week{{Size: 7}}.Entries(), 7
 	f.Run(30 * time.Minute)
 	if got = reviewWeek(t, store, f); got.Decision != review.ApproveSchedule || got.CostChangePerMonth.Or(0) <= 0 {
 		t.Errorf("under a schedule that is too small by day: %s for %v: %+v", got.Decision, got.CostChangePerMonth, got.Schedule)

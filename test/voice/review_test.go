@@ -86,7 +86,7 @@ func reviewCases() []reviewCase {
 	}
 	return []reviewCase{
 		{"The size is right", 4, 2700, all()},
-		{"The size is right for the peak, and live advice is down", 4, 1500, peakOf(2700)},
+		{"The size is right for the peak, and reactive advice is down", 4, 1500, all(peakOf(2700), func(f *reviewed) { f.Spec.Settings.Strategy = recommend.Reactive })},
 		{"The peak needs more", 4, 2400, peakOf(3400)},
 		{"The peak needs more than live advice asks for", 4, 3000, peakOf(4100)},
 		{"Live advice asks for the same, under GitOps", 4, 3000, func(f *reviewed) {
@@ -115,7 +115,9 @@ func reviewCases() []reviewCase {
 		{"A doubt is in force", 6, 1500, lately(0.1, churn)},
 		{"A doubt lasted hours", 6, 1500, briefly(3, churn)},
 		{"The exporter missed the time next to the peak", 6, 1500, all(peakOf(2400), func(f *reviewed) { f.Now = f.Now.Add(30 * time.Minute) })},
-		{"A node ran short of memory, with no threshold", 6, 1500, all(findings, briefly(0.3, each(func(s *poller.State) { s.Headroom = poller.Known(false) })))},
+		{"A node ran short of memory, with no threshold", 6, 1500, briefly(0.3, func(f *reviewed) {
+			f.Findings = []recommend.Finding{{Code: "join_blocked", Severity: recommend.Warning, Detail: "A new node would stay unready."}}
+		})},
 		{"More nodes will not help", 3, 900, all(findings, lately(3, shed), func(f *reviewed) {
 			for ; f.Size < 5; f.Size++ {
 				f.Run(time.Hour)

@@ -70,7 +70,7 @@ func (t *textWriter) title(title string, badge Phrase) {
 	}
 	room := t.Width - runewidth.StringWidth(lead+title+text+" ")
 	if room < 0 {
-		t.wrap("", title+text, strong)
+		t.wrap("", lead+title+text, strong)
 		return
 	}
 	t.line(t.paint(lead, Quiet) + t.paint(title, strong) + t.paint(text, badge.Tone) + " " + t.paint(strings.Repeat("─", room), Quiet))

@@ -17,8 +17,9 @@ type facts struct {
 	drains   drains
 	// inUse is the part of Movable that is known to be demand.
 	inUse Movable
-	// refilled is as in [memory], and grewForThrashing is true once that signal has had an addition.
-	refilled, grewForThrashing bool
+	// hadItsAddition is as in [memory], and budgets are as at the poll before.
+	hadItsAddition bool
+	budgets        budgets
 	// rebased is true if a target or a limit changed at this poll, and tighter if a limit fell.
 	rebased, tighter bool
 }
@@ -28,7 +29,7 @@ func assess(m memory, c *census) (memory, *facts) {
 	m.Baseline = measureBaseline(c, m.Baseline)
 	movable := movableOf(c, capacity, guidance.targets, m.Baseline)
 
-	m.Refilled = !c.evictsIdleCells() && (m.Refilled || c.resize.kind == answered && c.asked.forLoad)
+	m.HadItsAddition = !c.evictsIdleCells() && (m.HadItsAddition || c.resize.kind == answered && c.asked.forLoad)
 
 	before := m.watch.basis
 	if c.load.Nodes > 0 {
@@ -39,7 +40,7 @@ func assess(m memory, c *census) (memory, *facts) {
 		census: c, guidance: guidance, Movable: movable, Capacity: capacity,
 		Harm:   Harm{Shedding: c.roll.Shedding, Queueing: c.load.Queueing, Slow: isSlow(c.poll)},
 		drains: drainsOf(c, capacity, movable),
-		inUse:  inUseOf(c, movable), refilled: m.Refilled, grewForThrashing: m.Budgets[ReasonThrashing].EarningDemand > 0,
+		inUse:  inUseOf(c, movable), hadItsAddition: m.HadItsAddition, budgets: m.Budgets,
 		rebased: rebased, tighter: rebased && m.watch.basis.tighterThan(&before),
 	}
 }

@@ -23,14 +23,20 @@ type budget struct {
 	AskedAt time.Time `json:"asked"`
 	// Level is the signal's strength, averaged over about a minute.
 	Level float64 `json:"level,omitzero"`
-	// The last addition has brought relief once the level is down to ReliefLevel, which is then 0.
+	// The last addition has brought relief once the level is down to ReliefLevel, and Relieved is then true.
 	ReliefLevel float64 `json:"reliefLevel,omitzero"`
+	Relieved    bool    `json:"relieved,omitzero"`
+	// Demand is that of the last poll at which the signal asked, which is what an addition answers.
+	Demand float64 `json:"demand,omitzero"`
 	// The last addition is earned once demand passes EarningDemand, and Earned is then true.
 	EarningDemand float64 `json:"earningDemand,omitzero"`
 	Earned        bool    `json:"earned,omitzero"`
 	// Retried is true once a quiet hour has given an urgent signal a third addition.
 	Retried bool `json:"retried,omitzero"`
 }
+
+// helped reports whether the last addition brought relief, or does at this level.
+func (b budget) helped(level float64) bool { return b.Relieved || level <= b.ReliefLevel }
 
 // budgets has each signal that has asked for nodes lately.
 type budgets map[Reason]budget
@@ -43,13 +49,15 @@ func (before budgets) next(f *facts, needs []need) budgets {
 		b := before[n.name]
 		switch {
 		case f.resize.kind == answered && before.charged(f, n.name):
-			b = b.spend(f, n, before.forLoad(f, n.name))
+			b = b.spend(f.resize.Resize, spreadsEvenly(f, n))
+		case n.futile == findings.UnevenCap && b.Spent == 0: // The addition that the fleet has had counts, and more demand may earn it back.
+			b = budget{Spent: 1, EarningDemand: n.demand * (1 + moreDemand)}
 		case f.resize.kind == removed: // A node that was given back may be asked for again.
 			b = budget{Spent: max(b.Spent-1, 0), AskedAt: b.AskedAt, Retried: b.Retried}
 		}
 		b = b.renew(f, n)
 		if n.asks(f) {
-			b.AskedAt = f.Now
+			b.AskedAt, b.Demand = f.Now, n.demand
 		}
 		if f.Within(b.AskedAt, budgetLasts) {
 			if after == nil {
@@ -67,26 +75,26 @@ func (all budgets) charged(f *facts, signal Reason) bool {
 	return open && (f.asked.reason == signal || f.Within(b.AskedAt, f.settings.ScaleDown.Window))
 }
 
-// forLoad reports whether an addition is for the load on the whole fleet, and not for a symptom that a few nodes show.
-func (all budgets) forLoad(f *facts, signal Reason) bool {
+// spreadsEvenly reports a need that comes of the load on the whole fleet, and is not a symptom that a few nodes show.
+func spreadsEvenly(f *facts, n *need) bool {
 	mostAreFull := 2*max(f.Harm.Shedding, f.Harm.Queueing) > f.resize.From
-	return signal == ReasonCPU || mostAreFull || all.charged(f, ReasonCells) || all.charged(f, ReasonMemory)
+	return n.kind == spreading || n.name == ReasonCPU || mostAreFull
 }
 
 // spend counts an addition.
-func (b budget) spend(f *facts, n *need, forLoad bool) budget {
+func (b budget) spend(r Resize, spreadsEvenly bool) budget {
 	// An even spread would bring the level down by the new nodes' share of the fleet. Half of that will do.
-	half := float64(f.resize.To-f.resize.From) / float64(f.resize.To) / 2
+	half := float64(r.To-r.From) / float64(r.To) / 2
 	growth := moreDemand
-	if forLoad {
+	if spreadsEvenly {
 		growth = half
 	}
 	// Demand must pass its highest mark so far, or noise would earn nodes without end.
-	demand := n.demand
+	demand := b.Demand
 	if b.Earned {
 		demand = max(demand, b.EarningDemand)
 	}
-	b.Spent, b.ReliefLevel = min(b.Spent+1, additionsEach), b.Level*(1-half)
+	b.Spent, b.ReliefLevel, b.Relieved = min(b.Spent+1, additionsEach), b.Level*(1-half), false
 	b.EarningDemand, b.Earned = demand*(1+growth), false
 	return b
 }
@@ -102,7 +110,7 @@ func (b budget) renew(f *facts, n *need) budget {
 	switch {
 	case b.Spent == 0:
 	case judged && b.Level <= b.ReliefLevel:
-		b.Spent, b.ReliefLevel = 0, 0
+		b.Spent, b.Relieved = 0, true
 	case !b.Earned && b.EarningDemand > 0 && n.demand > b.EarningDemand:
 		b.Spent, b.Earned = b.Spent-1, true
 	case b.Spent == additionsEach && n.urgent && !b.Retried && !f.Within(b.AskedAt, recentChange):

@@ -60,6 +60,8 @@ var doubts = [...]doubt{
 	{code: DoubtQueueing, hold: ReasonStabilizing, then: "cells were waiting for room",
 		now:  func(f *measured) string { return "cells are waiting for room on " + words.Nodes(f.count(hasWaiters)) },
 		seen: func(f *measured) bool { return f.count(hasWaiters) > 0 }},
+	{code: DoubtQueueing, hold: ReasonStabilizing, fleeting: true, now: describePossibleCap, seen: mayBeNearACap},
+	{code: DoubtIncompleteData, hold: ReasonIncompleteData, fleeting: true, now: describeUnused, seen: countsOnUnusedNodes},
 	{code: DoubtRollout, hold: ReasonStabilizing, now: describePause, then: "nodes were being drained or replaced", comesWithRemoval: true,
 		seen: (*measured).replacingCells},
 	{code: DoubtNotReady, hold: ReasonStabilizing, now: describePause, then: "the fleet's owner said that it was not ready", comesWithRemoval: true,
@@ -195,6 +197,33 @@ func describeNoHeadroom(f *measured) string {
 
 // hasWaiters includes turnover: it is no reason to add a node, but the node is at its cap.
 func hasWaiters(s *poller.State) bool { return s.CapacityWaiting.Or(0) > 0 }
+
+// mayBeNearACap reports cells that would not fit on fewer nodes, if the one wait that was seen was at a cap.
+func mayBeNearACap(f *measured) bool {
+	return !f.learned.CellCap.IsKnown() && nodesFor(f.Movable.Cells, f.possibleCap, f.targets.Cells, ToRemove) >= max(f.current, 1)
+}
+
+func describePossibleCap(f *measured) string {
+	return fmt.Sprintf("a cell had to wait on a node that held %s, which may be its cap", words.Counted(f.possibleCap.Or(0), "cell"))
+}
+
+// isUnused reports a process that has never started a cell. Beside busy peers, it gets no traffic, or restarts between polls.
+func isUnused(s *poller.State) bool { return s.Publishes.Is(0) && s.Occupied == 0 }
+
+// countsOnUnusedNodes reports a load that would fit on fewer nodes only if the unused ones took their share.
+func countsOnUnusedNodes(f *measured) bool {
+	const busy = 20 // With this many cells for each node, an even spread leaves none empty.
+	unused := f.count(isUnused) - f.roll.Routers
+	if unused <= 0 || f.load.Cells.Or(0) < busy*uint64(f.load.Answered) {
+		return false
+	}
+	needed := f.nodesToRemove()
+	return needed < f.current && plus(needed, unused) > f.current
+}
+
+func describeUnused(f *measured) string {
+	return f.someNodesAre(f.count(isUnused), present) + " yet to start a cell, and the load would not fit on the others"
+}
 
 // churns reports cells that come and go so fast that the resident count understates the load.
 func churns(f *measured) bool {

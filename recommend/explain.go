@@ -140,12 +140,12 @@ func (e explanation) evidenceForUp() []string {
 	if n := e.need(up.Reason); n.kind == spreading && n.nodes > e.current && !up.ConfirmedAt.Equal(e.Now) {
 		return []string{
 			e.describeReason(present),
-			fmt.Sprintf("that takes %s, but %s ago the load took %d", words.Nodes(n.nodes), words.Duration(e.Now.Sub(up.ConfirmedAt)), up.Size),
+			fmt.Sprintf("that takes %s, but %s ago the load took %d", words.Nodes(n.nodes), about(e.Now.Sub(up.ConfirmedAt)), up.Size),
 		}
 	}
 	if !up.ConfirmedAt.Equal(e.Now) {
 		return []string{
-			words.Duration(e.Now.Sub(up.ConfirmedAt)) + " ago, " + e.upEvidence,
+			about(e.Now.Sub(up.ConfirmedAt)) + " ago, " + e.upEvidence,
 			"now, " + e.describeReason(present),
 			"the advice stands until the load has fit on fewer nodes for " + words.Duration(e.settings.ScaleDown.Window),
 		}
@@ -162,7 +162,7 @@ func (e explanation) evidenceForUp() []string {
 	if n.kind != foreseen && n.nodes > 0 && e.Lasted(e.excess.since, time.Second) {
 		// A restart of the exporter starts the window again, and the advice may be older than that.
 		began := slices.MinFunc([]time.Time{e.excess.since, cmp.Or(up.Since, e.Now)}, time.Time.Compare)
-		clauses = append(clauses, "this began "+words.Duration(e.Now.Sub(began))+" ago")
+		clauses = append(clauses, "this began "+about(e.Now.Sub(began))+" ago")
 	}
 	return clauses
 }
@@ -194,7 +194,7 @@ func (e explanation) whyDown() []string {
 		clauses = append(clauses, "the fleet has not come down to that by itself")
 	}
 	if cooldown := e.settings.ScaleDown.Cooldown; e.Within(down.SteppedAt, cooldown) {
-		return append(clauses, "remove the next node in "+words.Duration(down.SteppedAt.Add(cooldown).Sub(e.Now)))
+		return append(clauses, "remove the next node in "+about(down.SteppedAt.Add(cooldown).Sub(e.Now)))
 	} else if e.current-down.Size > 1 {
 		return append(clauses, "wait "+words.Duration(cooldown)+" between removals")
 	}
@@ -230,7 +230,7 @@ func (e explanation) blocked() *Blocked {
 			why = w.Obstacle.Detail
 		}
 		return &Blocked{reason, fmt.Sprintf("only %d of %s are ready, %s after the addition: %s",
-			e.load.Ready, words.Nodes(e.current), words.Duration(e.Now.Sub(e.change.GrewAt)), why)}
+			e.load.Ready, words.Nodes(e.current), about(e.Now.Sub(e.change.GrewAt)), why)}
 	default:
 		return w.Obstacle
 	}

@@ -113,7 +113,7 @@ func (e explanation) whyPaused() []string {
 	}
 	left := e.heldBack.Since.Add(longestHoldBack).Sub(e.Now)
 	return []string{describePause(e.measured), n.describeNow(e.facts),
-		fmt.Sprintf("if that lasts, %s will be advised in %s at the latest", words.Nodes(needed), words.Duration(left))}
+		fmt.Sprintf("if that lasts, %s will be advised in %s at the latest", words.Nodes(needed), about(left))}
 }
 
 func (e explanation) whyAtLimit() []string {
@@ -134,12 +134,12 @@ func (c *census) describePeak() string {
 }
 
 func (e explanation) whyCooldown() []string {
-	changed := fmt.Sprintf("the fleet went to %s %s ago", words.Nodes(e.current), words.Duration(e.Now.Sub(e.change.ChangedAt)))
+	changed := fmt.Sprintf("the fleet went to %s %s ago", words.Nodes(e.current), about(e.Now.Sub(e.change.ChangedAt)))
 	switch w := e.obs.Workload; {
 	case !e.inUpCooldown():
 		return []string{changed, "that is too recent for a removal"}
 	case !e.awaitsJoiners():
-		return []string{changed, "the load gets another " + words.Duration(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
+		return []string{changed, "the load gets another " + about(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
 	case w != nil && w.Obstacle != nil && e.load.Nodes < e.current:
 		return []string{changed, "the new ones have not started: " + w.Obstacle.Detail}
 	}
@@ -155,8 +155,8 @@ func (e explanation) whyInDoubt(d *doubt) []string {
 		return []string{d.now(e.measured), "no removal is advised while that lasts"}
 	}
 	at := e.doubts[d.code]
-	return []string{words.Duration(e.Now.Sub(at)) + " ago, " + d.then,
-		"no removal is advised for another " + words.Duration(at.Add(e.settings.ScaleDown.Window).Sub(e.Now))}
+	return []string{about(e.Now.Sub(at)) + " ago, " + d.then,
+		"no removal is advised for another " + about(at.Add(e.settings.ScaleDown.Window).Sub(e.Now))}
 }
 
 func (e explanation) whyUnsafe() []string {
@@ -178,7 +178,7 @@ func (e explanation) whyUnsafe() []string {
 func (e explanation) whyStabilizing() []string {
 	if n, needed := e.needed(); needed > e.current {
 		left := e.excess.since.Add(e.settings.ScaleUp.Window).Sub(e.Now)
-		return []string{n.describeNow(e.facts), fmt.Sprintf("if that lasts another %s, the advice will be %s", words.Duration(left), words.Nodes(needed))}
+		return []string{n.describeNow(e.facts), fmt.Sprintf("if that lasts another %s, the advice will be %s", about(left), words.Nodes(needed))}
 	}
 	if d := e.doubtFor(ReasonStabilizing); d != nil {
 		return append(e.whyInDoubt(d), e.meanwhile()...)
@@ -189,9 +189,9 @@ func (e explanation) whyStabilizing() []string {
 		why = "a removal is safe now, and is left to the schedule"
 	case top.Size < e.current:
 	case top.Why == raisedSchedule:
-		why = "the fleet was raised above its schedule, so this size is kept for another " + words.Duration(top.Until.Sub(e.Now))
+		why = "the fleet was raised above its schedule, so this size is kept for another " + about(top.Until.Sub(e.Now))
 	case top.Why == undoneRemoval:
-		why = "the last removal had to be undone, so this size is kept for another " + words.Duration(top.Until.Sub(e.Now))
+		why = "the last removal had to be undone, so this size is kept for another " + about(top.Until.Sub(e.Now))
 	default:
 		why = "cells return slowly after a restart or a removal, and the load from before the last one may not fit on fewer nodes"
 	}

@@ -2,6 +2,7 @@ package recommend
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
@@ -24,6 +25,14 @@ func (t tense) pick(now, then string) string {
 // are returns the verb "to be" for a count.
 func (t tense) are(n int) string {
 	return t.pick(words.Agreeing(n, "is", "are"), words.Agreeing(n, "was", "were"))
+}
+
+// about writes a time that has passed or is left, to the minute once it is that long.
+func about(d time.Duration) string {
+	if d >= time.Minute {
+		d = d.Round(time.Minute)
+	}
+	return words.Duration(max(d, time.Second))
 }
 
 // someNodesAre begins a clause such as "2 of 5 nodes are".

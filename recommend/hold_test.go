@@ -72,3 +72,17 @@ func TestANodeThatShedsWithNoCellsIsNotHelpedByMore(t *testing.T) {
 		})
 	}
 }
+
+func TestARolloutThatOurOwnStepBeganHoldsNoUrgentAdvice(t *testing.T) {
+	l := newTimeline(t, 3, 600).onKubernetes()
+	l.shed(0, true)
+	l.next("scale_up shedding 4!")
+	l.workload.Rollout = "a variable was set"
+	l.stays("scale_up shedding 4!", 5*time.Minute)
+
+	l.resize(4)
+	l.skip(3 * time.Minute)
+	l.restart()
+	l.skip(pollEvery)
+	l.next("scale_up shedding 5!")
+}

@@ -26,6 +26,8 @@ func (s State) Learned() Learned { return s.remembered.Processes.learned() }
 type limits struct {
 	learned            Learned
 	cellCap, threshold poller.Optional[uint64]
+	// possibleCap has been seen once, which is too little to ask for nodes by, and enough to keep them.
+	possibleCap poller.Optional[uint64]
 	// idleEviction is as in [Assessment].
 	idleEviction poller.Optional[bool]
 }
@@ -42,17 +44,24 @@ func learn(m memory, p *poll) (memory, limits) {
 		m.Processes = roster.InOrder(m.Processes, nodes, func(p *process) *string { return &p.Node })
 	}
 	var declared poller.Optional[bool]
+	proved := m.Processes.learned().Threshold.Or(0)
 	for i := range nodes {
 		node, process := &nodes[i], &m.Processes[i]
 		process.watch(p, node)
+		if agree(process.Threshold, proved) {
+			process.Threshold = proved // A second estimate of the same threshold is no change of limits.
+		}
 		if !roster.IsRouter(node) && !declared.Is(false) {
 			declared = node.Limits.IdleEviction.Else(declared)
 		}
-		m.KeepsIdleCells = m.KeepsIdleCells || process.fillsWithIdleCells(node, p.settings.Targets)
+		m.KeepsIdleCells = m.KeepsIdleCells || process.fillsWithIdleCells(p, node)
 	}
 
 	learned := m.Processes.learned()
-	l := limits{learned, smallest(p.load.CellCap, learned.CellCap), smallest(p.load.Threshold, learned.Threshold), declared.Else(learned.IdleEviction)}
+	l := limits{
+		learned: learned, cellCap: smallest(p.load.CellCap, learned.CellCap), threshold: smallest(p.load.Threshold, learned.Threshold),
+		idleEviction: declared.Else(learned.IdleEviction), possibleCap: m.Processes.lowest(func(p *process) uint64 { return p.WaitedAt }),
+	}
 	if m.KeepsIdleCells = m.KeepsIdleCells && !l.evictsIdleCells(); m.KeepsIdleCells {
 		l.idleEviction = poller.Known(false)
 	}
@@ -68,19 +77,21 @@ type processes []process
 // learned takes what any process has proved to hold for its peers too. A node that
 // was added in good time is never full, so it could not prove the same for itself.
 func (all processes) learned() (l Learned) {
-	proved := func(value uint64) (known poller.Optional[uint64]) {
-		if value > 0 {
-			known = poller.Known(value)
-		}
-		return known
-	}
-	for i := range all {
-		l.CellCap, l.Threshold = smallest(l.CellCap, proved(all[i].CellCap)), smallest(l.Threshold, proved(all[i].Threshold))
-	}
+	l.CellCap, l.Threshold = all.lowest(func(p *process) uint64 { return p.CellCap }), all.lowest(func(p *process) uint64 { return p.Threshold })
 	if slices.ContainsFunc(all, func(p process) bool { return p.Evicts }) {
 		l.IdleEviction = poller.Known(true)
 	}
 	return l
+}
+
+// lowest returns the lowest limit of any process that has one.
+func (all processes) lowest(limit func(*process) uint64) (lowest poller.Optional[uint64]) {
+	for i := range all {
+		if value := limit(&all[i]); value > 0 {
+			lowest = smallest(lowest, poller.Known(value))
+		}
+	}
+	return lowest
 }
 
 // process is what one run of celld has proved, and the evidence so far. A restart may
@@ -93,10 +104,15 @@ type process struct {
 	// Publishes is celld's count of cell starts, which a restart sets back.
 	Publishes uint64 `json:"publishes,omitzero"`
 
+	// WaitedAt is the cells that it held when one last waited for room, until it has held more. It may be the cap.
+	WaitedAt uint64 `json:"waitedAt,omitzero"`
+
 	// last is its answer to the poll before, if it gave one.
 	last *poller.State
-	// waitedAt is the cells that it held when one last waited for room, and mostCells the most that it has held.
-	waitedAt, mostCells uint64
+	// started is when it was seen to start, or zero if that was before the first poll.
+	started time.Time
+	// mostCells is the most that it has held.
+	mostCells uint64
 	// It has had headroom at mostWithHeadroom bytes, and none at leastWithout.
 	mostWithHeadroom, leastWithout uint64
 	// idleStops counts the polls from countedSince on in which only idle eviction can have stopped a cell.
@@ -109,7 +125,10 @@ type process struct {
 func (s *process) watch(p *poll, node *poller.Node) {
 	state := node.State
 	if state != nil && state.Publishes.Or(s.Publishes) < s.Publishes {
-		*s = process{Node: s.Node}
+		*s = process{Node: s.Node, started: p.Now}
+	}
+	if s.Publishes == 0 && p.gap == noGap {
+		s.started = p.Now
 	}
 	if p.gap != noGap {
 		s.last = nil
@@ -126,7 +145,7 @@ func (s *process) watch(p *poll, node *poller.Node) {
 
 	// What is declared always wins.
 	if node.Limits.MaxResidentCells.IsKnown() {
-		s.CellCap = 0
+		s.CellCap, s.WaitedAt = 0, 0
 	}
 	if node.Limits.MemoryBytes.IsKnown() || node.Limits.MaxRSSBytes.IsKnown() {
 		s.Threshold = 0
@@ -135,15 +154,16 @@ func (s *process) watch(p *poll, node *poller.Node) {
 }
 
 // watchCap learns the cap, which is all that makes a cell wait on a node that is neither latched nor draining.
+// It takes two such polls, since one may have caught the end of a latch.
 func (s *process) watchCap(state *poller.State) {
-	if state.Occupied > s.CellCap {
-		s.CellCap = 0
+	if state.Occupied > s.WaitedAt {
+		s.CellCap, s.WaitedAt = 0, 0
 	}
-	if hasWaiters(state) && state.Shedding.Is(false) && !roster.IsDraining(state) && state.Occupied >= s.mostCells {
-		if state.Occupied == s.waitedAt {
+	if hasWaiters(state) && state.Shedding.Is(false) && !roster.IsDraining(state) && state.Occupied >= max(s.mostCells, s.WaitedAt) {
+		if state.Occupied == s.WaitedAt {
 			s.CellCap = state.Occupied
 		}
-		s.waitedAt = state.Occupied
+		s.WaitedAt = state.Occupied
 	}
 }
 
@@ -163,41 +183,47 @@ func (s *process) watchHeadroom(last, state *poller.State) {
 		s.leastWithout = used
 	}
 
-	// The two bounds agree when they are this close. A reading that is further than that on the wrong side starts the search again.
-	const agreement = 1.03
-	low, high, line := float64(s.mostWithHeadroom), float64(s.leastWithout), float64(s.Threshold)*roster.HeadroomShare
+	low, high, line := s.mostWithHeadroom, s.leastWithout, uint64(float64(s.Threshold)*roster.HeadroomShare)
+	above := func(a, b uint64) bool { return b > 0 && a > b && !agree(a, b) }
 	switch {
-	case high > 0 && max(low, line) > agreement*high, line > 0 && low > agreement*agreement*line:
+	case above(max(low, line), high), above(low, line): // A reading on the wrong side starts the search again.
 		s.Threshold, s.mostWithHeadroom, s.leastWithout = 0, 0, 0
-	case s.Threshold == 0 && high > 0 && high <= agreement*low:
-		s.Threshold = uint64(min(low, high)/roster.HeadroomShare) >> 20 << 20 // celld takes it in MiB.
+	case s.Threshold == 0 && agree(low, high):
+		s.Threshold = uint64(float64(low/2+high/2)/roster.HeadroomShare) >> 20 << 20 // celld takes it in MiB.
 	}
 }
+
+// agree reports whether two amounts of memory are known, and within 3% of each other.
+func agree(a, b uint64) bool { return min(a, b) > 0 && float64(max(a, b)) <= 1.03*float64(min(a, b)) }
 
 // watchStops learns that idle eviction is on, from cells that stop while the node has no need of their room.
 func (s *process) watchStops(p *poll, last, state *poller.State) {
 	const proofs, within = 5, time.Hour
-	stopped := state.Stops.Or(0) > last.Stops.Or(0) && last.Stops.IsKnown()
-	if s.startsSinceStop += less(state.Publishes.Or(0), s.Publishes); stopped {
+	started, stopped := less(state.Publishes.Or(0), s.Publishes), state.Stops.Or(0) > last.Stops.Or(0) && last.Stops.IsKnown()
+	if s.startsSinceStop += started; stopped {
 		s.startsSinceStop = 0
 	}
 	atEase := func(s *poller.State) bool {
 		return s.Headroom.Is(true) && !s.Shedding.Is(true) && !hasWaiters(s) && !roster.IsDraining(s) && !isSwapping(s)
 	}
-	// A node that sheds now and then may fill and shed between two polls, so one that is not at ease starts again.
+	// Between two polls, a node may have filled and shed. From headroom, that takes a quarter more cells and a new peak.
+	mayHaveShed := started > last.Occupied/5 && sum(last.Occupied, started) > s.mostCells
+	// At its cap, a node stops one cell to start another, and its count stays at its peak.
+	mayBeAtCap := max(less(state.Occupied, s.mostCells), less(s.mostCells, state.Occupied)) < 2
 	if !atEase(last) || !atEase(state) || !p.Within(s.countedSince, within) {
 		s.idleStops, s.countedSince = 0, p.Now
-	} else if stopped && state.Occupied+2 <= s.mostCells { // At its cap, a node stops one cell to start another.
+	} else if stopped && !mayHaveShed && !mayBeAtCap {
 		s.idleStops++
 	}
 	s.Evicts = s.Evicts || s.idleStops >= proofs
 }
 
 // fillsWithIdleCells reports a node that is past its target, and has only been gaining cells that no socket holds.
-func (s *process) fillsWithIdleCells(node *poller.Node, targets Targets) bool {
-	const enoughStarts = 5
-	state := node.State
-	if state == nil || s.startsSinceStop < enoughStarts || roster.IsPinned(state) {
+func (s *process) fillsWithIdleCells(p *poll, node *poller.Node) bool {
+	// Even under idle eviction, a new process stops no cell until one has been idle for long enough.
+	const enoughStarts, tooYoung = 5, 15 * time.Minute
+	state, targets := node.State, p.settings.Targets
+	if state == nil || s.startsSinceStop < enoughStarts || p.Within(s.started, tooYoung) || roster.IsPinned(state) {
 		return false
 	}
 	return roster.IsShortForItsCells(state) ||

@@ -77,20 +77,20 @@ func exactly(nodes int) reading {
 	return reading{nodes: nodes, toRetract: nodes, toRemove: nodes, toKeep: nodes}
 }
 
-// trustsResidentCells reports whether resident cells and their memory may ask for nodes. Without idle
-// eviction each new node fills too, so a fleet that shows no sign either way gets one addition on trust.
-func (f *facts) trustsResidentCells() bool {
-	return f.evictsIdleCells() || !f.keepsIdleCells() && !f.refilled
-}
+// onTrust reports whether resident cells may ask for nodes though idle eviction is unproved. Without
+// it each new node fills too, so a fleet that shows no sign either way gets one addition, and no more.
+func (f *facts) onTrust() bool { return !f.keepsIdleCells() && !f.hadItsAddition }
 
-// sized is the reading of a load that spreads over nodes. by picks its measure. A declaredCap
-// is a line that a person drew, so it earns one node even where idle cells are what crossed it.
+// sized is the reading of a load that spreads over nodes. by picks its measure.
+//
+// Resident cells are demand only under idle eviction. Otherwise the cells that are known to be in use may ask for
+// any size, and the rest for one node. A declaredCap is a line that a person drew, so it is trusted further.
 func sized(f *facts, declaredCap bool, by func(Sizing) int) reading {
 	r := sizedFor(f, f.Movable, by)
-	if f.trustsResidentCells() {
+	if f.evictsIdleCells() || declaredCap && f.onTrust() {
 		return r
 	}
-	inUse, allowed := sizedFor(f, f.inUse, by), plus(f.current, when(declaredCap && !f.refilled, 1))
+	inUse, allowed := sizedFor(f, f.inUse, by), plus(f.current, when(f.onTrust() || declaredCap && !f.hadItsAddition, 1))
 	r.onlyFull = r.nodes > f.current && max(allowed, inUse.nodes) <= f.current
 	r.nodes, r.toRetract = min(r.nodes, max(allowed, inUse.nodes)), min(r.toRetract, max(allowed, inUse.toRetract))
 	return r

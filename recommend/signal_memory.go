@@ -21,7 +21,8 @@ func measureMemory(f *facts) reading {
 	}
 	r.level = levelOf(f, r.nodes > f.current, memoryOf)
 	r.unreadable = f.count(hidesMemory) > 0
-	if over := memoryFill(f, f.current).Or(0)*float64(whole) > float64(f.targets.Memory); over && f.Movable.BaselineBytes > 0 && r.toRetract <= f.current {
+	overTarget := memoryFill(f, f.current).Or(0)*float64(whole) > float64(f.targets.Memory)
+	if cellsFit := f.Capacity.Size(f.Movable, f.targets, ToRetract).Memory <= f.current; overTarget && cellsFit && f.Movable.BaselineBytes > 0 {
 		r.futile = findings.HighBaseline
 	}
 	return r
@@ -35,7 +36,7 @@ func hidesMemory(s *poller.State) bool { return !s.InUseBytes.IsKnown() }
 // is below the lines at which a latch would clear.
 func headroom(f *facts) reading {
 	short := f.count(func(s *poller.State) bool {
-		return roster.IsShortForItsCells(s) && (f.trustsResidentCells() || roster.IsPinned(s))
+		return roster.IsShortForItsCells(s) && (f.evictsIdleCells() || f.onTrust() || roster.IsPinned(s))
 	})
 	r := exactly(when(2*short > f.load.Answered, f.more(1+when(f.Capacity.Known(), f.roll.Dead))))
 	r.level = levelOf(f, false, memoryOf) // It asks for the nodes that are short, and an empty newcomer does nothing for them.

@@ -45,7 +45,7 @@ func (f *facts) shedsEmpty(m *roster.Member) bool {
 func describeShedding(f *facts, r *reading, t tense) string {
 	switch {
 	case r.unreadable:
-		return words.Nodes(f.count(hidesShedding)) + " did not say whether it is shedding"
+		return words.Nodes(f.count(hidesShedding)) + " gave no shedding flag"
 	case r.nodes == 0 && f.load.Shedding > 0:
 		return f.someNodesAre(f.load.Shedding, t) + " shedding, which is normal for a few seconds on a node with no idle eviction"
 	case r.nodes == 0:

@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
 // These are the starts in ten minutes for each resident cell. In simulations of celld's core, nodes that were
@@ -14,25 +16,30 @@ const (
 	thrashingEnds   = 0.4
 )
 
-// measureThrashing asks for a third more nodes while every node is full and keeps starting cells again.
-// Without idle eviction every node fills, so this is how a load that does not fit shows.
+// measureThrashing asks for a quarter more nodes while every node is full and keeps starting cells again.
+// Without idle eviction every node fills, so this is how a load that does not fit shows. A stream
+// of new cells looks the same, so the lower line applies only once an addition has brought the starts down.
 func measureThrashing(f *facts) reading {
 	if f.evictsIdleCells() {
 		return reading{}
 	}
-	line := thrashingBegins
-	if f.grewForThrashing {
+	cellCap := f.cellCap.Or(0)
+	least, starts, atUnevenCap := math.Inf(1), 0.0, findings.IsUnevenCap(cellCap)
+	for _, m := range f.hosts() {
+		least, starts, atUnevenCap = min(least, m.Turnover), starts+m.Starts, atUnevenCap && roster.IsNearCap(m.Load.Cells, cellCap)
+	}
+	line, spent := thrashingBegins, f.budgets[ReasonThrashing]
+	if spent.helped(starts) {
 		line = thrashingEnds
 	}
-	least, starts := math.Inf(1), 0.0
-	for _, m := range f.hosts() {
-		least, starts = min(least, m.Turnover), starts+m.Starts
-	}
 	if starts == 0 || least <= line {
-		return reading{}
+		return reading{demand: starts}
 	}
-	r := exactly(f.more((f.serving() + 2) / 3))
+	r := exactly(f.more((f.serving() + 3) / 4))
 	r.level, r.demand = starts, starts
+	if atUnevenCap && f.hadItsAddition && !spent.helped(starts) && !spent.Earned {
+		r.futile = findings.UnevenCap
+	}
 	return r
 }
 

@@ -41,8 +41,8 @@ type memory struct {
 	KeepsIdleCells bool `json:"keepsIdleCells,omitzero"`
 	// KeptIdleCellsAt is as in [Assessment].
 	KeptIdleCellsAt time.Time `json:"keptIdleCellsAt,omitzero"`
-	// Refilled is true once a fleet that may have no idle eviction has had its one addition.
-	Refilled bool `json:"refilled,omitzero"`
+	// HadItsAddition is true once a fleet that may have no idle eviction has had its one addition.
+	HadItsAddition bool `json:"hadItsAddition,omitzero"`
 
 	openAdvice
 	Hold identity `json:"hold,omitzero"`

@@ -28,6 +28,7 @@ type timeline struct {
 	stale    string
 	latency  recommend.Latency
 	plan     *recommend.Plan
+	peak     recommend.Peak
 	// amend, if set, edits each observation last.
 	amend    func(*recommend.Observation)
 	calendar recommend.Calendar
@@ -82,7 +83,7 @@ func (l *timeline) shed(node int, on bool) {
 }
 
 func (l *timeline) observe() recommend.Observation {
-	obs := recommend.Observation{Workload: l.workload, Stale: l.stale, Latency: l.latency, Plan: l.plan, Calendar: l.calendar}
+	obs := recommend.Observation{Workload: l.workload, Stale: l.stale, Latency: l.latency, Plan: l.plan, Peak: l.peak, Calendar: l.calendar}
 	for i, state := range l.nodes {
 		node := poller.Node{Target: poller.Target{Name: fmt.Sprint("node-", i), Limits: l.limits}, State: &state}
 		if l.silent[i] {

@@ -28,7 +28,9 @@ func TestTheFleetKeepsUpWithSteadyGrowthThoughItSheds(t *testing.T) {
 				// Behind the readiness gate the memory target is 60, which takes 35 nodes.
 				gated := l.kubernetes && name == "memory-bound"
 				least := map[bool]int{false: 30, true: 35}[gated]
-				within(t, "final size", l.last().Size, least, least+3)
+				// The gate keeps a late joiner unready on any platform, and the older nodes then shed.
+				most := map[string]int{"capped": 33, "memory-bound": 38}[name]
+				within(t, "final size", l.last().Size, least, most)
 				within(t, "cells unserved at the end", l.last().Unserved, 0, 0)
 				// On Kubernetes, the cooldown waits for a joiner that a lack of headroom keeps unready.
 				if l.approval == sim.AtOnce && !gated {
@@ -59,13 +61,13 @@ func TestAFleetWithNoDeclaredLimitsKeepsUp(t *testing.T) {
 }
 
 func TestALargeFleetWithNoDeclaredCapKeepsUp(t *testing.T) {
-	// Each addition is under 3% of the fleet, and five are needed.
+	// Five more nodes would end the waits. They show the cap, so the fleet is sized to its target as if we were told.
 	fleet := pinned(capped(40, 44500))
 	fleet.Told = sim.ToldNothing
 	scenario{fleet: fleet}.run(t, func(t *testing.T, l timeline) {
 		l.never(t, "nodes_will_not_help hold", willNotHelp)
 		if l.answered() {
-			within(t, "final size", l.last().Size, 45, 46)
+			within(t, "final size", l.last().Size, 64, 65)
 		}
 	})
 }
@@ -159,7 +161,7 @@ func TestRareBriefWaitsAreNeverUrgent(t *testing.T) {
 }
 
 func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
-	// With no limit declared, queueing alone speaks, and goes on while the node boots.
+	// With no limit declared, queueing speaks first and shows the cap. It goes on while the node boots.
 	undeclared := pinned(capped(3, 1800))
 	undeclared.Told = sim.ToldNothing
 	for name, test := range map[string]struct {
@@ -169,7 +171,7 @@ func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
 	}{
 		"capped":       {capped(3, 1800), 4800, 7, 7},
 		"memory-bound": {memoryBound(1800), 4800, 7, 9},
-		"undeclared":   {undeclared, 3500, 4, 4},
+		"undeclared":   {undeclared, 3500, 4, 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			test.fleet.BootTime = 10 * time.Minute

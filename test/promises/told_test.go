@@ -84,7 +84,8 @@ func (p *process) see(m *moment, n *node, state *poller.State) {
 	if p.idleStops < enoughIdleStops && m.at-p.countedFrom > 30*time.Minute {
 		p.idleStops, p.countedFrom = 0, m.at
 	}
-	if atEase(last) && atEase(state) && state.Stops.Or(0) > last.Stops.Or(0) && max(last.Occupied, state.Occupied)+2 <= p.peak {
+	tooFewToFill := 5*(state.Publishes.Or(0)-last.Publishes.Or(0)) <= last.Occupied
+	if atEase(last) && atEase(state) && tooFewToFill && state.Stops.Or(0) > last.Stops.Or(0) && max(last.Occupied, state.Occupied)+2 <= p.peak {
 		p.idleStops++
 	}
 
@@ -160,8 +161,8 @@ func learnedLimitsAreTrue(r *run, v *verdict) {
 			v.require(i, float64(bytes) > 0.9*m.line && float64(bytes) < 1.05*m.line,
 				"the threshold is taken to be %d MiB, and is %.0f", sim.Bytes(bytes)/sim.MiB, m.line/float64(sim.MiB))
 		}
-		if on, known := assessed.IdleEviction.Get(); known {
-			v.require(i, on != r.fleet.Celld.KeepIdle, "idle eviction is wrongly taken to be on (%t)", on)
+		if assessed.IdleEviction.Is(true) { // That it is off is only ever presumed.
+			v.require(i, !r.fleet.Celld.KeepIdle, "idle eviction is wrongly taken to be on")
 		}
 	}
 }

@@ -105,7 +105,7 @@ func thrashingIsAnswered(r *run, v *verdict) {
 		m := &r.moments[i]
 		tooSmall := float64(m.Demand) > m.carries(shares{cells: 1, memory: 1})*float64(len(m.nodes))
 		inSight := m.answered() == len(m.nodes) && !m.bare && !m.exporterRestarted
-		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.Ready < m.Size || m.Size != r.moments[max(i-1, 0)].Size {
+		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.Ready < m.Size || len(m.nodes) != len(r.moments[max(i-1, 0)].nodes) {
 			calmAt = m.at
 		}
 		if m.at-calmAt < 10*time.Minute {
@@ -178,7 +178,7 @@ func onlyFullGetsOneAddition(r *run, v *verdict) {
 	additions := 0
 	for i := range r.moments {
 		m := &r.moments[i]
-		if m.ColdStarts > 0 || m.Refused > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
+		if m.ColdStarts+m.Refused+m.Unserved > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
 			return
 		}
 		v.require(i, !m.advice.Urgent, "advice is urgent for a fleet that is only full")

@@ -29,6 +29,16 @@ func blockedBy(reason recommend.BlockedReason, detail string) func(*scene) {
 	}
 }
 
+// fullOnDefaults is nodes of which only the memory is known.
+func fullOnDefaults(s *scene) {
+	s.limits = poller.Limits{MemoryBytes: s.limits.MemoryBytes}
+	s.load(1500, 6000)
+}
+
+func budgetCeiling() recommend.Bound {
+	return recommend.Bound{Size: 3, Detail: "The calendar allows at most 3 nodes until Wed 1 Apr 00:00 UTC (budget)."}
+}
+
 func slow(s *scene) {
 	s.Settings.Targets.Latency, s.latency.P95 = 200*time.Millisecond, poller.Known(450*time.Millisecond)
 }
@@ -54,6 +64,7 @@ func adviceMessages(t *testing.T) (messages []message) {
 		}},
 		{"Cells are above target", "cells", "", busy},
 		{"Memory is above target", "memory", "", func(s *scene) { s.load(600, 5000); s.pass(5 * minute) }},
+		{"Full nodes thrash", "thrashing", "", func(s *scene) { fullOnDefaults(s); s.limits.IdleEviction = no; s.startCells(200, 200, 10*minute) }},
 		{"Requests are slow", "latency", "", func(s *scene) { slow(s); s.pass(5 * minute) }},
 		{"CPU is above target", "cpu", "", func(s *scene) {
 			s.Settings.Targets.CPU, s.limits.MilliCPUs = 60, figure(2000)
@@ -78,6 +89,13 @@ func adviceMessages(t *testing.T) (messages []message) {
 		{"Above the maximum", "above_maximum", "", func(s *scene) { s.Settings.MaxReplicas = 2; idle(s) }},
 
 		{"Steady", "steady", "", func(s *scene) { s.pass(hour) }},
+		{"Quiet, but the week's peak was not", "standing", "", func(s *scene) {
+			s.peak = recommend.Peak{Size: 3, At: s.now.Add(-71 * hour)}
+			idle(s)
+		}},
+		{"Full of idle cells", "no_headroom", "", func(s *scene) { fullOnDefaults(s); s.startCells(2, 0, 10*minute) }},
+		{"Growth was declined", "declined", "", func(s *scene) { s.calendar.Ceiling = budgetCeiling(); busy(s) }},
+		{"Growth was declined, and nodes shed", "declined", "", func(s *scene) { s.calendar.Ceiling = budgetCeiling(); s.shed(800); s.pass(5 * minute) }},
 		{"Quiet, but not for long", "stabilizing", "", func(s *scene) { s.load(100, 500); s.pass(3 * minute) }},
 		{"Busy, but not for long", "stabilizing", "", func(s *scene) { s.pass(hour); s.load(950, 3000); s.pass(minute) }},
 		{"Just resized", "cooldown", "", func(s *scene) { busy(s); s.resize(4); s.pass(minute) }},

@@ -27,7 +27,8 @@ type scene struct {
 	fleet.Spec
 	limits poller.Limits
 	nodes  []poller.Node
-	// latency, plan and calendar go into each observation.
+	// These go into each observation.
+	peak     recommend.Peak
 	latency  recommend.Latency
 	plan     *recommend.Plan
 	calendar recommend.Calendar
@@ -88,6 +89,16 @@ func (s *scene) each(edit func(*poller.State)) {
 	}
 }
 
+// startCells polls for a time, in which each node starts and stops so many cells at each poll.
+func (s *scene) startCells(started, stopped uint64, d time.Duration) {
+	for range d / pollEvery {
+		s.each(func(state *poller.State) {
+			state.Publishes, state.Stops = figure(state.Publishes.Or(0)+started), figure(state.Stops.Or(0)+stopped)
+		})
+		s.pass(pollEvery)
+	}
+}
+
 // load gives each node so many cells and MiB.
 func (s *scene) load(cells, mebibytes uint64) {
 	s.each(func(state *poller.State) {
@@ -119,7 +130,7 @@ func (s *scene) pass(d time.Duration) {
 				node.Pod = new(*node.Pod)
 			}
 		}
-		obs := recommend.Observation{Snapshot: snapshot, Workload: s.Workload, Stale: s.Stale, Latency: s.latency, Plan: s.plan, Calendar: s.calendar}
+		obs := recommend.Observation{Snapshot: snapshot, Workload: s.Workload, Stale: s.Stale, Latency: s.latency, Plan: s.plan, Peak: s.peak, Calendar: s.calendar}
 		var r recommend.Recommendation
 		s.state, r = recommend.Evaluate(s.Settings, s.state, obs, s.now)
 		s.advice, s.now = approve.Advise(s.Spec, snapshot, r), s.now.Add(pollEvery)

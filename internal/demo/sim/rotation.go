@@ -52,7 +52,7 @@ func (n *node) mostRotating(app *App) float64 {
 	return min(evictionsPerSecond, n.evictable()/evictionTime.Seconds()) * app.Revisit.Seconds()
 }
 
-func (n *node) atCap() bool { return n.occupied() > n.cap()-1 }
+func (n *node) atCap() bool { return n.occupied() > n.cap()-0.5 }
 
 // thrashes is true when cells in use evict each other while idle ones stay. A
 // victim comes from the emptiest isolate, which is also the one that new cells

@@ -10,6 +10,10 @@ import (
 // simulations of celld's core, such nodes made 2.4 to 9.9, and calm ones at most 0.2.
 const thrashingTurnover = 2
 
+// IsUnevenCap reports a cap at which idle cells stay while busy ones evict each other. celld evicts
+// from its emptiest isolate, which is also the one that new cells refill, and such a cap leaves the same one emptiest.
+func IsUnevenCap(cells uint64) bool { return cells > isolateCells && cells%isolateCells != 0 }
+
 // cacheThrashing reports full nodes that keep evicting cells to start others.
 func cacheThrashing(f *fleet, _ suspicion) Finding {
 	thrashing := f.suspects(func(s suspect) bool { return s.State != nil && s.member.Turnover > thrashingTurnover })
@@ -27,9 +31,8 @@ func cacheThrashing(f *fleet, _ suspicion) Finding {
 	if f.IdleEviction.Is(true) {
 		return found
 	}
-	// celld evicts from its emptiest isolate of 32 cells, which is also the one that new cells refill.
 	found.Fix = Fix{Options: []Option{evictIdleCells()}, Otherwise: "Add nodes, so that more cells fit."}
-	if limit := worst.Limits.MaxResidentCells.Or(0); limit > isolateCells && limit%isolateCells != 0 {
+	if limit := worst.Limits.MaxResidentCells.Else(f.LearnedCap).Or(0); IsUnevenCap(limit) {
 		found.Detail += " A cap that is not a multiple of 32 makes busy cells evict each other."
 		found.Fix.Options = append(found.Fix.Options, set(CellCap, f.usableCap(limit)))
 	}

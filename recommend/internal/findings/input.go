@@ -25,8 +25,9 @@ type Input struct {
 	// Size is the nodes that the fleet has, and Needed the most that any signal asks for.
 	Size, Needed int
 	// Cells is the resident cells. CellCap and Threshold are the lowest that were declared.
-	// Learned ones are left out, so that no finding blames a person for them, but count toward LimitsKnown.
+	// Learned ones are kept apart, so that no finding is raised to blame a person for them, but count toward LimitsKnown.
 	Cells, CellCap, Threshold poller.Optional[uint64]
+	LearnedCap                poller.Optional[uint64]
 	LimitsKnown               bool
 	// IdleEviction is true when it is declared or proved, and false when it is declared off or nodes were seen to fill without it.
 	IdleEviction poller.Optional[bool]
@@ -108,6 +109,8 @@ const (
 	ShedsEmpty Cause = iota + 1
 	// HighBaseline is memory that every node uses whatever it holds.
 	HighBaseline
+	// UnevenCap is thrashing that the cap itself explains.
+	UnevenCap
 	// NotRelieved is two additions in a row that made no difference.
 	NotRelieved
 )

@@ -33,6 +33,8 @@ func (in *Input) WhyFutile() string {
 		return "node " + in.Futile.Node.Name + " is full with no cells"
 	case HighBaseline:
 		return "a node uses " + words.Bytes(in.Futile.BaselineBytes) + " with no cells, and so would a new one"
+	case UnevenCap:
+		return "without idle eviction, a cap that is not a multiple of 32 makes busy cells evict each other at any load"
 	}
 	return "the last two additions made no difference"
 }

@@ -48,6 +48,7 @@ type Member struct {
 	waits, silences window.Tally
 	answeringSince  time.Time
 	answeredAt      time.Time
+	latchedAt       time.Time
 	latchedPolls    int
 	draining, full  bool
 	// A restart shows as one of celld's counters going down, or the pod's count changing.
@@ -83,7 +84,9 @@ func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 
 func (m *Member) noteLatch(p *Poll, state *poller.State) {
 	latched := state.Shedding.Is(true)
-	if m.latchedPolls++; !latched {
+	if m.latchedPolls++; latched {
+		m.latchedAt = p.Now
+	} else {
 		m.latchedPolls = 0
 	}
 	m.LatchedSince = p.Streak(m.LatchedSince, latched)
@@ -97,7 +100,7 @@ func (m *Member) noteStarts(p *Poll, node *poller.Node, started uint64) {
 	// A new deployment starts every cell again, maybe between two polls. The limit keeps that from looking like lasting turnover.
 	const span, mostTurnover = 10 * time.Minute, 10
 	state, elapsed := node.State, p.Now.Sub(m.answeredAt)
-	full := isFull(state, node.Limits.MaxResidentCells.Else(p.CellCap).Or(0))
+	full := isFull(state, node.Limits.MaxResidentCells.Else(p.CellCap).Or(0)) || p.Within(m.latchedAt, span)
 	switch {
 	case m.Restarted || m.answeredAt.IsZero():
 		m.Starts, m.Turnover = 0, 0

@@ -70,9 +70,12 @@ func IsShortForItsCells(state *poller.State) bool {
 	return state.Headroom.Is(false) && state.Occupied > 0 && !IsCacheHeavy(state)
 }
 
-// isFull reports a node that must evict a cell, or soon shed some, to take another. A cap of 0 is none.
+// IsNearCap allows for the evictions in flight on a node at its cap. A cap of 0 is none.
+func IsNearCap(cells, cellCap uint64) bool { return cellCap > 0 && cells >= cellCap-cellCap/20 }
+
+// isFull reports a node that must evict a cell, or soon shed some, to take another.
 func isFull(state *poller.State, cellCap uint64) bool {
-	return cellCap > 0 && state.Occupied >= cellCap-cellCap/20 || IsShortForItsCells(state)
+	return IsNearCap(state.Occupied, cellCap) || IsShortForItsCells(state)
 }
 
 // MemoryLine is the node's threshold. With shedding off the kernel is the only

@@ -45,7 +45,7 @@ type Review struct {
 
 	PostTo      *string         `group:"Delivery" placeholder:"FILE|URL" help:"Post the review to a Slack-style webhook. Its URL is a secret, so name a file that holds it, or set the variable."`
 	ExternalURL web.ExternalURL `group:"Delivery" name:"web.external-url" placeholder:"URL" help:"Where the posted links lead (default: each server's external URL, or else the server)."`
-	PatchDir    string          `group:"Delivery" placeholder:"DIR" help:"Write each decision's patch for Git to a file in this folder."`
+	PatchDir    string          `group:"Delivery" placeholder:"DIR" help:"Write each decision's patch to this folder, which kustomize takes as a component. Helm's values go under helm/."`
 	ExitCode    bool            `group:"Delivery" help:"Exit with 3 if any fleet needs a decision."`
 }
 
@@ -155,12 +155,12 @@ func (c *Review) writePatches(result *report.Review, logger *slog.Logger) error 
 	if c.PatchDir == "" {
 		return nil
 	}
-	paths, err := result.WritePatches(c.PatchDir)
+	patched, err := result.WritePatches(c.PatchDir)
 	if err != nil {
 		return fmt.Errorf("--patch-dir: %w", err)
 	}
-	if len(paths) < len(result.Decisions()) {
-		logger.Info("some decisions have no patch, since they change no size in Kubernetes", "patches", len(paths), "decisions", len(result.Decisions()))
+	if patched < len(result.Decisions()) {
+		logger.Info("some decisions have no patch, since they change no size in Kubernetes", "patches", patched, "decisions", len(result.Decisions()))
 	}
 	return nil
 }

@@ -19,10 +19,17 @@ func scaledObject(floor, ceiling int) fleet.Owner {
 	}
 }
 
+func changeOf(owner fleet.Owner, r fleet.Request) *fleet.Change {
+	_, change := approve.Steps(approve.Need{Owner: owner, Request: r})
+	return change
+}
+
 func TestChange(t *testing.T) {
 	statefulSet := fleet.Owner{Resource: "statefulsets.apps/no", APIVersion: "apps/v1", Kind: "StatefulSet", Path: "spec.replicas", Scale: true}
 	chart := statefulSet
 	chart.ManagedBy, chart.HelmValue = "Helm release prod/chat", "replicaCount"
+	identified := statefulSet
+	identified.UID = "7d1f"
 	var got strings.Builder
 	for _, c := range []struct {
 		name     string
@@ -38,7 +45,7 @@ func TestChange(t *testing.T) {
 		{"up sets an absent floor", scaledObject(0, 10), 3, 5},
 		{"up past the ceiling raises both", scaledObject(2, 4), 3, 5},
 		{"down at the floor lowers it", scaledObject(5, 10), 5, 4},
-		{"down above the floor lowers the ceiling", scaledObject(2, 10), 5, 4},
+		{"an object whose UID is known", identified, 3, 4},
 		{"a template", fleet.Owner{Command: "fly scale count {{.To}} --app {{.Fleet}}\n"}, 3, 4},
 	} {
 		stored, err := json.Marshal(c.owner)
@@ -46,7 +53,7 @@ func TestChange(t *testing.T) {
 		if err != nil || json.Unmarshal(stored, &restored) != nil || restored != c.owner {
 			t.Errorf("%s: the owner does not survive JSON: %s", c.name, stored)
 		}
-		change := approve.Change(c.owner, fleet.Request{Namespace: "prod", Fleet: "chat", From: c.from, To: c.to})
+		change := changeOf(c.owner, fleet.Request{Namespace: "prod", Fleet: "chat", From: c.from, To: c.to})
 		fmt.Fprintf(&got, "# %s\n%s %s: %d to %d, managed by %s\n%s\n%s\n%s\n", c.name, change.Owner.Or("-"), change.Field.Or("-"),
 			change.From, change.To, change.ManagedBy.Or("-"), change.Command.Or("-"), change.Undo.Or("-"), change.Patch.Or("-"))
 	}
@@ -55,10 +62,11 @@ func TestChange(t *testing.T) {
 
 func TestNoChange(t *testing.T) {
 	for name, change := range map[string]*fleet.Change{
-		"unknown owner":       approve.Change(fleet.Owner{}, fleet.Request{From: 3, To: 4}),
-		"same size":           approve.Change(scaledObject(2, 10), fleet.Request{From: 3, To: 3}),
-		"floor already there": approve.Change(scaledObject(5, 10), fleet.Request{From: 3, To: 4}),
-		"ceiling already low": approve.Change(scaledObject(2, 4), fleet.Request{From: 5, To: 4}),
+		"unknown owner":       changeOf(fleet.Owner{}, fleet.Request{From: 3, To: 4}),
+		"same size":           changeOf(scaledObject(2, 10), fleet.Request{From: 3, To: 3}),
+		"floor already there": changeOf(scaledObject(5, 10), fleet.Request{From: 3, To: 4}),
+		"above the floor":     changeOf(scaledObject(2, 10), fleet.Request{From: 5, To: 4}),
+		"ceiling already low": changeOf(scaledObject(2, 4), fleet.Request{From: 5, To: 4}),
 	} {
 		if change != nil {
 			t.Errorf("%s: got %+v, want no change", name, change)
@@ -70,7 +78,7 @@ func TestNamesStayOneWord(t *testing.T) {
 	for _, name := range []string{`=chat<b>"; ü`, `it's $HOME \`, "plain", ""} {
 		for _, word := range []string{`{{.Fleet}}`, `"{{.Fleet}}"`, `'{{.Namespace}}'`} {
 			owner := fleet.Owner{Command: `printf "[%s]" \" ` + word + ` {{.To}}`}
-			command := approve.Change(owner, fleet.Request{Namespace: name, Fleet: name, From: 3, To: 4}).Command.Or("")
+			command := changeOf(owner, fleet.Request{Namespace: name, Fleet: name, From: 3, To: 4}).Command.Or("")
 			if got, want := testenv.Run(t, "sh", "-c", command).Stdout, `["][`+name+"][4]"; got != want {
 				t.Errorf("%s printed %s, want %s", command, got, want)
 			}

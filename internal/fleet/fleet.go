@@ -113,8 +113,18 @@ type Change struct {
 	To      int                     `json:"to"`
 	Command poller.Optional[string] `json:"command"`
 	Undo    poller.Optional[string] `json:"undo"`
-	// Patch is YAML for Git. It is the way to make the change when ManagedBy is known.
+	// Patch is the whole change as YAML for Git. It is the way to make the change when ManagedBy is known.
 	Patch poller.Optional[string] `json:"patch"`
+	// Files are Patch in the parts that a folder of patches keeps apart.
+	Files []PatchFile `json:"-"`
+}
+
+// PatchFile is a patch of one object. Where that has a HelmValue, it is values for its chart.
+type PatchFile struct {
+	Object Owner
+	// Holds says what the patch sets, as in "the size".
+	Holds string
+	YAML  string
 }
 
 // Request is a fleet's change of size.

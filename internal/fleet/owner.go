@@ -7,7 +7,7 @@ import (
 )
 
 // Owner is the field whose change will last, or else a command for a fleet that
-// is not on Kubernetes. The zero Owner is unknown.
+// is not on Kubernetes. The zero Owner is unknown. Its JSON is stored: add keys freely, and change none.
 type Owner struct {
 	// Resource is the full resource and name, as in "statefulsets.apps/chat".
 	Resource string `json:"resource,omitempty"`
@@ -21,6 +21,8 @@ type Owner struct {
 	// APIVersion and Kind, where known, make the patch a whole document.
 	APIVersion string `json:"apiVersion,omitempty"`
 	Kind       string `json:"kind,omitempty"`
+	// UID, where known, tells the object from a namesake in another cluster.
+	UID string `json:"uid,omitempty"`
 	// ClusterScoped is true for a resource that has no namespace.
 	ClusterScoped bool `json:"clusterScoped,omitempty"`
 	// Scale is true when the resource's /scale subresource sets Path.
@@ -42,21 +44,38 @@ type Owner struct {
 	Pods *Pods `json:"pods,omitempty"`
 }
 
-// Pods is the object that a fleet's pods are made from, in which a change to their settings lasts.
+// Pods is what it takes to change the settings of a fleet's pods.
 type Pods struct {
-	// Resource is the full resource and name, as in "statefulsets.apps/chat". It is empty when unknown.
-	Resource  string `json:"resource,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-	// Container is the name of the pods' celld container.
-	Container string `json:"container,omitempty"`
-	// ManagedBy names the tool, such as Argo CD, that would revert a change made in the cluster.
-	ManagedBy string `json:"managedBy,omitempty"`
-	// Env has the names in an operator's own list of variables, in order. It is nil if there is no list.
-	Env []string `json:"env,omitzero"`
-	// Scripted has the variables that the container's command sets, which its env cannot override.
+	// Source is the object in which such a change lasts: an operator's resource, or else Workload, which is
+	// the StatefulSet or Deployment. Each is given as the owner of its own size, and its Resource is empty if unknown.
+	Source   Owner `json:"source"`
+	Workload Owner `json:"workload"`
+	// Container is the name of the celld container, and ContainerIndex its place in the workload's list.
+	Container      string `json:"container,omitempty"`
+	ContainerIndex int    `json:"containerIndex,omitempty"`
+	// Env is Source's list of variables, in order.
+	Env []Variable `json:"env,omitempty"`
+	// Scripted names the variables that the container's command sets, which its env cannot override.
 	Scripted []string `json:"scripted,omitempty"`
-	// Fixed is true when the owner refuses every change to the nodes' settings.
-	Fixed bool `json:"fixed,omitempty"`
+	// Sections are the keys in the spec of an operator's resource.
+	Sections []string `json:"sections,omitempty"`
+	// ContainerMebibytes and PodMebibytes are the memory limits of the celld container and of the whole pod; 0 for none.
+	ContainerMebibytes uint64 `json:"containerMebibytes,omitempty"`
+	PodMebibytes       uint64 `json:"podMebibytes,omitempty"`
+
+	// MaxUnavailable is the number, or percentage, of pods that a rollout takes down at once. It is empty for one at a time.
+	MaxUnavailable string `json:"maxUnavailable,omitempty"`
+	// Recreate is true when a rollout stops every pod at once, and OnDelete when it stops none.
+	Recreate bool `json:"recreate,omitempty"`
+	OnDelete bool `json:"onDelete,omitempty"`
+	// KeepsUnready is true for a StatefulSet that leaves an unready pod as it is, until a person deletes it.
+	KeepsUnready bool `json:"keepsUnready,omitempty"`
+}
+
+// Variable is an entry of a container's env. Value is empty unless it is one of celld's settings, and so cannot be a secret.
+type Variable struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
 }
 
 // Bound is an autoscaler's least or greatest size.

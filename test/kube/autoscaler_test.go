@@ -61,7 +61,7 @@ func TestAutoscalers(t *testing.T) {
 		[]scenario{{"one node sheds", a.testOneNodeSheds}, {"pending pod", a.testPendingPod}, {"user's object", a.testUsersObject}},
 		[]scenario{{"large fleet", a.testLargeFleet}, {"large rollout", a.testLargeRollout}},
 		[]scenario{{"peaks", a.testPeaks}, {"broken", a.testBroken}},
-		[]scenario{{"hand-over", a.testHandOver}},
+		[]scenario{{"overload", a.testOverload}, {"hand-over", a.testHandOver}},
 	)
 	if vector := must(a.prometheus.Query(t, `{exported_namespace!=""} or {exported_pod!=""} or celld_current_replicas{pod!=""}`))(t); len(vector) > 0 {
 		t.Errorf("the ServiceMonitor does not honour the exporter's labels: %v", vector)

@@ -40,8 +40,8 @@ func TestCluster(t *testing.T) {
 		[]scenario{{"room", c.testRoom}, {"refusals", c.testRefusals}, {"shards", c.testShards}},
 	)
 	inLanes(t, []scenario{{"failover", c.testFailover}}, []scenario{{"failed renewals", c.testFailedRenewals}}, []scenario{{"chart", c.testChart}},
-		[]scenario{{"resized in place", c.testResizedInPlace}, {"changed ConfigMap", c.testChangedConfigMap}},
-		[]scenario{{"steps", c.testSteps}, {"remedies", c.testRemedies}})
+		[]scenario{{"resized in place", c.testResizedInPlace}, {"changed ConfigMap", c.testChangedConfigMap}, {"limits on the pod", c.testLimitsOnThePod}},
+		[]scenario{{"steps", c.testSteps}, {"remedies", c.testRemedies}, {"namesake", c.testNamesake}})
 	t.Run("outage", c.testOutage)
 	t.Run("audit", c.testAudit)
 }

@@ -108,3 +108,13 @@ func (c *cluster) testChangedConfigMap(t *testing.T) {
 	n.kubectl("delete", "pods", "--all")
 	e.awaitLimits("the new values", func(l poller.Limits) bool { return l.MaxResidentCells.Is(1000) && l.ReadinessGate.Is(true) })
 }
+
+// testLimitsOnThePod has two nodes whose limit of 4 CPUs is on the pod, and not on its container.
+func (c *cluster) testLimitsOnThePod(t *testing.T) {
+	n := c.namespace(t, "pod-limits", load{cells: 600, cpuPercent: 150}, testenv.ReadFile(t, "testdata/pod-level-limits.yaml"))
+	e := serve(t, c.exporter, quickPolicy+"    targets: {cpuPercent: 70}\n", "--namespace="+n.name)
+	e.awaitMetrics(n.series("celld_ready_replicas", "rooms", 2), `celld_utilization_ratio{namespace="pod-limits",signal="cpu",workerapp="rooms"} 0.375`)
+	e.await("rooms", `"action":"hold"`)
+	n.setLoad(load{cells: 600, cpuPercent: 350})
+	e.await("rooms", advises(recommend.ScaleUp, recommend.ReasonCPU), `"recommended":3`)
+}

@@ -28,6 +28,7 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
@@ -119,7 +120,7 @@ func decode(object any) (o scaledObject) {
 }
 
 func (k *keda) reconcile(ctx context.Context, o scaledObject) error {
-	if _, down := k.down.Load(o.Namespace); down {
+	if _, down := k.down.Load(o.Namespace); down || o.Annotations[string(fleet.Paused)]+o.Annotations[string(fleet.PausedReplicas)] != "" {
 		return nil
 	}
 	hpa := &autoscalingv2.HorizontalPodAutoscaler{

@@ -7,8 +7,10 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/http"
+	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -28,8 +30,10 @@ const (
 
 // load is what each simulated node of a namespace reports.
 type load struct {
-	cells, webSockets, memoryMiB int
-	shedding                     bool
+	cells, webSockets, memoryMiB, cpuPercent int
+	shedding                                 bool
+	// gated keeps each new pod unready unless it has the readiness gate off, and then for a second.
+	gated bool
 	// each, if set, gives a pod's load in place of the fields above. nodes is how many of its fleet's pods run.
 	each func(pod string, nodes int) load
 }
@@ -83,7 +87,28 @@ func (k *kubelet) start(ctx context.Context, pod *corev1.Pod) {
 	if pod.Annotations[fateAnnotation] == "unready" {
 		ready = corev1.ConditionFalse
 	}
-	patch := fmt.Appendf(nil, `{"status": {"phase": "Running", "podIP": %q, "podIPs": [{"ip": %[1]q}], "conditions": [{"type": "Ready", "status": %q}]}}`, ip, ready)
+	if k.loadIn(pod.Namespace).gated {
+		if hasGateOff(pod) && ready == corev1.ConditionTrue {
+			time.AfterFunc(time.Second, func() { k.report(ctx, pod, ip, corev1.ConditionTrue) })
+		}
+		ready = corev1.ConditionFalse
+	}
+	k.report(ctx, pod, ip, ready)
+}
+
+func hasGateOff(pod *corev1.Pod) bool {
+	return slices.Contains(pod.Spec.Containers[0].Env, corev1.EnvVar{Name: "CELLD_READY_FLEET_GATE_MS", Value: "0"})
+}
+
+func (k *kubelet) loadIn(namespace string) load {
+	stored, _ := k.loads.Load(namespace)
+	l, _ := stored.(load)
+	return l
+}
+
+func (k *kubelet) report(ctx context.Context, pod *corev1.Pod, ip string, ready corev1.ConditionStatus) {
+	patch := fmt.Appendf(nil, `{"metadata": {"uid": %q}, "status": {"phase": "Running", "podIP": %q, "podIPs": [{"ip": %[2]q}], "conditions": [{"type": "Ready", "status": %q}]}}`,
+		pod.UID, ip, ready)
 	// The pod may be gone already. If it is not, a test will wait for it in vain and say so.
 	_, _ = k.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 }
@@ -104,8 +129,7 @@ func (k *kubelet) state(w http.ResponseWriter, pod *corev1.Pod) {
 		http.Error(w, "stopping", http.StatusServiceUnavailable)
 		return
 	}
-	stored, _ := k.loads.Load(pod.Namespace)
-	l, _ := stored.(load)
+	l := k.loadIn(pod.Namespace)
 	if l.each != nil {
 		l = l.each(pod.Name, max(k.running(pod), 1))
 	}
@@ -114,6 +138,6 @@ func (k *kubelet) state(w http.ResponseWriter, pod *corev1.Pod) {
 		shedding = `"memory"`
 	}
 	fmt.Fprintf(w, `{"ownership": "s3", "occupied": %d, "shedding": %s, "restoring": 0, "evicting": 0, "capacity_waiting": 0,
-		"rss_bytes": %d, "in_use_bytes": %[3]d, "node_load": {"memory_headroom": %t, "host_websockets": %d, "draining": false}}`,
-		l.cells, shedding, cmp.Or(l.memoryMiB, 64)<<20, !l.shedding, l.webSockets)
+		"rss_bytes": %d, "in_use_bytes": %[3]d, "node_load": {"memory_headroom": %t, "host_websockets": %d, "cpu_percent_x100": %d, "draining": false}}`,
+		l.cells, shedding, cmp.Or(l.memoryMiB, 64)<<20, !l.shedding, l.webSockets, 100*l.cpuPercent)
 }

@@ -3,13 +3,13 @@ package kube_test
 import (
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
@@ -29,22 +29,6 @@ func (n namespace) wantField(object, path string, want int) {
 	if got := n.kubectl("get", object, "-o", "jsonpath={."+path+"}"); got != strconv.Itoa(want) {
 		n.t.Errorf("%s of %s is %q, not %d", path, object, got, want)
 	}
-}
-
-var resourceInCommand = regexp.MustCompile(`\w+\.[\w.-]+/[\w-]+`)
-
-// testAddition follows the steps for a fleet that sheds. The gate must come first.
-func (n namespace) testAddition(advice fleet.Advice) {
-	const gate = "CELLD_READY_FLEET_GATE_MS"
-	first := advice.Steps[0]
-	if !strings.Contains(first.Text, gate) {
-		n.t.Errorf("step 1 is not about the gate: %s", first.Text)
-	}
-	n.follow(advice.Steps)
-	if command, ok := first.Command.Get(); ok {
-		wantAll(n.t, n.kubectl("get", resourceInCommand.FindString(command), "-o", "jsonpath={.spec}"), `{"name":"`+gate+`","value":"0"}`)
-	}
-	n.wantField(advice.Apply.Owner.Or(""), advice.Apply.Field.Or(""), advice.Apply.To)
 }
 
 // testSteps has the owners whose steps are more than one change of one field.
@@ -75,7 +59,7 @@ func (c *cluster) testSteps(t *testing.T) {
 	n.follow(up("one-way", `"code":"autoscaler_paused"`, "paused-scale-out").Steps)
 	n.wantField("scaledobject/one-way", "spec.minReplicaCount", 3)
 
-	charted := up("charted", "replicaCount: 3 in the chart's values")
+	charted := up("charted", "the chart's values")
 	c.run(t, "helm", "upgrade", "charted", chart, "-n", n.name, "--values", yamlFile(t, charted.Apply.Patch.Or("")))
 	e.awaitMetrics(n.series("celld_ready_replicas", "charted", 3))
 
@@ -86,9 +70,10 @@ func (c *cluster) testSteps(t *testing.T) {
 
 	// Each removal tests the value that the one before it left.
 	n.patch("scaledobject/one-way", `{"spec": {"minReplicaCount": 6}}`)
-	n.follow(approve.Planned{Request: fleet.Request{Namespace: n.name, From: 8, To: 4}, Owner: fleet.Owner{
+	removals, _ := approve.Steps(approve.Need{Request: fleet.Request{Namespace: n.name, From: 6, To: 4}, Owner: fleet.Owner{
 		Resource: "scaledobjects.keda.sh/one-way", Floor: fleet.Bound{Path: "spec.minReplicaCount", Value: 6}, Ceiling: fleet.Bound{Path: "spec.maxReplicaCount", Value: 10},
-	}}.Steps())
+	}})
+	n.follow(removals)
 	n.wantField("scaledobject/one-way", "spec.minReplicaCount", 4)
 	n.wantField("scaledobject/one-way", "spec.maxReplicaCount", 10)
 }
@@ -102,27 +87,61 @@ func (c *cluster) testRemedies(t *testing.T) {
 		custom("celld.eric.dev", "CelldFleet"), custom("platform.celld.dev", "CelldFleet"))
 	for resource, wants := range map[string][]string{
 		"statefulsets.apps": {`"CELLD_IDLE_EVICT_S","value":"300"`, `"CELLD_READY_FLEET_GATE_MS","value":"0"`, `"CELLD_MAX_RESIDENT_CELLS","value":"992"`,
-			`"CELLD_MAX_RSS_MB","value":"900"`, `"limits":{"memory":"1100Mi"}`, `"terminationGracePeriodSeconds":60`},
+			`"CELLD_MAX_RSS_MB","value":"900"`, `"limits":{"memory":"2Gi"}`, `"terminationGracePeriodSeconds":60`},
 		"workerapps.celld-operator.io": {`"resources":{"maxResidentCells":992,"memoryGi":2}`},
 		"tenants.celld-operator.io":    {`"resources":{"memoryGi":2}`},
 		"celldfleets.celld.eric.dev": {`"env":[{"name":"CELLD_READY_FLEET_GATE_MS","value":"0"},{"name":"CELLD_MAX_RSS_MB","value":"900"}]`,
-			`"execution":{"idleEvictSeconds":300,"maxResidentCells":992,"memoryLimit":"1100Mi"}`, `"lifecycle":{"terminationGraceSeconds":60}`},
-		"celldfleets.platform.celld.dev": {`"resources":{"limits":{"memory":"1100Mi"}}`},
+			`"execution":{"idleEvictSeconds":300,"maxResidentCells":992,"memoryLimit":"2Gi"}`, `"lifecycle":{"terminationGraceSeconds":60}`},
+		"celldfleets.platform.celld.dev": {`"resources":{"limits":{"memory":"2Gi"}}`},
 	} {
-		owner := fleet.Pods{Resource: resource + "/mended", Namespace: n.name, Container: "celld"}
+		source := fleet.Owner{Resource: resource + "/mended", Namespace: n.name}
+		source.UID = n.kubectl("get", source.Resource, "-o", "jsonpath={.metadata.uid}")
+		spec := fleet.Spec{Workload: &recommend.Workload{}, Owner: fleet.Owner{Pods: &fleet.Pods{Source: source, Container: "celld"}}}
 		for _, change := range []recommend.Change{
 			{Setting: recommend.ReadinessGate}, {Setting: recommend.Threshold, Value: 700}, {Setting: recommend.Threshold, Value: 900},
 			{Setting: recommend.IdleEviction, Value: 300}, {Setting: recommend.CellCap, Value: 992}, {Setting: recommend.MemoryLimit, Value: 1100}, {Setting: recommend.GracePeriod, Value: 60},
 		} {
-			way, possible := approve.How(&owner, change)
+			finding := recommend.Finding{Fix: recommend.Fix{Options: []recommend.Option{{Changes: []recommend.Change{change}}}}}
+			advice := approve.Advise(spec, poller.Snapshot{}, recommend.Recommendation{Action: recommend.Hold, Findings: []recommend.Finding{finding}})
+			command, possible := advice.Findings[0].Command.Get()
 			if !possible {
 				continue
 			}
-			c.run(t, "sh", "-c", way.Command)
-			if strings.Contains(way.Command, "/spec/env") {
-				owner.Env = strings.Fields(n.kubectl("get", owner.Resource, "-o", "jsonpath={.spec.env[*].name}"))
+			c.run(t, "sh", "-c", command)
+			if pods := spec.Owner.Pods; strings.Contains(command, "/spec/env") {
+				pods.Env = nil
+				for _, name := range strings.Fields(n.kubectl("get", source.Resource, "-o", "jsonpath={.spec.env[*].name}")) {
+					pods.Env = append(pods.Env, fleet.Variable{Name: name})
+				}
 			}
 		}
-		wantAll(t, n.kubectl("get", owner.Resource, "-o", "jsonpath={.spec}"), wants...)
+		wantAll(t, n.kubectl("get", source.Resource, "-o", "jsonpath={.spec}"), wants...)
+	}
+}
+
+// testNamesake pastes commands where another object has the same name and size, as it would in the wrong cluster.
+func (c *cluster) testNamesake(t *testing.T) {
+	const hpa = `{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: scaled},
+  spec: {scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: scaled}, minReplicas: 2, maxReplicas: 10}}`
+	objects := []string{set("plain", 2), set("scaled", 2), hpa, workerApp("operated", 2, recommend.PhaseReady),
+		strings.Replace(set("unevicted", 2), "CELLD_IDLE_EVICT_S", "OTHER", 1)}
+	n := c.namespace(t, "namesake", load{cells: 90}, objects...)
+	e := n.serve()
+	var commands []string
+	for _, name := range []string{"plain", "scaled", "operated"} {
+		commands = append(commands, e.await(name, advises(recommend.ScaleUp, recommend.ReasonCells)).Steps[0].Command.Or(""))
+	}
+	n.setLoad(load{cells: 10})
+	commands = append(commands, e.await("unevicted", `"action":"hold"`, `"command":"kubectl`).Steps[0].Command.Or(""))
+
+	for _, command := range commands {
+		n.run(t, "sh", "-c", command+" --dry-run=server")
+	}
+	n.kubectl("delete", "statefulsets,hpa,workerapps", "--all")
+	n.apply(objects...)
+	for _, command := range commands {
+		if result := n.try(t, "sh", "-c", command); result.Code == 0 {
+			t.Errorf("the namesake took %s", command)
+		}
 	}
 }

@@ -82,17 +82,13 @@ func (c *cluster) testStyles(t *testing.T) {
 
 	e.Stop(syscall.SIGTERM)
 	for name, advice := range additions {
-		t.Run(name, func(t *testing.T) {
-			n := namespace{c, t, n.name}
-			n.testChange(advice.Apply)
-			n.testAddition(advice)
-		})
+		t.Run(name, func(t *testing.T) { namespace{c, t, n.name}.testAddition(advice) })
 	}
-	n.wantField("statefulset/scaled-celld", "spec.replicas", additions["scaled"].Apply.To) // Its ScaledObject is paused.
 }
 
-// testChange runs a printed command, its undo and its patch with the real kubectl.
-func (n namespace) testChange(change *fleet.Change) {
+// testAddition tries an addition's patch, its steps and its undo with the real kubectl.
+func (n namespace) testAddition(advice fleet.Advice) {
+	change := advice.Apply
 	owner, field := change.Owner.Or(""), change.Field.Or("")
 	jsonPath := "jsonpath={." + field + "}"
 	expect := func(when, want string) {
@@ -102,31 +98,38 @@ func (n namespace) testChange(change *fleet.Change) {
 		}
 	}
 	before, to := n.kubectl("get", owner, "-o", jsonPath), strconv.Itoa(change.To)
-	n.run(n.t, "sh", "-c", change.Command.Or(""))
-	expect("after the command", to)
-	n.run(n.t, "sh", "-c", change.Undo.Or(""))
-	expect("after the undo", before)
 
-	if patch := change.Patch.Or(""); patch != "replicaCount: "+to+"\n" {
+	// Under an autoscaler, a second document has the pods' settings.
+	if patch, _, _ := strings.Cut(change.Patch.Or(""), "---\n"); !strings.Contains(patch, "replicaCount: "+to+"\n") {
 		kind := "merge"
 		if strings.HasPrefix(patch, "- op") {
 			kind = "json"
+		} else if strings.Contains(owner, ".apps/") {
+			kind = "strategic"
 		}
 		if got := n.kubectl("patch", owner, "--type="+kind, "-p", patch, "--dry-run=server", "-o", jsonPath); got != to {
 			n.t.Errorf("the patch sets %s to %q, not %s:\n%s", field, got, to, patch)
 		}
 	}
 
-	other := "1"
-	if change.From == 1 {
-		other = "2"
-	}
 	pointer := "/" + strings.NewReplacer(".", "/", "[", "/", "]", "").Replace(field)
-	n.kubectl("patch", owner, "--type=json", "-p", `[{"op": "add", "path": "`+pointer+`", "value": `+other+`}]`)
+	setTo := func(value string) {
+		operation := `{"op": "add", "path": "` + pointer + `", "value": ` + value + `}`
+		if value == "" {
+			operation = `{"op": "remove", "path": "` + pointer + `"}`
+		}
+		n.kubectl("patch", owner, "--type=json", "-p", "["+operation+"]")
+	}
+	other := strconv.Itoa(change.From + 1)
+	setTo(other)
 	if result := n.try(n.t, "sh", "-c", change.Command.Or("")); result.Code == 0 {
 		n.t.Errorf("after someone else resized, the command still ran: %s", change.Command.Or(""))
 	}
 	expect("after the refusal", other)
-	n.kubectl("patch", owner, "--type=json", "-p", `[{"op": "add", "path": "`+pointer+`", "value": `+to+`}]`)
+	setTo(before)
+
+	n.follow(advice.Steps)
+	expect("after the steps", to)
 	n.run(n.t, "sh", "-c", change.Undo.Or(""))
+	expect("after the undo", before)
 }

@@ -10,10 +10,12 @@ import (
 func TestBadUsageNamesItsCause(t *testing.T) {
 	nobody := " --target=" + testenv.FreeAddress(t)
 	listen := " --web.listen-address=" + testenv.FreeAddress(t)
+	endless := yamlFile(t, "{apiVersion: v1, kind: Config, users: [{name: me, user: {tokenFile: /dev/zero}}]}")
 	for args, want := range map[string]string{
 		"check --kubernetes":                                   "no Kubernetes cluster is configured",
 		"check --kubeconfig=missing.yaml":                      "missing.yaml",
 		"check --kubeconfig=" + yamlFile(t, "not: [valid"):     "reading the kubeconfig",
+		"check --kubeconfig=" + endless:                        "/dev/zero",
 		"check --namespace=Prod":                               `"Prod" cannot be a namespace`,
 		"serve --total-shards=0" + nobody + listen:             "at least 1",
 		"serve --total-shards=3 --shard=3" + nobody + listen:   "from 0 to 2",

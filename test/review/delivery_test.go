@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -166,13 +165,15 @@ func TestCIGetsAnExitCodeAndAPatchForEachFleet(t *testing.T) {
 	if result := runReview(t, args...); result.Code != 3 || result.Stderr != "" || !strings.Contains(result.Stdout, "5 → 2") {
 		t.Errorf("with decisions: %+v", result)
 	}
-	files, _ := os.ReadDir(patches)
-	var got []string
-	for _, file := range files {
-		got = append(got, file.Name()+" "+testenv.ReadFile(t, filepath.Join(patches, file.Name())))
-	}
 	// A patch removes one node, however many are to go.
-	if want := []string{"prod_..%2Fsmall%5F.yaml spec:\n  replicas: 6\n", "prod_large.yaml spec:\n  replicas: 4\n"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	wants := map[string]string{"kustomization.yaml": "kind: Component", "prod_%2E%2E%2Fsmall%5F.yaml": "value: 6\n", "prod_large.yaml": "value: 4\n"}
+	files, _ := os.ReadDir(patches)
+	for _, file := range files {
+		if text := testenv.ReadFile(t, filepath.Join(patches, file.Name())); len(files) != len(wants) || !strings.Contains(text, wants[file.Name()]) || wants[file.Name()] == "" {
+			t.Errorf("%s, one of %d files, holds %s", file.Name(), len(files), text)
+		}
+	}
+	if len(files) == 0 {
+		t.Error("no patch was written")
 	}
 }

@@ -184,10 +184,10 @@ func TestEveryFindingHasARemedyForEveryOwner(t *testing.T) {
 	owners := map[string]func(*scene){
 		"systemd or Docker":   func(*scene) {},
 		"an unknown operator": func(s *scene) { s.under("") },
-		"fixed settings":      func(s *scene) { s.under(celldFleet); s.Owner.Pods.Fixed = true },
+		"a StatefulSet":       func(s *scene) { s.under(statefulSet) },
 	}
-	for _, resource := range approve.Resources() {
-		owners[resource] = func(s *scene) { s.under(resource + "/chat") }
+	for _, o := range approve.Operators() {
+		owners[o.Resource()] = func(s *scene) { s.under(o.Resource() + "/chat") }
 	}
 	// An obstacle alone is no remedy: some sentence must tell a person to do something.
 	action := regexp.MustCompile(`(?i)(^|[.,] )(add|check|close|correct|drop|give|have|install|judge|keep|let|look|make|mend|open|point|poll|put|raise|` +
@@ -205,7 +205,7 @@ func TestEveryFindingHasARemedyForEveryOwner(t *testing.T) {
 				t.Errorf("%s, under %s: these are not whole sentences: %+v", f.name, name, found)
 			case s.Workload == nil && command != "":
 				t.Errorf("%s: kubectl is no use outside Kubernetes: %s", f.name, found.Remedy)
-			case s.Workload != nil && strings.Contains(command, " set ") && !strings.Contains(s.Owner.Pods.Resource, ".apps/"):
+			case s.Workload != nil && strings.Contains(command, "template") && !strings.Contains(s.Owner.Pods.Source.Resource, ".apps/"):
 				t.Errorf("%s, under %s: the operator would undo %s", f.name, name, command)
 			}
 		}

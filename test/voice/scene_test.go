@@ -72,8 +72,8 @@ func (s *scene) resize(size int) {
 // under puts the fleet on Kubernetes.
 func (s *scene) under(resource string) {
 	s.Workload = &recommend.Workload{}
-	s.Owner = fleet.Owner{Resource: resource, Path: "spec.replicas", Scale: resource == statefulSet}
-	s.Owner.Pods = &fleet.Pods{Resource: resource, Namespace: "prod", Container: "celld"}
+	s.Owner = fleet.Owner{Resource: resource, Namespace: "prod", Path: "spec.replicas", Scale: resource == statefulSet}
+	s.Owner.Pods = &fleet.Pods{Source: s.Owner, Container: "celld"}
 	s.resize(len(s.nodes))
 }
 

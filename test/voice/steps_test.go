@@ -42,17 +42,17 @@ func stepMessages(t *testing.T) (messages []message) {
 		want []string
 		play func(*scene)
 	}{
-		{"Shedding under systemd or Docker", []string{"GATE_MS=0 for the new nodes", "targets"}, func(s *scene) { s.Owner = fleet.Owner{}; shedding(s) }},
+		{"Shedding under systemd or Docker", []string{"GATE_MS=0", "targets"}, func(s *scene) { s.Owner = fleet.Owner{}; shedding(s) }},
 		{"Shedding with the gate off", []string{"fly scale count 6"}, func(s *scene) { s.limits.ReadinessGate = no; shedding(s) }},
 		{"Shedding on a celld from before the gate", []string{"fly scale count 6"}, func(s *scene) {
 			s.shed(800)
 			s.each(func(state *poller.State) { state.Headroom = poller.Optional[bool]{} })
 			s.pass(minute)
 		}},
-		{"Shedding in a StatefulSet", []string{"GATE_MS=0", "--replicas=6"}, func(s *scene) { s.under(statefulSet); shedding(s) }},
-		{"Shedding under a CelldFleet of celld.eric.dev", []string{"GATE_MS", "/spec/replicas"}, func(s *scene) { s.under(celldFleet); shedding(s) }},
-		{"Shedding under a WorkerApp", []string{"unready", "/spec/replicas"}, func(s *scene) { s.under(workerApp); shedding(s) }},
-		{"A Helm release", []string{"replicaCount: 4"}, func(s *scene) {
+		{"Shedding in a StatefulSet", []string{"GATE_MS"}, func(s *scene) { s.under(statefulSet); shedding(s) }},
+		{"Shedding under a CelldFleet of celld.eric.dev", []string{"GATE_MS"}, func(s *scene) { s.under(celldFleet); shedding(s) }},
+		{"Shedding under a WorkerApp", []string{"/spec/replicas", "unready"}, func(s *scene) { s.under(workerApp); shedding(s) }},
+		{"A Helm release", []string{"chart's values"}, func(s *scene) {
 			s.under(statefulSet)
 			s.Owner.ManagedBy, s.Owner.HelmValue = "Helm release prod/chat", "replicaCount"
 			busy(s)
@@ -62,8 +62,8 @@ func stepMessages(t *testing.T) (messages []message) {
 		{"Nodes with no bucket", []string{"bucket", "fly scale"}, func(s *scene) { s.each(func(state *poller.State) { state.Ownership = "memory" }); busy(s) }},
 		{"Under KEDA", []string{"minReplicaCount"}, func(s *scene) { underKEDA(s, 2, 10, ""); busy(s) }},
 		{"KEDA is about to act", []string{"describe"}, func(s *scene) { underKEDA(s, 4, 10, ""); busy(s) }},
-		{"KEDA is paused", []string{"minReplicaCount", "scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.Paused); busy(s) }},
-		{"KEDA is paused at a size", []string{"minReplicaCount", "paused-replicas=4"}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedReplicas); busy(s) }},
+		{"KEDA is paused", []string{"scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.Paused); busy(s) }},
+		{"KEDA is paused at a size", []string{"paused-replicas"}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedReplicas); busy(s) }},
 		{"The need is above KEDA's ceiling", []string{"floor from 2 to 4", "ceiling from 4 to 5"}, func(s *scene) {
 			underKEDA(s, 2, 4, "")
 			s.load(1000, 3000)
@@ -79,10 +79,10 @@ func stepMessages(t *testing.T) (messages []message) {
 			idle(s)
 		}},
 		{"A removal at KEDA's floor", []string{"minReplicaCount"}, func(s *scene) { underKEDA(s, 3, 10, ""); idle(s) }},
-		{"A removal above KEDA's floor", []string{"lower its ceiling", "back to 10"}, func(s *scene) { underKEDA(s, 2, 10, ""); idle(s) }},
+		{"A removal above KEDA's floor", []string{"raise those targets"}, func(s *scene) { underKEDA(s, 2, 10, ""); idle(s) }},
 		{"A removal while KEDA may not scale in", []string{"scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedScaleIn); idle(s) }},
 		{"Three removals", []string{"count 6", "count 5", "count 4"}, func(s *scene) {
-			s.advice.Steps = approve.Planned{Owner: s.Owner, Request: fleet.Request{Fleet: "chat", From: 7, To: 4}}.Steps()
+			s.advice.Steps, _ = approve.Steps(approve.Need{Owner: s.Owner, Request: fleet.Request{Fleet: "chat", From: 7, To: 4}, Safe: 6})
 		}},
 	} {
 		s := newScene()

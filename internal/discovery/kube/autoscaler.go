@@ -8,6 +8,7 @@ import (
 
 	autoscalingv2 "k8s.io/api/autoscaling/v2"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/utils/ptr"
 
@@ -41,11 +42,11 @@ const (
 
 func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
 	target := h.Spec.ScaleTargetRef
-	a := &autoscaler{target: referenceTo(target.APIVersion, target.Kind, target.Name), owner: hpaKind.owner(h.Namespace, h.Name, managerOf(h))}
+	a := &autoscaler{target: referenceTo(target.APIVersion, target.Kind, target.Name), owner: hpaKind.owner(h.Namespace, h.Name, h.UID, managerOf(h))}
 	floor, ceiling := "spec.minReplicas", "spec.maxReplicas"
 	// KEDA would revert its own HPA. This stands in for a ScaledObject that we may not read.
 	if controller := controllerOf(h); controller.GroupKind == scaledObjectKind.groupKind() {
-		a.owner, floor, ceiling = scaledObjectKind.owner(h.Namespace, controller.name, managerOf(h)), kedaFloor, kedaCeiling
+		a.owner, floor, ceiling = scaledObjectKind.owner(h.Namespace, controller.name, metav1.GetControllerOf(h).UID, managerOf(h)), kedaFloor, kedaCeiling
 	}
 	a.owner.Floor = fleet.Bound{Path: floor, Value: int(ptr.Deref(h.Spec.MinReplicas, 1))}
 	a.owner.Ceiling = fleet.Bound{Path: ceiling, Value: int(h.Spec.MaxReplicas)}
@@ -68,7 +69,7 @@ func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
 	a := &autoscaler{
 		target: referenceTo(cmp.Or(f.text("spec.scaleTargetRef.apiVersion"), "apps/v1"),
 			cmp.Or(f.text("spec.scaleTargetRef.kind"), "Deployment"), f.text("spec.scaleTargetRef.name")),
-		owner: scaledObjectKind.owner(object.GetNamespace(), object.GetName(), managerOf(object)),
+		owner: scaledObjectKind.owner(object.GetNamespace(), object.GetName(), object.GetUID(), managerOf(object)),
 	}
 	for _, hold := range []fleet.Hold{fleet.PausedReplicas, fleet.Paused, fleet.PausedScaleOut, fleet.PausedScaleIn} {
 		value := annotations[string(hold)]

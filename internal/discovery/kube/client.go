@@ -20,6 +20,7 @@ import (
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/celld-exporter/celld-exporter/internal/input"
 )
@@ -44,6 +45,10 @@ func NewClient(path string) (*Client, error) {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
 	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, nil)
+	raw, _ := loader.RawConfig() // ClientConfig reports the same error.
+	if err := input.CheckSize(input.SettingsLimit, filesNamedIn(raw)...); err != nil {
+		return nil, fmt.Errorf("reading a file that the kubeconfig names: %w", err)
+	}
 	config, err := loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return nil, errors.New("no Kubernetes cluster is configured: give --kubeconfig, or run in a pod that has a service account token")
@@ -76,6 +81,17 @@ func NewClient(path string) (*Client, error) {
 	client.networking, errs[3] = group("/apis", networkingv1.SchemeGroupVersion)
 	client.coordination, errs[4] = coordinationclient.NewForConfig(config)
 	return &client, cmp.Or(errs[:]...)
+}
+
+// filesNamedIn returns the certificates, keys and tokens that client-go may read whole.
+func filesNamedIn(kubeconfig clientcmdapi.Config) (paths []string) {
+	for _, cluster := range kubeconfig.Clusters {
+		paths = append(paths, cluster.CertificateAuthority)
+	}
+	for _, user := range kubeconfig.AuthInfos {
+		paths = append(paths, user.ClientCertificate, user.ClientKey, user.TokenFile)
+	}
+	return paths
 }
 
 // Pods lists the pods that a label selector matches, in one namespace or, with none, in all.

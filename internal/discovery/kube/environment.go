@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // The variables of celld's that discovery reads.
@@ -30,6 +32,14 @@ func wanted(name string) bool {
 type variable struct {
 	name, value, place string
 	from               *corev1.EnvVarSource
+}
+
+// listedVariable keeps a variable's value only if it is one of celld's settings.
+func listedVariable(name, value string) fleet.Variable {
+	if !wanted(name) || !settingValue.MatchString(value) {
+		value = ""
+	}
+	return fleet.Variable{Name: name, Value: strings.TrimSpace(value)}
 }
 
 // envSource is an entry of a container's envFrom.

@@ -78,7 +78,7 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	sizing := a.sizing(g, a.autoscalers)
 	f := Fleet{Labels: g.labels(), direct: sizing.direct}
 	f.Found = discovery.Found{ID: id, Workload: g.status(), WorkloadName: g.controller.name, Owner: sizing.lasting, Stale: a.stale(g)}
-	f.Owner.Pods = g.settingsOwner()
+	f.Owner.Pods = g.podSettings()
 	a.addTargets(&f, g)
 	f.Workload.Autoscaler = sizing.autoscaler
 	f.Workload.Obstacle = a.guard.obstacle(id, g, sizing.failure)
@@ -99,7 +99,7 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 		f.Selector = g.workload.selector
 	}
 	if o, _ := operatorByLabel(f.Labels); o != nil {
-		f.OperatorLabel = o.label
+		f.OperatorLabel = o.Label
 	}
 	f.ScaleTarget, f.Rival = g.scaleTarget()
 	if name := sizing.autoscaler.Name; name != scaledObjectKind.resource()+"/"+ScaledObjectName(f.ScaleTarget.Name) {

@@ -71,11 +71,11 @@ func TestOwnerWithLessToGoOn(t *testing.T) {
 		want      string
 	}{
 		{"statefulsets.apps", []string{running("chat-0", "", "")}, "chat: none"},
-		{"statefulsets.apps", []string{running("chat-0", "labels: {"+appLabel+"}", ""), scaledApp}, "app: workerapps.celld-operator.io/app spec.autoscaling.maxReplicas"},
+		{"statefulsets.apps", []string{running("chat-0", "labels: {"+appLabel+"}", ""), scaledApp}, "app: workerapps.celld-operator.io/app spec.autoscaling.minReplicas"},
 		{"workerapps.celld-operator.io", []string{statefulSet(ownedByApp, "", "")}, "app: workerapps.celld-operator.io/app spec.replicas"},
-		{"workerapps.celld-operator.io", []string{statefulSet(ownedByApp, "", ""), scaledObject("")}, "app: workerapps.celld-operator.io/app spec.autoscaling.maxReplicas"},
+		{"workerapps.celld-operator.io", []string{statefulSet(ownedByApp, "", ""), scaledObject("")}, "app: workerapps.celld-operator.io/app spec.autoscaling.minReplicas"},
 		{"celldfleets.celld.eric.dev", []string{statefulSet("", "celld.eric.dev/fleet-uid: u", "")}, "chat: celldfleets.celld.eric.dev/chat spec.replicas"},
-		{"scaledobjects.keda.sh", []string{statefulSet("", "", ""), kedaHPA}, "chat: scaledobjects.keda.sh/so spec.maxReplicaCount"},
+		{"scaledobjects.keda.sh", []string{statefulSet("", "", ""), kedaHPA}, "chat: scaledobjects.keda.sh/so spec.minReplicaCount"},
 		{"nodes", []string{statefulSet("", "celld.eric.dev/fleet-uid: u", ""), `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: joined, uid: u}, spec: {replicas: 2}}`},
 			"joined: celldfleets.celld.eric.dev/joined spec.replicas"},
 		{"celldfleets.celld.example.com", []string{statefulSet("", "celld.example.com/fleet-uid: u", "")}, "chat: celldfleets.celld.example.com/chat spec.replicas"},
@@ -86,7 +86,7 @@ func TestOwnerWithLessToGoOn(t *testing.T) {
 		w.setHealth(c.forbidden, health{state: forbidden})
 		f := w.fleet()
 		got := f.ID.Name + ": none"
-		if change := approve.Change(f.Owner, fleet.Request{From: 6, To: 5}); change != nil {
+		if _, change := approve.Steps(approve.Need{Owner: f.Owner, Request: fleet.Request{From: 6, To: 7}}); change != nil {
 			got = fmt.Sprintf("%s: %s %s", f.ID.Name, change.Owner.Or(""), change.Field.Or(""))
 		}
 		if got != c.want || f.Stale != "" {

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // group is the pods of one controller, with the objects above them.
@@ -31,6 +33,10 @@ type owner struct {
 }
 
 func (o owner) String() string { return o.resource() + "/" + o.objectName }
+
+func (o owner) asOwner(namespace string) fleet.Owner {
+	return o.owner(namespace, o.objectName, o.object.uid, o.object.managedBy)
+}
 
 // groups returns each group that runs celld, in a fixed order.
 func (s *snapshot) groups() []*group {
@@ -111,7 +117,7 @@ func (s *snapshot) labelledOwner(g *group, byUID map[types.UID]string) reference
 		return reference{}
 	}
 	named := reference{o.groupKind(), value}
-	if o.labelIsUID {
+	if o.LabelIsUID {
 		named.name = cmp.Or(byUID[types.UID(value)], g.controller.name)
 	}
 	resources := s.custom[named.GroupKind]
@@ -132,7 +138,7 @@ func (g *group) name() string {
 
 // labelledName returns the fleet's name where an operator has put it in a label.
 func labelledName(labels map[string]string) string {
-	if o, value := operatorByLabel(labels); o != nil && !o.labelIsUID {
+	if o, value := operatorByLabel(labels); o != nil && !o.LabelIsUID {
 		return value
 	}
 	return ""

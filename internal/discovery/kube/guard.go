@@ -111,7 +111,7 @@ func (g *guard) creationFailure(pods *group) string {
 }
 
 func (g *guard) quotaShortage(pods *group) string {
-	if slices.ContainsFunc(pods.owners, func(o owner) bool { return o.sizesQuota }) {
+	if slices.ContainsFunc(pods.owners, func(o owner) bool { return o.SizesQuota }) {
 		return ""
 	}
 	for _, q := range g.quotas[pods.namespace] {

@@ -92,15 +92,17 @@ func (p *pod) unsettledLimit(start startup) string {
 // lowestLimit takes 0 for no limit.
 func lowestLimit(a, b int64) int64 { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 
-// memoryResizedAt returns the Unix time of the last request to change a container's memory limit in place, or 0.
+// memoryResizedAt returns the Unix time of the last request to change the memory limit of a container, or of its pod, in place, or 0.
 func memoryResizedAt(p *corev1.Pod, container string) (at int64) {
 	for _, entry := range p.ManagedFields {
 		var owned map[string]any
 		if entry.Subresource != "resize" || entry.Time == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
 			continue
 		}
-		if _, found, _ := unstructured.NestedFieldNoCopy(owned,
-			"f:spec", "f:containers", fmt.Sprintf(`k:{"name":%q}`, container), "f:resources", "f:limits", "f:memory"); found {
+		_, ofContainer, _ := unstructured.NestedFieldNoCopy(owned,
+			"f:spec", "f:containers", fmt.Sprintf(`k:{"name":%q}`, container), "f:resources", "f:limits", "f:memory")
+		_, ofPod, _ := unstructured.NestedFieldNoCopy(owned, "f:spec", "f:resources", "f:limits", "f:memory")
+		if ofContainer || ofPod {
 			at = max(at, entry.Time.Unix())
 		}
 	}

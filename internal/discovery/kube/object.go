@@ -5,6 +5,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
@@ -30,10 +31,10 @@ func (k kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.gr
 func (k kind) resource() string { return k.plural() + "." + k.group }
 
 // owner returns an owner that names an object of this kind, and no field yet.
-func (k kind) owner(namespace, name, managedBy string) fleet.Owner {
+func (k kind) owner(namespace, name string, uid types.UID, managedBy string) fleet.Owner {
 	return fleet.Owner{
 		Resource: k.resource() + "/" + name, Namespace: namespace, ClusterScoped: k.clusterScoped,
-		APIVersion: k.apiVersion(), Kind: k.name, ManagedBy: managedBy,
+		APIVersion: k.apiVersion(), Kind: k.name, UID: string(uid), ManagedBy: managedBy,
 	}
 }
 

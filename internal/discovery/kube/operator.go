@@ -1,64 +1,38 @@
 package kube
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// operator is a kind of resource that runs a fleet.
+// operator is one of [approve.Operators], as a kind that can be watched.
 type operator struct {
+	approve.Operator
 	kind
-	// label, where there is one, is on each pod with the resource's name or UID.
-	label      string
-	labelIsUID bool
-	// path is the field that holds the size, and scale whether /scale sets it.
-	path  string
-	scale bool
-	// limitsFixed is true when the operator refuses every change to celld's settings.
-	limitsFixed bool
-	// usesKEDA is true when the operator autoscales by making a ScaledObject.
-	usesKEDA bool
-	// sizesQuota is true when the operator grows its ResourceQuota along with the fleet.
-	sizesQuota bool
-	// most is the largest size that the resource's schema accepts, if it has one.
-	most int
-	read func(fields, *customResource)
 }
 
-var operators = []operator{
-	workerAppIn("celld-operator.io"),
-	{kind: kind{"celld-operator.io", "v1alpha1", "Tenant", true}, path: "spec.nodes", sizesQuota: true, most: 64, read: readTenant},
-	labelledFleetIn("celld.eric.dev", false),
-	{kind: kind{"platform.celld.dev", "v1alpha1", "CelldFleet", false}, path: "spec.replicas", read: readReadyCondition},
-	// These are the groups of two operators' earlier releases.
-	workerAppIn("platform.ezghcloud.com"),
-	labelledFleetIn("celld.example.com", true),
-}
-
-func workerAppIn(group string) operator {
-	return operator{kind: kind{group, "v1alpha1", "WorkerApp", false}, label: group + "/workerapp", path: "spec.replicas", usesKEDA: true, read: readWorkerApp}
-}
-
-// labelledFleetIn is the CelldFleet that leaves no owner reference on its workload, only its UID in a label.
-func labelledFleetIn(group string, limitsFixed bool) operator {
-	return operator{
-		kind: kind{group, "v1alpha1", "CelldFleet", false}, label: group + "/fleet-uid", labelIsUID: true,
-		path: "spec.replicas", scale: true, limitsFixed: limitsFixed, read: readLabelledFleet, most: 100,
+var operators = func() (all []operator) {
+	for _, o := range approve.Operators() {
+		all = append(all, operator{o, kind{o.Group, o.Version, o.Kind, o.ClusterScoped}})
 	}
-}
+	return all
+}()
 
 // operatorByLabel returns the operator whose label a pod has, and the label's value.
 func operatorByLabel(labels map[string]string) (*operator, string) {
 	for i := range operators {
-		if value := labels[operators[i].label]; value != "" {
+		if value := labels[operators[i].Label]; value != "" {
 			return &operators[i], value
 		}
 	}
@@ -92,8 +66,9 @@ type customResource struct {
 	floor, ceiling fleet.Bound
 	// external is true when the operator leaves the size to whatever writes /scale.
 	external bool
-	// env has the names in the resource's own list of variables. It is nil if there is no list.
-	env []string
+	// env is the resource's own list of variables, and sections the keys of its spec.
+	env      []fleet.Variable
+	sections []string
 	// bucketDurability is what the resource asks for, where it has a field for that.
 	bucketDurability poller.Optional[bool]
 }
@@ -102,13 +77,22 @@ func (o operator) trim(object *unstructured.Unstructured) *customResource {
 	f := fields(object.Object)
 	r := &customResource{
 		uid: object.GetUID(), controller: controllerOf(object), hints: hintsOf(object.GetAnnotations()),
-		managedBy: managerOf(object), size: f.number(o.path), labels: object.GetLabels(),
+		managedBy: managerOf(object), size: f.number(o.SizePath), labels: object.GetLabels(),
 	}
-	o.read(f, r)
+	spec, _ := f["spec"].(map[string]any)
+	r.sections = slices.Sorted(maps.Keys(spec))
+	switch {
+	case o.Kind == "WorkerApp":
+		readWorkerApp(f, r)
+	case o.Kind == "Tenant":
+		r.least = leastForDurability(f, "spec.app.durability")
+	case o.LabelIsUID:
+		readLabelledFleet(f, r)
+	default:
+		readReadyCondition(f, r)
+	}
 	return r
 }
-
-func readTenant(f fields, r *customResource) { r.least = leastForDurability(f, "spec.app.durability") }
 
 // leastForDurability is three under fleet durability, which a WorkerApp and a Tenant refuse on fewer nodes.
 func leastForDurability(f fields, path string) fleet.Bound {
@@ -153,11 +137,8 @@ func readLabelledFleet(f fields, r *customResource) {
 	if f.flag("spec.maintenance.paused").Is(true) {
 		r.phase = "MaintenancePaused"
 	}
-	if _, found, _ := unstructured.NestedSlice(f, "spec", "env"); found {
-		r.env = []string{}
-	}
 	for _, variable := range f.list("spec.env") {
-		r.env = append(r.env, variable.text("name"))
+		r.env = append(r.env, listedVariable(variable.text("name"), variable.text("value")))
 	}
 	const zones = "spec.placement.azCount"
 	r.least = f.bound(zones, 0)

@@ -51,7 +51,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	}
 	o := g.owners[0]
 	floor, ceiling := o.object.floor, o.object.ceiling
-	if o.usesKEDA && !o.readable && found {
+	if o.UsesKEDA && !o.readable && found {
 		// The operator copies its own bounds into the ScaledObject.
 		floor = fleet.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
 		ceiling = fleet.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
@@ -61,7 +61,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	}
 	z.autoscaler.IgnoredReplicas = o.object.size
 	scaledObjects := s.scaledObjects.in(g.namespace)
-	z.autoscaler.Missing = o.usesKEDA && !found && (scaledObjects.state == notInstalled || scaledObjects.state == live)
+	z.autoscaler.Missing = o.UsesKEDA && !found && (scaledObjects.state == notInstalled || scaledObjects.state == live)
 	workload := g.workloadField()
 	if z.autoscaler.Missing && workload.Resource != "" {
 		// With autoscaling on, the operator leaves the workload's size alone, and nothing else sets it.
@@ -70,9 +70,9 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 		return z
 	}
 	// A Tenant overwrites its WorkerApp's size, but leaves the autoscaling block alone.
-	z.lasting = o.owner(g.namespace, o.objectName, o.object.managedBy)
+	z.lasting = o.asOwner(g.namespace)
 	z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
-	if o.usesKEDA {
+	if o.UsesKEDA {
 		z.lasting.Pause, z.autoscaler.Generated = scaler.pause(workload.Resource), found
 	}
 	return z
@@ -94,8 +94,8 @@ func (g *group) bounds() (least, most discovery.Bound) {
 		if bound := o.object.least; bound.Value > least.Replicas {
 			least = discovery.Bound{Replicas: bound.Value, Source: bound.Path + " of " + o.String()}
 		}
-		if o.most > 0 && (most.Replicas == 0 || o.most < most.Replicas) {
-			most = discovery.Bound{Replicas: o.most, Source: "the limit on " + o.path + " of " + o.String()}
+		if o.MaxSize > 0 && (most.Replicas == 0 || o.MaxSize < most.Replicas) {
+			most = discovery.Bound{Replicas: o.MaxSize, Source: "the limit on " + o.SizePath + " of " + o.String()}
 		}
 	}
 	return least, most
@@ -109,8 +109,8 @@ func (g *group) top() (reference, fleet.Owner) {
 	}
 	if len(g.owners) > 0 {
 		o := g.owners[len(g.owners)-1]
-		field := o.owner(g.namespace, o.objectName, o.object.managedBy)
-		field.Path, field.Scale, field.Unset = o.path, o.scale, o.readable && !o.object.size.IsKnown()
+		field := o.asOwner(g.namespace)
+		field.Path, field.Scale, field.Unset = o.SizePath, o.Scale, o.readable && !o.object.size.IsKnown()
 		return reference{o.groupKind(), o.objectName}, field
 	}
 	return g.controller, g.workloadField()
@@ -123,28 +123,32 @@ func (g *group) workloadField() fleet.Owner {
 	if !known || g.workload == nil {
 		return fleet.Owner{}
 	}
-	field := k.owner(g.namespace, g.controller.name, g.workload.managedBy)
+	field := k.owner(g.namespace, g.controller.name, g.workload.uid, g.workload.managedBy)
 	field.Path, field.Scale, field.HelmValue = "spec.replicas", true, g.workload.helmValue
 	return field
 }
 
-// settingsOwner returns the object in which a change to the nodes' settings lasts: the top one, whatever autoscales it.
-func (g *group) settingsOwner() *fleet.Pods {
-	_, top := g.top()
+// podSettings says how to change the pods' settings. Such a change lasts in the top object, whatever autoscales it.
+func (g *group) podSettings() *fleet.Pods {
 	container := &g.newest().container
-	owner := &fleet.Pods{Resource: top.Resource, Namespace: g.namespace, Container: container.name, ManagedBy: top.ManagedBy}
-	if g.foreign != (reference{}) {
-		owner.ManagedBy = g.foreign.Kind + " " + g.foreign.name
+	pods := fleet.Pods{Container: container.name}
+	if g.workload != nil && g.workload.pods != nil {
+		pods = *g.workload.pods
 	}
+	_, pods.Source = g.top()
+	pods.Workload = g.workloadField()
 	for _, v := range container.variables {
 		if v.place == "command" {
-			owner.Scripted = append(owner.Scripted, v.name)
+			pods.Scripted = append(pods.Scripted, v.name)
 		}
 	}
-	for _, o := range g.owners {
-		owner.Env, owner.Fixed = o.object.env, o.limitsFixed
+	if g.foreign != (reference{}) {
+		pods.Source.ManagedBy = g.foreign.Kind + " " + g.foreign.name
 	}
-	return owner
+	for _, o := range g.owners { // An operator restarts its pods in its own way.
+		pods.Env, pods.Sections, pods.KeepsUnready, pods.OnDelete = o.object.env, o.object.sections, false, false
+	}
+	return &pods
 }
 
 // bucketDurability prefers what a pod says to what its operator was asked for. celld's own default is fleet.

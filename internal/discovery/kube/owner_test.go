@@ -1,11 +1,10 @@
 package kube
 
 import (
-	"reflect"
+	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -52,30 +51,19 @@ func TestKEDAsPauses(t *testing.T) {
 }
 
 func TestSettingsAreChangedOnTheTopObject(t *testing.T) {
-	const withEnv = `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: chat, uid: u}, spec: {env: [{name: CELLD_A}, {name: CELLD_B}]}}`
-	for _, c := range []struct {
-		objects []string
-		want    fleet.Pods
-	}{
-		{[]string{statefulSet("", "", ""), scaledObject("")}, fleet.Pods{Resource: "statefulsets.apps/chat"}},
-		{[]string{statefulSet("", "", ""), running("chat-0", "", `command: [sh, -c, "CELLD_MAX_RSS_MB=9 celld"]`)},
-			fleet.Pods{Resource: "statefulsets.apps/chat", Scripted: []string{"CELLD_MAX_RSS_MB"}}},
-		{[]string{statefulSet(ownedByApp, "", ""), tenantsApp, durableTenant}, fleet.Pods{Resource: "tenants.celld-operator.io/acme"}},
-		{[]string{statefulSet("", "celld.eric.dev/fleet-uid: u", ""), withEnv},
-			fleet.Pods{Resource: "celldfleets.celld.eric.dev/chat", Env: []string{"CELLD_A", "CELLD_B"}}},
-		{[]string{statefulSet(strings.Replace(ownedByApp, "WorkerApp", "Pool", 1), "", "")}, fleet.Pods{ManagedBy: "Pool app"}},
-	} {
-		c.want.Container = "celld"
-		if got := *newWorld(t, c.objects...).fleet().Owner.Pods; !reflect.DeepEqual(got, c.want) {
-			t.Errorf("got %+v, want %+v", got, c.want)
-		}
-	}
-}
+	const withEnv = `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: chat, uid: u},
+		spec: {env: [{name: TOKEN, value: "12345"}, {name: CELLD_IDLE_EVICT_S, value: "60"}]}}`
+	for want, objects := range map[string][]string{
+		"statefulsets.apps/chat  [] []":                 {statefulSet("", "", ""), scaledObject("")},
+		"statefulsets.apps/chat  [] [CELLD_MAX_RSS_MB]": {statefulSet("", "", ""), running("chat-0", "", `command: [sh, -c, "CELLD_MAX_RSS_MB=9 celld"]`)},
+		"tenants.celld-operator.io/acme  [] []":         {statefulSet(ownedByApp, "", ""), tenantsApp, durableTenant},
+		" Pool app [] []":                               {statefulSet(strings.Replace(ownedByApp, "WorkerApp", "Pool", 1), "", "")},
 
-func TestEveryOperatorHasItsOwnRemedies(t *testing.T) {
-	for _, o := range operators {
-		if !approve.IsOperator(&fleet.Pods{Resource: o.resource() + "/chat"}) {
-			t.Errorf("the remedy package does not know %s", o.resource())
+		"celldfleets.celld.eric.dev/chat  [{TOKEN } {CELLD_IDLE_EVICT_S 60}] []": {statefulSet("", "celld.eric.dev/fleet-uid: u", ""), withEnv},
+	} {
+		pods := newWorld(t, objects...).fleet().Owner.Pods
+		if got := fmt.Sprintf("%s %s %v %v", pods.Source.Resource, pods.Source.ManagedBy, pods.Env, pods.Scripted); got != want {
+			t.Errorf("got %q, want %q", got, want)
 		}
 	}
 }

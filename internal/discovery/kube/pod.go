@@ -2,11 +2,13 @@ package kube
 
 import (
 	"cmp"
+	"maps"
 	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -78,6 +80,15 @@ func trimPod(p *corev1.Pod) *pod {
 		if c.Resources != nil {
 			trimmed.applied = amountsOf(c.Resources.Limits)
 		}
+	}
+	if p.Status.Resources != nil && p.Spec.Resources != nil {
+		applied := p.Status.Resources.Limits.DeepCopy()
+		// The status also adds up the containers' limits, for a resource that the pod does not limit itself.
+		maps.DeleteFunc(applied, func(name corev1.ResourceName, _ resource.Quantity) bool {
+			_, own := p.Spec.Resources.Limits[name]
+			return !own
+		})
+		trimmed.applied = trimmed.applied.within(amountsOf(applied))
 	}
 	// Times are in whole seconds. A restart in the second of a resize is taken to be its result.
 	if resized := memoryResizedAt(p, trimmed.container.name); resized != 0 && trimmed.started != 0 {

@@ -25,13 +25,13 @@ func (g *group) scaleTarget() (target ScaleTarget, rival string) {
 	case g.foreign != (reference{}):
 		rival = fmt.Sprintf("%s %s owns the %s, and may revert its size", g.foreign.Kind, g.foreign.name, k.name)
 	case len(g.owners) == 0:
-	case g.owners[0].scale:
+	case g.owners[0].Scale:
 		o := g.owners[0]
 		target = ScaleTarget{o.apiVersion(), o.name, o.objectName}
 		if !o.object.external {
 			rival = fmt.Sprintf("%s takes an outside autoscaler only with spec.capacity.mode: External", o)
 		}
-	case g.owners[0].usesKEDA:
+	case g.owners[0].UsesKEDA:
 		rival = fmt.Sprintf("%s reverts the %s's size, and makes a ScaledObject of its own with spec.autoscaling.enabled", g.owners[0], k.name)
 	default:
 		rival = fmt.Sprintf("%s reverts the %s's size", g.owners[0], k.name)

@@ -132,3 +132,22 @@ func TestATerminatingPodIsPolledUntilItsAddressIsTaken(t *testing.T) {
 		t.Errorf("another's pod is polled as %+v", targets)
 	}
 }
+
+func TestALimitOnThePodHoldsItsContainer(t *testing.T) {
+	const whole = `resources: {limits: {memory: 2Gi, cpu: "4"}}`
+	for _, c := range []struct {
+		name, pod, container, status string
+		mebibytes, milliCPUs         uint64
+	}{
+		{"both are the pod's", whole, "", "", 2048, 4000},
+		{"the container's CPU is lower", whole, `resources: {limits: {cpu: 1500m}}`, "", 2048, 1500},
+		{"the container's memory is lower", whole, `resources: {limits: {memory: 1Gi}}`, "", 1024, 4000},
+		{"a resize of the pod is pending", whole, "", `resources: {limits: {memory: 1Gi, cpu: "2"}}, `, 1024, 2000},
+		{"a sidecar's CPU is not celld's", `resources: {limits: {memory: 2Gi}}`, "", `resources: {limits: {memory: 2Gi, cpu: 100m}}, `, 2048, 0},
+	} {
+		pod := strings.NewReplacer("spec: {", "spec: {"+c.pod+", ", "status: {", "status: {"+c.status).Replace(running("chat-0", "", c.container))
+		if got := newWorld(t, pod).fleet().Targets[0].Limits; !got.MemoryBytes.Is(c.mebibytes<<20) || got.MilliCPUs.Or(0) != c.milliCPUs {
+			t.Errorf("%s: got %+v", c.name, got)
+		}
+	}
+}

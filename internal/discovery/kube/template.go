@@ -40,10 +40,21 @@ func trimTemplate(meta *metav1.ObjectMeta, spec *corev1.PodSpec) template {
 	if len(spec.Containers) > 0 {
 		t.container = trimContainer(&spec.Containers[max(index, 0)])
 	}
-	if spec.Resources != nil && t.container.limits.memoryBytes == 0 {
-		t.container.limits.memoryBytes = spec.Resources.Limits.Memory().Value()
-	}
+	t.container.limits = t.container.limits.within(podLevelLimits(spec))
 	return t
+}
+
+// podLevelLimits are those on the pod as a whole, which hold each of its containers too.
+func podLevelLimits(spec *corev1.PodSpec) amounts {
+	if spec.Resources == nil {
+		return amounts{}
+	}
+	return amountsOf(spec.Resources.Limits)
+}
+
+// within returns the lower of two sets of limits.
+func (a amounts) within(b amounts) amounts {
+	return amounts{lowestLimit(a.memoryBytes, b.memoryBytes), lowestLimit(a.milliCPUs, b.milliCPUs)}
 }
 
 // findCelld returns the index of the celld container, or -1. A label is not

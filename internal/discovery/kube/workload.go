@@ -9,6 +9,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
+
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
 // workload is a StatefulSet or a Deployment.
@@ -20,9 +22,10 @@ type workload struct {
 	managedBy, helmValue string
 	replicas             int
 	template             template
-	// selector and placement are nil unless the workload looks like celld or has opted in.
+	// selector, placement and pods are nil unless the workload looks like celld or has opted in.
 	selector  *metav1.LabelSelector
 	placement *placement
+	pods      *fleet.Pods
 
 	// revision is the one that a StatefulSet's pods should have.
 	revision string
@@ -42,8 +45,23 @@ func trimWorkload(object metav1.Object, replicas *int32, selector *metav1.LabelS
 	}
 	if w.template.celld || w.hints.or(w.template.hints).discover.Is(true) {
 		w.template.labels, w.selector, w.placement = pods.Labels, selector, placementOf(pods)
+		w.pods = settingsOf(pods)
 	}
 	return w
+}
+
+// settingsOf notes what a patch of the pods' settings must know of their template.
+func settingsOf(template *corev1.PodTemplateSpec) *fleet.Pods {
+	index := max(findCelld(&template.ObjectMeta, template.Spec.Containers), 0)
+	container := &template.Spec.Containers[index]
+	pods := &fleet.Pods{
+		Container: container.Name, ContainerIndex: index,
+		ContainerMebibytes: uint64(amountsOf(container.Resources.Limits).memoryBytes >> 20), PodMebibytes: uint64(podLevelLimits(&template.Spec).memoryBytes >> 20),
+	}
+	for _, v := range container.Env {
+		pods.Env = append(pods.Env, listedVariable(v.Name, v.Value))
+	}
+	return pods
 }
 
 func trimStatefulSet(s *appsv1.StatefulSet) *workload {
@@ -51,6 +69,13 @@ func trimStatefulSet(s *appsv1.StatefulSet) *workload {
 	w.revision = s.Status.UpdateRevision
 	// Under OnDelete the current revision may never catch up, so only the pods can tell.
 	w.rolling = s.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && s.Status.CurrentRevision != s.Status.UpdateRevision
+	if strategy := s.Spec.UpdateStrategy; w.pods != nil {
+		w.pods.OnDelete = strategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+		w.pods.KeepsUnready = w.pods.OnDelete || s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+		if update := strategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
+			w.pods.MaxUnavailable = update.MaxUnavailable.String()
+		}
+	}
 	if w.replicas > 0 {
 		w.lastPod = fmt.Sprintf("%s-%d", s.Name, int(ptr.Deref(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)+w.replicas-1)
 	}
@@ -60,6 +85,12 @@ func trimStatefulSet(s *appsv1.StatefulSet) *workload {
 func trimDeployment(d *appsv1.Deployment) *workload {
 	w := trimWorkload(d, d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
 	w.rolling = d.Status.UpdatedReplicas < d.Status.Replicas
+	if strategy := d.Spec.Strategy; w.pods != nil {
+		w.pods.Recreate = strategy.Type == appsv1.RecreateDeploymentStrategyType
+		if update := strategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
+			w.pods.MaxUnavailable = update.MaxUnavailable.String()
+		}
+	}
 	for _, c := range d.Status.Conditions {
 		switch {
 		case c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue:

@@ -8,9 +8,11 @@ spec:
   selector: {matchLabels: {app.kubernetes.io/instance: {{ .Release.Name }} }}
   template:
     metadata:
-      labels: {app.kubernetes.io/name: celld, app.kubernetes.io/instance: {{ .Release.Name }} }
+      labels: {app.kubernetes.io/name: celld, app.kubernetes.io/instance: {{ .Release.Name }}, fleet: {{ .Release.Name }} }
     spec:
       containers:
         - name: celld
           image: celld
-          env: [{name: CELLD_MAX_RESIDENT_CELLS, value: "100"}, {name: CELLD_IDLE_EVICT_S, value: "600"}]
+          env:
+            - {name: CELLD_BUCKET, value: "s3://cells"}
+            {{- toYaml .Values.extraEnv | nindent 12 }}

@@ -19,6 +19,8 @@ type reader struct {
 	t         *testing.T
 	blocks    []string
 	addresses *strings.Replacer
+	// read is all that the commands have printed so far.
+	read string
 }
 
 func (r *reader) next() string {
@@ -26,6 +28,13 @@ func (r *reader) next() string {
 	block := r.addresses.Replace(r.blocks[0])
 	if r.blocks = r.blocks[1:]; strings.Contains(block, "10.0.0.") {
 		r.t.Fatalf("the test has no stand-in for an address in:\n%s", block)
+	}
+	for _, command := range regexp.MustCompile(`(?m)^celld-exporter .*`).FindAllString(block, -1) {
+		for _, flag := range regexp.MustCompile(`--[\w.-]+`).FindAllString(command, -1) {
+			if flag != "--target" && flag != "--server" && !strings.Contains(r.read, flag) {
+				r.t.Errorf("the page gives %s before the exporter has asked for it", flag)
+			}
+		}
 	}
 	return "cd \"$CHECKOUT\"\n" + block
 }
@@ -42,6 +51,7 @@ func (r *reader) run(wants ...string) {
 			}
 		}
 		r.t.Logf("$ %s%s", block, result.Stdout)
+		r.read += result.Stdout
 		return nil
 	})
 }
@@ -85,7 +95,7 @@ func TestTheTutorial(t *testing.T) {
 	testenv.Tool(t, "alertmanager")
 	checkout(t)
 	fleet := sim.New(sim.Config{
-		Nodes: 2, Celld: sim.Celld{Memory: 2 * sim.GiB},
+		Nodes: 2, Celld: sim.Celld{Memory: 2 * sim.GiB, KeepIdle: true},
 		App: sim.App{Demand: sim.Flat(40), CellMemory: 16 * sim.MiB},
 	})
 	nodes := sim.Serve(fleet, fleet.Now)
@@ -99,6 +109,7 @@ func TestTheTutorial(t *testing.T) {
 		fleet.Advance(15 * time.Second)
 	}
 	exporterAt, prometheusAt, alertmanagerAt := testenv.FreeAddress(t), testenv.FreeAddress(t), testenv.FreeAddress(t)
+	t.Setenv("CELLD_EXPORTER_WEB_LISTEN_ADDRESS", exporterAt)
 	port := func(address string) string { return address[strings.LastIndex(address, ":"):] }
 	r := &reader{t: t, addresses: strings.NewReplacer(
 		"10.0.0.1:8081", targets[0].Address, "10.0.0.2:8081", targets[1].Address,
@@ -111,21 +122,25 @@ func TestTheTutorial(t *testing.T) {
 	rewrite(t, "deploy/prometheus/prometheus.yml", "_interval: 15s", "_interval: 500ms", ":10810", port(exporterAt), ":9093", port(alertmanagerAt))
 	rewrite(t, "alerts/celld-fleets.yml", "for: 2m", "for: 0s")
 
-	r.run("Keep 1 node")
-	r.run()
+	r.run("Keep 1 node", "idle_eviction_unknown", "limits_unknown", "CELLD_IDLE_EVICT_S=300")
+	fleet.ChangeCelld(func(celld *sim.Celld) { celld.KeepIdle = false })
+	fleet.Recreate()
+	fleet.Advance(30 * time.Minute)
 	exporter := r.start(exporterAt)
-	exporter.Await(t, "/", "chat")
-	r.run(`workerapp="chat"} 20`)
+	exporter.Await(t, "/", "Keep 1 node")
+	r.run(`workerapp="default"} 20`)
 	r.start(prometheusAt)
 	alertmanager := r.start(alertmanagerAt)
 
 	demand(230)
-	alertmanager.Await(t, "/api/v2/alerts?receiver=page", "CelldShedding", exporter.URL+"/fleet?fleet=chat")
-	r.run("Add 1 node now: 1 → 2")
+	alertmanager.Await(t, "/api/v2/alerts?receiver=page", `"workerapp":"default"`)
+	r.run("Add 1 node now: 1 → 2", "CELLD_READY_FLEET_GATE_MS=0")
 	demand(100)
-	r.run()
-	exporter.Await(t, "/api/v1/recommendations", `"current":2`, `"action":"hold"`)
-	r.run("chat", "1 → 2", "followed")
+	if code := exporter.Stop(os.Interrupt); code != 0 {
+		t.Errorf("Ctrl-C gave the exit code %d", code)
+	}
+	r.start(exporterAt).Await(t, "/api/v1/recommendations", `"current":2`, `"action":"hold"`)
+	r.run("1 → 2", "live advice")
 	if len(r.blocks) > 0 {
 		t.Errorf("nothing runs %q", r.blocks)
 	}

@@ -6,9 +6,15 @@ groups:
   - name: celld-exporter
     rules:
       # absent() cannot name a cluster, so the first half remembers each one for a day.
+      # It forgets a cluster that was retired: one whose nodes had all gone before its exporter did.
       - alert: CelldExporterAbsent
         expr: |
-          group by (cluster) (up{job="celld-exporter"} or last_over_time(up{job="celld-exporter", cluster!=""}[1d]))
+          group by (cluster) (
+            up{job="celld-exporter"}
+            or
+            last_over_time(up{job="celld-exporter", cluster!=""}[1d])
+              unless on (cluster) last_over_time(max by (cluster) (celld_exporter_nodes{job="celld-exporter"})[1d:1m]) == 0
+          )
             unless on (cluster) up{job="celld-exporter"} == 1
           or on ()
           absent(up{job="celld-exporter"} == 1)
@@ -23,14 +29,15 @@ groups:
             Meanwhile "celld-exporter status", with the exporter's own flags, polls the fleets directly.
 
       # The first half is a target that is down. The second is one that has gone, such as a pod that
-      # cannot be scheduled: there are fewer than there were, for 10 minutes on end, in the last day.
+      # cannot be scheduled: there are fewer than there were, for 10 minutes on end, in the last 2 hours.
+      # That is long enough to tell someone, and it ends by itself if the replica was removed on purpose.
       - alert: CelldExporterReplicaDown
         expr: |
           (
             max by (cluster, instance) (up{job="celld-exporter"}) == 0
             or
             count by (cluster) (up{job="celld-exporter"})
-              < max_over_time(min_over_time(count by (cluster) (up{job="celld-exporter"})[10m:1m])[1d:5m])
+              < max_over_time(min_over_time(count by (cluster) (up{job="celld-exporter"})[10m:1m])[2h:5m])
           )
           and on (cluster) max_over_time(up{job="celld-exporter"}[2m]) == 1
         for: 15m

@@ -65,6 +65,25 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations: {summary: A replica of celld-exporter has gone, description: *no-standby, runbook_url: ''}
 
+  - name: a replica that was removed on purpose is forgotten within two hours
+    interval: 1m
+    input_series:
+      - {series: 'up{job="celld-exporter", instance="a"}', values: 1x160}
+      - {series: 'up{job="celld-exporter", instance="b"}', values: 1x29 stale}
+    alert_rule_test:
+      - {eval_time: 2h31m, alertname: CelldExporterReplicaDown, exp_alerts: []}
+
+  - name: a cluster that goes while it has nodes pages, and one that was retired does not
+    interval: 1m
+    input_series:
+      - {series: 'up{job="celld-exporter", cluster="stays", instance="a"}', values: 1x30}
+      - {series: 'up{job="celld-exporter", cluster="lost", instance="a"}', values: 1x9 stale}
+      - {series: 'celld_exporter_nodes{job="celld-exporter", cluster="lost", instance="a"}', values: 3x9 stale}
+      - {series: 'up{job="celld-exporter", cluster="retired", instance="a"}', values: 1x9 stale}
+      - {series: 'celld_exporter_nodes{job="celld-exporter", cluster="retired", instance="a"}', values: 3x7 0 0 stale}
+    promql_expr_test:
+      - {eval_time: 30m, expr: 'count by (cluster) (ALERTS{alertname="CelldExporterAbsent"})', exp_samples: [{labels: '{cluster="lost"}', value: 1}]}
+
   - name: one scrape in five answered, and not one in five missed, or one long outage
     interval: 1m
     input_series:

@@ -205,39 +205,70 @@ tests:
               page_url: ''
               runbook_url: ''
 
-  - name: lasting urgency pages once, and not when it is brief, the waiting has ended, or shedding has paged
+  - name: lasting waits page once, across a failover, and not when they are brief, are turnover, or shedding has paged
     interval: 1m
     input_series:
-      - {series: 'celld_recommendation_urgent{job="celld-exporter", instance="a", namespace="prod", workerapp="chat"}', values: 1x9 stale}
-      - {series: 'celld_recommendation_urgent{job="celld-exporter", instance="b", namespace="prod", workerapp="chat"}', values: _x10 1x50}
-      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: 7x60}
-      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-1"}', values: 0x60}
-      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-2"}', values: 2x60}
-      - {series: 'celld_recommendation_blocked{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", reason="quota"}', values: 1x60}
-      - {series: 'celld_recommendation_urgent{job="celld-exporter", workerapp="brief"}', values: 1x11 0x48}
-      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="brief", pod="b-0"}', values: 1x60}
-      - {series: 'celld_recommendation_urgent{job="celld-exporter", workerapp="calmed"}', values: 1x30 0x29}
-      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="calmed", pod="c-0"}', values: 9x3 0x56}
-      - {series: 'celld_recommendation_urgent{job="celld-exporter", workerapp="sheds"}', values: 1x60}
-      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="sheds", pod="s-0"}', values: 9x60}
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="sheds", pod="s-0"}', values: 1x60}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", pod="chat-0"}', values: 0 7x8 stale}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: _x11 7x20}
+      - {series: 'celld_evicting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-0"}', values: _x11 4x20}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", pod="chat-1"}', values: 0x30}
+      - {series: 'celld_recommendation_blocked{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", reason="quota"}', values: 1x30}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="brief", pod="b-0"}', values: 0 9 9 0x5 9 0x2 9 0x19}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="turnover", pod="t-0"}', values: 2x30}
+      - {series: 'celld_evicting{job="celld-exporter", workerapp="turnover", pod="t-0"}', values: 2x30}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="sheds", pod="s-0"}', values: 9x30}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="sheds", pod="s-0"}', values: 1x30}
     promql_expr_test:
-      - eval_time: 1h
+      - eval_time: 30m
         expr: &all-pages count by (alertname, workerapp) (count_over_time(ALERTS{alertstate="firing", severity="critical"}[1h]))
         exp_samples:
           - {labels: '{alertname="CelldUrgentAdvice", workerapp="chat"}', value: 1}
           - {labels: '{alertname="CelldShedding", workerapp="sheds"}', value: 1}
+      - {eval_time: 20m, expr: 'sum(count_over_time(ALERTS{alertname="CelldUrgentAdvice"}[1h]))', exp_samples: [{labels: '{}', value: 17}]}
     alert_rule_test:
-      - {eval_time: 14m, alertname: CelldUrgentAdvice, exp_alerts: []}
-      - eval_time: 15m
+      - {eval_time: 3m, alertname: CelldUrgentAdvice, exp_alerts: []}
+      - eval_time: 4m
         alertname: CelldUrgentAdvice
         exp_alerts:
           - exp_labels: {namespace: prod, workerapp: chat, severity: critical}
             exp_annotations:
-              summary: prod/chat has been short of room for 15 minutes
+              summary: prod/chat is short of room, and requests wait
               description: >-
-                Cells are waiting for room: chat-0, chat-2. By default, celld fails a request that has waited 15 seconds.
+                Cells are waiting for room: chat-0. By default, celld fails a request that has waited 15 seconds.
                 Adding nodes is blocked: quota.
+              page_url: ''
+              runbook_url: ''
+
+  - name: a full node that thrashes, and not one that is only full, has room, or latched once
+    interval: 1m
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0", team="games"}', values: &now-and-then 0 1 0 0 1 0x15}
+      - {series: 'celld_headroom{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 0x20}
+      - {series: 'celld_resident_cells{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 190x20}
+      - {series: 'celld_stops_total{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 0+80x20}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="hold", reason="declined"}', values: 1x20}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="full", pod="f-0"}', values: *now-and-then}
+      - {series: 'celld_resident_cells{job="celld-exporter", workerapp="full", pod="f-0"}', values: 190x20}
+      - {series: 'celld_evictions_total{job="celld-exporter", workerapp="full", pod="f-0"}', values: 0+3x20}
+      - {series: 'celld_stops_total{job="celld-exporter", workerapp="full", pod="f-0"}', values: 0+80x20}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="roomy", pod="r-0"}', values: *now-and-then}
+      - {series: 'celld_headroom{job="celld-exporter", workerapp="roomy", pod="r-0"}', values: 1x20}
+      - {series: 'celld_resident_cells{job="celld-exporter", workerapp="roomy", pod="r-0"}', values: 90x20}
+      - {series: 'celld_evictions_total{job="celld-exporter", workerapp="roomy", pod="r-0"}', values: 0+80x20}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="once", pod="o-0"}', values: 0 1 0x18}
+      - {series: 'celld_resident_cells{job="celld-exporter", workerapp="once", pod="o-0"}', values: 190x20}
+      - {series: 'celld_evictions_total{job="celld-exporter", workerapp="once", pod="o-0"}', values: 0+80x20}
+    alert_rule_test:
+      - {eval_time: 8m, alertname: CelldThrashing, exp_alerts: []}
+      - eval_time: 15m
+        alertname: CelldThrashing
+        exp_alerts:
+          - exp_labels: {workerapp: chat, team: games, severity: critical}
+            exp_annotations:
+              summary: chat is thrashing
+              description: >-
+                1 full node keeps evicting cells that are in use, so many requests wait for a cold start.
+                The calendar's ceiling (atMost) is why no nodes are advised.
               page_url: ''
               runbook_url: ''
 

@@ -34,3 +34,16 @@ tests:
       - {series: 'celld_state_up{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1x300}
     promql_expr_test:
       - {eval_time: 5h, expr: 'count_over_time(ALERTS[5h])', exp_samples: []}
+
+  - name: growth that was declined raises no warning, but another fault of that fleet does
+    interval: 1m
+    input_series:
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="hold", reason="declined"}', values: 1x1500}
+      - {series: 'celld_capacity_waiting{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1x1500}
+      - {series: 'celld_evicting{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1x1500}
+      - {series: 'celld_finding{job="celld-exporter", workerapp="chat", code="join_blocked", severity="warning"}', values: 1x1500}
+      - {series: 'celld_finding{job="celld-exporter", workerapp="chat", code="memory_growth", severity="warning"}', values: 1x1500}
+    promql_expr_test:
+      - eval_time: 25h
+        expr: group by (alertname, code) (count_over_time(ALERTS[25h]))
+        exp_samples: [{labels: '{alertname="CelldWarningFinding", code="memory_growth"}', value: 1}]

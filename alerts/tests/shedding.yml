@@ -69,24 +69,6 @@ tests:
         expr: count by (alertstate) (count_over_time(ALERTS[20m]))
         exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
 
-  - name: three nodes that shed in one scrape, or in two, never page
-    interval: 15s
-    input_series:
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: &twice 0x3 1 0x18 1 0x60}
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: *twice}
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-2"}', values: *twice}
-    promql_expr_test: &only-pending
-      - eval_time: 20m
-        expr: count by (alertstate) (count_over_time(ALERTS[20m]))
-        exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
-
-  - name: a scrape counts once, however long until the next
-    interval: 1m
-    input_series:
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 0 1 0 0 1 0x20}
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0 1 0 0 1 0x20}
-    promql_expr_test: *only-pending
-
   - name: the page names five nodes at most
     interval: 1m
     input_series:
@@ -108,19 +90,49 @@ tests:
               page_url: ''
               runbook_url: ''
 
-  - name: one scrape in every five minutes, on any node, pages at the third and never flaps
+  - name: brief latches never page, however often, and though every scrape finds one on some node
     interval: 15s
     input_series:
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1 0x38 1 0x38 1 0x38 1 0x120}
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0x19 1 0x38 1 0x38 1 0x38 1 0x100}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1 0x18 1 0x18 1 0x18 1 0x18 1 0x18}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="games", pod="games-0"}', values: 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="games", pod="games-1"}', values: 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 0}
+    promql_expr_test: &never-firing
+      - {eval_time: 25m, expr: 'count_over_time(ALERTS{alertstate="firing"}[1h])', exp_samples: []}
+
+  - name: nor do they when scrapes are a minute apart
+    interval: 1m
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="games", pod="games-0"}', values: 0 1 0 1 0 1 0 1 0 1 0}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="games", pod="games-1"}', values: 0 0 1 0 1 0 1 0 1 0 0}
+    promql_expr_test: *never-firing
+
+  - name: a latch that lasts pages within its two minutes among brief ones, which do not prolong the page
+    interval: 15s
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 0x19 1x19 0x79}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0x14 1 0x2 1 0x19 1 0x19 1 0x15 1 0x19 1 0x19}
     promql_expr_test:
-      # Firing at every evaluation from 12m, until 10 minutes after the last episode at 35m.
-      - eval_time: 44m45s
-        expr: sum(count_over_time(ALERTS{alertname="CelldShedding", alertstate="firing"}[1h]))
-        exp_samples: [{labels: '{}', value: 132}]
+      - {eval_time: 7m, expr: &firing 'count(ALERTS{alertstate="firing"})', exp_samples: [{labels: '{}', value: 1}]}
+      - {eval_time: 19m, expr: *firing, exp_samples: [{labels: '{}', value: 1}]}
+      - {eval_time: 20m15s, expr: *firing, exp_samples: []}
+
+  - name: a ceiling does not stop the page, which names it
+    interval: 1m
+    input_series:
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1x5}
+      - {series: 'celld_recommendation{job="celld-exporter", workerapp="chat", action="hold", reason="declined"}', values: 1x5}
     alert_rule_test:
-      - {eval_time: 11m45s, alertname: CelldShedding, exp_alerts: []}
-      - {eval_time: 45m15s, alertname: CelldShedding, exp_alerts: []}
+      - eval_time: 2m
+        alertname: CelldShedding
+        exp_alerts:
+          - exp_labels: {workerapp: chat, severity: critical}
+            exp_annotations:
+              summary: chat is shedding cells
+              description: >-
+                In the last 10 minutes, 1 node ran short of memory and refused new cells: chat-0.
+                The calendar's ceiling (atMost) is why no nodes are advised.
+              page_url: ''
+              runbook_url: ''
 
   - name: the page outlasts a failover, with its link
     interval: 15s
@@ -142,15 +154,3 @@ tests:
               description: 'In the last 10 minutes, 1 node ran short of memory and refused new cells: chat-0.'
               page_url: https://a.example/fleet?fleet=chat
               runbook_url: ''
-
-  - name: a page stays for 10 calm minutes, though the sightings that raised it grow old
-    interval: 15s
-    input_series:
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 1 0x118 1 0x98 1 0x120}
-    promql_expr_test:
-      # Seen at 0m, 30m and 55m: firing from 57m, past the hour, until 65m.
-      - eval_time: 64m45s
-        expr: sum(count_over_time(ALERTS{alertname="CelldShedding", alertstate="firing"}[1h]))
-        exp_samples: [{labels: '{}', value: 32}]
-    alert_rule_test:
-      - {eval_time: 65m15s, alertname: CelldShedding, exp_alerts: []}

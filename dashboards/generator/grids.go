@@ -8,10 +8,12 @@ import "fmt"
 func adviceGrid(s scope, title string) panel {
 	known := s.fleet("celld_recommendation")
 	attention, states := judge([]verdict{
-		{"Now: shedding", "red", s.series("celld_shedding") + " == 1"},
+		// A node that is only full latches for seconds, now and then, and needs nobody.
+		{"Now: shedding", "red", "min_over_time(" + s.series("celld_shedding") + "[1m]) == 1"},
 		{"Now: dark", "red", s.dark()},
 		{"Now: critical finding", "red", s.series("celld_finding", `severity="critical"`)},
 		{"Now: urgent need", "red", s.series("celld_recommendation_urgent") + " == 1"},
+		{"Now: paged", "red", known + " and on (" + fleetLabels + ") " + s.alerts(`severity="critical"`)},
 		{"Soon: blocked", "orange", s.series("celld_recommendation_blocked")},
 		{"Soon: add nodes", "orange", s.series("celld_recommendation", `action="scale_up"`)},
 		{"Soon: silent node", "orange", s.silent()},

@@ -85,10 +85,10 @@ func advice(s scope) panel {
 		{"URGENT", "red", while(s.series("celld_recommendation_urgent") + " == 1")},
 		{"add nodes", "orange", open(`action="scale_up"`)},
 		{"remove a node", "blue", open(`action="scale_down"`)},
-		{"steady", "green", open(`reason="steady"`)},
+		{"steady", "green", open(`reason=~"steady|standing"`)},
 		{"hold", "gray", open(`action="hold"`)},
 	}, fleetLabels, "reason")
-	return timeline("Advice", "What the advice was, with a band for each reason. Only a steady fleet is green.", states, solid(where+"{{reason}}", expr))
+	return timeline("Advice", "What the advice was, with a band for each reason. Only a fleet that is steady, or at its standing size, is green.", states, solid(where+"{{reason}}", expr))
 }
 
 func findingsOverTime(s scope) panel {

@@ -20,7 +20,7 @@ route:
 
 # A label that both alerts lack counts as equal, so this works with no cluster or namespace.
 inhibit_rules:
-  - source_matchers: ['alertname=~"CelldFleetDark|CelldShedding|CelldUrgentAdvice"']
+  - source_matchers: ['alertname=~"CelldFleetDark|CelldShedding|CelldUrgentAdvice|CelldThrashing"']
     target_matchers: ['alertname=~"Celld.+"', 'severity="warning"']
     equal: [cluster, namespace, workerapp]
   # One fault that hits many fleets is one message.

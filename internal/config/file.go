@@ -158,7 +158,7 @@ func ParseTargetFile(path, text string) (targets []Address, _ error) {
 	d, err := decode(path, text, &groups, []string{"[].targets", "[].labels"})
 	if err != nil && strings.Contains(text, "targets") {
 		return nil, err
-	} else if err != nil {
+	} else if err != nil { // This is some other kind of file.
 		return nil, fmt.Errorf(`%w; a target file is like [{"targets": ["HOST:PORT"]}]`, err)
 	} else if d.isBlank() {
 		return nil, fmt.Errorf("%s is empty", path)

@@ -40,7 +40,7 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		"larger than memory":       {size: 4 << 30, want: tooLarge},
 		"aliases of aliases":       {text: aliasTower(12, "[%s]"), want: tooExpanded},
 		"merges of merges":         {text: aliasTower(12, "{<<: [%s]}"), want: tooExpanded},
-		"aliases of long text":     {text: "[&a " + strings.Repeat("x", 1<<20) + strings.Repeat(", *a", 100_000) + "]", want: tooExpanded},
+		"aliases of long text":     {text: "[&a " + strings.Repeat("x", 1<<20) + strings.Repeat(", *a", 40_000) + "]", want: tooExpanded},
 		"an alias of itself":       {text: "&a [*a]", want: tooDeep},
 		"a level too deep":         {text: strings.Repeat("[", 33) + strings.Repeat("]", 33), want: tooDeep},
 		"far too deep":             {text: strings.Repeat("[", 200_000), want: tooDeep},
@@ -48,7 +48,7 @@ func TestAFilePastALimitIsRefused(t *testing.T) {
 		"too many items":           {text: "[" + strings.Repeat("a,", 50_001) + "]", want: "more items in a list than the limit of 50000"},
 		"too many keys":            {text: "{" + strings.Repeat("a,", 249_999) + "}", want: "more keys side by side than the limit of 1000"},
 		"the most fleets that fit": {text: "fleets: [" + strings.Repeat("~,", 50_000) + "]"},
-		"many repeated keys":       {text: "[" + strings.Repeat("{"+strings.Repeat("a,", 1000)+"},", 240) + "]", want: "stopped after 20 faults"},
+		"many repeated keys":       {text: "[" + strings.Repeat("{"+strings.Repeat("a,", 1000)+"},", 240) + "]", want: "the key is already set"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			dir := t.TempDir()

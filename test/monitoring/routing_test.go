@@ -49,6 +49,8 @@ func TestAnAlertSilencesOnlyLesserOnesOfItsOwnFleetAndCluster(t *testing.T) {
 		{"CelldUrgentAdvice", "east", "prod", "games", "", "page"},
 		{"CelldQueueing", "east", "prod", "games", "", "silenced"},
 		{"CelldQueueing", "west", "prod", "games", "", "ticket"},
+		{"CelldThrashing", "west", "prod", "feed", "", "page"},
+		{"CelldScaleUpUnanswered", "west", "prod", "feed", "", "silenced"},
 		{"CelldQueueing", "east", "prod", "chat", "", "ticket"},
 		{"CelldMostFleetsDark", "east", "monitoring", "", "", "page"},
 		{"CelldFleetDark", "east", "prod", "rooms", "", "silenced"},

@@ -2,7 +2,8 @@
 // answers, in simulations that are too long to run through Prometheus.
 //
 // It repeats the logic of the critical rules in alerts/celld-fleets.yml.
-// A test in test/monitoring holds the two to the same pages, with promtool.
+// Its test has promtool run those rules on the exporter's own series, and holds the two to the same first page.
+// It leaves out how long a page lingers, and that one page stands in for another.
 package pager
 
 import (
@@ -19,7 +20,7 @@ type Alert string
 // The alerts that a [Pager] knows. The others are about nodes that do not answer.
 const (
 	Shedding        Alert = "CelldShedding"
-	Queueing        Alert = "CelldQueueing"
+	Queueing        Alert = "CelldUrgentAdvice"
 	Thrashing       Alert = "CelldThrashing"
 	CriticalFinding Alert = "CelldCriticalFinding"
 )
@@ -30,8 +31,8 @@ const turnoverSpan = 10 * time.Minute
 // Pager follows one fleet, which is scraped once at each poll. The zero Pager is ready.
 type Pager struct {
 	nodes map[string]*node
-	// thrashing and critical are when each rule became pending, or zero.
-	thrashing, critical time.Time
+	// shedding, thrashing and critical are when each rule became pending, or zero.
+	shedding, thrashing, critical time.Time
 	// criticalSeen is when a critical finding last showed.
 	criticalSeen time.Time
 }
@@ -43,6 +44,8 @@ type node struct {
 	latchedSince time.Time
 	// latches are the last two times that a latch was seen, the earlier first.
 	latches [2]time.Time
+	// queuedAt is when more cells last waited than evictions would make room for.
+	queuedAt time.Time
 }
 
 type sample struct {
@@ -58,11 +61,16 @@ type sample struct {
 func (p *Pager) Scrape(snapshot poller.Snapshot, findings []recommend.Finding, interval time.Duration) (firing []Alert) {
 	now := snapshot.Time
 	var shedding, queueing, thrashing bool
+	// Any latch makes the rule pending, but only one that has lasted lets it fire.
+	var latchNeeded time.Duration
+	if lasted(p.shedding, now, 110*time.Second) {
+		latchNeeded = time.Minute
+	}
 	for i := range snapshot.Nodes {
 		if polled := &snapshot.Nodes[i]; polled.State != nil {
 			n := p.node(polled.Name)
 			n.record(now, polled.State)
-			shedding = shedding || lasted(n.latchedSince, now, 2*time.Minute)
+			shedding = shedding || lasted(n.latchedSince, now, latchNeeded)
 			queueing = queueing || n.queues(now, interval)
 			thrashing = thrashing || n.thrashes(now)
 		}
@@ -70,6 +78,7 @@ func (p *Pager) Scrape(snapshot poller.Snapshot, findings []recommend.Finding, i
 	if slices.ContainsFunc(findings, pages) {
 		p.criticalSeen = now
 	}
+	p.shedding = since(p.shedding, now, shedding)
 	p.thrashing = since(p.thrashing, now, thrashing)
 	p.critical = since(p.critical, now, now.Sub(p.criticalSeen) < 2*time.Minute)
 
@@ -78,7 +87,7 @@ func (p *Pager) Scrape(snapshot poller.Snapshot, findings []recommend.Finding, i
 			firing = append(firing, alert)
 		}
 	}
-	add(Shedding, shedding)
+	add(Shedding, lasted(p.shedding, now, 2*time.Minute))
 	add(Queueing, queueing)
 	add(Thrashing, lasted(p.thrashing, now, 5*time.Minute))
 	add(CriticalFinding, lasted(p.critical, now, 3*time.Minute))
@@ -129,7 +138,9 @@ func (n *node) record(now time.Time, state *poller.State) {
 	if s.evicted = s.counter; len(n.samples) > 0 && n.samples[len(n.samples)-1].counter <= s.counter {
 		s.evicted -= n.samples[len(n.samples)-1].counter
 	}
-	n.samples = append(n.samples, s)
+	if n.samples = append(n.samples, s); s.queues {
+		n.queuedAt = now
+	}
 }
 
 func (n *node) queues(now time.Time, interval time.Duration) bool {
@@ -157,7 +168,8 @@ func (n *node) thrashes(now time.Time) bool {
 		headroom = headroom && s.headroom
 	}
 	count := len(n.samples)
-	full := now.Sub(n.latches[0]) < 30*time.Minute && !headroom || 2*waits >= count
+	keepsLatching := now.Sub(n.latches[0]) < 30*time.Minute && !headroom
+	atCap := 2*waits >= count && now.Sub(n.queuedAt) < 30*time.Minute
 	// Like increase(), this allows for the interval before the first sample.
-	return full && count > 1 && float64(evicted)*float64(count)/float64(count-1) > 2*float64(most)
+	return (keepsLatching || atCap) && count > 1 && float64(evicted)*float64(count)/float64(count-1) > 2*float64(most)
 }

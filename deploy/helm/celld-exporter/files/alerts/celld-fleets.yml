@@ -9,10 +9,10 @@
 groups:
   - name: celld-fleets
     rules:
-      # Shedding comes and goes. The alert is pending while a node sheds, or once three scrapes
-      # in an hour have shown shedding. When it has fired, it lasts until 10 calm minutes have passed.
-      # The subquery counts the 15-second slots that hold such a scrape, however many nodes shed in it.
-      # Its offset keeps a scrape on the edge of two slots from counting twice on Prometheus 2.
+      # A node that is only full latches for seconds, now and then, and that harms nobody. So the
+      # latch must last. The alert is pending while any node sheds, but brief latches on one node after
+      # another cannot fire it: as its 2 minutes end, one node must have shed throughout the last one.
+      # When it has fired, it lasts until 10 minutes have passed with no lasting latch.
       - alert: CelldShedding
         expr: |
           count without (pod) (
@@ -22,12 +22,13 @@ groups:
           )
           and on (cluster, namespace, workerapp) (
             celld_shedding{job="celld-exporter"} == 1
+              unless (
+                (min_over_time(celld_shedding{job="celld-exporter"}[1m]) == 0 or celld_shedding{job="celld-exporter"} offset 1m == 0)
+                and on (cluster, namespace, workerapp) time() - ALERTS_FOR_STATE{alertname="CelldShedding"} > 110
+              )
             or
-            sum_over_time(
-              max by (cluster, namespace, workerapp, instance) (max_over_time(celld_shedding{job="celld-exporter"}[15s] offset 1ms))[1h:15s]
-            ) >= 3
-            or
-            ALERTS{alertname="CelldShedding", alertstate="firing"}
+            max_over_time(min_over_time(celld_shedding{job="celld-exporter"}[2m])[10m:15s]) == 1
+              and on (cluster, namespace, workerapp) ALERTS{alertname="CelldShedding", alertstate="firing"}
           )
         for: 2m
         labels:
@@ -41,27 +42,33 @@ groups:
             {{- range $i, $node := query (print "max by (pod) (max_over_time(celld_shedding" $fleet "[10m]) == 1)") | sortByLabel "pod" -}}
             {{ if eq $i 0 }}: {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
             {{- with query (print "celld_recommendation_blocked" $fleet) }} Adding nodes is blocked: {{ . | first | label "reason" }}.{{ end }}
+            {{- range query (print "max by (reason) (celld_recommendation" $fleet ")") }}{{ if eq (label "reason" .) "declined" }} The calendar's ceiling (atMost) is why no nodes are advised.{{ end }}{{ end }}
           page_url: &page >-
             {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
             {{ with query (print "celld_page_info" $fleet " or last_over_time(celld_page_info" $fleet "[5m])") }}{{ . | first | label "url" }}{{ end }}
           runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldshedding{{ end }}'
 
-      # Advice stays urgent for a while after the harm has ended, so cells must still be waiting.
-      # A fleet that has paged for shedding, or for being dark, does not page again.
+      # Requests wait for room, which is what makes advice urgent. The rule reads the nodes, so that
+      # no hold or cooldown delays it. A cell that waits only for its own eviction is ordinary turnover.
+      # Ten steps of 15 seconds are half of 5 minutes. A fleet that has paged for shedding does not page again.
       - alert: CelldUrgentAdvice
         expr: |
-          max without (job, instance, container, endpoint, node, service, prometheus_replica, pod) (
-            max_over_time(celld_recommendation_urgent{job="celld-exporter"}[2m]) == 1
+          count without (pod) (
+            count_over_time(
+              max without (job, instance, container, endpoint, node, service, prometheus_replica) (
+                celld_capacity_waiting{job="celld-exporter"} > 0
+                unless on (cluster, namespace, workerapp, pod, instance)
+                celld_capacity_waiting{job="celld-exporter"} <= on (cluster, namespace, workerapp, pod, instance) celld_evicting{job="celld-exporter"}
+              )[5m:15s] offset 1ms
+            ) >= 10
           )
           unless on (cluster, namespace, workerapp)
-          max by (cluster, namespace, workerapp) (max_over_time(celld_capacity_waiting{job="celld-exporter"}[5m])) == 0
-          unless on (cluster, namespace, workerapp)
           ALERTS{alertname=~"CelldShedding|CelldFleetDark", alertstate="firing"}
-        for: 15m
+        for: 0s
         labels:
           severity: critical
         annotations:
-          summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} has been short of room for 15 minutes'
+          summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} is short of room, and requests wait'
           description: >-
             {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
             {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
@@ -70,8 +77,45 @@ groups:
             {{ if eq $i 0 }}: {{ label "pod" $node }}{{ else if lt $i 5 }}, {{ label "pod" $node }}{{ else if eq $i 5 }} and more{{ end }}{{ end }}.
             By default, celld fails a request that has waited 15 seconds.
             {{- with query (print "celld_recommendation_blocked" $fleet) }} Adding nodes is blocked: {{ . | first | label "reason" }}.{{ end }}
+            {{- range query (print "max by (reason) (celld_recommendation" $fleet ")") }}{{ if eq (label "reason" .) "declined" }} The calendar's ceiling (atMost) is why no nodes are advised.{{ end }}{{ end }}
           page_url: *page
           runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldurgentadvice{{ end }}'
+
+      # A node thrashes when it is full and evicts, in 10 minutes, over twice the cells that it holds.
+      # Full means that it keeps latching, or that cells wait at its cap in half the scrapes, and at times
+      # outnumber the evictions in flight. A long tail of one-off requests turns cells over too, but never does that.
+      # celld before v0.4.1 counts no evictions, so its stops stand in.
+      - alert: CelldThrashing
+        expr: |
+          count without (pod) (
+            max without (job, instance, container, endpoint, node, service, prometheus_replica) (
+              (
+                sum_over_time(celld_shedding{job="celld-exporter"}[30m]) >= 2
+                  unless on (cluster, namespace, workerapp, pod) min_over_time(celld_headroom{job="celld-exporter"}[10m]) == 1
+                or
+                quantile_over_time(0.5, celld_capacity_waiting{job="celld-exporter"}[10m]) > 0
+                  and max_over_time((celld_capacity_waiting{job="celld-exporter"} - celld_evicting{job="celld-exporter"})[30m:15s]) > 0
+              )
+              and on (cluster, namespace, workerapp, pod)
+              (increase(celld_evictions_total{job="celld-exporter"}[10m]) or increase(celld_stops_total{job="celld-exporter"}[10m]))
+                > 2 * max_over_time(celld_resident_cells{job="celld-exporter"}[10m])
+            )
+          )
+          unless on (cluster, namespace, workerapp)
+          ALERTS{alertname=~"CelldShedding|CelldUrgentAdvice", alertstate="firing"}
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: '{{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.workerapp }} is thrashing'
+          description: >-
+            {{ $fleet := printf `{job="celld-exporter", cluster=%q, namespace=%q, workerapp=%q}` $labels.cluster $labels.namespace $labels.workerapp -}}
+            {{ with query (print "celld_recommendation_info" $fleet) }}Advice: {{ . | first | label "headline" }}. {{ end -}}
+            {{ $value }} full {{ if eq $value 1.0 }}node keeps{{ else }}nodes keep{{ end }} evicting cells that are in use, so many requests wait for a cold start.
+            {{- with query (print "celld_recommendation_blocked" $fleet) }} Adding nodes is blocked: {{ . | first | label "reason" }}.{{ end }}
+            {{- range query (print "max by (reason) (celld_recommendation" $fleet ")") }}{{ if eq (label "reason" .) "declined" }} The calendar's ceiling (atMost) is why no nodes are advised.{{ end }}{{ end }}
+          page_url: *page
+          runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldthrashing{{ end }}'
 
       # This fires a minute before CelldFleetDark, so that Alertmanager can send it in their place.
       # Once firing, it counts a fleet as dark for a minute more, so that it also ends after them.
@@ -158,11 +202,15 @@ groups:
           runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldcriticalfinding{{ end }}'
 
       # Looking back 15 minutes keeps a restart of the exporter from starting the day again.
-      # CelldNodeSilent already tells of node_unreachable.
+      # CelldNodeSilent already tells of node_unreachable. A fleet whose growth was declined is full on purpose.
       - alert: CelldWarningFinding
         expr: |
           max without (job, instance, container, endpoint, node, service, prometheus_replica, pod, severity) (
             max_over_time(celld_finding{job="celld-exporter", severity="warning", code!="node_unreachable"}[15m])
+            unless (
+              max_over_time(celld_finding{job="celld-exporter", code=~"cache_thrashing|drain_unsafe|join_blocked"}[15m])
+              and on (cluster, namespace, workerapp) max_over_time(celld_recommendation{job="celld-exporter", reason="declined"}[15m])
+            )
           )
         for: 1d
         labels:
@@ -188,6 +236,7 @@ groups:
               quantile_over_time(0.5, celld_capacity_waiting{job="celld-exporter"}[5m]) > 0
             )
           )
+          unless on (cluster, namespace, workerapp) max_over_time(celld_recommendation{job="celld-exporter", reason="declined"}[2m])
         for: 5m
         labels:
           severity: warning

@@ -70,7 +70,7 @@ func (s *sources) addPrometheus(ctx context.Context, f *SourceFlags, search from
 	if search.API, err = newPrometheus(f.PrometheusURL, f.PrometheusConfigFile); err != nil {
 		return Usage(err)
 	}
-	search.ClusterLabel, search.Progress = f.ClusterLabel, s.progress.of("Read %d of %d fleets from Prometheus")
+	search.ClusterLabel = f.ClusterLabel
 	clusters, err := fromprom.Open(ctx, search)
 	if err == nil && len(clusters) == 0 {
 		err = errors.New("this Prometheus has no series of celld_state_up with a workerapp label for the period; " +

@@ -96,7 +96,7 @@ func listOtherNodes(copies []*fleetCopy, r *row) bool {
 	for _, c := range copies {
 		fewest, most = min(fewest, c.nodes[r.start.Unix()]), max(most, c.nodes[r.start.Unix()])
 	}
-	return fewest < r.present && (most > 1 || r.ours())
+	return fewest < r.present && (most > 1 || r.fromExporter())
 }
 
 // disagreementMeasures set [row.copiesDiffer]. Copies are scraped at their own moments, so they are
@@ -119,24 +119,19 @@ type namesakesError struct{ copies []*fleetCopy }
 var ofScraper = regexp.MustCompile(`^(job|instance|pod|container|endpoint|service|.*replica.*)$`)
 
 func (e namesakesError) Error() string {
-	var parting []string
-	for name := range e.labelNames() {
-		if slices.ContainsFunc(e.copies, func(c *fleetCopy) bool { return c.labels[name] != e.copies[0].labels[name] }) {
-			parting = append(parting, string(name))
+	// A label parts the copies unless all of them have it, with one value.
+	parting := map[string]bool{}
+	for _, c := range e.copies {
+		for name, value := range c.labels {
+			if slices.ContainsFunc(e.copies, func(other *fleetCopy) bool { return other.labels[name] != value }) {
+				parting[string(name)] = true
+			}
 		}
 	}
-	slices.Sort(parting)
-	if likely := slices.DeleteFunc(slices.Clone(parting), ofScraper.MatchString); len(likely) > 0 {
-		parting = likely
+	names := slices.Sorted(maps.Keys(parting))
+	if likely := slices.DeleteFunc(slices.Clone(names), ofScraper.MatchString); len(likely) > 0 {
+		names = likely
 	}
 	return fmt.Sprintf("its series disagree, as those of two clusters would, and differ in the label %s; "+
-		"give the label that tells your clusters apart as --cluster-label", words.List(parting, "and"))
-}
-
-func (e namesakesError) labelNames() model.Metric {
-	all := model.Metric{}
-	for _, c := range e.copies {
-		maps.Copy(all, c.labels)
-	}
-	return all
+		"give the label that tells your clusters apart as --cluster-label", words.List(names, "and"))
 }

@@ -29,7 +29,7 @@ type row struct {
 
 	cells, memory, cores peak
 	descriptors          value
-	lasting
+	limits
 
 	// The rest comes only from this exporter.
 	size, minimum, maximum, staleScrapes, slow, latencyTarget        value
@@ -43,20 +43,20 @@ type row struct {
 	since, recommended, required, urgent                             value
 }
 
-// lasting is what seldom changes, and so is read only every few hours.
-type lasting struct {
+// limits seldom change, and so are read only every few hours.
+type limits struct {
 	cellCap, threshold, coreLimit, descriptorLimit, nodeMemory, routers value
 	// unreported counts the nodes that were up, and whose cells Prometheus did not keep.
 	unreported value
 }
 
-// comingAndGoing reports that some node was listed for only a part of the span. One scrape fewer is only drift.
-func (r *row) comingAndGoing() bool { return r.scrapes*float64(r.present)-r.nodeScrapes > 1 }
+// membersChanged reports that some node was listed for only a part of the span. One scrape fewer is only drift.
+func (r *row) membersChanged() bool { return r.scrapes*float64(r.present)-r.nodeScrapes > 1 }
 
 func (r *row) end() time.Time { return r.start.Add(fleet.SampleWidth) }
 
-// ours reports whether this exporter watched the fleet in the span.
-func (r *row) ours() bool { return r.urgent.IsKnown() }
+// fromExporter reports whether this exporter watched the fleet in the span.
+func (r *row) fromExporter() bool { return r.urgent.IsKnown() }
 
 // assessed reports whether the row has the policy's own assessment.
 func (r *row) assessed() bool { return r.movableCells.IsKnown() }
@@ -104,11 +104,11 @@ func (f *series) highest(s selection) string { return "max(" + f.all(s) + ")" }
 func (f *series) lowest(s selection) string  { return "min(" + f.all(s) + ")" }
 func (f *series) total(s selection) string   { return "sum(" + f.perNode(s) + ")" }
 
-// lastingMeasures set the fields of [lasting].
-func (f *series) lastingMeasures() []measure {
+// limitMeasures set the fields of [limits].
+func (f *series) limitMeasures() []measure {
 	// The operator does not export the cap, but divides by it.
 	cellCap := combined("round(%s / (%s > 0))", latest(cellsMetric), latest("celld_resident_cell_utilization"))
-	if f.ours {
+	if f.hasExporter {
 		cellCap = combined("%s > 0 or %s", last("celld_max_resident_cells"), cellCap)
 	}
 	up, reporting := f.perNode(over("max", upMetric)), f.perNode(last(cellsMetric))
@@ -116,7 +116,7 @@ func (f *series) lastingMeasures() []measure {
 		one(f.lowest(cellCap), func(r *row) *value { return &r.cellCap }),
 		one("count("+up+" > 0 unless "+reporting+")", func(r *row) *value { return &r.unreported }),
 	}
-	if !f.ours {
+	if !f.hasExporter {
 		return measures
 	}
 	routers := combined("%s == 0", last("celld_max_resident_cells"))
@@ -143,8 +143,8 @@ func (f *series) operatorMeasures() []measure {
 	}
 }
 
-// ourMeasures need this exporter's series.
-func (f *series) ourMeasures() []measure {
+// exporterMeasures need this exporter's series.
+func (f *series) exporterMeasures() []measure {
 	most := func(metric string) string { return f.highest(over("max", metric)) }
 	// The peak of movable memory goes with the lowest baseline, which is none if that was measured only during the span.
 	baseline := combined("%s and %s >= %s", over("min", "celld_baseline_memory_bytes"),
@@ -169,7 +169,7 @@ func (f *series) ourMeasures() []measure {
 		one(most("celld_movable_cpu_cores"), func(r *row) *value { return &r.movableCores }),
 		byLabel("code", f.all(over("count", "celld_doubt")), func(r *row) *map[string]float64 { return &r.doubtScrapes }),
 
-		one(most(ourMetric), func(r *row) *value { return &r.urgent }),
+		one(most(exporterMetric), func(r *row) *value { return &r.urgent }),
 		one(f.highest(latest("celld_recommendation_since_timestamp_seconds")), func(r *row) *value { return &r.since }),
 		one(f.highest(latest("celld_recommended_replicas")), func(r *row) *value { return &r.recommended }),
 		one(f.highest(latest("celld_required_replicas")), func(r *row) *value { return &r.required }),
@@ -194,18 +194,14 @@ func (f *series) fleetPeaks(step time.Duration) []measure {
 	return []measure{{f.highest(within(step, "max", "celld_movable_cells")), addCells}}
 }
 
-// nodePeaks sum the nodes' series. Leaving out copies doubles the server's work, so for cells it is done only if there are any.
-func (f *series) nodePeaks(step time.Duration, copies bool) []measure {
+// nodePeaks sum the nodes' series.
+func (f *series) nodePeaks(step time.Duration) []measure {
 	most := func(metric string) selection { return within(step, "max", metric) }
-	cells := "sum(" + f.all(most(cellsMetric)) + ")"
-	if copies {
-		cells = f.total(most(cellsMetric))
-	}
 	// This is the figure that celld compares with its threshold, as nearly as the series allow.
 	inUse := most("celld_in_use_bytes")
 	memory := combined("%s + clamp_min(%s - %s, 0) or %s", inUse, most("celld_cgroup_working_set_bytes"), most("celld_rss_bytes"), inUse)
 	return []measure{
-		{cells, addCells},
+		{f.total(most(cellsMetric)), addCells},
 		{f.total(memory), func(r *row, p point) { r.memory.add(p) }},
 		{f.total(most("celld_cpu_usage_cores")), func(r *row, p point) { r.cores.add(p) }},
 	}

@@ -59,25 +59,24 @@ func (r *row) settings() recommend.Settings {
 			Latency: time.Duration(thousandths(r.latencyTarget).Or(0)) * time.Millisecond,
 		},
 	}
-	if !r.ours() {
+	if !r.fromExporter() {
 		return s.ForPods(nil) // The operator runs only on Kubernetes.
 	}
 	return s
 }
 
-// idleEviction is known to be on when this exporter has no finding that says otherwise.
-func (r *row) idleEviction() poller.Optional[bool] {
+// idleEviction is known to be on when this exporter has no finding about it. Either finding is a warning only while it is off.
+func (r *row) idleEviction() (on poller.Optional[bool]) {
+	i := slices.IndexFunc(r.findings, func(f recommend.Finding) bool {
+		return f.Code == "idle_eviction_off" || f.Code == "idle_eviction_unknown"
+	})
 	switch {
-	case r.has("idle_eviction_off"):
+	case i >= 0 && r.findings[i].Severity != recommend.Info:
 		return poller.Known(false)
-	case r.has("idle_eviction_unknown") || !r.ours():
-		return poller.Optional[bool]{}
+	case i < 0 && r.fromExporter():
+		return poller.Known(true)
 	}
-	return poller.Known(true)
-}
-
-func (r *row) has(code recommend.Code) bool {
-	return slices.ContainsFunc(r.findings, func(f recommend.Finding) bool { return f.Code == code })
+	return on
 }
 
 func periodOf(id fleet.ID, rows []*row, now time.Time) history.Period {
@@ -95,7 +94,7 @@ func resizesOf(rows []*row, samples []fleet.Sample) (resizes []history.Resize) {
 	var size poller.Optional[int]
 	for i := range samples {
 		s := &samples[i]
-		if lasts := i+1 < len(samples) && samples[i+1].Size == s.Size; s.SizeUnknown || !rows[i].ours() && !lasts {
+		if lasts := i+1 < len(samples) && samples[i+1].Size == s.Size; s.SizeUnknown || !rows[i].fromExporter() && !lasts {
 			continue
 		}
 		if before := size.Or(s.Size); before != s.Size {

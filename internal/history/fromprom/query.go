@@ -48,7 +48,7 @@ func inParts(ctx context.Context, from, to time.Time, unit time.Duration, mostUn
 }
 
 // listSeries may list a series more than once.
-func listSeries(ctx context.Context, api v1.API, selectors []string, from, to time.Time) (all []model.LabelSet, _ error) {
+func listSeries(ctx context.Context, api v1.API, from, to time.Time, selectors ...string) (all []model.LabelSet, _ error) {
 	err := inParts(ctx, from, to, time.Hour, int(longestQuery/time.Hour), func(ctx context.Context, from, to time.Time) (v1.Warnings, error) {
 		sets, warnings, _, err := api.Series(ctx, selectors, from, to)
 		all = append(all, sets...)

@@ -23,8 +23,8 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 		return nil, err
 	}
 	measures := f.operatorMeasures()
-	if f.ours {
-		measures = append(measures, f.ourMeasures()...)
+	if f.hasExporter {
+		measures = append(measures, f.exporterMeasures()...)
 	}
 	if err := fill(ctx, api, rows, measures, fleet.SampleWidth); err != nil {
 		return nil, err
@@ -32,33 +32,18 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 	if err := checkCopies(ctx, api, f, rows); err != nil {
 		return nil, err
 	}
-	changing := where(rows, (*row).comingAndGoing)
-	if err := fill(ctx, api, changing, []measure{f.listedMeasure()}, fleet.SampleWidth); err != nil {
+	if err := fill(ctx, api, where(rows, (*row).membersChanged), []measure{f.listedMeasure()}, fleet.SampleWidth); err != nil {
 		return nil, err
 	}
-	if err := fillLasting(ctx, api, f, rows); err != nil {
+	if err := fillLimits(ctx, api, f, rows); err != nil {
 		return nil, err
 	}
-	if err := fillPeaks(ctx, api, f, rows); err != nil {
-		return nil, err
-	}
-	return rows, nil
-}
-
-// fillPeaks costs most, so it reads the nodes' series only for the rows that have no totals.
-func fillPeaks(ctx context.Context, api v1.API, f *series, rows []*row) error {
+	// Peaks cost most, so the nodes' series are read only for the rows that have no totals.
 	step := stepFor(usualScrapes(rows))
 	if err := fill(ctx, api, where(rows, (*row).assessed), f.fleetPeaks(step), step); err != nil {
-		return err
+		return nil, err
 	}
-	if rows = where(rows, func(r *row) bool { return !r.assessed() }); len(rows) == 0 {
-		return nil
-	}
-	copies, err := f.repeatsNodes(ctx, api, cellsMetric, rows[0].start.Add(-step), rows[len(rows)-1].end())
-	if err != nil {
-		return err
-	}
-	return fill(ctx, api, rows, f.nodePeaks(step, copies), step)
+	return rows, fill(ctx, api, where(rows, func(r *row) bool { return !r.assessed() }), f.nodePeaks(step), step)
 }
 
 func where(rows []*row, keep func(*row) bool) []*row {
@@ -80,24 +65,24 @@ func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time)
 	return slices.SortedFunc(maps.Values(byStart), func(a, b *row) int { return a.start.Compare(b.start) }), err
 }
 
-// fillLasting reads the last row, and those that end at each step of a few hours. Each other row gets what the next of those has.
-func fillLasting(ctx context.Context, api v1.API, f *series, rows []*row) error {
+// fillLimits reads the last row, and those that end at each step of a few hours. Each other row gets what the next of those has.
+func fillLimits(ctx context.Context, api v1.API, f *series, rows []*row) error {
 	step := fleet.SampleWidth
 	if len(rows) > int(24*time.Hour/step) {
 		step = 6 * time.Hour
 	}
 	isRead := func(r *row) bool { return r.end().Truncate(step).Equal(r.end()) }
-	if err := fill(ctx, api, where(rows, isRead), f.lastingMeasures(), step); err != nil {
+	if err := fill(ctx, api, where(rows, isRead), f.limitMeasures(), step); err != nil {
 		return err
 	}
 	if last := rows[len(rows)-1]; !isRead(last) {
-		if err := fill(ctx, api, []*row{last}, f.lastingMeasures(), fleet.SampleWidth); err != nil {
+		if err := fill(ctx, api, []*row{last}, f.limitMeasures(), fleet.SampleWidth); err != nil {
 			return err
 		}
 	}
 	for i := len(rows) - 2; i >= 0; i-- {
 		if !isRead(rows[i]) {
-			rows[i].lasting = rows[i+1].lasting
+			rows[i].limits = rows[i+1].limits
 		}
 	}
 	return nil

@@ -24,7 +24,7 @@ func samplesOf(rows []*row, now time.Time) []fleet.Sample {
 		scraped := r.scraped(usualScrapes(rows[max(i-halfAnHour, 0):min(i+halfAnHour+1, len(rows))]), now)
 		s := &samples[i]
 		*s = r.sample(scraped)
-		if cellCap = r.cellCap.Else(cellCap); !r.ours() {
+		if cellCap = r.cellCap.Else(cellCap); !r.fromExporter() {
 			s.Limits.Cells = whole(cellCap)
 		}
 		if r.assessed() {
@@ -58,14 +58,14 @@ func (r *row) nodesListed() int { return int(r.listed.Or(math.Round(r.meanNodes(
 func (r *row) sample(scraped time.Duration) fleet.Sample {
 	s := fleet.Sample{
 		Start: r.start, Origin: fleet.FromPrometheus, Assessed: true,
-		Size: int(r.size.Or(float64(r.nodesListed()))), SizeUnknown: r.ours() && !r.size.IsKnown(),
+		Size: int(r.size.Or(float64(r.nodesListed()))), SizeUnknown: r.fromExporter() && !r.size.IsKnown(),
 		Peak: r.movable(), Limits: r.capacity(),
 		Harm: recommend.Harm{Shedding: len(r.shedding), Queueing: count(r.mostQueueing).Or(0), Slow: r.slow.Is(1)},
 	}
 	if r.action == recommend.ScaleUp || r.action == recommend.ScaleDown {
 		s.Advised = count(r.recommended)
 	}
-	answered, complete := r.sight()
+	answered, complete := r.coverage()
 	if s.Observed, s.Complete = share(scraped, answered), share(scraped, complete); s.Observed == 0 {
 		return s
 	}
@@ -84,9 +84,9 @@ func (r *row) sample(scraped time.Duration) fleet.Sample {
 	return s
 }
 
-// sight returns the shares of the scrapes at which some node had answered, and
+// coverage returns the shares of the scrapes at which some node had answered, and
 // at which every node had. It takes the worst case, in which no two nodes miss the same poll.
-func (r *row) sight() (answered, complete float64) {
+func (r *row) coverage() (answered, complete float64) {
 	if r.cells.points == 0 {
 		return 0, 0
 	}
@@ -131,9 +131,9 @@ func (r *row) inferDoubts(s *fleet.Sample, before *row, scraped time.Duration) {
 		code  recommend.Doubt
 		shown bool
 	}{
-		{recommend.DoubtIncompleteData, r.ours() || s.Size > r.nodesListed() || lacksMemory(s, s.Limits)},
+		{recommend.DoubtIncompleteData, r.fromExporter() || s.Size > r.nodesListed() || lacksMemory(s, s.Limits)},
 		{recommend.DoubtLimitsUnknown, !s.Limits.Known()},
-		{recommend.DoubtMembersChanged, r.comingAndGoing() || r.nodesListed() != before.nodesListed()},
+		{recommend.DoubtMembersChanged, r.membersChanged() || r.nodesListed() != before.nodesListed()},
 		{recommend.DoubtRestart, before.restarts.IsKnown() && r.restarts.Or(0) > before.restarts.Or(0)},
 	} {
 		if d.shown {

@@ -17,7 +17,7 @@ func calmHour() []*row {
 	for i := range rows {
 		rows[i] = &row{
 			start: time.Unix(0, 0).Add(time.Duration(i) * fleet.SampleWidth), scrapes: 10, nodeScrapes: 30,
-			present: 3, lasting: lasting{cellCap: poller.Known(1000.0)}, restarts: poller.Known(0.0),
+			present: 3, limits: limits{cellCap: poller.Known(1000.0)}, restarts: poller.Known(0.0),
 		}
 		rows[i].cells.add(point{end: rows[i].end(), value: 900})
 	}

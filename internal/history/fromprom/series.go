@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -25,12 +24,12 @@ type series struct {
 	id      fleet.ID
 	// matchers each select the fleet under one of those spellings, and nodeLabels are the spellings of pod.
 	matchers, nodeLabels []string
-	// ours is true if this exporter has reported the fleet, and not only the operator.
-	ours bool
+	// hasExporter is true if this exporter has reported the fleet, and not only the operator.
+	hasExporter bool
 }
 
-// Every exporter has upMetric and cellsMetric for each node. Only this one has ourMetric.
-const upMetric, cellsMetric, ourMetric = "celld_state_up", "celld_resident_cells", "celld_recommendation_urgent"
+// Every exporter has upMetric and cellsMetric for each node. Only this one has exporterMetric.
+const upMetric, cellsMetric, exporterMetric = "celld_state_up", "celld_resident_cells", "celld_recommendation_urgent"
 
 func discover(ctx context.Context, o Options) ([]*series, error) {
 	type key struct {
@@ -38,7 +37,7 @@ func discover(ctx context.Context, o Options) ([]*series, error) {
 		id      fleet.ID
 	}
 	found := map[key]*series{}
-	sets, err := listSeries(ctx, o.API, []string{upMetric + `{workerapp!=""}`, ourMetric + `{workerapp!=""}`}, o.From, o.To)
+	sets, err := listSeries(ctx, o.API, o.From, o.To, upMetric+`{workerapp!=""}`, exporterMetric+`{workerapp!=""}`)
 	if err != nil {
 		return nil, fmt.Errorf("looking for fleets: %w", err)
 	}
@@ -66,27 +65,13 @@ func (f *series) add(labels model.LabelSet) {
 	}
 	include(&f.matchers, fmt.Sprintf(`workerapp=%q,%s,%s=%q`, f.id.Name, namespace, f.cluster.Label, f.cluster.Name))
 	switch {
-	case labels[model.MetricNameLabel] == ourMetric:
-		f.ours = true
+	case labels[model.MetricNameLabel] == exporterMetric:
+		f.hasExporter = true
 	case labels["exported_pod"] != "":
 		include(&f.nodeLabels, "exported_pod")
 	default:
 		include(&f.nodeLabels, "pod")
 	}
-}
-
-// repeatsNodes reports whether any node has more than one series of a metric in a period.
-func (f *series) repeatsNodes(ctx context.Context, api v1.API, metric string, from, to time.Time) (bool, error) {
-	selectors := make([]string, len(f.matchers))
-	for i, matchers := range f.matchers {
-		selectors[i] = metric + "{" + matchers + "}"
-	}
-	sets, err := listSeries(ctx, api, selectors, from, to)
-	nodes, distinct := map[model.LabelValue]bool{}, map[model.Fingerprint]bool{}
-	for _, labels := range sets {
-		nodes[cmp.Or(labels["exported_pod"], labels["pod"])], distinct[labels.Fingerprint()] = true, true
-	}
-	return len(distinct) > len(nodes), err
 }
 
 // selection is the PromQL for something of each series, given the matchers of the fleet.
@@ -132,7 +117,7 @@ func (f *series) all(s selection) string {
 	return strings.Join(parts, " or ")
 }
 
-// perNode returns one series for each node, however many export it. Where there may be copies, only these may be summed or counted.
+// perNode returns one series for each node, however many export it. Only these may be summed or counted.
 func (f *series) perNode(s selection) string { return f.byNode("max", s) }
 
 func (f *series) byNode(aggregation string, s selection) string {

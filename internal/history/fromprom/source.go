@@ -34,8 +34,6 @@ type Options struct {
 	Wanted func(*history.Fleet) bool
 	// Configure, if set, adds what no series has, such as prices and calendars, to the settings that the series show.
 	Configure func(fleet.ID, recommend.Settings) (fleet.Spec, poller.Limits, error)
-	// Progress, if set, is called as each fleet's history begins to be read.
-	Progress func(done, total int)
 }
 
 // Source is the history of one cluster's fleets. It is for one goroutine.
@@ -43,24 +41,17 @@ type Source struct {
 	// Cluster is the value of the cluster label, which may be empty.
 	Cluster string
 
-	options  Options
-	fleets   map[fleet.ID]*series
-	progress *progress
+	options Options
+	fleets  map[fleet.ID]*series
 	// last is kept because a review asks for one fleet twice running, the second time from further back.
-	last reading
+	last lastRead
 }
 
-// reading is a fleet's rows from one time to another.
-type reading struct {
+// lastRead is a fleet's rows from one time to another.
+type lastRead struct {
 	id       fleet.ID
 	from, to time.Time
 	rows     []*row
-}
-
-// progress counts the fleets of every cluster.
-type progress struct {
-	begun map[*series]bool
-	total int
 }
 
 // Open finds the fleets that Prometheus has series of, and returns a source for each cluster, in order of name.
@@ -69,15 +60,14 @@ func Open(ctx context.Context, options Options) ([]*Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	clusters, counted := map[string]*Source{}, &progress{begun: map[*series]bool{}}
+	clusters := map[string]*Source{}
 	for _, f := range found {
 		cluster := f.cluster.Name
 		if clusters[cluster] == nil {
-			clusters[cluster] = &Source{Cluster: cluster, options: options, fleets: map[fleet.ID]*series{}, progress: counted}
+			clusters[cluster] = &Source{Cluster: cluster, options: options, fleets: map[fleet.ID]*series{}}
 		}
 		if options.Wanted == nil || options.Wanted(&history.Fleet{Cluster: cluster, Namespace: f.id.Namespace, Name: f.id.Name}) {
 			clusters[cluster].fleets[f.id] = f
-			counted.total++
 		}
 	}
 	if options.NeedsClusters && len(clusters) == 1 && clusters[""] != nil {
@@ -110,12 +100,12 @@ func (s *Source) configure(f *history.Fleet) error {
 	if s.options.Configure == nil {
 		return nil
 	}
-	spec, limits, err := s.options.Configure(f.ID(), f.Profile.Settings)
+	spec, declared, err := s.options.Configure(f.ID(), f.Profile.Settings)
 	if err != nil {
 		return err
 	}
 	f.Profile.Choose(&spec)
-	f.Profile.IdleEviction = f.Profile.IdleEviction.Else(limits.IdleEviction)
+	f.Profile.IdleEviction = f.Profile.IdleEviction.Else(declared.IdleEviction)
 	return nil
 }
 
@@ -138,13 +128,9 @@ func (s *Source) Period(ctx context.Context, id fleet.ID, from, to time.Time) (h
 	if f == nil {
 		return history.Period{}, nil
 	}
-	if p := s.progress; !p.begun[f] && s.options.Progress != nil {
-		s.options.Progress(len(p.begun), p.total)
-		p.begun[f] = true
-	}
 	from, to = from.Truncate(fleet.SampleWidth), spanEnd(to)
 	if s.last.id != id || !s.last.to.Equal(to) || from.After(s.last.from) {
-		s.last = reading{id: id, from: to, to: to}
+		s.last = lastRead{id: id, from: to, to: to}
 	}
 	earlier, err := readRows(ctx, s.options.API, f, from, s.last.from)
 	if err != nil {

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -155,4 +156,54 @@ func (e *Entry) Check(zone *time.Location) error {
 		return inKey("until", fmt.Errorf("%s is not after from, which is %s%s", e.Until, e.From, hint))
 	}
 	return nil
+}
+
+var (
+	dayRange     = regexp.MustCompile(`\s*(?:[-–—]|\.\.|\bto\b|\bthrough\b)\s*`)
+	daySeparator = regexp.MustCompile(`[\s,;/&+]+`)
+)
+
+// ParseDays reads days such as "Mon-Fri", "Sat, Sun" or "weekdays". A range may run over the weekend.
+func ParseDays(text string) (Days, error) {
+	// Words such as "all" and "day" stand for the whole week only when no day is named, unlike in "all day Friday".
+	var days, unlessNamed Days
+	for _, word := range daySeparator.Split(dayRange.ReplaceAllString(plain(text), "-"), -1) {
+		switch word {
+		case "", "and", "every":
+		case "daily", "day", "everyday", "all":
+			unlessNamed = EveryDay
+		case "weekday", "weekdays":
+			days |= EveryDay &^ weekend
+		case "weekend", "weekends":
+			days |= weekend
+		default:
+			from, to, isRange := strings.Cut(word, "-")
+			if !isRange {
+				to = from
+			}
+			first, knownFirst := weekdayNamed(from)
+			last, knownLast := weekdayNamed(to)
+			if !knownFirst || !knownLast {
+				return 0, fmt.Errorf("%q is not a day or a range of days; write them as in Mon-Fri, Sat or daily", word)
+			}
+			for days |= 1 << last; first != last; first = (first + 1) % 7 {
+				days |= 1 << first
+			}
+		}
+	}
+	if days = cmp.Or(days, unlessNamed); days == 0 {
+		return 0, fmt.Errorf("%q names no day; write them as in Mon-Fri, Sat or daily", text)
+	}
+	return days, nil
+}
+
+// weekdayNamed takes a day's name in lower case, its plural, or its first two letters or more.
+func weekdayNamed(name string) (time.Weekday, bool) {
+	name = strings.TrimSuffix(name, ".")
+	for weekday := range time.Weekday(7) {
+		if len(name) >= 2 && strings.HasPrefix(strings.ToLower(weekday.String())+"s", name) {
+			return weekday, true
+		}
+	}
+	return 0, false
 }

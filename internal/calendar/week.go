@@ -2,8 +2,49 @@ package calendar
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
+
+// Days is a set of the days of the week, with a bit for each [time.Weekday].
+type Days uint8
+
+// EveryDay has all seven.
+const EveryDay Days = 1<<7 - 1
+
+const weekend Days = 1<<time.Saturday | 1<<time.Sunday
+
+// Has reports whether a day is in the set.
+func (d Days) Has(weekday time.Weekday) bool { return d&(1<<weekday) != 0 }
+
+// Shifted returns the set with each day moved some days later, or earlier for a negative number.
+func (d Days) Shifted(days int) Days {
+	by := (days%7 + 7) % 7
+	return (d<<by | d>>(7-by)) & EveryDay
+}
+
+// weekdayAt returns the day that is some days after Monday.
+func weekdayAt(days int) time.Weekday { return time.Weekday((days + 1) % 7) }
+
+// String gives the set as [ParseDays] reads it, as in "Mon-Wed, Sat".
+func (d Days) String() string {
+	var runs []string
+	for i := 0; i < 7; i++ {
+		if !d.Has(weekdayAt(i)) {
+			continue
+		}
+		first := i
+		for i < 6 && d.Has(weekdayAt(i+1)) {
+			i++
+		}
+		run := weekdayAt(first).String()[:3]
+		if i > first {
+			run += "-" + weekdayAt(i).String()[:3]
+		}
+		runs = append(runs, run)
+	}
+	return strings.Join(runs, ", ")
+}
 
 // Week is a schedule: the changes of size that come round every week, in order from Monday.
 // The last step's size lasts until the first. A week of one size has one step.

@@ -21,6 +21,8 @@ const (
 type budget struct {
 	Spent   int       `json:"spent,omitzero"`
 	AskedAt time.Time `json:"asked"`
+	// GrewFrom is the size before the last addition.
+	GrewFrom int `json:"grewFrom,omitzero"`
 	// Level is the signal's strength, averaged over about a minute.
 	Level float64 `json:"level,omitzero"`
 	// The last addition has brought relief once the level is down to ReliefLevel, and Relieved is then true.
@@ -52,8 +54,8 @@ func (before budgets) next(f *facts, needs []need) budgets {
 			b = b.spend(f.resize.Resize, spreadsEvenly(f, n))
 		case n.futile == findings.UnevenCap && b.Spent == 0: // The addition that the fleet has had counts, and more demand may earn it back.
 			b = budget{Spent: 1, EarningDemand: n.demand * (1 + moreDemand)}
-		case f.resize.kind == removed: // A node that was given back may be asked for again.
-			b = budget{Spent: max(b.Spent-1, 0), AskedAt: b.AskedAt, Retried: b.Retried}
+		case f.resize.kind == removed && f.current <= b.GrewFrom: // An addition that was given back may be asked for again.
+			b = budget{Spent: max(b.Spent-1, 0), GrewFrom: f.current - 1, AskedAt: b.AskedAt, Retried: b.Retried}
 		}
 		b = b.renew(f, n)
 		if n.asks(f) {
@@ -95,7 +97,7 @@ func (b budget) spend(r Resize, spreadsEvenly bool) budget {
 		demand = max(demand, b.EarningDemand)
 	}
 	b.Spent, b.ReliefLevel, b.Relieved = min(b.Spent+1, additionsEach), b.Level*(1-half), false
-	b.EarningDemand, b.Earned = demand*(1+growth), false
+	b.GrewFrom, b.EarningDemand, b.Earned = r.From, demand*(1+growth), false
 	return b
 }
 
@@ -111,7 +113,8 @@ func (b budget) renew(f *facts, n *need) budget {
 	case b.Spent == 0:
 	case judged && b.Level <= b.ReliefLevel:
 		b.Spent, b.Relieved = 0, true
-	case !b.Earned && b.EarningDemand > 0 && n.demand > b.EarningDemand:
+	// A silent node's last load may by now be on its peers too.
+	case !b.Earned && b.EarningDemand > 0 && n.demand > b.EarningDemand && !f.partlyHidden():
 		b.Spent, b.Earned = b.Spent-1, true
 	case b.Spent == additionsEach && n.urgent && !b.Retried && !f.Within(b.AskedAt, recentChange):
 		b.Spent, b.Retried = b.Spent-1, true

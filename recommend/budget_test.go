@@ -50,7 +50,7 @@ func TestWhatEveryNewNodeBringsWithItDoesNotRunAway(t *testing.T) {
 			l.settings.Targets.CPU, l.limits.MilliCPUs = 70, poller.Known[uint64](1000)
 			l.memory(100)
 			l.each(func(s *poller.State) { s.CPUPercentX100 = poller.Known[uint64](10000) })
-		}, 8},
+		}, 9},
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newTimeline(t, 3, 100)
@@ -120,8 +120,8 @@ func TestANodesBaselineIsNotLoad(t *testing.T) {
 	l.needs(recommend.ReasonMemory, 7) // Each node has 400 MiB between its baseline and the target.
 }
 
-func TestSaturatedCPUsAskForAllThatTheWorkInSightTakes(t *testing.T) {
-	for milliCPUs, want := range map[poller.Optional[uint64]]int{poller.Known[uint64](1000): 8, {}: 5} {
+func TestSaturatedCPUsTakeTwoLargeSteps(t *testing.T) {
+	for milliCPUs, want := range map[poller.Optional[uint64]]int{poller.Known[uint64](1000): 9, {}: 5} {
 		l := newTimeline(t, 3, 100)
 		l.settings.Targets.CPU, l.limits.MilliCPUs = 70, milliCPUs
 		l.follow(2*time.Hour, func(l *timeline) {

@@ -22,7 +22,7 @@ type census struct {
 	// absent nodes are part of the size, are not listed, and are not yet dead.
 	absent int
 	pause  pause
-	// rollsOutInIncident is as in [memory]. Such a rollout is likely one of our own steps, so it holds no urgent advice.
+	// rollsOutInIncident is as in [memory]. Such a rollout is likely one of our own steps, so it does not hold advice up.
 	rollsOutInIncident bool
 }
 

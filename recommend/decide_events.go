@@ -77,7 +77,7 @@ func sizeChangedOtherwise(s *situation, open *openAdvice) bool {
 }
 
 func ownerPausesTheFleet(s *situation, _ *openAdvice) bool {
-	return s.paused() && s.pause.withdrawsAdviceUp() && !s.rollsOutInIncident
+	return s.paused() && s.pause.withdrawsAdviceUp()
 }
 
 func upHasProvedFutile(s *situation, open *openAdvice) bool {
@@ -92,7 +92,7 @@ func floorHasEnded(s *situation, open *openAdvice) bool {
 // needIsRipe is false in a pause, unless advice is already open or the pause is part of an urgent incident.
 func needIsRipe(s *situation, open *openAdvice) bool {
 	r := s.ripeNeed()
-	return r.size > s.current && (!s.paused() || open.Up.Size > 0 || (s.pause == inIncident || s.rollsOutInIncident) && r.urgent)
+	return r.size > s.current && (!s.paused() || open.Up.Size > 0 || s.pause == inIncident && r.urgent)
 }
 
 func removalIsInDoubt(s *situation, open *openAdvice) bool {

@@ -91,7 +91,7 @@ type heldBack struct {
 func (h heldBack) next(s *situation) heldBack {
 	_, needed := s.needed()
 	switch {
-	case s.pause == 0 && s.load.Answered > 0:
+	case s.pause == 0 && s.load.Answered > 0, s.rollsOutInIncident:
 		return heldBack{}
 	case max(needed, s.minimum()) > s.current:
 		return heldBack{s.Streak(h.Since, true), s.Now, h.Due || s.ripeNeed().size > s.current}
@@ -103,7 +103,7 @@ func (h heldBack) next(s *situation) heldBack {
 
 // paused reports whether a pause still holds advice up. It gives way at the last poll before its time is up.
 func (s *situation) paused() bool {
-	return s.pause != 0 && !s.Lasted(s.heldBack.Since, longestHoldBack-min(s.settings.PollInterval, time.Minute))
+	return s.pause != 0 && !s.rollsOutInIncident && !s.Lasted(s.heldBack.Since, longestHoldBack-min(s.settings.PollInterval, time.Minute))
 }
 
 // allowed returns as much of a size as a fleet of current nodes may be asked to grow to. The calendar's ceiling gives way to the minimum.

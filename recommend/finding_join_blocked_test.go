@@ -31,7 +31,7 @@ func TestJoinBlocked(t *testing.T) {
 			f := p.raises(0, recommend.Warning, test.says, "would stay unready", "CELLD_READY_FLEET_GATE_MS=0")
 			p.restartWith(func(c *sim.Celld) {
 				if test.memory {
-					c.Memory = sim.Bytes(p.figureIn(f, "limit to <N>Mi")) * sim.MiB
+					c.Memory = sim.Bytes(p.figureIn(f, "limit to <N>Gi")) * sim.GiB
 				}
 				if strings.Contains(f.Remedy, "CELLD_MAX_RSS_MB") {
 					c.MaxRSS = poller.Known(sim.Bytes(p.figureIn(f, "CELLD_MAX_RSS_MB=<N>")) * sim.MiB)

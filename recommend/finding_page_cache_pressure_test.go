@@ -16,7 +16,7 @@ func TestPageCachePressure(t *testing.T) {
 	p.Fleet.ChangeApp(func(a *sim.App) { a.PageCache = 4 * sim.GiB })
 	f := p.raises(3*time.Minute, recommend.Warning, "5.5 GiB of its 6.0 GiB", "4.0 GiB of that is cache")
 	p.once(recommend.Warning)
-	p.restartWith(func(c *sim.Celld) { c.Memory = sim.Bytes(p.figureIn(f, "limit to <N>Mi")) * sim.MiB })
+	p.restartWith(func(c *sim.Celld) { c.Memory = sim.Bytes(p.figureIn(f, "limit to <N>Gi")) * sim.GiB })
 	p.clears(11 * time.Minute)
 }
 

@@ -154,7 +154,7 @@ func TestThrashingAsksForNodesUnlessAnUnevenCapExplainsIt(t *testing.T) {
 		l.cells(cellCap)
 		l.stays("hold", time.Hour)
 
-		l.turnOver(28, 28, 20*time.Minute)
+		l.turnOver(56, 56, 20*time.Minute)
 		l.next(want)
 		// Whatever the cap, far more starts are more demand.
 		l.turnOver(200, 200, 10*time.Minute)

@@ -113,10 +113,15 @@ func sizedFor(f *facts, load Movable, by func(Sizing) int) reading {
 	return r
 }
 
-// gauged is the reading of a level that asks for one more node while it is above its target.
+// gauged is the reading of a level that asks for one more node while it is above its target, or two thirds more if CPUs are saturated.
 func gauged(f *facts, level, target float64) reading {
+	const saturated = 0.95
 	if level > target {
 		r := exactly(f.more(1))
+		// With every CPU busy, work is waiting unseen, and a small step would bring no relief that could be measured.
+		if busyShare(f).Or(0) >= saturated {
+			r = exactly(f.more((2*f.serving() + 2) / 3))
+		}
 		r.level = level
 		return r
 	}

@@ -11,11 +11,7 @@ import (
 // idleCPU is the level below which a CPU target allows a removal.
 const idleCPU Percent = 35
 
-// saturated is the mean CPU share from which work is waiting unseen. One more node would
-// then bring no relief that could be measured, so the need is all that the work in sight takes.
-const saturated = 0.95
-
-// measureCPU asks for one more node while the average is above its target. It allows a
+// measureCPU asks for more nodes while the average is above its target. It allows a
 // removal only below 35% and at most half the target.
 func measureCPU(f *facts) reading {
 	target := float64(f.targets.CPU)
@@ -29,10 +25,6 @@ func measureCPU(f *facts) reading {
 	// Rounding to celld's own precision keeps 70% from being a hair above 70%.
 	used := math.Round(share*1e4) / 100
 	r := gauged(f, used, target)
-	if r.nodes > 0 && busyShare(f).Or(0) >= saturated {
-		r.nodes = max(r.nodes, f.Capacity.Size(f.Movable, f.targets, ToAdd).CPU)
-		r.toRetract = r.nodes
-	}
 	floor := f.current
 	if used < float64(idleCPU) && used <= target/2 {
 		floor = int(math.Ceil(float64(f.current) * used / target))

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// measureLatency asks for one more node while the fleet's p95 is above its target.
+// measureLatency asks for more nodes while the fleet's p95 is above its target.
 func measureLatency(f *facts) reading {
 	target, measured := f.targets.Latency, f.obs.Latency
 	p95, known := measured.P95.Get()

@@ -9,12 +9,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
-// These are the starts in ten minutes for each resident cell. In simulations of celld's core, nodes that were
-// only full made at most 0.2. At 5, two requests in five were cold starts, and at 0.4 about one in twelve.
-const (
-	thrashingBegins = 1.0
-	thrashingEnds   = 0.4
-)
+// thrashingEnds is the starts in ten minutes, for each resident cell, down to which additions that help go on.
+// In simulations of celld's core, about one request in twelve was then a cold start.
+const thrashingEnds = 0.4
 
 // measureThrashing asks for a quarter more nodes while every node is full and keeps starting cells again.
 // Without idle eviction every node fills, so this is how a load that does not fit shows. A stream
@@ -25,10 +22,13 @@ func measureThrashing(f *facts) reading {
 	}
 	cellCap := f.cellCap.Or(0)
 	least, starts, atUnevenCap := math.Inf(1), 0.0, findings.IsUnevenCap(cellCap)
-	for _, m := range f.hosts() {
+	for node, m := range f.members() {
+		if m.Dead || roster.IsRouter(node) || node.State == nil && !isSilent(node, m) {
+			continue
+		}
 		least, starts, atUnevenCap = min(least, m.Turnover), starts+m.Starts, atUnevenCap && roster.IsNearCap(m.Load.Cells, cellCap)
 	}
-	line, spent := thrashingBegins, f.budgets[ReasonThrashing]
+	line, spent := findings.ThrashingTurnover, f.budgets[ReasonThrashing]
 	if spent.helped(starts) {
 		line = thrashingEnds
 	}

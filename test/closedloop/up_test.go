@@ -257,7 +257,7 @@ func TestCPUThatGrowsWithDemandIsNotBlamedOnTheNewNodes(t *testing.T) {
 	within(t, "final size", loop.Fleet.Truth().Size, 22, 23)
 }
 
-func TestCPUPassesItsTrialsThoughPollsAreMinutesApart(t *testing.T) {
+func TestCPUEarnsItsAdditionsThoughPollsAreMinutesApart(t *testing.T) {
 	// This is 92% of twelve nodes' CPUs, and 70% of sixteen's.
 	fleet := capped(10, 1000)
 	fleet.App.Requests = sim.Flat(4400)
@@ -265,7 +265,7 @@ func TestCPUPassesItsTrialsThoughPollsAreMinutesApart(t *testing.T) {
 	for range loop.Run(3 * time.Hour) {
 		continue
 	}
-	within(t, "final size", loop.Fleet.Truth().Size, 16, 16)
+	within(t, "final size", loop.Fleet.Truth().Size, 16, 17)
 }
 
 func TestAMultipleOfTheLoadDoesNotFeedOnTheNodesThatItAskedFor(t *testing.T) {

@@ -140,7 +140,11 @@ func calmFleetShrinks(r *run, v *verdict) {
 			since = m.at + 7*time.Hour // A removal that had to be undone is not tried again for hours.
 		case m.up() || m.Refused > before.Refused:
 			since = max(since, m.at+time.Hour)
-		case m.Rollout || m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || sparse && m.answered() < m.Size:
+		case m.exporterRestarted && m.answered() < len(m.nodes):
+			since = max(since, m.at+time.Hour) // A node that was down from the first poll may have held any load.
+		case m.Rollout:
+			since = max(since, m.at+wait/2) // Load that returns afterwards may be new, and keeps a node for a scale-down window.
+		case m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || sparse && m.answered() < m.Size:
 			since = max(since, m.at)
 		case m.at > since && !(r.asIfTold(m) && r.oversized(m, float64(m.Demand)) && r.oversized(m, r.demandToKeep(i))):
 			since = m.at

@@ -105,6 +105,10 @@ func thrashingIsAnswered(r *run, v *verdict) {
 		m := &r.moments[i]
 		tooSmall := float64(m.Demand) > m.carries(shares{cells: 1, memory: 1})*float64(len(m.nodes))
 		inSight := m.answered() == len(m.nodes) && !m.bare && !m.exporterRestarted
+		// Page cache takes headroom away at any load, so only a latch shows that such a node is full.
+		if r.fleet.App.PageCache > r.fleet.Celld.Memory/4 && m.count(func(n *node) bool { return !r.latchSeen(i, n.Name) }) > 0 {
+			inSight = false
+		}
 		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.Ready < m.Size || len(m.nodes) != len(r.moments[max(i-1, 0)].nodes) {
 			calmAt = m.at
 		}
@@ -113,6 +117,11 @@ func thrashingIsAnswered(r *run, v *verdict) {
 		}
 		return "full nodes have evicted cells in use to start others"
 	})
+}
+
+// latchSeen is true if a poll caught a node's latch in the five minutes up to moment i.
+func (r *run) latchSeen(i int, name string) bool {
+	return slices.ContainsFunc(r.moments[max(i+1-r.polls(5*time.Minute), 0):i+1], func(m moment) bool { return m.node(name).Shedding })
 }
 
 // enough is a size that no reading of the load up to moment i can call too small.

@@ -6,9 +6,9 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
-// thrashingTurnover is the starts in ten minutes, for each resident cell, of a node that thrashes. In
+// ThrashingTurnover is the starts in ten minutes, for each resident cell, of a node that thrashes. In
 // simulations of celld's core, such nodes made 2.4 to 9.9, and calm ones at most 0.2.
-const thrashingTurnover = 2
+const ThrashingTurnover = 2.0
 
 // IsUnevenCap reports a cap at which idle cells stay while busy ones evict each other. celld evicts
 // from its emptiest isolate, which is also the one that new cells refill, and such a cap leaves the same one emptiest.
@@ -16,7 +16,7 @@ func IsUnevenCap(cells uint64) bool { return cells > isolateCells && cells%isola
 
 // cacheThrashing reports full nodes that keep evicting cells to start others.
 func cacheThrashing(f *fleet, _ suspicion) Finding {
-	thrashing := f.suspects(func(s suspect) bool { return s.State != nil && s.member.Turnover > thrashingTurnover })
+	thrashing := f.suspects(func(s suspect) bool { return s.State != nil && s.member.Turnover > ThrashingTurnover })
 	if len(thrashing) == 0 {
 		return Finding{}
 	}

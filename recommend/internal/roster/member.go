@@ -70,10 +70,12 @@ func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 	m.Misses++
 	m.Shedding = false
 	if state != nil {
+		m.noteLatch(p, state)
 		m.Misses, m.Heard, m.Load = 0, true, loadOf(state, p.WebSockets)
 		m.EmptySince = p.Streak(m.EmptySince, state.Occupied == 0)
-		m.noteLatch(p, state)
 		m.noteStarts(p, node, m.publishes-min(publishes, m.publishes))
+	} else if m.draining {
+		m.Load = Load{} // It has handed its cells over, so they must not count twice.
 	}
 	m.waits = m.waits.Next(IsQueueing(node), p.Now, p.UpWindow)
 	m.silences = m.silences.Next(state == nil && !m.Booting && p.Answered > 0, p.Now, p.DownWindow)
@@ -91,7 +93,8 @@ func (m *Member) noteLatch(p *Poll, state *poller.State) {
 	}
 	m.LatchedSince = p.Streak(m.LatchedSince, latched)
 	lasting := m.latchedPolls >= lastingPolls && p.Lasted(m.LatchedSince, lastingLatch)
-	cannotShed := state.Occupied == 0 || IsPinned(state)
+	// A poll may catch a latch at its end, when the cells that could go have gone.
+	cannotShed := state.Occupied == 0 || pinsMostOf(state, max(state.Occupied, m.Load.Cells))
 	m.Shedding = latched && (p.LatchIsHarm || lasting || cannotShed)
 }
 

@@ -50,8 +50,10 @@ const HeadroomShare = 0.8
 
 // IsPinned reports a node that cannot clear a latch, which takes shedding a
 // fifth of its memory, because too many of its cells hold a socket.
-func IsPinned(state *poller.State) bool {
-	return float64(state.WebSockets.Or(0)) > HeadroomShare*float64(state.Occupied)
+func IsPinned(state *poller.State) bool { return pinsMostOf(state, state.Occupied) }
+
+func pinsMostOf(state *poller.State, cells uint64) bool {
+	return float64(state.WebSockets.Or(0)) > HeadroomShare*float64(cells)
 }
 
 // PageCache is the memory that a node's cgroup is charged for, beyond the process's own.

@@ -25,11 +25,10 @@ type facts struct {
 }
 
 func assess(m memory, c *census) (memory, *facts) {
-	guidance, capacity := guidanceOf(c.poll, c.keepsIdleCells()), capacityOf(c)
+	m.HadItsAddition = !c.evictsIdleCells() && (m.HadItsAddition || c.resize.kind == answered && c.asked.forLoad)
+	guidance, capacity := guidanceOf(c.poll, c.keepsIdleCells() || m.HadItsAddition), capacityOf(c)
 	m.Baseline = measureBaseline(c, m.Baseline)
 	movable := movableOf(c, capacity, guidance.targets, m.Baseline)
-
-	m.HadItsAddition = !c.evictsIdleCells() && (m.HadItsAddition || c.resize.kind == answered && c.asked.forLoad)
 
 	before := m.watch.basis
 	if c.load.Nodes > 0 {

@@ -1,6 +1,8 @@
 package recommend
 
 import (
+	"time"
+
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
@@ -70,4 +72,33 @@ func describePause(f *measured) string {
 	default:
 		return "the fleet's owner reports the phase " + string(w.Phase)
 	}
+}
+
+// longestHoldBack is how long a rollout or a phase may keep a need from becoming advice.
+const longestHoldBack = 30 * time.Minute
+
+// heldBack follows a need that a pause keeps from becoming advice.
+type heldBack struct {
+	Since time.Time `json:"since,omitzero"`
+	Last  time.Time `json:"last,omitzero"`
+	// Due is true once the need would have been advice.
+	Due bool `json:"due,omitzero"`
+}
+
+func (h heldBack) next(s *situation) heldBack {
+	_, needed := s.needed()
+	switch {
+	case s.pause == 0 && s.load.Answered > 0, s.rollsOutInIncident:
+		return heldBack{}
+	case max(needed, s.minimum()) > s.current:
+		return heldBack{s.Streak(h.Since, true), s.Now, h.Due || s.dueNeed().size > s.current}
+	case !s.Within(h.Last, s.settings.ScaleDown.Window):
+		return heldBack{}
+	}
+	return h
+}
+
+// paused reports whether a pause still holds advice up. It gives way at the last poll before its time is up.
+func (s *situation) paused() bool {
+	return s.pause != 0 && !s.rollsOutInIncident && !s.Lasted(s.heldBack.Since, longestHoldBack-min(s.settings.PollInterval, time.Minute))
 }

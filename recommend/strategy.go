@@ -30,7 +30,8 @@ type guidance struct {
 	fallback string
 }
 
-func guidanceOf(p *poll, keepsIdleCells bool) guidance {
+// guidanceOf sets a forecast aside where idle cells may fill the nodes, since it would feed on those that it asked for.
+func guidanceOf(p *poll, mayKeepIdleCells bool) guidance {
 	const reactive = "advice follows the present load, because "
 	strategy, plan, calendar := p.settings.Strategy, p.obs.Plan, &p.obs.Calendar
 	g := guidance{targets: p.settings.Targets, plan: Bound{Detail: "off: the strategy is " + string(strategy)}}
@@ -43,8 +44,8 @@ func guidanceOf(p *poll, keepsIdleCells bool) guidance {
 		g.standing = min(g.standing, cmp.Or(p.settings.MaxReplicas, mostNodes))
 	case Planned:
 		switch {
-		case keepsIdleCells:
-			g.fallback = reactive + "idle eviction is off, which hides demand"
+		case mayKeepIdleCells:
+			g.fallback = reactive + "without idle eviction, resident cells hide the demand"
 		case plan == nil:
 			g.fallback = reactive + "there is no history to forecast from"
 		case plan.Size == 0:
@@ -56,7 +57,7 @@ func guidanceOf(p *poll, keepsIdleCells bool) guidance {
 	case Scheduled:
 		if g.scheduled = calendar.Scheduled; !g.scheduled {
 			g.fallback = reactive + "no schedule has been approved"
-		} else if calendar.floor() > 0 && !keepsIdleCells {
+		} else if calendar.floor() > 0 && !mayKeepIdleCells {
 			g.targets, g.foreseen = g.targets.UnderSchedule(), true
 		}
 	}

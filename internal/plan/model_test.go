@@ -12,7 +12,7 @@ import (
 )
 
 // taught returns a model that has seen demand every five minutes for some days, and the time after that.
-func taught(days int, at func(days float64) reading) (*model, time.Time) {
+func taught(days int, at func(days float64) observed) (*model, time.Time) {
 	m, now := newModel(thousandCells(), calendar.Calendar{}, 30*time.Minute), time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)
 	for i := range days * 288 {
 		m.observe(now, at(float64(i)/288))
@@ -28,7 +28,7 @@ func cells(demand float64) recommend.Movable {
 	return recommend.Movable{Cells: poller.Known(uint64(min(demand*1000, 1<<62)))}
 }
 
-func seen(demand float64) reading { return reading{load: cells(demand), complete: true} }
+func seen(demand float64) observed { return observed{load: cells(demand), complete: true} }
 
 // planAt takes a poll through a planner and the policy, and returns its plan.
 func planAt(p *Planner, strategy recommend.Strategy, obs recommend.Observation) *recommend.Plan {
@@ -46,7 +46,7 @@ func near(t *testing.T, what string, got, want float64) {
 }
 
 func TestTheWeekHasAShape(t *testing.T) {
-	m, _ := taught(21, func(days float64) reading {
+	m, _ := taught(21, func(days float64) observed {
 		if int(days)%7 == 2 {
 			return seen(12)
 		}
@@ -59,15 +59,15 @@ func TestTheWeekHasAShape(t *testing.T) {
 
 func TestHiddenDemandIsAFloor(t *testing.T) {
 	for name, c := range map[string]struct {
-		lately reading
+		lately observed
 		want   float64
 	}{
-		"a full fleet does not lower the forecast":   {reading{load: cells(5), complete: true, full: true}, 10},
-		"nor do silent nodes":                        {reading{load: cells(5)}, 10},
-		"silent nodes do not keep it from rising":    {reading{load: cells(15)}, 15},
+		"a full fleet does not lower the forecast":   {observed{load: cells(5), complete: true, full: true}, 10},
+		"nor do silent nodes":                        {observed{load: cells(5)}, 10},
+		"silent nodes do not keep it from rising":    {observed{load: cells(15)}, 15},
 		"and demand that was seen whole is believed": {seen(5), 5},
 	} {
-		m, _ := taught(11, func(days float64) reading {
+		m, _ := taught(11, func(days float64) observed {
 			if days >= 7 {
 				return c.lately
 			}
@@ -79,7 +79,7 @@ func TestHiddenDemandIsAFloor(t *testing.T) {
 
 func TestTheMarginFollowsTheErrors(t *testing.T) {
 	margin := func(noise float64) float64 {
-		m, _ := taught(10, func(days float64) reading { return seen(10 + noise*math.Sin(math.Floor(days*48)*math.Floor(days*48))) })
+		m, _ := taught(10, func(days float64) observed { return seen(10 + noise*math.Sin(math.Floor(days*48)*math.Floor(days*48))) })
 		return m.risk().margin * spread(10)
 	}
 	if calm, noisy := margin(0.1), margin(3); calm > 0.3 || noisy < 2.5 || noisy > 6 {
@@ -88,7 +88,7 @@ func TestTheMarginFollowsTheErrors(t *testing.T) {
 }
 
 func TestAClockThatStepsBackKeepsTheEarlierPast(t *testing.T) {
-	m, now := taught(7, func(float64) reading { return seen(10) })
+	m, now := taught(7, func(float64) observed { return seen(10) })
 	m.observe(now.Add(-24*time.Hour), seen(10))
 	if len(m.past) != 6*day || m.doubt() != "" {
 		t.Errorf("%d slots are left: %s", len(m.past), m.doubt())
@@ -112,7 +112,7 @@ func TestWhatCannotBePlannedSaysWhy(t *testing.T) {
 
 func TestAPlanStaysWithinBoundsAtAnyLoad(t *testing.T) {
 	for _, demand := range []float64{0, 7, 4000, 1e15} {
-		m, now := taught(4, func(float64) reading { return seen(demand) })
+		m, now := taught(4, func(float64) observed { return seen(demand) })
 		o := m.look(day)
 		for _, maximum := range []int{0, 6} {
 			settings := recommend.Settings{MinReplicas: 3, MaxReplicas: maximum}.WithDefaults()
@@ -127,7 +127,7 @@ func TestAPlanStaysWithinBoundsAtAnyLoad(t *testing.T) {
 }
 
 func TestAPlanIsForTheSizeThatTheFleetHasNow(t *testing.T) {
-	m, now := taught(5, func(float64) reading { return seen(10) })
+	m, now := taught(5, func(float64) observed { return seen(10) })
 	limit := poller.Known[uint64](1000)
 	p := Planner{model: m, basis: basis{cellCap: limit, leadTime: 30 * time.Minute}}
 	node := poller.Node{Target: poller.Target{Limits: poller.Limits{MaxResidentCells: limit}}, State: &poller.State{Occupied: 10_000}}
@@ -144,7 +144,7 @@ func TestAPlanIsForTheSizeThatTheFleetHasNow(t *testing.T) {
 }
 
 func TestALongLeadTimeDoesNotSkipThePeakBeforeIt(t *testing.T) {
-	m, midnight := taught(7, func(days float64) reading {
+	m, midnight := taught(7, func(days float64) observed {
 		if _, part := math.Modf(days); part >= 9.0/24 && part < 17.0/24 {
 			return seen(40)
 		}

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"time"
 
@@ -25,16 +24,15 @@ type Planner struct {
 	// modelRetry and weekRetry pace the reads of history for each, while those fail.
 	modelRetry, weekRetry backoff
 	last                  lastPoll
-	// outlook stands for a slot, and plan for as long as its occasion does.
-	outlook  outlook
-	plan     recommend.Plan
-	occasion occasion
-	// floors are those in sight, and stand for as long as their occasion does.
-	floors         []Floor
-	floorsOccasion floorsOccasion
+	// These are costly to work out. outlook is kept for a slot, and plan and floors until their cache keys change.
+	outlook   outlook
+	plan      recommend.Plan
+	planKey   planKey
+	floors    []Floor
+	floorsKey floorsKey
 }
 
-type floorsOccasion struct {
+type floorsKey struct {
 	part     time.Time
 	targets  recommend.Targets
 	leadTime time.Duration
@@ -44,9 +42,10 @@ type floorsOccasion struct {
 // lastPoll is what the policy made of the poll before.
 type lastPoll struct {
 	// capacity is the last that was assessed while some node was listed.
-	capacity poller.Optional[recommend.Capacity]
-	size     poller.Optional[int]
-	action   recommend.Action
+	capacity        poller.Optional[recommend.Capacity]
+	size            poller.Optional[int]
+	action          recommend.Action
+	evictsIdleCells bool
 }
 
 // basis is what a model measures demand and time by. A model cannot outlast a change of it.
@@ -62,7 +61,7 @@ type outlook struct {
 	doubt   string
 }
 
-type occasion struct {
+type planKey struct {
 	part                   time.Time
 	size, minimum, maximum int
 	targets                recommend.Targets
@@ -86,12 +85,12 @@ func (p *Planner) Prepare(settings recommend.Settings, c calendar.Calendar, obs 
 	}
 	if len(c.Entries) > 0 {
 		unsized := slices.ContainsFunc(p.floors, func(f Floor) bool { return f.Size == 0 })
-		if o := (floorsOccasion{now.Truncate(part), settings.Targets, settings.LeadTime, p.model}); changed || unsized || o != p.floorsOccasion {
+		if o := (floorsKey{now.Truncate(part), settings.Targets, settings.LeadTime, p.model}); changed || unsized || o != p.floorsKey {
 			floors := p.model.floors(c, settings.Targets, o.part, o.part.Add(part+max(settings.LeadTime, Slot)))
-			if !changed && o.targets == p.floorsOccasion.targets && o.model == p.floorsOccasion.model {
-				floors = withFirstSizes(floors, p.floors, slices.ContainsFunc(obs.Snapshot.Nodes, keepsIdleCells))
+			if !changed && o.targets == p.floorsKey.targets && o.model == p.floorsKey.model {
+				floors = withFirstSizes(floors, p.floors, !p.last.evictsIdleCells)
 			}
-			p.floorsOccasion, p.floors = o, floors
+			p.floorsKey, p.floors = o, floors
 		}
 		obs.Calendar = calendarFor(p.floors, c, settings, size, now)
 	}
@@ -117,7 +116,7 @@ func (p *Planner) size(obs *recommend.Observation) int {
 
 // Learn takes in what the policy made of an observation.
 func (p *Planner) Learn(obs *recommend.Observation, r *recommend.Recommendation) {
-	p.last.size, p.last.action = r.Assessment.Size, r.Action
+	p.last.size, p.last.action, p.last.evictsIdleCells = r.Assessment.Size, r.Action, r.Assessment.IdleEviction.Is(true)
 	if r.Load.Nodes > 0 {
 		p.last.capacity = poller.Known(r.Assessment.Capacity)
 	}
@@ -144,7 +143,7 @@ func (p *Planner) observe(obs *recommend.Observation, r *recommend.Recommendatio
 	a, answered := &r.Assessment, r.Load.Answered
 	if p.model != nil && answered > 0 {
 		complete := answered == r.Load.Nodes && obs.Stale == ""
-		p.model.observe(obs.Snapshot.Time.Round(0), reading{a.Movable, complete, 2*max(a.Harm.Shedding, a.Harm.Queueing) > answered})
+		p.model.observe(obs.Snapshot.Time.Round(0), observed{a.Movable, complete, 2*max(a.Harm.Shedding, a.Harm.Queueing) > answered})
 	}
 }
 
@@ -194,7 +193,7 @@ func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, o
 		p.model.calendar, reread = shapingDemand(p.calendar), true
 	}
 	if reread {
-		p.outlook, p.occasion = outlook{}, occasion{}
+		p.outlook, p.planKey = outlook{}, planKey{}
 		p.relearn(now)
 	}
 	p.model.capacity = capacity
@@ -215,65 +214,4 @@ func (p *Planner) relearn(now time.Time) {
 		p.model = newModel(p.model.capacity, p.model.calendar, p.basis.leadTime)
 		p.model.learn(samples, nil)
 	}
-}
-
-func (p *Planner) planFor(settings recommend.Settings, size int, now time.Time) *recommend.Plan {
-	if !p.model.capacity.Known() {
-		return &recommend.Plan{Detail: needsLimit}
-	}
-	if o := (occasion{now.Truncate(part), size, settings.MinReplicas, settings.MaxReplicas, settings.Targets, p.last.action}); o != p.occasion {
-		p.occasion = o
-		p.plan = p.replan(settings, now)
-	}
-	return new(p.plan)
-}
-
-const needsLimit = "a forecast needs a known cell cap or memory threshold"
-
-func (p *Planner) replan(settings recommend.Settings, now time.Time) recommend.Plan {
-	m := p.model
-	if !p.outlook.slot.Equal(m.open.start) {
-		p.outlook = m.look(m.ahead + day + day/2)
-	}
-	plan := recommend.Plan{Detail: p.outlook.doubt}
-	if expected := m.promise(); !math.IsNaN(expected) {
-		plan.Expected, plan.Ceiling = poller.Known(expected), poller.Known(expected+p.outlook.risk.margin*spread(expected))
-	}
-	switch {
-	case p.outlook.doubt == "":
-		size, z := p.occasion.size, m.sizer()
-		stretches := m.plan(&p.outlook, settings, size, p.occasion.asking, now)
-		plan.Size, plan.Detail = stretches[0].Size, describe(stretches, size, z.unit(), m.calendar.Location())
-	case p.modelRetry.failing():
-		plan.Detail = "the forecast cannot read its history, and will try again"
-	}
-	return plan
-}
-
-func (m *model) look(slots int) outlook {
-	return outlook{m.open.start, m.outline(slots), m.risk(), m.doubt()}
-}
-
-// Stretch is a time for which a plan keeps one size.
-type Stretch struct {
-	// From is when the size is needed, or when a smaller one will do.
-	From time.Time
-	Size int
-	// Peak is the most demand that is expected in the stretch, at PeakAt.
-	Peak   float64
-	PeakAt time.Time
-}
-
-func (m *model) plan(o *outlook, settings recommend.Settings, size int, asking recommend.Action, now time.Time) []Stretch {
-	steps := m.steps(m.expect(o.outline), settings, size, now)
-	var stretches []Stretch
-	for i, size := range cheapest(steps, &o.risk, new(m.sizer()), settings, size, asking) {
-		s := steps[i]
-		if last := len(stretches) - 1; last < 0 || stretches[last].Size != size {
-			stretches = append(stretches, Stretch{s.start, size, s.expected, s.start})
-		} else if s.expected > stretches[last].Peak {
-			stretches[last].Peak, stretches[last].PeakAt = s.expected, s.start
-		}
-	}
-	return stretches
 }

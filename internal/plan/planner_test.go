@@ -112,7 +112,7 @@ func TestAPlanSizesAsThePolicyDoes(t *testing.T) {
 	load := recommend.Movable{Cells: poller.Known[uint64](5000), MemoryBytes: poller.Known[uint64](30 * gib), BaselineBytes: gib}
 	m, now := newModel(capacity, calendar.Calendar{}, 30*time.Minute), time.Date(2026, 1, 12, 0, 0, 0, 0, time.UTC)
 	for at := now.AddDate(0, 0, -4); !at.After(now); at = at.Add(part) {
-		m.observe(at, reading{load: load, complete: true})
+		m.observe(at, observed{load: load, complete: true})
 	}
 	o := m.look(day)
 	// At 70% a node has 1.8 GiB above its baseline, and at 85% it has 2.4.

@@ -15,6 +15,37 @@ type removal struct {
 	SteppedAt time.Time `json:"at,omitzero"`
 }
 
+// next opens, keeps or closes advice down, at a poll with no advice up.
+func (r removal) next(s *situation) removal {
+	steppedDown := s.resize.kind == removed && r.Planned && s.current > r.Size
+	inDoubt := len(s.doubts)+len(s.forbidding) > 0 || s.load.Answered > 0 && (!s.Capacity.Known() || r.Planned != s.foreseen)
+	switch {
+	case s.gap == longGap, inDoubt, s.resize.kind != unchanged && !steppedDown:
+		r = removal{}
+	case steppedDown:
+		r.SteppedAt = s.Now
+	}
+
+	// Open advice need only fit this poll's needs without their margin. It outlasts one poll that no node answers.
+	if r.Size > 0 && s.load.Answered > 0 {
+		for i := range s.needs {
+			r.Size = max(r.Size, s.needs[i].toKeep)
+		}
+		if r.Size = max(r.Size, s.minimum(), s.standing, s.nodesForOtherLimits()); r.Size >= s.current {
+			r = removal{}
+		}
+	}
+
+	switch size := s.sizeToAdvise(); {
+	case !s.mayRemove() || size >= s.current || s.leftToScheduler():
+	case r.Size == 0:
+		r = removal{identity: identify(s.measured, identity{}, ScaleDown), Size: size, Planned: s.foreseen}
+	case r.SteppedAt.IsZero(): // A planned removal that has not begun may deepen.
+		r.Size = min(r.Size, size)
+	}
+	return r
+}
+
 // advisesDown reports whether open advice down can be given at this poll.
 func (s *situation) advisesDown(r *removal) bool {
 	return r.Size > 0 && s.load.Answered > 0 && s.watch.seenWhole && s.watch.blindPolls == 0 && s.pause == 0 &&
@@ -32,8 +63,8 @@ func (s *situation) reasonForDown() Reason {
 }
 
 // mayRemove reports whether nothing forbids a removal, and nothing has for a whole scale-down window.
-func (s *situation) mayRemove(up *addition) bool {
-	return !s.once && !s.stopped() && up.Size == 0 && !s.inDownCooldown() &&
+func (s *situation) mayRemove() bool {
+	return !s.once && !s.stopped() && !s.inDownCooldown() &&
 		len(s.showing)+len(s.doubts)+len(s.forbidding) == 0 &&
 		s.Lasted(s.steadySince, s.settings.ScaleDown.Window)
 }
@@ -83,7 +114,7 @@ func takingPlannedStep(f *measured, r *removal) bool {
 
 // safeSize is one below the present size if a removal is proved safe now, and otherwise the present size.
 func (d *decision) safeSize() int {
-	if d.mayRemove(&d.open.Up) && d.smallestSafeSize() < d.current {
+	if d.open.Up.Size == 0 && d.mayRemove() && d.smallestSafeSize() < d.current {
 		return d.current - 1
 	}
 	return d.current

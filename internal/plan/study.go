@@ -15,7 +15,7 @@ func (m *model) learn(samples []fleet.Sample, visit func()) {
 		load := s.Movable(m.capacity)
 		// A sample does not say that its nodes were strained all at once, so the load must show that most were.
 		full := s.Shedding+s.Queueing > 0 && s.Capacity().Fill(load).Or(0) >= 0.9*float64(s.Size-s.Capacity().Routers)
-		m.observe(s.Start, reading{load, s.Complete > 0, full})
+		m.observe(s.Start, observed{load, s.Complete > 0, full})
 		if visit != nil {
 			visit()
 		}

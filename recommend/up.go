@@ -23,6 +23,89 @@ type addition struct {
 
 func (a *addition) urgent() bool { return !a.UrgentAt.IsZero() }
 
+// next opens, grows, lowers or closes advice up.
+func (a addition) next(s *situation) addition {
+	if s.gap != noGap { // The window for withdrawing it starts again.
+		a.recent = window.Peak{}.Next(a.Size, s.Now, 0)
+		if a.urgent() {
+			a.UrgentAt = s.Now
+		}
+	}
+	if s.rebased {
+		a.recent = nil
+	}
+
+	// A node that leaves and returns is no answer, unless it meets the advice: the overload is still there.
+	wasAnswered := s.resize.kind == answered || s.resize.kind == returned && s.current >= a.Size
+	// A floor is no measurement that might come back, so it ends with no window.
+	floorHasEnded := a.Reason == ReasonCalendar && !a.urgent() && s.obs.Calendar.floor() < a.Size
+	switch {
+	case wasAnswered, s.paused() && s.pause.withdrawsAdviceUp():
+		a = addition{}
+	case floorHasEnded, s.need(a.Reason).futile != 0:
+		a = addition{identity: a.identity} // It goes on under its id, if another signal asks at this poll.
+	case a.Size > 0:
+		a = a.lowered(s)
+	}
+
+	due := s.dueNeed()
+	if mayOpen := !s.paused() || s.pause == inIncident && due.urgent; due.size > s.current && (a.Size > 0 || mayOpen) {
+		a = a.raised(s, due)
+	}
+	if a.Size == 0 {
+		return addition{}
+	}
+	return a
+}
+
+// lowered lowers or closes advice up, once less has been enough, with a margin, for a whole scale-down window.
+func (a addition) lowered(s *situation) addition {
+	span := s.settings.ScaleDown.Window
+	n, needed := s.largest(func(n *need) int { return n.toRetract })
+	reason := n.name
+	if least := s.minimum(); least > needed {
+		needed, reason = least, ReasonBelowMinimum
+	}
+	if s.load.Answered == 0 || s.roll.Unheard+s.absent > 0 || s.need(a.Reason).unreadable {
+		needed, reason = max(needed, a.Size), a.Reason // What is out of sight may still need it.
+	}
+	a.recent = a.recent.Next(needed, s.Now, span)
+
+	calmed := a.urgent() && !s.Within(a.UrgentAt, span) && !s.urgentNow()
+	if calmed {
+		a.UrgentAt = time.Time{}
+	}
+	reasonHasPassed := !a.urgent() && !s.Within(a.ConfirmedAt, span) && s.need(a.Reason).toRetract <= s.current
+	if enough := a.recent.Value(); enough <= s.current {
+		return addition{}
+	} else if enough < a.Size || calmed || reasonHasPassed {
+		a.Size = min(a.Size, enough)
+		if needed > s.current && reason != a.Reason {
+			a.Reason, a.ConfirmedAt = reason, s.Now
+		}
+	}
+	return a
+}
+
+// raised opens advice up, grows it, or confirms it.
+func (a addition) raised(s *situation, due dueNeed) addition {
+	if a.Size == 0 {
+		// Load that hovers at a boundary starts at the size where it would settle.
+		due.size = max(due.size, min(s.excess.most, s.need(due.reason).toRetract))
+	}
+	if due.size > a.Size || due.urgent && !a.urgent() && due.size == a.Size {
+		a.Size, a.Reason = due.size, due.reason
+		a.recent = a.recent.Next(due.size, s.Now, s.settings.ScaleDown.Window)
+	}
+	if due.reason == a.Reason && due.size == a.Size {
+		a.ConfirmedAt = s.Now
+	}
+	if due.urgent {
+		a.UrgentAt = s.Now
+	}
+	return a
+}
+
 // advisesUp reports whether open advice up can be given at this poll.
 func (s *situation) advisesUp(a *addition) bool {
 	return a.Size > 0 && s.allowed(a.Size, s.current) > s.current && s.load.Answered > 0 && s.size.IsKnown()
@@ -49,14 +132,14 @@ func (x excess) next(f *measured) excess {
 	return excess{}
 }
 
-// ripeNeed is a need that may become advice at this poll.
-type ripeNeed struct {
+// dueNeed is a need that may become advice at this poll.
+type dueNeed struct {
 	reason Reason
 	size   int
 	urgent bool
 }
 
-func (s *situation) ripeNeed() (r ripeNeed) {
+func (s *situation) dueNeed() (r dueNeed) {
 	if s.stopped() || s.load.Answered == 0 || !s.size.IsKnown() {
 		return r
 	}
@@ -75,35 +158,6 @@ func (s *situation) ripeNeed() (r ripeNeed) {
 		r.reason, r.size = ReasonBelowMinimum, least
 	}
 	return r
-}
-
-// longestHoldBack is how long a rollout or a phase may keep a need from becoming advice.
-const longestHoldBack = 30 * time.Minute
-
-// heldBack follows a need that a pause keeps from becoming advice.
-type heldBack struct {
-	Since time.Time `json:"since,omitzero"`
-	Last  time.Time `json:"last,omitzero"`
-	// Due is true once the need would have been advice.
-	Due bool `json:"due,omitzero"`
-}
-
-func (h heldBack) next(s *situation) heldBack {
-	_, needed := s.needed()
-	switch {
-	case s.pause == 0 && s.load.Answered > 0, s.rollsOutInIncident:
-		return heldBack{}
-	case max(needed, s.minimum()) > s.current:
-		return heldBack{s.Streak(h.Since, true), s.Now, h.Due || s.ripeNeed().size > s.current}
-	case !s.Within(h.Last, s.settings.ScaleDown.Window):
-		return heldBack{}
-	}
-	return h
-}
-
-// paused reports whether a pause still holds advice up. It gives way at the last poll before its time is up.
-func (s *situation) paused() bool {
-	return s.pause != 0 && !s.rollsOutInIncident && !s.Lasted(s.heldBack.Since, longestHoldBack-min(s.settings.PollInterval, time.Minute))
 }
 
 // allowed returns as much of a size as a fleet of current nodes may be asked to grow to. The calendar's ceiling gives way to the minimum.

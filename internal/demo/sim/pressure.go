@@ -141,9 +141,11 @@ func (f *Fleet) shedLatched(n *node, step time.Duration) {
 	cells := n.cellsToClear(&f.config.App) + 1
 	if f.latchesBriefly(n) {
 		f.shedFrom(n, min(cells, shedPerSecond*step.Seconds()))
-	} else {
-		n.evict(min(cells, evictionsPerSecond*step.Seconds()))
+		return
 	}
+	active := n.active
+	n.evict(min(cells, evictionsPerSecond*step.Seconds()))
+	f.coldStarts += active - n.active // They start again at once, wherever there is room.
 }
 
 // shedFrom evicts cells under pressure. Those in use come back at their next request.

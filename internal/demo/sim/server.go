@@ -98,5 +98,5 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request, name string) {
 	if node.State.Draining.Is(true) {
 		w.Header().Set("Connection", "close")
 	}
-	_ = json.NewEncoder(w).Encode(newBody(node, snapshot.Time)) // A client that left needs no answer.
+	_ = json.NewEncoder(w).Encode(newBody(node.State, snapshot.Time)) // A client that left needs no answer.
 }

@@ -68,7 +68,7 @@ func (e explanation) holdHeadline() string {
 // isOnlyFull reports a hold on nodes that idle cells may have filled, with nothing more pressing to say.
 func (e explanation) isOnlyFull() bool {
 	_, lackedHeadroom := e.doubts[DoubtNoHeadroom]
-	full := e.tightest().onlyFull || lackedHeadroom && e.keepsIdleCells()
+	full := e.onlyFull() || lackedHeadroom && e.keepsIdleCells()
 	_, needed := e.needed()
 	calm := []Reason{ReasonLimitsUnknown, ReasonNoHeadroom, ReasonChurn, ReasonRemovalUnsafe, ReasonStanding, ReasonStabilizing, ReasonSteady}
 	return full && needed <= e.current && !e.urgentNow() && slices.Contains(calm, e.reason)
@@ -219,7 +219,7 @@ func (e explanation) meanwhile() []string {
 			n = e.tightest()
 		}
 	}
-	if n.nodes == 0 {
+	if n.nodes == 0 && !n.onlyFull {
 		return nil
 	}
 	return []string{n.describeNow(e.facts)}

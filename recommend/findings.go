@@ -93,7 +93,7 @@ func findingsInput(f *measured) *findings.Input {
 		Clock: f.Clock, WatchedSince: f.watch.since, Once: f.once,
 		Nodes: f.obs.Snapshot.Nodes, Members: f.watch.roster.Members, Roll: f.roll,
 		Size: f.current, Cells: f.load.Cells, CellCap: f.load.CellCap, Threshold: f.load.Threshold, LimitsKnown: f.Capacity.Known(),
-		LearnedCap: f.learned.CellCap, IdleEviction: f.idleEviction, Thrashing: f.need(ReasonThrashing).nodes > 0,
+		LearnedCap: f.learned.CellCap, IdleEviction: f.idleEviction, Full: f.onlyFull() || f.need(ReasonThrashing).nodes > 0,
 		Rollout: f.pause.reason() == ReasonRollout, UnsafeDrain: f.drains.worst,
 		UpWindow: f.settings.ScaleUp.Window, DownWindow: f.settings.ScaleDown.Window,
 		CellsTarget: int(f.targets.Cells), MemoryTarget: int(f.targets.Memory), CPUTarget: int(f.targets.CPU),

@@ -1,6 +1,7 @@
 package recommend_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -142,6 +143,22 @@ func TestFullNodesOfUnknownEvictionGetOneNodeOnTrustAndNoMore(t *testing.T) {
 	l.cells(190)
 	l.headroom(false, 800)
 	l.stays("hold", 3*time.Hour)
+}
+
+func TestOnePollOfFullNodesAsksForIdleEvictionUnlessThatWasDeclared(t *testing.T) {
+	for limits, want := range map[poller.Limits]string{
+		{}: "hold limits_unknown 2",
+		{MemoryBytes: poller.Known[uint64](1024 * mebibyte)}:                                   "hold no_headroom 2",
+		{MemoryBytes: poller.Known[uint64](1024 * mebibyte), IdleEviction: poller.Known(true)}: "scale_up memory 3",
+	} {
+		l := untold(t, 190)
+		l.limits = limits
+		l.headroom(false, 800)
+		r := recommend.EvaluateOnce(l.settings, l.observe(), l.now)
+		if got := brief(r); got != want || strings.Contains(r.Headline, "idle eviction") == limits.IdleEviction.IsKnown() {
+			t.Errorf("with %+v: got %q (%s), want %q", limits, got, r.Headline, want)
+		}
+	}
 }
 
 func TestThrashingAsksForNodesUnlessAnUnevenCapExplainsIt(t *testing.T) {

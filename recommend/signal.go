@@ -79,7 +79,8 @@ func exactly(nodes int) reading {
 
 // onTrust reports whether resident cells may ask for nodes though idle eviction is unproved. Without
 // it each new node fills too, so a fleet that shows no sign either way gets one addition, and no more.
-func (f *facts) onTrust() bool { return !f.keepsIdleCells() && !f.hadItsAddition }
+// A single poll gets none, since it could not know that it had asked before.
+func (f *facts) onTrust() bool { return !f.keepsIdleCells() && !f.hadItsAddition && !f.once }
 
 // sized is the reading of a load that spreads over nodes. by picks its measure.
 //
@@ -87,7 +88,7 @@ func (f *facts) onTrust() bool { return !f.keepsIdleCells() && !f.hadItsAddition
 // any size, and the rest for one node. A declaredCap is a line that a person drew, so it is trusted further.
 func sized(f *facts, declaredCap bool, by func(Sizing) int) reading {
 	r := sizedFor(f, f.Movable, by)
-	if f.evictsIdleCells() || declaredCap && f.onTrust() {
+	if f.evictsIdleCells() || declaredCap && !f.keepsIdleCells() && !f.hadItsAddition {
 		return r
 	}
 	inUse, allowed := sizedFor(f, f.inUse, by), plus(f.current, when(f.onTrust() || declaredCap && !f.hadItsAddition, 1))
@@ -219,6 +220,11 @@ func (f *measured) harmed() (*need, int) {
 // urgentNow reports whether an urgent signal fires at this poll, whether or not nodes would help.
 func (f *measured) urgentNow() bool {
 	return slices.ContainsFunc(f.needs, func(n need) bool { return n.urgent && n.nodes > 0 })
+}
+
+// onlyFull reports nodes that are past a target, and ask for nothing because idle cells may explain that.
+func (f *measured) onlyFull() bool {
+	return slices.ContainsFunc(f.needs, func(n need) bool { return n.onlyFull })
 }
 
 // futileNeed returns a need that more nodes would not relieve, or nil. One that fires now comes first.

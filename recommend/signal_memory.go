@@ -35,10 +35,12 @@ func hidesMemory(s *poller.State) bool { return !s.InUseBytes.IsKnown() }
 // headroom stands in when no threshold is known: celld itself says whether it
 // is below the lines at which a latch would clear.
 func headroom(f *facts) reading {
-	short := f.count(func(s *poller.State) bool {
+	most := func(match func(*poller.State) bool) bool { return 2*f.count(match) > f.load.Answered }
+	inUse := func(s *poller.State) bool {
 		return roster.IsShortForItsCells(s) && (f.evictsIdleCells() || f.onTrust() || roster.IsPinned(s))
-	})
-	r := exactly(when(2*short > f.load.Answered, f.more(1+when(f.Capacity.Known(), f.roll.Dead))))
+	}
+	r := exactly(when(most(inUse), f.more(1+when(f.Capacity.Known(), f.roll.Dead))))
+	r.onlyFull = r.nodes == 0 && most(roster.IsShortForItsCells)
 	r.level = levelOf(f, false, memoryOf) // It asks for the nodes that are short, and an empty newcomer does nothing for them.
 	return r
 }

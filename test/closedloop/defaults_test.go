@@ -197,6 +197,17 @@ func TestAFlatLoadOnDefaultNodesIsToldToEvictAndGetsOneNodeAtMost(t *testing.T) 
 	})
 }
 
+func TestOneDefaultNodeOfWhichNothingIsToldGetsOneThingToDoAllWeek(t *testing.T) {
+	w := watch(t, defaultNodes(sim.ToldNothing, 1, 50))
+	w.run(2 * time.Hour)
+	w.run(7*day).never(t, "other advice than to evict idle cells", func(m moment) bool {
+		warnings := slices.DeleteFunc(slices.Clone(m.Findings), func(f recommend.Finding) bool { return f.Severity == recommend.Info })
+		return m.Action != recommend.Hold || len(warnings) != 1 || warnings[0].Code != "idle_eviction_unknown"
+	})
+	w.wantFirstStepToName(idleEvictionSetting)
+	w.wantNoPage()
+}
+
 func TestDefaultNodesThatAreOnlyFullNeverPage(t *testing.T) {
 	whateverWeAreTold(t, func(t *testing.T, told sim.Told) {
 		w := watch(t, defaultNodes(told, 2, 100))

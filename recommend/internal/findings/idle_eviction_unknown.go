@@ -18,7 +18,7 @@ func mayKeepIdleCells(f *fleet, _ suspicion) Finding {
 			"by default celld does not, and then each node fills whatever the load"),
 		Fix: Fix{Advice: declare, Options: []Option{evictIdleCells().provided("if it is not")}},
 	}
-	if f.IdleEviction.Is(false) || f.Thrashing {
+	if f.IdleEviction.Is(false) || f.Full {
 		found.Severity, found.Fix = Warning, Fix{Options: []Option{evictIdleCells()}, Otherwise: withoutIdleEviction}
 		found.Detail = words.Sentences(words.Agreeing(len(unknown), "the node has", "the nodes have")+" filled with no sign of idle eviction, which is off by default",
 			"without it every cell ever touched stays resident, whatever the load", declare)

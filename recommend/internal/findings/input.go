@@ -31,8 +31,8 @@ type Input struct {
 	LimitsKnown               bool
 	// IdleEviction is true when it is declared or proved, and false when it is declared off or nodes were seen to fill without it.
 	IdleEviction poller.Optional[bool]
-	// Thrashing is true while that signal asks for nodes.
-	Thrashing, Rollout bool
+	// Full is true while nodes are past their target, or thrash, and idle cells may be why.
+	Full, Rollout bool
 	// GateOff is true when every node is known to run without the readiness gate.
 	GateOff bool
 	// Unreadable lists the signals that are configured and lack data.

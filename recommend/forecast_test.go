@@ -31,7 +31,7 @@ func TestWithNoPlanToTrustAdviceIsReactiveAndSaysSo(t *testing.T) {
 	for want, edit := range map[string]func(*timeline){
 		"there is too little history": func(l *timeline) { l.plan = &recommend.Plan{Detail: "there is too little history"} },
 		"there is no history":         func(l *timeline) { l.plan = nil },
-		"idle eviction is off":        func(l *timeline) { l.limits.IdleEviction = poller.Known(false) },
+		"without idle eviction":       func(l *timeline) { l.limits.IdleEviction = poller.Known(false) },
 	} {
 		l := newTimeline(t, 4, 800).planning(9)
 		edit(l)

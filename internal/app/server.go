@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"math"
 	"net"
 	"net/http"
 	"slices"
@@ -20,7 +19,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/exporter"
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/web"
@@ -61,14 +59,7 @@ func newServer(opts daemon.Options, store *history.Store, external web.ExternalU
 			ConstLabels: prometheus.Labels{"url": external.String()},
 		}, func() float64 { return 1 }))
 	}
-	registry.MustRegister(exporter.NewCollector(func() []exporter.Fleet {
-		exported := d.Exported()
-		for i := range exported {
-			f := &exported[i]
-			f.PageURL = external.FleetPage(fleet.ID{Namespace: f.Recommendation.Namespace, Name: f.Recommendation.Fleet})
-		}
-		return exported
-	}))
+	registry.MustRegister(exporter.NewCollector(func() []exporter.Fleet { return d.Exported(external.FleetPage) }))
 
 	routes := pages.Routes(pages.Options{Views: d.Views, Store: store, Outlooks: outlooks, ExternalURL: external.String(), ReloadError: reloadError})
 	handler := web.Handler(web.Options{
@@ -87,7 +78,10 @@ func (s *server) run(ctx context.Context, listener net.Listener, webConfigFile s
 	defer cancel()
 
 	defaultGOGC(50) // Polls make little garbage, so collecting early costs little CPU.
-	respectMemoryLimit(ctx, s.logger)
+	// The collector works harder near the cgroup's limit, which a pod's resize can move. Go does not count SQLite, or the program's code.
+	if _, err := memlimit.Set(memlimit.WithRatio(0.8), memlimit.WithRefreshInterval(ctx, time.Minute)); err != nil {
+		s.logger.Debug("no memory limit could be read", "err", err)
+	}
 	for _, task := range slices.Concat(s.tasks, more) {
 		running.Go(func() { task(ctx) })
 	}
@@ -122,17 +116,5 @@ func logStart(logger *slog.Logger, listener net.Listener, webConfigFile string) 
 func closeHistory(store *history.Store, logger *slog.Logger) {
 	if err := store.Close(); err != nil {
 		logger.Warn("some history was never written", "err", err)
-	}
-}
-
-// respectMemoryLimit has the garbage collector work harder as the daemon nears its cgroup's
-// limit, unless GOMEMLIMIT is set. It follows the limit, since a pod can be resized in place.
-func respectMemoryLimit(ctx context.Context, logger *slog.Logger) {
-	const share = 0.8 // The program's own code, and SQLite, are outside what Go counts.
-	limit, err := memlimit.Set(memlimit.WithRatio(share), memlimit.WithRefreshInterval(ctx, time.Minute))
-	if err != nil {
-		logger.Debug("no memory limit could be read", "err", err)
-	} else if limit < math.MaxInt64 {
-		logger.Debug("keeping within a memory limit", "bytes", limit)
 	}
 }

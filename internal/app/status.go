@@ -3,14 +3,19 @@ package app
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"slices"
+	"time"
 
 	"github.com/alecthomas/kong"
 
 	"github.com/celld-exporter/celld-exporter/internal/daemon"
 	"github.com/celld-exporter/celld-exporter/internal/daemon/latency"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -26,12 +31,9 @@ type Status struct {
 
 // Run may both print a status and fail, as when one daemon of several is down, or when no node answers.
 func (c *Status) Run(ctx context.Context, logger *slog.Logger, line *kong.Context) error {
-	choice := api.Choice{Labels: c.Label, All: c.All}
-	// Only a typed --fleet chooses a fleet. Its variable is the daemon's, and would hide fleets from a status run beside it.
-	if typed := timesTyped(line, "fleet"); typed > 1 {
-		return Usage(errors.New("status takes one --fleet; to see several, use --label or --all"))
-	} else if typed == 1 {
-		choice.Fleet = c.Fleets.Fleet
+	name, err := typedFleet(line)
+	if err != nil {
+		return Usage(err)
 	}
 	servers, err := api.NewClients(c.Server)
 	if err != nil {
@@ -41,16 +43,28 @@ func (c *Status) Run(ctx context.Context, logger *slog.Logger, line *kong.Contex
 	if status == nil {
 		return gap
 	}
-	if status, err = status.Only(choice); err != nil {
-		return errors.Join(gap, err)
+	status.Whole = c.All || name != ""
+	status.Fleets = slices.DeleteFunc(status.Fleets, func(f report.LiveFleet) bool {
+		return name != "" && !f.ID().Matches(name) || !c.Label.Matches(f.Labels)
+	})
+	var asked []string
+	if name != "" {
+		asked = append(asked, "the name "+name)
 	}
-	if len(servers) == 0 && !status.Answered() {
+	for _, label := range c.Label {
+		asked = append(asked, "the label "+label.String())
+	}
+	if len(status.Fleets) == 0 && len(asked) > 0 {
+		return errors.Join(gap, fmt.Errorf("no fleet has %s; leave out --fleet and --label to see them all", words.List(asked, "and")))
+	}
+	answered := func(f report.LiveFleet) bool { return f.Advice.Recommended.IsKnown() }
+	if len(servers) == 0 && !slices.ContainsFunc(status.Fleets, answered) {
 		gap = errors.New("no node answered")
 	}
-	return errors.Join(gap, c.Output.print(status))
+	return errors.Join(gap, c.Output.print(api.NewStatus(*status)))
 }
 
-func (c *Status) read(ctx context.Context, servers []*api.Client, logger *slog.Logger) (*api.Status, error) {
+func (c *Status) read(ctx context.Context, servers []*api.Client, logger *slog.Logger) (*report.Status, error) {
 	if len(servers) > 0 {
 		return api.GetStatus(ctx, servers)
 	}
@@ -67,15 +81,19 @@ func (c *Status) read(ctx context.Context, servers []*api.Client, logger *slog.L
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	return api.NewStatus(views), nil
+	return &report.Status{Fleets: report.LiveFleets(views, time.Now())}, nil
 }
 
-// timesTyped counts how often a flag is on the command line. A default or a variable does not count.
-func timesTyped(line *kong.Context, flag string) (n int) {
+// typedFleet returns the --fleet on the command line. Its variable does not count: that is the
+// daemon's, and would hide fleets from a status run beside it.
+func typedFleet(line *kong.Context) (name string, _ error) {
 	for _, part := range line.Path {
-		if part.Flag != nil && part.Flag.Name == flag {
-			n++
+		if part.Flag == nil || part.Flag.Name != "fleet" {
+			continue
+		} else if name != "" {
+			return "", errors.New("status takes one --fleet; to see several, use --label or --all")
 		}
+		name = part.Flag.Target.String()
 	}
-	return n
+	return name, nil
 }

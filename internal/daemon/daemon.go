@@ -61,6 +61,9 @@ func (o *Options) fleets() []fleet.Spec {
 	})
 }
 
+// gracePeriod is how long a fleet may be missing from discovery and keep its open advice.
+const gracePeriod = 5 * time.Minute
+
 // Daemon polls and evaluates every fleet, each in a goroutine of its own.
 type Daemon struct {
 	opts   Options
@@ -82,7 +85,7 @@ func (d *Daemon) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 
-	departed := departures{}
+	departed := map[fleet.ID]*watcher{}
 	sweep := time.NewTicker(time.Minute)
 	defer sweep.Stop()
 	for {
@@ -98,23 +101,29 @@ func (d *Daemon) Run(ctx context.Context) {
 			return
 		case <-d.opts.Source.Changed():
 		case now := <-sweep.C:
-			departed.expire(now)
+			maps.DeleteFunc(departed, func(_ fleet.ID, w *watcher) bool { return now.Sub(w.departedAt) >= gracePeriod })
 		}
 	}
 }
 
 // reconcile makes the watchers match the fleets, and returns those that have yet to be started.
-func (d *Daemon) reconcile(departed departures) (added []*watcher) {
+// Those of fleets that are gone it stops, and moves to departed.
+func (d *Daemon) reconcile(departed map[fleet.ID]*watcher) (added []*watcher) {
 	first := d.watchers.Load() == nil
 	leftOver := map[fleet.ID]*watcher{}
 	for _, w := range d.current() {
 		leftOver[w.spec.Load().ID] = w
 	}
 	var watchers []*watcher
-	for _, spec := range d.opts.fleets() {
+	specs := d.opts.fleets()
+	for _, spec := range specs {
 		w, known := leftOver[spec.ID]
 		if !known {
-			w = &watcher{daemon: d, tracker: departed.take(spec.ID), done: make(chan struct{})}
+			w = &watcher{daemon: d, done: make(chan struct{})}
+			if old := departed[spec.ID]; old != nil {
+				w.tracker = old.tracker
+				delete(departed, spec.ID)
+			}
 			added = append(added, w)
 		}
 		delete(leftOver, spec.ID)
@@ -125,17 +134,11 @@ func (d *Daemon) reconcile(departed departures) (added []*watcher) {
 	for _, w := range leftOver {
 		w.cancel()
 	}
-	gone := map[fleet.ID]*Tracker{}
 	for id, w := range leftOver {
 		<-w.done
-		gone[id] = w.tracker
+		w.departedAt, departed[id] = time.Now(), w
 	}
-	departed.keep(gone, time.Now())
-	if d.opts.History != nil && (first || len(added)+len(gone) > 0) {
-		specs := make([]fleet.Spec, len(watchers))
-		for i, w := range watchers {
-			specs[i] = *w.spec.Load()
-		}
+	if d.opts.History != nil && (first || len(added)+len(leftOver) > 0) {
 		d.opts.History.Watch(specs)
 	}
 	return added
@@ -161,18 +164,15 @@ func (d *Daemon) Views() []fleet.View {
 }
 
 // Exported returns the fleets to export: none on a standby, which would double every total.
-func (d *Daemon) Exported() []exporter.Fleet {
+func (d *Daemon) Exported(pageURL func(fleet.ID) string) (fleets []exporter.Fleet) {
 	if !d.opts.leading() {
 		return nil
 	}
-	var fleets []exporter.Fleet
-	for _, w := range d.current() {
-		if v := w.view.Load(); v != nil {
-			fleets = append(fleets, exporter.Fleet{
-				Settings: v.Spec.Settings, Observation: v.Observation, Recommendation: v.Advice.Recommendation, Labels: v.Spec.Labels,
-				StandingSize: v.Advice.StandingSize,
-			})
-		}
+	for _, v := range d.Views() {
+		fleets = append(fleets, exporter.Fleet{
+			Settings: v.Spec.Settings, Observation: v.Observation, Recommendation: v.Advice.Recommendation,
+			StandingSize: v.Advice.StandingSize, PageURL: pageURL(v.Spec.ID), Labels: v.Spec.Labels,
+		})
 	}
 	return fleets
 }
@@ -185,43 +185,4 @@ func (d *Daemon) Ready() bool {
 		d.ready.Store(true)
 	}
 	return d.ready.Load()
-}
-
-const (
-	// departureGrace is how long a fleet may be missing from discovery and keep its open advice.
-	departureGrace = 5 * time.Minute
-	// mostDepartures bounds the memory that a churn of fleets can hold.
-	mostDepartures = 1024
-)
-
-// departures keeps the trackers of fleets that have just vanished, in case that was a blip.
-type departures map[fleet.ID]departure
-
-type departure struct {
-	tracker *Tracker
-	at      time.Time
-}
-
-// keep adds the fleets that vanished together, however many, and makes room by dropping the oldest.
-func (d departures) keep(gone map[fleet.ID]*Tracker, now time.Time) {
-	if len(gone) == 0 {
-		return
-	}
-	oldest := slices.SortedFunc(maps.Keys(d), func(a, b fleet.ID) int { return d[a].at.Compare(d[b].at) })
-	for _, id := range oldest[:min(len(oldest), max(len(d)+len(gone)-mostDepartures, 0))] {
-		delete(d, id)
-	}
-	for id, tracker := range gone {
-		d[id] = departure{tracker, now}
-	}
-}
-
-// take removes and returns a fleet's tracker, or nil if the fleet is new.
-func (d departures) take(id fleet.ID) *Tracker {
-	defer delete(d, id)
-	return d[id].tracker
-}
-
-func (d departures) expire(now time.Time) {
-	maps.DeleteFunc(d, func(_ fleet.ID, gone departure) bool { return now.Sub(gone.at) >= departureGrace })
 }

@@ -168,9 +168,9 @@ func TestAFleetMissingFromDiscoveryForAMomentKeepsItsAdvice(t *testing.T) {
 	}
 }
 
-func TestAnyNumberOfFleetsOutlastABlipButNotALongAbsence(t *testing.T) {
+func TestFleetsOutlastABlipButNotALongAbsence(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		specs := undialled("f", mostDepartures+10)
+		specs := undialled("f", 100)
 		d, s := run(t, Options{Interval: time.Minute, Timeout: time.Second}, specs...)
 		idsAfter := func(absence time.Duration) map[string]bool {
 			s.set()
@@ -186,7 +186,7 @@ func TestAnyNumberOfFleetsOutlastABlipButNotALongAbsence(t *testing.T) {
 		first := idsAfter(time.Second)
 		for absence, want := range []int{len(specs), 0} {
 			kept := 0
-			for id := range idsAfter(time.Second + time.Duration(absence)*2*departureGrace) {
+			for id := range idsAfter(time.Second + time.Duration(absence)*2*gracePeriod) {
 				if first[id] {
 					kept++
 				}
@@ -196,16 +196,6 @@ func TestAnyNumberOfFleetsOutlastABlipButNotALongAbsence(t *testing.T) {
 			}
 		}
 	})
-}
-
-func TestAChurnOfFleetsPushesOutTheOldestDepartures(t *testing.T) {
-	departed, id := departures{}, func(i int) fleet.ID { return fleet.ID{Name: fmt.Sprint(i)} }
-	for i := range mostDepartures + 5 {
-		departed.keep(map[fleet.ID]*Tracker{id(i): {}}, time.Unix(int64(i), 0))
-	}
-	if len(departed) != mostDepartures || departed.take(id(4)) != nil || departed.take(id(mostDepartures+4)) == nil {
-		t.Errorf("%d are kept, and not the newest", len(departed))
-	}
 }
 
 func TestAStandbyStatesItsRoleAndExportsNoFalseZeros(t *testing.T) {
@@ -221,7 +211,7 @@ func TestAStandbyStatesItsRoleAndExportsNoFalseZeros(t *testing.T) {
 			if err := testutil.CollectAndCompare(d, strings.NewReader(want), "celld_exporter_leader"); err != nil {
 				t.Error(err)
 			}
-			if exported, logged := len(d.Exported()), len(log.of(t, "recommendation")); !d.Ready() || exported != role || logged != role {
+			if exported, logged := len(d.Exported(fleet.ID.String)), len(log.of(t, "recommendation")); !d.Ready() || exported != role || logged != role {
 				t.Errorf("as leader %d: ready is %t, with %d fleets exported and %d records", role, d.Ready(), exported, logged)
 			}
 			leading.Store(true)

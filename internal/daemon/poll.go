@@ -27,6 +27,8 @@ type watcher struct {
 	done   chan struct{}
 	// tracker belongs to the goroutine until done is closed.
 	tracker *Tracker
+	// departedAt is when the fleet vanished from discovery.
+	departedAt time.Time
 }
 
 func (w *watcher) run(ctx context.Context, schedule schedule) {

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -15,7 +17,7 @@ func TestBodiesWrittenAFleetAtATimeAreThoseThatTheClientReads(t *testing.T) {
 	for _, name := range []string{"chat", "<docs>", `"games"`} {
 		var got, want strings.Builder
 		whole := json.NewEncoder(&want)
-		status := NewStatus(views)
+		status := NewStatus(report.Status{Fleets: report.LiveFleets(views, time.Now())})
 		err := errors.Join(WriteFleets(&got, views), WriteRecommendations(&got, views), whole.Encode(status.Fleets), whole.Encode(status.Recommendations))
 		if err != nil || got.String() != want.String() {
 			t.Errorf("with %d fleets, got (error: %v)\n%s\nwant\n%s", len(views), err, &got, &want)

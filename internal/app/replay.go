@@ -1,20 +1,26 @@
 package app
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
 	"slices"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/history/fromprom"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
+	"github.com/celld-exporter/celld-exporter/internal/report"
 )
 
 // Replay runs policies over recorded demand, and compares them.
@@ -65,17 +71,27 @@ func (c *Replay) Run(ctx context.Context) error {
 	return c.Output.print(result)
 }
 
-func (c *Replay) compare(ctx context.Context, demand *replay.Demand, opts replay.Options) (result *replay.Comparison, err error) {
-	if c.Timeline != "" {
-		file, openErr := os.Create(c.Timeline)
-		if openErr != nil {
-			return nil, fmt.Errorf("--timeline: %w", openErr)
-		}
-		defer func() { err = errors.Join(err, file.Close()) }()
-		opts.Timeline = file
+func (c *Replay) compare(ctx context.Context, demand *replay.Demand, opts replay.Options) (*report.Replay, error) {
+	file, err := os.Create(cmp.Or(c.Timeline, os.DevNull))
+	if err != nil {
+		return nil, fmt.Errorf("--timeline: %w", err)
 	}
-	opts.Progress = func(share float64) { fmt.Fprintf(os.Stderr, "replayed %.0f%%\n", 100*share) }
-	return replay.Compare(ctx, demand, opts)
+	timeline := bufio.NewWriter(file)
+	result := report.NewReplay(demand, &opts, timeline)
+
+	var done atomic.Int64
+	began, total := time.Now(), int64(len(replay.Policies()))*int64(demand.End().Sub(demand.Start())/time.Minute)
+	opts.Observe = func(policy replay.Policy, m replay.Minute) {
+		result.Observe(policy, m)
+		if n := done.Add(1); n%(total/10+1) == 0 && time.Since(began) > 2*time.Second {
+			fmt.Fprintf(os.Stderr, "replayed %d%%\n", 100*n/total)
+		}
+	}
+	result.Comparison, err = replay.Compare(ctx, demand, opts)
+	if err := cmp.Or(timeline.Flush(), file.Close()); err != nil {
+		return nil, fmt.Errorf("writing the timeline: %w", err)
+	}
+	return result, err
 }
 
 func (c *Replay) load(ctx context.Context) (*replay.Demand, replay.Options, error) {
@@ -83,17 +99,19 @@ func (c *Replay) load(ctx context.Context) (*replay.Demand, replay.Options, erro
 	if err != nil {
 		return nil, replay.Options{}, err
 	}
-	read := c.fromTrace
-	if c.Trace == "" {
-		read = c.fromHistory
+	var points []trace.Point
+	opts := replay.Options{Settings: chosen.Policy(), Calendar: chosen.Spec(nil).Calendar(), CellCap: chosen.Limits().MaxResidentCells.Or(0)}
+	if c.Trace != "" {
+		points, err = c.readTrace(opts.Calendar.Location())
+	} else {
+		points, opts, err = c.readHistory(ctx, chosen)
 	}
-	in, err := read(ctx, chosen)
 	if err != nil {
-		return nil, replay.Options{}, err
+		return nil, opts, err
 	}
-	in.Settings.LeadTime = chosen.Autoscaling.LeadTime.Or(max(time.Duration(c.ApprovalDelay), time.Minute))
-	opts := replay.Options{Settings: in.Settings, Calendar: in.Calendar, CellCap: in.CellCap, ApprovalDelay: time.Duration(c.ApprovalDelay), WarmUp: time.Duration(c.WarmUp)}
-	demand, err := replay.NewDemand(in.Points, c.Scale)
+	opts.ApprovalDelay, opts.WarmUp = time.Duration(c.ApprovalDelay), time.Duration(c.WarmUp)
+	opts.Settings.LeadTime = chosen.Autoscaling.LeadTime.Or(max(opts.ApprovalDelay, time.Minute))
+	demand, err := replay.NewDemand(points, c.Scale)
 	if err != nil {
 		return nil, opts, err
 	}
@@ -124,42 +142,86 @@ func (c *Replay) settings() (config.Settings, error) {
 		return flags, err
 	}
 	printWarnings(file.Warnings)
-	configured, err := replay.Configured(file, c.Fleet)
+	var entry config.Entry
+	if len(file.Entries) > 0 {
+		if entry, err = pickFleet(file.Entries, c.Fleet, func(e config.Entry) fleet.ID { return e.ID }); err != nil {
+			return flags, fmt.Errorf("in the configuration, %w", err)
+		}
+	}
+	configured, err := file.Layers(entry).Merge()
 	return flags.Over(configured), err
 }
 
-func (c *Replay) fromTrace(_ context.Context, chosen config.Settings) (replay.Input, error) {
+func (c *Replay) readTrace(zone *time.Location) ([]trace.Point, error) {
 	file, err := os.Open(c.Trace)
 	if err != nil {
-		return replay.Input{}, fmt.Errorf("--trace: %w", err)
+		return nil, fmt.Errorf("--trace: %w", err)
 	}
 	defer file.Close()
 	if source, err := file.Stat(); err == nil {
 		if target, err := os.Stat(c.Timeline); err == nil && os.SameFile(source, target) {
-			return replay.Input{}, errors.New("--timeline would overwrite the trace; give it another file")
+			return nil, errors.New("--timeline would overwrite the trace; give it another file")
 		}
 	}
-	points, err := trace.Read(file, trace.Options{Column: c.Column, Zone: chosen.Timezone.Or(time.UTC), Decimal: c.Decimal, DateOrder: c.DateOrder})
+	points, err := trace.Read(file, trace.Options{Column: c.Column, Zone: zone, Decimal: c.Decimal, DateOrder: c.DateOrder})
 	if err != nil {
-		return replay.Input{}, fmt.Errorf("%s: %w", c.Trace, err)
+		return nil, fmt.Errorf("%s: %w", c.Trace, err)
 	}
-	return replay.FromTrace(points, chosen), nil
+	return points, nil
 }
 
-func (c *Replay) fromHistory(ctx context.Context, chosen config.Settings) (replay.Input, error) {
+// readHistory returns the last period of a recorded fleet, with the chosen settings in place of its own.
+func (c *Replay) readHistory(ctx context.Context, chosen config.Settings) (points []trace.Point, opts replay.Options, _ error) {
 	now, period := time.Now(), time.Duration(c.Period)
 	inCluster := func(f *history.Fleet) bool { return c.Cluster == "" || f.Cluster == c.Cluster }
 	sources, err := c.Source.open(ctx, fromprom.Options{From: now.Add(-period), To: now, Wanted: inCluster})
 	if errors.Is(err, history.ErrNoHistory) {
-		return replay.Input{}, fmt.Errorf("%w, or a --trace", err)
+		return nil, opts, fmt.Errorf("%w, or a --trace", err)
 	} else if err != nil {
-		return replay.Input{}, err
+		return nil, opts, err
 	}
 	defer sources.close()
 	entries, err := history.List(ctx, sources.Merged)
 	if err != nil {
-		return replay.Input{}, err
+		return nil, opts, err
 	}
 	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool { return !inCluster(&entry.Fleet) })
-	return replay.FromHistory(ctx, entries, c.Fleet, period, chosen)
+	f, err := pickFleet(entries, c.Fleet, func(f history.Entry) fleet.ID { return f.ID() })
+	if err != nil {
+		return nil, opts, fmt.Errorf("in the history, %w", err)
+	}
+	recorded, err := f.Sources.Period(ctx, f.ID(), f.Seen.Add(-period), f.Seen)
+	if err != nil {
+		return nil, opts, err
+	}
+	limits, capacity := chosen.Limits(), &f.Profile.Capacity
+	capacity.Cells, capacity.MemoryBytes = limits.MaxResidentCells.Else(capacity.Cells), limits.Threshold().Else(capacity.MemoryBytes)
+	if !capacity.Cells.IsKnown() && !capacity.MemoryBytes.IsKnown() {
+		return nil, opts, fmt.Errorf("%s has no known limit to replay against; give --max-resident-cells or --memory", f.ID())
+	}
+	f.Profile.Settings = chosen.Over(config.FromPolicy(f.Settings())).Policy()
+	points, opts = replay.Recorded(&f.Fleet, recorded.Samples)
+	opts.Calendar.Zone = chosen.Timezone.Or(opts.Calendar.Zone)
+	if chosen.Calendar != nil {
+		opts.Calendar.Entries = chosen.Calendar
+	}
+	return points, opts, nil
+}
+
+// pickFleet returns the one fleet that has a name, or the only one if name is empty.
+func pickFleet[T history.Entry | config.Entry](fleets []T, name string, id func(T) fleet.ID) (found T, err error) {
+	var names []string
+	for _, f := range fleets {
+		names = append(names, fmt.Sprintf("%q", id(f)))
+	}
+	fleets = slices.DeleteFunc(slices.Clone(fleets), func(f T) bool { return name != "" && !id(f).Matches(name) })
+	switch {
+	case len(names) == 0:
+		return found, errors.New("there is no fleet")
+	case len(fleets) > 1 && id(fleets[0]) == id(fleets[len(fleets)-1]):
+		return found, fmt.Errorf("several clusters have a fleet %s; choose one with --cluster", id(fleets[0]))
+	case len(fleets) != 1:
+		return found, fmt.Errorf("--fleet must name one of %s", strings.Join(names, ", "))
+	}
+	return fleets[0], nil
 }

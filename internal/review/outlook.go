@@ -109,13 +109,13 @@ func newOutlook(ctx context.Context, f *history.Fleet, samples []fleet.Sample, n
 		return o
 	}
 
-	in := replay.Recorded(samples, f.Settings(), f.Profile.Capacity.Cells, f.Profile.Capacity.MemoryBytes)
-	demand, err := replay.NewDemand(in.Points, 1)
+	points, options := replay.Recorded(f, samples)
+	options.ApprovalDelay = options.Settings.LeadTime
+	demand, err := replay.NewDemand(points, 1)
 	if err != nil {
 		o.Untested = err.Error()
 		return o
 	}
-	options := replay.Options{Settings: in.Settings, Calendar: f.Profile.Calendar(), CellCap: in.CellCap, ApprovalDelay: in.Settings.LeadTime}
 	// A replay bridges a gap with a straight line, on which no strategy could fail.
 	seenEnough := func(length time.Duration) bool {
 		return covers(inSight(fleet.Between(samples, now.Add(-length), now)), length)

@@ -17,8 +17,8 @@ func TestTheTableAndTheChart(t *testing.T) {
 	flags := fleetFlags("--trace", dailyTrace(t, 10))
 	testenv.Golden(t, "testdata/table.txt", testenv.Run(t, testenv.Binary(t), flags...).Stdout)
 	page := testenv.Run(t, testenv.Binary(t), append(flags, "--output", "html")...).Stdout
-	if charts := strings.Count(page, "<figure"); charts != 7 {
-		t.Errorf("the page has %d charts, and there are 7 policies", charts)
+	if charts := strings.Count(page, "<figure"); charts != 8 {
+		t.Errorf("the page has %d charts, and there are 8 policies", charts)
 	}
 }
 

@@ -19,9 +19,9 @@ type cluster struct {
 	cap int
 	// approved is the last size approved, and paid the nodes paid for.
 	approved, paid int
-	// lately holds paid for each of the last minutes. A node is in service once
+	// recentlyPaid holds paid for each of the last minutes. A node is in service once
 	// it has been paid for throughout them, so removals take booting nodes first.
-	lately       [bootMinutes]int
+	recentlyPaid [bootMinutes]int
 	sinceRemoval int
 	// Under a schedule, removalForbidden is true while the exporter has not proved
 	// a removal safe, and reviewed in the minute that a week's schedule is approved.
@@ -34,13 +34,13 @@ type cluster struct {
 
 func newCluster(cellCap, size int) *cluster {
 	c := &cluster{cap: cellCap, approved: size, paid: size, sinceRemoval: removalMinutes}
-	for i := range c.lately {
-		c.lately[i] = size
+	for i := range c.recentlyPaid {
+		c.recentlyPaid[i] = size
 	}
 	return c
 }
 
-func (c *cluster) inService() int { return min(c.paid, slices.Min(c.lately[:])) }
+func (c *cluster) inService() int { return min(c.paid, slices.Min(c.recentlyPaid[:])) }
 
 // act moves the nodes paid for toward the approved size.
 func (c *cluster) act() {
@@ -52,24 +52,24 @@ func (c *cluster) act() {
 
 // tick ends a minute.
 func (c *cluster) tick() {
-	copy(c.lately[:], c.lately[1:])
-	c.lately[bootMinutes-1] = c.paid
+	copy(c.recentlyPaid[:], c.recentlyPaid[1:])
+	c.recentlyPaid[bootMinutes-1] = c.paid
 	c.sinceRemoval++
 }
 
-// sight is all that /state shows of a minute's demand: nothing of how far it is beyond capacity.
-type sight struct {
+// visibleLoad is all that /state shows of a minute's demand: nothing of how far it is beyond capacity.
+type visibleLoad struct {
 	resident int
 	waiting  bool
 }
 
-func (c *cluster) see(demand int) sight {
+func (c *cluster) see(demand int) visibleLoad {
 	capacity := c.inService() * c.cap
-	return sight{min(demand, capacity), demand > capacity}
+	return visibleLoad{min(demand, capacity), demand > capacity}
 }
 
 // observe returns what polling the nodes in service would find. It is valid until the next call.
-func (c *cluster) observe(s sight) recommend.Observation {
+func (c *cluster) observe(s visibleLoad) recommend.Observation {
 	serving := c.inService()
 	for len(c.nodes) < serving {
 		c.nodes = append(c.nodes, poller.Node{Target: poller.Target{

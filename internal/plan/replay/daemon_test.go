@@ -25,7 +25,7 @@ func TestTheDaemonAdvisesAsReplayDoesAndKeepsItsForecastAcrossARestart(t *testin
 		}
 		tracker, restart, forecasts := start(), dayNumber(4).Add(90*time.Minute), 0
 
-		both := func(c *cluster, s sight, now time.Time) int {
+		both := func(c *cluster, s visibleLoad, now time.Time) int {
 			if now.Equal(restart) {
 				if err := store.Close(); err != nil {
 					t.Fatal(err)

@@ -58,7 +58,11 @@ func NewDemand(points []trace.Point, scale float64) (*Demand, error) {
 
 func (d *Demand) at(minute int) time.Time { return d.start.Add(time.Duration(minute) * time.Minute) }
 
-func (d *Demand) end() time.Time { return d.at(len(d.cells)) }
+// Start returns the first minute.
+func (d *Demand) Start() time.Time { return d.start }
+
+// End returns the end of the last minute.
+func (d *Demand) End() time.Time { return d.at(len(d.cells)) }
 
 // split returns the demand before a time as history would have recorded it, and the demand from then on.
 func (d *Demand) split(at time.Time) ([]fleet.Sample, *Demand) {

@@ -29,7 +29,7 @@ func newExporterPolicy(o *Options, strategy recommend.Strategy, past []fleet.Sam
 	return &exporterPolicy{settings: settings, calendar: o.Calendar, planner: plan.Planner{Recall: recall}}
 }
 
-func (p *exporterPolicy) advise(c *cluster, s sight, now time.Time) int {
+func (p *exporterPolicy) advise(c *cluster, s visibleLoad, now time.Time) int {
 	obs := c.observe(s)
 	obs.Snapshot.Time = now
 	p.planner.Prepare(p.settings, p.calendar, &obs)

@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// foresightChanges is the changes a week that perfect foresight is allowed.
-	foresightChanges = 14
+	// ForesightChanges is the changes a week that perfect foresight is allowed.
+	ForesightChanges = 14
 	// foresightSizes bounds the sizes that it weighs.
 	foresightSizes = 256
 )
@@ -22,7 +22,7 @@ func foresight(d *Demand, o *Options) adviser {
 	for cells := range slices.Chunk(d.cells[skipped:], width) {
 		needs = append(needs, o.nodesFor(int(slices.Max(cells)), 100))
 	}
-	allowed := int(foresightChanges * float64(len(d.cells)-skipped) / float64(week/time.Minute))
+	allowed := int(ForesightChanges * float64(len(d.cells)-skipped) / float64(week/time.Minute))
 
 	// The price of a change is raised until few enough are worth making.
 	var plan []int
@@ -34,7 +34,7 @@ func foresight(d *Demand, o *Options) adviser {
 			low = price
 		}
 	}
-	return func(_ *cluster, _ sight, now time.Time) int {
+	return func(_ *cluster, _ visibleLoad, now time.Time) int {
 		i := int(now.Sub(d.start)/time.Minute) - skipped
 		at := func(minute int) int { return plan[min(max(minute, 0)/width, len(plan)-1)] }
 		return max(at(i), at(i+bootMinutes))

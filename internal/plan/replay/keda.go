@@ -19,7 +19,7 @@ const (
 	kedaCalmMinutes = 10
 )
 
-func (k *keda) advise(c *cluster, s sight, _ time.Time) int {
+func (k *keda) advise(c *cluster, s visibleLoad, _ time.Time) int {
 	atTarget := c.cap * int(k.settings.Targets.Cells)
 	need := c.approved
 	// The dead band is judged over the nodes paid for, since an HPA counts a pod that is not ready as empty.

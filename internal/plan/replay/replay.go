@@ -6,13 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -21,7 +21,7 @@ const mostNodes = 2000
 
 // Options say what fleet to replay demand on.
 type Options struct {
-	// Settings have their defaults filled in. Their Strategy is the one that Timeline follows.
+	// Settings have their defaults filled in. Their Strategy is ignored.
 	Settings recommend.Settings
 	// Calendar gives the zone of the fleet's days and weeks, and its floors.
 	Calendar calendar.Calendar
@@ -30,10 +30,10 @@ type Options struct {
 	ApprovalDelay time.Duration
 	// WarmUp is the time at the start that is not scored.
 	WarmUp time.Duration
-	// Timeline, if set, gets a CSV row for each minute.
-	Timeline io.Writer
-	// Progress, if set, is told every few seconds what share of the work is done.
-	Progress func(share float64)
+	// TolerantHPA is true where a schedule's autoscaler ignores a change of a tenth or less.
+	TolerantHPA bool
+	// Observe, if set, is given each minute of each policy. It is called from one goroutine for each policy.
+	Observe func(Policy, Minute)
 }
 
 func (o *Options) unscored() int { return int((o.WarmUp + time.Minute - 1) / time.Minute) }
@@ -50,8 +50,8 @@ func (o *Options) Check(d *Demand) error {
 		return errors.New("a replay needs each node's cell cap; give --max-resident-cells, above 0")
 	}
 	if o.unscored() >= len(d.cells) {
-		return fmt.Errorf("the demand covers %s, and the first %s are warm-up, so nothing would be scored; give a shorter --warm-up",
-			span(d.end().Sub(d.start)), span(o.WarmUp))
+		return fmt.Errorf("the demand covers %s, and the warm-up is %s, so nothing would be scored; give a shorter --warm-up",
+			words.Duration(d.End().Sub(d.start)), words.Duration(o.WarmUp))
 	}
 	if nodes := o.nodesFor(int(slices.Max(d.cells)), o.Settings.Targets.Cells); nodes > mostNodes {
 		return fmt.Errorf("the peak needs %d nodes, and a replay takes at most %d; check --scale and --max-resident-cells, or set a maximum with --autoscale", nodes, mostNodes)
@@ -71,9 +71,6 @@ type Comparison struct {
 	// LongestGap, in minutes, is the most that demand was interpolated across.
 	LongestGap float64 `json:"longestGapMinutes"`
 	Scores     []Score `json:"policies"`
-
-	chosen Policy
-	zone   *time.Location
 }
 
 // Compare replays every policy.
@@ -81,35 +78,26 @@ func Compare(ctx context.Context, d *Demand, o Options) (*Comparison, error) {
 	if err := o.Check(d); err != nil {
 		return nil, err
 	}
-	r := &replayer{ctx: ctx, demand: d, opts: &o}
-	var planned, reactive, scheduled, kedaAtOnce, kedaLate, fixed, foreseen Score
-	if o.Progress != nil {
-		const policies = 7
-		defer r.report(policies * len(d.cells))()
-	}
-	start := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells)
+	var standing, reactive, planned, scheduled, fixed Score
 	var running sync.WaitGroup
+	running.Go(func() { standing = o.score(ctx, d, Standing, newExporterPolicy(&o, recommend.Standing, nil).advise) })
+	running.Go(func() { reactive = o.score(ctx, d, Reactive, newExporterPolicy(&o, recommend.Reactive, nil).advise) })
+	running.Go(func() { scheduled = o.score(ctx, d, Scheduled, newScheduler(&o, nil, d.start.Add(week)).advise) })
 	running.Go(func() {
-		planned = r.score(Planned, start, newExporterPolicy(&o, recommend.Planned, nil).advise, o.ApprovalDelay)
+		planned = o.score(ctx, d, Planned, newExporterPolicy(&o, recommend.Planned, nil).advise)
 		size := bestFixed(d, &o, planned.overloaded)
-		fixed = r.score(Fixed, size, func(*cluster, sight, time.Time) int { return size }, 0)
+		fixed = o.score(ctx, d, Fixed, func(*cluster, visibleLoad, time.Time) int { return size })
 	})
-	running.Go(func() {
-		scheduled = r.score(Scheduled, start, newScheduler(&o, nil, d.start.Add(week)).advise, o.ApprovalDelay)
-	})
-	reactive = r.score(Reactive, start, newExporterPolicy(&o, recommend.Reactive, nil).advise, o.ApprovalDelay)
-	kedaAtOnce = r.score(KEDA, start, (&keda{settings: o.Settings}).advise, 0)
-	kedaLate = r.score(KEDALate, start, (&keda{settings: o.Settings}).advise, o.ApprovalDelay)
-	seer := foresight(d, &o)
-	foreseen = r.score(Foresight, seer(nil, sight{}, d.start), seer, 0)
+	kedaAtOnce := o.score(ctx, d, KEDA, (&keda{settings: o.Settings}).advise)
+	kedaLate := o.score(ctx, d, KEDALate, (&keda{settings: o.Settings}).advise)
+	foreseen := o.score(ctx, d, Foresight, foresight(d, &o))
 	running.Wait()
 
 	return &Comparison{
-		From: d.start, ScoredFrom: d.at(o.unscored()), To: d.end(), ApprovalDelay: o.ApprovalDelay.Minutes(), CellCap: o.CellCap,
+		From: d.start, ScoredFrom: d.at(o.unscored()), To: d.End(), ApprovalDelay: o.ApprovalDelay.Minutes(), CellCap: o.CellCap,
 		PeakDemand: int(slices.Max(d.cells)), LongestGap: d.longestGap.Minutes(),
-		Scores: []Score{planned, reactive, kedaAtOnce, kedaLate, fixed, foreseen, scheduled},
-		chosen: Policy(o.Settings.WithDefaults().Strategy), zone: o.Calendar.Location(),
-	}, errors.Join(ctx.Err(), r.timelineErr)
+		Scores: []Score{planned, reactive, kedaAtOnce, kedaLate, fixed, foreseen, scheduled, standing},
+	}, ctx.Err()
 }
 
 // Strategies scores the planned and reactive strategies over the demand from a time
@@ -119,10 +107,8 @@ func Strategies(ctx context.Context, d *Demand, from time.Time, o Options) (plan
 	if err := o.Check(d); err != nil {
 		return planned, reactive, err
 	}
-	r := &replayer{ctx: ctx, demand: d, opts: &o}
-	start := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells)
-	planned = r.score(Planned, start, newExporterPolicy(&o, recommend.Planned, past).advise, o.ApprovalDelay)
-	reactive = r.score(Reactive, start, newExporterPolicy(&o, recommend.Reactive, nil).advise, o.ApprovalDelay)
+	planned = o.score(ctx, d, Planned, newExporterPolicy(&o, recommend.Planned, past).advise)
+	reactive = o.score(ctx, d, Reactive, newExporterPolicy(&o, recommend.Reactive, nil).advise)
 	return planned, reactive, ctx.Err()
 }
 
@@ -132,17 +118,17 @@ const mostTestedWeeks = 4
 // BackTest scores the scheduled strategy over the last whole weeks of the demand, and returns how many they were.
 // Each week's schedule is planned from the weeks before it alone, so the first week is never scored.
 func BackTest(ctx context.Context, d *Demand, o Options) (score Score, weeks int, err error) {
-	weeks = min(int(d.end().Sub(d.start)/week)-1, mostTestedWeeks)
+	weeks = min(int(d.End().Sub(d.start)/week)-1, mostTestedWeeks)
 	if weeks < 1 {
 		return score, weeks, errors.New("it takes two weeks of history: one to plan from, and one to test on")
 	}
-	from := d.end().Add(-time.Duration(weeks) * week)
+	from := d.End().Add(-time.Duration(weeks) * week)
 	past, d := d.split(from)
 	if err := o.Check(d); err != nil {
 		return score, weeks, err
 	}
-	r, s := &replayer{ctx: ctx, demand: d, opts: &o}, newScheduler(&o, past, from)
-	score = r.score(Scheduled, o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells), s.advise, o.ApprovalDelay)
+	s := newScheduler(&o, past, from)
+	score = o.score(ctx, d, Scheduled, s.advise)
 	if s.unscheduled != "" {
 		return score, weeks, errors.New(s.unscheduled)
 	}

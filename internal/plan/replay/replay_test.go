@@ -24,7 +24,7 @@ func TestDemandIsInterpolatedByTheMinute(t *testing.T) {
 
 func TestApprovalsBootsAndRemovalsTakeTheirTime(t *testing.T) {
 	// It asks for 5 and withdraws, asks for 5 and then 6, and later for 3.
-	script := func(c *cluster, _ sight, now time.Time) int {
+	script := func(c *cluster, _ visibleLoad, now time.Time) int {
 		switch i := int(now.Sub(monday()) / time.Minute); {
 		case i < 2 || i == 3 || i == 4:
 			return 5
@@ -91,12 +91,12 @@ func TestTheLimitsAreLimits(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	seer, fixed := result.Scores[5], result.Scores[4]
-	if seer.Policy != Foresight || seer.OverloadedMinutes > 0 || seer.Asks > foresightChanges {
-		t.Errorf("foresight scored %+v", seer)
+	foreseen, fixed := result.Scores[5], result.Scores[4]
+	if foreseen.Policy != Foresight || foreseen.OverloadedMinutes > 0 || foreseen.Asks > ForesightChanges {
+		t.Errorf("foresight scored %+v", foreseen)
 	}
 	for _, s := range result.Scores {
-		if s.MeanNodes < seer.MeanNodes {
+		if s.MeanNodes < foreseen.MeanNodes {
 			t.Errorf("%s used fewer nodes than perfect foresight", s.Policy)
 		}
 	}

@@ -50,7 +50,7 @@ func options() Options {
 
 // moment is a minute of a planned run, with the policy's view of it.
 type moment struct {
-	minute
+	Minute
 	advice   recommend.Recommendation
 	expected float64
 }

@@ -17,6 +17,7 @@ type scheduler struct {
 	own      calendar.Calendar
 	week     calendar.Week
 	reviewAt time.Time
+	tolerant bool
 	// unscheduled, if not empty, says why some week had no schedule at all.
 	unscheduled string
 	// called is the size that was last called for. Any other approved size is a person's, and is a floor until floorEnds.
@@ -25,13 +26,13 @@ type scheduler struct {
 }
 
 func newScheduler(o *Options, past []fleet.Sample, firstReview time.Time) *scheduler {
-	s := &scheduler{policy: newExporterPolicy(o, recommend.Scheduled, past), reviewAt: firstReview}
+	s := &scheduler{policy: newExporterPolicy(o, recommend.Scheduled, past), reviewAt: firstReview, tolerant: o.TolerantHPA}
 	s.own = o.Calendar.Only(func(e *calendar.Entry) bool { return !e.IsStep() || e.Note != "" })
 	s.policy.calendar = s.own
 	return s
 }
 
-func (s *scheduler) advise(c *cluster, seen sight, now time.Time) int {
+func (s *scheduler) advise(c *cluster, seen visibleLoad, now time.Time) int {
 	if s.week != nil && c.approved != s.called {
 		s.floor, s.floorEnds = c.approved, now.Add(recommend.RaisedFor)
 	}
@@ -42,6 +43,9 @@ func (s *scheduler) advise(c *cluster, seen sight, now time.Time) int {
 		return s.policy.advise(c, seen, now)
 	}
 	s.called = s.week.SizeAt(calendar.InWeek(now.In(s.own.Location())))
+	if s.tolerant && recommend.WithinTolerance(c.paid, s.called) {
+		s.called = c.paid
+	}
 	if now.Before(s.floorEnds) {
 		s.called = max(s.called, s.floor)
 	}
@@ -54,13 +58,17 @@ func (s *scheduler) advise(c *cluster, seen sight, now time.Time) int {
 	return size
 }
 
-func (s *scheduler) review(c *cluster, seen sight, now time.Time) {
+func (s *scheduler) review(c *cluster, seen visibleLoad, now time.Time) {
 	s.reviewAt = s.reviewAt.Add(week)
 	obs := c.observe(seen)
 	obs.Snapshot.Time = now
 	if next := s.policy.planner.Schedule(s.policy.settings, s.policy.calendar, &obs); next.Week != nil {
 		s.week = next.Week
-		s.policy.calendar.Entries = slices.Concat(s.own.Entries, s.week.Entries())
+		steps := s.week.Entries()
+		for i := range steps {
+			steps[i].Automatic = s.tolerant // The exporter then asks nobody for a step that the HPA ignores.
+		}
+		s.policy.calendar.Entries = slices.Concat(s.own.Entries, steps)
 	} else if s.week == nil {
 		s.unscheduled = next.Doubt
 	}

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -14,7 +16,7 @@ func scheduleFrom(d *Demand, o Options) (first calendar.Week, all moments) {
 	past, d := d.split(dayNumber(14))
 	s := newScheduler(&o, past, d.start)
 	for m := range run(d, newCluster(1000, 6), s.advise, o.ApprovalDelay) {
-		if all = append(all, moment{minute: m, advice: s.policy.last}); first == nil {
+		if all = append(all, moment{Minute: m, advice: s.policy.last}); first == nil {
 			first = s.week
 		}
 	}
@@ -87,5 +89,32 @@ func TestALaunchInTheCalendarIsAskedForAhead(t *testing.T) {
 	asks := slices.DeleteFunc(slices.Clone(all), func(m moment) bool { return !m.Asked || m.advice.Action != recommend.ScaleUp })
 	if all.count(isOverloaded) > 0 || len(asks) != 1 || asks[0].advice.Reason != recommend.ReasonCalendar {
 		t.Errorf("%d minutes were overloaded, and the asks up were %+v", all.count(isOverloaded), asks)
+	}
+}
+
+func TestAnHPAThatIgnoresSmallStepsKeepsMoreNodesAndAsksNoMore(t *testing.T) {
+	t.Parallel()
+	d := simulated(t, 22, 0.02, func(days float64) float64 { return 3 * office(days) })
+	o := options()
+	exact, _, exactErr := BackTest(t.Context(), d, o)
+	o.TolerantHPA = true
+	tolerant, _, err := BackTest(t.Context(), d, o)
+	if exactErr != nil || err != nil || tolerant.MeanNodes < exact.MeanNodes*1.01 || tolerant.Asks > exact.Asks {
+		t.Errorf("got %+v, and %+v where each step is taken; %v, %v", tolerant, exact, err, exactErr)
+	}
+}
+
+func TestAnHPAIsTakenToIgnoreSmallStepsUnlessItShowsOtherwise(t *testing.T) {
+	const workload = "statefulsets.apps/chat"
+	for owner, want := range map[fleet.Owner]bool{
+		{}:                   false,
+		{Command: "resize"}:  false,
+		{Resource: workload}: true,
+		{Resource: workload, Guard: fleet.Guard{Trigger: "guard"}}:                 false,
+		{Resource: workload, Guard: fleet.Guard{Trigger: "guard", Tolerant: true}}: true,
+	} {
+		if _, o := Recorded(&history.Fleet{Profile: history.Profile{Owner: owner}}, nil); o.TolerantHPA != want {
+			t.Errorf("%+v: got %t", owner, o.TolerantHPA)
+		}
 	}
 }

@@ -2,11 +2,7 @@ package replay
 
 import (
 	"context"
-	"sync"
-	"sync/atomic"
 	"time"
-
-	"github.com/celld-exporter/celld-exporter/internal/report/chart"
 )
 
 // Policy names a row of a [Comparison].
@@ -14,6 +10,7 @@ type Policy string
 
 // The policies.
 const (
+	Standing  Policy = "standing"
 	Planned   Policy = "planned"
 	Reactive  Policy = "reactive"
 	Scheduled Policy = "scheduled"
@@ -22,6 +19,11 @@ const (
 	Fixed     Policy = "fixed"
 	Foresight Policy = "foresight"
 )
+
+// Policies returns every policy, in the order that people see them.
+func Policies() []Policy {
+	return []Policy{Standing, Reactive, Planned, Scheduled, KEDA, KEDALate, Fixed, Foresight}
+}
 
 // Score is how one policy did after the warm-up.
 type Score struct {
@@ -33,41 +35,30 @@ type Score struct {
 	Asks float64 `json:"asksPerWeek"`
 
 	overloaded int
-	chart      *chart.Chart
 }
 
-// replayer scores policies on one demand. Several may be scored at once.
-type replayer struct {
-	ctx         context.Context
-	demand      *Demand
-	opts        *Options
-	done        atomic.Int64
-	timelineErr error
-}
-
-func (r *replayer) score(policy Policy, start int, advise adviser, delay time.Duration) Score {
-	o, d := r.opts, r.demand
-	var timeline *timeline
-	if o.Timeline != nil && string(policy) == string(o.Settings.Strategy) {
-		timeline = newTimeline(o.Timeline)
-		defer func() { r.timelineErr = timeline.flush() }()
+// score runs one policy over the demand, from the size that its first minute needs.
+func (o *Options) score(ctx context.Context, d *Demand, policy Policy, advise adviser) Score {
+	start, delay := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells), o.ApprovalDelay
+	if policy == Fixed || policy == Foresight { // These know the demand, and need no approval.
+		start, delay = advise(nil, visibleLoad{}, d.start), 0
+	} else if policy == KEDA {
+		delay = 0
 	}
-	plot, scoredFrom := newPlot(policy, d, o.Calendar.Location()), d.at(o.unscored())
+	scoredFrom := d.at(o.unscored())
 	var minutes, overloaded, nodes, asks int
 	for m := range run(d, newCluster(int(o.CellCap), start), advise, delay) {
-		if r.done.Add(1)%1024 == 0 && r.ctx.Err() != nil {
+		if ctx.Err() != nil {
 			break
 		}
-		capacity := m.InService * int(o.CellCap)
-		plot.add(m, capacity)
-		if timeline != nil {
-			timeline.add(m)
+		if o.Observe != nil {
+			o.Observe(policy, m)
 		}
 		if m.Time.Before(scoredFrom) {
 			continue
 		}
 		minutes, nodes = minutes+1, nodes+m.Replicas
-		if m.Demand > capacity {
+		if m.Demand > m.Capacity {
 			overloaded++
 		}
 		if m.Asked {
@@ -78,25 +69,5 @@ func (r *replayer) score(policy Policy, start int, advise adviser, delay time.Du
 		}
 	}
 	weeks := float64(minutes) / float64(week/time.Minute)
-	return Score{policy, float64(overloaded) / weeks, float64(nodes) / float64(minutes), float64(asks) / weeks, overloaded, plot.chart}
-}
-
-// report tells of progress until the returned function is called.
-func (r *replayer) report(total int) (stop func()) {
-	ctx, cancel := context.WithCancel(r.ctx)
-	var reporting sync.WaitGroup
-	reporting.Go(func() {
-		for {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(2 * time.Second):
-				r.opts.Progress(float64(r.done.Load()) / float64(total))
-			}
-		}
-	})
-	return func() {
-		cancel()
-		reporting.Wait()
-	}
+	return Score{policy, float64(overloaded) / weeks, float64(nodes) / float64(minutes), float64(asks) / weeks, overloaded}
 }

@@ -19,8 +19,8 @@ tests:
       - {series: 'celld_recommendation_info{job="celld-exporter", instance="a", namespace="prod", workerapp="chat", headline="Add 2 nodes"}', values: 1x104}
       - {series: 'celld_recommendation_info{job="celld-exporter", instance="b", namespace="prod", workerapp="chat", headline="Add 2 nodes"}', values: 1x104}
     promql_expr_test:
-      - {eval_time: 45s, expr: 'ALERTS{alertname="CelldShedding"}', exp_samples: []}
-      - eval_time: 1m
+      - {eval_time: 1m45s, expr: 'ALERTS{alertname="CelldShedding"}', exp_samples: []}
+      - eval_time: 2m
         expr: count by (alertstate) (ALERTS{alertname="CelldShedding"})
         exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
       - eval_time: 20m30s
@@ -67,7 +67,7 @@ tests:
     promql_expr_test:
       - eval_time: 20m
         expr: count by (alertstate) (count_over_time(ALERTS[20m]))
-        exp_samples: [{labels: '{alertstate="pending"}', value: 1}]
+        exp_samples: []
 
   - name: the page names five nodes at most
     interval: 1m
@@ -110,7 +110,8 @@ tests:
     interval: 15s
     input_series:
       - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0"}', values: 0x19 1x19 0x79}
-      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0x14 1 0x2 1 0x19 1 0x19 1 0x15 1 0x19 1 0x19}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-2"}', values: 0x13 1 0 1 0 1 0x100}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-1"}', values: 0x12 1 0 1 0 1 0 1 0x18 1 0x19 1 0x15 1 0x19 1 0x19}
     promql_expr_test:
       - {eval_time: 7m, expr: &firing 'count(ALERTS{alertstate="firing"})', exp_samples: [{labels: '{}', value: 1}]}
       - {eval_time: 19m, expr: *firing, exp_samples: [{labels: '{}', value: 1}]}

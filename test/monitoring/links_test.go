@@ -109,7 +109,7 @@ func followPages(t *testing.T, sites []site, b browser) {
 	alertmanager, inbox := startAlertmanager(t,
 		"  routes:\n", "  routes:\n    - {receiver: games, matchers: ['team=games', 'tier=gold'], continue: true}\n",
 		"\nreceivers:\n", "\nreceivers:\n  - {name: games, webhook_configs: [{url: 'INBOX/games'}]}\n")
-	prometheus := watchSites(t, sites, edit(t, readShipped(t, "alerts/celld-fleets.yml"), "for: 2m", "for: 0s"), alertmanager.Address)
+	prometheus := watchSites(t, sites, pagingAtOnce(t), alertmanager.Address)
 	prometheus.Await(t, "/api/v1/alertmanagers", alertmanager.Address)
 	sites[0].fleet.demand(170)
 	sites[1].fleet.demand(115)

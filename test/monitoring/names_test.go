@@ -29,7 +29,7 @@ func matches(pattern, text string) (groups []string) {
 
 // exported reads a running exporter's metrics, and adds those that only some fleets or Kubernetes give.
 func exported(t *testing.T) catalogue {
-	c := catalogue{"up": nil, "ALERTS_FOR_STATE": {"alertname"}, "ALERTS": {"alertname", "alertstate", "severity", "namespace", "workerapp"}}
+	c := catalogue{"up": nil, "ALERTS": {"alertname", "alertstate", "severity", "namespace", "workerapp"}}
 	fleet := simulate(t, 1, 10)
 	fleet.SetFault(0, sim.Fault{Dead: true})
 	fleet.demand(10)
@@ -66,7 +66,7 @@ func (c catalogue) faults(query string, read ...string) (faults []string) {
 			faults = append(faults, "no metric "+metric)
 		}
 		// The rules drop the job from their alerts.
-		if !strings.HasPrefix(metric, "ALERTS") && !strings.HasPrefix(matchers, `job="celld-exporter"`) && !strings.HasPrefix(matchers, `job="$job"`) {
+		if metric != "ALERTS" && !strings.HasPrefix(matchers, `job="celld-exporter"`) && !strings.HasPrefix(matchers, `job="$job"`) {
 			faults = append(faults, "no job on "+metric)
 		}
 		for _, label := range matches(`, (\w+)[=!]`, matchers) {

@@ -72,6 +72,11 @@ func startReplicas(t *testing.T, config string, args ...string) (replicas [2]*te
 	return replicas
 }
 
+// pagingAtOnce returns the shipped rules about fleets, except that a latch need last only a second.
+func pagingAtOnce(t *testing.T) string {
+	return edit(t, readShipped(t, "alerts/celld-fleets.yml"), "for: 1m", "for: 0s", "[1m]) or", "[1s]) or", "[2m] offset 1m", "[2m]")
+}
+
 // startPrometheus runs the shipped configuration and rules, except that shedding pages at once.
 // The job celld-exporter scrapes both replicas, with the target labels of a pod. The job single
 // scrapes the first again, which is also how the operator's copy of the series looks.
@@ -79,7 +84,7 @@ func startPrometheus(t *testing.T, replicas [2]*testenv.Server, alertmanager str
 	t.Helper()
 	rules := t.TempDir()
 	testenv.WriteFile(t, filepath.Join(rules, "exporter.yml"), readShipped(t, "alerts/celld-exporter.yml"))
-	testenv.WriteFile(t, filepath.Join(rules, "fleets.yml"), edit(t, readShipped(t, "alerts/celld-fleets.yml"), "for: 2m", "for: 0s"))
+	testenv.WriteFile(t, filepath.Join(rules, "fleets.yml"), pagingAtOnce(t))
 	config := edit(t, readShipped(t, "deploy/prometheus/prometheus.yml"),
 		"_interval: 15s", "_interval: "+tick,
 		"/etc/prometheus/alerts", rules,

@@ -61,18 +61,20 @@ type sample struct {
 func (p *Pager) Scrape(snapshot poller.Snapshot, findings []recommend.Finding, interval time.Duration) (firing []Alert) {
 	now := snapshot.Time
 	var shedding, queueing, thrashing bool
-	// Any latch makes the rule pending, but only one that has lasted lets it fire.
-	var latchNeeded time.Duration
-	if lasted(p.shedding, now, 110*time.Second) {
-		latchNeeded = time.Minute
-	}
 	for i := range snapshot.Nodes {
-		if polled := &snapshot.Nodes[i]; polled.State != nil {
-			n := p.node(polled.Name)
+		polled := &snapshot.Nodes[i]
+		n := p.node(polled.Name)
+		if polled.State != nil {
 			n.record(now, polled.State)
-			shedding = shedding || lasted(n.latchedSince, now, latchNeeded)
 			queueing = queueing || n.queues(now, interval)
 			thrashing = thrashing || n.thrashes(now)
+		}
+		if lasted(n.latchedSince, now, time.Minute) && now.Sub(n.samples[len(n.samples)-1].at) < time.Minute {
+			// The rule is evaluated between polls too, so it may have become pending since the last.
+			if pending := n.latchedSince.Add(time.Minute); p.shedding.IsZero() || pending.Before(p.shedding) {
+				p.shedding = pending
+			}
+			shedding = true
 		}
 	}
 	if slices.ContainsFunc(findings, pages) {
@@ -87,7 +89,7 @@ func (p *Pager) Scrape(snapshot poller.Snapshot, findings []recommend.Finding, i
 			firing = append(firing, alert)
 		}
 	}
-	add(Shedding, lasted(p.shedding, now, 2*time.Minute))
+	add(Shedding, lasted(p.shedding, now, time.Minute))
 	add(Queueing, queueing)
 	add(Thrashing, lasted(p.thrashing, now, 5*time.Minute))
 	add(CriticalFinding, lasted(p.critical, now, 3*time.Minute))

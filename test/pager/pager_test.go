@@ -131,7 +131,7 @@ func randomFleet(random *rand.Rand) []poll {
 	oneOf := func(choices ...float64) float64 { return choices[random.IntN(len(choices))] }
 	polls, calmFor := make([]poll, 100), 10+random.IntN(20)
 	for n := range 1 + random.IntN(3) {
-		latches, waits, evicts := oneOf(0, 0, 0.05, 0.2, 0.85), oneOf(0, 0, 0.2, 0.9), uint64(oneOf(0, 1, 30))
+		latches, waits, evicts := oneOf(0, 0, 0.05, 0.2, 0.93), oneOf(0, 0, 0.2, 0.9), uint64(oneOf(0, 1, 30))
 		evicting, headroom, countsEvictions := uint64(oneOf(0, 2)), random.IntN(4) == 0, random.IntN(3) > 0
 		var evicted uint64
 		for i := range polls {

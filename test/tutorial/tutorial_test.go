@@ -120,7 +120,7 @@ func TestTheTutorial(t *testing.T) {
 		r.blocks = append(r.blocks, block[1])
 	}
 	rewrite(t, "deploy/prometheus/prometheus.yml", "_interval: 15s", "_interval: 500ms", ":10810", port(exporterAt), ":9093", port(alertmanagerAt))
-	rewrite(t, "alerts/celld-fleets.yml", "for: 2m", "for: 0s")
+	rewrite(t, "alerts/celld-fleets.yml", "for: 1m", "for: 0s", "[1m]) or", "[1s]) or", "[2m] offset 1m", "[2m]")
 
 	r.run("Keep 1 node", "idle_eviction_unknown", "limits_unknown", "CELLD_IDLE_EVICT_S=300")
 	fleet.ChangeCelld(func(celld *sim.Celld) { celld.KeepIdle = false })

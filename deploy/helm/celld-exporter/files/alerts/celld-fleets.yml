@@ -9,9 +9,8 @@
 groups:
   - name: celld-fleets
     rules:
-      # A node that is only full latches for seconds, now and then, and that harms nobody. So the
-      # latch must last. The alert is pending while any node sheds, but brief latches on one node after
-      # another cannot fire it: as its 2 minutes end, one node must have shed throughout the last one.
+      # A node that is only full latches for seconds, now and then, and that harms nobody. So the alert
+      # is pending once one node has shed throughout a minute, and fires when its latch has lasted two.
       # When it has fired, it lasts until 10 minutes have passed with no lasting latch.
       - alert: CelldShedding
         expr: |
@@ -21,16 +20,13 @@ groups:
             )
           )
           and on (cluster, namespace, workerapp) (
-            celld_shedding{job="celld-exporter"} == 1
-              unless (
-                (min_over_time(celld_shedding{job="celld-exporter"}[1m]) == 0 or celld_shedding{job="celld-exporter"} offset 1m == 0)
-                and on (cluster, namespace, workerapp) time() - ALERTS_FOR_STATE{alertname="CelldShedding"} > 110
-              )
+            (min_over_time(celld_shedding{job="celld-exporter"}[1m]) or celld_shedding{job="celld-exporter"}) == 1
+              and on (cluster, namespace, workerapp, pod) last_over_time(celld_shedding{job="celld-exporter"}[2m] offset 1m) == 1
             or
             max_over_time(min_over_time(celld_shedding{job="celld-exporter"}[2m])[10m:15s]) == 1
               and on (cluster, namespace, workerapp) ALERTS{alertname="CelldShedding", alertstate="firing"}
           )
-        for: 2m
+        for: 1m
         labels:
           severity: critical
         annotations:

@@ -160,3 +160,37 @@ func TestRunFollowsANameBesideASilentOne(t *testing.T) {
 	r.await("chat", "127.0.0.4:8081")
 	r.expect("a", "", "silent.test")
 }
+
+func TestANodeListedInTwoWaysCountsOnce(t *testing.T) {
+	server := startNameServer(t, map[string]zone{
+		"one.test": {ips: []string{"127.0.0.2", "fd00::2"}}, "one.lan.test": {ips: []string{"127.0.0.2"}}, "one.other.test": {ips: []string{"127.0.0.9"}},
+		"proxied.test": {ips: []string{"127.0.0.2"}}, "all.test": {ips: []string{"127.0.0.2", "127.0.0.3"}},
+		"_celld._tcp.test": {services: []dnsmessage.SRVResource{service("one.test.", 1)}},
+	})
+	for listed, want := range map[string]string{
+		`targets: [one.test.:1, 127.0.0.2:1]`:                            "127.0.0.2:1",
+		`targets: ["[fd00::2]:1", one.test.:1]`:                          "[fd00::2]:1",
+		`targets: [one.test.:1], dns: [all.test.:1]`:                     "127.0.0.2:1 127.0.0.3:1",
+		`targets: [127.0.0.2:1], dns: [_celld._tcp.test.]`:               "127.0.0.2:1",
+		`targets: [all.test.:1, 127.0.0.2:1, 127.0.0.3:1]`:               "127.0.0.2:1 127.0.0.3:1",
+		`targets: [one.test.:1, one.lan.test.:1, one.other.test.:1]`:     "one.other.test:1 one.test:1",
+		`targets: [one.test.:1, 127.0.0.2:2, gone.test.:2, 127.0.0.3:1]`: "127.0.0.2:2 127.0.0.3:1 gone.test:2 one.test:1",
+		`targets: [one.test.:1, proxied.test.:1]`:                        "one.test:1 proxied.test:1",
+	} {
+		r := server.resolverFor(t, "fleets: [{name: chat, "+listed+"}]")
+		r.Refresh(t.Context())
+		r.expect("chat", want, "")
+	}
+}
+
+func TestASecondSpellingIsInDoubtUntilLookedUpAndStaysMergedWhenDNSFails(t *testing.T) {
+	server := startNameServer(t, map[string]zone{"one.test": {ips: []string{"127.0.0.2"}}})
+	r := server.resolverFor(t, "fleets: [{name: chat, targets: [one.test.:1, 127.0.0.2:1]}]")
+	r.expect("chat", "127.0.0.2:1 one.test:1", "has not been looked up yet")
+	go r.Run(t.Context())
+	r.await("chat", "127.0.0.2:1")
+
+	server.set("one.test", zone{failing: dnsmessage.TypeA})
+	r.Refresh(t.Context())
+	r.expect("chat", "127.0.0.2:1", "")
+}

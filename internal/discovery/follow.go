@@ -14,6 +14,7 @@ func (r *Resolver) Run(ctx context.Context) {
 	}
 	var followers sync.WaitGroup
 	defer followers.Wait()
+	followers.Go(func() { r.followHosts(ctx) })
 	running := map[*source]context.CancelFunc{}
 	notify(r.reconfigured)
 	for {

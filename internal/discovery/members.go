@@ -16,15 +16,12 @@ type members struct {
 	emptied bool
 }
 
-// members joins what an entry's sources say. A source that fails keeps its last
-// nodes, and one that answers with none drops them. But a fleet with no nodes at
-// all is more likely a fault in whatever writes its lists, so it keeps its last ones.
-func (r *Resolver) members(entry config.Entry) members {
-	nodes := slices.Clone(entry.Targets)
-	var failures, names []string
+// listed joins what an entry's sources say. A source that fails keeps its last nodes, and one that answers with none drops them.
+func (r *Resolver) listed(entry config.Entry) (nodes []config.Address, failures []string) {
+	nodes = slices.Clone(entry.Targets)
 	for _, id := range sourcesOf(entry) {
 		s := r.sources[id]
-		nodes, names = append(nodes, s.latest.nodes...), append(names, id.String())
+		nodes = append(nodes, s.latest.nodes...)
 		if s.latest.failure == "" {
 			continue
 		}
@@ -35,23 +32,29 @@ func (r *Resolver) members(entry config.Entry) members {
 			nodes = append(nodes, r.inherited[entry.ID]...)
 		}
 	}
-	m := members{nodes: distinct(nodes), stale: strings.ReplaceAll(strings.Join(failures, "; "), "\n", "; ")}
+	return nodes, failures
+}
+
+// members counts each listed node once. A fleet with no nodes at all is more
+// likely a fault in whatever writes its lists, so it keeps its last ones.
+func (r *Resolver) members(entry config.Entry) members {
+	nodes, failures := r.listed(entry)
+	nodes, unresolved := r.hosts.distinct(nodes)
+	if unresolved != "" {
+		failures = append(failures, unresolved+" has not been looked up yet")
+		notify(r.hostsWanted)
+	}
+	m := members{nodes: nodes, stale: strings.ReplaceAll(strings.Join(failures, "; "), "\n", "; ")}
 	if len(m.nodes) > 0 {
 		return m
 	}
 	m.nodes = r.lastListed[entry.ID]
 	if m.stale == "" {
+		var names []string
+		for _, id := range sourcesOf(entry) {
+			names = append(names, id.String())
+		}
 		m.stale, m.emptied = strings.Join(names, " lists no nodes; ")+" lists no nodes", true
 	}
 	return m
-}
-
-// distinct keeps the first spelling of each node.
-func distinct(nodes []config.Address) []config.Address {
-	seen := make(map[config.Address]bool, len(nodes))
-	return slices.DeleteFunc(nodes, func(node config.Address) bool {
-		repeated := seen[node.Identity()]
-		seen[node.Identity()] = true
-		return repeated
-	})
 }

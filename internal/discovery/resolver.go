@@ -20,11 +20,12 @@ type Resolver struct {
 	logger  *slog.Logger
 	dns     *net.Resolver
 
-	changed, reconfigured chan struct{}
+	changed, reconfigured, hostsWanted chan struct{}
 
 	mu      sync.Mutex
 	config  *config.Config
 	sources map[sourceID]*source
+	hosts   hosts
 	// inherited has a fleet's nodes from before a reload gave it a new source.
 	// They stand in until that source first answers.
 	inherited map[fleet.ID][]config.Address
@@ -40,7 +41,7 @@ type Resolver struct {
 func New(cfg *config.Config, cluster Cluster, logger *slog.Logger) *Resolver {
 	r := &Resolver{
 		cluster: cluster, logger: logger, dns: net.DefaultResolver,
-		changed: make(chan struct{}, 1), reconfigured: make(chan struct{}, 1),
+		changed: make(chan struct{}, 1), reconfigured: make(chan struct{}, 1), hostsWanted: make(chan struct{}, 1),
 		config: &config.Config{},
 	}
 	r.configure(cfg)
@@ -110,6 +111,7 @@ func (r *Resolver) Refresh(ctx context.Context) {
 		lookups.Go(func() { r.record(s, s.look(ctx, refreshTimeout)) })
 	}
 	lookups.Wait()
+	r.lookUpHosts(ctx, refreshTimeout)
 	r.invalidate()
 }
 

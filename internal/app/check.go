@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -14,12 +15,14 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 )
 
 // Check prints each fleet's nodes, and its settings with where each came from. It polls no node.
 type Check struct {
 	PollFlags `embed:""`
+	DataDir   string `default:"data" placeholder:"DIR" help:"The daemon's data folder, which has what it has learned of the nodes (default: ${default})."`
 }
 
 // Run only warns of a fault that may be this machine's or this moment's, such as a name that does not resolve.
@@ -32,6 +35,9 @@ func (c *Check) Run(ctx context.Context, logger *slog.Logger) error {
 	if err != nil {
 		return Usage(err)
 	}
+	if err := addLearned(ctx, found.Fleets, c.DataDir); err != nil && !errors.Is(err, history.ErrNoHistory) {
+		found.Warnings = append(found.Warnings, "what the daemon has learned is not shown: "+err.Error())
+	}
 	all := slices.Concat(found.Fleets, found.Unmatched)
 	if err := printSettings(os.Stdout, all); err != nil {
 		return err
@@ -42,6 +48,22 @@ func (c *Check) Run(ctx context.Context, logger *slog.Logger) error {
 	}
 	printWarnings(append(warnings, sharedHostWarnings(found.Fleets)...))
 	return ctx.Err()
+}
+
+// addLearned adds to each fleet's settings what a daemon had learned by its last poll.
+func addLearned(ctx context.Context, fleets []fleet.Spec, dataDir string) error {
+	reader, err := history.Read(ctx, dataDir)
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	recorded, err := reader.Fleets(ctx)
+	for _, f := range recorded {
+		if i := slices.IndexFunc(fleets, func(spec fleet.Spec) bool { return spec.ID == f.ID() }); i >= 0 {
+			fleets[i].Origins = fleet.WithLearned(fleets[i].Origins, f.Live.Learned)
+		}
+	}
+	return err
 }
 
 func printSettings(out io.Writer, fleets []fleet.Spec) error {

@@ -2,9 +2,12 @@ package fleet
 
 import (
 	"maps"
+	"slices"
+	"strconv"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Inventory is a fleet's nodes and settings at its last poll, as the API gives them.
@@ -42,7 +45,7 @@ func (v *View) Inventory(now time.Time) Inventory {
 	inventory := Inventory{
 		Namespace: spec.ID.Namespace, Fleet: spec.ID.Name, Labels: map[string]string{}, PolledAt: snapshot.Time.UTC(),
 		Overdue:  now.Sub(snapshot.Time) > 3*spec.Settings.PollInterval+time.Minute,
-		Settings: spec.Origins, Nodes: make([]Node, len(snapshot.Nodes)),
+		Settings: WithLearned(spec.Origins, v.Advice.Learned), Nodes: make([]Node, len(snapshot.Nodes)),
 	}
 	maps.Copy(inventory.Labels, spec.Labels)
 	if spec.Stale != "" {
@@ -52,6 +55,27 @@ func (v *View) Inventory(now time.Time) Inventory {
 		inventory.Nodes[i] = newNode(&snapshot.Nodes[i])
 	}
 	return inventory
+}
+
+// WithLearned puts what the nodes' behaviour has proved in place of each setting that nobody declared.
+func WithLearned(origins []Origin, learned recommend.Learned) []Origin {
+	values := map[string]string{}
+	if cells, ok := learned.CellCap.Get(); ok {
+		values["resources.maxResidentCells"] = strconv.FormatUint(cells, 10)
+	}
+	if threshold, ok := learned.Threshold.Get(); ok {
+		values["resources.maxRSSMB"] = strconv.FormatUint(threshold>>20, 10)
+	}
+	if evicts, ok := learned.IdleEviction.Get(); ok {
+		values["resources.idleEviction"] = strconv.FormatBool(evicts)
+	}
+	origins = slices.Clone(origins)
+	for i, origin := range origins {
+		if value, ok := values[origin.Key]; ok && origin.Value == "unknown" {
+			origins[i] = Origin{origin.Key, value, "learned"}
+		}
+	}
+	return origins
 }
 
 func newNode(n *poller.Node) Node {

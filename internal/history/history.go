@@ -59,6 +59,7 @@ type Live struct {
 	SafeSize    int                  `json:"safeSize"`
 	Doubts      []recommend.Doubt    `json:"doubts"`
 	Steps       []fleet.Step         `json:"steps"`
+	Learned     recommend.Learned    `json:"learned,omitzero"`
 	// SizeUnknown is true when the fleet's Size is only the number of nodes listed.
 	SizeUnknown bool `json:"sizeUnknown"`
 	// Removed is true once the daemon has run without the fleet.

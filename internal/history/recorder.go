@@ -194,7 +194,7 @@ func fleetOf(view *fleet.View) Fleet {
 		Namespace: spec.ID.Namespace, Name: spec.ID.Name, Seen: pollTime(view), Size: assessment.Size.Or(advice.Current),
 		Live: Live{
 			Action: advice.Action, Reason: advice.Reason, Urgent: advice.Urgent, Recommended: advice.Recommended, Required: advice.Required,
-			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, SizeUnknown: !assessment.Size.IsKnown(),
+			SafeSize: advice.SafeSize, Doubts: advice.Doubts, Steps: advice.Steps, Learned: advice.Learned, SizeUnknown: !assessment.Size.IsKnown(),
 		},
 		Profile: Profile{Capacity: assessment.Capacity, IdleEviction: assessment.IdleEviction, GateOff: len(spec.Targets) > 0},
 	}

@@ -44,13 +44,13 @@ func (b budget) helped(level float64) bool { return b.Relieved || level <= b.Rel
 type budgets map[Reason]budget
 
 // next takes in a poll's needs.
-func (before budgets) next(f *facts, needs []need) budgets {
+func (all budgets) next(f *facts, needs []need) budgets {
 	var after budgets
 	for i := range needs {
 		n := &needs[i]
-		b := before[n.name]
+		b := all[n.name]
 		switch {
-		case f.resize.kind == answered && before.charged(f, n.name):
+		case f.resize.kind == answered && all.charged(f, n.name):
 			b = b.spend(f.resize.Resize, spreadsEvenly(f, n))
 		case n.futile == findings.UnevenCap && b.Spent == 0: // The addition that the fleet has had counts, and more demand may earn it back.
 			b = budget{Spent: 1, EarningDemand: n.demand * (1 + moreDemand)}

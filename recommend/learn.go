@@ -30,6 +30,8 @@ type limits struct {
 	possibleCap poller.Optional[uint64]
 	// idleEviction is as in [Assessment].
 	idleEviction poller.Optional[bool]
+	// mayBeFilling is true while some node looks as it would without idle eviction, which is short of proof.
+	mayBeFilling bool
 }
 
 // evictsIdleCells reports whether resident cells are known to be cells in use.
@@ -44,6 +46,7 @@ func learn(m memory, p *poll) (memory, limits) {
 		m.Processes = roster.InOrder(m.Processes, nodes, func(p *process) *string { return &p.Node })
 	}
 	var declared poller.Optional[bool]
+	mayBeFilling := false
 	proved := m.Processes.learned().Threshold.Or(0)
 	for i := range nodes {
 		node, process := &nodes[i], &m.Processes[i]
@@ -55,12 +58,14 @@ func learn(m memory, p *poll) (memory, limits) {
 			declared = node.Limits.IdleEviction.Else(declared)
 		}
 		m.KeepsIdleCells = m.KeepsIdleCells || process.fillsWithIdleCells(p, node)
+		mayBeFilling = mayBeFilling || process.onlyGains() || process.turnsOverAtCap(node)
 	}
 
 	learned := m.Processes.learned()
 	l := limits{
 		learned: learned, cellCap: smallest(p.load.CellCap, learned.CellCap), threshold: smallest(p.load.Threshold, learned.Threshold),
 		idleEviction: declared.Else(learned.IdleEviction), possibleCap: m.Processes.lowest(func(p *process) uint64 { return p.WaitedAt }),
+		mayBeFilling: mayBeFilling,
 	}
 	if m.KeepsIdleCells = m.KeepsIdleCells && !l.evictsIdleCells(); m.KeepsIdleCells {
 		l.idleEviction = poller.Known(false)
@@ -218,12 +223,20 @@ func (s *process) watchStops(p *poll, last, state *poller.State) {
 	s.Evicts = s.Evicts || s.idleStops >= proofs
 }
 
+// onlyGains reports a process that has started several cells since it last stopped one.
+func (s *process) onlyGains() bool { return s.startsSinceStop >= 5 }
+
+// turnsOverAtCap reports a process that is at its declared cap, and has stopped cells.
+func (s *process) turnsOverAtCap(node *poller.Node) bool {
+	return s.last != nil && s.last.Stops.Or(0) > 0 && roster.IsNearCap(s.last.Occupied, node.Limits.MaxResidentCells.Or(0))
+}
+
 // fillsWithIdleCells reports a node that is past its target, and has only been gaining cells that no socket holds.
 func (s *process) fillsWithIdleCells(p *poll, node *poller.Node) bool {
 	// Even under idle eviction, a new process stops no cell until one has been idle for long enough.
-	const enoughStarts, tooYoung = 5, 15 * time.Minute
+	const tooYoung = 15 * time.Minute
 	state, targets := node.State, p.settings.Targets
-	if state == nil || s.startsSinceStop < enoughStarts || p.Within(s.started, tooYoung) || roster.IsPinned(state) {
+	if state == nil || !s.onlyGains() || p.Within(s.started, tooYoung) || roster.IsPinned(state) {
 		return false
 	}
 	return roster.IsShortForItsCells(state) ||

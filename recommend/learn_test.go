@@ -145,6 +145,28 @@ func TestFullNodesOfUnknownEvictionGetOneNodeOnTrustAndNoMore(t *testing.T) {
 	l.stays("hold", 3*time.Hour)
 }
 
+func TestADeclaredCapAsksForNodesUntilTheyAreSeenToRefill(t *testing.T) {
+	for name, c := range map[string]struct {
+		started, stopped uint64
+		want             string
+	}{
+		"nothing shows either way": {0, 0, "scale_up cells 4"},
+		"cells come and go":        {3, 3, "scale_up cells 4"},
+		"cells only come":          {1, 0, "hold"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			l := untold(t, 800)
+			l.limits.MaxResidentCells = poller.Known[uint64](1000)
+			l.skip(2 * time.Minute)
+			l.next("scale_up cells 3")
+			l.resize(3)
+			l.cells(750)
+			l.turnOver(c.started, c.stopped, 20*time.Minute)
+			l.next(c.want)
+		})
+	}
+}
+
 func TestOnePollOfFullNodesAsksForIdleEvictionUnlessThatWasDeclared(t *testing.T) {
 	for limits, want := range map[poller.Limits]string{
 		{}: "hold limits_unknown 2",

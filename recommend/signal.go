@@ -85,10 +85,11 @@ func (f *facts) onTrust() bool { return !f.keepsIdleCells() && !f.hadItsAddition
 // sized is the reading of a load that spreads over nodes. by picks its measure.
 //
 // Resident cells are demand only under idle eviction. Otherwise the cells that are known to be in use may ask for
-// any size, and the rest for one node. A declaredCap is a line that a person drew, so it is trusted further.
+// any size, and the rest for one node. A declaredCap is a line that a person drew, so it asks until nodes are seen to refill.
 func sized(f *facts, declaredCap bool, by func(Sizing) int) reading {
 	r := sizedFor(f, f.Movable, by)
-	if f.evictsIdleCells() || declaredCap && !f.keepsIdleCells() && !f.hadItsAddition {
+	refills := f.keepsIdleCells() || f.hadItsAddition && f.mayBeFilling
+	if f.evictsIdleCells() || declaredCap && !refills {
 		return r
 	}
 	inUse, allowed := sizedFor(f, f.inUse, by), plus(f.current, when(f.onTrust() || declaredCap && !f.hadItsAddition, 1))

@@ -69,6 +69,9 @@ const (
 	Critical Severity = "critical" // The service is being harmed now.
 )
 
+// Fault names the kind of finding in a few words, as in "a node that does not answer".
+func (c Code) Fault() string { return findings.Fault(string(c)) }
+
 // Codes returns the code of every kind of finding.
 func Codes() []Code {
 	var codes []Code

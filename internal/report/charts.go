@@ -13,7 +13,10 @@ import (
 
 // Charts draws cells and memory against capacity, and then the advised size against the present one.
 func Charts(profile *history.Profile, samples []fleet.Sample, targets recommend.Targets, from, to time.Time) []*chart.Chart {
-	from = chartStart(samples, from, to)
+	// If the period's first half has no samples, as on a fleet's first day, what there is would be a sliver.
+	if len(samples) > 0 && samples[0].Start.After(from.Add(to.Sub(from)/2)) {
+		from = samples[0].Start.In(from.Location())
+	}
 	type figure = poller.Optional[uint64]
 	load := func(title string, unit float64, target recommend.Percent, of func(*fleet.Sample) (used, limit figure)) *chart.Chart {
 		c := chart.New(title, from, to, fleet.SampleWidth)
@@ -44,25 +47,8 @@ func Charts(profile *history.Profile, samples []fleet.Sample, targets recommend.
 		}
 		return c
 	}
-	return []*chart.Chart{
-		load("Resident cells", 1, targets.Cells, func(s *fleet.Sample) (_, _ figure) { return s.PeakCells, s.Limits.Cells }),
-		load("Memory, MiB", 1<<20, targets.Memory, func(s *fleet.Sample) (_, _ figure) { return s.PeakMemory, s.Limits.MemoryBytes }),
-		sizeChart(samples, from, to),
-	}
-}
-
-// chartStart is where a period's charts begin. If its first half has no
-// samples, as on a fleet's first day, what there is would be a sliver.
-func chartStart(samples []fleet.Sample, from, to time.Time) time.Time {
-	if len(samples) == 0 || samples[0].Start.Before(from.Add(to.Sub(from)/2)) {
-		return from
-	}
-	return samples[0].Start.In(from.Location())
-}
-
-func sizeChart(samples []fleet.Sample, from, to time.Time) *chart.Chart {
-	c := chart.New("Nodes", from, to, fleet.SampleWidth)
-	actual, advised := c.Add("size", chart.Steps, chart.Blue), c.Add("advised", chart.Steps, chart.Orange)
+	sizes := chart.New("Nodes", from, to, fleet.SampleWidth)
+	actual, advised := sizes.Add("size", chart.Steps, chart.Blue), sizes.Add("advised", chart.Steps, chart.Orange)
 	for i := range samples {
 		s := &samples[i]
 		if !s.SizeUnknown {
@@ -72,7 +58,11 @@ func sizeChart(samples []fleet.Sample, from, to time.Time) *chart.Chart {
 			advised.Set(s.Start, s.End(), float64(size))
 		}
 	}
-	return c
+	return []*chart.Chart{
+		load("Resident cells", 1, targets.Cells, func(s *fleet.Sample) (_, _ figure) { return s.PeakCells, s.Limits.Cells }),
+		load("Memory, MiB", 1<<20, targets.Memory, func(s *fleet.Sample) (_, _ figure) { return s.PeakMemory, s.Limits.MemoryBytes }),
+		sizes,
+	}
 }
 
 // ForecastChart draws what was forecast against what happened from one time

@@ -118,40 +118,9 @@ func troubleHeadline(f *review.Fleet) string {
 // faultsInWords names one finding, or counts several, as they follow "fix".
 func faultsInWords(faults []history.Finding) string {
 	if len(faults) == 1 {
-		return faultInWords(faults[0].Code)
+		return faults[0].Code.Fault()
 	}
 	return words.Counted(len(faults), "fault")
-}
-
-// faultInWords names a finding that can be above info. One that a later release recorded goes by its code.
-func faultInWords(code recommend.Code) string {
-	return cmp.Or(map[recommend.Code]string{
-		"node_unreachable":       "a node that does not answer",
-		"crash_looping":          "a node that keeps crashing",
-		"nodes_will_not_help":    "an overload that more nodes will not help",
-		"signal_unreadable":      "a signal that cannot be read",
-		"not_scalable":           "a node that cannot share its cells",
-		"idle_eviction_off":      "nodes that never evict idle cells",
-		"join_blocked":           "a lack of memory that keeps new nodes unready",
-		"hot_node":               "a node that is much fuller than the rest",
-		"cache_thrashing":        "a node that keeps evicting cells that it needs",
-		"memory_growth":          "a node whose memory keeps growing",
-		"page_cache_pressure":    "page cache that fills a node's memory",
-		"cap_exceeds_memory":     "a cell cap that is too high for the memory",
-		"threshold_too_high":     "a memory threshold or target that is too high",
-		"threshold_not_in_force": "a memory threshold that celld is not using",
-		"descriptors_low":        "a node that is running out of open files",
-		"drain_unsafe":           "WebSocket cells that no other node could take",
-		"grace_period_short":     "a grace period that is too short for a drain",
-		"autoscaler_missing":     "a missing autoscaler",
-		"autoscaler_paused":      "a paused autoscaler",
-		"feeds_autoscaler":       "an autoscaler that reads this exporter's metrics",
-		"replicas_ignored":       "a replica count that the autoscaler overrides",
-		"limits_unknown":         "unknown limits",
-		"idle_eviction_unknown":  "an unknown setting for idle eviction",
-		"single_node":            "the lack of a second node",
-		"cap_wastes_memory":      "a cell cap that leaves memory unused",
-	}[code], "the finding "+string(code))
 }
 
 // lackInWords says in a few words why there is nothing to decide from.
@@ -187,7 +156,7 @@ func why(f *review.Fleet) string {
 		grounds = words.Sentences(needInWords(f, g.Need), onlyIf(g.Maximum.Size > g.Need.Size, needInWords(f, g.Maximum)))
 	}
 	young := "there is only " + words.Duration(g.Seen) + " of history, so check that it includes the busiest day"
-	faults := "the faults are " + listed(g.Faults, func(fault history.Finding) string { return faultInWords(fault.Code) })
+	faults := "the faults are " + listed(g.Faults, func(fault history.Finding) string { return fault.Code.Fault() })
 	return words.Sentences(grounds, onlyIf(f.Decision == review.Shrink && g.New, young), onlyIf(f.NeedsDecision() && len(g.Faults) > 1, faults))
 }
 

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/words"
-	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -54,33 +54,23 @@ func (f *LiveFleet) Verdict() document.Phrase {
 	return document.Phrase{Text: f.Advice.Headline + onlyIf(attention == fleet.NeedsRescue, " (urgent)"), Tone: tone}
 }
 
-// Answering says how many of the fleet's nodes answered, as in "2 of 3".
-func (f *LiveFleet) Answering() document.Phrase {
-	up := 0
-	for i := range f.Nodes {
-		if f.Nodes[i].Up {
-			up++
-		}
-	}
-	phrase := document.Words(fmt.Sprintf("%d of %d", up, len(f.Nodes)))
-	if up < len(f.Nodes) {
-		phrase.Tone = document.Bad
-	}
-	return phrase
-}
-
-// cells totals the resident cells. While a node is silent, a plus sign says that there may be more.
-func (f *LiveFleet) cells() string {
-	var total poller.Optional[uint64]
-	silent := false
+// Answering says how many of the fleet's nodes answered, as in "2 of 3", and totals their
+// resident cells. While a node is silent, a plus sign says that there may be more.
+func (f *LiveFleet) Answering() (nodes, cells document.Phrase) {
+	up, total := 0, uint64(0)
 	for i := range f.Nodes {
 		if state := f.Nodes[i].State; state != nil {
-			total = poller.Known(total.Or(0) + state.Occupied)
-		} else {
-			silent = true
+			up, total = up+1, total+state.Occupied
 		}
 	}
-	return Count(total) + onlyIf(silent && total.IsKnown(), "+")
+	nodes.Text, cells.Text = fmt.Sprintf("%d of %d", up, len(f.Nodes)), words.Number(total)
+	if up < len(f.Nodes) {
+		nodes.Tone, cells.Text = document.Bad, cells.Text+"+"
+	}
+	if up == 0 {
+		cells.Text = Unknown
+	}
+	return nodes, cells
 }
 
 // faults are the findings above info, and what is wrong with the exporter's own view, in the same form.
@@ -127,12 +117,7 @@ func growth(a *fleet.Advice) int { return max(a.Recommended.Or(0)-a.Current, 0) 
 
 // Tally says how many of the fleets need a person.
 func (o *Overview) Tally() string {
-	needy := 0
-	for i := range o.fleets {
-		if o.fleets[i].Attention().NeedsPerson() {
-			needy++
-		}
-	}
+	needy := sort.Search(len(o.fleets), func(i int) bool { return !o.fleets[i].Attention().NeedsPerson() })
 	if needy == 0 {
 		return "No fleet needs a person"
 	}
@@ -152,10 +137,10 @@ func (o *Overview) ownFaults(f *LiveFleet) []recommend.Finding {
 	return slices.DeleteFunc(f.faults(), func(fault recommend.Finding) bool { return len(o.sharing[fault.Code]) >= leastSharing })
 }
 
-// onlyShares reports whether a shared fault is all that is wrong with a fleet.
-func (o *Overview) onlyShares(f *LiveFleet) bool {
+// needsOwnWords reports whether a fleet needs a person for more than a fault that it shares.
+func (o *Overview) needsOwnWords(f *LiveFleet) bool {
 	ownAdvice := !f.Overdue && (f.Advice.Action != recommend.Hold || f.Advice.Urgent || f.Advice.Blocked != nil)
-	return len(f.faults()) > 0 && len(o.ownFaults(f)) == 0 && !ownAdvice
+	return f.Attention().NeedsPerson() && (ownAdvice || len(f.faults()) == 0 || len(o.ownFaults(f)) > 0)
 }
 
 // SharedFaults has a paragraph for each fault that many fleets have, with the first of them as its example.
@@ -180,28 +165,21 @@ func (o *Overview) Table(link func(fleet.ID) string) document.Table {
 	}}
 	for i := range o.fleets {
 		f := &o.fleets[i]
-		name, verdict := document.Words(o.name(f)), f.Verdict()
-		if n := len(f.faults()); n > 0 && !f.Overdue {
-			verdict.Text += " · " + words.Counted(n, "fault") + " to fix"
-		}
+		name, verdict, faults := document.Words(o.name(f)), f.Verdict(), len(f.faults())
+		verdict.Text += onlyIf(faults > 0 && !f.Overdue, " · "+words.Counted(faults, "fault")+" to fix")
 		if link != nil {
-			name.Link, verdict.More = link(f.ID()), o.why(f)
+			name.Link = link(f.ID())
 		}
-		table.Rows = append(table.Rows, []document.Phrase{name, f.Answering(), {Text: f.cells()}, verdict})
+		if link != nil && o.needsOwnWords(f) && !f.Overdue {
+			verdict.More = f.Advice.Summary
+			for _, fault := range o.ownFaults(f) {
+				verdict.More += "\nFault: " + fault.Detail
+			}
+		}
+		nodes, cells := f.Answering()
+		table.Rows = append(table.Rows, []document.Phrase{name, nodes, cells, verdict})
 	}
 	return table
-}
-
-// why is empty for a fleet that needs nobody, or that only shares a fault.
-func (o *Overview) why(f *LiveFleet) string {
-	if !f.Attention().NeedsPerson() || f.Overdue || o.onlyShares(f) {
-		return ""
-	}
-	lines := []string{f.Advice.Summary}
-	for _, fault := range o.ownFaults(f) {
-		lines = append(lines, "Fault: "+fault.Detail)
-	}
-	return strings.Join(lines, "\n")
 }
 
 // Status is the text of the status command.
@@ -233,7 +211,7 @@ func (s Status) Document() *document.Document {
 		switch {
 		case whole:
 			section.Blocks = slices.Concat(section.Blocks, Nodes(f.Nodes), Findings(f.Advice.Findings))
-		case f.Attention().NeedsPerson() && !o.onlyShares(f):
+		case o.needsOwnWords(f):
 			// The advice has told of the faults that are no finding.
 			findings := slices.DeleteFunc(o.ownFaults(f), func(fault recommend.Finding) bool { return fault.Severity == "" })
 			section.Compact, section.Blocks = true, append(section.Blocks, Findings(findings)...)

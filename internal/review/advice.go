@@ -221,7 +221,7 @@ func (e *evidence) judgeRemoval(a answered) Verdict {
 	from, until := at.Add(fleet.SampleWidth), at.Add(downHorizon) // The sample of that moment may hold load from before it.
 	samples := fleet.Between(e.recorded.Samples, from, until)
 	switch {
-	case e.sizer.most(samples, recommend.ToAdd) > a.To, e.worstOverload(samples).Size > a.To:
+	case e.sizer.peak(samples, recommend.ToAdd).Size > a.To, e.worstOverload(samples).Size > a.To:
 		return Premature
 	case e.sawNearlyAll(from, until):
 		return Right

@@ -97,9 +97,9 @@ type evidence struct {
 	// findings are the period's own, with the muted ones.
 	findings []history.Finding
 	sizer    sizer
-	// period is the samples in nodes. basis is the part of it, from began on, that the standing size rests on.
-	period, basis sized
-	began         time.Time
+	// basis is the samples, from began on, that the standing size rests on.
+	basis []fleet.Sample
+	began time.Time
 	// floors are those of the week after the period, since a size that the review approves lasts until the next one.
 	floors []plan.Floor
 }
@@ -118,7 +118,9 @@ func (r *Review) read(ctx context.Context, entry *history.Entry, detailed bool) 
 	}
 	e.outlook = keptOutlook(entry, e.to)
 	if e.needsOutlook() || plan.HasFloorByLoad(entry.Profile.Calendar(), e.to, e.to.Add(week)) {
-		e.remembered, err = remember(ctx, entry, e.to)
+		var long history.Period
+		long, err = entry.Sources.Period(ctx, entry.ID(), e.to.Add(-plan.Memory), e.to)
+		e.remembered = long.Samples
 	}
 	e.examine()
 	return e, cmp.Or(err, ctx.Err())
@@ -145,9 +147,8 @@ func (e *evidence) examine() {
 			break
 		}
 	}
-	e.sizer = newSizer(capacity, e.settings.Targets, e.samples)
-	e.period, e.began = e.sizer.over(e.samples), e.beginning()
-	e.basis = e.period.between(e.began, e.to)
+	e.sizer, e.began = newSizer(capacity, e.settings.Targets, e.samples), e.beginning()
+	e.basis = fleet.Between(e.samples, e.began, e.to)
 	e.floors = plan.Floors(e.fleet.Sizing(), e.remembered, e.to, e.to.Add(week))
 }
 
@@ -200,29 +201,10 @@ func (e *evidence) details(f *Fleet) Details {
 	return d
 }
 
-// finding returns the period's finding that has a code, muted or not, or nil.
-func (e *evidence) finding(code recommend.Code) *history.Finding {
-	if i := slices.IndexFunc(e.findings, func(f history.Finding) bool { return f.Code == code }); i >= 0 {
-		return &e.findings[i]
-	}
-	return nil
-}
-
 func (e *evidence) local(t time.Time) time.Time { return t.In(e.to.Location()) }
 
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
+func later(a, b time.Time) time.Time   { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
+func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
 
 func unlessEmpty(text string) (o poller.Optional[string]) {
 	if text != "" {

@@ -144,7 +144,7 @@ func (e *evidence) need(standing Need, g *Grounds) Need {
 	case need.Size < current && e.settings.Strategy == recommend.Standing:
 		// Whatever the period, live advice will not come down below the last week's peak.
 		lastWeek := fleet.Between(e.recorded.Samples, e.to.Add(-week), e.to)
-		need = largest(need, Need{Size: min(e.sizer.most(lastWeek, recommend.ToRemove), current), Cause: LastWeek})
+		need = largest(need, Need{Size: min(e.sizer.peak(lastWeek, recommend.ToRemove).Size, current), Cause: LastWeek})
 	}
 	if (need.Cause == OnSchedule || need.Cause == OnPlan) && g.Advice != nil {
 		need = Need{Size: g.Advice.To, Cause: LiveAdvice} // Such a fleet has no one size, so a removal that is due stands too.
@@ -293,13 +293,9 @@ func (e *evidence) urgent() bool {
 	return e.samples[len(e.samples)-1].Shedding > 0 || advice != nil && advice.Urgent
 }
 
-func (e *evidence) faults() (faults []history.Finding) {
-	for _, severity := range []recommend.Severity{recommend.Critical, recommend.Warning} {
-		for _, f := range e.findings {
-			if f.Open && !f.Muted && f.Severity == severity {
-				faults = append(faults, f)
-			}
-		}
-	}
+func (e *evidence) faults() []history.Finding {
+	faults := slices.DeleteFunc(slices.Clone(e.findings), func(f history.Finding) bool { return !f.Open || f.Muted || f.Severity == recommend.Info })
+	rank := map[recommend.Severity]int{recommend.Warning: 1}
+	slices.SortStableFunc(faults, func(a, b history.Finding) int { return rank[a.Severity] - rank[b.Severity] })
 	return faults
 }

@@ -152,7 +152,7 @@ func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
 	}
 	hours := sort.Search(horizon, func(hours int) bool {
 		z.scale = 1 + max(rate, 0)*float64(hours)/week.Hours()
-		return z.size(&f.Grounds.peak.Peak.sample, recommend.ToAdd).Nodes().Or(0) > e.settings.MaxReplicas
+		return z.nodes(&f.Grounds.peak.Peak.sample, recommend.ToAdd) > e.settings.MaxReplicas
 	})
 	if hours < horizon {
 		g.MaximumAt = poller.Known(e.to.Add(time.Duration(hours) * time.Hour))
@@ -218,16 +218,15 @@ type Spending struct {
 func (e *evidence) spending(f *Fleet) (nodeHours Spending, cost *Spending) {
 	var hours, sure, used, needed float64
 	for i := range e.samples {
-		s, need := &e.samples[i], e.period.atTarget[i]
-		observed := e.observedIn(s, e.from, e.to).Hours()
-		hours += observed
-		used += observed * s.MeanSize
-		if width := overlap(s, e.from, e.to); need == 0 || hiddenTime(e.samples, i, width) > width/2 {
-			needed += observed * max(s.MeanSize, float64(e.settings.Bound(need, s.Size))) // Nothing shows that it could have done with less.
-		} else {
-			needed += observed * float64(e.settings.Bound(need, s.Size))
+		s := &e.samples[i]
+		observed, width, need := e.observedIn(s, e.from, e.to).Hours(), overlap(s, e.from, e.to), e.sizer.nodes(s, recommend.ToAdd)
+		size := float64(e.settings.Bound(need, s.Size))
+		if need > 0 && hiddenTime(e.samples, i, width) <= width/2 {
 			sure += observed
+		} else {
+			size = max(size, s.MeanSize) // Nothing shows that it could have done with less.
 		}
+		hours, used, needed = hours+observed, used+observed*s.MeanSize, needed+observed*size
 	}
 	at := func(price float64) Spending {
 		s := Spending{Used: figure(used * price)}

@@ -69,7 +69,7 @@ func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
 	case o.Schedule.Kept:
 		s.Kept, s.Steps = true, o.Schedule.Week
 	case o.BackTest == nil && !o.Flat:
-		s.Refusal, s.Obstacle = NotTested, o.Schedule.Doubt+o.Untested
+		s.Refusal, s.Obstacle = NotTested, o.Untested
 	case o.BackTest != nil && o.BackTest.OverloadedMinutes > mostOverloaded:
 		s.Refusal = Irregular
 	case s.Saving.Or(0) < leastSaving:
@@ -101,7 +101,7 @@ func (f *Fleet) Saving(score *replay.Score) (share, costChange poller.Optional[f
 func (e *evidence) underSchedule() int {
 	z := e.sizer
 	z.targets = e.fleet.Settings().Targets.UnderSchedule()
-	return z.most(e.basis.samples, recommend.ToAdd)
+	return z.peak(e.basis, recommend.ToAdd).Size
 }
 
 // offer finds the way to get back the nodes that one size costs: a schedule, which asks least of people, or else the planned strategy.

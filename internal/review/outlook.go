@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -91,12 +90,6 @@ func withoutRefusals(f *history.Fleet) *history.Fleet {
 	return f
 }
 
-// remember reads as many of a fleet's samples as a forecast draws on.
-func remember(ctx context.Context, entry *history.Entry, now time.Time) ([]fleet.Sample, error) {
-	period, err := entry.Sources.Period(ctx, entry.ID(), now.Add(-plan.Memory), now)
-	return period.Samples, err
-}
-
 func newOutlook(ctx context.Context, f *history.Fleet, samples []fleet.Sample, now time.Time) *Outlook {
 	f = withoutRefusals(f)
 	study := plan.NewStudy(f.Sizing(), samples, now)
@@ -123,19 +116,17 @@ func newOutlook(ctx context.Context, f *history.Fleet, samples []fleet.Sample, n
 		return covers(inSight(fleet.Between(samples, now.Add(-length), now)), length)
 	}
 	withRouters := func(score replay.Score) *replay.Score {
-		return &replay.Score{Policy: score.Policy, OverloadedMinutes: score.OverloadedMinutes, Asks: score.Asks, MeanNodes: score.MeanNodes + float64(f.Profile.Capacity.Routers)}
+		score.MeanNodes += float64(f.Profile.Capacity.Routers)
+		return &score
 	}
-
-	if o.Schedule.Week != nil {
-		score, weeks, err := replay.BackTest(ctx, demand, options)
-		if err == nil && !seenEnough(time.Duration(weeks)*week) {
-			err = errors.New("history has too many gaps")
-		}
-		if err != nil {
-			o.Untested = err.Error()
-		} else {
-			o.BackTest, o.BackTestWeeks = withRouters(score), weeks
-		}
+	if o.Schedule.Week == nil {
+		o.Untested = o.Schedule.Doubt
+	} else if score, weeks, err := replay.BackTest(ctx, demand, options); err != nil {
+		o.Untested = err.Error()
+	} else if !seenEnough(time.Duration(weeks) * week) {
+		o.Untested = "history has too many gaps"
+	} else {
+		o.BackTest, o.BackTestWeeks = withRouters(score), weeks
 	}
 	if length := min(now.Sub(samples[0].Start)-warmUp, week).Truncate(day); length > 0 && seenEnough(length) {
 		if planned, reactive, err := replay.Strategies(ctx, demand, now.Add(-length), options); err == nil {
@@ -151,7 +142,7 @@ func isFlat(f *history.Fleet, samples []fleet.Sample) bool {
 	z := newSizer(f.Profile.Capacity, settings.Targets, samples)
 	var sum, count, most int
 	for i := range samples {
-		if need, ok := z.size(&samples[i], recommend.ToAdd).Nodes().Get(); ok {
+		if need := z.nodes(&samples[i], recommend.ToAdd); need > 0 {
 			need = max(need, settings.Bound(0, f.Size))
 			sum, count, most = sum+need, count+1, max(most, need)
 		}
@@ -208,16 +199,20 @@ func (o *Outlooks) Run(ctx context.Context, store *history.Store) {
 // Refresh works out the outlooks that are due, and calls rest after each.
 func (o *Outlooks) Refresh(ctx context.Context, store *history.Store, now func() time.Time, rest func(worked time.Duration)) {
 	o.started = cmp.Or(o.started, now())
-	entries, _ := history.List(ctx, unheld{store})
-	for i := range entries {
-		entry, began := &entries[i], now()
-		if entry.Live.Removed {
-			o.kept.Delete(entry.ID())
-		} else if o.due(&entry.Fleet, began) {
-			if samples, err := remember(ctx, entry, began); err == nil {
-				o.kept.Store(entry.ID(), newOutlook(ctx, &entry.Fleet, samples, began))
-				rest(now().Sub(began))
+	reader, err := store.Read(ctx)
+	if err != nil {
+		return
+	}
+	fleets, _ := reader.Fleets(ctx)
+	reader.Close() // An open reader keeps the file's log from being reused, so none may last through a replay.
+	for i := 0; i < len(fleets) && ctx.Err() == nil; i++ {
+		if f, began := &fleets[i], now(); f.Live.Removed {
+			o.kept.Delete(f.ID())
+		} else if o.due(f, began) {
+			if samples, err := store.Recall(f.ID(), began.Add(-plan.Memory), began); err == nil {
+				o.kept.Store(f.ID(), newOutlook(ctx, f, samples, began))
 			}
+			rest(now().Sub(began))
 		}
 	}
 }
@@ -230,25 +225,4 @@ func (o *Outlooks) due(f *history.Fleet, now time.Time) bool {
 	// A backfill may soon bring the history that a forecast lacked, so that is tried again at doubling intervals.
 	age := now.Sub(kept.At)
 	return age >= outlookRenewal || kept.Doubt != "" && age >= kept.At.Sub(o.started)
-}
-
-// unheld opens a store anew for each call. An open reader keeps the file's log from being reused, so none may last through a replay.
-type unheld struct{ store *history.Store }
-
-func (u unheld) Fleets(ctx context.Context) ([]history.Fleet, error) {
-	reader, err := u.store.Read(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer reader.Close()
-	return reader.Fleets(ctx)
-}
-
-func (u unheld) Period(ctx context.Context, id fleet.ID, from, to time.Time) (history.Period, error) {
-	reader, err := u.store.Read(ctx)
-	if err != nil {
-		return history.Period{}, err
-	}
-	defer reader.Close()
-	return reader.Period(ctx, id, from, to)
 }

@@ -48,48 +48,14 @@ func (z *sizer) size(s *fleet.Sample, margin recommend.Margin) recommend.Sizing 
 	return z.capacity.Size(z.load(s, margin), z.targets, margin)
 }
 
-// most returns the most nodes that any of the samples takes, or 0 if that is unknown.
-func (z *sizer) most(samples []fleet.Sample, margin recommend.Margin) (nodes int) {
-	for i := range samples {
-		nodes = max(nodes, z.size(&samples[i], margin).Nodes().Or(0))
-	}
-	return nodes
+// nodes returns how many a sample takes before bounds, or 0 if that is unknown.
+func (z *sizer) nodes(s *fleet.Sample, margin recommend.Margin) int {
+	return z.size(s, margin).Nodes().Or(0)
 }
 
 // fill is a sample's peak in full nodes, or 0 if that is unknown.
 func (z *sizer) fill(s *fleet.Sample) float64 {
 	return z.capacity.Fill(z.load(s, recommend.ToAdd)).Or(0)
-}
-
-// sized is samples, with the nodes that each takes before bounds; 0 where that is unknown.
-type sized struct {
-	samples []fleet.Sample
-	// atTarget is the size below which live advice asks for nodes, and afterRemoval the smallest that it would shrink to.
-	atTarget, afterRemoval []int
-}
-
-func (z *sizer) over(samples []fleet.Sample) sized {
-	n := sized{samples, make([]int, len(samples)), make([]int, len(samples))}
-	for i := range samples {
-		n.atTarget[i] = z.size(&samples[i], recommend.ToAdd).Nodes().Or(0)
-		n.afterRemoval[i] = z.size(&samples[i], recommend.ToRemove).Nodes().Or(0)
-	}
-	return n
-}
-
-// between returns the part that overlaps a period.
-func (n sized) between(from, to time.Time) sized {
-	first := len(fleet.Between(n.samples, time.Time{}, from.Truncate(fleet.SampleWidth)))
-	end := first + len(fleet.Between(n.samples, from, to))
-	return sized{n.samples[first:end], n.atTarget[first:end], n.afterRemoval[first:end]}
-}
-
-// highest is 0 for no sizes.
-func highest(sizes []int) int {
-	if len(sizes) == 0 {
-		return 0
-	}
-	return slices.Max(sizes)
 }
 
 // Measure is one of the things that a load takes nodes for.
@@ -117,31 +83,29 @@ type PeakLoad struct {
 }
 
 // peak returns the need of the sample that takes most nodes and, among those, is fullest. Its Size is 0 if no sample could be sized.
-func (z *sizer) peak(n sized, margin recommend.Margin) Need {
-	sizes, cause := n.atTarget, AtTarget
-	if margin == recommend.ToRemove {
-		sizes, cause = n.afterRemoval, AfterRemoval
+func (z *sizer) peak(samples []fleet.Sample, margin recommend.Margin) Need {
+	var s *fleet.Sample
+	most, fullest := 0, 0.0
+	for i := range samples {
+		if nodes := z.nodes(&samples[i], margin); nodes >= max(most, 1) {
+			if fill := z.fill(&samples[i]); nodes > most || fill > fullest {
+				s, most, fullest = &samples[i], nodes, fill
+			}
+		}
 	}
-	most, best, fullest := highest(sizes), 0, -1.0
-	if most == 0 {
+	if s == nil {
 		return Need{}
 	}
-	for i := range n.samples {
-		if sizes[i] < most {
-			continue
-		}
-		if fill := z.fill(&n.samples[i]); fill > fullest {
-			best, fullest = i, fill
-		}
-	}
-	s := &n.samples[best]
 	sizing := z.size(s, margin)
 	by := Measure(slices.Index([]int{sizing.Cells, sizing.Memory, sizing.CPU, sizing.Descriptors, sizing.Drain}, most))
 	peak := &PeakLoad{At: s.Start, Load: z.load(s, margin), Capacity: z.capacity, Targets: z.targets, By: by, sample: *s}
 	if by == Cells {
 		peak.At = later(s.PeakAt, s.Start)
 	}
-	return Need{Size: most, Cause: cause, Peak: peak}
+	if margin == recommend.ToRemove {
+		return Need{Size: most, Cause: AfterRemoval, Peak: peak}
+	}
+	return Need{Size: most, Cause: AtTarget, Peak: peak}
 }
 
 // times multiplies an amount, and stops well short of overflow.

@@ -96,10 +96,10 @@ func (e *evidence) standing(peak Need) (need Need, known bool) {
 		return e.present(SizeUnknown), false
 	case e.observed(e.from, e.to) == 0:
 		return e.present(LittleHistory), false
-	case highest(e.period.atTarget) == 0:
-		return e.present(NoLimits), false
-	case peak.Size == 0: // Idle eviction has only just been turned on.
+	case len(e.basis) == 0: // Idle eviction has only just been turned on.
 		return e.present(UnderADay), false
+	case peak.Size == 0:
+		return e.present(NoLimits), false
 	case e.nodesWillNotHelp():
 		return e.present(NodesWillNotHelp), enough && fits
 	// With idle cells, the load is an upper bound. Where no daemon has judged eviction, a cap can still ask for nodes.
@@ -111,7 +111,7 @@ func (e *evidence) standing(peak Need) (need Need, known bool) {
 		return largest(e.present(LittleHistory), peak), false
 	}
 	if need = e.carrying(peak, e.sizer.peak(e.basis, recommend.ToRemove), current); need.Size < current {
-		overload := e.worstOverload(e.basis.samples)
+		overload := e.worstOverload(e.basis)
 		overload.Size = min(overload.Size, current) // Asking for nodes on an overload is left to live advice.
 		need = largest(need, e.doubt(need.Size), overload)
 		need = largest(need, e.comingFloor(need.Size))
@@ -168,8 +168,8 @@ func (e *evidence) worstOverload(samples []fleet.Sample) (need Need) {
 }
 
 func (e *evidence) nodesWillNotHelp() bool {
-	finding := e.finding("nodes_will_not_help")
-	return e.fleet.Live.Reason == recommend.ReasonNodesWillNotHelp || finding != nil && finding.Open
+	says := func(f history.Finding) bool { return f.Open && f.Code == "nodes_will_not_help" }
+	return e.fleet.Live.Reason == recommend.ReasonNodesWillNotHelp || slices.ContainsFunc(e.findings, says)
 }
 
 // doubt returns the need to keep the present size, if history cannot vouch for a smaller one. Otherwise it is the zero need.
@@ -177,8 +177,9 @@ func (e *evidence) doubt(size int) Need {
 	if doubt := e.doubtNow(); doubt != "" {
 		return Need{Size: e.fleet.Size, Cause: DoubtNow, Doubt: doubt}
 	}
-	if finding := e.finding("join_blocked"); finding != nil && !e.sizer.capacity.MemoryBytes.IsKnown() {
-		return Need{Size: e.fleet.Size, Cause: ShortOfMemory, At: finding.Until}
+	blocked := slices.IndexFunc(e.findings, func(f history.Finding) bool { return f.Code == "join_blocked" })
+	if blocked >= 0 && !e.sizer.capacity.MemoryBytes.IsKnown() {
+		return Need{Size: e.fleet.Size, Cause: ShortOfMemory, At: e.findings[blocked].Until}
 	}
 	return e.gap(size)
 }
@@ -253,13 +254,13 @@ func (e *evidence) gap(size int) Need {
 
 // gaps returns those of the basis. The last is the one that is open at the period's end, and may be empty.
 func (e *evidence) gaps() (gaps []gap) {
-	samples, next, g := e.basis.samples, 0, gap{from: e.began}
+	samples, next, g := e.basis, 0, gap{from: e.began}
 	for from := e.began; from.Before(e.to); {
 		until := earlier(from.Truncate(fleet.SampleWidth).Add(fleet.SampleWidth), e.to)
 		width := until.Sub(from)
 		hidden, routine, need := width, false, 0
 		if next < len(samples) && samples[next].Start.Before(until) {
-			hidden, need = hiddenTime(samples, next, width), e.basis.afterRemoval[next]
+			hidden, need = hiddenTime(samples, next, width), e.sizer.nodes(&samples[next], recommend.ToRemove)
 			routine, next = slices.ContainsFunc(samples[next].Doubts, isRoutine), next+1
 		}
 		switch g.need, from = max(g.need, need), until; {

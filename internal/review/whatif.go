@@ -58,7 +58,7 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	switch threshold, limited := asked.sizer.capacity.MemoryBytes.Get(); {
 	case e.lost() != 0:
 		a.Need.Cause = e.lost()
-	case f.Observed == 0:
+	case f.Observed == 0, len(e.basis) == 0:
 		a.Need.Cause = LittleHistory
 	case peak.Size == 0:
 		a.Need.Cause = NoLimits
@@ -81,7 +81,7 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	if price, ok := e.relativePrice(q).Get(); ok && comparable {
 		a.CostChangePerMonth = f.monthlyCost(float64(a.Need.Size)*price - float64(a.Today))
 	}
-	a.Understated = e.worstOverload(asked.basis.samples).Cause != 0 || asked.gap(afterRemoval.Size).Cause != 0
+	a.Understated = e.worstOverload(asked.basis).Cause != 0 || asked.gap(afterRemoval.Size).Cause != 0
 }
 
 // under returns the evidence with a question's load, nodes and settings.
@@ -95,19 +95,15 @@ func (e *evidence) under(q *WhatIf) *evidence {
 	z.scale = q.Scale
 	z.capacity.Cells = q.MaxResidentCells.Else(times(z.capacity.Cells, q.MaxResidentCellsScale.Or(1)))
 	z.capacity.MemoryBytes = poller.Limits{MemoryBytes: q.MemoryBytes}.Threshold().Else(times(z.capacity.MemoryBytes, q.MemoryScale.Or(1)))
-	if len(e.basis.samples) == 0 { // With idle eviction off, the whole period still gives an upper bound.
-		asked.began = e.from
-	}
-	asked.basis = z.over(fleet.Between(e.samples, asked.began, e.to))
 	return &asked
 }
 
 // meanSize follows the needs from sample to sample, within the fleet's bounds, as an autoscaler would.
 func (e *evidence) meanSize() float64 {
 	var size, sum, count int
-	for i, atTarget := range e.basis.atTarget {
-		if atTarget > 0 {
-			size = e.settings.Bound(max(atTarget, min(size, e.basis.afterRemoval[i])), e.fleet.Size)
+	for i := range e.basis {
+		if atTarget := e.sizer.nodes(&e.basis[i], recommend.ToAdd); atTarget > 0 {
+			size = e.settings.Bound(max(atTarget, min(size, e.sizer.nodes(&e.basis[i], recommend.ToRemove))), e.fleet.Size)
 			size = max(size, e.minimum())
 			sum, count = sum+size, count+1
 		}

@@ -4,9 +4,9 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/mattn/go-runewidth"
 )
@@ -234,19 +234,10 @@ func (t *textWriter) cell(cell Phrase, column Column, width int) string {
 	return t.paint(fill(text, width), cell.Tone)
 }
 
-// printable spells out the characters that would move the cursor, end a line or reorder one.
+// steering matches the characters that would move the cursor, end a line or reorder one.
+var steering = regexp.MustCompile(`[\p{Cc}\x{61c}\x{200e}\x{200f}\x{202a}-\x{202e}\x{2066}-\x{2069}]`)
+
+// printable spells those out.
 func printable(text string) string {
-	acts := func(r rune) bool { return unicode.IsControl(r) || r > 0xff && unicode.Is(unicode.Bidi_Control, r) }
-	if !strings.ContainsFunc(text, acts) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		if acts(r) {
-			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
+	return steering.ReplaceAllStringFunc(text, func(char string) string { return strings.Trim(strconv.QuoteToASCII(char), `"`) })
 }

@@ -114,12 +114,13 @@ func loadBlocks(v *visit, live *report.LiveFleet) []document.Block {
 	if load.Answered > 0 {
 		shedding.Value, shedding.Note = fmt.Sprintf("%d of %d", advice.Assessment.Harm.Shedding, load.Answered), "refuse new cells"
 	}
+	answering, _ := live.Answering()
 	since := document.Fact{Label: "Asked since", Value: advice.Since.In(v.now.Location()).Format("Mon 2 Jan 15:04")}
 	if advice.Action == recommend.Hold {
 		since.Label = "Held since"
 	}
 	return []document.Block{document.Heading("Now, at the last poll"), document.Facts{
-		{Label: "Nodes", Value: report.Count(advice.Assessment.Size), Note: live.Answering().Text + " answer"},
+		{Label: "Nodes", Value: report.Count(advice.Assessment.Size), Note: answering.Text + " answer"},
 		shedding,
 		{Label: "Resident cells", Value: report.Count(load.Cells), Note: of(load.Cells, load.CellCap, "cap")},
 		{Label: "Memory", Value: report.Bytes(load.MemoryBytes), Note: of(load.MemoryBytes, load.Threshold, "threshold")},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -155,8 +156,15 @@ func (c *Review) writePatches(result *report.Review, logger *slog.Logger) error 
 	if c.PatchDir == "" {
 		return nil
 	}
-	patched, err := result.WritePatches(c.PatchDir)
-	if err != nil {
+	changes, patched := make([]approve.FleetChange, len(result.Fleets)), 0
+	for i := range result.Fleets {
+		f := &result.Fleets[i]
+		changes[i] = approve.FleetChange{Cluster: f.Cluster.Or(""), ID: f.ID(), Change: f.NextChange()}
+		if change := f.NextChange(); change != nil && len(change.Files) > 0 {
+			patched++
+		}
+	}
+	if err := approve.WritePatches(c.PatchDir, changes); err != nil {
 		return fmt.Errorf("--patch-dir: %w", err)
 	}
 	if patched < len(result.Decisions()) {

@@ -37,18 +37,14 @@ func Steps(steps []fleet.Step) []document.Block {
 // Why gives the reason for advice, what blocks it, and any doubt about its list of nodes.
 func Why(a *fleet.Advice, stale poller.Optional[string]) []document.Block {
 	blocks := paragraphs(document.Plain, a.Summary)
-	if a.Blocked != nil && !summarized(a) {
+	// The summary already tells of a block that is the advice's own reason, and of the maximum.
+	if b := a.Blocked; b != nil && string(b.Reason) != string(a.Reason) && (b.Reason != recommend.BlockedAtMaximum || a.Action != recommend.ScaleUp) {
 		blocks = append(blocks, document.Paragraph{Text: "In the way: " + strings.TrimSuffix(a.Blocked.Detail, ".") + ".", Tone: document.Bad})
 	}
 	return slices.Concat(blocks, paragraphs(document.Warn, ifKnown(stale, staleInWords)), paragraphs(document.Quiet, standingNote(a)))
 }
 
 func staleInWords(cause string) string { return "The list of nodes may be out of date: " + cause + "." }
-
-// summarized reports whether the summary already says what blocks the advice.
-func summarized(a *fleet.Advice) bool {
-	return string(a.Blocked.Reason) == string(a.Reason) || a.Blocked.Reason == recommend.BlockedAtMaximum && a.Action == recommend.ScaleUp
-}
 
 // standingNote says where the weekly review goes further than the advice.
 func standingNote(a *fleet.Advice) string {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/report/chart"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
@@ -63,7 +64,7 @@ func NewReview(ctx context.Context, source history.Source, request review.Reques
 		request.MostDetailed = poller.Known(0)
 	case options.Format == HTML:
 		request.Inspect = func(f *review.Fleet, samples []fleet.Sample) {
-			r.charts[fleetTitle(f)] = Charts(&f.Recorded.Profile, samples, f.Grounds.Targets, request.To.Add(-request.Period), request.To)
+			r.charts[fleetTitle(f)] = Charts(&f.Recorded.Profile, samples, plan.StandingTargets(f.Recorded.Settings()), request.To.Add(-request.Period), request.To)
 		}
 	}
 	if r.Review, err = review.Build(ctx, source, request); err != nil {
@@ -78,22 +79,18 @@ func NewReview(ctx context.Context, source history.Source, request review.Reques
 // Missing returns an error that names what was asked for and has no history, or nil.
 func (r *Review) Missing() error {
 	var missing []string
-	check := func(name string, alone review.Request) {
-		if !slices.ContainsFunc(r.Fleets, func(f review.Fleet) bool { return alone.Picks(&f.Recorded.Fleet) }) {
-			missing = append(missing, name)
+	check := func(kind string, names []string, has func(f *review.Fleet, name string) bool) {
+		for _, name := range names {
+			if !slices.ContainsFunc(r.Fleets, func(f review.Fleet) bool { return has(&f, name) }) {
+				missing = append(missing, kind+name)
+			}
 		}
 	}
-	for _, name := range r.Request.Only {
-		check(name, review.Request{Only: []string{name}})
-	}
-	for _, name := range r.Request.Namespaces {
-		check("the namespace "+name, review.Request{Namespaces: []string{name}})
-	}
-	for _, name := range r.Request.Clusters {
-		check("the cluster "+name, review.Request{Clusters: []string{name}})
-	}
+	check("", r.Request.Only, func(f *review.Fleet, name string) bool { return f.ID().Matches(name) })
+	check("the namespace ", r.Request.Namespaces, func(f *review.Fleet, name string) bool { return f.Namespace == name })
+	check("the cluster ", r.Request.Clusters, func(f *review.Fleet, name string) bool { return f.Cluster.Or("") == name })
 	for _, label := range r.Request.Labels {
-		check("a fleet labelled "+label.String(), review.Request{Labels: fleet.Selector{label}})
+		check("a fleet labelled ", []string{label.String()}, func(f *review.Fleet, _ string) bool { return label.Matches(f.Recorded.Profile.Labels) })
 	}
 	if len(missing) == 0 {
 		return nil

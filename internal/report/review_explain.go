@@ -293,7 +293,7 @@ func trial(f *review.Fleet, strategy string, length time.Duration, s *replay.Sco
 }
 
 func plannedTrial(f *review.Fleet) string {
-	return trial(f, "the planned strategy", f.Planning.Outlook.Replayed, f.Planning.Planned)
+	return trial(f, "the planned strategy", f.Grounds.Outlook.Replayed, f.Planning.Planned)
 }
 
 func scheduleSummary(f *review.Fleet) string {
@@ -310,16 +310,12 @@ func scheduleSummary(f *review.Fleet) string {
 		review.Unsettled:   "a schedule removes nodes, and no removal is known to be safe now",
 		review.Irregular:   "the load is too irregular",
 		review.SmallSaving: "it would save too little",
-	}[s.Refusal], s.Obstacle, "it could not be tested"), tested)
+	}[s.Refusal], f.Grounds.Outlook.Untested), tested)
 }
 
 func explainPlanning(f *review.Fleet) {
-	p, o := f.Planning, f.Planning.Outlook
-	p.Summary = words.Sentences(cmp.Or(
-		onlyIf(o.Doubt != "", "there is no plan, because "+o.Doubt),
-		onlyIf(o.Flat, "the load varies too little for a plan to save nodes"),
-		plannedTrial(f), "there is too little history to test the planned strategy on",
-	))
+	p, o := f.Planning, f.Grounds.Outlook
+	p.Summary = words.Sentences(cmp.Or(plannedTrial(f), "the planned strategy was not tried, because "+cmp.Or(o.Untested, "history is too short")))
 	for i := range p.Changes {
 		if c := &p.Changes[i]; c.Floor != nil {
 			c.Expected = c.Floor.Floor() + " in the calendar" + c.Floor.Aside()

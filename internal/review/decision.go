@@ -47,8 +47,6 @@ func morePressing(a, b *Fleet) int {
 type Grounds struct {
 	// Need is the largest of the standing size, a floor that is due, and open advice, before any limit on the size.
 	Need Need
-	// Targets are those that the load was sized by.
-	Targets recommend.Targets
 	// Maximum is what the fleet's maximum must be raised to. Its Size is 0 if the maximum will do.
 	Maximum Need
 	// Ahead is the next floor that is above the size and not due yet. Its Size is 0 if there is none.
@@ -60,6 +58,8 @@ type Grounds struct {
 	// Seen is how much history the standing size rests on. New is true if there is none of the period's start to be had.
 	Seen time.Duration
 	New  bool
+	// Outlook is nil until it has been worked out.
+	Outlook *Outlook
 	// Schedule is the one in force, or nil.
 	Schedule calendar.Week
 
@@ -89,7 +89,7 @@ func (e *evidence) decide(f *Fleet) {
 	g := &f.Grounds
 	*g = Grounds{
 		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Faults: e.faults(), Schedule: e.scheduleInForce(),
-		Targets: e.settings.Targets, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.to.Sub(e.from)/20,
+		Outlook: e.outlook, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.to.Sub(e.from)/20,
 	}
 	standing, known := e.standing(g.peak)
 	if known {

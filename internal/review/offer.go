@@ -38,8 +38,6 @@ type Schedule struct {
 	BackTestWeeks int           `json:"backTestWeeks"`
 	// Saving is the share of the standing size's node-hours that the back-test saved.
 	Saving poller.Optional[float64] `json:"saving"`
-	// Obstacle is the forecast's or the back-test's own account of why it gave nothing.
-	Obstacle string `json:"-"`
 }
 
 // Refusal is why no schedule is offered.
@@ -47,7 +45,7 @@ type Refusal int
 
 // The refusals.
 const (
-	NotTested   Refusal = iota + 1 // See [Schedule.Obstacle].
+	NotTested   Refusal = iota + 1 // See [Outlook.Untested].
 	OverMaximum                    // The peak needs more than the maximum.
 	Unsettled                      // This is no time to start on a strategy that removes nodes.
 	Irregular                      // The back-test had too much overload.
@@ -60,17 +58,15 @@ func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
 	s := &Schedule{Timezone: e.fleet.Profile.Calendar().Location().String(), BackTest: o.BackTest, BackTestWeeks: o.BackTestWeeks}
 	s.Saving, _ = f.Saving(o.BackTest)
 	switch maximum := e.settings.MaxReplicas; {
-	case o.Doubt != "":
-		s.Refusal, s.Obstacle = NotTested, o.Doubt
+	case o.BackTest == nil && !o.Schedule.Kept:
+		s.Refusal = NotTested
 	case !f.StandingSize.IsKnown():
 		s.Refusal = Unsettled
 	case maximum > 0 && e.underSchedule() > maximum:
 		s.Refusal = OverMaximum
 	case o.Schedule.Kept:
 		s.Kept, s.Steps = true, o.Schedule.Week
-	case o.BackTest == nil && !o.Flat:
-		s.Refusal, s.Obstacle = NotTested, o.Untested
-	case o.BackTest != nil && o.BackTest.OverloadedMinutes > mostOverloaded:
+	case o.BackTest.OverloadedMinutes > mostOverloaded:
 		s.Refusal = Irregular
 	case s.Saving.Or(0) < leastSaving:
 		s.Refusal = SmallSaving
@@ -146,8 +142,6 @@ type Planning struct {
 	Reactive    *replay.Score         `json:"reactive"`
 	// Changes are those planned for the next week. They are null when there is no forecast.
 	Changes []PlannedChange `json:"changes"`
-
-	Outlook *Outlook `json:"-"`
 }
 
 // PlannedChange is a change of size to approve at a time.
@@ -167,7 +161,7 @@ func (e *evidence) planning(f *Fleet, size int) *Planning {
 	if o == nil || !f.CurrentKnown {
 		return nil
 	}
-	p := &Planning{Planned: o.Planned, Reactive: o.Reactive, Outlook: o}
+	p := &Planning{Planned: o.Planned, Reactive: o.Reactive}
 	if o.Planned != nil {
 		p.PlannedWins = poller.Known(o.Planned.Asks < o.Reactive.Asks && o.Planned.OverloadedMinutes <= o.Reactive.OverloadedMinutes)
 	}
@@ -176,7 +170,7 @@ func (e *evidence) planning(f *Fleet, size int) *Planning {
 	if size > f.Current || f.Decision == RaiseMaximum || f.Grounds.Need.Cause.IsDoubt() || e.doubtNow() != "" {
 		least = size
 	}
-	if o.Doubt == "" {
+	if o.Plan != nil {
 		p.Changes = e.changes(max(f.Current, least), least)
 	}
 	return p

@@ -93,7 +93,7 @@ func TestNoScheduleIsOfferedThatItsBackTestDoesNotSupport(t *testing.T) {
 
 	f.Spec.Settings.MinReplicas = 16
 	f.Run(5 * time.Minute)
-	if got := reviewWeek(t, store, f); got.Schedule.Refusal != review.SmallSaving || got.Schedule.BackTest != nil {
+	if got := reviewWeek(t, store, f); got.Schedule.Refusal != review.NotTested || got.Offer != nil {
 		t.Errorf("with a high minimum: %+v", got.Schedule)
 	}
 }
@@ -145,7 +145,7 @@ func TestAnOutlookWithNoForecastIsTriedAgainSoonAndThenSeldom(t *testing.T) {
 	for minute := range 60 {
 		outlooks.Refresh(t.Context(), store, func() time.Time { return f.Now.Add(time.Duration(minute) * time.Minute) }, func(time.Duration) { worked++ })
 	}
-	if o := outlooks.Outlook(f.Spec.ID); worked != 7 || o.Doubt == "" { // At 0, 1, 2, 4, 8, 16 and 32 minutes.
+	if o := outlooks.Outlook(f.Spec.ID); worked != 7 || o.Plan != nil { // At 0, 1, 2, 4, 8, 16 and 32 minutes.
 		t.Errorf("it was worked out %d times in an hour: %+v", worked, o)
 	}
 }

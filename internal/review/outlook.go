@@ -26,13 +26,10 @@ type Outlook struct {
 	// Fingerprint is that of the settings and limits that the outlook is for.
 	Fingerprint string `json:"fingerprint"`
 
-	// Doubt says why there is no forecast. The rest is set only if it is empty.
-	Doubt    string         `json:"doubt"`
+	// Plan is nil if there is no forecast.
 	Plan     []plan.Stretch `json:"plan"`
 	Unit     plan.Unit      `json:"unit"`
 	Schedule plan.Schedule  `json:"schedule"`
-	// Flat is true when the load varies too little for any strategy to beat one size, so that none was tried.
-	Flat bool `json:"flat"`
 
 	// BackTest scores the last BackTestWeeks, each under a schedule that was planned from the weeks before it. Without one, Untested says why.
 	BackTest      *replay.Score `json:"backTest"`
@@ -93,14 +90,14 @@ func withoutRefusals(f *history.Fleet) *history.Fleet {
 func newOutlook(ctx context.Context, f *history.Fleet, samples []fleet.Sample, now time.Time) *Outlook {
 	f = withoutRefusals(f)
 	study := plan.NewStudy(f.Sizing(), samples, now)
-	o := &Outlook{Namespace: f.Namespace, Name: f.Name, At: now, Fingerprint: fingerprint(f), Doubt: study.Doubt}
-	if o.Doubt != "" {
+	o := &Outlook{Namespace: f.Namespace, Name: f.Name, At: now, Fingerprint: fingerprint(f), Untested: study.Doubt}
+	if study.Doubt != "" {
 		return o
 	}
 	o.Plan, o.Unit, o.Schedule = study.Plan, study.Unit, study.Schedule()
-	strategy := f.Settings().Strategy
-	o.Flat = strategy != recommend.Scheduled && strategy != recommend.Planned && isFlat(f, fleet.Between(samples, now.Add(-week), now))
-	if o.Flat || o.Schedule.Kept || keepsIdleCells(f) {
+	keepsOneSize := f.Settings().Strategy != recommend.Scheduled && f.Settings().Strategy != recommend.Planned
+	if flat := keepsOneSize && isFlat(f, fleet.Between(samples, now.Add(-week), now)); flat || o.Schedule.Kept || keepsIdleCells(f) {
+		o.Untested = "the load is not known to vary enough for a saving"
 		return o
 	}
 
@@ -224,5 +221,5 @@ func (o *Outlooks) due(f *history.Fleet, now time.Time) bool {
 	}
 	// A backfill may soon bring the history that a forecast lacked, so that is tried again at doubling intervals.
 	age := now.Sub(kept.At)
-	return age >= outlookRenewal || kept.Doubt != "" && age >= kept.At.Sub(o.started)
+	return age >= outlookRenewal || kept.Plan == nil && age >= kept.At.Sub(o.started)
 }

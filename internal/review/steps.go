@@ -63,16 +63,3 @@ func (e *evidence) gateShut() bool {
 
 // NextChange is the change that can be made at once: the whole of an addition, or the first of several removals.
 func (f *Fleet) NextChange() *fleet.Change { return cmp.Or(f.FirstStep, f.Apply) }
-
-// WritePatches writes each fleet's next change to a folder for Git, as [approve.WritePatches] does.
-func (r *Review) WritePatches(dir string) (patched int, err error) {
-	fleets := make([]approve.FleetChange, len(r.Fleets))
-	for i := range r.Fleets {
-		f := &r.Fleets[i]
-		fleets[i] = approve.FleetChange{Cluster: f.Cluster.Or(""), ID: f.ID(), Change: f.NextChange()}
-		if change := f.NextChange(); change != nil && len(change.Files) > 0 {
-			patched++
-		}
-	}
-	return patched, approve.WritePatches(dir, fleets)
-}

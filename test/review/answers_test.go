@@ -77,10 +77,10 @@ func TestThePageAnswersAWhatIfAndNamesAFleetThatItLacks(t *testing.T) {
 	t.Parallel()
 	daemon := sheddingDaemon(t)
 	daemon.Await(t, "/review", `name="scale"`)
-	daemon.Await(t, "/review?scale=3&memory=&max-resident-cells=&autoscale=1:4:70", "This is a what-if", "5 nodes; your maximum is 4", `value="1:4:70"`)
+	daemon.Await(t, "/review?scale=3&memory=&max-resident-cells=&autoscale=1:4:70", "This is a what-if", "above the maximum of 4", `value="1:4:70"`)
 	daemon.Await(t, "/api/v1/review?scale=3", `"headline":"At least 5 nodes"`, `"apply":null`)
 	for path, want := range map[string]string{
-		"/review?fleet=typo": "200 There is no history of typo", "/review?memory=16": "400 has no unit", "/api/v1/review?scale=1,5": "400 1.5",
+		"/review?fleet=typo": "404 There is no history of typo", "/review?memory=16": "400 has no unit", "/api/v1/review?scale=1,5": "400 1.5",
 	} {
 		response, err := http.Get(daemon.URL + path)
 		if err != nil {
@@ -103,6 +103,6 @@ func TestAFleetThatLeftTheConfigurationGetsNoCommand(t *testing.T) {
 	before.Await(t, "/api/v1/review", `"decision":"grow"`)
 	before.Stop(os.Interrupt)
 
-	after := testenv.StartExporter(t, append(daemonArgs(dir, n), "--fleet=renamed")...)
+	after := testenv.StartExporter(t, append(daemonArgs(dir, startNode(t, 100)), "--fleet=other")...)
 	after.Await(t, "/api/v1/review?fleet=default", `"decision":"unknown"`, "no longer watched", `"urgent":false,"headline"`, `"steps":[]`)
 }

@@ -28,21 +28,30 @@ func ownCPU(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// BenchmarkReviewPages serves each form of the review from 35 days of history. It fails if one takes a
+// BenchmarkReviewPages serves each page from 35 days of history. It fails if one takes a
 // second of CPU for 50 fleets, or if ten times the fleets cost more than ten such seconds.
 func BenchmarkReviewPages(b *testing.B) {
 	for _, fleets := range []int{50, 500} {
 		dir := b.TempDir()
 		historytest.Days(b, dir, fleets, 35)
-		routes := pages.Routes(pages.Options{Views: func() []fleet.View { return nil }, Store: historytest.Open(b, dir)})
-		for _, page := range []string{"/review", "/review?decisions=true", "/review?period=28d&all=true", "/review?scale=3", "/api/v1/review", "/api/v1/review?decisions=true"} {
+		views, last := make([]fleet.View, fleets), fmt.Sprintf("fleet-%03d", fleets-1)
+		for i := range views {
+			views[i].Spec.ID = fleet.ID{Namespace: "prod", Name: fmt.Sprintf("fleet-%03d", i)}
+		}
+		routes := http.NewServeMux()
+		for pattern, handler := range pages.Routes(pages.Options{Views: func() []fleet.View { return views }, Store: historytest.Open(b, dir)}) {
+			routes.Handle(pattern, handler)
+		}
+		for _, page := range []string{
+			"/", "/fleet?period=90d&fleet=" + last, "/review", "/review?decisions=true", "/review?period=28d&all=true", "/review?scale=3",
+			"/api/v1/review", "/api/v1/review?decisions=true",
+		} {
 			b.Run(fmt.Sprintf("fleets=%d%s", fleets, page), func(b *testing.B) {
-				path, _, _ := strings.Cut(page, "?")
 				before := ownCPU(b)
 				for b.Loop() {
 					response := httptest.NewRecorder()
-					routes["GET "+path].ServeHTTP(response, httptest.NewRequest(http.MethodGet, page, nil))
-					if !strings.Contains(response.Body.String(), fmt.Sprintf("fleet-%03d", fleets-1)) {
+					routes.ServeHTTP(response, httptest.NewRequest(http.MethodGet, page, nil))
+					if !strings.Contains(response.Body.String(), last) {
 						b.Fatalf("%d, without the last fleet: %.300s", response.Code, response.Body)
 					}
 				}

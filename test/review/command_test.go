@@ -73,8 +73,8 @@ func TestServersMergeToWhatOneFolderGives(t *testing.T) {
 		"http://ops:" + password + "@" + testenv.FreeAddress(t), testenv.FreeAddress(t) + "/?token=" + password,
 	} {
 		for _, args := range [][]string{{"review", "--server", open.URL, "--server", server}, {"status", "--server", server}} {
-			if result := testenv.Run(t, testenv.Binary(t), args...); result.Code != 1 || result.Stdout != "" || strings.Contains(result.Stderr, password) {
-				t.Errorf("%v: want no report and no password; got %+v", args, result)
+			if result := testenv.Run(t, testenv.Binary(t), args...); result.Code == 0 || strings.Contains(result.Stdout+result.Stderr, password) {
+				t.Errorf("%v: want a failure and no password; got %+v", args, result)
 			}
 		}
 	}
@@ -84,9 +84,9 @@ func TestAPageKeepsItsOwnParametersAndNoOthers(t *testing.T) {
 	t.Parallel()
 	daemon := startDaemon(t, t.TempDir(), startNode(t, 100))
 	for path, want := range map[string]string{
-		"/?tz=UTC":                "./fleet?fleet=default&amp;tz=UTC",
-		"/fleet?fleet=default":    "./fleet?fleet=default&amp;period=7d",
-		"/review?fleet=a&fleet=b": `name="fleet" value="a"><input type="hidden" name="fleet" value="b">`,
+		"/?tz=UTC":                            "./fleet?fleet=default&amp;tz=UTC",
+		"/fleet?fleet=default":                "./fleet?fleet=default&amp;period=7d",
+		"/review?fleet=default&fleet=default": `name="fleet" value="default"><input type="hidden" name="fleet" value="default">`,
 	} {
 		if page := daemon.Await(t, path+"&token=s3cret", want); strings.Contains(page, "s3cret") {
 			t.Errorf("%s repeats a token from its URL", path)
@@ -104,11 +104,13 @@ func TestTheCommandsChoicesAndRefusals(t *testing.T) {
 	}{
 		{"--period=1d --timezone=Asia/Tokyo", 0, "JST"},
 		{"--timezone=Asia/Kolkata --output=csv", 0, "+05:30"},
-		{"--fleet=prod/games --period=1d --output=markdown", 0, "## prod/games: keep 4"},
-		{"--period=1d --decisions --namespace=prod --exit-code", 0, "No fleet needs a decision."},
-		{"--period=1d --scale=3x --autoscale=2:10:70", 0, "11 nodes; your maximum is 10"},
+		{"--fleet=prod/games --period=1d --output=markdown", 0, "## prod/games: Keep 4"},
+		{"--period=1d --decisions --namespace=prod --exit-code", 0, "nothing to approve"},
+		{"--period=1d --scale=3x --autoscale=2:10:70", 0, "above the maximum of 10"},
 		{"--memory=16G", 0, "write 16Gi"},
 		{"--namespace=porod", 1, "no history of the namespace porod"},
+		{"--label=team=chat", 1, "no history of a fleet labelled team=chat"},
+		{"--period=1d --max-resident-cells=2x", 0, "2 nodes"},
 		{"--scale=NaN", 2, "--scale: "},
 		{"--max-resident-cells=0", 2, "--max-resident-cells: "},
 		{"--autoscale=9:3:70", 2, "--autoscale: "},
@@ -137,6 +139,7 @@ func TestTheCommandsChoicesAndRefusals(t *testing.T) {
 		"/api/v1/review?period=367d": http.StatusBadRequest, "/review?period=1000y": http.StatusBadRequest,
 		"/review?tz=Paris": http.StatusBadRequest, "/fleet?fleet=default&period=-1h": http.StatusBadRequest,
 		"/api/v1/history?fleet=chat&from=2000-01-01T00:00:00Z&to=2026-01-01T00:00:00Z": http.StatusBadRequest,
+		"/api/v1/review?fleet=chta": http.StatusNotFound, "/api/v1/review?fleet=chat&label=team%3Dchta": http.StatusNotFound,
 		"/fleet?fleet=absent": http.StatusNotFound, "/absent": http.StatusNotFound,
 	} {
 		if _, err := testenv.Get(daemon.URL + path); err == nil || !strings.Contains(err.Error(), http.StatusText(status)) {

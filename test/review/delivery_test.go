@@ -2,6 +2,7 @@ package review_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -11,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	batchv1 "k8s.io/api/batch/v1"
 	"sigs.k8s.io/yaml"
@@ -175,5 +177,44 @@ func TestCIGetsAnExitCodeAndAPatchForEachFleet(t *testing.T) {
 	}
 	if len(files) == 0 {
 		t.Error("no patch was written")
+	}
+}
+
+// The webhook is as strict as Discord's and Google Chat's together.
+func TestAServerThatIsDownIsNamedFirstAndTheRestIsPostedOnce(t *testing.T) {
+	t.Parallel()
+	n, fleets := startNode(t, 990), ""
+	n.shedding.Store(true)
+	for i := range 16 {
+		fleets += fmt.Sprintf("- {name: rooms-%d, targets: [%q], resources: {maxResidentCells: 1000, idleEviction: true}, costPerNodeHour: 1, currency: '@channel'}\n", i, n.address)
+	}
+	daemon, _ := startFleets(t, fleets)
+	daemon.Await(t, "/api/v1/review?decisions=true", `"perMonth":11680`)
+	messages := make(chan string, 10)
+	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var body struct{ Text string }
+		decoder := json.NewDecoder(r.Body)
+		decoder.DisallowUnknownFields()
+		if err := decoder.Decode(&body); err != nil || utf8.RuneCountInString(body.Text) > 2000 {
+			http.Error(w, "refused", http.StatusBadRequest)
+			return
+		}
+		messages <- body.Text
+	}))
+	defer hook.Close()
+
+	down := testenv.FreeAddress(t)
+	result := runReview(t, "--server", daemon.URL, "--server", down, "--post-to", hook.URL)
+	if result.Code != 1 || len(messages) != 1 {
+		t.Fatalf("want exit 1 and one message; got %d messages and %+v", len(messages), result)
+	}
+	message := <-messages
+	for _, text := range []string{result.Stdout, message} {
+		if gap := strings.Index(text, down); gap < 0 || gap > strings.Index(text, "rooms-0") {
+			t.Errorf("want %s named before the first fleet:\n%s", down, text)
+		}
+	}
+	if !strings.Contains(message, "more decisions") || strings.Contains(regexp.MustCompile("`[^`]*`").ReplaceAllString(message, ""), "@") {
+		t.Errorf("want a count of the rest, and no mention:\n%s", message)
 	}
 }

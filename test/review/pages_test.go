@@ -138,5 +138,5 @@ fleets:
 	b.follow("This fleet's review")
 	b.inspect("day-one-review", 2, longName)
 	b.follow("Review")
-	b.inspect("many-review", 2, longName, "app-196")
+	b.inspect("many-review", 0, longName, "app-196")
 }

@@ -15,7 +15,7 @@ func TestTheReviewsCommandPrintsItsScheduleFromHistoryAlone(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
 	store := historytest.Open(t, dir)
-	f := historytest.New(store, "chat", time.Now().Add(-15*day), 18, 0)
+	f := historytest.New(store, "chat", time.Now().Add(-15*day), 16, 0)
 	f.Spec.Settings.PollInterval = 5 * time.Minute
 	for halfHour := range 15 * 48 {
 		f.Cells = uint64(6500 - 3500*math.Cos(2*math.Pi*float64(halfHour)/48))
@@ -27,6 +27,9 @@ func TestTheReviewsCommandPrintsItsScheduleFromHistoryAlone(t *testing.T) {
 
 	printed := runReview(t, "--data-dir", dir).Stdout
 	command := strings.Fields(regexp.MustCompile(`manifest schedule .*`).FindString(printed))
+	if len(command) == 0 {
+		t.Fatalf("no schedule is offered:\n%s", printed)
+	}
 	if got := testenv.Run(t, testenv.Binary(t), command...); got.Code != 0 || !strings.Contains(got.Stdout, "nodes: 13") {
 		t.Errorf("%v gives %+v; the review was:\n%s", command, got, printed)
 	}

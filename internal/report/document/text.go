@@ -93,7 +93,8 @@ func (t *textWriter) block(block Block) {
 		t.code("    ", b.Text)
 	case Steps:
 		for i, step := range b {
-			t.step(fmt.Sprintf("%3d. ", i+1), step)
+			t.wrap(fmt.Sprintf("%3d. ", i+1), step.Text, Plain)
+			t.code("       ", step.Command)
 		}
 	case Facts:
 		var rows [][]Phrase
@@ -111,28 +112,19 @@ func (t *textWriter) block(block Block) {
 }
 
 func (t *textWriter) code(indent, text string) {
-	for line := range strings.SplitSeq(strings.TrimRight(text, "\n"), "\n") {
-		t.line(indent + t.paint(printable(line), Notice))
+	for line := range strings.Lines(text) {
+		t.line(indent + t.paint(printable(strings.TrimSuffix(line, "\n")), Notice))
 	}
 }
 
-func (t *textWriter) step(number string, step Step) {
-	lead, indent := number, strings.Repeat(" ", len(number))
-	for _, line := range fold(printable(step.Text), t.Width-len(indent)) {
-		t.line(lead + line)
-		lead = indent
-	}
-	if step.Command != "" {
-		t.code(indent+"  ", step.Command)
-	}
-}
-
-func (t *textWriter) wrap(indent, text string, tone Tone) {
+// wrap starts the first line with lead, and indents the rest as far.
+func (t *textWriter) wrap(lead, text string, tone Tone) {
 	if text == "" {
 		return
 	}
-	for _, line := range fold(printable(text), t.Width-len(indent)) {
-		t.line(indent + t.paint(line, tone))
+	for _, line := range fold(printable(text), t.Width-len(lead)) {
+		t.line(lead + t.paint(line, tone))
+		lead = strings.Repeat(" ", len(lead))
 	}
 }
 

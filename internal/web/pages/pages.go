@@ -18,6 +18,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/web"
 	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/internal/web/manual"
 )
@@ -130,4 +131,25 @@ func manualPage(v *visit) (*document.Document, int) {
 func writeJSON[T any](w http.ResponseWriter, body T) {
 	w.Header().Set("Content-Type", "application/json")
 	_ = json.NewEncoder(w).Encode(body) // It fails only when the client has gone.
+}
+
+// bounded puts the routes that read history behind one semaphore.
+func bounded(routes map[string]http.Handler) map[string]http.Handler {
+	limit := web.LimitHistoryReads()
+	for pattern, handler := range routes {
+		admitted := limit(handler)
+		routes[pattern] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if readsNothing(r) {
+				handler.ServeHTTP(w, r)
+			} else {
+				admitted.ServeHTTP(w, r)
+			}
+		})
+	}
+	return routes
+}
+
+// readsNothing reports the list of fleets, or an open page's refresh. They have only live advice, and must not seem lost while the daemon is busy.
+func readsNothing(r *http.Request) bool {
+	return r.URL.Path == "/" || strings.HasPrefix(r.URL.Path, "/docs") || r.URL.Path == "/fleet" && r.URL.Query().Get("brief") == "true"
 }

@@ -124,7 +124,7 @@ func calendarFor(floors []Floor, c calendar.Calendar, settings recommend.Setting
 		}
 	}
 	return recommend.Calendar{
-		Due: due.explain(c, settings.Strategy, size, now), Kept: kept.explain(c, settings.Strategy, size, now),
+		Due: due.Explain(c, settings.Strategy, size, now), Kept: kept.Explain(c, settings.Strategy, size, now),
 		Ceiling:   ceilingAt(c, now),
 		Scheduled: slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.IsStep() }),
 		Automatic: slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Automatic }),
@@ -149,7 +149,8 @@ func (f *Floor) OfSchedule(strategy recommend.Strategy) bool {
 }
 
 // explain puts a floor into words. f may be nil.
-func (f *Floor) explain(c calendar.Calendar, strategy recommend.Strategy, size int, now time.Time) recommend.Bound {
+// Explain returns the floor as live advice takes it, with its reason in words. f may be nil.
+func (f *Floor) Explain(c calendar.Calendar, strategy recommend.Strategy, size int, now time.Time) recommend.Bound {
 	switch {
 	case f == nil:
 		return recommend.Bound{}

@@ -108,7 +108,7 @@ func (r *Review) decisionSection(group []*review.Fleet) document.Section {
 	section, text := r.section("decision", f), shortWhy(f)
 	if len(group) > 1 {
 		section.Title, section.Link = words.Counted(len(group), "fleet"), document.Phrase{}
-		text = fmt.Sprintf("This is so of %s. In %s: %s", listed(group, fleetTitle), fleetTitle(f), why(f))
+		text = fmt.Sprintf("They are %s. In %s, for example: %s", listed(group, fleetTitle), fleetTitle(f), why(f))
 	}
 	section.Compact, section.Blocks = true, append(paragraphs(document.Plain, text), r.approvalBlocks(f)...)
 	return section
@@ -306,9 +306,11 @@ func shortWhy(f *review.Fleet) string {
 	if f.Offer == nil || f.Decision.IsOffer() || f.Grounds.Schedule != nil {
 		return why(f)
 	}
-	way := map[recommend.Strategy]string{recommend.Scheduled: "A schedule", recommend.Planned: "The planned strategy"}[f.Offer.Strategy]
-	saved := ifKnown(f.Offer.CostChangePerMonth, func(change float64) string { return money(change, f.Currency) + " a month" })
-	return why(f) + " " + way + " would then save " + cmp.Or(saved, "nodes") + "."
+	way, score := "A schedule", f.Schedule.BackTest
+	if f.Offer.Strategy == recommend.Planned {
+		way, score = "The planned strategy", f.Planning.Planned
+	}
+	return why(f) + " " + way + " would then use " + saving(f, score) + "."
 }
 
 // tally says how many fleets need a decision.
@@ -343,7 +345,7 @@ func (r *Review) total() string {
 		if amount := money(c.PerMonth, c.Currency); c.PerMonth < 0 {
 			amounts = append(amounts, "saves "+amount)
 		} else {
-			amounts = append(amounts, "costs "+amount+" more")
+			amounts = append(amounts, "costs "+cmp.Or(onlyIf(c.PerMonth > 0, amount), "nothing")+" more")
 		}
 	}
 	omitted := ", leaving out " + words.Counted(unpriced, "fleet") + " whose cost is unknown"
@@ -404,11 +406,15 @@ func (r *Review) restLines() (lines []string) {
 	}
 	var settled []*review.Fleet
 	var kept []string
-	for _, group := range groupFleets(r.Fleets, func(f *review.Fleet) string { return onlyIf(f.Declined == nil, f.Headline) }) {
+	// Fleets that cannot be judged for one cause differ only in their figures.
+	alike := func(f *review.Fleet) string {
+		return onlyIf(f.Declined == nil, f.Headline+onlyIf(f.Decision == review.Unknown, fmt.Sprint(f.Grounds.Need.Cause)))
+	}
+	for _, group := range groupFleets(r.Fleets, alike) {
 		switch f := group[0]; {
 		case f.Decision == review.Unknown:
-			alike := !slices.ContainsFunc(group, func(other *review.Fleet) bool { return other.Reason != f.Reason })
-			lines = append(lines, "No decision for "+listed(group, fleetTitle)+". "+cmp.Or(onlyIf(alike, f.Reason), words.Sentences(lackInWords(f.Grounds.Need.Cause))))
+			differs := slices.ContainsFunc(group, func(other *review.Fleet) bool { return other.Reason != f.Reason })
+			lines = append(lines, "No decision for "+listed(group, fleetTitle)+". "+onlyIf(differs, "In "+fleetTitle(f)+": ")+f.Reason)
 		case f.Decision == review.Keep && f.Declined == nil:
 			settled, kept = append(settled, group...), append(kept, "For "+listed(group, fleetTitle)+": keep "+keptInWords(f)+".")
 		}

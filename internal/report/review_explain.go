@@ -13,7 +13,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/words"
@@ -69,7 +68,7 @@ func headline(f *review.Fleet) string {
 	case review.Fix:
 		return troubleHeadline(f)
 	case review.Unknown:
-		return "No decision: " + lackInWords(g.Need.Cause)
+		return "No decision"
 	}
 	return "Keep " + keptInWords(f)
 }
@@ -123,27 +122,15 @@ func faultsInWords(faults []history.Finding) string {
 	return words.Counted(len(faults), "fault")
 }
 
-// lackInWords says in a few words why there is nothing to decide from.
-func lackInWords(cause review.Cause) string {
-	return map[review.Cause]string{
-		review.OnSchedule:    "the schedule may not fit, and no new one is offered",
-		review.LittleHistory: "there is too little history",
-		review.NoLimits:      "the nodes' limits are unknown",
-		review.NodesTooSmall: "no number of such nodes would do",
-		review.SizeUnknown:   "the fleet's size is unknown",
-		review.NoNodes:       "the fleet has no nodes",
-		review.Unpolled:      "the fleet is not being polled",
-		review.Removed:       "the fleet is no longer watched",
-	}[cause]
-}
-
 // why gives the grounds for a decision in as few sentences as will do.
 func why(f *review.Fleet) string {
 	g := &f.Grounds
 	var grounds string
 	switch {
-	case f.Decision == review.ApproveSchedule, f.Decision == review.Unknown && g.Need.Cause == review.OnSchedule:
+	case f.Decision == review.ApproveSchedule:
 		grounds = f.Schedule.Summary
+	case f.Decision == review.Unknown && g.Need.Cause == review.OnSchedule:
+		grounds = "the schedule may no longer fit. " + f.Schedule.Summary
 	case f.Decision == review.ChangeStrategy:
 		grounds = plannedTrial(f)
 	case f.Decision == review.Fix && len(g.Faults) > 0:
@@ -157,7 +144,10 @@ func why(f *review.Fleet) string {
 	}
 	young := "there is only " + words.Duration(g.Seen) + " of history, so check that it includes the busiest day"
 	faults := "the faults are " + listed(g.Faults, func(fault history.Finding) string { return fault.Code.Fault() })
-	return words.Sentences(grounds, onlyIf(f.Decision == review.Shrink && g.New, young), onlyIf(f.NeedsDecision() && len(g.Faults) > 1, faults))
+	if len(g.Faults) == 1 {
+		faults = g.Faults[0].Detail
+	}
+	return words.Sentences(grounds, onlyIf(f.Decision == review.Shrink && g.New, young), onlyIf(f.NeedsDecision() && len(g.Faults) > 0, faults))
 }
 
 // needInWords says why a fleet needs a size.
@@ -168,7 +158,7 @@ func needInWords(f *review.Fleet, need review.Need) string {
 	case need.Peak != nil:
 		return peakInWords(f, need)
 	case need.Cause == review.Calendar:
-		return floorInWords(f, need.Floor)
+		return need.Floor.Explain(f.Recorded.Profile.Calendar(), f.Recorded.Settings().Strategy, f.Current, f.LastSeen).Detail
 	case need.Cause == review.LiveAdvice && advice != nil && advice.To == need.Size:
 		return advice.Summary
 	case need.Cause == review.LittleHistory && f.Observed == 0:
@@ -194,7 +184,7 @@ func needInWords(f *review.Fleet, need review.Need) string {
 		review.SizeUnknown:      "the list of the fleet's nodes could not be read in full. Check its target file or DNS name",
 		review.NoNodes:          "no node is listed now",
 		review.Unpolled:         "the last poll was on " + Moment(f.LastSeen) + ". Check that the exporter is running",
-		review.Removed:          "the exporter stopped watching it on " + Moment(f.LastSeen),
+		review.Removed:          "it is no longer watched, since " + Moment(f.LastSeen),
 	}[need.Cause]
 }
 
@@ -216,22 +206,6 @@ func peakInWords(f *review.Fleet, need review.Need) string {
 	}
 	routers := onlyIf(p.Capacity.Routers > 0, ", counting "+words.Counted(p.Capacity.Routers, "router"))
 	return fmt.Sprintf("the peak of %s on %s needs %s, %s%s", load, local(f, p.At), words.Nodes(need.Size), target, routers)
-}
-
-func floorInWords(f *review.Fleet, floor plan.Floor) string {
-	entry := floor.Entry
-	hours := onlyIf(floor.From.After(f.LastSeen), " from "+local(f, floor.From)) + onlyIf(!floor.Until.IsZero(), " until "+local(f, floor.Until))
-	switch {
-	case entry.IsStep():
-		hours = " on " + entry.When()
-	case floor.Size == 0:
-		return "the calendar expects " + entry.Floor() + hours + entry.Aside() + ", and no limit or load is known to size that by"
-	case floor.Guessed:
-		hours += fmt.Sprintf(", for %g times the highest load seen", entry.Load)
-	case entry.Load > 0:
-		hours += ", for " + entry.Floor()
-	}
-	return "the calendar calls for " + words.Nodes(floor.Size) + hours + entry.Aside()
 }
 
 // remarks are what a reader of the whole review should also know. Above all, they explain any other size that live advice gives.
@@ -286,10 +260,13 @@ func trial(f *review.Fleet, strategy string, length time.Duration, s *replay.Sco
 	}
 	text := fmt.Sprintf("over the last %s, %s would have used %.1f nodes on average, with %s and %s a week", words.Duration(length), strategy,
 		s.MeanNodes, words.Counted(int(math.Round(s.Asks)), "approval"), words.Counted(int(math.Round(s.OverloadedMinutes)), "overloaded minute"))
+	return text + onlyIf(f.Grounds.Schedule == nil && s.MeanNodes < float64(f.StandingSize.Or(0)), ". That is "+saving(f, s))
+}
+
+func saving(f *review.Fleet, s *replay.Score) string {
 	share, costChange := f.Saving(s)
-	saved := fmt.Sprintf(". That is %s less than a fixed %d", words.Percent(share.Or(0)), f.StandingSize.Or(0)) +
-		ifKnown(costChange, func(change float64) string { return ", or " + money(change, f.Currency) + " a month" })
-	return text + onlyIf(share.Or(0) > 0 && f.Grounds.Schedule == nil, saved)
+	return fmt.Sprintf("%s less than a fixed %d", words.Percent(share.Or(0)), f.StandingSize.Or(0)) +
+		ifKnown(costChange, func(change float64) string { return ", which saves " + money(change, f.Currency) + " a month" })
 }
 
 func plannedTrial(f *review.Fleet) string {

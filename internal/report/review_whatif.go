@@ -81,7 +81,7 @@ func questionInWords(q *review.WhatIf) string {
 func explainAnswer(f *review.Fleet, q *review.WhatIf) {
 	a, limits := f.WhatIf, f.Recorded.Profile.Capacity
 	if a.Need.Cause.Undecided() {
-		a.Headline, a.Reason = "No answer: "+lackInWords(a.Need.Cause), words.Sentences(needInWords(f, a.Need))
+		a.Headline, a.Reason = "No answer", words.Sentences(needInWords(f, a.Need))
 		return
 	}
 	size, firm, evicts := a.Need.Size, a.Nodes.IsKnown(), f.Recorded.Profile.IdleEviction.Is(true)

@@ -2,6 +2,7 @@ package pages
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"net/http"
 	"time"
@@ -45,7 +46,8 @@ func answer[T any](w http.ResponseWriter, body T, err error) {
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
 		return
 	}
-	writeJSON(w, body)
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(body) // It fails only when the client has gone.
 }
 
 // flush brings the file up to date, but does not keep a reader waiting on a slow disk.

@@ -4,7 +4,6 @@ package pages
 import (
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -126,11 +125,6 @@ func manualPage(v *visit) (*document.Document, int) {
 		return index, http.StatusNotFound
 	}
 	return index, http.StatusOK
-}
-
-func writeJSON[T any](w http.ResponseWriter, body T) {
-	w.Header().Set("Content-Type", "application/json")
-	_ = json.NewEncoder(w).Encode(body) // It fails only when the client has gone.
 }
 
 // bounded puts the routes that read history behind one semaphore.

@@ -8,7 +8,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -18,7 +18,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 data:
   config.yaml: |
     {}
@@ -31,7 +31,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
   # History outlives the claim's place in the manifests. Each tool reads only its own annotation.
   annotations:
     argocd.argoproj.io/sync-options: Prune=false,Delete=false
@@ -50,7 +50,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 rules:
   - apiGroups: [""]
     resources: [nodes]
@@ -91,7 +91,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
@@ -109,7 +109,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
     app.kubernetes.io/component: metrics
 spec:
   selector:
@@ -128,7 +128,7 @@ metadata:
   labels:
     app.kubernetes.io/name: "celld-exporter"
     app.kubernetes.io/instance: "celld-exporter"
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: "0.2.0"
 spec:
   replicas: 1
   # History is one file on one volume, which two pods cannot share.
@@ -156,7 +156,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: celld-exporter
-          image: "celld-exporter:0.1.0"
+          image: "celld-exporter:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve

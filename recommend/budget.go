@@ -21,7 +21,7 @@ const (
 type budget struct {
 	Spent   int       `json:"spent,omitzero"`
 	AskedAt time.Time `json:"asked"`
-	// GrewFrom is the size before the last addition.
+	// GrewFrom is the size before the last addition. One that is given back may be asked for again.
 	GrewFrom int `json:"grewFrom,omitzero"`
 	// Level is the signal's strength, averaged over about a minute.
 	Level float64 `json:"level,omitzero"`
@@ -54,8 +54,6 @@ func (all budgets) next(f *facts, needs []need) budgets {
 			b = b.spend(f.resize.Resize, spreadsEvenly(f, n))
 		case n.futile == findings.UnevenCap && b.Spent == 0: // The addition that the fleet has had counts, and more demand may earn it back.
 			b = budget{Spent: 1, EarningDemand: n.demand * (1 + moreDemand)}
-		case f.resize.kind == removed && f.current <= b.GrewFrom: // An addition that was given back may be asked for again.
-			b = budget{Spent: max(b.Spent-1, 0), GrewFrom: f.current - 1, AskedAt: b.AskedAt, Retried: b.Retried}
 		}
 		b = b.renew(f, n)
 		if n.asks(f) {
@@ -85,6 +83,9 @@ func spreadsEvenly(f *facts, n *need) bool {
 
 // spend counts an addition.
 func (b budget) spend(r Resize, spreadsEvenly bool) budget {
+	if r.From < b.GrewFrom {
+		b = budget{Level: b.Level, Demand: b.Demand} // Both additions were given back.
+	}
 	// An even spread would bring the level down by the new nodes' share of the fleet. Half of that will do.
 	half := float64(r.To-r.From) / float64(r.To) / 2
 	growth := moreDemand
@@ -135,7 +136,7 @@ func (all budgets) silence(f *facts, needs []need) {
 	for i := range needs {
 		n, b := &needs[i], all[needs[i].name]
 		askedAgain := !b.AskedAt.Before(f.upCooldownEnds()) && f.Within(b.AskedAt, f.settings.ScaleDown.Window)
-		if askedAgain && b.Spent == additionsEach {
+		if askedAgain && b.Spent == additionsEach && f.current > b.GrewFrom {
 			n.futile, n.recurring = cmp.Or(n.futile, findings.NotRelieved), true
 		}
 	}

@@ -15,6 +15,7 @@ func TestCacheThrashing(t *testing.T) {
 	p.amendNodes(func(n *poller.Node) {
 		publishes[n.Name] += startsEachPoll
 		n.State.Occupied, n.State.Publishes, n.Limits.IdleEviction = cells, poller.Known(publishes[n.Name]), poller.Known(false)
+		n.State.Stops = poller.Optional[uint64]{}
 	})
 	cells, startsEachPoll = 500, 100 // With room left, no cell makes way for another.
 	p.staysClear(20 * time.Minute)

@@ -129,7 +129,7 @@ func calmFleetShrinks(r *run, v *verdict) {
 	if r.settings.WebSockets {
 		wait += 20 * time.Minute
 	}
-	// Where polls are minutes apart, one that is missed is a long silence.
+	// Where polls are minutes apart, one that is missed is a long silence, as two in a row always are.
 	sparse := r.settings.PollInterval > time.Minute
 	var since time.Duration
 	removed := false
@@ -144,7 +144,7 @@ func calmFleetShrinks(r *run, v *verdict) {
 			since = max(since, m.at+time.Hour) // A node that was down from the first poll may have held any load.
 		case m.Rollout:
 			since = max(since, m.at+wait/2) // Load that returns afterwards may be new, and keeps a node for a scale-down window.
-		case m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || sparse && m.answered() < m.Size:
+		case m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || m.answered() < m.Size && (sparse || before.answered() < m.Size):
 			since = max(since, m.at)
 		case m.at > since && !(r.asIfTold(m) && r.oversized(m, float64(m.Demand)) && r.oversized(m, r.demandToKeep(i))):
 			since = m.at

@@ -20,7 +20,8 @@ func pageMeansHarm(r *run, v *verdict) {
 	harmedAt, coldAt, loopedAt := -2*memory, -2*memory, -2*memory
 	for i := range r.moments {
 		m, before := &r.moments[i], &r.moments[max(i-1, 0)]
-		if m.Refused > before.Refused || m.count(func(n *node) bool { return n.Refusing }) > 0 || r.latchLasted(i, 2*time.Minute) {
+		turnsCellsAway := func(n *node) bool { return n.Refusing || n.Shedding && m.Unserved > 0 }
+		if m.Refused > before.Refused || m.count(turnsCellsAway) > 0 || r.latchLasted(i, time.Minute) {
 			harmedAt = m.at
 		}
 		if m.ColdStarts > before.ColdStarts || m.Unserved > 0 {

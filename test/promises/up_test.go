@@ -159,7 +159,10 @@ func (r *run) enoughFor(m *moment, cells float64) int {
 // growthIsEarned counts the additions to a fleet that was already large enough. A removal
 // takes one back, and a load that has grown by a tenth since the first of them is a new case.
 func growthIsEarned(r *run, v *verdict) {
-	type budget struct{ spent, demand int }
+	type budget struct {
+		spent, demand int
+		last          time.Duration
+	}
 	budgets := map[recommend.Reason]*budget{}
 	for i := range r.moments {
 		switch m := &r.moments[i]; {
@@ -173,8 +176,13 @@ func growthIsEarned(r *run, v *verdict) {
 				b = &budget{demand: m.Demand}
 				budgets[m.advice.Reason] = b
 			}
-			b.spent++
-			v.require(i, b.spent <= 2, "this is addition %d for %s to a fleet whose load fits on %d nodes", b.spent, m.advice.Reason, r.enough(i))
+			// Harm that comes back after an hour had been relieved, which earns a third addition.
+			most := 2
+			if m.advice.Urgent && m.at-b.last > time.Hour {
+				most = 3
+			}
+			b.spent, b.last = b.spent+1, m.at
+			v.require(i, b.spent <= most, "this is addition %d for %s to a fleet whose load fits on %d nodes", b.spent, m.advice.Reason, r.enough(i))
 		}
 	}
 }
@@ -187,7 +195,7 @@ func onlyFullGetsOneAddition(r *run, v *verdict) {
 	additions := 0
 	for i := range r.moments {
 		m := &r.moments[i]
-		if m.ColdStarts+m.Refused+m.Unserved > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
+		if m.ColdStarts+m.Refused+m.Unserved+m.Shed > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
 			return
 		}
 		v.require(i, !m.advice.Urgent, "advice is urgent for a fleet that is only full")

@@ -60,7 +60,7 @@ type Member struct {
 // scale-down window that any node answered.
 func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 	state := node.State
-	publishes := m.publishes
+	publishes, stops := m.publishes, m.stops
 	m.noteProcess(node)
 	// An added node that never answers stays booting. If it counted as dead, each
 	// node that failed to start would ask for another.
@@ -73,7 +73,7 @@ func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 		m.noteLatch(p, state)
 		m.Misses, m.Heard, m.Load = 0, true, loadOf(state, p.WebSockets)
 		m.EmptySince = p.Streak(m.EmptySince, state.Occupied == 0)
-		m.noteStarts(p, node, m.publishes-min(publishes, m.publishes))
+		m.noteStarts(p, node, m.publishes-min(publishes, m.publishes), m.stops > stops)
 	} else if m.draining {
 		m.Load = Load{} // It has handed its cells over, so they must not count twice.
 	}
@@ -99,11 +99,13 @@ func (m *Member) noteLatch(p *Poll, state *poller.State) {
 }
 
 // noteStarts averages the cells started since the last answer into the last five minutes or so.
-func (m *Member) noteStarts(p *Poll, node *poller.Node, started uint64) {
+func (m *Member) noteStarts(p *Poll, node *poller.Node, started uint64, stopped bool) {
 	// A new deployment starts every cell again, maybe between two polls. The limit keeps that from looking like lasting turnover.
 	const span, mostTurnover = 10 * time.Minute, 10
 	state, elapsed := node.State, p.Now.Sub(m.answeredAt)
-	full := isFull(state, node.Limits.MaxResidentCells.Else(p.CellCap).Or(0)) || p.Within(m.latchedAt, span)
+	// A poll may find a node with room just after it has shed. Without idle eviction, only a full node stops cells.
+	hasShed := p.Within(m.latchedAt, span) || p.KeepsIdleCells && stopped && !m.draining
+	full := hasShed || isFull(state, node.Limits.MaxResidentCells.Else(p.CellCap).Or(0))
 	switch {
 	case m.Restarted || m.answeredAt.IsZero():
 		m.Starts, m.Turnover = 0, 0

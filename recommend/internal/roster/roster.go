@@ -22,6 +22,8 @@ type Poll struct {
 	WebSockets           bool
 	// CellCap is the fleet's lowest, declared or learned.
 	CellCap poller.Optional[uint64]
+	// KeepsIdleCells is true when idle eviction is known to be off.
+	KeepsIdleCells bool
 	// LatchIsHarm is true where a node that holds the pressure latch need not be seen to go on holding it.
 	LatchIsHarm bool
 	// Adding is true while the nodes of an addition are awaited.

@@ -9,11 +9,18 @@ import (
 	"log/slog"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
@@ -168,4 +175,162 @@ func portsOf(fleets ...kube.Fleet) []int {
 	return slices.Compact(ports)
 }
 
-func policyName(subject string) string { return policyPrefix + strings.ReplaceAll(subject, "/", ".") }
+func policyName(subject string) string {
+	return policyPrefix + strings.ReplaceAll(subject, "/", ".")
+}
+
+func ingressPolicies(ctx context.Context, client *kube.Client, namespace string) ([]policy, error) {
+	list, err := client.NetworkPolicies(ctx, namespace)
+	if err != nil {
+		return nil, err
+	}
+	var policies []policy
+	for _, p := range list {
+		if slices.Contains(p.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) && !strings.HasPrefix(p.Name, policyPrefix) {
+			policies = append(policies, policy{name: p.Name, selector: p.Spec.PodSelector})
+		}
+	}
+	return policies, nil
+}
+
+// networkPolicies covers the fleets of one namespace. Where every pod of an
+// operator is already selected, one policy serves all its fleets, and those to come.
+func networkPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy, exporter Exporter, logger *slog.Logger) []document {
+	var documents []document
+	shared := map[string]bool{}
+	for _, f := range fleets {
+		first, selected := selecting(existing, f.Labels)
+		siblings := slices.DeleteFunc(slices.Clone(fleets), func(other kube.Fleet) bool { return other.OperatorLabel != f.OperatorLabel })
+		switch {
+		case !selected:
+			logger.Info("no NetworkPolicy selects a fleet's pods, so it needs none", "namespace", f.ID.Namespace, "fleet", f.ID.Name)
+		case shared[f.OperatorLabel]:
+		case f.OperatorLabel != "" && allSelected(ctx, client, siblings, existing):
+			shared[f.OperatorLabel] = true
+			documents = append(documents, networkPolicy(policyName(f.OperatorLabel), first, siblings, exporter, metav1.LabelSelector{
+				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: f.OperatorLabel, Operator: metav1.LabelSelectorOpExists}},
+			}))
+		default:
+			documents = append(documents, networkPolicy(policyName(f.ID.Name), first, []kube.Fleet{f}, exporter, first.narrowed(f)))
+		}
+	}
+	return documents
+}
+
+// allSelected covers one operator's fleets, and every other pod with its label, such as a Job's or one that opted out.
+func allSelected(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy) bool {
+	open := func(pod map[string]string) bool {
+		_, selected := selecting(existing, pod)
+		return !selected
+	}
+	if slices.ContainsFunc(fleets, func(f kube.Fleet) bool { return open(f.Labels) }) {
+		return false
+	}
+	pods, err := client.Pods(ctx, fleets[0].ID.Namespace, fleets[0].OperatorLabel)
+	return err == nil && !slices.ContainsFunc(pods, func(p corev1.Pod) bool { return open(p.Labels) })
+}
+
+func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) document {
+	// Both selectors are in one peer: as two peers, they would admit the whole namespace.
+	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: exporter.Namespace}},
+		PodSelector:       &metav1.LabelSelector{MatchLabels: exporter.Labels},
+	}}}
+	for _, port := range portsOf(fleets...) {
+		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt(port))})
+	}
+	return document{
+		notes: []string{
+			fmt.Sprintf("This adds to NetworkPolicy %s. On pods that no other policy selects, it would cut off all other traffic.", beside.name),
+			portWarning,
+		},
+		object: object{"networking.k8s.io/v1", "NetworkPolicy", metadata{Name: name, Namespace: fleets[0].ID.Namespace}, networkingv1.NetworkPolicySpec{
+			PodSelector: selector,
+			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
+			Ingress:     []networkingv1.NetworkPolicyIngressRule{rule},
+		}},
+	}
+}
+
+// authorizationSpec is the part of an Istio AuthorizationPolicy that we read and write.
+type authorizationSpec struct {
+	Selector   metav1.LabelSelector `json:"selector"`
+	TargetRef  *struct{}            `json:"targetRef,omitempty"`
+	TargetRefs []struct{}           `json:"targetRefs,omitempty"`
+	Action     string               `json:"action"`
+	Rules      []authorizationRule  `json:"rules"`
+}
+
+type authorizationRule struct {
+	From []authorizationFrom `json:"from"`
+	To   []authorizationTo   `json:"to"`
+}
+
+type authorizationFrom struct {
+	Source struct {
+		Principals []string `json:"principals"`
+	} `json:"source"`
+}
+
+type authorizationTo struct {
+	Operation struct {
+		Ports []string `json:"ports"`
+	} `json:"operation"`
+}
+
+// allowPolicies returns a namespace's enforced ALLOW policies on pods; none where Istio is not installed.
+func allowPolicies(ctx context.Context, client *kube.Client, namespace string) ([]policy, error) {
+	for _, version := range []string{"v1", "v1beta1"} {
+		resource := schema.GroupVersionResource{Group: "security.istio.io", Version: version, Resource: "authorizationpolicies"}
+		list, err := client.Dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+		if apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		var policies []policy
+		for _, item := range list.Items {
+			var read struct {
+				Spec authorizationSpec `json:"spec"`
+			}
+			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &read); err != nil {
+				return nil, fmt.Errorf("AuthorizationPolicy %s: %w", item.GetName(), err)
+			}
+			spec := read.Spec
+			if (spec.Action == "" || spec.Action == "ALLOW") && spec.TargetRef == nil && len(spec.TargetRefs) == 0 &&
+				item.GetAnnotations()["istio.io/dry-run"] != "true" && !strings.HasPrefix(item.GetName(), policyPrefix) {
+				policies = append(policies, policy{item.GetName(), item.GetAPIVersion(), spec.Selector})
+			}
+		}
+		return policies, nil
+	}
+	return nil, nil
+}
+
+// authorizationPolicies gives each fleet its own, because Istio selects by exact labels only.
+func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter) []document {
+	var documents []document
+	for _, f := range fleets {
+		beside, selected := selecting(existing, f.Labels)
+		if !selected {
+			continue
+		}
+		// There is no method or path, since the port may be opaque TCP to the mesh, which would then ignore the rule.
+		var from authorizationFrom
+		var to authorizationTo
+		from.Source.Principals = []string{fmt.Sprintf("%s/ns/%s/sa/%s", exporter.TrustDomain, exporter.Namespace, exporter.ServiceAccount)}
+		for _, port := range portsOf(f) {
+			to.Operation.Ports = append(to.Operation.Ports, strconv.Itoa(port))
+		}
+		documents = append(documents, document{
+			notes: []string{
+				fmt.Sprintf("This adds to AuthorizationPolicy %s. The exporter's pod must be in the mesh.", beside.name),
+				portWarning,
+			},
+			object: object{beside.apiVersion, "AuthorizationPolicy", metadata{Name: policyName(f.ID.Name), Namespace: f.ID.Namespace}, authorizationSpec{
+				Selector: beside.narrowed(f), Action: "ALLOW", Rules: []authorizationRule{{[]authorizationFrom{from}, []authorizationTo{to}}},
+			}},
+		})
+	}
+	return documents
+}

@@ -31,8 +31,8 @@ func KEDA(ctx context.Context, w io.Writer, r Request) error {
 			continue
 		}
 		documents = append(documents, d)
-		if s.found != nil && s.found.Rival != "" {
-			r.Logger.Warn("a ScaledObject is printed paused", "namespace", s.spec.ID.Namespace, "fleet", s.spec.ID.Name, "why", s.found.Rival)
+		if s.found != nil && s.found.Conflict != "" {
+			r.Logger.Warn("a ScaledObject is printed paused", "namespace", s.spec.ID.Namespace, "fleet", s.spec.ID.Name, "why", s.found.Conflict)
 		}
 	}
 	return errors.Join(append(problems, write(w, documents))...)
@@ -43,8 +43,8 @@ func (s subject) follower(ctx context.Context) (document, error) {
 	switch {
 	case s.found == nil && len(validation.IsDNS1123Subdomain(s.spec.ID.Name)) > 0:
 		return document{}, errors.New("it was not found on Kubernetes, and its name cannot be a workload's")
-	case s.found != nil && s.found.Occupant != "":
-		return document{}, occupied(s.found.Occupant)
+	case s.found != nil && s.found.OtherAutoscaler != "":
+		return document{}, occupied(s.found.OtherAutoscaler)
 	}
 	o, err := s.scaledObject(ctx)
 	if err != nil {
@@ -59,7 +59,7 @@ func (s subject) follower(ctx context.Context) (document, error) {
 		o.prometheusTrigger(kube.AdviceTrigger+"add", autoscalingv2.AverageValueMetricType, queries{s.prometheus, s.spec.ID}.addition()),
 		o.guard(kube.AdviceTrigger, "celld_recommended_replicas"),
 	}, least, most, slices.Concat(o.followerNotes(), boundNotes))
-	if s.found != nil && s.found.Rival != "" {
+	if s.found != nil && s.found.Conflict != "" {
 		d.object.Metadata.Annotations = map[string]string{string(fleet.Paused): "true"}
 	}
 	return d, err
@@ -83,8 +83,8 @@ func (o *scaledObject) followerNotes() []string {
 	}
 	if o.found == nil {
 		notes = append(notes, "This fleet was not found on Kubernetes, so check scaleTargetRef.")
-	} else if o.found.Rival != "" {
-		notes = append(notes, "PAUSED, because "+o.found.Rival+".")
+	} else if o.found.Conflict != "" {
+		notes = append(notes, "PAUSED, because "+o.found.Conflict+".")
 	}
 	return notes
 }

@@ -74,8 +74,8 @@ func (o *scaledObject) refusal() error {
 		return errors.New("too little is known of it: " + o.spec.Stale)
 	case o.target.Name == "":
 		return errors.New("it has no StatefulSet or Deployment for KEDA to resize")
-	case o.existing == nil && o.found.Occupant != "":
-		return occupied(o.found.Occupant)
+	case o.existing == nil && o.found.OtherAutoscaler != "":
+		return occupied(o.found.OtherAutoscaler)
 	case o.existing == nil:
 		return nil
 	}

@@ -110,8 +110,8 @@ func (s schedule) configuration(of subject) document {
 
 // scaledObject returns the KEDA object that carries the schedule out. It keeps the triggers that are not ours.
 func (s schedule) scaledObject(ctx context.Context, of subject) (document, error) {
-	if of.found.Rival != "" {
-		return document{}, errors.New(of.found.Rival)
+	if of.found.Conflict != "" {
+		return document{}, errors.New(of.found.Conflict)
 	}
 	o, err := of.scaledObject(ctx)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 
 	"github.com/prometheus/common/version"
 	appsv1 "k8s.io/api/apps/v1"
@@ -21,6 +22,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/klog/v2"
 
 	"github.com/celld-exporter/celld-exporter/internal/input"
 )
@@ -106,4 +108,33 @@ func (c *Client) NetworkPolicies(ctx context.Context, namespace string) ([]netwo
 	var list networkingv1.NetworkPolicyList
 	err := c.networking.Get().Namespace(namespace).Resource("networkpolicies").Do(ctx).Into(&list)
 	return list.Items, err
+}
+
+// RouteLogs sends client-go's process-wide log to logger, at debug level. It
+// repeats itself at every retry, where this package reports each fault once.
+func RouteLogs(logger *slog.Logger) {
+	klog.SetSlogLogger(slog.New(debugHandler{logger.With("library", "client-go").Handler()}))
+}
+
+type debugHandler struct{ slog.Handler }
+
+func (h debugHandler) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelInfo && h.Handler.Enabled(ctx, slog.LevelDebug)
+}
+
+func (h debugHandler) Handle(ctx context.Context, record slog.Record) error {
+	// logr hands over errors without asking whether they are enabled.
+	if !h.Enabled(ctx, record.Level) {
+		return nil
+	}
+	record.Level = slog.LevelDebug
+	return h.Handler.Handle(ctx, record)
+}
+
+func (h debugHandler) WithAttrs(attrs []slog.Attr) slog.Handler {
+	return debugHandler{h.Handler.WithAttrs(attrs)}
+}
+
+func (h debugHandler) WithGroup(name string) slog.Handler {
+	return debugHandler{h.Handler.WithGroup(name)}
 }

@@ -52,7 +52,7 @@ func trimContainer(c *corev1.Container) container {
 		trimmed.ports = append(trimmed.ports, namedPort{port.Name, port.ContainerPort})
 	}
 	for _, v := range c.Env {
-		if wanted(v.Name) {
+		if isCelldSetting(v.Name) {
 			trimmed.variables = append(trimmed.variables, variable{v.Name, expand(v.Value, c.Env, false), "env", v.ValueFrom})
 		}
 	}
@@ -65,7 +65,7 @@ func trimContainer(c *corev1.Container) container {
 		trimmed.listen = shellWord(match[1], c.Env, true)
 	}
 	for _, match := range assignment.FindAllStringSubmatch(line, -1) {
-		if wanted(match[1]) {
+		if isCelldSetting(match[1]) {
 			// envFrom may set what a script gives a default for. A wrong guess at a port does no harm, but one at a limit does.
 			value := shellWord(match[2], c.Env, len(c.EnvFrom) == 0 || match[1] == listenVariable)
 			trimmed.variables = append(trimmed.variables, variable{strings.Clone(match[1]), value, "command", nil})

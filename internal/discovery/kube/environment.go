@@ -24,7 +24,7 @@ const (
 	durabilityVariable = "CELLD_DURABILITY"
 )
 
-func wanted(name string) bool {
+func isCelldSetting(name string) bool {
 	return slices.Contains([]string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable, gateVariable, durabilityVariable}, name)
 }
 
@@ -36,7 +36,7 @@ type variable struct {
 
 // listedVariable keeps a variable's value only if it is one of celld's settings.
 func listedVariable(name, value string) fleet.Variable {
-	if !wanted(name) || !settingValue.MatchString(value) {
+	if !isCelldSetting(name) || !settingValue.MatchString(value) {
 		value = ""
 	}
 	return fleet.Variable{Name: name, Value: strings.TrimSpace(value)}

@@ -25,32 +25,32 @@ type Fleet struct {
 	Selector *metav1.LabelSelector
 	// ScaleTarget is what a new autoscaler should be aimed at.
 	ScaleTarget ScaleTarget
-	// Rival, when not empty, says what would fight a new autoscaler.
-	Rival string
-	// Occupant names the autoscaler that is already aimed at the fleet, unless it is the one that we print.
-	Occupant string
+	// Conflict, when not empty, says what would fight a new autoscaler.
+	Conflict string
+	// OtherAutoscaler names the autoscaler that is already aimed at the fleet, unless it is the one that we print.
+	OtherAutoscaler string
 
 	direct fleet.Owner
-	// doubt says why one of the pods' limits is unknown though they may well set it.
-	doubt string
+	// whyUnknown says why one of the pods' limits is unknown though they may well set it.
+	whyUnknown string
 }
 
 // assembler holds what is worked out once for all fleets.
 type assembler struct {
 	*snapshot
 	autoscalers map[namespaced]autoscaler
-	guard       *guard
+	guard       *capacityGuard
 	started     *startups
-	// taken holds the addresses of pods that are not on their way out.
-	taken map[string]bool
+	// liveAddresses are those of pods that are not on their way out.
+	liveAddresses map[string]bool
 }
 
 func (s *snapshot) fleets(started *startups, views []fleet.View, copied CopiedLabels) []Fleet {
-	started.turn()
-	a := assembler{s, s.autoscalers(), s.guard(views), started, map[string]bool{}}
+	started.nextRound()
+	a := assembler{s, s.autoscalers(), s.capacityGuard(views), started, map[string]bool{}}
 	for _, p := range s.pods.items {
 		if !p.status.Terminating && !p.hostNetwork {
-			a.taken[p.ip] = true
+			a.liveAddresses[p.ip] = true
 		}
 	}
 	var fleets []Fleet
@@ -101,9 +101,9 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 	if o, _ := operatorByLabel(f.Labels); o != nil {
 		f.OperatorLabel = o.Label
 	}
-	f.ScaleTarget, f.Rival = g.scaleTarget()
+	f.ScaleTarget, f.Conflict = g.scaleTarget()
 	if name := sizing.autoscaler.Name; name != scaledObjectKind.resource()+"/"+ScaledObjectName(f.ScaleTarget.Name) {
-		f.Occupant = name
+		f.OtherAutoscaler = name
 	}
 	return f
 }
@@ -112,7 +112,7 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 	hints, newest := g.hintsAbove(), int64(0)
 	for _, p := range g.pods {
 		// A pod on a lost machine stays Terminating while its address goes to another.
-		if p.ip == "" || p.status.Terminating && a.taken[p.ip] {
+		if p.ip == "" || p.status.Terminating && a.liveAddresses[p.ip] {
 			continue
 		}
 		start := a.started.read(environmentReader{p, g.namespace, a.configMaps, len(g.owners) > 0}, g.workload)
@@ -123,9 +123,9 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 		if !slices.Contains(f.Ports, port) {
 			f.Ports = append(f.Ports, port)
 		}
-		f.Targets, f.doubt = append(f.Targets, target), cmp.Or(f.doubt, env.doubt())
-		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env.threshold.doubt())
-		f.Workload.HiddenLimit = cmp.Or(f.Workload.HiddenLimit, p.unsettledLimit(start))
+		f.Targets, f.whyUnknown = append(f.Targets, target), cmp.Or(f.whyUnknown, env.whyUnknown())
+		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env.threshold.whyUnknown())
+		f.Workload.HiddenLimit = cmp.Or(f.Workload.HiddenLimit, p.pendingLimit(start))
 		f.Workload.BucketDurability = g.bucketDurability(env.durability)
 		if p.created >= newest {
 			f.PodSources, newest = from, p.created

@@ -114,8 +114,8 @@ func TestAPausedAutoscalerGivesWayToOneThatRuns(t *testing.T) {
 			ownerReferences: [{apiVersion: keda.sh/v1alpha1, kind: ScaledObject, name: chat-advice, controller: true}]}, ` + target, "scaledobjects.keda.sh/chat-advice", true},
 	} {
 		f := newWorld(t, statefulSet("", "", ""), paused, c.other).fleet()
-		if f.Owner.Resource != c.want || f.Workload.Autoscaler.Paused != c.paused || (f.Occupant == "") != c.paused {
-			t.Errorf("got the owner %s, the occupant %q and %+v; want %s", f.Owner.Resource, f.Occupant, f.Workload.Autoscaler, c.want)
+		if f.Owner.Resource != c.want || f.Workload.Autoscaler.Paused != c.paused || (f.OtherAutoscaler == "") != c.paused {
+			t.Errorf("got the owner %s, the occupant %q and %+v; want %s", f.Owner.Resource, f.OtherAutoscaler, f.Workload.Autoscaler, c.want)
 		}
 	}
 }
@@ -245,9 +245,9 @@ func TestObstacle(t *testing.T) {
 			status: {phase: Pending, conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "` + message + `"}]}}`
 	}
 	const (
-		taint = `taints: [{key: gpu, effect: NoSchedule}]`
-		apart = `affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: celld}}}]}}`
-		zoneB = `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}}}`
+		taint            = `taints: [{key: gpu, effect: NoSchedule}]`
+		antiAffinityKeys = `affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: zone, labelSelector: {matchLabels: {app: celld}}}]}}`
+		zoneB            = `affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{key: zone, operator: In, values: [b]}]}]}}}`
 		// This pod peaks at 3.5 GiB, while its second init container runs beside the first.
 		hungry = `Pod: {metadata: {name: other}, spec: {nodeName: a, containers: [{name: c, resources: {requests: {memory: 1Gi}}}],
 			initContainers: [{name: a, restartPolicy: Always, resources: {requests: {memory: 512Mi}}}, {name: b, resources: {requests: {memory: 3Gi}}}]}}`
@@ -266,8 +266,8 @@ func TestObstacle(t *testing.T) {
 		{"tolerated", "tolerations: [{key: gpu, operator: Exists}]", []string{node("a", "", taint)}, ""},
 		{"wrong zone", zoneB, []string{node("a", "zone: a", "")}, "no_room"},
 		{"right zone", zoneB, []string{node("a", "zone: b", "")}, ""},
-		{"one to a zone", apart, []string{onA, node("a", "zone: a", ""), node("b", "zone: a", "")}, "no_room"},
-		{"a free zone", apart, []string{onA, node("a", "zone: a", ""), node("b", "zone: b", "")}, ""},
+		{"one to a zone", antiAffinityKeys, []string{onA, node("a", "zone: a", ""), node("b", "zone: a", "")}, "no_room"},
+		{"a free zone", antiAffinityKeys, []string{onA, node("a", "zone: a", ""), node("b", "zone: b", "")}, ""},
 		{"unschedulable", "", []string{node("a", "", ""), pending("1 Insufficient cpu.")}, "no_room: pod chat-1 is unschedulable: 1 Insufficient cpu; a cluster autoscaler may"},
 		{"unschedulable for disks", "", []string{pending("untolerated taint {node.kubernetes.io/disk-pressure: }")}, "disk_pressure"},
 		{"refused", "", []string{refusal}, "scale_failed: denied"},

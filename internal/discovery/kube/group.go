@@ -20,8 +20,8 @@ type group struct {
 	workload *workload
 	// owners climbs from the operator's resource that made the workload to the top.
 	owners []owner
-	// foreign is the unknown resource at the very top, if there is one.
-	foreign reference
+	// unknownOwner is the unknown resource at the very top, if there is one.
+	unknownOwner reference
 }
 
 // owner is an operator's resource. Its object is the zero value when only its name is known.
@@ -74,7 +74,7 @@ func (s *snapshot) groups() []*group {
 	var found []*group
 	for g := range maps.Values(groups) {
 		slices.SortFunc(g.pods, func(a, b *pod) int { return cmp.Compare(a.name, b.name) })
-		s.climb(g, byUID)
+		s.findOwners(g, byUID)
 		if g.hints().discover.Or(g.newest().celld) {
 			found = append(found, g)
 		}
@@ -86,8 +86,8 @@ func (s *snapshot) groups() []*group {
 	return found
 }
 
-// climb fills in the objects above a group's workload.
-func (s *snapshot) climb(g *group, byUID map[types.UID]string) {
+// findOwners fills in the objects above a group's workload.
+func (s *snapshot) findOwners(g *group, byUID map[types.UID]string) {
 	next := s.labelledOwner(g, byUID)
 	if g.workload != nil && g.workload.controller != (reference{}) {
 		next = g.workload.controller
@@ -96,7 +96,7 @@ func (s *snapshot) climb(g *group, byUID map[types.UID]string) {
 	for next != (reference{}) && len(g.owners) < len(operators) {
 		o := owner{operator: operatorOf(next.GroupKind), objectName: next.name}
 		if o.operator == nil {
-			g.foreign = next
+			g.unknownOwner = next
 			return
 		}
 		key := objectKey{Namespace: g.namespace, Name: next.name}

@@ -117,7 +117,7 @@ func TestAQuietWatchStaysUpAndADeadOneDoesNot(t *testing.T) {
 				t.Errorf("a quiet hour took %d lists", s.lists)
 			}
 		})
-		expect(time.Second+watchLife+patience+time.Millisecond, failing, "a")
+		expect(time.Second+watchLife+watchGrace+time.Millisecond, failing, "a")
 	})
 }
 

@@ -16,14 +16,14 @@ type machine struct {
 	labels labels.Set
 	// taints are those that keep pods away, less the one for disk pressure.
 	taints []corev1.Taint
-	// open is false when the machine is cordoned or not ready.
-	open         bool
+	// schedulable is false when the machine is cordoned or not ready.
+	schedulable  bool
 	diskPressure bool
 	memoryBytes  int64
 }
 
 func trimMachine(n *corev1.Node) *machine {
-	m := &machine{name: n.Name, labels: n.Labels, open: !n.Spec.Unschedulable, memoryBytes: n.Status.Allocatable.Memory().Value()}
+	m := &machine{name: n.Name, labels: n.Labels, schedulable: !n.Spec.Unschedulable, memoryBytes: n.Status.Allocatable.Memory().Value()}
 	for _, taint := range n.Spec.Taints {
 		if taint.Key == corev1.TaintNodeDiskPressure {
 			m.diskPressure = true
@@ -34,7 +34,7 @@ func trimMachine(n *corev1.Node) *machine {
 	for _, c := range n.Status.Conditions {
 		switch c.Type {
 		case corev1.NodeReady:
-			m.open = m.open && c.Status == corev1.ConditionTrue
+			m.schedulable = m.schedulable && c.Status == corev1.ConditionTrue
 		case corev1.NodeDiskPressure:
 			m.diskPressure = m.diskPressure || c.Status == corev1.ConditionTrue
 		}
@@ -49,8 +49,8 @@ type placement struct {
 	// affinity holds alternatives, of which a machine must match one.
 	affinity    []labels.Selector
 	tolerations []corev1.Toleration
-	// apart holds the topology keys in which no two of the pods may share a value.
-	apart []string
+	// antiAffinityKeys holds the topology keys in which no two of the pods may share a value.
+	antiAffinityKeys []string
 }
 
 func placementOf(pods *corev1.PodTemplateSpec) *placement {
@@ -67,7 +67,7 @@ func placementOf(pods *corev1.PodTemplateSpec) *placement {
 	if a := affinity.PodAntiAffinity; a != nil {
 		for _, term := range a.RequiredDuringSchedulingIgnoredDuringExecution {
 			if selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector); err == nil && selector.Matches(labels.Set(pods.Labels)) {
-				p.apart = append(p.apart, term.TopologyKey)
+				p.antiAffinityKeys = append(p.antiAffinityKeys, term.TopologyKey)
 			}
 		}
 	}
@@ -91,7 +91,7 @@ func selectorOf(term corev1.NodeSelectorTerm) labels.Selector {
 
 // admits reports whether one more pod may run on m, given the machines that the others run on.
 func (p *placement) admits(m *machine, occupied []*machine) bool {
-	if !m.open || !labels.SelectorFromValidatedSet(p.nodeSelector).Matches(m.labels) {
+	if !m.schedulable || !labels.SelectorFromValidatedSet(p.nodeSelector).Matches(m.labels) {
 		return false
 	}
 	if len(p.affinity) > 0 && !slices.ContainsFunc(p.affinity, func(s labels.Selector) bool { return s.Matches(m.labels) }) {
@@ -102,7 +102,7 @@ func (p *placement) admits(m *machine, occupied []*machine) bool {
 			return false
 		}
 	}
-	for _, key := range p.apart {
+	for _, key := range p.antiAffinityKeys {
 		if m.labels.Has(key) && slices.ContainsFunc(occupied, func(other *machine) bool { return other.labels[key] == m.labels[key] }) {
 			return false
 		}

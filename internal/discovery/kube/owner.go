@@ -1,8 +1,12 @@
 package kube
 
 import (
+	"fmt"
+	"hash/crc32"
 	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -46,7 +50,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 		}
 		z.failure, z.schedule = scaler.failure, scaler.schedule
 	}
-	if len(g.owners) == 0 || g.foreign != (reference{}) {
+	if len(g.owners) == 0 || g.unknownOwner != (reference{}) {
 		return z
 	}
 	o := g.owners[0]
@@ -104,8 +108,8 @@ func (g *group) bounds() (least, most discovery.Bound) {
 // top returns the highest object above a group's pods, and its size field. The
 // field is unknown under a resource that we do not know, which would revert any guess.
 func (g *group) top() (reference, fleet.Owner) {
-	if g.foreign != (reference{}) {
-		return g.foreign, fleet.Owner{}
+	if g.unknownOwner != (reference{}) {
+		return g.unknownOwner, fleet.Owner{}
 	}
 	if len(g.owners) > 0 {
 		o := g.owners[len(g.owners)-1]
@@ -142,8 +146,8 @@ func (g *group) podSettings() *fleet.Pods {
 			pods.Scripted = append(pods.Scripted, v.name)
 		}
 	}
-	if g.foreign != (reference{}) {
-		pods.Source.ManagedBy = g.foreign.Kind + " " + g.foreign.name
+	if g.unknownOwner != (reference{}) {
+		pods.Source.ManagedBy = g.unknownOwner.Kind + " " + g.unknownOwner.name
 	}
 	for _, o := range g.owners { // An operator restarts its pods in its own way.
 		pods.Env, pods.Sections, pods.KeepsUnready, pods.OnDelete = o.object.env, o.object.sections, false, false
@@ -182,4 +186,48 @@ func sameObject(configured, known fleet.Owner) bool {
 	plural, _, _ := strings.Cut(knownResource, ".")
 	return name == knownName && (configured.Namespace == "" || configured.Namespace == known.Namespace) &&
 		(resource == knownResource || resource == plural || strings.EqualFold(resource, known.Kind))
+}
+
+// ScaleTarget is an object with a /scale subresource.
+type ScaleTarget struct{ APIVersion, Kind, Name string }
+
+// Resource returns the target's full resource and name, as in "statefulsets.apps/chat".
+func (t ScaleTarget) Resource() string {
+	return kind{group: referenceTo(t.APIVersion, t.Kind, t.Name).Group, name: t.Kind}.resource() + "/" + t.Name
+}
+
+// scaleTarget returns what a new autoscaler should be aimed at, and what would fight it there.
+func (g *group) scaleTarget() (target ScaleTarget, conflict string) {
+	k, known := g.workloadKind()
+	target = ScaleTarget{k.apiVersion(), k.name, g.controller.name}
+	switch {
+	case !known:
+		return ScaleTarget{}, ""
+	case g.unknownOwner != (reference{}):
+		conflict = fmt.Sprintf("%s %s owns the %s, and may revert its size", g.unknownOwner.Kind, g.unknownOwner.name, k.name)
+	case len(g.owners) == 0:
+	case g.owners[0].Scale:
+		o := g.owners[0]
+		target = ScaleTarget{o.apiVersion(), o.name, o.objectName}
+		if !o.object.external {
+			conflict = fmt.Sprintf("%s takes an outside autoscaler only with spec.capacity.mode: External", o)
+		}
+	case g.owners[0].UsesKEDA:
+		conflict = fmt.Sprintf("%s reverts the %s's size, and makes a ScaledObject of its own with spec.autoscaling.enabled", g.owners[0], k.name)
+	default:
+		conflict = fmt.Sprintf("%s reverts the %s's size", g.owners[0], k.name)
+	}
+	return target, conflict
+}
+
+// ScaledObjectName is the name of the ScaledObject that we print for a target.
+// KEDA refuses one that, after "keda-hpa-", would be too long for a label.
+func ScaledObjectName(target string) string {
+	const suffix = "-advice"
+	const room = validation.DNS1123LabelMaxLength - len("keda-hpa-") - len(suffix)
+	if len(target) > room {
+		hash := fmt.Sprintf("%08x", crc32.ChecksumIEEE([]byte(target)))
+		target = target[:room-len(hash)] + hash
+	}
+	return target + suffix
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -32,8 +33,8 @@ func trimFailedCreate(e *corev1.Event) *failedCreate {
 	return &failedCreate{e.InvolvedObject.UID, e.Message, at}
 }
 
-// guard tells what would keep one more pod from starting.
-type guard struct {
+// capacityGuard tells what would keep one more pod from starting.
+type capacityGuard struct {
 	// machines are in falling order of free memory. There are none unless their watch is live.
 	machines []*machine
 	byName   map[string]*machine
@@ -46,8 +47,8 @@ type guard struct {
 	observed map[fleet.ID]int64
 }
 
-func (s *snapshot) guard(views []fleet.View) *guard {
-	g := &guard{
+func (s *snapshot) capacityGuard(views []fleet.View) *capacityGuard {
+	g := &capacityGuard{
 		byName: map[string]*machine{}, free: map[string]int64{}, partial: !s.pods.in("").listed,
 		quotas: map[string][]*quota{}, failures: map[types.UID]failedCreate{}, observed: map[fleet.ID]int64{},
 	}
@@ -79,7 +80,7 @@ func (s *snapshot) guard(views []fleet.View) *guard {
 }
 
 // obstacle puts what has already failed before what is only foreseen.
-func (g *guard) obstacle(id fleet.ID, pods *group, autoscalerFailure string) *recommend.Blocked {
+func (g *capacityGuard) obstacle(id fleet.ID, pods *group, autoscalerFailure string) *recommend.Blocked {
 	if failure := g.creationFailure(pods); strings.Contains(failure, "exceeded quota") || strings.Contains(failure, "failed quota") {
 		return &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: failure}
 	} else if failure = cmp.Or(failure, autoscalerFailure); failure != "" {
@@ -98,7 +99,7 @@ func (g *guard) obstacle(id fleet.ID, pods *group, autoscalerFailure string) *re
 }
 
 // creationFailure is over once the workload has its pods, or has made one since.
-func (g *guard) creationFailure(pods *group) string {
+func (g *capacityGuard) creationFailure(pods *group) string {
 	w := pods.workload
 	if w == nil || len(pods.pods) >= w.replicas {
 		return ""
@@ -110,7 +111,7 @@ func (g *guard) creationFailure(pods *group) string {
 	return cmp.Or(w.failure, event.message)
 }
 
-func (g *guard) quotaShortage(pods *group) string {
+func (g *capacityGuard) quotaShortage(pods *group) string {
 	if slices.ContainsFunc(pods.owners, func(o owner) bool { return o.SizesQuota }) {
 		return ""
 	}
@@ -123,10 +124,10 @@ func (g *guard) quotaShortage(pods *group) string {
 }
 
 // unschedulable adds the scheduler's proof to our own reckoning, which has the figures, or stands in for it.
-func unschedulable(p *pod, reckoned *recommend.Blocked) *recommend.Blocked {
+func unschedulable(p *pod, predicted *recommend.Blocked) *recommend.Blocked {
 	proof := fmt.Sprintf("pod %s is unschedulable", p.name)
-	if reckoned != nil {
-		return &recommend.Blocked{Reason: reckoned.Reason, Detail: proof + ": " + reckoned.Detail}
+	if predicted != nil {
+		return &recommend.Blocked{Reason: predicted.Reason, Detail: proof + ": " + predicted.Detail}
 	}
 	reason := recommend.BlockedNoRoom
 	if strings.Contains(p.unschedulable, corev1.TaintNodeDiskPressure) && !strings.Contains(p.unschedulable, "Insufficient") {
@@ -136,7 +137,7 @@ func unschedulable(p *pod, reckoned *recommend.Blocked) *recommend.Blocked {
 }
 
 // room looks for a machine that would take one more pod.
-func (g *guard) room(id fleet.ID, pods *group) *recommend.Blocked {
+func (g *capacityGuard) room(id fleet.ID, pods *group) *recommend.Blocked {
 	if len(g.machines) == 0 || pods.workload == nil || pods.workload.placement == nil {
 		return nil
 	}
@@ -147,34 +148,34 @@ func (g *guard) room(id fleet.ID, pods *group) *recommend.Blocked {
 			occupied = append(occupied, m)
 		}
 	}
-	var roomiest *machine
-	var pressed []string
+	var emptiest *machine
+	var underPressure []string
 	for _, m := range g.machines {
 		fits := max(g.free[m.name], 0) >= need
 		switch {
 		case !pods.workload.placement.admits(m, occupied):
 		case m.diskPressure && fits:
-			pressed = append(pressed, m.name)
+			underPressure = append(underPressure, m.name)
 		case fits:
 			return nil
-		case roomiest == nil:
-			roomiest = m
+		case emptiest == nil:
+			emptiest = m
 		}
 	}
-	if len(pressed) > 0 {
+	if len(underPressure) > 0 {
 		return &recommend.Blocked{Reason: recommend.BlockedDiskPressure,
-			Detail: fmt.Sprintf("every machine with room for a pod is under disk pressure: %d of them, such as %s", len(pressed), pressed[0])}
+			Detail: fmt.Sprintf("every machine with room for a pod is under disk pressure: %d of them, such as %s", len(underPressure), underPressure[0])}
 	}
-	return &recommend.Blocked{Reason: recommend.BlockedNoRoom, Detail: g.noRoom(need, roomiest)}
+	return &recommend.Blocked{Reason: recommend.BlockedNoRoom, Detail: g.noRoom(need, emptiest)}
 }
 
-func (g *guard) noRoom(need int64, roomiest *machine) string {
-	if roomiest == nil {
+func (g *capacityGuard) noRoom(need int64, emptiest *machine) string {
+	if emptiest == nil {
 		return fmt.Sprintf("none of the %d machines may take another pod, for cordons, readiness, taints, selectors or anti-affinity", len(g.machines))
 	}
 	// The need rounds up and the room down, so that the two never print alike.
 	detail := fmt.Sprintf("no machine has %s free; the most is %s, on %s",
-		gibibytes(need, math.Ceil), gibibytes(max(g.free[roomiest.name], 0), math.Floor), roomiest.name)
+		gibibytes(need, math.Ceil), gibibytes(max(g.free[emptiest.name], 0), math.Floor), emptiest.name)
 	if g.partial {
 		detail += ", before pods in other namespaces"
 	}
@@ -183,4 +184,52 @@ func (g *guard) noRoom(need int64, roomiest *machine) string {
 
 func gibibytes(bytes int64, round func(float64) float64) string {
 	return humanize.Ftoa(round(float64(bytes)/humanize.GiByte*10)/10) + " GiB"
+}
+
+// quota is a ResourceQuota that covers every pod in its namespace.
+type quota struct {
+	name       string
+	hard, used corev1.ResourceList
+}
+
+func trimQuota(q *corev1.ResourceQuota) *quota {
+	// A scoped quota may not cover our pods. Where it does, a failed creation will say so.
+	if len(q.Spec.Scopes) > 0 || q.Spec.ScopeSelector != nil {
+		return nil
+	}
+	return &quota{q.Name, q.Status.Hard, q.Status.Used}
+}
+
+// shortage says how the quota would refuse one more pod, if it would.
+func (q *quota) shortage(next *template) string {
+	memory := func(bytes int64) *resource.Quantity { return resource.NewQuantity(bytes, resource.BinarySI) }
+	cpu := func(milli int64) *resource.Quantity { return resource.NewMilliQuantity(milli, resource.DecimalSI) }
+	requests := next.effectiveRequests()
+	for _, need := range []struct {
+		name   corev1.ResourceName
+		amount *resource.Quantity
+	}{
+		{corev1.ResourcePods, resource.NewQuantity(1, resource.DecimalSI)},
+		{"count/pods", resource.NewQuantity(1, resource.DecimalSI)},
+		{corev1.ResourceRequestsMemory, memory(requests.memoryBytes)},
+		{corev1.ResourceMemory, memory(requests.memoryBytes)},
+		{corev1.ResourceLimitsMemory, memory(next.limits.memoryBytes)},
+		{corev1.ResourceRequestsCPU, cpu(requests.milliCPUs)},
+		{corev1.ResourceCPU, cpu(requests.milliCPUs)},
+		{corev1.ResourceLimitsCPU, cpu(next.limits.milliCPUs)},
+	} {
+		hard, limited := q.hard[need.name]
+		used := q.used[need.name]
+		total := used.DeepCopy()
+		total.Add(*need.amount)
+		if limited && !need.amount.IsZero() && total.Cmp(hard) > 0 {
+			return fmt.Sprintf("ResourceQuota %s has used %s of its %s %s, and one more pod takes %s", q.name, &used, &hard, need.name, need.amount)
+		}
+	}
+	return ""
+}
+
+// effectiveRequests takes a limit for a missing request, as Kubernetes does when it makes a pod from a template.
+func (t *template) effectiveRequests() amounts {
+	return amounts{cmp.Or(t.requests.memoryBytes, t.limits.memoryBytes), cmp.Or(t.requests.milliCPUs, t.limits.milliCPUs)}
 }

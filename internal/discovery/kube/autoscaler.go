@@ -14,7 +14,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/utils/ptr"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
@@ -204,9 +203,9 @@ func (c *Client) ScaledObject(ctx context.Context, f *Fleet) (*unstructured.Unst
 	if !isScaledObject {
 		return nil, nil
 	}
-	resource := schema.GroupVersionResource{Group: "keda.sh", Version: "v1alpha1", Resource: "scaledobjects"}
+	resource := c.Dynamic.Resource(scaledObjectKind.groupVersionResource())
 	// The exporter's role may list these, and may not get one.
-	list, err := c.Dynamic.Resource(resource).Namespace(f.ID.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	list, err := resource.Namespace(f.ID.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 	if err != nil {
 		return nil, fmt.Errorf("reading the ScaledObject of fleet %s: %w", f.ID, err)
 	}

@@ -54,7 +54,7 @@ func ParseNamespaces(list []string) ([]string, error) {
 type Cluster struct {
 	client    *Client
 	options   Options
-	informers informers
+	informers *informers
 	watchUp   *prometheus.Desc
 
 	dirty, changed chan struct{}
@@ -134,9 +134,11 @@ func (c *Cluster) Wait(ctx context.Context) error {
 		return ctx.Err()
 	case <-c.settled:
 	}
-	for _, h := range c.informers.pods.status().scopes {
-		if h.state == failing && !h.listed {
-			return fmt.Errorf("cannot read the Kubernetes cluster: %s", h.problem)
+	for _, s := range c.informers.statuses() {
+		for _, h := range s.scopes {
+			if s.resource == podsResource && h.state == failing && !h.listed {
+				return fmt.Errorf("cannot read the Kubernetes cluster: %s", h.problem)
+			}
 		}
 	}
 	return nil
@@ -180,48 +182,56 @@ func (c *Cluster) Collect(metrics chan<- prometheus.Metric) {
 
 const podsResource = "pods"
 
-// informers are all that discovery reads. The chart's RBAC rules list the same resources.
-type informers struct {
-	pods                      *informer[pod]
-	statefulSets, deployments *informer[workload]
-	configMaps                *informer[configMap]
-	hpas, scaledObjects       *informer[autoscaler]
-	custom                    map[schema.GroupKind]*informer[customResource]
-	machines                  *informer[machine]
-	quotas                    *informer[quota]
-	failedCreates             *informer[failedCreate]
+// snapshot is the cluster as last seen. The chart's RBAC rules list the same resources.
+type snapshot struct {
+	pods                      view[pod]
+	statefulSets, deployments view[workload]
+	configMaps                view[configMap]
+	hpas, scaledObjects       view[autoscaler]
+	custom                    map[schema.GroupKind]*view[customResource]
+	machines                  view[machine]
+	quotas                    view[quota]
+	failedCreates             view[failedCreate]
+}
 
-	all     []runner
+// informers each keep one resource up to date, and copy it to a field of latest when asked.
+type informers struct {
+	all     []anyInformer
+	latest  snapshot
 	changed func()
 }
 
-type runner interface {
+type anyInformer interface {
 	run(context.Context)
 	status() status
+	publish()
 }
 
-func newInformers(client *Client, namespaces []string, changed func()) informers {
+func newInformers(client *Client, namespaces []string, changed func()) *informers {
 	whole := []string{""}
 	if len(namespaces) == 0 {
 		namespaces = whole
 	}
-	i := informers{changed: changed, custom: map[schema.GroupKind]*informer[customResource]{}}
-	i.pods = add(&i, podsResource, namespaces, trimPod, builtIn(client.core, podsResource, "status.phase!=Failed,status.phase!=Succeeded"))
-	i.statefulSets = add(&i, statefulSetKind.resource(), namespaces, trimStatefulSet, builtIn(client.apps, statefulSetKind.plural(), ""))
-	i.deployments = add(&i, deploymentKind.resource(), namespaces, trimDeployment, builtIn(client.apps, deploymentKind.plural(), ""))
-	i.configMaps = add(&i, "configmaps", namespaces, trimConfigMap, builtIn(client.core, "configmaps", ""))
-	i.hpas = add(&i, hpaKind.resource(), namespaces, trimHPA, builtIn(client.autoscaling, hpaKind.plural(), ""))
-	i.scaledObjects = add(&i, scaledObjectKind.resource(), namespaces, trimScaledObject, custom(client, scaledObjectKind))
+	i := &informers{changed: changed}
+	s := &i.latest
+	add(i, &s.pods, podsResource, namespaces, trimPod, builtIn(client.core, podsResource, "status.phase!=Failed,status.phase!=Succeeded"))
+	add(i, &s.statefulSets, statefulSetKind.resource(), namespaces, trimStatefulSet, builtIn(client.apps, statefulSetKind.plural(), ""))
+	add(i, &s.deployments, deploymentKind.resource(), namespaces, trimDeployment, builtIn(client.apps, deploymentKind.plural(), ""))
+	add(i, &s.configMaps, "configmaps", namespaces, trimConfigMap, builtIn(client.core, "configmaps", ""))
+	add(i, &s.hpas, hpaKind.resource(), namespaces, trimHPA, builtIn(client.autoscaling, hpaKind.plural(), ""))
+	add(i, &s.scaledObjects, scaledObjectKind.resource(), namespaces, trimScaledObject, custom(client, scaledObjectKind))
+	s.custom = map[schema.GroupKind]*view[customResource]{}
 	for _, o := range operators {
 		scopes := namespaces
 		if o.clusterScoped {
 			scopes = whole
 		}
-		i.custom[o.groupKind()] = add(&i, o.resource(), scopes, o.trim, custom(client, o.kind))
+		s.custom[o.groupKind()] = &view[customResource]{}
+		add(i, s.custom[o.groupKind()], o.resource(), scopes, o.trim, custom(client, o.kind))
 	}
-	i.machines = add(&i, "nodes", whole, trimMachine, builtIn(client.core, "nodes", ""))
-	i.quotas = add(&i, "resourcequotas", namespaces, trimQuota, builtIn(client.core, "resourcequotas", ""))
-	i.failedCreates = add(&i, "events", namespaces, trimFailedCreate, builtIn(client.core, "events", "reason=FailedCreate,involvedObject.kind=StatefulSet"))
+	add(i, &s.machines, "nodes", whole, trimMachine, builtIn(client.core, "nodes", ""))
+	add(i, &s.quotas, "resourcequotas", namespaces, trimQuota, builtIn(client.core, "resourcequotas", ""))
+	add(i, &s.failedCreates, "events", namespaces, trimFailedCreate, builtIn(client.core, "events", "reason=FailedCreate,involvedObject.kind=StatefulSet"))
 	return i
 }
 
@@ -236,7 +246,7 @@ func builtIn(group rest.Interface, resource, fieldSelector string) opener {
 
 func custom(client *Client, k kind) opener {
 	return func(namespace string) cache.ListerWatcherWithContext {
-		resource := client.Dynamic.Resource(schema.GroupVersionResource{Group: k.group, Version: k.version, Resource: k.plural()}).Namespace(namespace)
+		resource := client.Dynamic.Resource(k.groupVersionResource()).Namespace(namespace)
 		return &cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
 				return resource.List(ctx, options)
@@ -246,9 +256,9 @@ func custom(client *Client, k kind) opener {
 	}
 }
 
-func add[O runtime.Object, T any](to *informers, resource string, scopes []string, trim func(O) *T, open opener) *informer[T] {
+func add[O runtime.Object, T any](to *informers, into *view[T], resource string, scopes []string, trim func(O) *T, open opener) {
 	added := &informer[T]{
-		resource: resource, scopes: scopes, open: open, changed: to.changed,
+		resource: resource, open: open, changed: to.changed, published: into,
 		trim:  func(object runtime.Object) *T { return trim(object.(O)) },
 		items: map[objectKey]*T{}, health: map[string]health{},
 	}
@@ -256,38 +266,19 @@ func add[O runtime.Object, T any](to *informers, resource string, scopes []strin
 		added.health[namespace] = health{state: starting}
 	}
 	to.all = append(to.all, added)
-	return added
 }
 
-func (i *informers) statuses() []status {
-	statuses := make([]status, len(i.all))
-	for n, each := range i.all {
-		statuses[n] = each.status()
+func (i *informers) statuses() (statuses []status) {
+	for _, each := range i.all {
+		statuses = append(statuses, each.status())
 	}
 	return statuses
 }
 
-// snapshot is the cluster as last seen.
-type snapshot struct {
-	pods                      view[pod]
-	statefulSets, deployments view[workload]
-	configMaps                view[configMap]
-	hpas, scaledObjects       view[autoscaler]
-	custom                    map[schema.GroupKind]view[customResource]
-	machines                  view[machine]
-	quotas                    view[quota]
-	failedCreates             view[failedCreate]
-}
-
+// snapshot's result is valid until the next call.
 func (i *informers) snapshot() *snapshot {
-	s := &snapshot{
-		pods: i.pods.view(), statefulSets: i.statefulSets.view(), deployments: i.deployments.view(),
-		configMaps: i.configMaps.view(), hpas: i.hpas.view(), scaledObjects: i.scaledObjects.view(),
-		machines: i.machines.view(), quotas: i.quotas.view(), failedCreates: i.failedCreates.view(),
-		custom: map[schema.GroupKind]view[customResource]{},
+	for _, each := range i.all {
+		each.publish()
 	}
-	for groupKind, each := range i.custom {
-		s.custom[groupKind] = each.view()
-	}
-	return s
+	return &i.latest
 }

@@ -96,25 +96,21 @@ func expand(text string, env []corev1.EnvVar, useDefaults bool) string {
 
 // port returns the port of celld's internal listener, and where that came from.
 func (c *container) port(hint string, env environment) (port int, source string) {
-	for _, candidate := range []struct {
+	type candidate struct {
 		port   int
 		source string
-	}{
+	}
+	candidates := []candidate{
 		{cmp.Or(portOf(hint), c.portNamed(hint)), "annotation " + portAnnotation},
 		{portOf(c.listen), "the pod's " + listenFlag},
-		{portOf(env.listen.value), env.listen.source},
+		{portOf(env[listenVariable].value), env[listenVariable].source},
 		{c.portNamed("internal"), `the pod's port named "internal"`},
 		{c.portNamed("peer"), `the pod's port named "peer"`},
-	} {
-		if candidate.port != 0 {
-			port, source = candidate.port, candidate.source
-			break
-		}
+		{defaultPort, "celld's convention"},
 	}
-	if port == 0 {
-		port, source = defaultPort, "celld's convention"
-	}
-	if hint != "" && !strings.HasPrefix(source, "annotation") {
+	first := slices.IndexFunc(candidates, func(c candidate) bool { return c.port != 0 })
+	port, source = candidates[first].port, candidates[first].source
+	if hint != "" && first > 0 {
 		source += "; annotation " + portAnnotation + " is ignored, as " + strconv.Quote(hint) + " is no port"
 	}
 	return port, source

@@ -24,9 +24,9 @@ const (
 	durabilityVariable = "CELLD_DURABILITY"
 )
 
-func isCelldSetting(name string) bool {
-	return slices.Contains([]string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable, gateVariable, durabilityVariable}, name)
-}
+var celldSettings = []string{listenVariable, capVariable, thresholdVariable, idleVariable, drainVariable, gateVariable, durabilityVariable}
+
+func isCelldSetting(name string) bool { return slices.Contains(celldSettings, name) }
 
 // variable is an entry of a container's env, or an assignment in its command.
 type variable struct {
@@ -105,8 +105,8 @@ const (
 	outdated
 )
 
-// environment is a pod's variables.
-type environment struct{ listen, cap, threshold, idle, drain, gate, durability setting }
+// environment has each of celldSettings in one pod.
+type environment map[string]setting
 
 // environmentReader works out the variables of one pod.
 type environmentReader struct {
@@ -119,17 +119,14 @@ type environmentReader struct {
 
 // read keeps each value that was known before, whatever has become of its ConfigMap since.
 func (r environmentReader) read(before environment) environment {
-	read := func(name string, before setting) setting {
-		if before.source != "" && before.certainty != hidden {
-			return before
+	env := environment{}
+	for _, name := range celldSettings {
+		known, ok := before[name]
+		if env[name] = known; !ok || known.certainty == hidden {
+			env[name] = r.lookup(name)
 		}
-		return r.lookup(name)
 	}
-	return environment{
-		read(listenVariable, before.listen), read(capVariable, before.cap), read(thresholdVariable, before.threshold),
-		read(idleVariable, before.idle), read(drainVariable, before.drain), read(gateVariable, before.gate),
-		read(durabilityVariable, before.durability),
-	}
+	return env
 }
 
 func (r environmentReader) lookup(name string) setting {

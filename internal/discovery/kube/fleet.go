@@ -124,16 +124,16 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 			f.Ports = append(f.Ports, port)
 		}
 		f.Targets, f.whyUnknown = append(f.Targets, target), cmp.Or(f.whyUnknown, env.whyUnknown())
-		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env.threshold.whyUnknown())
+		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env[thresholdVariable].whyUnknown())
 		f.Workload.HiddenLimit = cmp.Or(f.Workload.HiddenLimit, p.pendingLimit(start))
-		f.Workload.BucketDurability = g.bucketDurability(env.durability)
+		f.Workload.BucketDurability = g.bucketDurability(env[durabilityVariable])
 		if p.created >= newest {
 			f.PodSources, newest = from, p.created
 		}
 	}
 	if f.Ports == nil {
 		next := &pod{template: *g.newest()}
-		port, _ := next.container.port(g.hints().port, environmentReader{next, g.namespace, a.configMaps, false}.read(environment{}))
+		port, _ := next.container.port(g.hints().port, environmentReader{next, g.namespace, a.configMaps, false}.read(nil))
 		f.Ports = []int{port}
 	}
 }

@@ -37,7 +37,7 @@ func TestWhichContainerIsCelld(t *testing.T) {
 		{`annotations: {celld-exporter/container: b}`, `{name: celld}, {name: b}`, "b"},
 	} {
 		got := ""
-		for _, p := range newWorld(t, `Pod: {metadata: {name: a, `+c.meta+`}, spec: {containers: [`+c.containers+`]}}`).pods.items {
+		for _, p := range newWorld(t, `Pod: {metadata: {name: a, `+c.meta+`}, spec: {containers: [`+c.containers+`]}}`).snapshot().pods.items {
 			if p.celld {
 				got = p.container.name
 			}

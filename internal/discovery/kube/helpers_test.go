@@ -14,7 +14,7 @@ import (
 
 // world is informers that a test fills by hand, and that never run. Every watch starts out live.
 type world struct {
-	informers
+	*informers
 	t       *testing.T
 	started startups
 }

@@ -28,22 +28,23 @@ type objectKey = types.NamespacedName
 // holds a whole list before it trims, and cannot tell when its watch has died.
 type informer[T any] struct {
 	resource string
-	// scopes are the namespaces to watch. The empty one stands for the whole cluster.
-	scopes []string
-	open   opener
+	open     opener
 	// trim returns nil for an object of no interest. What it returns is never changed.
 	trim    func(runtime.Object) *T
 	changed func()
+	// published is the informer's place in the snapshot.
+	published *view[T]
 
-	mu     sync.Mutex
-	items  map[objectKey]*T
+	mu    sync.Mutex
+	items map[objectKey]*T
+	// health has each namespace that is watched. The empty one stands for the whole cluster.
 	health map[string]health
 }
 
 // run keeps every scope up to date until ctx ends.
 func (i *informer[T]) run(ctx context.Context) {
 	var scopes sync.WaitGroup
-	for _, namespace := range i.scopes {
+	for namespace := range i.status().scopes {
 		scopes.Go(func() { (&scope[T]{i, namespace, i.open(namespace)}).run(ctx) })
 	}
 	scopes.Wait()
@@ -62,10 +63,10 @@ func (v view[T]) keys() []objectKey {
 	})
 }
 
-func (i *informer[T]) view() view[T] {
+func (i *informer[T]) publish() {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	return view[T]{status{i.resource, maps.Clone(i.health)}, maps.Clone(i.items)}
+	*i.published = view[T]{status{i.resource, maps.Clone(i.health)}, maps.Clone(i.items)}
 }
 
 func (i *informer[T]) status() status {

@@ -90,13 +90,14 @@ func (s stream) Decode() (watch.EventType, runtime.Object, error) {
 // watching runs an informer on the server. Its expect lets virtual time pass, and checks the informer then.
 func watching(t *testing.T, s *server) (expect func(after time.Duration, state watchState, pods ...string)) {
 	s.events = make(chan watch.Event)
-	pods := add(&informers{changed: func() {}}, podsResource, []string{""}, trimPod, func(string) cache.ListerWatcherWithContext { return s })
-	go pods.run(t.Context())
+	i := &informers{changed: func() {}}
+	add(i, &i.latest.pods, podsResource, []string{""}, trimPod, func(string) cache.ListerWatcherWithContext { return s })
+	go i.all[0].run(t.Context())
 	return func(after time.Duration, state watchState, want ...string) {
 		t.Helper()
 		time.Sleep(after)
 		synctest.Wait()
-		v := pods.view()
+		v := i.snapshot().pods
 		var got []string
 		for key := range maps.Keys(v.items) {
 			got = append(got, key.Name)
@@ -173,7 +174,7 @@ func TestChurnLeavesNothingBehind(t *testing.T) {
 	})
 	w := newWorld(t)
 	for i := range 1000 {
-		clear(w.pods.items)
+		clear(w.informerOf(podsResource).(*informer[pod]).items)
 		w.put(running(fmt.Sprint("chat-", i), "", `envFrom: [{configMapRef: {name: limits}}]`))
 		w.fleet()
 	}

@@ -15,9 +15,8 @@ import (
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// A pod's spec says what is wished for, and may run ahead of the process. A
-// container reads its variables once, when it starts, and celld reads its memory
-// limit once too. This file works out what is in force.
+// This file works out the limits that a running celld has. They can differ from the pod's
+// spec, because a container reads its variables, and celld its memory limit, only at the start.
 
 // startup is what a celld process read when it started.
 type startup struct {
@@ -118,31 +117,32 @@ func memoryResizedAt(p *corev1.Pod, container string) (at int64) {
 // target returns a running pod as a node to poll, and where each of its limits came from.
 func (p *pod) target(port int, start startup) (poller.Target, discovery.PodSources) {
 	env := start.environment
-	sources := discovery.PodSources{Cap: env.cap.source, Threshold: env.threshold.source, IdleEviction: env.idle.source, ReadinessGate: env.gate.source}
-	limits := poller.Limits{MaxResidentCells: env.cap.number()}
-	if mebibytes, ok := env.threshold.number().Get(); ok {
+	cellCap, threshold, idle, gate := env[capVariable], env[thresholdVariable], env[idleVariable], env[gateVariable]
+	sources := discovery.PodSources{Cap: cellCap.source, Threshold: threshold.source, IdleEviction: idle.source, ReadinessGate: gate.source}
+	limits := poller.Limits{MaxResidentCells: cellCap.number()}
+	if mebibytes, ok := threshold.number().Get(); ok {
 		limits.MaxRSSBytes = poller.Known(mebibytes << 20)
 	}
 	// A known memory limit implies celld's default threshold. That is a fair guess beside a Secret in
 	// envFrom, which nearly always holds credentials, but not when the threshold is set out of our sight.
-	if env.threshold.certainty != unset && env.threshold.certainty != perhapsInSecret && !limits.MaxRSSBytes.IsKnown() {
-		sources.Memory = "left unknown, because " + env.threshold.source
+	if threshold.certainty != unset && threshold.certainty != perhapsInSecret && !limits.MaxRSSBytes.IsKnown() {
+		sources.Memory = "left unknown, because " + threshold.source
 	} else if bytes, source := p.memoryInForce(start); bytes > 0 {
 		limits.MemoryBytes, sources.Memory = poller.Known(uint64(bytes)), source
 	}
 	if milli := p.appliedLimits().milliCPUs; milli > 0 {
 		limits.MilliCPUs, sources.CPUs = poller.Known(uint64(milli)), "the pod's CPU limit"
 	}
-	if env.idle.certainty == unset {
+	if idle.certainty == unset {
 		limits.IdleEviction = poller.Known(false)
-	} else if env.idle.number().Or(0) > 0 {
+	} else if idle.number().Or(0) > 0 {
 		limits.IdleEviction = poller.Known(true)
 	}
-	if milliseconds, ok := env.gate.number().Get(); ok || env.gate.certainty == unset {
+	if milliseconds, ok := gate.number().Get(); ok || gate.certainty == unset {
 		limits.ReadinessGate = poller.Known(!ok || milliseconds > 0)
 	}
 	status := p.status
-	if milliseconds, ok := env.drain.number().Get(); ok {
+	if milliseconds, ok := env[drainVariable].number().Get(); ok {
 		status.DrainTime = poller.Known(time.Duration(milliseconds) * time.Millisecond)
 	}
 	return poller.Target{Name: p.name, Address: net.JoinHostPort(p.ip, strconv.Itoa(port)), Limits: limits, Pod: &status}, sources
@@ -150,7 +150,7 @@ func (p *pod) target(port int, start startup) (poller.Target, discovery.PodSourc
 
 // whyUnknown says why a limit that the pod may well set is unknown, if one is.
 func (env environment) whyUnknown() string {
-	for _, s := range []setting{env.cap, env.threshold, env.idle} {
+	for _, s := range []setting{env[capVariable], env[thresholdVariable], env[idleVariable]} {
 		if why := s.whyUnknown(); why != "" {
 			return why
 		}
@@ -170,10 +170,10 @@ func (s setting) whyUnknown() string {
 // hiddenCap says why the pod may have a cell cap that cannot be read. Most have
 // none, so a ConfigMap that has changed counts only if it now sets one.
 func (env environment) hiddenCap() string {
-	if env.cap.certainty == outdated && env.cap.value == "" {
+	if env[capVariable].certainty == outdated && env[capVariable].value == "" {
 		return ""
 	}
-	return env.cap.whyUnknown()
+	return env[capVariable].whyUnknown()
 }
 
 func (s setting) number() poller.Optional[uint64] {

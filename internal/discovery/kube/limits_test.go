@@ -206,7 +206,7 @@ func TestAContainerReadsItsConfigMapOnlyWhenItStarts(t *testing.T) {
 	expect(newWorld(t, pod, raised), "to an exporter that never saw the old value", poller.Optional[uint64]{})
 	recreated := `ConfigMap: {metadata: {name: limits, creationTimestamp: "2026-03-02T13:00:00Z"}, data: {CELLD_MAX_RESIDENT_CELLS: "500"}}`
 	expect(newWorld(t, pod, recreated), "to one that finds it made anew", poller.Optional[uint64]{})
-	clear(w.configMaps.items)
+	clear(w.informerOf("configmaps").(*informer[configMap]).items)
 	expect(w, "while it is deleted", poller.Known[uint64](120))
 	w.put(recreated)
 	expect(w, "once it is made anew", poller.Known[uint64](120))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/celld-exporter/celld-exporter/internal/input"
@@ -69,28 +70,21 @@ func ParseCopiedLabels(list []string) (CopiedLabels, error) {
 	return copied, nil
 }
 
-// of returns a group's values, or nil. The highest object wins, since it can be labelled without restarting a pod.
-func (c CopiedLabels) of(g *group) (labels map[string]string) {
-	objects := []map[string]string{g.newest().labels, g.labels()}
-	if g.workload != nil {
-		objects = append(objects, g.workload.labels)
-	}
+// of returns a group's values. The highest object wins, since it can be labelled without restarting a pod.
+func (c CopiedLabels) of(g *group) map[string]string {
+	lowestFirst := []map[string]string{g.newest().labels, g.labels(), cmp.Or(g.workload, &workload{}).labels}
 	for _, o := range g.owners {
-		objects = append(objects, o.object.labels)
+		lowestFirst = append(lowestFirst, o.object.labels)
 	}
-	for name, key := range c {
-		for _, object := range slices.Backward(objects) {
-			if object[key] == "" {
-				continue
+	var copied map[string]string
+	for _, object := range lowestFirst {
+		for name, key := range c {
+			if object[key] != "" {
+				copied = labels.Merge(copied, labels.Set{name: object[key]})
 			}
-			if labels == nil {
-				labels = map[string]string{}
-			}
-			labels[name] = object[key]
-			break
 		}
 	}
-	return labels
+	return copied
 }
 
 // managerOf names the tool that applies an object from a source of its own, if

@@ -29,6 +29,10 @@ func (k kind) plural() string              { return strings.ToLower(k.name) + "s
 func (k kind) apiVersion() string          { return k.group + "/" + k.version }
 func (k kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.group, Kind: k.name} }
 
+func (k kind) groupVersionResource() schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: k.group, Version: k.version, Resource: k.plural()}
+}
+
 // resource includes the group, because two operators share the plural "celldfleets".
 func (k kind) resource() string { return k.plural() + "." + k.group }
 

@@ -2,7 +2,6 @@ package kube
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -10,9 +9,9 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	podresources "k8s.io/component-helpers/resource"
 
 	"github.com/celld-exporter/celld-exporter/poller"
 )
@@ -85,12 +84,11 @@ func trimPod(p *corev1.Pod) *pod {
 		}
 	}
 	if p.Status.Resources != nil && p.Spec.Resources != nil {
-		applied := p.Status.Resources.Limits.DeepCopy()
 		// The status also adds up the containers' limits, for a resource that the pod does not limit itself.
-		maps.DeleteFunc(applied, func(name corev1.ResourceName, _ resource.Quantity) bool {
-			_, own := p.Spec.Resources.Limits[name]
-			return !own
-		})
+		applied := corev1.ResourceList{}
+		for name := range p.Spec.Resources.Limits {
+			applied[name] = p.Status.Resources.Limits[name]
+		}
 		trimmed.applied = trimmed.applied.within(amountsOf(applied))
 	}
 	// Times are in whole seconds. A restart in the second of a resize is taken to be its result.
@@ -131,15 +129,16 @@ type template struct {
 	requests, limits amounts
 }
 
-// amounts are a whole pod's memory and CPU; 0 where it states none.
+// amounts are memory and CPU. Each is 0 where none is stated.
 type amounts struct{ memoryBytes, milliCPUs int64 }
 
 func trimTemplate(meta *metav1.ObjectMeta, spec *corev1.PodSpec) template {
+	whole := &corev1.Pod{Spec: *spec}
 	t := template{
 		service:  spec.RestartPolicy == corev1.RestartPolicyAlways,
 		hints:    hintsOf(meta.Annotations),
-		requests: podAmounts(spec, func(r *corev1.ResourceRequirements) corev1.ResourceList { return r.Requests }),
-		limits:   podAmounts(spec, func(r *corev1.ResourceRequirements) corev1.ResourceList { return r.Limits }),
+		requests: amountsOf(podresources.PodRequests(whole, podresources.PodResourcesOptions{})),
+		limits:   amountsOf(podresources.PodLimits(whole, podresources.PodResourcesOptions{})),
 	}
 	index := findCelld(meta, spec.Containers)
 	if t.celld = index >= 0; t.celld || t.hints.discover.Is(true) {
@@ -198,33 +197,4 @@ func imageName(image string) string {
 
 func amountsOf(list corev1.ResourceList) amounts {
 	return amounts{list.Memory().Value(), list.Cpu().MilliValue()}
-}
-
-func (a amounts) plus(b amounts) amounts {
-	return amounts{a.memoryBytes + b.memoryBytes, a.milliCPUs + b.milliCPUs}
-}
-
-func (a amounts) atLeast(b amounts) amounts {
-	return amounts{max(a.memoryBytes, b.memoryBytes), max(a.milliCPUs, b.milliCPUs)}
-}
-
-// podAmounts adds up a pod as the scheduler does: containers and sidecars run
-// together, and each other init container beside the sidecars before it.
-func podAmounts(spec *corev1.PodSpec, pick func(*corev1.ResourceRequirements) corev1.ResourceList) amounts {
-	var running, peak amounts
-	for i := range spec.InitContainers {
-		c := &spec.InitContainers[i]
-		with := running.plus(amountsOf(pick(&c.Resources)))
-		peak = peak.atLeast(with)
-		if c.RestartPolicy != nil && *c.RestartPolicy == corev1.ContainerRestartPolicyAlways {
-			running = with
-		}
-	}
-	for i := range spec.Containers {
-		running = running.plus(amountsOf(pick(&spec.Containers[i].Resources)))
-	}
-	if spec.Resources != nil {
-		running = running.atLeast(amountsOf(pick(spec.Resources)))
-	}
-	return running.atLeast(peak).plus(amountsOf(spec.Overhead))
 }

@@ -85,6 +85,7 @@ func (c *cluster) installCRDs(t *testing.T) {
 		{"keda.sh", "v1alpha1", "ScaledObject", "scaledobjects", "Namespaced", ""},
 		{"security.istio.io", "v1", "AuthorizationPolicy", "authorizationpolicies", "Namespaced", ""},
 		{"monitoring.coreos.com", "v1", "ServiceMonitor", "servicemonitors", "Namespaced", ""},
+		{"monitoring.coreos.com", "v1", "PrometheusRule", "prometheusrules", "Namespaced", ""},
 		{"example.io", "v1", "Cluster", "clusters", "Namespaced", ""},
 	} {
 		fmt.Fprintf(&crds, `---

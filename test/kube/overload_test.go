@@ -2,7 +2,9 @@ package kube_test
 
 import (
 	"fmt"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -65,7 +67,9 @@ func (a *autoscaled) testOverload(t *testing.T) {
 		{"charted", "", allServe},
 		{"from-git", set("from-git", 3), allServe},
 	}
-	objects := []string{set("control", 3)}
+	// Someone has already added a pod to each of these, and the gate holds it back.
+	late := []string{"statefulset/late-parallel", "statefulset/late-ordered", "deployment/late-deployment"}
+	objects := []string{set("control", 3), set("late-parallel", 3), plain("StatefulSet", "late-ordered", 3), plain("Deployment", "late-deployment", 3)}
 	for _, o := range owners {
 		objects = append(objects, o.objects)
 	}
@@ -77,11 +81,16 @@ func (a *autoscaled) testOverload(t *testing.T) {
 	for _, o := range owners {
 		r.awaitReady(o.name, 3)
 	}
-	r.awaitReady("control", 3)
+	for _, object := range append(late, "control") {
+		r.awaitReady(path.Base(object), 3)
+	}
 	r.apply(r.schedule("scheduled", 3))
 	r.awaitRounds(1, "scheduled")
+	first := strings.Fields(r.kubectl("get", "pods", "-o", "jsonpath={.items[*].metadata.name}"))
 
-	r.setLoad(load{cells: 60, shedding: true, gated: true})
+	// The first three pods of each fleet shed, and the rest have room.
+	r.setLoad(load{gated: true, each: func(pod string, _ int) load { return load{cells: 60, shedding: slices.Contains(first, pod)} }})
+	r.kubectl(append([]string{"scale", "--replicas=4"}, late...)...)
 	advice := map[string]fleet.Advice{}
 	for _, o := range owners {
 		advice[o.name] = r.advice(o.name, `"action":"scale_up"`, `"urgent":true`, `"current":3,"recommended":6`)
@@ -97,6 +106,18 @@ func (a *autoscaled) testOverload(t *testing.T) {
 		default:
 			r.follow(a.Steps)
 		}
+	}
+	for _, object := range late {
+		name := path.Base(object)
+		r.awaitSeries(name, "count(celld_state_up{FLEET} == 1) == 4")
+		steps := r.advice(name, `"current":4`, "CELLD_READY_FLEET_GATE_MS").Steps
+		r.follow(steps)
+		testenv.Eventually(t, func() error {
+			if c := pods.count(name); c.serving < 4 || c.serving != c.all || c.gateOff != c.all || c.fewest != 3 {
+				return fmt.Errorf("%s has the pods %+v after %+v", name, c, steps)
+			}
+			return nil
+		})
 	}
 
 	for _, o := range owners {
@@ -115,6 +136,9 @@ func (a *autoscaled) testOverload(t *testing.T) {
 		t.Errorf("setting the variable alone left no fewer than %d serving pods", c.fewest)
 	}
 	wantAll(t, r.kubectl("get", "statefulset/no-eviction", "-o", "jsonpath={.spec.template}"), `{"name":"CELLD_IDLE_EVICT_S","value":"300"}`)
+	if held := regexp.MustCompile(`namespace=overload .*Finish the rollout.*`).FindString(a.daemon.Output()); held != "" {
+		t.Errorf("a rollout that the steps began held urgent advice: %s", held)
+	}
 	r.kubectl("delete", "statefulsets,deployments,scaledobjects,hpa", "--all")
 }
 

@@ -17,7 +17,7 @@ func TestAFleetTakesEachChosenLabelFromItsHighestObject(t *testing.T) {
 		`apps/v1/StatefulSet: {metadata: {name: chat, labels: {team: platform, app.kubernetes.io/part-of: lobby, other: x}, `+ownedByApp+`},
 			spec: {template: {metadata: {labels: {team: old, tier: gold}}, spec: {containers: [{name: celld}]}}}}`)
 	got := w.snapshot().fleets(&w.started, nil, copied)[0].Settings.Labels
-	if diff := cmp.Diff(map[string]string{"team": "games", "app": "lobby", "tier": "gold"}, got); diff != "" {
+	if diff := cmp.Diff(map[string]string{"team": "games", "app": "lobby", "tier": "gold"}, map[string]string(got)); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 	if got := w.fleet().Settings.Labels; got != nil {

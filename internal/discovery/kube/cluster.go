@@ -89,7 +89,9 @@ func (c *Cluster) Run(ctx context.Context) {
 	var watches sync.WaitGroup
 	defer watches.Wait()
 	for _, each := range c.informers.all {
-		watches.Go(func() { each.run(ctx) })
+		for namespace := range each.status().scopes {
+			watches.Go(func() { each.run(ctx, namespace) })
+		}
 	}
 	settle := sync.OnceFunc(func() { close(c.settled) })
 	log := healthLog{logger: c.options.Logger}
@@ -202,7 +204,7 @@ type informers struct {
 }
 
 type anyInformer interface {
-	run(context.Context)
+	run(ctx context.Context, namespace string)
 	status() status
 	publish()
 }

@@ -35,7 +35,7 @@ const (
 // after returns the health of a watch that has ended with err.
 func (h health) after(err error) health {
 	switch {
-	case err == nil:
+	case apierrors.IsResourceExpired(err) || apierrors.IsGone(err): // The server asks for a fresh list.
 		return health{failing, h.listed, ""}
 	case apierrors.IsNotFound(err):
 		return health{state: notInstalled}

@@ -31,14 +31,12 @@ func newWorld(t *testing.T, objects ...string) *world {
 	return w
 }
 
-func (i *informer[T]) whole() *scope[T] { return &scope[T]{informer: i} }
-
-func (i *informer[T]) force(h health)         { i.health[""] = h }
-func (i *informer[T]) store(object any) error { return i.whole().Update(object) }
+func (i *informer[T]) force(h health)              { i.health[""] = h }
+func (i *informer[T]) store(object runtime.Object) { i.set(keyOf(object), i.trim(object)) }
 
 type fillable interface {
 	force(health)
-	store(any) error
+	store(runtime.Object)
 }
 
 func (w *world) informerOf(resource string) fillable {
@@ -72,12 +70,10 @@ func (w *world) put(objects ...string) {
 		if runtime.IsNotRegisteredError(err) {
 			object, gvk, err = unstructured.UnstructuredJSONScheme.Decode(data, nil, nil)
 		}
-		if err == nil {
-			err = w.informerOf(strings.TrimSuffix(strings.ToLower(kind)+"s."+gvk.Group, ".")).store(object)
-		}
 		if err != nil {
 			w.t.Fatalf("%s: %v", text, err)
 		}
+		w.informerOf(strings.TrimSuffix(strings.ToLower(kind)+"s."+gvk.Group, ".")).store(object)
 	}
 }
 

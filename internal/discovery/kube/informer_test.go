@@ -45,13 +45,15 @@ func named(name string) *corev1.Pod {
 	return &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name, ResourceVersion: "1"}}
 }
 
-func (s *server) ListWithContext(context.Context, metav1.ListOptions) (runtime.Object, error) {
+// ListWithContext sends one pod to a page.
+func (s *server) ListWithContext(_ context.Context, options metav1.ListOptions) (runtime.Object, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.lists++
 	list := &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "1"}}
-	for _, name := range s.pods {
-		list.Items = append(list.Items, *named(name))
+	page := max(slices.Index(s.pods, options.Continue), 0)
+	if list.Items = []corev1.Pod{*named(s.pods[page])}; page+1 < len(s.pods) {
+		list.Continue = s.pods[page+1]
 	}
 	return list, s.err
 }
@@ -92,7 +94,7 @@ func watching(t *testing.T, s *server) (expect func(after time.Duration, state w
 	s.events = make(chan watch.Event)
 	i := &informers{changed: func() {}}
 	add(i, &i.latest.pods, podsResource, []string{""}, trimPod, func(string) cache.ListerWatcherWithContext { return s })
-	go i.all[0].run(t.Context())
+	go i.all[0].run(t.Context(), "")
 	return func(after time.Duration, state watchState, want ...string) {
 		t.Helper()
 		time.Sleep(after)
@@ -158,6 +160,18 @@ func TestACopyThatCannotBeWatchedIsStale(t *testing.T) {
 		expect(0, failing, "a")
 		s.change(func() { s.err = errors.New("unreachable") })
 		expect(time.Hour, failing, "a")
+	})
+}
+
+func TestAWatchThatHasFallenTooFarBehindListsAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := &server{pods: []string{"a"}}
+		expect := watching(t, s)
+		expect(0, live, "a")
+		s.change(func() { s.pods = []string{"b"} })
+		s.events <- watch.Event{Type: watch.Error, Object: &apierrors.NewResourceExpired("too old").ErrStatus}
+		expect(0, failing, "a")
+		expect(2*firstRetry, live, "b")
 	})
 }
 

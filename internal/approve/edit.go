@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -28,6 +29,8 @@ type edit struct {
 	merge tree
 	// notInGit is true for a field that an autoscaler writes too.
 	notInGit bool
+	// testFirst has the command test the field before it changes any object.
+	testFirst bool
 
 	// field and from are set for a size or a bound, and variable for an entry of env.
 	field    string
@@ -121,6 +124,11 @@ func byObject(edits []edit) (groups [][]edit) {
 // A namesake in another cluster has another UID, so the API server there refuses it.
 func command(pods *fleet.Pods, edits []edit) string {
 	var commands []string
+	for _, e := range edits {
+		if e.testFirst {
+			commands = append(commands, testCommand(e.on, e.field, strconv.Itoa(e.from)))
+		}
+	}
 	for _, group := range byObject(edits) {
 		commands = append(commands, patchCommand(group))
 	}
@@ -179,8 +187,12 @@ func inThisCluster(pods *fleet.Pods, command string) string {
 	if pods == nil || pods.Workload.UID == "" {
 		return command
 	}
-	w := pods.Workload
-	return Kubectl(w.Namespace, "wait", w.Resource, "--for=jsonpath={.metadata.uid}="+w.UID, "--timeout=0") + " && " + command
+	return testCommand(pods.Workload, "metadata.uid", pods.Workload.UID) + " && " + command
+}
+
+// testCommand fails unless a field has a value.
+func testCommand(on fleet.Owner, field, value string) string {
+	return Kubectl(on.Namespace, "wait", on.Resource, "--for=jsonpath={."+field+"}="+value, "--timeout=0")
 }
 
 // changeOf describes a resize for the API and for Git. It is nil if no field of the size changes.

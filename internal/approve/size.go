@@ -144,12 +144,10 @@ func (n Need) withSettings(sizes, settings []edit) (edits []edit, ok bool) {
 		if n.Owner.Floor.Path == "" {
 			return nil, false
 		}
-		// An autoscaler takes seconds to follow its floor, and a pod would have gone by then.
+		// An autoscaler may take seconds to follow its floor, and a pod would have gone by then. It may also
+		// follow at once, so the size is tested before the floor moves, and not in the same patch.
 		live := n.liveSize(pods.Source.Resource)
-		if n.Owner.Pause.Hold == fleet.PausedReplicas { // KEDA follows this at once, and it has a test of its own.
-			live.tests = nil
-		}
-		live.undo = nil
+		live.tests, live.undo, live.testFirst = nil, nil, !live.on.Unset
 		edits = append(edits, live)
 	}
 	return slices.Concat(edits, settings, restartLimit(pods, n.To, n.To-n.From+len(n.Gated))), true

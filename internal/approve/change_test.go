@@ -25,7 +25,7 @@ func changeOf(owner fleet.Owner, r fleet.Request) *fleet.Change {
 }
 
 func TestChange(t *testing.T) {
-	statefulSet := fleet.Owner{Resource: "statefulsets.apps/no", APIVersion: "apps/v1", Kind: "StatefulSet", Path: "spec.replicas", Scale: true}
+	statefulSet := fleet.Owner{Resource: "statefulsets.apps/no", APIVersion: "apps/v1", Kind: "StatefulSet", Path: "spec.replicas"}
 	chart := statefulSet
 	chart.ManagedBy, chart.HelmValue = "Helm release prod/chat", "replicaCount"
 	identified := statefulSet

@@ -3,7 +3,6 @@ package approve
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -140,13 +139,10 @@ func command(pods *fleet.Pods, edits []edit) string {
 }
 
 func patchCommand(edits []edit) string {
-	first, on := edits[0], edits[0].on
+	on := edits[0].on
 	namespace := on.Namespace
 	if on.ClusterScoped {
 		namespace = ""
-	}
-	if len(edits) == 1 && first.holds == size && on.Scale && on.UID == "" && len(first.tests) > 0 && first.operations[0].Op == "replace" {
-		return Kubectl(namespace, "scale", on.Resource, fmt.Sprint("--current-replicas=", first.tests[0].Value), fmt.Sprint("--replicas=", first.operations[0].Value))
 	}
 	var operations []operation
 	var patch tree
@@ -211,7 +207,7 @@ func changeOf(o fleet.Owner, r fleet.Request, edits []edit) *fleet.Change {
 	var managedBy string
 	for _, e := range edits {
 		if e.undo != nil {
-			back = append(back, edit{on: e.on, holds: e.holds, tests: e.undo[:1], operations: e.undo[1:]})
+			back = append(back, edit{on: e.on, tests: e.undo[:1], operations: e.undo[1:]})
 		}
 		if !e.notInGit {
 			managedBy = cmp.Or(managedBy, e.on.ManagedBy)

@@ -111,7 +111,7 @@ func (n Need) named(resource string) fleet.Owner {
 	if i := slices.IndexFunc(known, func(o fleet.Owner) bool { return o.Resource == resource }); i >= 0 {
 		return known[i]
 	}
-	return fleet.Owner{Resource: resource, Namespace: known[0].Namespace, Scale: true}
+	return fleet.Owner{Resource: resource, Namespace: known[0].Namespace}
 }
 
 // liveSize sets the size of an object that an autoscaler is aimed at, and which Git therefore does not hold.

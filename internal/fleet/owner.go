@@ -25,8 +25,6 @@ type Owner struct {
 	UID string `json:"uid,omitempty"`
 	// ClusterScoped is true for a resource that has no namespace.
 	ClusterScoped bool `json:"clusterScoped,omitempty"`
-	// Scale is true when the resource's /scale subresource sets Path.
-	Scale bool `json:"scale,omitempty"`
 	// Unset is true when the object leaves Path out, and so has its default size.
 	Unset bool `json:"unset,omitempty"`
 	// Floor and Ceiling take the place of Path under an autoscaler.

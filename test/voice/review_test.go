@@ -90,7 +90,7 @@ func reviewCases() []reviewCase {
 		{"The peak needs more", 4, 2400, peakOf(3400)},
 		{"The peak needs more than live advice asks for", 4, 3000, peakOf(4100)},
 		{"Live advice asks for the same, under GitOps", 4, 3000, func(f *reviewed) {
-			f.Spec.Owner = fleet.Owner{Resource: "statefulsets.apps/chat", Path: "spec.replicas", Scale: true, ManagedBy: "Argo CD"}
+			f.Spec.Owner = fleet.Owner{Resource: "statefulsets.apps/chat", Path: "spec.replicas", UID: "7d1f", ManagedBy: "Argo CD"}
 		}},
 		{"Live advice asks for more than the peak", 4, 2700, lately(1, shed)},
 		{"Memory needs more, beside a router", 4, 1500, func(f *reviewed) { f.Routers, f.Limits.MaxRSSBytes = 1, poller.Known[uint64](600<<20) }},

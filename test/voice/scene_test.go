@@ -72,7 +72,7 @@ func (s *scene) resize(size int) {
 // under puts the fleet on Kubernetes.
 func (s *scene) under(resource string) {
 	s.Workload = &recommend.Workload{}
-	s.Owner = fleet.Owner{Resource: resource, Namespace: "prod", Path: "spec.replicas", Scale: resource == statefulSet}
+	s.Owner = fleet.Owner{Resource: resource, Namespace: "prod", Path: "spec.replicas", UID: "7d1f"}
 	s.Owner.Pods = &fleet.Pods{Source: s.Owner, Container: "celld"}
 	s.resize(len(s.nodes))
 }

@@ -30,7 +30,7 @@ func fullTenant(s *scene) {
 func underKEDA(s *scene, floor, ceiling int, hold fleet.Hold) {
 	s.under(statefulSet)
 	s.Settings.MaxReplicas, s.Owner = ceiling, fleet.Owner{
-		Resource: scaledObject, Floor: fleet.Bound{Path: "spec.minReplicaCount", Value: floor}, Ceiling: fleet.Bound{Path: "spec.maxReplicaCount", Value: ceiling},
+		Resource: scaledObject, UID: "52c0", Floor: fleet.Bound{Path: "spec.minReplicaCount", Value: floor}, Ceiling: fleet.Bound{Path: "spec.maxReplicaCount", Value: ceiling},
 		Pause: fleet.Pause{Hold: hold, ScaledObject: scaledObject, Target: statefulSet}, Pods: s.Owner.Pods,
 	}
 }
@@ -62,7 +62,7 @@ func stepMessages(t *testing.T) (messages []message) {
 		{"Nodes with no bucket", []string{"bucket", "fly scale"}, func(s *scene) { s.each(func(state *poller.State) { state.Ownership = "memory" }); busy(s) }},
 		{"Under KEDA", []string{"minReplicaCount"}, func(s *scene) { underKEDA(s, 2, 10, ""); busy(s) }},
 		{"KEDA is about to act", []string{"describe"}, func(s *scene) { underKEDA(s, 4, 10, ""); busy(s) }},
-		{"KEDA is paused", []string{"scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.Paused); busy(s) }},
+		{"KEDA is paused", []string{"patch " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.Paused); busy(s) }},
 		{"KEDA is paused at a size", []string{"paused-replicas"}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedReplicas); busy(s) }},
 		{"The need is above KEDA's ceiling", []string{"floor from 2 to 4", "ceiling from 4 to 5"}, func(s *scene) {
 			underKEDA(s, 2, 4, "")
@@ -80,7 +80,7 @@ func stepMessages(t *testing.T) (messages []message) {
 		}},
 		{"A removal at KEDA's floor", []string{"minReplicaCount"}, func(s *scene) { underKEDA(s, 3, 10, ""); idle(s) }},
 		{"A removal above KEDA's floor", []string{"raise those targets"}, func(s *scene) { underKEDA(s, 2, 10, ""); idle(s) }},
-		{"A removal while KEDA may not scale in", []string{"scale " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedScaleIn); idle(s) }},
+		{"A removal while KEDA may not scale in", []string{"patch " + statefulSet}, func(s *scene) { underKEDA(s, 2, 10, fleet.PausedScaleIn); idle(s) }},
 		{"Three removals", []string{"count 6", "count 5", "count 4"}, func(s *scene) {
 			s.advice.Steps, _ = approve.Steps(approve.Need{Owner: s.Owner, Request: fleet.Request{Fleet: "chat", From: 7, To: 4}, Safe: 6})
 		}},

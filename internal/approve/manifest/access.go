@@ -230,7 +230,7 @@ func allSelected(ctx context.Context, client *kube.Client, fleets []kube.Fleet, 
 	return err == nil && !slices.ContainsFunc(pods, func(p corev1.Pod) bool { return open(p.Labels) })
 }
 
-func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) document {
+func networkPolicy(name string, existingPolicy policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) document {
 	// Both selectors are in one peer: as two peers, they would admit the whole namespace.
 	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: exporter.Namespace}},
@@ -241,7 +241,7 @@ func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exp
 	}
 	return document{
 		notes: []string{
-			fmt.Sprintf("This adds to NetworkPolicy %s. On pods that no other policy selects, it would cut off all other traffic.", beside.name),
+			fmt.Sprintf("This adds to NetworkPolicy %s. On pods that no other policy selects, it would cut off all other traffic.", existingPolicy.name),
 			portWarning,
 		},
 		object: object{"networking.k8s.io/v1", "NetworkPolicy", metadata{Name: name, Namespace: fleets[0].ID.Namespace}, networkingv1.NetworkPolicySpec{
@@ -252,30 +252,12 @@ func networkPolicy(name string, beside policy, fleets []kube.Fleet, exporter Exp
 	}
 }
 
-// authorizationSpec is the part of an Istio AuthorizationPolicy that we read and write.
+// authorizationSpec is the part of an Istio AuthorizationPolicy that we read.
 type authorizationSpec struct {
 	Selector   metav1.LabelSelector `json:"selector"`
-	TargetRef  *struct{}            `json:"targetRef,omitempty"`
-	TargetRefs []struct{}           `json:"targetRefs,omitempty"`
+	TargetRef  *struct{}            `json:"targetRef"`
+	TargetRefs []struct{}           `json:"targetRefs"`
 	Action     string               `json:"action"`
-	Rules      []authorizationRule  `json:"rules"`
-}
-
-type authorizationRule struct {
-	From []authorizationFrom `json:"from"`
-	To   []authorizationTo   `json:"to"`
-}
-
-type authorizationFrom struct {
-	Source struct {
-		Principals []string `json:"principals"`
-	} `json:"source"`
-}
-
-type authorizationTo struct {
-	Operation struct {
-		Ports []string `json:"ports"`
-	} `json:"operation"`
 }
 
 // allowPolicies returns a namespace's enforced ALLOW policies on pods; none where Istio is not installed.
@@ -311,25 +293,24 @@ func allowPolicies(ctx context.Context, client *kube.Client, namespace string) (
 func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter) []document {
 	var documents []document
 	for _, f := range fleets {
-		beside, selected := selecting(existing, f.Labels)
+		existingPolicy, selected := selecting(existing, f.Labels)
 		if !selected {
 			continue
 		}
 		// There is no method or path, since the port may be opaque TCP to the mesh, which would then ignore the rule.
-		var from authorizationFrom
-		var to authorizationTo
-		from.Source.Principals = []string{fmt.Sprintf("%s/ns/%s/sa/%s", exporter.TrustDomain, exporter.Namespace, exporter.ServiceAccount)}
+		var ports []string
 		for _, port := range portsOf(f) {
-			to.Operation.Ports = append(to.Operation.Ports, strconv.Itoa(port))
+			ports = append(ports, strconv.Itoa(port))
 		}
+		principal := fmt.Sprintf("%s/ns/%s/sa/%s", exporter.TrustDomain, exporter.Namespace, exporter.ServiceAccount)
+		rule := fields{"from": []fields{{"source": fields{"principals": []string{principal}}}}, "to": []fields{{"operation": fields{"ports": ports}}}}
 		documents = append(documents, document{
 			notes: []string{
-				fmt.Sprintf("This adds to AuthorizationPolicy %s. The exporter's pod must be in the mesh.", beside.name),
+				fmt.Sprintf("This adds to AuthorizationPolicy %s. The exporter's pod must be in the mesh.", existingPolicy.name),
 				portWarning,
 			},
-			object: object{beside.apiVersion, "AuthorizationPolicy", metadata{Name: policyName(f.ID.Name), Namespace: f.ID.Namespace}, authorizationSpec{
-				Selector: beside.narrowed(f), Action: "ALLOW", Rules: []authorizationRule{{[]authorizationFrom{from}, []authorizationTo{to}}},
-			}},
+			object: object{existingPolicy.apiVersion, "AuthorizationPolicy", metadata{Name: policyName(f.ID.Name), Namespace: f.ID.Namespace},
+				fields{"selector": existingPolicy.narrowed(f), "action": "ALLOW", "rules": []fields{rule}}},
 		})
 	}
 	return documents

@@ -20,7 +20,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
 )
 
-// fields is part of a KEDA object. KEDA's own types are not linked, and a user's other fields must pass through.
+// fields is part of a KEDA or Istio object. Their own types are not linked, and a user's other fields must pass through.
 type fields = map[string]any
 
 // scaledObject is a ScaledObject being written: a new one, or the one that already sizes the fleet.

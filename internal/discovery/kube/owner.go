@@ -36,7 +36,7 @@ func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizin
 	} else if !scaler.stopped() || !keptByOperator {
 		z.lasting = scaler.owner
 		z.lasting.Pause = scaler.pause(direct.Resource)
-		if scaler.guard.Trigger != "" && direct.Scale {
+		if scaler.guard.Trigger != "" && direct.Resource != "" {
 			z.lasting.Guard = scaler.guard
 			z.lasting.Guard.Target = direct.Resource
 		}
@@ -114,7 +114,7 @@ func (g *group) top() (reference, fleet.Owner) {
 	if len(g.owners) > 0 {
 		o := g.owners[len(g.owners)-1]
 		field := o.asOwner(g.namespace)
-		field.Path, field.Scale, field.Unset = o.SizePath, o.Scale, o.readable && !o.object.size.IsKnown()
+		field.Path, field.Unset = o.SizePath, o.readable && !o.object.size.IsKnown()
 		return reference{o.groupKind(), o.objectName}, field
 	}
 	return g.controller, g.workloadField()
@@ -128,7 +128,7 @@ func (g *group) workloadField() fleet.Owner {
 		return fleet.Owner{}
 	}
 	field := k.owner(g.namespace, g.controller.name, g.workload.uid, g.workload.managedBy)
-	field.Path, field.Scale, field.HelmValue = "spec.replicas", true, g.workload.helmValue
+	field.Path, field.HelmValue = "spec.replicas", g.workload.helmValue
 	return field
 }
 

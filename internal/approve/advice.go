@@ -48,24 +48,41 @@ func needOf(spec *fleet.Spec, nodes []poller.Node, r *recommend.Recommendation) 
 			n.Gated = append(n.Gated, nodes[i].Name)
 		}
 	}
+	// The policy gives new nodes time to boot, but one that the gate holds back will not join, and users are being harmed.
+	if r.Action == recommend.Hold && r.Urgent && r.Blocked == nil && n.GateShut && restartsGatedFirst(spec.Workload, n.Gated) {
+		n.Blocked = recommend.BlockedJoinerUnready
+	}
 	return n
 }
 
 // faultsToMend returns the finding that a hold leaves a person to deal with, if there is one.
 func faultsToMend(r *recommend.Recommendation) []recommend.Finding {
 	// Muting hides a finding, and does not mend what holds the advice.
-	among, codes := slices.Concat(r.Findings, r.Muted), []recommend.Code(nil)
+	all := slices.Concat(r.Findings, r.Muted)
 	switch {
 	case r.Reason == recommend.ReasonNoData:
-		codes = []recommend.Code{"node_unreachable"}
+		return first(all, hasCode("node_unreachable"))
 	case r.Reason == recommend.ReasonNodesWillNotHelp:
-		codes = []recommend.Code{"nodes_will_not_help"}
+		return first(all, hasCode("nodes_will_not_help"))
 	case r.Action == recommend.Hold && !r.Urgent && r.Blocked == nil && r.Reason != recommend.ReasonRollout:
-		among = slices.DeleteFunc(slices.Clone(r.Findings), func(f recommend.Finding) bool { return f.Severity == recommend.Info })
-		codes = []recommend.Code{"idle_eviction_off", "idle_eviction_unknown"}
+		return first(r.Findings, needsEviction)
 	}
-	if i := slices.IndexFunc(among, func(f recommend.Finding) bool { return slices.Contains(codes, f.Code) }); i >= 0 {
-		return among[i : i+1]
+	return nil
+}
+
+// needsEviction reports a finding that idle eviction is, or may be, off on nodes that are full.
+func needsEviction(f recommend.Finding) bool {
+	return (f.Code == "idle_eviction_off" || f.Code == "idle_eviction_unknown") && f.Severity != recommend.Info
+}
+
+func hasCode(code recommend.Code) func(recommend.Finding) bool {
+	return func(f recommend.Finding) bool { return f.Code == code }
+}
+
+// first returns a list of the first finding that matches, or nil.
+func first(findings []recommend.Finding, matches func(recommend.Finding) bool) []recommend.Finding {
+	if i := slices.IndexFunc(findings, matches); i >= 0 {
+		return findings[i : i+1]
 	}
 	return nil
 }
@@ -76,9 +93,8 @@ func gateShut(nodes []poller.Node, r *recommend.Recommendation) bool {
 	if !slices.ContainsFunc(nodes, func(n poller.Node) bool { return !n.Limits.ReadinessGate.Is(false) }) {
 		return false
 	}
-	// A latch comes and goes, and advice outlasts it.
-	lately := r.Reason == recommend.ReasonShedding ||
-		slices.ContainsFunc(slices.Concat(r.Findings, r.Muted), func(f recommend.Finding) bool { return f.Code == "join_blocked" })
+	// A node sheds for a few seconds at a time, so this poll may have missed it.
+	lately := r.Reason == recommend.ReasonShedding || slices.ContainsFunc(slices.Concat(r.Findings, r.Muted), hasCode("join_blocked"))
 	return slices.ContainsFunc(nodes, func(n poller.Node) bool {
 		return n.State != nil && n.State.Headroom.IsKnown() && (lately || isFull(n))
 	})
@@ -92,6 +108,11 @@ func isFull(n poller.Node) bool {
 func isGated(n *poller.Node) bool {
 	waiting := n.Pod != nil && !n.Pod.Ready && !n.Pod.Terminating
 	return waiting && n.State != nil && n.State.Headroom.Is(true) && !n.Limits.ReadinessGate.Is(false)
+}
+
+// restartsGatedFirst reports whether a new rollout would begin with a pod that does not serve. A StatefulSet begins with its highest ordinal.
+func restartsGatedFirst(w *recommend.Workload, gated []string) bool {
+	return w != nil && w.Rollout == "" && len(gated) > 0 && (w.NextRemoved == "" || slices.Contains(gated, w.NextRemoved))
 }
 
 func maximumOf(spec *fleet.Spec, required int) Maximum {

@@ -78,8 +78,8 @@ func (n Need) clearObstacle() []fleet.Step {
 		return Kubectl(n.Namespace, args...)
 	}
 	var steps []fleet.Step
-	if f, open := n.finding("not_scalable"); open && n.To > n.From {
-		steps = step("New nodes would not take load yet. "+f.Remedy, "")
+	if f := first(n.Findings, hasCode("not_scalable")); f != nil && n.To > n.From {
+		steps = step("New nodes would not take load yet. "+f[0].Remedy, "")
 	}
 	switch held := n.To == n.From; {
 	case n.Blocked == recommend.BlockedQuota:
@@ -177,9 +177,7 @@ func (n Need) add() ([]fleet.Step, *fleet.Change) {
 // Where the gate is shut and the owner cannot open it, it also returns a step that says so.
 func (n Need) settingsForNewNodes() (settings []recommend.Change, gateStays []fleet.Step) {
 	pods := n.pods()
-	_, off := n.finding("idle_eviction_off")
-	_, unknown := n.finding("idle_eviction_unknown")
-	if _, obstacle := how(pods, evictionOn); (off || unknown) && obstacle == "" && !alreadySet(pods, evictionOn) {
+	if _, obstacle := how(pods, evictionOn); slices.ContainsFunc(n.Findings, needsEviction) && obstacle == "" && !alreadySet(pods, evictionOn) {
 		settings = append(settings, evictionOn)
 	}
 	if !n.GateShut || alreadySet(pods, gateOff) {
@@ -355,14 +353,6 @@ func (n Need) raiseMaximum() []fleet.Step {
 		text += ", from " + m.Source
 	}
 	return step(text+"."+follows, "")
-}
-
-func (n Need) finding(code recommend.Code) (recommend.Finding, bool) {
-	i := slices.IndexFunc(n.Findings, func(f recommend.Finding) bool { return f.Code == code })
-	if i < 0 {
-		return recommend.Finding{}, false
-	}
-	return n.Findings[i], true
 }
 
 // pods is nil unless the fleet is known to be on Kubernetes.

@@ -18,7 +18,7 @@ func (e *evidence) carryOut(f *Fleet, size int) {
 	}
 	for _, found := range e.findings {
 		if found.Open && !found.Muted {
-			need.Findings = append(need.Findings, recommend.Finding{Code: found.Code, Remedy: found.Remedy})
+			need.Findings = append(need.Findings, recommend.Finding{Code: found.Code, Severity: found.Severity, Remedy: found.Remedy})
 		}
 	}
 	if f.Decision == Fix {

@@ -61,7 +61,7 @@ func TestPatchDirBuildsWithKustomizeAndHelm(t *testing.T) {
 	want := func(review testenv.Result, replicas string) {
 		t.Helper()
 		built := testenv.Run(t, testenv.Tool(t, "kustomize"), "build", repository)
-		rendered := helm(t, "template", "charted", "testdata/chart", "--values", filepath.Join(sizes, "helm", "prod_charted.yaml"))
+		rendered := helm(t, "template", "charted", must(filepath.Abs("testdata/chart"))(t), "--values", filepath.Join(sizes, "helm", "prod_charted.yaml"))
 		if review.Code != 0 || built.Code != 0 || rendered.Code != 0 {
 			t.Fatal(review.Stderr, built.Stderr, rendered.Stderr)
 		}

@@ -110,7 +110,7 @@ func (a *autoscaled) testOverload(t *testing.T) {
 	for _, object := range late {
 		name := path.Base(object)
 		r.awaitSeries(name, "count(celld_state_up{FLEET} == 1) == 4")
-		steps := r.advice(name, `"current":4`, "CELLD_READY_FLEET_GATE_MS").Steps
+		steps := r.advice(name, `"current":4`, `"steps":[{"text":"Turn off the readiness gate`).Steps
 		r.follow(steps)
 		testenv.Eventually(t, func() error {
 			if c := pods.count(name); c.serving < 4 || c.serving != c.all || c.gateOff != c.all || c.fewest != 3 {

@@ -56,7 +56,7 @@ func decide(m memory, f *measured, found []findings.Finding) (memory, *decision)
 
 	m.openAdvice, m.Hold, m.HeldBack, m.kept, m.Needed = d.open, hold, s.heldBack, s.kept, s.peak.Value()
 	m.watch.windows = s.windows
-	m.watch.provedSince = f.Streak(s.provedSince, d.safeSize() < s.current)
+	m.watch.provedSince = f.Streak(s.provedSince, d.safeSize() < s.current && !s.closeEnoughForHPA())
 	return m, d
 }
 

@@ -11,11 +11,12 @@ func (c *Calendar) floor() int { return min(max(c.Due.Size, c.Kept.Size), mostNo
 
 // leftToScheduler reports whether a removal that is proved safe should still be waited for, and not asked for.
 func (s *situation) leftToScheduler() bool {
-	if !s.scheduled {
-		return false
-	}
-	ignored := s.obs.Calendar.Automatic && WithinTolerance(s.current, s.obs.Calendar.floor())
-	return ignored || !s.Lasted(s.provedSince, s.settings.ScaleUp.Window+s.settings.ScaleDown.Cooldown)
+	return s.scheduled && (s.closeEnoughForHPA() || !s.Lasted(s.provedSince, s.settings.ScaleUp.Window+s.settings.ScaleDown.Cooldown))
+}
+
+// closeEnoughForHPA reports whether an autoscaler carries out the schedule, and may take the present size for its step.
+func (s *situation) closeEnoughForHPA() bool {
+	return s.obs.Calendar.Automatic && WithinTolerance(s.current, s.obs.Calendar.floor())
 }
 
 // WithinTolerance reports whether a Kubernetes autoscaler would ignore a change of size. By default, it ignores one of a tenth or less.

@@ -83,7 +83,7 @@ type windows struct {
 	steadySince time.Time
 	// peak is the most nodes that the load needed, with the margin of a removal, within the scale-down window.
 	peak window.Peak
-	// provedSince is since when a removal has been proved safe at every poll.
+	// provedSince is since when a removal has been proved safe at every poll, and has been large enough for an HPA to take.
 	provedSince time.Time
 }
 

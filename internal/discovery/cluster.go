@@ -2,6 +2,10 @@
 package discovery
 
 import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -56,4 +60,137 @@ type Bound struct {
 	Replicas int
 	// Source names the field that demands it, and that field's object.
 	Source string
+}
+
+// addFound merges a cluster's fleet with its entry, which may be the zero Entry.
+func (m *merger) addFound(found Found, entry config.Entry) {
+	kubernetes := config.Layer{Settings: found.Settings, Source: cmp.Or(found.Source, "Kubernetes")}
+	if found.Owner.Resource != "" {
+		kubernetes.Settings.Owner.Optional, kubernetes.Sources = poller.Known(found.Owner), map[string]string{"owner": "Kubernetes"}
+	}
+	layers := m.config.Layers(entry, kubernetes, found.Schedule)
+	if found.ScheduleZone != nil {
+		zone := config.Layer{Source: found.Schedule.Source}
+		zone.Settings.Timezone.Set(found.ScheduleZone)
+		layers = append(layers, zone)
+	}
+	merged, _ := layers.Merge()
+	layers = slices.Concat(ownerBounds(found, merged), layers, config.Layers{merged.PodDefaults(found.Targets)})
+	if named := entry.ID == found.ID || m.config.NamesNamespace(found.ID.Namespace); !named && merged.BearerTokenFile.IsKnown() {
+		// Whoever can start a pod anywhere in the cluster can make a fleet, and would be sent the token.
+		const why = "it has no entry, and --namespace does not name its namespace"
+		withheld := config.Layer{Source: "withheld: " + why}
+		withheld.Settings.BearerTokenFile.Set("")
+		layers = slices.Insert(layers, 0, withheld)
+		m.warn("fleet %s is not sent defaults.bearerTokenFile, since %s", found.ID, why)
+	}
+	found.Targets = slices.Clone(found.Targets)
+	if merged.Resources.MaxRSS.IsKnown() && !entry.Layer.Settings.Resources.MaxRSS.IsKnown() {
+		// The threshold that a pod's memory limit implies is what Kubernetes says, and so beats defaults.
+		for i := range found.Targets {
+			limits := &found.Targets[i].Limits
+			limits.MaxRSSBytes = limits.MaxRSSBytes.Else(limits.Threshold())
+		}
+	}
+	spec := m.spec(found.ID, found.Targets, layers)
+	spec.Stale, spec.Workload, spec.WorkloadName = found.Stale, new(found.Workload), found.WorkloadName
+	spec.Workload.HiddenLimit = cmp.Or(hiddenLimit(found, entry, spec.Targets), found.Workload.HiddenLimit)
+	spec.Workload.MaxAccepted, spec.MaxBesidesCeiling = found.Most.Replicas, maxBesidesCeiling(found, merged)
+	spec.Origins = podOrigins(found, layers)
+
+	// Only an entry outranks the owner that was found, and defaults count where none was.
+	configured := entry.Layer.Settings.Owner.IsKnown() || found.Owner.Resource == "" && spec.Owner.Resource+spec.Owner.Command != ""
+	if !configured {
+		spec.Owner = found.Owner
+	} else if found.OwnerFor != nil {
+		spec.Owner = found.OwnerFor(spec.Owner)
+	}
+	spec.Owner.Pods = found.Owner.Pods
+	m.fleets = append(m.fleets, spec)
+}
+
+// ownerBounds returns the layers that keep the configured bounds within the sizes that the owner accepts.
+func ownerBounds(found Found, configured config.Settings) (layers config.Layers) {
+	if least := found.Least; least.Replicas > configured.Autoscaling.MinReplicas.Or(1) {
+		layers = append(layers, config.Layer{Settings: config.FromPolicy(recommend.Settings{MinReplicas: least.Replicas}), Source: least.Source})
+	}
+	most := found.Most
+	if ceiling := found.Ceiling; ceiling.Replicas > 0 && ceiling.Replicas < cmp.Or(most.Replicas, math.MaxInt) {
+		most = ceiling
+	}
+	if most.Replicas > 0 && most.Replicas < configured.Autoscaling.MaxReplicas.Or(math.MaxInt) {
+		layers = append(layers, config.Layer{Settings: config.FromPolicy(recommend.Settings{MaxReplicas: most.Replicas}), Source: most.Source})
+	}
+	return layers
+}
+
+// maxBesidesCeiling returns the maximum that would be left if an autoscaler's ceiling were lifted, or 0 for none.
+func maxBesidesCeiling(found Found, configured config.Settings) int {
+	most := found.Most.Replicas
+	// An operator's ceiling is among its settings too.
+	if found.Settings.Autoscaling.MaxReplicas.Is(found.Ceiling.Replicas) && configured.Autoscaling.MaxReplicas.Is(found.Ceiling.Replicas) {
+		return most
+	}
+	limit := configured.Autoscaling.MaxReplicas.Or(most)
+	return min(limit, cmp.Or(most, limit))
+}
+
+// hiddenLimit says why the limits that are known may not be the ones that bind.
+// Sized by those alone, the fleet could be advised to shrink past another.
+func hiddenLimit(found Found, entry config.Entry, targets []poller.Target) string {
+	if found.HiddenSettings != "" && !entry.Layer.Settings.Autoscaling.MinReplicas.IsKnown() {
+		return found.HiddenSettings + "; allow that, or give autoscaling.minReplicas and websockets in the fleet's entry"
+	}
+	for _, target := range targets {
+		capped, thresholded := target.Limits.MaxResidentCells.IsKnown(), target.Limits.Threshold().IsKnown()
+		switch {
+		case found.HiddenCap != "" && !capped && thresholded:
+			return found.HiddenCap + "; give resources.maxResidentCells in the fleet's entry"
+		case found.HiddenThreshold != "" && capped && !thresholded && !target.Limits.MaxRSSBytes.Is(0):
+			return found.HiddenThreshold + "; give resources.maxRSSMB in the fleet's entry"
+		}
+	}
+	return ""
+}
+
+// podOrigins lists the settings in force with the pods' own limits on top. A
+// key has a line for each value, since pods differ during a rollout.
+func podOrigins(found Found, layers config.Layers) []fleet.Origin {
+	var kinds []poller.Limits
+	for _, target := range found.Targets {
+		if !slices.Contains(kinds, target.Limits) {
+			kinds = append(kinds, target.Limits)
+		}
+	}
+	if len(kinds) == 0 {
+		kinds = []poller.Limits{{}}
+	}
+	var origins []fleet.Origin
+	if source := found.PodSources.Port; source != "" && len(found.Targets) > 0 {
+		address := found.Targets[0].Address
+		origins = append(origins, fleet.Origin{Key: "port", Value: address[strings.LastIndex(address, ":")+1:], Source: source})
+	}
+	for _, limits := range kinds {
+		pods := config.Layer{Settings: config.FromLimits(limits), Source: "the pods", Sources: found.PodSources.byKey()}
+		next := len(origins)
+		for _, origin := range append(config.Layers{pods}, layers...).Origins() {
+			if i := slices.Index(origins, origin); i >= 0 {
+				next = i + 1
+				continue
+			}
+			if i := slices.IndexFunc(origins, func(o fleet.Origin) bool { return o.Key == origin.Key }); i >= 0 {
+				next = i + 1
+			}
+			origins = slices.Insert(origins, next, origin)
+			next++
+		}
+	}
+	return origins
+}
+
+func (s PodSources) byKey() map[string]string {
+	return map[string]string{
+		"resources.maxResidentCells": s.Cap, "resources.memory": s.Memory, "resources.maxRSSMB": s.Threshold,
+		"resources.cpus": s.CPUs, "resources.idleEviction": s.IdleEviction, "resources.readinessGate": s.ReadinessGate,
+	}
 }

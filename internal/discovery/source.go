@@ -6,10 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
+	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
 const (
@@ -101,4 +106,126 @@ func (s *source) answer(nodes []config.Address, err error) answer {
 		return answer{nodes, err.Error(), s.id.isFile() && !errors.Is(err, fs.ErrNotExist)}
 	}
 	return answer{nodes: nodes}
+}
+
+// lookUpName returns the nodes behind one of a fleet's DNS names.
+func lookUpName(ctx context.Context, resolver *net.Resolver, name config.Address) ([]config.Address, error) {
+	if name.Port == 0 {
+		return lookUpService(ctx, resolver, name.Host)
+	}
+	// Nothing says which A and AAAA records are one machine, so both together
+	// would count its cells twice. A lookup that fails does not fall back, or a
+	// lost packet would rename every node.
+	ips, err := resolver.LookupNetIP(ctx, "ip4", name.Host)
+	if hasNoRecords(err) {
+		ips, err = resolver.LookupNetIP(ctx, "ip6", name.Host)
+	}
+	if hasNoRecords(err) {
+		return nil, fmt.Errorf("%s has no A or AAAA records", name.Host)
+	} else if err != nil {
+		return nil, lookupError(name.Host, err)
+	}
+	nodes := make([]config.Address, len(ips))
+	for i, ip := range ips {
+		nodes[i] = config.Address{Host: ip.Unmap().String(), Port: name.Port}
+	}
+	return nodes, nil
+}
+
+// lookUpService names each node as its record does, so one with two addresses is one node.
+func lookUpService(ctx context.Context, resolver *net.Resolver, name string) ([]config.Address, error) {
+	_, records, err := resolver.LookupSRV(ctx, "", "", name)
+	if hasNoRecords(err) {
+		return nil, fmt.Errorf("%s has no SRV records; for A or AAAA records, add the port", name)
+	} else if err != nil {
+		return nil, lookupError(name, err)
+	}
+	var nodes []config.Address
+	for _, record := range records {
+		if record.Target != "." && record.Port != 0 { // RFC 2782: "." says that there is no such service.
+			nodes = append(nodes, config.Address{Host: strings.ToLower(record.Target), Port: record.Port})
+		}
+	}
+	return nodes, nil
+}
+
+func hasNoRecords(err error) bool {
+	if dnsErr, ok := errors.AsType[*net.DNSError](err); ok {
+		return dnsErr.IsNotFound
+	}
+	// The hosts file has the name, but only in the other family.
+	_, otherFamily := errors.AsType[*net.AddrError](err)
+	return otherFamily
+}
+
+// lookupError drops the socket's addresses, whose port would make each failure look like a new one.
+func lookupError(name string, err error) error {
+	cause := err.Error()
+	if dnsErr, ok := errors.AsType[*net.DNSError](err); ok {
+		cause = dnsErr.Err
+	}
+	return fmt.Errorf("looking up %s: %s", name, strings.TrimSpace(cause[strings.LastIndex(cause, ": ")+1:]))
+}
+
+// targetFiles reads the file_sd files that one path or pattern names.
+type targetFiles struct {
+	pattern string
+	// last has each file as it was last read, so that only a change is parsed.
+	last map[string]targetFile
+}
+
+type targetFile struct {
+	text  string
+	nodes []config.Address
+	err   error
+}
+
+// read returns the nodes of the files that are sound, and the faults of the others.
+func (t *targetFiles) read() ([]config.Address, error) {
+	paths, err := t.paths()
+	if err != nil {
+		return nil, err
+	}
+	var nodes []config.Address
+	var problems []error
+	files := make(map[string]targetFile, len(paths))
+	for _, path := range paths {
+		text, err := input.ReadRegularFile(path, config.MaxFileSize)
+		if err != nil {
+			problems = append(problems, err)
+			continue
+		}
+		file, seen := t.last[path]
+		if !seen || file.text != text {
+			file.text = text
+			file.nodes, file.err = config.ParseTargetFile(path, text)
+		}
+		files[path], nodes, problems = file, append(nodes, file.nodes...), append(problems, file.err)
+	}
+	t.last = files
+	return nodes, errors.Join(problems...)
+}
+
+// paths matches the last part of the pattern alone, as Prometheus does, so a folder may have any name.
+func (t *targetFiles) paths() ([]string, error) {
+	dir, pattern := filepath.Dir(t.pattern), filepath.Base(t.pattern)
+	if !strings.ContainsAny(pattern, "*?[") {
+		return []string{t.pattern}, nil
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	var paths []string
+	for _, entry := range entries {
+		// As in a shell: a hidden name is an editor's lock, a file on its way in, or a ConfigMap's ..data.
+		hidden := strings.HasPrefix(entry.Name(), ".") && !strings.HasPrefix(pattern, ".")
+		if matched, _ := filepath.Match(pattern, entry.Name()); matched && !hidden && !entry.IsDir() {
+			paths = append(paths, filepath.Join(dir, entry.Name()))
+		}
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%s: %w", t.pattern, os.ErrNotExist)
+	}
+	return paths, nil
 }

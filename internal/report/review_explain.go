@@ -214,6 +214,8 @@ func remarks(f *review.Fleet) string {
 	var other string
 	switch a := g.Advice; {
 	case a == nil || a.To == size || f.Decision == review.Unknown:
+	case a.Action == recommend.ScaleDown && (g.Need.Cause == review.OnSchedule || g.Need.Cause == review.OnPlan):
+		other = fmt.Sprintf("a change to %d is due now, and is on the fleet's page", a.To)
 	case a.Action == recommend.ScaleDown && a.To < size:
 		other = "live advice offers a removal by the load alone, and that can wait"
 	default:

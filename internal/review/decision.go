@@ -146,9 +146,6 @@ func (e *evidence) need(standing Need, g *Grounds) Need {
 		lastWeek := fleet.Between(e.recorded.Samples, e.to.Add(-week), e.to)
 		need = largest(need, Need{Size: min(e.sizer.peak(lastWeek, recommend.ToRemove).Size, current), Cause: LastWeek})
 	}
-	if (need.Cause == OnSchedule || need.Cause == OnPlan) && g.Advice != nil {
-		need = Need{Size: g.Advice.To, Cause: LiveAdvice} // Such a fleet has no one size, so a removal that is due stands too.
-	}
 	if due := e.highestFloor(func(f plan.Floor) bool { return e.due(f) && !e.ofSchedule(f) }); due.Size > current {
 		need = largest(need, due)
 	}
@@ -279,7 +276,7 @@ func (e *evidence) price(f *Fleet, size int) {
 		}
 		size = g.Maximum.Size
 	}
-	if passing := f.Decision == Shrink && g.Need.Cause == LiveAdvice; size != f.Current && !passing {
+	if size != f.Current {
 		f.CostChangePerMonth = f.monthlyCost(float64(size - f.Current))
 	}
 }

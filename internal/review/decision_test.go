@@ -158,7 +158,8 @@ func TestAPlannedFleetIsNotSentBackToOneSize(t *testing.T) {
 	}
 }
 
-func TestAFleetOnAScheduleKeepsItUnlessAStepIsMissed(t *testing.T) {
+// A review is approved hours later, so it leaves a removal that is due tonight to live advice.
+func TestAFleetOnAScheduleKeepsIt(t *testing.T) {
 	week := calendar.Week{{At: 0, Size: 3}, {At: 3 * calendar.Midnight, Size: 9}}
 	for name, setUp := range map[string]func(*historytest.Fleet){
 		"its own scheduler": func(f *historytest.Fleet) { f.Spec.Settings.Strategy = recommend.Scheduled },
@@ -168,7 +169,7 @@ func TestAFleetOnAScheduleKeepsItUnlessAStepIsMissed(t *testing.T) {
 			}
 		},
 	} {
-		for size, want := range map[int]review.Decision{3: review.Keep, 6: review.Shrink} {
+		for _, size := range []int{3, 6} {
 			store := historytest.Open(t, t.TempDir())
 			f := withCalendar(priced(store, "chat", 9, 6000))
 			f.Spec.Floors = week.Entries()
@@ -177,7 +178,7 @@ func TestAFleetOnAScheduleKeepsItUnlessAStepIsMissed(t *testing.T) {
 			f.Size, f.Cells = size, 1500
 			f.Run(day - time.Hour)
 			got := ask(t, store, review.Request{}).Fleets[0]
-			if got.Decision != want || got.Approve.Or(size) != f.Last.Advice.Recommended.Or(0) || got.CostChangePerMonth.IsKnown() {
+			if got.Decision != review.Keep || got.Grounds.Need.Cause != review.OnSchedule {
 				t.Errorf("%s, at %d: %s to %v for %v, and live advice says %q", name, size, got.Decision, got.Approve, got.CostChangePerMonth, f.Last.Advice.Headline)
 			}
 		}

@@ -42,7 +42,7 @@ type Sample struct {
 	// It and the other peaks are for showing to people. To size a fleet, use [Sample.Movable].
 	PeakCells poller.Optional[uint64]
 	PeakAt    time.Time
-	// PeakMemory is in bytes, and PeakCPU in thousandths of one node's CPUs. Both are sums over the fleet.
+	// PeakMemory is in bytes, and PeakCPU, which only format 1 has, in thousandths of one node's CPUs. Both are sums over the fleet.
 	PeakMemory, PeakCPU poller.Optional[uint64]
 	// MeanCells and MeanSize are means over Observed, and mean nothing when that is 0.
 	MeanCells, MeanSize float64

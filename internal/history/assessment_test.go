@@ -113,6 +113,27 @@ func TestAdviceUpIsOneRowWhileANodeLeavesAndReturns(t *testing.T) {
 	}
 }
 
+func TestTheCalendarDeclinesAdviceEitherWay(t *testing.T) {
+	bound := recommend.Bound{Size: 3, Detail: "budget"}
+	for cells, entry := range map[uint64]recommend.Calendar{2520: {Ceiling: bound}, 300: {Kept: bound}} {
+		for _, restart := range []bool{false, true} {
+			dir := t.TempDir()
+			store := historytest.Open(t, dir)
+			f := historytest.New(store, "chat", historytest.Monday(), 3, cells)
+			if f.Run(30 * time.Minute); restart {
+				store.Close()
+				store = historytest.Open(t, dir)
+				f.Restart(store)
+			}
+			f.Amend = func(obs *recommend.Observation) { obs.Calendar = entry }
+			f.Run(2 * time.Minute)
+			if advice := period(t, store, f).Advice; len(advice) != 1 || advice[0].Open || advice[0].DeclinedBy != "budget" {
+				t.Errorf("%d cells, restart %t: the advice is %+v", cells, restart, advice)
+			}
+		}
+	}
+}
+
 func TestAFleetIsRemovedUntilItIsPolledAgain(t *testing.T) {
 	store := historytest.Open(t, t.TempDir())
 	f := historytest.New(store, "chat", historytest.Monday(), 3, 2520)

@@ -27,7 +27,7 @@ type buffer struct {
 	// interval is how often fleets are polled; 0 until one has been.
 	interval time.Duration
 	// watched is the fleets that the daemon polls. It is nil once the file knows of them.
-	watched map[fleet.ID]bool
+	watched []fleet.ID
 	// wake tells the flusher that something cannot wait.
 	wake chan struct{}
 }
@@ -61,17 +61,15 @@ func (buf *buffer) Resume(id fleet.ID) recommend.State {
 func (buf *buffer) Watch(specs []fleet.Spec) {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	buf.watched = map[fleet.ID]bool{}
-	newByNodes := map[string]fleet.ID{}
+	buf.watched = make([]fleet.ID, len(specs))
+	unwatched, newByNodes := maps.Clone(buf.recorders), map[string]fleet.ID{}
 	for i, spec := range specs {
-		if buf.watched[spec.ID] = true; buf.recorders[spec.ID] == nil {
+		delete(unwatched, spec.ID)
+		if buf.watched[i] = spec.ID; buf.recorders[spec.ID] == nil {
 			newByNodes[nodesKey(&specs[i])] = spec.ID
 		}
 	}
-	for id, r := range buf.recorders {
-		if buf.watched[id] {
-			continue
-		}
+	for id, r := range unwatched {
 		if renamed, ok := newByNodes[r.nodes]; ok && r.nodes != "" {
 			buf.recorders[renamed] = r
 			delete(buf.recorders, id)
@@ -80,27 +78,6 @@ func (buf *buffer) Watch(specs []fleet.Spec) {
 			r.nodes = "" // Whatever has its addresses later is another fleet.
 		}
 	}
-}
-
-// Filled reports whether a fleet has gained history from Prometheus or from its old name, so that what was recalled before is out of date.
-func (buf *buffer) Filled(id fleet.ID) bool {
-	buf.mu.Lock()
-	defer buf.mu.Unlock()
-	return buf.recorders[id] != nil && buf.recorders[id].filled
-}
-
-func (buf *buffer) noteFilled(id fleet.ID) {
-	buf.mu.Lock()
-	defer buf.mu.Unlock()
-	if r := buf.recorders[id]; r != nil {
-		r.filled = true
-	}
-}
-
-func (buf *buffer) pollInterval() time.Duration {
-	buf.mu.Lock()
-	defer buf.mu.Unlock()
-	return buf.interval
 }
 
 // scope is the fleets that a write is for.
@@ -113,15 +90,16 @@ const (
 
 // unwritten is what one write takes from the buffer.
 type unwritten struct {
-	batches map[*recorder]*batch
-	watched map[fleet.ID]bool
-	latest  time.Time
+	batches  map[*recorder]*batch
+	watched  []fleet.ID
+	latest   time.Time
+	interval time.Duration
 }
 
 func (buf *buffer) take(which scope) unwritten {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	u := unwritten{batches: map[*recorder]*batch{}, latest: buf.latest}
+	u := unwritten{batches: map[*recorder]*batch{}, latest: buf.latest, interval: buf.interval}
 	for _, r := range buf.recorders {
 		if r.unwritten != nil && (which == everyFleet || r.unwritten.urgent) {
 			u.batches[r], r.unwritten = r.unwritten, nil

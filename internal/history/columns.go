@@ -149,7 +149,7 @@ func duration(name string, field func(*fleet.Sample) *time.Duration) column {
 
 func decimal(name string, scale float64, field func(*fleet.Sample) *float64) column {
 	return column{
-		name, func(s *fleet.Sample) uint64 { return fixed(*field(s), scale) },
+		name, func(s *fleet.Sample) uint64 { return uint64(min(math.Round(*field(s)*scale), 1<<62)) },
 		func(s *fleet.Sample, n uint64) { *field(s) = float64(n) / scale },
 	}
 }
@@ -163,6 +163,3 @@ func flag(name string, field func(*fleet.Sample) *bool) column {
 	}
 	return column{name, get, func(s *fleet.Sample, n uint64) { *field(s) = n != 0 }}
 }
-
-// fixed returns value in units of 1/scale, stopping well short of overflow.
-func fixed(value, scale float64) uint64 { return uint64(min(math.Round(value*scale), 1<<62)) }

@@ -131,7 +131,7 @@ type Advice struct {
 	// Shedding and Queueing are how long the fleet did so while the advice stood.
 	Shedding time.Duration `json:"sheddingNs"`
 	Queueing time.Duration `json:"queueingNs"`
-	// DeclinedBy describes the calendar's floor that ended advice down, if one did.
+	// DeclinedBy describes the calendar's floor or ceiling that ended the advice, if one did.
 	DeclinedBy string `json:"declinedBy"`
 }
 

@@ -24,8 +24,6 @@ type recorder struct {
 	covered time.Time
 	// open is the advice that stands. Its ID is empty on a hold.
 	open Advice
-	// filled is true once samples from elsewhere have been added.
-	filled bool
 	// unwritten is nil when the file is up to date.
 	unwritten *batch
 }
@@ -49,9 +47,6 @@ func (r *recorder) record(view *fleet.View) (urgent bool) {
 	resized := resize != nil
 	if resized {
 		b.Resizes = append(b.Resizes, Resize{At: now, From: resize.From, To: resize.To})
-	}
-	if resized && r.openAtStart.ID != "" && now.Sub(r.openAtStart.Until) <= briefAbsence {
-		r.open = r.openAtStart // If it closes now, the change is what closed it.
 	}
 	// While no node answers, open advice waits, and resumes when one does.
 	if resized || view.Advice.Reason != recommend.ReasonNoData {
@@ -91,16 +86,14 @@ func (r *recorder) recordLoad(view *fleet.View, now time.Time) time.Duration {
 
 func (r *recorder) recordAdvice(view *fleet.View, now time.Time, span time.Duration) (changed bool) {
 	advice := &view.Advice
-	// A floor may have come in with the restart that a new configuration took.
-	if r.open.ID == "" && r.openAtStart.ID != advice.ID && declines(view, &r.openAtStart) && now.Sub(r.openAtStart.Until) <= briefAbsence {
-		r.open = r.openAtStart
+	// What closes advice may have come during a brief restart: a change of size, or a new entry of the calendar.
+	if left := &r.openAtStart; now.Sub(left.Until) <= briefAbsence && (advice.Resized != nil || left.ID != advice.ID && declinedBy(view, left) != "") {
+		r.open = *left
 	}
 	r.openAtStart = Advice{}
 	before := r.open
 	if before.ID != "" && (before.ID != advice.ID || !asks(advice.Action)) {
-		if r.open.Until = now; declines(view, &r.open) {
-			r.open.DeclinedBy = view.Observation.Calendar.Kept.Detail
-		}
+		r.open.Until, r.open.DeclinedBy = now, declinedBy(view, &before)
 		r.unwritten.addAdvice(r.open)
 		r.open = Advice{}
 	}
@@ -121,9 +114,16 @@ func (r *recorder) recordAdvice(view *fleet.View, now time.Time, span time.Durat
 	return r.open.ID != before.ID || r.open.To != before.To || r.open.Urgent != before.Urgent
 }
 
-// declines reports whether a floor of the calendar forbids what some advice down asked for.
-func declines(view *fleet.View, a *Advice) bool {
-	return a.ID != "" && a.To < view.Advice.Current && a.Action != recommend.ScaleUp && view.Observation.Calendar.Kept.Size >= view.Advice.Current
+// declinedBy describes the calendar's floor or ceiling that forbids what some advice asked for. It is empty if none does.
+func declinedBy(view *fleet.View, a *Advice) string {
+	size, floor, ceiling := view.Advice.Current, view.Observation.Calendar.Kept, view.Observation.Calendar.Ceiling
+	switch {
+	case a.To < size && a.Action != recommend.ScaleUp && floor.Size >= size:
+		return floor.Detail
+	case a.To > size && a.Action != recommend.ScaleDown && ceiling.Size <= size:
+		return ceiling.Detail
+	}
+	return ""
 }
 
 // nodesKey is the same for two fleets that have the same addresses. It is
@@ -167,9 +167,6 @@ func sampleOf(view *fleet.View, start time.Time, span time.Duration) fleet.Sampl
 		s.StrainedSize = s.Size
 	}
 	s.PeakCells, s.PeakAt, s.PeakMemory = assessment.Carried.Cells, pollTime(view), assessment.Carried.MemoryBytes
-	if cpu, ok := load.CPU.Get(); ok {
-		s.PeakCPU = poller.Known(fixed(cpu*float64(load.Answered), 1000))
-	}
 	s.MeanCells, s.MeanSize = float64(s.PeakCells.Or(0)), float64(s.Size)
 	return s
 }

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"database/sql"
 	"slices"
 	"time"
 
@@ -112,23 +111,9 @@ func firstDay(samples []fleet.Sample) (time.Time, []fleet.Sample) {
 }
 
 // markRemoved notes each fleet in the file that is not among those watched. Its next poll, if any, undoes that.
-func (t transaction) markRemoved(ctx context.Context, watched map[fleet.ID]bool) error {
-	var removed []int64
-	err := t.each(ctx, `SELECT id, namespace, name FROM fleets`, nil, func(rows *sql.Rows) error {
-		var key int64
-		var id fleet.ID
-		err := rows.Scan(&key, &id.Namespace, &id.Name)
-		if !watched[id] {
-			removed = append(removed, key)
-		}
-		return err
-	})
-	for _, key := range removed {
-		if err == nil {
-			err = t.run(ctx, `UPDATE fleets SET nodes = '', live = json_set(live, '$.removed', json('true')) WHERE id = ? AND json_valid(live)`, key)
-		}
-	}
-	return err
+func (t transaction) markRemoved(ctx context.Context, watched []fleet.ID) error {
+	return t.run(ctx, `UPDATE fleets SET nodes = '', live = json_set(live, '$.removed', json('true'))
+		WHERE json_valid(live) AND (namespace, name) NOT IN (SELECT value->>'Namespace', value->>'Name' FROM json_each(?))`, asJSON[[]fleet.ID]{watched})
 }
 
 // pruned is what retention deleted: the days before a time. Each fleet's day counts as one.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,6 +31,8 @@ type Store struct {
 	options Options
 	buffer
 	health health
+	// filled has the ID of each fleet for which [Store.Filled] is true.
+	filled sync.Map
 
 	// requests and stop are for the one goroutine that writes to the disk.
 	requests chan request
@@ -73,9 +76,6 @@ func (s *Store) restore(ctx context.Context, w *writer) error {
 	}
 	return err
 }
-
-// Cluster returns the name that is recorded with each fleet.
-func (s *Store) Cluster() string { return s.options.Cluster }
 
 // Flush returns once all that has been recorded is on the disk, or with the reason that it is not.
 func (s *Store) Flush(ctx context.Context) error { return s.writeNow(ctx) }
@@ -149,8 +149,14 @@ func (s *Store) Fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (
 	if err != nil || added.Load() == 0 {
 		return 0, err
 	}
-	s.noteFilled(id)
+	s.filled.Store(id, true)
 	return int(added.Load()), nil
+}
+
+// Filled reports whether a fleet has gained history from Prometheus or from its old name, so that what was recalled before is out of date.
+func (s *Store) Filled(id fleet.ID) bool {
+	_, filled := s.filled.Load(id)
+	return filled
 }
 
 const (
@@ -173,6 +179,7 @@ type flusher struct {
 	writer *writer
 	// flushedAt is by this process's clock, and prunedAt by that of the polls.
 	flushedAt, prunedAt time.Time
+	pollInterval        time.Duration
 }
 
 func (f *flusher) run(stopping context.Context) {
@@ -180,7 +187,7 @@ func (f *flusher) run(stopping context.Context) {
 	defer f.writer.close()
 	err := f.write(everyFleet)
 	for {
-		every := min(max(cmp.Or(2*f.pollInterval(), slowestFlush), quickestFlush), slowestFlush)
+		every := min(max(cmp.Or(2*f.pollInterval, slowestFlush), quickestFlush), slowestFlush)
 		wake, pause := f.wake, every-time.Since(f.flushedAt)
 		if err != nil {
 			wake, pause = nil, retryEvery
@@ -207,6 +214,7 @@ func (f *flusher) write(which scope, further ...change) error {
 	prunedAt := f.prunedAt
 	save := func(ctx context.Context, tx transaction) (err error) {
 		taken = f.take(which)
+		f.pollInterval = taken.interval
 		// Pruning comes first, since on a full disk it is what makes room.
 		if now := taken.latest; which == everyFleet && !now.IsZero() && now.Sub(prunedAt).Abs() >= pruneEvery {
 			prunedAt = now
@@ -247,7 +255,7 @@ func (f *flusher) noteWritten(written unwritten, deleted pruned) {
 	}
 	for _, b := range written.batches {
 		if b.renamedFrom != (fleet.ID{}) {
-			f.noteFilled(b.fleet.ID())
+			f.filled.Store(b.fleet.ID(), true)
 			f.options.Logger.Info("the fleet was renamed, and keeps its history", "namespace", b.fleet.Namespace, "fleet", b.fleet.Name, "was", b.renamedFrom.String())
 		}
 	}

@@ -22,13 +22,12 @@ type writer struct {
 	onDamage func(damagedDay)
 
 	db *sql.DB
-	// checked is the file as the last write left it. It has passed its check, which reads all of it and so is not repeated.
+	// checked is the file as its check or the last write left it. The check reads all of it, and so is not repeated.
 	checked fs.FileInfo
+	// refusal, if it is not nil, says why that file must be left alone.
+	refusal error
 	// logFiles are SQLite's log and its index, as db has them open.
 	logFiles map[string]fs.FileInfo
-	// refused is the file that failed its check, and refusal says how.
-	refused fs.FileInfo
-	refusal error
 }
 
 func newWriter(dir string, logger *slog.Logger, onDamage func(damagedDay)) *writer {
@@ -65,7 +64,9 @@ func (w *writer) finish(ctx context.Context, err error) error {
 		w.disconnect()
 	}
 	w.checked, _ = os.Stat(w.path) // If it has gone, the next write finds that too.
-	w.refuseIfUntouchable(err)
+	if untouchable(err) {
+		w.refusal = err
+	}
 	return err
 }
 
@@ -90,20 +91,25 @@ func (w *writer) open(ctx context.Context) error {
 	if err := w.lockFolder(); err != nil {
 		return err
 	}
-	file, _ := os.Stat(w.path) // Whatever keeps it from being seen is reported below.
-	if unchanged(file, w.refused) {
-		return w.refusal
-	}
 	onConnect := []change{func(ctx context.Context, tx transaction) error { return migrate(ctx, tx, migrations[:]) }}
-	if !unchanged(file, w.checked) {
-		onConnect = append(onConnect, w.findDamage)
-		w.reportLoss(file)
+	if file, _ := os.Stat(w.path); !unchanged(file, w.checked) { // The check reports whatever keeps it from being seen.
+		switch {
+		case w.checked == nil || w.refusal != nil:
+		case file == nil || file.Size() == 0:
+			w.logger.Error("the history file was deleted or emptied while in use, so history starts afresh", "file", w.path)
+		default:
+			w.logger.Warn("something else changed the history file while it was in use, so it is checked again", "file", w.path)
+		}
 		w.disconnect()
-		w.checked = nil
-		if err := explain(w.path, w.check(ctx)); err != nil {
-			w.refuseIfUntouchable(err)
+		w.checked, w.refusal, onConnect = nil, nil, append(onConnect, w.findDamage)
+		if err := explain(w.path, w.check(ctx)); untouchable(err) {
+			w.checked, w.refusal = file, err
+		} else if err != nil {
 			return err
 		}
+	}
+	if w.refusal != nil {
+		return w.refusal
 	}
 	if err := w.mendLogFiles(ctx); err != nil || w.db != nil {
 		return err
@@ -123,17 +129,6 @@ func (w *writer) open(ctx context.Context) error {
 
 func unchanged(now, before fs.FileInfo) bool {
 	return os.SameFile(now, before) && now.Size() == before.Size() && now.ModTime().Equal(before.ModTime())
-}
-
-// reportLoss logs that the file is no longer as the last write left it.
-func (w *writer) reportLoss(file fs.FileInfo) {
-	switch {
-	case w.checked == nil:
-	case file == nil || file.Size() == 0:
-		w.logger.Error("the history file was deleted or emptied while in use, so history starts afresh", "file", w.path)
-	default:
-		w.logger.Warn("something else changed the history file while it was in use, so it is checked again", "file", w.path)
-	}
 }
 
 // mendLogFiles lets go of a log or an index that has been deleted or replaced.
@@ -162,7 +157,8 @@ func (w *writer) mendLogFiles(ctx context.Context) error {
 func (w *writer) check(ctx context.Context) error {
 	r, err := inspect(ctx, w.path)
 	if err != nil {
-		// A file that is new, or whose making was cut short, cannot be read until it is opened for writing.
+		// A file that is new, or has all but its first page still in its log, cannot be read until it is opened for writing.
+		const firstPage = 4096
 		if err := explain(w.path, err); !untouchable(err) && sizeOf(w.path) <= firstPage {
 			return nil
 		}
@@ -170,13 +166,10 @@ func (w *writer) check(ctx context.Context) error {
 	}
 	defer r.Close()
 	var verdict string
-	if err := r.tx.QueryRowContext(ctx, "PRAGMA quick_check(1)").Scan(&verdict); err != nil {
+	if err := r.tx.scan(ctx, "PRAGMA quick_check(1)", nil, &verdict); err != nil || verdict == "ok" {
 		return err
 	}
-	if verdict != "ok" {
-		return fmt.Errorf("%w: %q", errDamaged, verdict)
-	}
-	return nil
+	return fmt.Errorf("%w: %q", errDamaged, verdict)
 }
 
 // findDamage checks every block in the file.
@@ -192,17 +185,6 @@ func (w *writer) findDamage(ctx context.Context, tx transaction) error {
 		}
 		return err
 	})
-}
-
-// firstPage is the size of a file that has been made, with all else still in its log.
-const firstPage = 4096
-
-// refuseIfUntouchable keeps off a file that err has shown must be left alone, until it changes.
-func (w *writer) refuseIfUntouchable(err error) {
-	if untouchable(err) {
-		w.checked, w.refusal = nil, err
-		w.refused, _ = os.Stat(w.path) // If it has gone, there is nothing to keep off.
-	}
 }
 
 func (w *writer) disconnect() {

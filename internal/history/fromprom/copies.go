@@ -8,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -34,8 +33,8 @@ func (c *fleetCopy) covers(r, lastRow *row) bool {
 }
 
 // checkCopies fails with a [namesakesError] unless the copies in the rows can all be of one fleet.
-func checkCopies(ctx context.Context, api v1.API, f *series, rows []*row) error {
-	copies, err := readCopies(ctx, api, f, rows)
+func (f *series) checkCopies(ctx context.Context, rows []*row) error {
+	copies, err := f.readCopies(ctx, rows)
 	if err != nil {
 		return err
 	}
@@ -43,7 +42,7 @@ func checkCopies(ctx context.Context, api v1.API, f *series, rows []*row) error 
 		return slices.DeleteFunc(slices.Clone(copies), func(c *fleetCopy) bool { return !c.covers(r, rows[len(rows)-1]) })
 	}
 	shared := where(rows, func(r *row) bool { return len(copiesIn(r)) > 1 })
-	if err := fill(ctx, api, shared, f.disagreementMeasures(), fleet.SampleWidth); err != nil {
+	if err := f.fill(ctx, shared, fleet.SampleWidth, f.disagreementMeasures()...); err != nil {
 		return err
 	}
 	type tally struct {
@@ -71,14 +70,14 @@ func checkCopies(ctx context.Context, api v1.API, f *series, rows []*row) error 
 	return nil
 }
 
-func readCopies(ctx context.Context, api v1.API, f *series, rows []*row) (copies []*fleetCopy, _ error) {
+func (f *series) readCopies(ctx context.Context, rows []*row) (copies []*fleetCopy, _ error) {
 	listed := func(matchers string) string {
 		// Where a node's name is in exported_pod, pod is that of its exporter.
 		return fmt.Sprintf("count without (pod) (%s) or count without (exported_pod) (%s)",
 			last(upMetric)(matchers+`,exported_pod=""`), last(upMetric)(matchers+`,exported_pod!=""`))
 	}
 	byLabels := map[model.Fingerprint]*fleetCopy{}
-	err := queryRange(ctx, api, f.all(listed), rows[0].start, rows[len(rows)-1].end(), fleet.SampleWidth, func(p point) {
+	err := f.queryRange(ctx, f.all(listed), rows[0].start, rows[len(rows)-1].end(), fleet.SampleWidth, func(p point) {
 		c := byLabels[p.labels.Fingerprint()]
 		if c == nil {
 			c = &fleetCopy{p.labels, map[int64]int{}}

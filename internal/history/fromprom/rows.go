@@ -21,8 +21,8 @@ import (
 const queriesAtOnce = 4
 
 // readRows returns a row for each span from one time to another in which the fleet was scraped, in order of time.
-func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([]*row, error) {
-	rows, err := scrapedRows(ctx, api, f, from, to)
+func (f *series) readRows(ctx context.Context, from, to time.Time) ([]*row, error) {
+	rows, err := f.scrapedRows(ctx, from, to)
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
@@ -30,24 +30,24 @@ func readRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([
 	if f.hasExporter {
 		measures = append(measures, f.exporterMeasures()...)
 	}
-	if err := fill(ctx, api, rows, measures, fleet.SampleWidth); err != nil {
+	if err := f.fill(ctx, rows, fleet.SampleWidth, measures...); err != nil {
 		return nil, err
 	}
-	if err := checkCopies(ctx, api, f, rows); err != nil {
+	if err := f.checkCopies(ctx, rows); err != nil {
 		return nil, err
 	}
-	if err := fill(ctx, api, where(rows, (*row).membersChanged), []measure{f.listedMeasure()}, fleet.SampleWidth); err != nil {
+	if err := f.fill(ctx, where(rows, (*row).membersChanged), fleet.SampleWidth, f.listedMeasure()); err != nil {
 		return nil, err
 	}
-	if err := fillLimits(ctx, api, f, rows); err != nil {
+	if err := f.fillLimits(ctx, rows); err != nil {
 		return nil, err
 	}
 	// Peaks cost most, so the nodes' series are read only for the rows that have no totals.
 	step := stepFor(usualScrapes(rows))
-	if err := fill(ctx, api, where(rows, (*row).assessed), f.fleetPeaks(step), step); err != nil {
+	if err := f.fill(ctx, where(rows, (*row).assessed), step, f.fleetPeaks(step)...); err != nil {
 		return nil, err
 	}
-	return rows, fill(ctx, api, where(rows, func(r *row) bool { return !r.assessed() }), f.nodePeaks(step), step)
+	return rows, f.fill(ctx, where(rows, func(r *row) bool { return !r.assessed() }), step, f.nodePeaks(step)...)
 }
 
 func where(rows []*row, keep func(*row) bool) []*row {
@@ -55,9 +55,9 @@ func where(rows []*row, keep func(*row) bool) []*row {
 }
 
 // scrapedRows returns rows that have only their start and their counts of scrapes.
-func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time) ([]*row, error) {
+func (f *series) scrapedRows(ctx context.Context, from, to time.Time) ([]*row, error) {
 	byStart := map[int64]*row{}
-	err := queryRange(ctx, api, f.perNode(over("count", upMetric))+" > 0", from, to, fleet.SampleWidth, func(p point) {
+	err := f.queryRange(ctx, f.perNode(over("count", upMetric))+" > 0", from, to, fleet.SampleWidth, func(p point) {
 		start := spanOf(p)
 		r := byStart[start.Unix()]
 		if r == nil {
@@ -70,17 +70,17 @@ func scrapedRows(ctx context.Context, api v1.API, f *series, from, to time.Time)
 }
 
 // fillLimits reads the last row, and those that end at each step of a few hours. Each other row gets what the next of those has.
-func fillLimits(ctx context.Context, api v1.API, f *series, rows []*row) error {
+func (f *series) fillLimits(ctx context.Context, rows []*row) error {
 	step := fleet.SampleWidth
 	if len(rows) > int(24*time.Hour/step) {
 		step = 6 * time.Hour
 	}
 	isRead := func(r *row) bool { return r.end().Truncate(step).Equal(r.end()) }
-	if err := fill(ctx, api, where(rows, isRead), f.limitMeasures(), step); err != nil {
+	if err := f.fill(ctx, where(rows, isRead), step, f.limitMeasures()...); err != nil {
 		return err
 	}
 	if last := rows[len(rows)-1]; !isRead(last) {
-		if err := fill(ctx, api, []*row{last}, f.limitMeasures(), fleet.SampleWidth); err != nil {
+		if err := f.fill(ctx, []*row{last}, fleet.SampleWidth, f.limitMeasures()...); err != nil {
 			return err
 		}
 	}
@@ -96,7 +96,7 @@ func fillLimits(ctx context.Context, api v1.API, f *series, rows []*row) error {
 func spanOf(p point) time.Time { return p.end.Add(-time.Millisecond).Truncate(fleet.SampleWidth) }
 
 // fill sets each measure in the rows.
-func fill(ctx context.Context, api v1.API, rows []*row, measures []measure, step time.Duration) error {
+func (f *series) fill(ctx context.Context, rows []*row, step time.Duration, measures ...measure) error {
 	byStart := make(map[int64]*row, len(rows))
 	for _, r := range rows {
 		byStart[r.start.Unix()] = r
@@ -109,7 +109,7 @@ func fill(ctx context.Context, api v1.API, rows []*row, measures []measure, step
 		for part := range slices.Chunk(rows, int(mostPoints*step/fleet.SampleWidth)) {
 			from, to := part[0].end().Add(-max(step, fleet.SampleWidth)), part[len(part)-1].end()
 			queries.Go(func() error {
-				return queryRange(ctx, api, m.query, from, to, step, func(p point) {
+				return f.queryRange(ctx, m.query, from, to, step, func(p point) {
 					setting.Lock()
 					defer setting.Unlock()
 					if r := byStart[spanOf(p).Unix()]; r != nil {
@@ -177,16 +177,6 @@ func inParts(ctx context.Context, from, to time.Time, unit time.Duration, mostUn
 	return nil
 }
 
-// listSeries may list a series more than once.
-func listSeries(ctx context.Context, api v1.API, from, to time.Time, selectors ...string) (all []model.LabelSet, _ error) {
-	err := inParts(ctx, from, to, time.Hour, int(longestQuery/time.Hour), func(ctx context.Context, from, to time.Time) (v1.Warnings, error) {
-		sets, warnings, _, err := api.Series(ctx, selectors, from, to)
-		all = append(all, sets...)
-		return warnings, err
-	})
-	return all, err
-}
-
 // point is one value of a query, for the step that ends at end.
 type point struct {
 	labels model.Metric
@@ -198,9 +188,9 @@ func (p point) label(name string) string { return string(p.labels[model.LabelNam
 
 // queryRange evaluates a query at the end of every step from one time to another. Both must be
 // multiples of the step since the epoch, because frontends such as Thanos's round them down to one.
-func queryRange(ctx context.Context, api v1.API, query string, from, to time.Time, step time.Duration, use func(point)) error {
+func (f *series) queryRange(ctx context.Context, query string, from, to time.Time, step time.Duration, use func(point)) error {
 	return inParts(ctx, from, to, step, min(mostPoints, int(longestQuery/step)), func(ctx context.Context, from, to time.Time) (v1.Warnings, error) {
-		value, warnings, _, err := api.QueryRange(ctx, query, v1.Range{Start: from.Add(step), End: to, Step: step}, v1.WithTimeout(queryTimeout))
+		value, warnings, _, err := f.api.QueryRange(ctx, query, v1.Range{Start: from.Add(step), End: to, Step: step}, v1.WithTimeout(queryTimeout))
 		if err != nil {
 			return nil, err
 		}

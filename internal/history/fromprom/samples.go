@@ -80,9 +80,6 @@ func (r *row) sample(scraped time.Duration) fleet.Sample {
 	if memory, ok := s.Peak.MemoryBytes.Get(); ok {
 		s.PeakMemory = poller.Known(memory + s.Peak.BaselineBytes*uint64(max(r.nodesListed()-s.Limits.Routers, 0)))
 	}
-	if used, ok := s.Peak.MilliCPUs.Get(); ok {
-		s.PeakCPU = poller.Known(used * 1000 / max(s.Limits.MilliCPUs.Or(1000), 1))
-	}
 	return s
 }
 

@@ -9,17 +9,19 @@ import (
 	"strings"
 	"time"
 
+	v1 "github.com/prometheus/client_golang/api/prometheus/v1"
 	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/promapi"
 )
 
-// series says how one fleet's series are labelled, and writes PromQL for them.
+// series says how one fleet's series are labelled, and reads them.
 //
 // Unless a scrape honours labels, Prometheus renames namespace and pod to
 // exported_namespace and exported_pod. One fleet can be scraped both ways at once.
 type series struct {
+	api     v1.API
 	cluster promapi.Cluster
 	id      fleet.ID
 	// matchers each select the fleet under one of those spellings, and nodeLabels are the spellings of pod.
@@ -37,7 +39,12 @@ func discover(ctx context.Context, o Options) ([]*series, error) {
 		id      fleet.ID
 	}
 	found := map[key]*series{}
-	sets, err := listSeries(ctx, o.API, o.From, o.To, upMetric+`{workerapp!=""}`, exporterMetric+`{workerapp!=""}`)
+	var sets []model.LabelSet // A series may be listed more than once.
+	err := inParts(ctx, o.From, o.To, time.Hour, int(longestQuery/time.Hour), func(ctx context.Context, from, to time.Time) (v1.Warnings, error) {
+		part, warnings, _, err := o.API.Series(ctx, []string{upMetric + `{workerapp!=""}`, exporterMetric + `{workerapp!=""}`}, from, to)
+		sets = append(sets, part...)
+		return warnings, err
+	})
 	if err != nil {
 		return nil, fmt.Errorf("looking for fleets: %w", err)
 	}
@@ -46,7 +53,7 @@ func discover(ctx context.Context, o Options) ([]*series, error) {
 			Namespace: string(cmp.Or(labels["exported_namespace"], labels["namespace"])), Name: string(labels["workerapp"]),
 		}}
 		if found[k] == nil {
-			found[k] = &series{cluster: promapi.Cluster{Label: o.ClusterLabel, Name: k.cluster}, id: k.id}
+			found[k] = &series{api: o.API, cluster: promapi.Cluster{Label: o.ClusterLabel, Name: k.cluster}, id: k.id}
 		}
 		found[k].add(labels)
 	}

@@ -110,16 +110,16 @@ func (s *Source) configure(f *history.Fleet) error {
 }
 
 func (s *Source) lastHour(ctx context.Context, f *series) ([]*row, error) {
-	api, end := s.options.API, spanEnd(s.options.To)
-	rows, err := readRows(ctx, api, f, end.Add(-time.Hour), end)
+	end := spanEnd(s.options.To)
+	rows, err := f.readRows(ctx, end.Add(-time.Hour), end)
 	if err != nil || len(rows) > 0 {
 		return rows, err
 	}
-	if rows, err = scrapedRows(ctx, api, f, s.options.From.Truncate(fleet.SampleWidth), end); err != nil || len(rows) == 0 {
+	if rows, err = f.scrapedRows(ctx, s.options.From.Truncate(fleet.SampleWidth), end); err != nil || len(rows) == 0 {
 		return nil, err
 	}
 	end = rows[len(rows)-1].end()
-	return readRows(ctx, api, f, end.Add(-time.Hour), end)
+	return f.readRows(ctx, end.Add(-time.Hour), end)
 }
 
 // Period implements [history.Source].
@@ -132,7 +132,7 @@ func (s *Source) Period(ctx context.Context, id fleet.ID, from, to time.Time) (h
 	if s.last.id != id || !s.last.to.Equal(to) || from.After(s.last.from) {
 		s.last = lastRead{id: id, from: to, to: to}
 	}
-	earlier, err := readRows(ctx, s.options.API, f, from, s.last.from)
+	earlier, err := f.readRows(ctx, from, s.last.from)
 	if err != nil {
 		return history.Period{}, fmt.Errorf("reading %s: %w", id, err)
 	}

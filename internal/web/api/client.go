@@ -98,8 +98,6 @@ const HistoryFormat = 2
 // Catalog is the body at [HistoryPath] with no fleet named. With one, the body is a [history.Period].
 type Catalog struct {
 	Format int `json:"format"`
-	// Cluster is the daemon's --cluster.
-	Cluster string `json:"cluster"`
 	// ExternalURL is the daemon's --web.external-url.
 	ExternalURL string          `json:"externalUrl"`
 	Fleets      []history.Fleet `json:"fleets"`

@@ -17,7 +17,7 @@ func (s *site) historyAPI(w http.ResponseWriter, r *http.Request) {
 	ctx, query := r.Context(), r.URL.Query()
 	if !query.Has("fleet") {
 		s.flush(ctx)
-		catalog := api.Catalog{Format: api.HistoryFormat, Cluster: s.Store.Cluster(), ExternalURL: s.ExternalURL, Warnings: warnings(s.Store.Fault(), nil)}
+		catalog := api.Catalog{Format: api.HistoryFormat, ExternalURL: s.ExternalURL, Warnings: warnings(s.Store.Fault(), nil)}
 		catalog.Outlooks = s.Outlooks.All()
 		err := s.open(ctx, func(reader *history.Reader) (err error) {
 			catalog.Fleets, err = reader.Fleets(ctx)

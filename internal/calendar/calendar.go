@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
 // Calendar is a fleet's time zone and entries. The zero Calendar is empty, and in UTC.
@@ -171,16 +173,9 @@ func (e *Entry) Floor() string {
 	case e.Load > 0:
 		return strconv.FormatFloat(e.Load, 'f', -1, 64) + " times the usual load"
 	case e.IsCeiling():
-		return "at most " + nodes(e.AtMost)
+		return "at most " + words.Nodes(e.AtMost)
 	}
-	return nodes(e.Nodes)
-}
-
-func nodes(count int) string {
-	if count == 1 {
-		return "1 node"
-	}
-	return fmt.Sprintf("%d nodes", count)
+	return words.Nodes(e.Nodes)
 }
 
 // Aside is the entry's note as it follows other words, as in " (launch)". It is empty if there is no note.

@@ -20,6 +20,8 @@ type facts struct {
 	// hadItsAddition is as in [memory], and budgets are as at the poll before.
 	hadItsAddition bool
 	budgets        budgets
+	// cellsAreReturning is true for a time after a restart or a removal has left cells dormant.
+	cellsAreReturning bool
 	// rebased is true if a target or a limit changed at this poll, and tighter if a limit fell.
 	rebased, tighter bool
 }
@@ -39,7 +41,7 @@ func assess(m memory, c *census) (memory, *facts) {
 		census: c, guidance: guidance, Movable: movable, Capacity: capacity,
 		Harm:   Harm{Shedding: c.roll.Shedding, Queueing: c.load.Queueing, Slow: isSlow(c.poll)},
 		drains: drainsOf(c, capacity, movable),
-		inUse:  inUseOf(c, movable), hadItsAddition: m.HadItsAddition, budgets: m.Budgets,
+		inUse:  inUseOf(c, movable), hadItsAddition: m.HadItsAddition, budgets: m.Budgets, cellsAreReturning: !m.Floors.hiddenUntil().IsZero(),
 		rebased: rebased, tighter: rebased && m.watch.basis.tighterThan(&before),
 	}
 }

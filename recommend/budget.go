@@ -77,7 +77,7 @@ func (all budgets) charged(f *facts, signal Reason) bool {
 
 // spreadsEvenly reports a need that comes of the load on the whole fleet, and is not a symptom that a few nodes show.
 func spreadsEvenly(f *facts, n *need) bool {
-	mostAreFull := 2*max(f.Harm.Shedding, f.Harm.Queueing) > f.resize.From
+	mostAreFull := 2*max(f.Harm.Shedding, f.Harm.Queueing) > cmp.Or(f.resize.From, f.current)
 	return n.kind == spreading || n.name == ReasonCPU || mostAreFull
 }
 
@@ -114,6 +114,8 @@ func (b budget) renew(f *facts, n *need) budget {
 	case b.Spent == 0:
 	case judged && b.Level <= b.ReliefLevel:
 		b.Spent, b.Relieved = 0, true
+	case n.urgent && f.cellsAreReturning && !spreadsEvenly(f, n): // That is no growth, so the mark rises with it.
+		b.EarningDemand = max(b.EarningDemand, n.demand*(1+moreDemand))
 	// A silent node's last load may by now be on its peers too.
 	case !b.Earned && b.EarningDemand > 0 && n.demand > b.EarningDemand && !f.partlyHidden():
 		b.Spent, b.Earned = b.Spent-1, true

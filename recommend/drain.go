@@ -63,6 +63,7 @@ func fillAfterDrain(capacity Capacity, baseline uint64, node, peer *roster.Load)
 	if used, known := node.MemoryBytes.Get(); known {
 		moved := less(used, baseline) / node.Cells * node.Pinned
 		load.MemoryBytes = total(peer.MemoryBytes, poller.Known(moved))
+		capacity.MemoryBytes = smallest(capacity.MemoryBytes, peer.RoomBesideCache)
 	}
 	return capacity.Fill(load).Or(0)
 }

@@ -57,7 +57,9 @@ func learn(m memory, p *poll) (memory, limits) {
 		if !roster.IsRouter(node) && !declared.Is(false) {
 			declared = node.Limits.IdleEviction.Else(declared)
 		}
-		m.KeepsIdleCells = m.KeepsIdleCells || process.fillsWithIdleCells(p, node)
+		fills := process.fillsWithIdleCells(p, node)
+		m.KeepsIdleCells = m.KeepsIdleCells || fills
+		process.Keeps = !process.Evicts && (process.Keeps || fills && process.startsSinceStop >= startsBeyondChance)
 		mayBeFilling = mayBeFilling || process.onlyGains() || process.turnsOverAtCap(node)
 	}
 
@@ -83,7 +85,8 @@ type processes []process
 // was added in good time is never full, so it could not prove the same for itself.
 func (all processes) learned() (l Learned) {
 	l.CellCap, l.Threshold = all.lowest(func(p *process) uint64 { return p.CellCap }), all.lowest(func(p *process) uint64 { return p.Threshold })
-	if slices.ContainsFunc(all, func(p process) bool { return p.Evicts }) {
+	// While eviction is being turned on, the older nodes are still full of idle cells.
+	if slices.ContainsFunc(all, func(p process) bool { return p.Evicts }) && !slices.ContainsFunc(all, func(p process) bool { return p.Keeps }) {
 		l.IdleEviction = poller.Known(true)
 	}
 	return l
@@ -105,7 +108,9 @@ type process struct {
 	Node      string `json:"node"`
 	CellCap   uint64 `json:"cellCap,omitzero"`
 	Threshold uint64 `json:"threshold,omitzero"`
-	Evicts    bool   `json:"evicts,omitzero"`
+	// Evicts is true once it has evicted idle cells, and Keeps while it has only been seen to fill with them.
+	Evicts bool `json:"evicts,omitzero"`
+	Keeps  bool `json:"keeps,omitzero"`
 	// Publishes is celld's count of cell starts, which a restart sets back.
 	Publishes uint64 `json:"publishes,omitzero"`
 
@@ -152,19 +157,21 @@ func (s *process) watch(p *poll, node *poller.Node) {
 	if node.Limits.MaxResidentCells.IsKnown() {
 		s.CellCap, s.WaitedAt = 0, 0
 	}
-	if node.Limits.MemoryBytes.IsKnown() || node.Limits.MaxRSSBytes.IsKnown() {
+	// A threshold that only follows from the memory is celld's default, which a lower one disproves.
+	if presumed, known := node.Limits.Threshold().Get(); node.Limits.MaxRSSBytes.IsKnown() || known && !above(presumed, s.Threshold) {
 		s.Threshold = 0
 	}
 	s.Evicts = s.Evicts && !node.Limits.IdleEviction.IsKnown()
 }
 
-// watchCap learns the cap, which is all that makes a cell wait on a node that is neither latched nor draining.
+// watchCap learns the cap, which is all that makes a cell wait on a node that has memory to spare, and is not draining.
 // It takes two such polls, since one may have caught the end of a latch.
 func (s *process) watchCap(state *poller.State) {
 	if state.Occupied > s.WaitedAt {
 		s.CellCap, s.WaitedAt = 0, 0
 	}
-	if hasWaiters(state) && state.Shedding.Is(false) && !roster.IsDraining(state) && state.Occupied >= max(s.mostCells, s.WaitedAt) {
+	hasMemory := state.Shedding.Is(false) && !roster.IsShortForItsCells(state)
+	if hasWaiters(state) && hasMemory && !roster.IsDraining(state) && state.Occupied >= max(s.mostCells, s.WaitedAt) {
 		if state.Occupied == s.WaitedAt {
 			s.CellCap = state.Occupied
 		}
@@ -189,7 +196,6 @@ func (s *process) watchHeadroom(last, state *poller.State) {
 	}
 
 	low, high, line := s.mostWithHeadroom, s.leastWithout, uint64(float64(s.Threshold)*roster.HeadroomShare)
-	above := func(a, b uint64) bool { return b > 0 && a > b && !agree(a, b) }
 	switch {
 	case above(max(low, line), high), above(low, line): // A reading on the wrong side starts the search again.
 		s.Threshold, s.mostWithHeadroom, s.leastWithout = 0, 0, 0
@@ -200,6 +206,9 @@ func (s *process) watchHeadroom(last, state *poller.State) {
 
 // agree reports whether two amounts of memory are known, and within 3% of each other.
 func agree(a, b uint64) bool { return min(a, b) > 0 && float64(max(a, b)) <= 1.03*float64(min(a, b)) }
+
+// above reports whether two amounts of memory are known, and the first is clearly more.
+func above(a, b uint64) bool { return b > 0 && a > b && !agree(a, b) }
 
 // watchStops learns that idle eviction is on, from cells that stop while the node has no need of their room.
 func (s *process) watchStops(p *poll, last, state *poller.State) {
@@ -222,6 +231,9 @@ func (s *process) watchStops(p *poll, last, state *poller.State) {
 	}
 	s.Evicts = s.Evicts || s.idleStops >= proofs
 }
+
+// So many starts with no stop between them overrule a peer's proof of idle eviction.
+const startsBeyondChance = 20
 
 // onlyGains reports a process that has started several cells since it last stopped one.
 func (s *process) onlyGains() bool { return s.startsSinceStop >= 5 }

@@ -210,3 +210,35 @@ func TestNodesThatHaveNeverStartedACellAreNotCountedOn(t *testing.T) {
 	l.nodes[1].Publishes = poller.Known[uint64](3)
 	l.next("scale_down underused 4")
 }
+
+func TestEvictionOnANewNodeIsNoProofForOlderOnesThatKeepFilling(t *testing.T) {
+	l := untold(t, 100)
+	l.limits.MemoryBytes = poller.Known[uint64](1024 * mebibyte)
+	l.headroom(false, 700)
+	l.turnOver(1, 0, 10*time.Minute)
+
+	l.resize(3)
+	for i := range uint64(20) {
+		l.nodes[2].Occupied, l.nodes[2].Publishes, l.nodes[2].Stops = 100+3*i, poller.Known(100+4*i), poller.Known(i)
+		l.poll()
+	}
+	l.hasLearned(recommend.Learned{})
+
+	for i := range l.nodes[:2] { // The older nodes restart with it too.
+		l.nodes[i].Publishes, l.nodes[i].Stops = poller.Known[uint64](1), poller.Known[uint64](0)
+	}
+	l.poll()
+	l.hasLearned(recommend.Learned{IdleEviction: poller.Known(true)})
+}
+
+func TestALowerThresholdThanTheMemorySuggestsIsLearned(t *testing.T) {
+	for mebibytes, want := range map[uint64]poller.Optional[uint64]{1024: {}, 4096: poller.Known[uint64](818 * mebibyte)} {
+		l := untold(t, 150)
+		l.limits.MemoryBytes = poller.Known(mebibytes * mebibyte)
+		l.headroom(true, 650)
+		l.skip(time.Minute)
+		l.headroom(false, 660)
+		l.skip(time.Minute)
+		l.hasLearned(recommend.Learned{Threshold: want})
+	}
+}

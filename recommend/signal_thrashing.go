@@ -36,8 +36,10 @@ func measureThrashing(f *facts) reading {
 		return reading{demand: starts}
 	}
 	r := exactly(f.more((f.serving() + 3) / 4))
-	r.level, r.demand = starts, starts
-	if atUnevenCap && f.hadItsAddition && !spent.helped(starts) && !spent.Earned {
+	// At an uneven cap the starts follow the requests at any size, so only more of them can earn a node.
+	if r.demand = starts; !atUnevenCap {
+		r.level = starts
+	} else if f.hadItsAddition && !spent.Earned {
 		r.futile = findings.UnevenCap
 	}
 	return r
@@ -52,5 +54,5 @@ func describeThrashing(f *facts, r *reading, t tense) string {
 	}
 	return fmt.Sprintf("%s full, and many requests %s for a cold start: the fleet %s %s, and %s %s every 10 minutes",
 		f.someNodesAre(f.load.Answered, t), t.pick("wait", "waited"), t.pick("holds", "held"), words.Counted(f.load.Cells.Or(0), "cell"),
-		t.pick("starts", "started"), words.Number(uint64(r.level)))
+		t.pick("starts", "started"), words.Number(uint64(r.demand)))
 }

@@ -111,8 +111,9 @@ func hotNode(*scenario, dice) fault {
 	return onNodes(1, sim.Fault{ExtraTraffic: 2}, "a node gets three times the traffic")
 }
 
-func recurringLatch(_ *scenario, d dice) fault {
+func recurringLatch(s *scenario, d dice) fault {
 	every := pick(d, 5*time.Minute, 11*time.Minute)
+	s.bursts = true
 	return onNodes(1, sim.Fault{LatchEvery: every, LatchFor: 20 * time.Second}, fmt.Sprintf("a burst of memory latches a node every %s", every))
 }
 

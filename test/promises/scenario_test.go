@@ -28,7 +28,9 @@ type scenario struct {
 	quietDay bool
 	theme    theme
 	// flat is true of a load that never changes.
-	flat   bool
+	flat bool
+	// bursts is true if a fault latches a node now and then.
+	bursts bool
 	faults []fault
 	agenda
 	// words describe each choice, for people.

@@ -17,6 +17,8 @@ type shown struct {
 	capShown, fullShown bool
 	// evictionProved and thresholdProved are true when every node has given more than enough evidence.
 	evictionProved, thresholdProved bool
+	// thresholdShown is true when any node has.
+	thresholdShown bool
 	// everFull is true once any node has been at a limit, whatever has restarted since.
 	everFull bool
 }
@@ -65,6 +67,7 @@ func (w *witness) see(m *moment, polled []poller.Node) shown {
 		all.fullShown = all.fullShown || p.tightPolls >= 3
 		all.evictionProved = all.evictionProved && p.idleStops >= enoughIdleStops
 		all.thresholdProved = all.thresholdProved && float64(p.tight) <= 1.01*float64(p.roomy)
+		all.thresholdShown = all.thresholdShown || float64(p.tight) <= 1.01*float64(p.roomy)
 		w.everFull = w.everFull || n.Cells >= math.Min(n.Cap, n.FitsWithHeadroom)-2
 	}
 	all.everFull = w.everFull
@@ -77,7 +80,7 @@ func (p *process) see(m *moment, n *node, state *poller.State) {
 		return
 	}
 	p.peak = max(p.peak, state.Occupied)
-	p.waitedAtCap = p.waitedAtCap || state.CapacityWaiting.Or(0) > 0 && n.Running && !n.Shedding && n.Cells > n.Cap-1
+	p.waitedAtCap = p.waitedAtCap || state.CapacityWaiting.Or(0) > 0 && n.Running && !n.Shedding && n.Cells > n.Cap-1 && state.Headroom.Is(true)
 	if last == nil || m.Rollout {
 		return
 	}
@@ -134,7 +137,7 @@ func (r *run) knowable(m *moment) limits {
 	if r.hidesCap() && !m.capShown {
 		l.cap = math.Inf(1)
 	}
-	if r.fleet.Told == sim.ToldNothing && !m.fullShown || r.hidesThreshold() && !m.fullShown {
+	if r.fleet.Told == sim.ToldNothing && !m.fullShown || r.hidesThreshold() && !m.thresholdShown {
 		l.line = math.Inf(1)
 	}
 	return l
@@ -157,11 +160,12 @@ func learnedLimitsAreTrue(r *run, v *verdict) {
 		if cells, known := assessed.Capacity.Cells.Get(); known {
 			v.require(i, float64(cells) == m.cap, "the cap is taken to be %d, and is %.0f", cells, m.cap)
 		}
-		if bytes, known := assessed.Capacity.MemoryBytes.Get(); known && r.fleet.Told == sim.ToldNothing {
+		if bytes, known := assessed.Capacity.MemoryBytes.Get(); known && (r.fleet.Told == sim.ToldNothing || m.advice.Learned.Threshold.IsKnown()) {
 			v.require(i, float64(bytes) > 0.9*m.line && float64(bytes) < 1.05*m.line,
 				"the threshold is taken to be %d MiB, and is %.0f", sim.Bytes(bytes)/sim.MiB, m.line/float64(sim.MiB))
 		}
-		if assessed.IdleEviction.Is(true) { // That it is off is only ever presumed.
+		// That it is off is only ever presumed. A burst that latches a node between polls stops cells just as eviction does.
+		if assessed.IdleEviction.Is(true) && !r.bursts {
 			v.require(i, !r.fleet.Celld.KeepIdle, "idle eviction is wrongly taken to be on")
 		}
 	}

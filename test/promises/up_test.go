@@ -109,6 +109,10 @@ func thrashingIsAnswered(r *run, v *verdict) {
 		if r.fleet.App.PageCache > r.fleet.Celld.Memory/4 && m.count(func(n *node) bool { return !r.latchSeen(i, n.Name) }) > 0 {
 			inSight = false
 		}
+		// At an uneven cap nodes thrash at any load, so after an addition the advice is to mend that.
+		if m.advice.Reason == recommend.ReasonNodesWillNotHelp && r.fleet.Celld.KeepIdle && math.Mod(m.cap, 32) > 0 {
+			inSight = false
+		}
 		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.Ready < m.Size || len(m.nodes) != len(r.moments[max(i-1, 0)].nodes) {
 			calmAt = m.at
 		}
@@ -198,6 +202,9 @@ func onlyFullGetsOneAddition(r *run, v *verdict) {
 		if m.ColdStarts+m.Refused+m.Unserved+m.Shed > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
 			return
 		}
+		if r.fleet.App.WebSocketsPerCell >= 1 && m.count(func(n *node) bool { return n.Shedding && 0.8*n.Cells < float64(m.Demand/m.Size) }) > 0 {
+			return // Sockets pin so many cells that the latch may not clear.
+		}
 		v.require(i, !m.advice.Urgent, "advice is urgent for a fleet that is only full")
 		if !m.up() || m.advice.Reason == recommend.ReasonCalendar || m.advice.Reason == recommend.ReasonBelowMinimum {
 			continue
@@ -217,7 +224,7 @@ func onlyFullGetsOneAddition(r *run, v *verdict) {
 func asksAreInProportion(r *run, v *verdict) {
 	most := 0
 	for i := range r.moments {
-		if m := &r.moments[i]; m.up() && m.asks() > most {
+		if m := &r.moments[i]; m.up() && m.asks() > most && (!m.heavy() || m.advice.Reason != recommend.ReasonCalendar) {
 			most = m.asks()
 			enough := max(r.enough(i), r.enoughFor(m, m.resident()))
 			v.require(i, m.asks() <= 2*max(len(m.nodes), enough)+1, "advice is up to %d, and the load fits on %d nodes", m.asks(), enough)

@@ -71,7 +71,7 @@ func (m *Member) next(p *Poll, node *poller.Node, heard window.Tally) {
 	m.Shedding = false
 	if state != nil {
 		m.noteLatch(p, state)
-		m.Misses, m.Heard, m.Load = 0, true, loadOf(state, p.WebSockets)
+		m.Misses, m.Heard, m.Load = 0, true, loadOf(node, p.WebSockets)
 		m.EmptySince = p.Streak(m.EmptySince, state.Occupied == 0)
 		m.noteStarts(p, node, m.publishes-min(publishes, m.publishes), m.stops > stops)
 	} else if m.draining {

@@ -7,16 +7,22 @@ type Load struct {
 	// Pinned are those of Cells that hold a WebSocket.
 	Cells, Pinned                       uint64
 	MemoryBytes, MilliCPUs, Descriptors poller.Optional[uint64]
+	// RoomBesideCache is the memory that it can use before that and its page cache reach celld's hard limit.
+	RoomBesideCache poller.Optional[uint64]
 }
 
 // loadOf takes each socket to pin a cell of its own. Where celld does not count
 // sockets, it takes the fleet's setting: all cells are pinned, or none.
-func loadOf(state *poller.State, webSockets bool) Load {
+func loadOf(node *poller.Node, webSockets bool) Load {
+	state := node.State
 	load := Load{Cells: state.Occupied, MemoryBytes: state.PressureBytes(), Descriptors: state.OpenFDs}
 	if sockets, known := state.WebSockets.Get(); known {
 		load.Pinned = min(sockets, load.Cells)
 	} else if webSockets {
 		load.Pinned = load.Cells
+	}
+	if hardLimit := node.Limits.MemoryBytes.Or(0) / 100 * 95; hardLimit > PageCache(state) {
+		load.RoomBesideCache = poller.Known(hardLimit - PageCache(state))
 	}
 	if used, known := state.CPUPercentX100.Get(); known {
 		load.MilliCPUs = poller.Known(used/10 + min(used%10, 1))

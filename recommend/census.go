@@ -133,8 +133,8 @@ func (c *census) nextRemoved() *Removal {
 	w := c.obs.Workload
 	var chosen *poller.Node
 	for node := range c.members() {
-		emptier := node.State != nil && !roster.IsRouter(node) && (chosen == nil || node.State.Occupied <= chosen.State.Occupied)
-		if w == nil && emptier || w != nil && node.Name == w.NextRemoved {
+		emptier := w == nil && node.State != nil && !roster.IsRouter(node) && (chosen == nil || node.State.Occupied <= chosen.State.Occupied)
+		if emptier || w != nil && node.Name == w.NextRemoved {
 			chosen = node
 		}
 	}

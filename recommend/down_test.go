@@ -181,6 +181,13 @@ func TestRemovesNamesTheNodeThatWillGo(t *testing.T) {
 	if got := l.last.Removes; got == nil || got.Node != "node-5" {
 		t.Errorf("of a StatefulSet: got %+v", got)
 	}
+
+	// Pods are listed by name, so the next to go need not be the last. One missed poll does not end the advice.
+	l.workload.NextRemoved, l.silent[1] = "node-1", true
+	l.poll()
+	if got := l.last.Removes; got == nil || got.Node != "node-1" {
+		t.Errorf("of a StatefulSet whose last pod missed a poll: got %+v", got)
+	}
 }
 
 func TestAWindowShorterThanTheIntervalStillRemembersADoubt(t *testing.T) {

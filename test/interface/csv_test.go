@@ -30,10 +30,13 @@ func TestPromisedCSVColumns(t *testing.T) {
 	}
 
 	var lines []string
+	shown := shownInDocs(t)
 	for output, text := range map[string]string{"review": table.String(), "replay --timeline": testenv.ReadFile(t, timeline)} {
 		header, _, _ := strings.Cut(text, "\n")
 		for column := range strings.SplitSeq(header, ",") {
-			lines = append(lines, "celld-exporter "+output+" "+column)
+			if shown(column) {
+				lines = append(lines, "celld-exporter "+output+" "+column)
+			}
 		}
 	}
 	testenv.Promise(t, "csv", lines)

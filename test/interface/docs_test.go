@@ -22,6 +22,19 @@ func manual(t *testing.T) (text string) {
 	return text
 }
 
+// shownInDocs returns a function that reports whether the docs show, as code, every name in a key or a path of keys.
+func shownInDocs(t *testing.T) func(path string) bool {
+	name, shown := regexp.MustCompile(`\w+`), map[string]bool{}
+	for _, code := range regexp.MustCompile("`[^`\n]+`").FindAllString(manual(t), -1) {
+		for _, word := range name.FindAllString(code, -1) {
+			shown[word] = true
+		}
+	}
+	return func(path string) bool {
+		return !slices.ContainsFunc(name.FindAllString(path, -1), func(word string) bool { return !shown[word] })
+	}
+}
+
 func recorded(t *testing.T, name string) []string {
 	return strings.Split(strings.TrimSpace(testenv.ReadFile(t, filepath.Join(testenv.Root(t), "api", name+".txt"))), "\n")
 }

@@ -18,6 +18,7 @@ import (
 
 func TestPromisedJSON(t *testing.T) {
 	var lines []string
+	shown := shownInDocs(t)
 	for output, body := range map[string]reflect.Type{
 		api.RecommendationsPath: reflect.TypeFor[api.Recommendations](),
 		api.FleetsPath:          reflect.TypeFor[api.Fleets](),
@@ -27,7 +28,9 @@ func TestPromisedJSON(t *testing.T) {
 		"celld-exporter status": reflect.TypeFor[api.Status](),
 	} {
 		for _, key := range describeFields(t, "", body) {
-			lines = append(lines, output+" "+key)
+			if path, _, _ := strings.Cut(key, " "); shown(path) {
+				lines = append(lines, output+" "+key)
+			}
 		}
 	}
 	testenv.Promise(t, "json", lines)

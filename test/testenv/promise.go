@@ -24,8 +24,8 @@ func Promise(tb testing.TB, name string, today []string) {
 	promised := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' || r == '\r' })
 
 	if broken := without(promised, today); len(broken) > 0 {
-		tb.Errorf("BROKEN PROMISE: each line of %s is a promise to users, and these were removed or changed:\n\t%s\n"+
-			"Keep them working, and add the new form beside them. Only a line that no release has had may be deleted, by hand.",
+		tb.Errorf("BROKEN PROMISE: each line of %s is a promise to users, and these are gone from the code, or from the docs:\n\t%s\n"+
+			"Keep them. If users gain by the break, put the upgrade step in CHANGELOG.md, and delete the line by hand.",
 			file, strings.Join(broken, "\n\t"))
 	}
 	added := without(today, promised)

@@ -197,7 +197,11 @@ func findingBlocks(f *review.Fleet) []document.Block {
 			cleared = append(cleared, string(finding.Code)+aside("last seen "+Moment(finding.Until)))
 		}
 	}
-	return append(Findings(open), paragraphs(document.Quiet, onlyIf(cleared != nil, "Findings that are no longer open: "+strings.Join(cleared, ", ")+"."))...)
+	if open == nil && cleared == nil {
+		return nil
+	}
+	past := paragraphs(document.Quiet, onlyIf(cleared != nil, "No longer open: "+strings.Join(cleared, ", ")+"."))
+	return slices.Concat([]document.Block{document.Heading("Findings")}, Findings(open), past)
 }
 
 func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {

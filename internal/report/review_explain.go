@@ -142,12 +142,12 @@ func why(f *review.Fleet) string {
 	default:
 		grounds = words.Sentences(needInWords(f, g.Need), onlyIf(g.Maximum.Size > g.Need.Size, needInWords(f, g.Maximum)))
 	}
-	young := "there is only " + words.Duration(g.Seen) + " of history, so check that it includes the busiest day"
+	young := "that rests on " + words.Duration(g.Seen) + " of history, which may lack the busiest day"
 	faults := "the faults are " + listed(g.Faults, func(fault history.Finding) string { return fault.Code.Fault() })
 	if len(g.Faults) == 1 {
 		faults = g.Faults[0].Detail
 	}
-	return words.Sentences(grounds, onlyIf(f.Decision == review.Shrink && g.New, young), onlyIf(f.NeedsDecision() && len(g.Faults) > 0, faults))
+	return words.Sentences(grounds, onlyIf(g.New && g.Need.Peak != nil, young), onlyIf(f.NeedsDecision() && len(g.Faults) > 0, faults))
 }
 
 // needInWords says why a fleet needs a size.

@@ -150,7 +150,9 @@ func (e *evidence) need(standing Need, g *Grounds) Need {
 		need = largest(need, due)
 	}
 	if g.Advice != nil && g.Advice.Action == recommend.ScaleUp {
-		need = largest(need, Need{Size: g.Advice.To, Cause: LiveAdvice})
+		if g.Advice.To > need.Size || g.Advice.To == need.Size && e.urgent() { // Harm is the better reason.
+			need = Need{Size: g.Advice.To, Cause: LiveAdvice}
+		}
 	}
 	return need
 }

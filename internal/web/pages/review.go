@@ -93,7 +93,7 @@ func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
 		if v.query.Get("all") == "true" {
 			choices[0].Link, choices[1].Link = v.with("all", ""), ""
 		}
-		if r.WhatIf == nil {
+		if r.WhatIf == nil && len(r.Request.Only) == 0 {
 			page.Controls.Groups = append(page.Controls.Groups, choices)
 		}
 	})

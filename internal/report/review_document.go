@@ -60,6 +60,11 @@ func (r *Review) Document() *document.Document {
 // showsWhole is false for a page of so many fleets that it links to each one's figures, even if all were asked for.
 func (r *Review) showsWhole() bool { return r.whole && r.Fleets[0].Detailed() }
 
+// listsAll reports whether to list all advice and every change of size. A daemon's page does so for one fleet at a time, which keeps it quick.
+func (r *Review) listsAll() bool {
+	return r.options.All && (r.options.FleetLink == nil || len(r.Fleets) == 1)
+}
+
 // anchor is that of a fleet's decision, or of its figures. It stays the same from week to week.
 func anchor(part string, f *review.Fleet) string { return part + "-" + url.QueryEscape(fleetTitle(f)) }
 
@@ -126,7 +131,7 @@ func (r *Review) approvalBlocks(f *review.Fleet) []document.Block {
 }
 
 func (r *Review) changesSection() document.Section {
-	if table := r.changes(r.options.All); len(table.Rows) > 0 {
+	if table := r.changes(r.listsAll()); len(table.Rows) > 0 {
 		return document.Section{Title: r.changesTitle(), Compact: true, Blocks: []document.Block{table}}
 	}
 	return document.Section{Title: r.changesTitle(), Compact: true, Blocks: paragraphs(document.Plain, "No fleet changed size.")}
@@ -209,7 +214,7 @@ func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {
 	heading, shown := "Live advice", f.Recommendations
 	if len(shown) == 0 {
 		return nil
-	} else if !r.options.All && len(shown) > latest {
+	} else if !r.listsAll() && len(shown) > latest {
 		heading, shown = fmt.Sprintf("Live advice: the latest %d of %d", latest, len(shown)), shown[len(shown)-latest:]
 	}
 	table := document.Table{Columns: []document.Column{{Name: "Since"}, {Name: "Advice"}, {Name: "Outcome"}, {Name: "Waited"}, {Name: "In hindsight"}}}

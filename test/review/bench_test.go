@@ -43,7 +43,7 @@ func BenchmarkReviewPages(b *testing.B) {
 			routes.Handle(pattern, handler)
 		}
 		for _, page := range []string{
-			"/", "/fleet?period=90d&fleet=" + last, "/review", "/review?decisions=true", "/review?period=28d&all=true", "/review?scale=3",
+			"/", "/fleet?period=90d&fleet=" + last, "/review", "/review?decisions=true", "/review?period=366d&all=true", "/review?scale=3",
 			"/api/v1/review", "/api/v1/review?decisions=true",
 		} {
 			b.Run(fmt.Sprintf("fleets=%d%s", fleets, page), func(b *testing.B) {

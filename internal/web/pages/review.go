@@ -89,11 +89,11 @@ func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
 			page.Sections = append(page.Sections, document.Section{Blocks: []document.Block{whatIfForm(v)}})
 		}
 		page.Controls = v.controls(1, 7, 14, 28)
-		choices := []document.Phrase{{Text: "short"}, {Text: "in full", Link: v.with("all", "true")}}
+		choices := []document.Phrase{{Text: "in brief"}, {Text: "in full", Link: v.with("all", "true")}}
 		if v.query.Get("all") == "true" {
 			choices[0].Link, choices[1].Link = v.with("all", ""), ""
 		}
-		if r.WhatIf == nil && len(r.Request.Only) == 0 {
+		if r.WhatIf == nil {
 			page.Controls.Groups = append(page.Controls.Groups, choices)
 		}
 	})

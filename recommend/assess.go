@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/celld-exporter/celld-exporter/poller"
+	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 	"github.com/celld-exporter/celld-exporter/recommend/internal/roster"
 )
 
@@ -106,6 +107,7 @@ func movableOf(c *census, capacity Capacity, targets Targets, baseline uint64) M
 
 // inUseOf leaves out the cells that may be idle. Without idle eviction those are all
 // of them, but for the ones that hold a socket, or are too busy to make room for a waiter.
+// At an uneven cap, waiters show nothing: busy cells evict each other while idle ones stay.
 func inUseOf(c *census, load Movable) Movable {
 	resident := load.Cells.Or(0)
 	if c.evictsIdleCells() || resident == 0 {
@@ -113,7 +115,7 @@ func inUseOf(c *census, load Movable) Movable {
 	}
 	cells := load.PinnedCells
 	for _, m := range c.hosts() {
-		if !m.Shedding && c.keptWaiting(m) {
+		if !m.Shedding && c.keptWaiting(m) && !findings.IsUnevenCap(c.cellCap.Or(0)) {
 			cells = sum(cells, m.Load.Cells-m.Load.Pinned)
 		}
 	}

@@ -48,7 +48,8 @@ func (w watch) next(p *poll, l *limits, size, awaited int) (_ watch, roll roster
 	w.roster, roll = w.roster.Next(&roster.Poll{
 		Clock: p.Clock, Nodes: nodes, Answered: p.load.Answered, Adding: awaited > 0,
 		UpWindow: p.settings.ScaleUp.Window, DownWindow: p.settings.ScaleDown.Window, WebSockets: p.settings.WebSockets,
-		CellCap: l.cellCap, KeepsIdleCells: l.keepsIdleCells(), LatchIsHarm: l.evictsIdleCells() || p.once && !l.keepsIdleCells(),
+		CellCap: l.cellCap, Threshold: l.threshold, EvictsIdleCells: l.evictsIdleCells(),
+		LatchIsHarm: l.evictsIdleCells() || p.once && !l.keepsIdleCells(),
 	})
 	w.ready = p.load.Ready
 	w.seenWhole = w.seenWhole || len(nodes) > 0 && p.load.Answered == len(nodes)

@@ -51,7 +51,10 @@ type node struct {
 type sample struct {
 	at time.Time
 	// evicted is since the sample before.
-	cells, evicted, counter uint64
+	cells, evicted uint64
+	// counter is of evictions or, where celld does not count those, of stops.
+	counter     uint64
+	ofEvictions bool
 	// waits is true when any cell waits, and queues when more wait than evictions will make room for.
 	waits, queues, headroom bool
 }
@@ -131,14 +134,16 @@ func (n *node) record(now time.Time, state *poller.State) {
 	}
 	waiting := state.CapacityWaiting.Or(0)
 	s := sample{
-		at: now, cells: state.Occupied, counter: state.Evictions.Or(state.Stops.Or(0)),
+		at: now, cells: state.Occupied, counter: state.Evictions.Or(state.Stops.Or(0)), ofEvictions: state.Evictions.IsKnown(),
 		waits: waiting > 0, queues: waiting > state.Evicting.Or(0), headroom: state.Headroom.Is(true),
 	}
 	for len(n.samples) > 0 && now.Sub(n.samples[0].at) >= turnoverSpan {
 		n.samples = n.samples[1:]
 	}
-	if s.evicted = s.counter; len(n.samples) > 0 && n.samples[len(n.samples)-1].counter <= s.counter {
-		s.evicted -= n.samples[len(n.samples)-1].counter
+	if last := len(n.samples) - 1; last >= 0 && n.samples[last].ofEvictions == s.ofEvictions {
+		if s.evicted = s.counter; n.samples[last].counter <= s.counter {
+			s.evicted -= n.samples[last].counter
+		}
 	}
 	if n.samples = append(n.samples, s); s.queues {
 		n.queuedAt = now

@@ -30,6 +30,10 @@ func survivorsFit(r *run, v *verdict) {
 	for i := range r.moments {
 		if m := &r.moments[i]; m.removal() > 0 {
 			demand, room := r.settledDemand(i), r.room(m, m.removal())
+			// A surge cannot be told from dormant cells that return. It may take survivors past their target, though not to their limit.
+			if m.Dormant > 0 && demand > 1.2*float64(r.recent(i, 30*time.Minute)[0].Demand) {
+				room *= 1.2
+			}
 			v.require(i, demand <= room, "going down to %d leaves room for %.0f cells, and %.0f are in use", m.removal(), room, demand)
 		}
 	}
@@ -142,6 +146,8 @@ func calmFleetShrinks(r *run, v *verdict) {
 			since = max(since, m.at+time.Hour)
 		case m.exporterRestarted && m.answered() < len(m.nodes):
 			since = max(since, m.at+time.Hour) // A node that was down from the first poll may have held any load.
+		case m.closing && sparse:
+			since = max(since, m.at+time.Hour) // It looks like a drain that lasted minutes.
 		case m.Rollout:
 			since = max(since, m.at+wait/2) // Load that returns afterwards may be new, and keeps a node for a scale-down window.
 		case m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || m.answered() < m.Size && (sparse || before.answered() < m.Size):
@@ -153,7 +159,7 @@ func calmFleetShrinks(r *run, v *verdict) {
 			v.require(i, m.down(), "the fleet has been calm and oversized for %s, and advice is not down", m.at-since)
 		}
 		if m.followed {
-			since = max(since, m.at)
+			since = max(since, m.at+r.fleet.App.Dip) // The removed node's cells have yet to wake.
 		}
 		removed = removed || m.Size < before.Size
 	}

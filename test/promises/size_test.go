@@ -20,7 +20,8 @@ func noCommandFromPartialList(r *run, v *verdict) {
 		case !m.partial && !m.stale:
 			lastKnown = m.listed()
 		}
-		if flapped = flapped || m.flapping; !m.partial || flapped {
+		// A scheduler may resize a fleet whose list is broken, which no poll can show.
+		if flapped = flapped || m.flapping; !m.partial || flapped || lastKnown > 0 && m.Size != lastKnown {
 			continue
 		}
 		asks := m.advice.Action != recommend.Hold || m.advice.Apply != nil

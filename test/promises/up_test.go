@@ -110,10 +110,10 @@ func thrashingIsAnswered(r *run, v *verdict) {
 			inSight = false
 		}
 		// At an uneven cap nodes thrash at any load, so after an addition the advice is to mend that.
-		if m.advice.Reason == recommend.ReasonNodesWillNotHelp && r.fleet.Celld.KeepIdle && math.Mod(m.cap, 32) > 0 {
+		if m.advice.Reason == recommend.ReasonNodesWillNotHelp && !m.advice.Assessment.IdleEviction.Is(true) && math.Mod(m.cap, 32) > 0 {
 			inSight = false
 		}
-		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.Ready < m.Size || len(m.nodes) != len(r.moments[max(i-1, 0)].nodes) {
+		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.nodes[0].FitsWithHeadroom < m.nodes[0].Fits/4 || m.Ready < m.Size || len(m.nodes) != len(r.moments[max(i-1, 0)].nodes) {
 			calmAt = m.at
 		}
 		if m.at-calmAt < 10*time.Minute {

@@ -103,9 +103,10 @@ func (m *Member) noteStarts(p *Poll, node *poller.Node, started uint64, stopped 
 	// A new deployment starts every cell again, maybe between two polls. The limit keeps that from looking like lasting turnover.
 	const span, mostTurnover = 10 * time.Minute, 10
 	state, elapsed := node.State, p.Now.Sub(m.answeredAt)
-	// A poll may find a node with room just after it has shed. Without idle eviction, only a full node stops cells.
-	hasShed := p.Within(m.latchedAt, span) || p.KeepsIdleCells && stopped && !m.draining
-	full := hasShed || isFull(state, node.Limits.MaxResidentCells.Else(p.CellCap).Or(0))
+	// A poll may find a node with headroom just after it has shed, which leaves it at about three quarters of its threshold.
+	nearThreshold := p.Threshold.IsKnown() && state.PressureBytes().Or(0) >= p.Threshold.Or(0)/10*7
+	mayHaveShed := !p.EvictsIdleCells && stopped && nearThreshold && MayHaveFilled(state.Occupied, started)
+	full := mayHaveShed || p.Within(m.latchedAt, span) || isFull(state, node.Limits.MaxResidentCells.Else(p.CellCap).Or(0))
 	switch {
 	case m.Restarted || m.answeredAt.IsZero():
 		m.Starts, m.Turnover = 0, 0

@@ -81,6 +81,9 @@ func IsShortForItsCells(state *poller.State) bool {
 // IsNearCap allows for the evictions in flight on a node at its cap. A cap of 0 is none.
 func IsNearCap(cells, cellCap uint64) bool { return cellCap > 0 && cells >= cellCap-cellCap/20 }
 
+// MayHaveFilled reports whether so many cells started between two polls that a node with headroom may have latched and shed.
+func MayHaveFilled(cells, started uint64) bool { return started > cells/5 }
+
 // isFull reports a node that must evict a cell, or soon shed some, to take another.
 func isFull(state *poller.State, cellCap uint64) bool {
 	return IsNearCap(state.Occupied, cellCap) || IsShortForItsCells(state)

@@ -20,10 +20,9 @@ type Poll struct {
 	// UpWindow, DownWindow and WebSockets are the fleet's settings.
 	UpWindow, DownWindow time.Duration
 	WebSockets           bool
-	// CellCap is the fleet's lowest, declared or learned.
-	CellCap poller.Optional[uint64]
-	// KeepsIdleCells is true when idle eviction is known to be off.
-	KeepsIdleCells bool
+	// CellCap and Threshold are the fleet's lowest. They and EvictsIdleCells are declared or learned.
+	CellCap, Threshold poller.Optional[uint64]
+	EvictsIdleCells    bool
 	// LatchIsHarm is true where a node that holds the pressure latch need not be seen to go on holding it.
 	LatchIsHarm bool
 	// Adding is true while the nodes of an addition are awaited.

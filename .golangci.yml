@@ -26,7 +26,7 @@ linters:
         # Row 8
         app:
           files: [$all, &tests "!$test", &commands "!${base-path}/{cmd,test,dashboards}/**", "!${base-path}/internal/app/**"]
-          deny: [{pkg: github.com/celld-exporter/celld-exporter/internal/app}]
+          deny: [{pkg: github.com/celld-exporter/celld-exporter/internal/app$}]
         # Row 7
         web:
           files: [$all, *tests, *commands, &row8 "!${base-path}/internal/app/**", "!${base-path}/internal/web/**"]

@@ -21,6 +21,7 @@ func TestTheLintAllowsImportsOnlyFromEarlierRows(t *testing.T) {
 		{"internal/approve/manifest", "internal/discovery/kube", true},
 		{"internal/plan/replay", "internal/plan", true},
 		{"internal/web/pages", "internal/report/document", true},
+		{"internal/daemon", "internal/approve", true},
 		{"internal/app", "internal/web/api", true},
 		{"cmd/celld-exporter", "internal/app", true},
 

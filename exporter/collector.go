@@ -6,15 +6,14 @@
 package exporter
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/common/model"
 
+	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -30,7 +29,7 @@ type Fleet struct {
 	// PageURL is where people read the fleet's advice. It may be empty.
 	PageURL string
 	// Labels, such as team, go on the series that alerts are made from, so that
-	// alerts can be routed by them. One that fails [CheckLabel] is left out.
+	// alerts can be routed by them. One with an invalid or reserved name is left out.
 	Labels map[string]string
 }
 
@@ -58,7 +57,7 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 		identity := prometheus.Labels{"namespace": validUTF8(f.Recommendation.Namespace), "workerapp": validUTF8(f.Recommendation.Fleet)}
 		withFleetLabels := maps.Clone(identity)
 		for name, text := range f.Labels {
-			if text != "" && CheckLabel(name) == nil {
+			if text != "" && input.CheckLabelName(name) == nil {
 				withFleetLabels[name] = validUTF8(text)
 			}
 		}
@@ -89,26 +88,6 @@ func Metrics() map[string][]string {
 		labels[m.name] = append([]string{"namespace", "workerapp"}, m.labels...)
 	}
 	return labels
-}
-
-// reservedLabels already have a meaning in our series or alerts, or are those
-// of a scrape's target, which the rules drop.
-var reservedLabels = []string{
-	"cluster", "namespace", "workerapp", "pod",
-	"action", "code", "headline", "reason", "severity", "signal", "url",
-	"alertname", "alertstate", "le", "quantile",
-	"job", "instance", "container", "endpoint", "node", "service", "prometheus_replica",
-}
-
-// CheckLabel says why name cannot be one of [Fleet.Labels], or returns nil.
-func CheckLabel(name string) error {
-	switch {
-	case !model.LegacyValidation.IsValidLabelName(name) || strings.HasPrefix(name, model.ReservedLabelPrefix):
-		return fmt.Errorf("%q cannot name a label: use letters, digits and _, and start with a letter", name)
-	case slices.Contains(reservedLabels, name):
-		return fmt.Errorf("the label %s is set by the exporter or by Prometheus: choose another name, such as fleet_%[1]s", name)
-	}
-	return nil
 }
 
 // metric is one row of a table: a family of series about nodes, or about fleets.

@@ -14,6 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
@@ -201,7 +202,7 @@ func TestNoFleetLabelCanClashWithOurOwn(t *testing.T) {
 		}
 	}
 	for _, name := range append(own, "namespace", "workerapp", "pod", "__name__", "", "1st", "app.kubernetes.io/team") {
-		if CheckLabel(name) == nil {
+		if input.CheckLabelName(name) == nil {
 			t.Errorf("%q is accepted", name)
 		}
 	}

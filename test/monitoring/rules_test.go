@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/celld-exporter/celld-exporter/exporter"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
@@ -81,7 +81,7 @@ func TestEachAlertIsDescribedAndHasARunbook(t *testing.T) {
 func TestNoFleetMayChooseALabelThatTheRulesDrop(t *testing.T) {
 	for _, r := range shippedRules(t) {
 		for _, label := range matches(`(\w+)`, strings.Join(matches(`without \((.*?)\)`, r.Expr), " ")) {
-			if exporter.CheckLabel(label) == nil {
+			if input.CheckLabelName(label) == nil {
 				t.Errorf("%s drops the label %s, which a fleet may choose", r.Alert, label)
 			}
 		}

@@ -21,7 +21,7 @@ type Layer struct {
 
 func (l *Layer) source(key string) string { return cmp.Or(l.Sources[key], l.Source) }
 
-// Layers are all that bear on one fleet, the one that wins first.
+// Layers are the sources of one fleet's settings, in order of precedence.
 type Layers []Layer
 
 // Layers returns, in order of precedence, a fleet's entry, what was discovered of it, the flags, and the file's defaults.

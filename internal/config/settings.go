@@ -1,5 +1,6 @@
 // Package config reads and validates the flags and the configuration file.
-// [Settings] lists every setting, and [Config.Layers] says which source wins.
+// [Settings] lists every setting, and [Config.Layers] says which source wins. The types of
+// the settings are in fields.go, and the parsers of their values in values.go.
 package config
 
 import (

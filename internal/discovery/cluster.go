@@ -40,7 +40,7 @@ type Found struct {
 	// Schedule has what an autoscaler's cron triggers say. ScheduleZone is their zone, which any configured one beats.
 	Schedule     config.Layer
 	ScheduleZone *time.Location
-	// Least and Most are the sizes that the owner accepts, whatever the configuration says.
+	// Least and Most are the smallest and largest sizes that the owner accepts, whatever the configuration says.
 	Least, Most Bound
 	// Ceiling is an autoscaler's. It counts as the maximum too, but a person can raise it.
 	Ceiling Bound

@@ -93,7 +93,7 @@ func (m *merger) addListed(entry config.Entry, nodes []config.Address, stale str
 	m.fleets = append(m.fleets, spec)
 }
 
-// spec fills in, on targets, what they do not say for themselves.
+// spec merges the layers into a fleet of the targets. A target's own limits stand.
 func (m *merger) spec(id fleet.ID, targets []poller.Target, layers config.Layers) fleet.Spec {
 	settings, conflict := layers.Merge()
 	if conflict != nil {

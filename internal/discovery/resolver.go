@@ -32,7 +32,7 @@ type Resolver struct {
 	inherited map[fleet.ID][]config.Address
 	// lastListed has each fleet's nodes from the last time that it had any.
 	lastListed map[fleet.ID][]config.Address
-	// fleets and warnings are made again when they are next asked for, if outdated.
+	// fleets is a cache, which outdated invalidates. warnings are those that have been logged, and still apply.
 	outdated bool
 	fleets   []fleet.Spec
 	warnings map[string]bool

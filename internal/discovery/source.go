@@ -66,7 +66,7 @@ func (a answer) equal(other answer) bool {
 type source struct {
 	id   sourceID
 	find func(context.Context) ([]config.Address, error)
-	// busy is full while find runs.
+	// busy is a semaphore, so that only one find runs at a time.
 	busy chan struct{}
 
 	// The Resolver's mutex guards these.

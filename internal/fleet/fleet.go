@@ -55,7 +55,7 @@ type Spec struct {
 	Currency string
 	// Timezone is nil unless one was chosen. [Spec.Zone] is the one in force.
 	Timezone *time.Location
-	// Floors are the entries of the fleet's calendar.
+	// Floors are the entries of the fleet's calendar, its ceilings included.
 	Floors []calendar.Entry
 	// Labels, such as team, are carried to the fleet's alerts.
 	Labels map[string]string

@@ -13,8 +13,8 @@ import (
 	"al.essio.dev/pkg/shellescape"
 )
 
-// Owner is the field whose change will last, or else a command for a fleet that
-// is not on Kubernetes. The zero Owner is unknown. Its JSON is stored: add keys freely, and change none.
+// Owner is the Kubernetes field that holds a fleet's size, which nothing above it would revert,
+// or else a command for a fleet that is not on Kubernetes. The zero Owner is unknown. Its JSON is stored: add keys freely, and change none.
 type Owner struct {
 	// Resource is the full resource and name, as in "statefulsets.apps/chat".
 	Resource string `json:"resource,omitempty"`
@@ -45,7 +45,7 @@ type Owner struct {
 	ManagedBy string `json:"managedBy,omitempty"`
 	// HelmValue is the chart value that renders Path, where the chart is a known one.
 	HelmValue string `json:"helmValue,omitempty"`
-	// Pods is where the nodes' other settings last. It is nil outside Kubernetes.
+	// Pods is the object in which the nodes' other settings are changed. It is nil outside Kubernetes.
 	Pods *Pods `json:"pods,omitempty"`
 }
 

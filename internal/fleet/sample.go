@@ -86,8 +86,8 @@ func (s *Sample) Movable(on recommend.Capacity) recommend.Movable {
 	return load
 }
 
-// Extend adds polls that came later in the same span. After the clock steps
-// back a span is lived twice, and still counts for no more than its width.
+// Extend adds polls that came later in the same span. If the clock steps
+// back, a span may be polled twice, so no time in it grows past its width.
 func (s *Sample) Extend(later *Sample) {
 	if both := float64(s.Observed + later.Observed); both > 0 {
 		weight := float64(later.Observed) / both
@@ -101,8 +101,8 @@ func (s *Sample) Extend(later *Sample) {
 	s.keepWorst(later, sum)
 }
 
-// Overlay adds another replica's sight of the same span. The two watched the
-// same minutes, so no time is added: the fuller view stands, with the worst of both.
+// Overlay merges another replica's sample of the same span. Their times are not added:
+// it keeps the sample with more complete polls, and takes the peaks and harm of both.
 func (s *Sample) Overlay(other *Sample) {
 	rest := *other
 	if other.Complete > s.Complete || other.Complete == s.Complete && other.Observed > s.Observed {

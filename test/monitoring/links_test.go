@@ -37,7 +37,7 @@ func startSite(t *testing.T, name string, nodes int, labels string, strip bool) 
 	t.Helper()
 	proxy, prefix := httptest.NewUnstartedServer(nil), "/celld/"+name
 	s := site{name: name, url: "http://" + proxy.Listener.Addr().String() + prefix, fleet: simulate(t, nodes, 20*float64(nodes))}
-	config := fmt.Sprintf("defaults:\n%s  labels: %s\n  owner: {command: 'resize-%s {{.To}}'}\nfleets:\n%s", limits, labels, name, s.fleet.entry("prod", namesake))
+	config := fmt.Sprintf("defaults:\n%s  labels: %s\n  owner: {command: 'resize-%s {{.To}}'}\nfleets:\n%s", edit(t, limits, "}", ", idleEviction: true}"), labels, name, s.fleet.entry("prod", namesake))
 	s.exporter = testenv.StartExporter(t, "--state-poll-interval="+tick, "--web.external-url="+s.url,
 		"--config.file="+testenv.WriteFile(t, filepath.Join(t.TempDir(), "config.yml"), config))
 	proxy.Config.Handler = httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: s.exporter.Address})

@@ -60,7 +60,7 @@ func (s simulated) entry(namespace, name string) string {
 	return fmt.Sprintf("  - {%sname: %q, targets: [%s]}\n", namespace, name, `"`+strings.Join(s.addresses, `", "`)+`"`)
 }
 
-const limits = "  resources: {maxResidentCells: 100, memoryGi: 1, idleEviction: true}\n"
+const limits = "  resources: {maxResidentCells: 100, memoryGi: 1}\n"
 
 // startReplicas starts two exporters that both export every fleet, as in the overlap of a failover.
 func startReplicas(t *testing.T, config string, args ...string) (replicas [2]*testenv.Server) {

@@ -68,6 +68,14 @@ type Grounds struct {
 	peak Need
 }
 
+// advisedUp returns the size that open advice up asks for, or 0.
+func (g *Grounds) advisedUp() int {
+	if g.Advice == nil || g.Advice.Action != recommend.ScaleUp {
+		return 0
+	}
+	return g.Advice.To
+}
+
 // Declined is a change that an entry of the fleet's calendar says no to.
 type Declined struct {
 	// Decision is what the review would ask for, and Size the size that it would name.
@@ -150,12 +158,11 @@ func (e *evidence) need(standing Need, g *Grounds) Need {
 	if due := e.highestFloor(func(f plan.Floor) bool { return e.due(f) && !e.ofSchedule(f) }); due.Size > current {
 		need = largest(need, due)
 	}
-	if g.Advice != nil && g.Advice.Action == recommend.ScaleUp {
-		if g.Advice.To > need.Size || g.Advice.To == need.Size && e.urgent() { // Harm is the better reason.
-			need = Need{Size: g.Advice.To, Cause: LiveAdvice}
-		}
+	asked := Need{Size: g.advisedUp(), Cause: LiveAdvice}
+	if e.urgent() { // Of two reasons for one size, harm is the better.
+		return largest(asked, need)
 	}
-	return need
+	return largest(need, asked)
 }
 
 // limit returns the size to go to, within the calendar's ceiling and the fleet's maximum. It notes what each of them held back.
@@ -180,9 +187,7 @@ func (e *evidence) limit(f *Fleet, standing Need) (size int) {
 		}
 		size = min(size, max(maximum, current))
 	}
-	if g.Advice != nil && g.Advice.Action == recommend.ScaleUp {
-		size = max(size, g.Advice.To) // It has heeded both limits already, and may know of an exception.
-	}
+	size = max(size, g.advisedUp()) // It has heeded both limits already, and may know of an exception.
 	if g.Need.Cause == Calendar && g.Need.Instead > 0 && size == current && e.saysNo(g.Need.Floor) {
 		f.Declined = e.declined(Shrink, poller.Known(g.Need.Instead), g.Need.Floor.Span)
 	}

@@ -81,7 +81,7 @@ func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
 // unsettled reports whether a removal is in doubt, or live advice asks for nodes.
 func (e *evidence) unsettled(g *Grounds, standing Need) bool {
 	inDoubt := standing.Cause.IsDoubt() || g.Schedule == nil && e.doubtNow() != ""
-	return inDoubt || e.nodesWillNotHelp() || g.Advice != nil && g.Advice.Action == recommend.ScaleUp
+	return inDoubt || e.nodesWillNotHelp() || g.advisedUp() > 0
 }
 
 // Saving returns the share of the standing size's node-hours that a score saved, and what that does to the bill.
@@ -188,12 +188,10 @@ func (e *evidence) changes(size, least int) []PlannedChange {
 	times = slices.DeleteFunc(times, func(t time.Time) bool { return t.Before(e.to) || t.After(e.to.Add(week)) })
 	slices.SortFunc(times, time.Time.Compare)
 
-	changes, stretch := []PlannedChange{}, plan.Stretch{Size: size}
+	changes, stretch, coming := []PlannedChange{}, plan.Stretch{Size: size}, e.outlook.Plan
 	for _, at := range times {
-		for _, s := range e.outlook.Plan {
-			if !s.From.After(at) {
-				stretch = s
-			}
+		for len(coming) > 0 && !coming[0].From.After(at) {
+			stretch, coming = coming[0], coming[1:]
 		}
 		c := PlannedChange{At: e.local(at), From: size, To: max(stretch.Size, least), PeakAt: e.local(later(stretch.PeakAt, at)), Demand: stretch.Peak}
 		floor := e.highestFloor(func(f plan.Floor) bool { return f.Overlaps(at, at) })

@@ -279,7 +279,8 @@ func (e *evidence) price(f *Fleet, size int) {
 	case RaiseMaximum:
 		// Nodes for a part of the week do not cost a month.
 		floor, end := g.Maximum.Floor, e.to.Add(week)
-		if g.Schedule != nil || g.Maximum.Cause == Calendar && !(e.due(floor) && floor.Overlaps(end, end)) {
+		allWeek := g.Maximum.Cause != Calendar || e.due(floor) && floor.Overlaps(end, end)
+		if g.Schedule != nil || !allWeek {
 			return
 		}
 		size = g.Maximum.Size

@@ -57,7 +57,7 @@ func TestThePagesScheduleCommandWorksAsCopiedInABrowser(t *testing.T) {
 	}
 	testenv.WriteFile(t, file, config+"    "+strings.ReplaceAll(printed.Stdout, "\n", "\n    "))
 	if got := testenv.Run(t, testenv.Binary(t), "check", "--config.file", file); got.Code != 0 {
-		t.Errorf("with its output pasted into the fleet's entry: %+v", got)
+		t.Errorf("with its output pasted into the fleet's entry: %+v\n%s", got, printed.Stdout)
 	}
 }
 

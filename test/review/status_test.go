@@ -14,11 +14,11 @@ import (
 )
 
 // startFleets starts a daemon with the entries of fleets, and waits for it to poll them all.
-func startFleets(t *testing.T, fleets string, args ...string) (daemon *testenv.Server, configFile string) {
+func startFleets(t *testing.T, fleets string) (daemon *testenv.Server, configFile string) {
 	t.Helper()
 	dir := t.TempDir()
 	configFile = testenv.WriteFile(t, filepath.Join(dir, "config.yml"), "fleets:\n"+fleets)
-	daemon = testenv.StartExporter(t, append([]string{"--config.file", configFile, "--data-dir", dir, "--state-poll-interval=200ms"}, args...)...)
+	daemon = testenv.StartExporter(t, "--config.file", configFile, "--data-dir", dir, "--state-poll-interval=200ms")
 	daemon.Await(t, "/-/ready", "ready")
 	return daemon, configFile
 }

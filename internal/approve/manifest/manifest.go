@@ -148,7 +148,7 @@ var oneLine = strings.NewReplacer("\n", " ", "\r", " ", "\u0085", " ", "\u2028",
 // write writes the documents as one YAML stream, with their notes as comments.
 func write(w io.Writer, documents []document) error {
 	var text strings.Builder
-	for _, d := range documents {
+	for i, d := range documents {
 		body := []byte(strings.Join(d.lines, "\n") + "\n")
 		if d.lines == nil {
 			var err error
@@ -156,7 +156,9 @@ func write(w io.Writer, documents []document) error {
 				return err
 			}
 		}
-		text.WriteString("---\n")
+		if d.lines == nil || i > 0 { // Lines are pasted into a file, which a separator would split.
+			text.WriteString("---\n")
+		}
 		for _, note := range d.notes {
 			text.WriteString(strings.TrimSpace("# "+oneLine.Replace(note)) + "\n")
 		}

@@ -5,13 +5,10 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
-	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
@@ -34,9 +31,7 @@ func TestFigures(t *testing.T) {
 		{"twitter_aapl", figure{576, 21.5, 1002}, figure{208, 1.5, 28}, figure{}},
 	} {
 		path, timeline := filepath.Join(dir, c.name+".csv"), filepath.Join(t.TempDir(), "out.csv")
-		points, mean := readTrace(t, path)
-		scale := 7000 / mean
-		all := scores(t, fleetFlags("--trace", path, "--scale", fmt.Sprint(scale), "--strategy", "planned", "--timeline", timeline)...)
+		all := scores(t, fleetFlags("--trace", path, "--scale", fmt.Sprint(7000/mean(t, path)), "--strategy", "planned", "--timeline", timeline)...)
 		sameScore(t, rescore(t, readTimeline(t, timeline), minutesAWeek), all[replay.Planned])
 
 		keda := all[replay.KEDA]
@@ -51,16 +46,11 @@ func TestFigures(t *testing.T) {
 				t.Errorf("%s: %+v is past %v", c.name, s, bound)
 			}
 		}
-		policies := replay.Policies()
-		if regular := c.scheduled != (figure{}); regular {
-			if s := all[replay.Standing]; s.OverloadedMinutes > 1 || s.Asks > 1.5 {
-				t.Errorf("%s: %+v is past 1 overloaded minute or 1.5 asks", c.name, s)
-			}
-			const tolerant = "scheduled, small steps ignored"
-			all[tolerant], policies = underTolerantHPA(t, points, scale), append(policies, tolerant)
+		if s, regular := all[replay.Standing], c.scheduled != (figure{}); regular && (s.OverloadedMinutes > 1 || s.Asks > 1.5) {
+			t.Errorf("%s: %+v is past 1 overloaded minute or 1.5 asks", c.name, s)
 		}
 		name := c.name
-		for _, policy := range policies {
+		for _, policy := range replay.Policies() {
 			s := all[policy]
 			table += fmt.Sprintf("| %s | %s | %.1f | %.2f | %.1f |\n", name, policy, s.OverloadedMinutes, s.MeanNodes/keda.MeanNodes, s.Asks)
 			name = ""
@@ -69,35 +59,19 @@ func TestFigures(t *testing.T) {
 	fmt.Print(table)
 }
 
-// underTolerantHPA scores the scheduled strategy as [fleetFlags] would, on a cluster whose HPA ignores a change of a tenth.
-func underTolerantHPA(t *testing.T, points []trace.Point, scale float64) replay.Score {
-	demand, err := replay.NewDemand(points, scale)
-	if err != nil {
-		t.Fatal(err)
-	}
-	all, err := replay.Compare(t.Context(), demand, replay.Options{
-		Settings: recommend.Settings{MinReplicas: 2, MaxReplicas: 200}.WithDefaults(), CellCap: 1000,
-		ApprovalDelay: 30 * time.Minute, WarmUp: minutesAWeek * time.Minute, TolerantHPA: true,
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return all.Scores[slices.IndexFunc(all.Scores, func(s replay.Score) bool { return s.Policy == replay.Scheduled })]
-}
-
-func readTrace(t *testing.T, path string) (points []trace.Point, mean float64) {
+func mean(t *testing.T, path string) (mean float64) {
 	t.Helper()
 	file, err := os.Open(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer file.Close()
-	points, err = trace.Read(file, trace.Options{})
+	points, err := trace.Read(file, trace.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, p := range points {
 		mean += p.Value / float64(len(points))
 	}
-	return points, mean
+	return mean
 }

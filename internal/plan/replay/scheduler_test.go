@@ -1,14 +1,18 @@
 package replay
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
+	"github.com/celld-exporter/celld-exporter/internal/plan/replay/trace"
 	"github.com/celld-exporter/celld-exporter/recommend"
+	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
 // scheduleFrom runs the scheduled strategy from day 14, and returns the first schedule and each minute.
@@ -116,5 +120,32 @@ func TestAnHPAIsTakenToIgnoreSmallStepsUnlessItShowsOtherwise(t *testing.T) {
 		if _, o := Recorded(&history.Fleet{Profile: history.Profile{Owner: owner}}, nil); o.TolerantHPA != want {
 			t.Errorf("%+v: got %t", owner, o.TolerantHPA)
 		}
+	}
+}
+
+// The command's own figures, in test/replay, are for a cluster that takes each step.
+func TestFiguresWhereSmallStepsAreIgnored(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{"azure2019_vm_cpu", "hypixel_2025_hourly", "nyc_taxi"} {
+		points, err := trace.Read(strings.NewReader(testenv.ReadFile(t, testenv.OutsideData(t, "traces/"+name+".csv"))), trace.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var mean float64
+		for _, p := range points {
+			mean += p.Value / float64(len(points))
+		}
+		d, err := NewDemand(points, 7000/mean)
+		if err != nil {
+			t.Fatal(err)
+		}
+		o := options()
+		o.WarmUp, o.TolerantHPA = week, true
+		s := o.score(t.Context(), d, Scheduled, newScheduler(&o, nil, d.start.Add(week)).advise)
+		nodes := s.MeanNodes / o.score(t.Context(), d, KEDA, (&keda{settings: o.Settings}).advise).MeanNodes
+		if s.OverloadedMinutes > 3 || nodes > 1.2 || s.Asks > 3 {
+			t.Errorf("%s: got %+v", name, s)
+		}
+		fmt.Printf("| %s | scheduled, small steps ignored | %.1f | %.2f | %.1f |\n", name, s.OverloadedMinutes, nodes, s.Asks)
 	}
 }

@@ -57,9 +57,6 @@ type scheduler struct {
 	tolerant bool
 	// unscheduled, if not empty, says why some week had no schedule at all.
 	unscheduled string
-	// called is the size that was last called for. Any other approved size is a person's, and is a floor until floorEnds.
-	called, floor int
-	floorEnds     time.Time
 }
 
 func newScheduler(o *Options, past []fleet.Sample, firstReview time.Time) *scheduler {
@@ -70,23 +67,17 @@ func newScheduler(o *Options, past []fleet.Sample, firstReview time.Time) *sched
 }
 
 func (s *scheduler) advise(c *cluster, seen visibleLoad, now time.Time) int {
-	if s.week != nil && c.approved != s.called {
-		s.floor, s.floorEnds = c.approved, now.Add(recommend.RaisedFor)
-	}
 	if c.reviewed = !now.Before(s.reviewAt); c.reviewed {
 		s.review(c, seen, now)
 	}
 	if s.week == nil {
 		return s.policy.advise(c, seen, now)
 	}
-	s.called = s.week.SizeAt(calendar.InWeek(now.In(s.own.Location())))
-	if s.tolerant && recommend.WithinTolerance(c.paid, s.called) {
-		s.called = c.paid
+	// The autoscaler has no policy of its own: it aims at the step, and removes a node when the exporter says that is safe.
+	c.approved = s.week.SizeAt(calendar.InWeek(now.In(s.own.Location())))
+	if s.tolerant && recommend.WithinTolerance(c.paid, c.approved) {
+		c.approved = c.paid
 	}
-	if now.Before(s.floorEnds) {
-		s.called = max(s.called, s.floor)
-	}
-	c.approved = s.called
 	size, advice := s.policy.advise(c, seen, now), &s.policy.last
 	c.removalForbidden = advice.SafeSize >= advice.Current
 	if advice.Action == recommend.ScaleUp {

@@ -52,7 +52,7 @@ func TestStatusAdvisesAsTheDaemonDoesUnderACalendar(t *testing.T) {
 			testenv.Eventually(t, func() error {
 				live, err := testenv.GetJSON[advised](exporter.URL + "/api/v1/recommendations")
 				if err != nil || live.Recommendations[0] != once.Recommendations[0] {
-					return fmt.Errorf("the daemon gives %+v (%v), and status %+v", live, err, once)
+					return fmt.Errorf("the daemon gives %+v (%w), and status %+v", live, err, once)
 				}
 				return nil
 			})

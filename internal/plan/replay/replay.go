@@ -170,9 +170,10 @@ type Score struct {
 // score runs one policy over the demand, from the size that its first minute needs.
 func (o *Options) score(ctx context.Context, d *Demand, policy Policy, advise adviser) Score {
 	start, delay := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells), o.ApprovalDelay
-	if policy == Fixed || policy == Foresight { // These know the demand, and need no approval.
+	switch policy {
+	case Fixed, Foresight: // These know the demand, and need no approval.
 		start, delay = advise(nil, visibleLoad{}, d.start), 0
-	} else if policy == KEDA {
+	case KEDA:
 		delay = 0
 	}
 	scoredFrom := d.at(o.unscored())

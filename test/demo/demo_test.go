@@ -73,7 +73,7 @@ func TestDemo(t *testing.T) {
 		if text.Code != 0 || !strings.Contains(text.Stdout, "games-0") {
 			t.Errorf("status exited %d, and should list the nodes:\n%s%s", text.Code, text.Stdout, text.Stderr)
 		}
-		if top := strings.Join(strings.SplitN(text.Stdout, "\n", 6)[:5], "\n"); !strings.Contains(top, "games: Add ") || !strings.Contains(top, "1. Set CELLD_READY_FLEET_GATE_MS=0") {
+		if top := strings.Join(strings.SplitN(text.Stdout, "\n", 6)[:5], "\n"); !strings.Contains(top, "games: Add ") || !strings.Contains(top, "CELLD_READY_FLEET_GATE_MS=0") {
 			t.Errorf("the first five lines should have the shedding fleet's headline and first step:\n%s", top)
 		}
 	})

@@ -2,6 +2,7 @@ package review
 
 import (
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
@@ -69,9 +70,9 @@ func (e *evidence) openAdvice() *history.Advice {
 type answered struct {
 	*history.Advice
 	outcome Outcome
-	// at is when the advice stopped waiting, and by are the changes of size that went its way.
-	at time.Time
-	by []history.Resize
+	// at is when the advice stopped waiting, and meanwhile are the changes of size that could answer it.
+	at        time.Time
+	meanwhile []history.Resize
 }
 
 // answers pairs all the recorded advice with the changes of size that answered it.
@@ -89,7 +90,9 @@ func (e *evidence) answers() []answered {
 		if i+1 < len(all) && all[i+1].Since.Before(deadline) {
 			deadline = later(stood, all[i+1].Since)
 		}
-		answers[i] = e.answerTo(a, resizes, stood, deadline)
+		meanwhile := resizes[:sort.Search(len(resizes), func(j int) bool { return resizes[j].At.After(deadline) })]
+		answers[i] = answered{Advice: a, outcome: Lapsed, at: a.Until, meanwhile: meanwhile}
+		e.findOutcome(&answers[i], stood)
 	}
 	return answers
 }
@@ -108,32 +111,26 @@ func (e *evidence) stoodUntil(a *history.Advice, resizes []history.Resize) time.
 	return resizes[0].At
 }
 
-// answerTo judges advice by the changes of size since it opened.
-func (e *evidence) answerTo(a *history.Advice, resizes []history.Resize, stood, deadline time.Time) answered {
-	way, answer := 1, answered{Advice: a, outcome: Lapsed, at: a.Until}
-	if a.Action == recommend.ScaleDown {
-		way = -1
-	}
-	for _, resize := range resizes {
-		against := (resize.To-resize.From)*way < 0
-		switch {
-		case resize.At.After(deadline):
-			return answer
-		case against && e.isStep(resize):
+// findOutcome goes by the first change of size that answered advice, and by how far those after it went.
+func (e *evidence) findOutcome(a *answered, stood time.Time) {
+	up := a.Action == recommend.ScaleUp
+	for _, r := range a.meanwhile {
+		switch against := (r.To > r.From) != up; {
+		case against && e.isStep(r):
 			continue
-		case against && answer.outcome == Lapsed && !resize.At.After(stood):
-			return answered{Advice: a, outcome: Overridden, at: resize.At}
 		case against:
-			return answer
-		case answer.outcome == Lapsed:
-			answer.outcome, answer.at = PartlyFollowed, resize.At
+			if a.outcome == Lapsed && !r.At.After(stood) {
+				a.outcome, a.at = Overridden, r.At
+			}
+			return
+		case a.outcome == Lapsed:
+			a.outcome, a.at = PartlyFollowed, r.At
 		}
-		if answer.by = append(answer.by, resize); (resize.To-a.To)*way >= 0 {
-			answer.outcome = Followed
-			return answer
+		if up && r.To >= a.To || !up && r.To <= a.To {
+			a.outcome = Followed
+			return
 		}
 	}
-	return answer
 }
 
 func (e *evidence) recommendations() []Recommendation {
@@ -215,7 +212,7 @@ func (e *evidence) judgeAddition(a answered) Verdict {
 // judgeRemoval goes from when advice was followed, or else from when it might first have been.
 func (e *evidence) judgeRemoval(a answered) Verdict {
 	at := later(a.Since, e.recorded.Samples[0].Start)
-	if len(a.by) > 0 {
+	if a.outcome == Followed || a.outcome == PartlyFollowed {
 		at = a.at
 	}
 	from, until := at.Add(fleet.SampleWidth), at.Add(downHorizon) // The sample of that moment may hold load from before it.
@@ -254,21 +251,21 @@ const (
 
 // resizes returns the period's changes of size. No review is stored, so what an earlier one asked for is worked out again.
 func (e *evidence) resizes() []Resize {
-	advised := map[time.Time]int{}
+	advised := map[time.Time]bool{}
 	for _, a := range e.answers() {
-		for _, resize := range a.by {
-			advised[resize.At] = a.To
+		for _, r := range a.meanwhile {
+			advised[r.At] = advised[r.At] || goesToward(r, a.To) && (r.To > r.From) == (a.Action == recommend.ScaleUp)
 		}
 	}
 	list, unexplained := []Resize{}, []int{}
 	for _, r := range e.recorded.Resizes {
 		guide := ByNothing
-		switch asked, answers := advised[r.At]; {
+		switch {
 		case r.At.Before(e.from):
 			continue
 		case e.isStep(r):
 			guide = BySchedule
-		case answers && goesToward(r, asked):
+		case advised[r.At]:
 			guide = ByAdvice
 		default:
 			unexplained = append(unexplained, len(list))

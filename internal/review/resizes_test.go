@@ -36,14 +36,15 @@ func TestEachChangeOfSizeSaysWhatItFollowed(t *testing.T) {
 		then []stage
 		want string
 	}{
-		"the last review's size":       {3, []stage{calm(hours, 5)}, "3>5 review"},
-		"its nodes come one by one":    {3, []stage{calm(1, 4), calm(hours, 5)}, "3>4 review, 4>5 review"},
-		"less than the review's size":  {3, []stage{calm(hours, 4)}, "3>4 none"},
-		"more than anyone asked for":   {3, []stage{calm(hours, 9)}, "3>9 none"},
-		"less than the peak needs":     {3, []stage{calm(1, 2)}, "3>2 none"},
-		"live advice":                  {3, []stage{{minutes: 20, size: 3, cells: 2500}, {minutes: 5, size: 4, cells: 2500}}, "3>4 advice"},
-		"past advice, to the review's": {3, []stage{{minutes: 20, size: 3, cells: 2500}, {minutes: 5, size: 5, cells: 2500}}, "3>5 review"},
-		"the review's removals":        {9, []stage{calm(6, 8), calm(6, 7), calm(6, 6)}, "9>8 advice, 8>7 review, 7>6 review"},
+		"the last review's size":           {3, []stage{calm(hours, 5)}, "3>5 review"},
+		"its nodes come one by one":        {3, []stage{calm(1, 4), calm(hours, 5)}, "3>4 review, 4>5 review"},
+		"less than the review's size":      {3, []stage{calm(hours, 4)}, "3>4 none"},
+		"more than anyone asked for":       {3, []stage{calm(hours, 9)}, "3>9 none"},
+		"less than the peak needs":         {3, []stage{calm(1, 2)}, "3>2 none"},
+		"live advice":                      {3, []stage{{minutes: 20, size: 3, cells: 2500}, {minutes: 5, size: 4, cells: 2500}}, "3>4 advice"},
+		"advice that was overridden first": {3, []stage{{minutes: 20, size: 3, cells: 2500}, {minutes: 20, size: 2, cells: 2500}, {minutes: 5, size: 4, cells: 2500}}, "3>2 none, 2>4 advice"},
+		"past advice, to the review's":     {3, []stage{{minutes: 20, size: 3, cells: 2500}, {minutes: 5, size: 5, cells: 2500}}, "3>5 review"},
+		"the review's removals":            {9, []stage{calm(6, 8), calm(6, 7), calm(6, 6)}, "9>8 advice, 8>7 review, 7>6 review"},
 	} {
 		got := reviewed(t, 0, 0, day, func(f *historytest.Fleet) {
 			play(append([]stage{{minutes: hours, size: test.size, cells: 3400}, calm(26*hours, test.size)}, test.then...))(f)

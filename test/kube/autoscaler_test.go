@@ -197,7 +197,7 @@ func (r *trial) wantSizes(fleet string, want ...int) {
 	r.t.Helper()
 	testenv.Eventually(r.t, func() error {
 		if got := r.sizesOf(fleet); len(got) < len(want) && slices.Equal(got, want[:len(got)]) {
-			return fmt.Errorf("%s has had the sizes %v, not %v", fleet, got, want)
+			return fmt.Errorf("%s has had the sizes %v, not %v: %s", fleet, got, want, r.advice(fleet).Summary)
 		}
 		return nil
 	})

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -34,7 +35,7 @@ type load struct {
 	shedding                                 bool
 	// gated keeps each new pod unready unless it has the readiness gate off, and then for a second.
 	gated bool
-	// each, if set, gives a pod's load in place of the fields above. nodes is how many of its fleet's pods run.
+	// each, if set, gives a pod's load in place of the fields above. nodes is the size of its StatefulSet.
 	each func(pod string, nodes int) load
 }
 
@@ -52,8 +53,8 @@ type kubelet struct {
 	started map[types.UID]bool
 	loads   sync.Map
 	// stuck has the NAMESPACE/NAME of pods that stay Pending.
-	stuck sync.Map
-	pods  cache.Store
+	stuck      sync.Map
+	pods, sets cache.Store
 }
 
 func startKubelet(tb testing.TB, client kubernetes.Interface) *kubelet {
@@ -65,6 +66,9 @@ func startKubelet(tb testing.TB, client kubernetes.Interface) *kubelet {
 		Handler:       cache.ResourceEventHandlerFuncs{AddFunc: func(pod any) { k.start(tb.Context(), pod.(*corev1.Pod)) }},
 	})
 	go informer.RunWithContext(tb.Context())
+	sets := cache.NewSharedInformer(cache.NewListWatchFromClient(client.AppsV1().RESTClient(), "statefulsets", "", fields.Everything()), &appsv1.StatefulSet{}, 0)
+	k.sets = sets.GetStore()
+	go sets.RunWithContext(tb.Context())
 	return k
 }
 
@@ -113,15 +117,13 @@ func (k *kubelet) report(ctx context.Context, pod *corev1.Pod, ip string, ready 
 	_, _ = k.client.CoreV1().Pods(pod.Namespace).Patch(ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{}, "status")
 }
 
-// running counts the pods of one pod's fleet that have an address and are not leaving.
-func (k *kubelet) running(pod *corev1.Pod) (nodes int) {
-	for _, item := range k.pods.List() {
-		p := item.(*corev1.Pod)
-		if p.Namespace == pod.Namespace && p.Labels["fleet"] == pod.Labels["fleet"] && p.Status.PodIP != "" && p.DeletionTimestamp == nil {
-			nodes++
-		}
+// desired returns the size of a pod's StatefulSet. A count of pods would lag while
+// they start, and the first would report all of the fleet's load.
+func (k *kubelet) desired(pod *corev1.Pod) int {
+	if set, ok, _ := k.sets.GetByKey(pod.Namespace + "/" + pod.Labels["fleet"]); ok {
+		return int(*set.(*appsv1.StatefulSet).Spec.Replicas)
 	}
-	return nodes
+	return 0
 }
 
 func (k *kubelet) state(w http.ResponseWriter, pod *corev1.Pod) {
@@ -131,7 +133,7 @@ func (k *kubelet) state(w http.ResponseWriter, pod *corev1.Pod) {
 	}
 	l := k.loadIn(pod.Namespace)
 	if l.each != nil {
-		l = l.each(pod.Name, max(k.running(pod), 1))
+		l = l.each(pod.Name, max(k.desired(pod), 1))
 	}
 	shedding := "null"
 	if l.shedding {

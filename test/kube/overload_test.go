@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -136,8 +135,10 @@ func (a *autoscaled) testOverload(t *testing.T) {
 		t.Errorf("setting the variable alone left no fewer than %d serving pods", c.fewest)
 	}
 	wantAll(t, r.kubectl("get", "statefulset/no-eviction", "-o", "jsonpath={.spec.template}"), `{"name":"CELLD_IDLE_EVICT_S","value":"300"}`)
-	if held := regexp.MustCompile(`namespace=overload .*Finish the rollout.*`).FindString(a.daemon.Output()); held != "" {
-		t.Errorf("a rollout that the steps began held urgent advice: %s", held)
+	for _, o := range owners {
+		if strings.Contains(a.daemon.Output(), "namespace=overload fleet="+o.name+` headline="Finish the rollout`) {
+			t.Errorf("in %s, the rollout that the steps began held urgent advice", o.name)
+		}
 	}
 	r.kubectl("delete", "statefulsets,deployments,scaledobjects,hpa", "--all")
 }

@@ -251,7 +251,7 @@ func readYAML[T any](path string, into *T) (string, error) {
 	if err := yaml.Unmarshal([]byte(text), into); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return string(text), nil
+	return text, nil
 }
 
 func writeFile(path, text string) error {

@@ -31,7 +31,7 @@ type autoscaler struct {
 	pauses     []fleet.Hold
 	unfiltered []string
 	schedule   schedule
-	// guard lacks its Target, and is joined from a ScaledObject and its HPA.
+	// guard is put together from a ScaledObject and its HPA. Its Target is set later.
 	guard fleet.Guard
 	// failure is why an HPA cannot resize its target.
 	failure string
@@ -163,7 +163,7 @@ func guardOf(triggers []fields) (g fleet.Guard) {
 // schedule is a ScaledObject's cron triggers.
 type schedule struct {
 	crons []calendar.Cron
-	// approved is true if we printed the triggers. Anyone's are floors, but only ours are the fleet's whole plan.
+	// approved is true if we printed the triggers. Any cron trigger is a floor, but only ours make the strategy scheduled.
 	approved bool
 }
 

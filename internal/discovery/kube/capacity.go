@@ -79,7 +79,7 @@ func (s *snapshot) capacityGuard(views []fleet.View) *capacityGuard {
 	return g
 }
 
-// obstacle puts what has already failed before what is only foreseen.
+// obstacle reports a failure that has happened, and otherwise one that it predicts.
 func (g *capacityGuard) obstacle(id fleet.ID, pods *group, autoscalerFailure string) *recommend.Blocked {
 	if failure := g.creationFailure(pods); strings.Contains(failure, "exceeded quota") || strings.Contains(failure, "failed quota") {
 		return &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: failure}
@@ -98,7 +98,7 @@ func (g *capacityGuard) obstacle(id fleet.ID, pods *group, autoscalerFailure str
 	return blocked
 }
 
-// creationFailure is over once the workload has its pods, or has made one since.
+// creationFailure says why the workload could not create a pod. It is empty once the workload has its pods, or has made one since.
 func (g *capacityGuard) creationFailure(pods *group) string {
 	w := pods.workload
 	if w == nil || len(pods.pods) >= w.replicas {
@@ -123,7 +123,7 @@ func (g *capacityGuard) quotaShortage(pods *group) string {
 	return ""
 }
 
-// unschedulable adds the scheduler's proof to our own reckoning, which has the figures, or stands in for it.
+// unschedulable explains a pod that the scheduler cannot place. It prefers our own prediction, if any, which has the figures.
 func unschedulable(p *pod, predicted *recommend.Blocked) *recommend.Blocked {
 	proof := fmt.Sprintf("pod %s is unschedulable", p.name)
 	if predicted != nil {

@@ -30,6 +30,7 @@ type Fleet struct {
 	// OtherAutoscaler names the autoscaler that is already aimed at the fleet, unless it is the one that we print.
 	OtherAutoscaler string
 
+	// direct is the top object's own size field, even where an autoscaler overrides it.
 	direct fleet.Owner
 	// whyUnknown says why one of the pods' limits is unknown though they may well set it.
 	whyUnknown string

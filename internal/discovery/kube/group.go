@@ -18,7 +18,7 @@ type group struct {
 	pods []*pod
 	// workload is nil when the controller is of another kind, or cannot be read.
 	workload *workload
-	// owners climbs from the operator's resource that made the workload to the top.
+	// owners are the operators' resources above the workload, the nearest first.
 	owners []owner
 	// unknownOwner is the unknown resource at the very top, if there is one.
 	unknownOwner reference
@@ -144,7 +144,7 @@ func labelledName(labels map[string]string) string {
 	return ""
 }
 
-// newest returns the best likeness of the next pod. A real pod beats the
+// newest returns what the next pod will most likely be. A real pod is better than the
 // workload's template, because admission adds sidecars and default resources.
 func (g *group) newest() *template {
 	if len(g.pods) == 0 {
@@ -160,7 +160,7 @@ func (g *group) labels() map[string]string {
 	return g.newest().labels
 }
 
-// hints gives the last word to the highest object, which can be annotated without restarting a pod.
+// hints prefers those of the highest object, which can be annotated without restarting a pod.
 func (g *group) hints() hints { return g.hintsAbove().or(g.newest().hints) }
 
 func (g *group) hintsAbove() hints {

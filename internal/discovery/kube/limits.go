@@ -21,7 +21,7 @@ import (
 // startup is what a celld process read when it started.
 type startup struct {
 	environment
-	// memoryBytes is the limit that celld derived its own lines from; 0 for none.
+	// memoryBytes is the limit that celld derived its thresholds from; 0 for none.
 	memoryBytes int64
 	// memoryGuessed is true when the pod had been resized in place before we first saw it.
 	memoryGuessed bool
@@ -37,7 +37,7 @@ type process struct {
 	restarts uint64
 }
 
-// nextRound forgets the processes that have not been read since the last turn.
+// nextRound forgets the processes that have not been read in the last round.
 func (s *startups) nextRound() { s.before, s.now = s.now, map[process]startup{} }
 
 // read prefers what was first seen of a process to what the cluster says now. Workload may be nil.

@@ -14,7 +14,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// sizing is who decides a group's size.
+// sizing says which object decides a group's size.
 type sizing struct {
 	// direct is the top object's own field, and lasting the one whose change will last.
 	direct, lasting fleet.Owner

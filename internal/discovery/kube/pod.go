@@ -35,7 +35,7 @@ type pod struct {
 	hostNetwork       bool
 	// ip is empty unless the pod is running.
 	ip string
-	// unschedulable is the scheduler's word that the pod fits nowhere.
+	// unschedulable is the scheduler's message, if the pod fits nowhere.
 	unschedulable string
 	status        poller.Pod
 	template

@@ -54,11 +54,10 @@ func everything() Fleet {
 				Size: poller.Known(2), Doubts: []recommend.Doubt{recommend.DoubtShedding, recommend.DoubtIncompleteData},
 				Movable: recommend.Movable{Cells: n(1700), PinnedCells: 40, MemoryBytes: n(11000), BaselineBytes: 500, MilliCPUs: n(2400)},
 			},
-			Signals:      []recommend.Signal{{Name: recommend.ReasonCells, Required: poller.Known(5)}, {Name: recommend.ReasonLatency}},
-			Blocked:      &recommend.Blocked{Reason: recommend.BlockedQuota},
-			Findings:     []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning}},
-			FindingNodes: map[recommend.Code][]string{"hot_node": {"chat-0"}},
-			Targets:      recommend.Targets{Cells: 70, Memory: 60, CPU: 50, Latency: 250 * time.Millisecond},
+			Signals:  []recommend.Signal{{Name: recommend.ReasonCells, Required: poller.Known(5)}, {Name: recommend.ReasonLatency}},
+			Blocked:  &recommend.Blocked{Reason: recommend.BlockedQuota},
+			Findings: []recommend.Finding{{Code: "hot_node", Severity: recommend.Warning, Nodes: []string{"chat-0"}}},
+			Targets:  recommend.Targets{Cells: 70, Memory: 60, CPU: 50, Latency: 250 * time.Millisecond},
 			Load: recommend.Load{
 				Nodes: 2, Answered: 1, Ready: 1, Shedding: 1, Queueing: 1, Cells: n(900), CellCap: n(1000), MemoryBytes: n(6000), Threshold: n(8000), CPU: poller.Known(0.6),
 			},
@@ -162,8 +161,8 @@ func TestNoSizeIsExportedWhileItIsUnknown(t *testing.T) {
 
 func TestAFindingNamesAFewNodesAtMost(t *testing.T) {
 	f := everything()
-	f.Recommendation.Findings = append(f.Recommendation.Findings, recommend.Finding{Code: "single_node", Severity: recommend.Info})
-	f.Recommendation.FindingNodes = map[recommend.Code][]string{"hot_node": strings.Fields("h g f e d c b a a"), "single_node": {"x"}, "muted": {"y"}}
+	f.Recommendation.Findings = append(f.Recommendation.Findings, recommend.Finding{Code: "single_node", Severity: recommend.Info, Nodes: []string{"x"}})
+	f.Recommendation.Findings[0].Nodes = strings.Fields("h g f e d c b a a")
 	var got []string
 	for _, series := range regexp.MustCompile(`celld_finding_node_info{.*pod="(\w+)"`).FindAllStringSubmatch(exposition(t, collectorOf(f)), -1) {
 		got = append(got, series[1])

@@ -145,7 +145,7 @@ func findingNodes(f *Fleet, series emitter) {
 		if finding.Severity == recommend.Info {
 			continue
 		}
-		nodes := slices.Compact(slices.Sorted(slices.Values(f.Recommendation.FindingNodes[finding.Code])))
+		nodes := slices.Compact(slices.Sorted(slices.Values(finding.Nodes)))
 		for _, node := range nodes[:min(len(nodes), namedNodes)] {
 			series(1, string(finding.Code), node)
 		}

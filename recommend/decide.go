@@ -5,8 +5,6 @@ import (
 	"hash/fnv"
 	"slices"
 	"time"
-
-	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
 
 // situation is all that a decision is made from. Nothing writes to it.
@@ -31,7 +29,7 @@ type decision struct {
 }
 
 // decide weighs a poll with the evidence so far, and says up, down or hold.
-func decide(m memory, f *measured, found []findings.Finding) (memory, *decision) {
+func decide(m memory, f *measured, found []Finding) (memory, *decision) {
 	s := &situation{measured: f, windows: m.watch.windows.next(f, &m.Down), kept: m.kept.next(f, m.Needed)}
 	for _, finding := range found {
 		if finding.ForbidsRemoval {

@@ -8,12 +8,11 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/words"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
 
 // explain puts a decision into words. It remembers the evidence for open advice
 // up, which may have passed by the time that a person reads it.
-func explain(m memory, d *decision, found []findings.Finding) (memory, Recommendation) {
+func explain(m memory, d *decision, found []Finding) (memory, Recommendation) {
 	if up := &d.open.Up; up.Size == 0 {
 		m.Evidence = ""
 	} else if up.ConfirmedAt.Equal(d.Now) {
@@ -41,7 +40,6 @@ func explain(m memory, d *decision, found []findings.Finding) (memory, Recommend
 		r.Assessment.Doubts = withDoubt(r.Assessment.Doubts, code)
 	}
 	r.Findings, r.Muted = publish(found, d.settings.MutedFindings)
-	r.FindingNodes = nodesOf(found)
 	r.Resized, r.Load.CellCap, r.Load.Threshold = d.reported, d.cellCap, d.threshold
 	if d.load.Answered > 0 && d.size.IsKnown() {
 		r.Recommended = poller.Known(d.advised)
@@ -64,7 +62,7 @@ func explain(m memory, d *decision, found []findings.Finding) (memory, Recommend
 type explanation struct {
 	*decision
 	upEvidence string
-	found      []findings.Finding
+	found      []Finding
 }
 
 func (e explanation) headline() string {

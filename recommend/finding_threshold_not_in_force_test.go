@@ -30,8 +30,8 @@ func TestThresholdNotInForce(t *testing.T) {
 	p.once(recommend.Warning)
 	p.raises(2*time.Minute, recommend.Warning, "900 MiB", "MemoryMax", "CELLD_MAX_RSS_MB=819")
 	advice := p.Step().Advice
-	if !slices.Contains(advice.Doubts, "threshold_not_in_force") || !slices.Equal(advice.FindingNodes["threshold_not_in_force"], []string{"node-1"}) {
-		t.Errorf("got the doubts %v and the nodes %v", advice.Doubts, advice.FindingNodes)
+	if !slices.Contains(advice.Doubts, "threshold_not_in_force") || !slices.Equal(p.among(advice.Findings).Nodes, []string{"node-1"}) {
+		t.Errorf("got the doubts %v and the findings %+v", advice.Doubts, advice.Findings)
 	}
 	shedding = true
 	p.clears(10 * time.Minute)

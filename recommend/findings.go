@@ -7,21 +7,14 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend/internal/findings"
 )
 
-// Finding is a fault that resizing will not mend.
-type Finding struct {
-	Code     Code     `json:"code"`
-	Severity Severity `json:"severity"`
-	// Detail is the evidence, in whole sentences.
-	Detail string `json:"detail"`
-	// Fix is what must change.
-	Fix Fix `json:"-"`
-	// Remedy is Fix in words, and Command carries it out. Both depend on what runs the fleet, so [Evaluate] leaves them empty.
-	Remedy  string                  `json:"remedy"`
-	Command poller.Optional[string] `json:"command"`
-}
-
-// A fix, and its parts.
+// These types are explained where the findings are made.
 type (
+	// Finding is a fault that resizing will not mend. Its Code is stable.
+	Finding = findings.Finding
+	// Code names a kind of finding.
+	Code = findings.Code
+	// Severity is how much a finding matters.
+	Severity = findings.Severity
 	// Fix says what must change to mend a fault.
 	Fix = findings.Fix
 	// Option is changes that are made together.
@@ -32,6 +25,15 @@ type (
 	Setting = findings.Setting
 	// Task is something to do to what runs the fleet.
 	Task = findings.Task
+	// Autoscaler is what is known of anything else that sizes the fleet.
+	Autoscaler = findings.Autoscaler
+)
+
+// The severities.
+const (
+	Info     = findings.Info
+	Warning  = findings.Warning
+	Critical = findings.Critical
 )
 
 // The settings, each with the unit of its [Change].
@@ -56,32 +58,10 @@ const (
 	StopAutoscaling  = findings.StopAutoscaling
 )
 
-// Code is the stable name of a kind of [Finding].
-type Code string
-
-// Severity is how much a [Finding] matters.
-type Severity string
-
-// The severities. A healthy fleet has no finding above [Info].
-const (
-	Info     Severity = "info"
-	Warning  Severity = "warning"
-	Critical Severity = "critical" // The service is being harmed now.
-)
-
-// Fault names the kind of finding in a few words, as in "a node that does not answer".
-func (c Code) Fault() string { return findings.Fault(string(c)) }
-
 // Codes returns the code of every kind of finding.
-func Codes() []Code {
-	var codes []Code
-	for _, code := range findings.Codes() {
-		codes = append(codes, Code(code))
-	}
-	return codes
-}
+func Codes() []Code { return findings.Codes() }
 
-func diagnose(m memory, f *measured) (_ memory, found []findings.Finding) {
+func diagnose(m memory, f *measured) (_ memory, found []Finding) {
 	if f.settings.SkipFindings {
 		m.findings = findings.Memory{}
 	} else {
@@ -105,7 +85,7 @@ func findingsInput(f *measured) *findings.Input {
 	in.GateOff = gateIsOff(in.Nodes, func(node *poller.Node) *poller.Limits { return &node.Limits })
 	_, in.Needed = f.needed()
 	if w := f.obs.Workload; w != nil {
-		in.Workload = &findings.Workload{Phase: string(w.Phase), BucketDurability: w.BucketDurability, Autoscaler: findings.Autoscaler(w.Autoscaler)}
+		in.Workload = &findings.Workload{Phase: string(w.Phase), BucketDurability: w.BucketDurability, Autoscaler: w.Autoscaler}
 	}
 	for i := range f.needs {
 		if n := &f.needs[i]; n.unreadable {
@@ -131,28 +111,14 @@ func (f *measured) harmLasts() bool {
 	return f.need(ReasonQueueing).nodes > 0
 }
 
-func nodesOf(found []findings.Finding) (nodes map[Code][]string) {
-	for _, f := range found {
-		if len(f.Nodes) == 0 {
-			continue
-		}
-		if nodes == nil {
-			nodes = map[Code][]string{}
-		}
-		nodes[Code(f.Code)] = slices.Clone(f.Nodes)
-	}
-	return nodes
-}
-
 // publish sorts findings into those to show and those that are muted.
-func publish(found []findings.Finding, mutedCodes []Code) (shown, muted []Finding) {
+func publish(found []Finding, mutedCodes []Code) (shown, muted []Finding) {
 	shown = make([]Finding, 0, len(found))
 	for _, f := range found {
-		finding := Finding{Code: Code(f.Code), Severity: Severity(f.Severity), Detail: f.Detail, Fix: f.Fix}
-		if slices.Contains(mutedCodes, finding.Code) {
-			muted = append(muted, finding)
+		if slices.Contains(mutedCodes, f.Code) {
+			muted = append(muted, f)
 		} else {
-			shown = append(shown, finding)
+			shown = append(shown, f)
 		}
 	}
 	return shown, muted

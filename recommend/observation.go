@@ -65,23 +65,6 @@ const (
 	PhaseRecreating Phase = "Recreating"
 )
 
-// Autoscaler is what is known of anything else that sizes the fleet.
-type Autoscaler struct {
-	// Name is the resource and name of the autoscaler aimed at the fleet, if any.
-	Name string
-	// Missing is true when the fleet's owner has autoscaling on, and KEDA is known not to be there.
-	Missing bool
-	// Paused is true when the autoscaler may add no node. PausedBy names KEDA's annotations that say so.
-	Paused   bool
-	PausedBy []string
-	// Generated is true when the fleet's operator makes the autoscaler, and would undo an edit to it.
-	Generated bool
-	// IgnoredReplicas is the owner's spec.replicas, when that no longer sets the size.
-	IgnoredReplicas poller.Optional[int]
-	// UnfilteredMetrics are the exporter's metric names that the autoscaler queries with no job filter.
-	UnfilteredMetrics []string
-}
-
 // Latency is a reading of a fleet's p95 request latency. The zero value is unreadable.
 type Latency struct {
 	P95 poller.Optional[time.Duration]

@@ -35,8 +35,6 @@ type Recommendation struct {
 
 	// Muted are the findings that Settings.MutedFindings leaves out. They are not to be shown, but are as real as any.
 	Muted []Finding `json:"-"`
-	// FindingNodes names the nodes that each finding is about. One that is about the whole fleet has no entry.
-	FindingNodes map[Code][]string `json:"-"`
 	// Assessment is what the advice was decided from.
 	Assessment Assessment `json:"-"`
 	// Learned is what /state has proved of the settings that nobody declared.

@@ -5,6 +5,8 @@ package findings
 import (
 	"slices"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // checks returns every kind of finding, in the order that they are given within a severity.
@@ -46,33 +48,40 @@ func checks() []check {
 	}
 }
 
-// Finding is one fault that is open.
+// Finding is a fault that resizing will not mend.
 type Finding struct {
-	Code     string
-	Severity Severity
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
 	// Detail is the evidence, in whole sentences.
-	Detail string
-	Fix    Fix
+	Detail string `json:"detail"`
+	// Fix is what must change.
+	Fix Fix `json:"-"`
+	// Remedy is Fix in words, and Command carries it out. Both depend on what runs the fleet, so the policy leaves them empty.
+	Remedy  string                  `json:"remedy"`
+	Command poller.Optional[string] `json:"command"`
 	// Nodes are those that it is about; none if it is about the whole fleet.
-	Nodes          []string
-	ForbidsRemoval bool
+	Nodes          []string `json:"-"`
+	ForbidsRemoval bool     `json:"-"`
 }
+
+// Code is the stable name of a kind of [Finding].
+type Code string
 
 // Severity is how much a [Finding] matters.
 type Severity string
 
-// The severities.
+// The severities. A healthy fleet has no finding above [Info].
 const (
 	Info     Severity = "info"
 	Warning  Severity = "warning"
-	Critical Severity = "critical"
+	Critical Severity = "critical" // The service is being harmed now.
 )
 
 func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Critical}, s) }
 
 // Codes returns the code of every kind of finding.
-func Codes() []string {
-	var codes []string
+func Codes() []Code {
+	var codes []Code
 	for _, c := range checks() {
 		codes = append(codes, c.code)
 	}
@@ -80,18 +89,18 @@ func Codes() []string {
 }
 
 // Fault names a kind of finding in a few words. One that a later release recorded goes by its code.
-func Fault(code string) string {
+func (code Code) Fault() string {
 	for _, c := range checks() {
 		if c.code == code {
 			return c.fault
 		}
 	}
-	return "the finding " + code
+	return "the finding " + string(code)
 }
 
 // check is one kind of finding.
 type check struct {
-	code string
+	code Code
 	// fault names it in a few words, as they follow "fix".
 	fault string
 	// look says what this poll shows, or returns the zero Finding. It is given

@@ -42,7 +42,7 @@ fleets:
   - {namespace: daemons, name: chat, autoscaling: {minReplicas: 3, strategy: reactive}}
 `
 
-func TestAutoscalers(t *testing.T) {
+func startAutoscaled(t *testing.T) *autoscaled {
 	testenv.Binary(t)
 	a := &autoscaled{cluster: &cluster{controlPlane: startControlPlane(t)}, sizes: map[string][]int{}}
 	a.installCRDs(t)
@@ -53,7 +53,11 @@ func TestAutoscalers(t *testing.T) {
 	a.exporter = a.install(t, "monitoring", "celld-exporter")
 	a.daemon = serve(t, a.exporter, autoscaledPolicy)
 	a.prometheus = testenv.StartPrometheus(t, scrapeConfig(t, a.daemon.Address))
+	return a
+}
 
+func TestAutoscalers(t *testing.T) {
+	a := startAutoscaled(t)
 	inLanes(t,
 		[]scenario{{"one at a time", a.testOneAtATime}},
 		[]scenario{{"old samples", a.testOldSamples}, {"monthly cron", a.testMonthlyCron}, {"daemon's settings", a.testDaemonsSettings}},
@@ -61,7 +65,7 @@ func TestAutoscalers(t *testing.T) {
 		[]scenario{{"one node sheds", a.testOneNodeSheds}, {"pending pod", a.testPendingPod}, {"user's object", a.testUsersObject}},
 		[]scenario{{"large fleet", a.testLargeFleet}, {"large rollout", a.testLargeRollout}},
 		[]scenario{{"peaks", a.testPeaks}, {"broken", a.testBroken}},
-		[]scenario{{"overload", a.testOverload}, {"hand-over", a.testHandOver}},
+		[]scenario{{"hand-over", a.testHandOver}},
 	)
 	if vector := must(a.prometheus.Query(t, `{exported_namespace!=""} or {exported_pod!=""} or celld_current_replicas{pod!=""}`))(t); len(vector) > 0 {
 		t.Errorf("the ServiceMonitor does not honour the exporter's labels: %v", vector)

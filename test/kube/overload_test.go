@@ -24,8 +24,10 @@ import (
 	"github.com/celld-exporter/celld-exporter/test/testenv"
 )
 
-// testOverload has every pod of every fleet shed, and pastes each fleet's steps in order.
-func (a *autoscaled) testOverload(t *testing.T) {
+// TestOverloadStepsNeverLowerTheServingPods has a fleet of each owner shed, and pastes its steps in order.
+// It has a cluster of its own, since polling its many pods would slow other scenarios.
+func TestOverloadStepsNeverLowerTheServingPods(t *testing.T) {
+	a := startAutoscaled(t)
 	with := func(workload, spec string) string {
 		return strings.Replace(workload, "  replicas:", "  "+spec+"\n  replicas:", 1)
 	}
@@ -140,7 +142,6 @@ func (a *autoscaled) testOverload(t *testing.T) {
 			t.Errorf("in %s, the rollout that the steps began held urgent advice", o.name)
 		}
 	}
-	r.kubectl("delete", "statefulsets,deployments,scaledobjects,hpa", "--all")
 }
 
 // servingPods follows every change to a namespace's pods.

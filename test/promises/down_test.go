@@ -161,7 +161,7 @@ func calmFleetShrinks(r *run, v *verdict) {
 		if m.followed {
 			since = max(since, m.at+r.fleet.App.Dip) // The removed node's cells have yet to wake.
 		}
-		removed = removed || m.Size < before.Size
+		removed = removed || len(m.nodes) < len(before.nodes)
 	}
 }
 
@@ -171,7 +171,13 @@ func (r *run) demandToKeep(i int) float64 {
 		return float64(m.peak)
 	}
 	// For an hour after a removal, the load from before it must fit too.
-	return peakDemand(r.recent(i, 70*time.Minute))
+	recent := r.recent(i, 70*time.Minute)
+	if always(recent, func(m *moment) bool { return m.Dormant == 0 }) {
+		return peakDemand(recent)
+	}
+	// Cells that return may be new ones, which keeps one node more.
+	size := float64(r.moments[i].Size)
+	return peakDemand(recent) * (size - 1) / (size - 2)
 }
 
 // standing is true under the default strategy.

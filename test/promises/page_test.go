@@ -82,17 +82,15 @@ func harmPages(r *run, v *verdict) {
 	}
 }
 
-// latchedOften is true if polls caught one ready node's latch twice, between 20 and 6 minutes before moment i.
+// latchedOften is true if polls caught one ready node's latch in each five minutes of the twenty before moment i.
 // It leaves out a node that must empty itself to clear its latch, which starts few cells.
 func (r *run) latchedOften(i int) bool {
-	earlier := r.recent(i-r.polls(6*time.Minute), 14*time.Minute)
 	return r.moments[i].count(func(n *node) bool {
-		caught := 0
-		for j := range earlier {
-			if then := earlier[j].node(n.Name); then.answered && then.Shedding {
-				caught++
+		for before := range 4 {
+			if !r.latchSeen(i-before*r.polls(5*time.Minute), n.Name) {
+				return false
 			}
 		}
-		return n.Ready && n.FitsWithHeadroom > n.Fits/2 && caught >= 2
+		return n.Ready && n.FitsWithHeadroom > n.Fits/2
 	}) > 0
 }

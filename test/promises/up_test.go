@@ -75,7 +75,9 @@ func (r *run) overload(i int) string {
 	if m.bare || m.heavy() || m.leaking && m.advice.Reason == recommend.ReasonNodesWillNotHelp {
 		within.memory = 0
 	}
-	if m.bare || m.Ready < m.Size { // A node that the gate keeps unready takes no requests, and nor would another.
+	// A node that the gate keeps unready takes no requests, and nor would another. One that has just started shows little CPU.
+	justStarted := i > 0 && m.count(func(n *node) bool { return !n.Started.Equal(r.moments[i-1].node(n.Name).Started) }) > 0
+	if m.bare || m.Ready < m.Size || justStarted {
 		within.cpu = 0
 	}
 	// A node that has missed a few polls counts with the cells that it last showed.
@@ -174,6 +176,8 @@ func growthIsEarned(r *run, v *verdict) {
 			for _, b := range budgets {
 				b.spent = max(b.spent-1, 0)
 			}
+		case m.heavy() && r.settings.PollInterval > time.Minute && m.advice.Assessment.Movable.BaselineBytes == 0:
+			// A new node has filled by its first poll, so its own memory cannot be told from its cells'.
 		case m.followed && m.Size >= r.enough(i):
 			b := budgets[m.advice.Reason]
 			if b == nil || 10*m.Demand > 11*b.demand {

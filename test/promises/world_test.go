@@ -160,7 +160,7 @@ func (w *world) poll(at time.Duration) error {
 	}
 	m.shown = w.witness.see(&m, polled)
 	if m.peak = m.Demand; len(w.moments) > 0 {
-		m.peak, m.resized = max(m.peak, w.last().peak), w.last().resized || m.Size != w.last().Size
+		m.peak, m.resized = max(m.peak, w.last().peak), w.last().resized || len(m.nodes) != len(w.last().nodes)
 	}
 	w.moments = append(w.moments, m)
 	return nil

@@ -21,7 +21,7 @@ func pageMeansHarm(r *run, v *verdict) {
 	for i := range r.moments {
 		m, before := &r.moments[i], &r.moments[max(i-1, 0)]
 		turnsCellsAway := func(n *node) bool { return n.Refusing || n.Shedding && m.Unserved > 0 }
-		if m.Refused > before.Refused || m.count(turnsCellsAway) > 0 || r.latchLasted(i, time.Minute) {
+		if m.Refused > before.Refused || m.count(turnsCellsAway) > 0 || r.latchLasted(i, time.Minute) || m.thrashing() {
 			harmedAt = m.at
 		}
 		if m.ColdStarts > before.ColdStarts || m.Unserved > 0 {

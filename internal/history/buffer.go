@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -24,11 +25,11 @@ type buffer struct {
 	recorders map[fleet.ID]*recorder
 	// latest is the time of the last poll: history has no clock of its own.
 	latest time.Time
-	// interval is how often fleets are polled; 0 until one has been.
-	interval time.Duration
+	// interval is how often fleets are polled, in nanoseconds; 0 until one has been.
+	interval atomic.Int64
 	// watched is the fleets that the daemon polls. It is nil once the file knows of them.
 	watched []fleet.ID
-	// wake tells the flusher that something cannot wait.
+	// wake tells the store that something cannot wait.
 	wake chan struct{}
 }
 
@@ -39,14 +40,14 @@ func (buf *buffer) Record(view fleet.View) {
 	r := cmp.Or(buf.recorders[view.Spec.ID], &recorder{id: view.Spec.ID})
 	buf.recorders[view.Spec.ID] = r
 	if r.record(&view) {
-		r.unwritten.urgent = true
 		select {
 		case buf.wake <- struct{}{}:
 		default:
 		}
 	}
 	r.unwritten.trim(max(backlog/len(buf.recorders), samplesAnHour))
-	buf.latest, buf.interval = pollTime(&view), view.Spec.Settings.PollInterval
+	buf.latest = pollTime(&view)
+	buf.interval.Store(int64(view.Spec.Settings.PollInterval))
 }
 
 // Resume returns what the policy last remembered of a fleet: the zero State if nothing.
@@ -80,35 +81,23 @@ func (buf *buffer) Watch(specs []fleet.Spec) {
 	}
 }
 
-// scope is the fleets that a write is for.
-type scope int
-
-const (
-	everyFleet scope = iota
-	urgentFleets
-)
-
 // unwritten is what one write takes from the buffer.
 type unwritten struct {
-	batches  map[*recorder]*batch
-	watched  []fleet.ID
-	latest   time.Time
-	interval time.Duration
+	batches map[*recorder]*batch
+	watched []fleet.ID
+	latest  time.Time
 }
 
-func (buf *buffer) take(which scope) unwritten {
+func (buf *buffer) take() unwritten {
 	buf.mu.Lock()
 	defer buf.mu.Unlock()
-	u := unwritten{batches: map[*recorder]*batch{}, latest: buf.latest, interval: buf.interval}
+	u := unwritten{batches: map[*recorder]*batch{}, watched: buf.watched, latest: buf.latest}
 	for _, r := range buf.recorders {
-		if r.unwritten != nil && (which == everyFleet || r.unwritten.urgent) {
+		if r.unwritten != nil {
 			u.batches[r], r.unwritten = r.unwritten, nil
 		}
 	}
-	// A removed fleet's last poll must be written first, or it would undo the removal.
-	if which == everyFleet {
-		u.watched, buf.watched = buf.watched, nil
-	}
+	buf.watched = nil
 	return u
 }
 
@@ -145,8 +134,6 @@ type batch struct {
 	Period
 	// renamedFrom is the name that the file has the fleet under, if that is no longer its name.
 	renamedFrom fleet.ID
-	// urgent is true if it cannot wait for the next flush.
-	urgent bool
 }
 
 // lastPoll replaces the fleet's row.
@@ -158,14 +145,12 @@ type lastPoll struct {
 
 func (b *batch) add(later *batch) {
 	b.lastPoll, b.renamedFrom = later.lastPoll, cmp.Or(b.renamedFrom, later.renamedFrom)
-	for i := range later.Samples {
-		b.Samples = fold(b.Samples, &later.Samples[i], (*fleet.Sample).Extend)
-	}
+	b.Samples = fold(b.Samples, (*fleet.Sample).Extend, later.Samples...)
 	for _, advice := range later.Advice {
 		b.addAdvice(advice)
 	}
 	for _, finding := range later.Findings {
-		b.addFinding(finding)
+		b.AddFinding(finding)
 	}
 	b.Resizes = append(b.Resizes, later.Resizes...)
 }
@@ -180,18 +165,6 @@ func (b *batch) addAdvice(later Advice) {
 	a.DeclinedBy = later.DeclinedBy
 	a.Shedding += later.Shedding
 	a.Queueing += later.Queueing
-}
-
-func (b *batch) addFinding(later Finding) {
-	i := slices.IndexFunc(b.Findings, func(f Finding) bool { return f.Code == later.Code })
-	if i < 0 {
-		b.Findings = append(b.Findings, later)
-		return
-	}
-	if later.Since.Sub(b.Findings[i].Until) <= FindingLull {
-		later.Since = b.Findings[i].Since
-	}
-	b.Findings[i] = later
 }
 
 // trim drops the oldest of each list beyond limit.

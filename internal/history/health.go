@@ -19,12 +19,12 @@ type damagedDay struct {
 
 // health is how writing has gone.
 type health struct {
-	mu        sync.Mutex
-	fault     error
-	failures  int
-	lastWrite time.Time
-	bytes     int64
-	damaged   map[damagedDay]bool
+	mu       sync.Mutex
+	fault    error
+	failures int
+	// lastWrite is in Unix milliseconds, and 0 until there has been one.
+	lastWrite, bytes int64
+	damaged          map[damagedDay]bool
 }
 
 // Fault returns why history is not being written, or nil.
@@ -40,7 +40,7 @@ func (s *Store) report(err error, bytes int64) {
 	before := s.health.fault
 	s.health.fault, s.health.bytes = err, bytes
 	if err == nil {
-		s.health.lastWrite = time.Now()
+		s.health.lastWrite = time.Now().UnixMilli()
 	} else {
 		s.health.failures++
 	}
@@ -84,16 +84,13 @@ func (s *Store) Collect(metrics chan<- prometheus.Metric) {
 	send := func(name, help string, kind prometheus.ValueType, value float64) {
 		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, nil), kind, value)
 	}
-	var healthy, lastWrite float64
+	var healthy float64
 	if fault == nil {
 		healthy = 1
 	}
-	if !written.IsZero() {
-		lastWrite = float64(written.UnixMilli()) / 1000
-	}
 	send("celld_exporter_history_healthy", "1 unless the last attempt to write history failed.", prometheus.GaugeValue, healthy)
 	send("celld_exporter_history_write_failures_total", "Attempts to write history that failed.", prometheus.CounterValue, float64(failures))
-	send("celld_exporter_history_last_write_timestamp_seconds", "When history was last written; 0 until this process has done so.", prometheus.GaugeValue, lastWrite)
+	send("celld_exporter_history_last_write_timestamp_seconds", "When history was last written; 0 until this process has done so.", prometheus.GaugeValue, float64(written)/1000)
 	send("celld_exporter_history_damaged_blocks", "Days of a fleet's history that were found damaged, and count as gaps.", prometheus.GaugeValue, float64(damaged))
 	send("celld_exporter_history_size_bytes", "The size of the history file and its write-ahead log.", prometheus.GaugeValue, float64(size))
 }

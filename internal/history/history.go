@@ -5,6 +5,7 @@ package history
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
@@ -157,5 +158,18 @@ type Finding struct {
 	Muted bool `json:"muted,omitempty"`
 }
 
-// FindingLull is the longest that a finding may clear for and still be in the same spell.
-const FindingLull = time.Hour
+// findingLull is the longest that a finding may clear for and still be in the same spell.
+const findingLull = time.Hour
+
+// AddFinding takes in a later sight of a finding, which goes on with its spell or starts a new one.
+func (p *Period) AddFinding(later Finding) {
+	i := slices.IndexFunc(p.Findings, func(f Finding) bool { return f.Code == later.Code })
+	if i < 0 {
+		p.Findings = append(p.Findings, later)
+		return
+	}
+	if later.Since.Sub(p.Findings[i].Until) <= findingLull {
+		later.Since = p.Findings[i].Since
+	}
+	p.Findings[i] = later
+}

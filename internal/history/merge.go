@@ -51,10 +51,7 @@ func merge(a, b Period) Period {
 		a, b = b, a
 	}
 	behind := a.end().Sub(b.end()) > fleet.SampleWidth
-	for i := range b.Samples {
-		a.Samples = fold(a.Samples, &b.Samples[i], (*fleet.Sample).Overlay)
-	}
-
+	a.Samples = fold(a.Samples, (*fleet.Sample).Overlay, b.Samples...)
 	a.Warnings = append(a.Warnings, b.Warnings...)
 
 	known := len(a.Advice)

@@ -119,7 +119,7 @@ func unpack(samples []fleet.Sample, block []byte) ([]fleet.Sample, error) {
 			offset = values[peakAt]
 		}
 		setPeakOffset(&sample, offset)
-		samples = fold(samples, &sample, (*fleet.Sample).Extend)
+		samples = fold(samples, (*fleet.Sample).Extend, sample)
 	}
 	return samples, nil
 }

@@ -43,21 +43,20 @@ func (r *recorder) record(view *fleet.View) (urgent bool) {
 	if r.id != view.Spec.ID {
 		b.renamedFrom, urgent = cmp.Or(b.renamedFrom, r.id), true
 	}
-	span, resize := r.recordLoad(view, now), view.Advice.Resized
-	resized := resize != nil
-	if resized {
-		b.Resizes = append(b.Resizes, Resize{At: now, From: resize.From, To: resize.To})
+	span, resized := r.recordLoad(view, now), view.Advice.Resized
+	if resized != nil {
+		b.Resizes, urgent = append(b.Resizes, Resize{At: now, From: resized.From, To: resized.To}), true
 	}
 	// While no node answers, open advice waits, and resumes when one does.
-	if resized || view.Advice.Reason != recommend.ReasonNoData {
-		urgent = r.recordAdvice(view, now, span) || resized || urgent
+	if resized != nil || view.Advice.Reason != recommend.ReasonNoData {
+		urgent = r.recordAdvice(view, now, span) || urgent
 	}
 
 	for _, f := range view.Advice.Findings {
-		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Command: f.Command, Since: now, Until: now})
+		b.AddFinding(Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Command: f.Command, Since: now, Until: now})
 	}
 	for _, f := range view.Advice.Muted {
-		b.addFinding(Finding{Code: f.Code, Severity: f.Severity, Muted: true, Since: now, Until: now})
+		b.AddFinding(Finding{Code: f.Code, Severity: f.Severity, Muted: true, Since: now, Until: now})
 	}
 	r.id, r.nodes, r.state = view.Spec.ID, nodesKey(&view.Spec), view.State
 	b.lastPoll = lastPoll{fleetOf(view), r.state, cmp.Or(r.open.ID, r.openAtStart.ID), r.nodes}
@@ -76,8 +75,7 @@ func (r *recorder) recordLoad(view *fleet.View, now time.Time) time.Duration {
 	for at := from; ; {
 		start := at.Truncate(fleet.SampleWidth)
 		span := min(until.Sub(at), start.Add(fleet.SampleWidth).Sub(at))
-		sample := sampleOf(view, start, span)
-		r.unwritten.Samples = fold(r.unwritten.Samples, &sample, (*fleet.Sample).Extend)
+		r.unwritten.Samples = fold(r.unwritten.Samples, (*fleet.Sample).Extend, sampleOf(view, start, span))
 		if at = at.Add(span); !at.Before(until) {
 			return until.Sub(from)
 		}
@@ -171,16 +169,17 @@ func sampleOf(view *fleet.View, start time.Time, span time.Duration) fleet.Sampl
 	return s
 }
 
-// fold adds a sample to a list in order of time, joining it to any of the same span.
-func fold(samples []fleet.Sample, s *fleet.Sample, join func(into, from *fleet.Sample)) []fleet.Sample {
-	if n := len(samples); n == 0 || samples[n-1].Start.Before(s.Start) {
-		return append(samples, *s)
+// fold adds samples to a list in order of time, joining each to any of the same span.
+func fold(samples []fleet.Sample, join func(into, from *fleet.Sample), added ...fleet.Sample) []fleet.Sample {
+	for _, s := range added {
+		if n := len(samples); n == 0 || samples[n-1].Start.Before(s.Start) {
+			samples = append(samples, s)
+		} else if i, found := fleet.FindSample(samples, s.Start); found {
+			join(&samples[i], new(s)) // With a copy, the other cases allocate nothing.
+		} else {
+			samples = slices.Insert(samples, i, s)
+		}
 	}
-	i, found := fleet.FindSample(samples, s.Start)
-	if !found {
-		return slices.Insert(samples, i, *s)
-	}
-	join(&samples[i], s)
 	return samples
 }
 
@@ -197,18 +196,14 @@ func fleetOf(view *fleet.View) Fleet {
 	}
 	f.Profile.Choose(spec)
 	for i := range spec.Targets {
-		f.Profile.addNode(&spec.Targets[i].Limits)
+		limits := &spec.Targets[i].Limits
+		f.Profile.GateOff = f.Profile.GateOff && limits.ReadinessGate.Is(false)
+		isRouter := limits.MaxResidentCells.Is(0)
+		if bytes, ok := limits.MemoryBytes.Get(); ok && !isRouter {
+			f.Profile.NodeMemoryBytes = poller.Known(min(bytes, f.Profile.NodeMemoryBytes.Or(bytes)))
+		}
 	}
-	f.Profile.IdleEviction = assessment.IdleEviction.Else(f.Profile.IdleEviction) // It may have been learned.
 	return f
-}
-
-func (p *Profile) addNode(limits *poller.Limits) {
-	p.GateOff = p.GateOff && limits.ReadinessGate.Is(false)
-	isRouter := limits.MaxResidentCells.Is(0)
-	if bytes, ok := limits.MemoryBytes.Get(); ok && !isRouter {
-		p.NodeMemoryBytes = poller.Known(min(bytes, p.NodeMemoryBytes.Or(bytes)))
-	}
 }
 
 func asks(action recommend.Action) bool {

@@ -2,7 +2,6 @@ package history
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
@@ -103,34 +102,25 @@ UPDATE fleets SET profile = json_insert(profile,
 WHERE json_valid(profile);`
 
 // toFormat3 also names the columns in each block of format 1, which had no header.
-func toFormat3(ctx context.Context, tx transaction) error {
+func toFormat3(ctx context.Context, tx *transaction) {
 	header := headerOf([]string{
 		"start", "peak_cells", "peak_at_ms", "mean_cells_x100", "peak_memory_bytes", "peak_cpu_x1000", "observed_ms", "complete_ms",
 		"mean_size_x10000", "size", "advised", "shedding_ms", "queueing_ms", "slow_ms", "unread_ms", "strained_size", "cell_cap", "threshold_bytes",
 	})
-	err := script(format3)(ctx, tx)
+	tx.run(ctx, format3)
 	for _, table := range []string{"days", "recent"} {
-		if err != nil {
-			break
-		}
-		err = tx.each(ctx, `SELECT fleet, start, samples FROM `+table+` WHERE substr(samples, 1, 1) != x'00'`, nil, func(rows *sql.Rows) error {
-			var key, start int64
-			var block []byte
-			err := rows.Scan(&key, &start, &block)
-			if body, intact := unseal(block); intact && err == nil {
-				err = tx.run(ctx, `UPDATE `+table+` SET samples = ? WHERE fleet = ? AND start = ?`, seal(slices.Concat(header, body)), key, start)
+		var key, start int64
+		var block []byte
+		for range tx.rows(ctx, `SELECT fleet, start, samples FROM `+table+` WHERE substr(samples, 1, 1) != x'00'`, nil, &key, &start, &block) {
+			if body, intact := unseal(block); intact {
+				tx.run(ctx, `UPDATE `+table+` SET samples = ? WHERE fleet = ? AND start = ?`, seal(slices.Concat(header, body)), key, start)
 			}
-			return err
-		})
+		}
 	}
-	return err
 }
 
 func script(statements string) change {
-	return func(ctx context.Context, tx transaction) error {
-		_, err := tx.ExecContext(ctx, statements)
-		return err
-	}
+	return func(ctx context.Context, tx *transaction) { tx.run(ctx, statements) }
 }
 
 // Format is the version of the file that this release writes: its user_version.
@@ -142,33 +132,27 @@ var (
 	errNewer   = errors.New("the file is from a newer release")
 )
 
-// formatOf returns a file's format, which is 0 for an empty one, and refuses one that is not ours to touch.
-func formatOf(ctx context.Context, tx transaction) (int, error) {
+// format returns the file's format, which is 0 for an empty one, and fails on one that is not ours to touch.
+func (t *transaction) format(ctx context.Context) int {
 	var format, application, objects int
-	err := tx.QueryRowContext(ctx, `SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
-		FROM pragma_user_version, pragma_application_id`).Scan(&format, &application, &objects)
+	t.scan(ctx, `SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
+		FROM pragma_user_version, pragma_application_id`, nil, &format, &application, &objects)
 	switch {
-	case err != nil:
-		return 0, err
 	case format > Format:
-		return 0, fmt.Errorf("%w: its format is %d, and this release knows up to %d", errNewer, format, Format)
+		t.err = fmt.Errorf("%w: its format is %d, and this release knows up to %d", errNewer, format, Format)
 	case format < 0, objects > 0 && application != applicationID:
-		return 0, errForeign
+		t.err = errForeign
 	}
-	return format, nil
+	return format
 }
 
-// migrate applies the steps that a file lacks, within the caller's transaction.
-func migrate(ctx context.Context, tx transaction, steps []change) error {
-	format, err := formatOf(ctx, tx)
-	if err != nil || format == len(steps) {
-		return err
-	}
-	for i, step := range steps[format:] {
-		if err := step(ctx, tx); err != nil {
-			return fmt.Errorf("upgrading to format %d: %w", format+i+1, err)
+// migrate applies the steps that a file lacks.
+func (t *transaction) migrate(ctx context.Context, steps []change) {
+	for format := t.format(ctx); t.err == nil && format < len(steps); format++ {
+		steps[format](ctx, t)
+		t.run(ctx, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, format+1))
+		if t.err != nil {
+			t.err = fmt.Errorf("upgrading to format %d: %w", format+1, t.err)
 		}
 	}
-	_, err = tx.ExecContext(ctx, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(steps)))
-	return err
 }

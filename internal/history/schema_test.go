@@ -10,8 +10,8 @@ func TestAnUpgradeIsWholeOrNothing(t *testing.T) {
 	w := newWriter(t.TempDir(), slog.New(slog.DiscardHandler), nil)
 	defer w.close()
 	upgrade := func(first, second string) error {
-		return w.update(t.Context(), func(ctx context.Context, tx transaction) error {
-			return migrate(ctx, tx, append(migrations[:], script(first), script(second)))
+		return w.update(t.Context(), func(ctx context.Context, tx *transaction) {
+			tx.migrate(ctx, append(migrations[:], script(first), script(second)))
 		})
 	}
 	state := func() (format, added int) {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -14,9 +15,6 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/poller"
 )
 
 // FileName is the name of the history file within a data folder.
@@ -39,67 +37,49 @@ func connect(path, options string) (*sql.DB, error) {
 	return db, err
 }
 
-// transaction runs statements that are each prepared once.
+// transaction keeps its first failure in err, and runs no statement after it.
 type transaction struct {
 	*sql.Tx
-	prepared map[string]*sql.Stmt
+	err error
 }
 
-func begin(ctx context.Context, db *sql.DB) (transaction, error) {
+func begin(ctx context.Context, db *sql.DB) *transaction {
 	tx, err := db.BeginTx(ctx, nil)
-	return transaction{tx, map[string]*sql.Stmt{}}, err
-}
-
-// each runs a statement, and calls row for every row of its result.
-func (t transaction) each(ctx context.Context, query string, args []any, row func(*sql.Rows) error) error {
-	if t.prepared[query] == nil {
-		statement, err := t.PrepareContext(ctx, query) //nolint:sqlclosecheck // It closes with the transaction.
-		if err != nil {
-			return err
-		}
-		t.prepared[query] = statement
-	}
-	rows, err := t.prepared[query].QueryContext(ctx, args...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := row(rows); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
-}
-
-func (t transaction) run(ctx context.Context, query string, args ...any) error {
-	return t.each(ctx, query, args, func(*sql.Rows) error { return nil })
-}
-
-// scan runs a statement that gives at most one row. With none, it leaves the fields as they are.
-func (t transaction) scan(ctx context.Context, query string, args []any, fields ...any) error {
-	return t.each(ctx, query, args, func(rows *sql.Rows) error { return rows.Scan(fields...) })
+	return &transaction{tx, err}
 }
 
 // change is a part of a write.
-type change func(context.Context, transaction) error
+type change func(context.Context, *transaction)
 
-// blocks folds into samples the blocks that a query selects, each after its start. It skips the damaged ones, and returns them by their start.
-func (t transaction) blocks(ctx context.Context, samples []fleet.Sample, query string, args ...any) ([]fleet.Sample, map[time.Time][]byte, error) {
-	damaged := map[time.Time][]byte{}
-	err := t.each(ctx, query, args, func(rows *sql.Rows) error {
-		var start time.Time
-		var block sql.RawBytes
-		err := rows.Scan((*millis)(&start), &block)
-		if err == nil {
-			samples, err = unpack(samples, block)
+func (t *transaction) run(ctx context.Context, statements string, args ...any) {
+	if t.err == nil {
+		_, t.err = t.ExecContext(ctx, statements, args...)
+	}
+}
+
+// rows runs a query, and yields each time that it has scanned a row into fields.
+func (t *transaction) rows(ctx context.Context, query string, args []any, fields ...any) func(yield func() bool) {
+	return func(yield func() bool) {
+		if t.err != nil {
+			return
 		}
-		if errors.Is(err, errBadBlock) {
-			damaged[start], err = append([]byte{}, block...), nil
+		var rows *sql.Rows
+		if rows, t.err = t.QueryContext(ctx, query, args...); t.err != nil {
+			return
 		}
-		return err
-	})
-	return samples, damaged, err
+		defer rows.Close()
+		for t.err == nil && rows.Next() {
+			if t.err = rows.Scan(fields...); t.err == nil && !yield() {
+				return
+			}
+		}
+		t.err = cmp.Or(t.err, rows.Err())
+	}
+}
+
+// scan runs a query that gives at most one row. With none, it leaves the fields as they are.
+func (t *transaction) scan(ctx context.Context, query string, args []any, fields ...any) {
+	t.rows(ctx, query, args, fields...)(func() bool { return true })
 }
 
 // millis scans a column of Unix milliseconds.
@@ -111,16 +91,6 @@ func (m *millis) Scan(column any) error {
 		return fmt.Errorf("%w: a time is a %T", errDamaged, column)
 	}
 	*m = millis(time.UnixMilli(ms).UTC())
-	return nil
-}
-
-// optionalText scans a column that is empty when it is unknown.
-type optionalText poller.Optional[string]
-
-func (o *optionalText) Scan(column any) error {
-	if text, _ := column.(string); text != "" {
-		*o = optionalText(poller.Known(text))
-	}
 	return nil
 }
 

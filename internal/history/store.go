@@ -34,10 +34,13 @@ type Store struct {
 	// filled has the ID of each fleet for which [Store.Filled] is true.
 	filled sync.Map
 
-	// requests and stop are for the one goroutine that writes to the disk.
+	// requests and stop are for the one goroutine that writes to the disk, which alone uses writer and prunedAt.
 	requests chan request
 	stop     context.CancelFunc
 	stopped  chan struct{}
+	writer   *writer
+	// prunedAt is by the clock of the polls.
+	prunedAt time.Time
 }
 
 // Open starts recording to a data folder. Its only failure is [ErrInUse].
@@ -47,26 +50,26 @@ func Open(options Options) (*Store, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Store{options: options, requests: make(chan request), stop: stop, stopped: make(chan struct{})}
 	s.recorders, s.wake, s.health.damaged = map[fleet.ID]*recorder{}, make(chan struct{}, 1), map[damagedDay]bool{}
-	w := newWriter(options.Dir, options.Logger, s.reportDamage)
+	s.writer = newWriter(options.Dir, options.Logger, s.reportDamage)
 	// The first write meets any other fault again, and reports it.
-	if err := w.lockFolder(); errors.Is(err, ErrInUse) {
+	if err := s.writer.lockFolder(); errors.Is(err, ErrInUse) {
 		stop()
-		w.close()
+		s.writer.close()
 		return nil, err
 	}
-	if err := s.restore(ctx, w); err != nil && !errors.Is(err, ErrNoHistory) {
+	if err := s.restore(ctx); err != nil && !errors.Is(err, ErrNoHistory) {
 		options.Logger.Warn("open advice and cooldowns could not be read back", "err", err)
 	}
-	go (&flusher{Store: s, writer: w}).run(ctx)
+	go s.run(ctx)
 	return s, nil
 }
 
 // restore upgrades a file of an older format, and reads what the last process knew.
-func (s *Store) restore(ctx context.Context, w *writer) error {
-	if r, err := inspect(ctx, w.path); err == nil {
+func (s *Store) restore(ctx context.Context) error {
+	if r, err := inspect(ctx, s.writer.path); err == nil {
 		r.Close()
-		if r.format < Format && w.open(ctx) == nil {
-			s.options.Logger.Info("history is upgraded", "file", w.path, "from_format", r.format, "to_format", Format)
+		if r.format < Format && s.writer.open(ctx) == nil {
+			s.options.Logger.Info("history is upgraded", "file", s.writer.path, "from_format", r.format, "to_format", Format)
 		}
 	}
 	r, err := s.Read(ctx)
@@ -121,17 +124,17 @@ const recallTimeout = 5 * time.Second
 func (s *Store) Recall(id fleet.ID, from, to time.Time) ([]fleet.Sample, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), recallTimeout)
 	defer cancel()
-	var samples []fleet.Sample
+	var recorded Period
 	reader, err := s.Read(ctx)
 	if err == nil {
 		defer reader.Close()
-		samples, err = reader.Samples(ctx, id, from, to)
+		recorded, err = reader.Period(ctx, id, from, to)
 	}
 	if err != nil && !errors.Is(err, ErrNoHistory) {
 		s.options.Logger.Warn("the forecast cannot read its history, and will try again", "namespace", id.Namespace, "fleet", id.Name, "err", err)
 		return nil, err
 	}
-	return samples, nil
+	return recorded.Samples, nil
 }
 
 // Fill adds samples from elsewhere to a fleet that has been recorded, in one write. It
@@ -141,11 +144,7 @@ func (s *Store) Fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (
 		return 0, nil
 	}
 	var added atomic.Int64 // The write may outlast a call that is cancelled.
-	err := s.writeNow(ctx, func(ctx context.Context, tx transaction) error {
-		n, err := tx.fill(ctx, id, samples)
-		added.Store(int64(n))
-		return err
-	})
+	err := s.writeNow(ctx, func(ctx context.Context, tx *transaction) { added.Store(int64(tx.fill(ctx, id, samples))) })
 	if err != nil || added.Load() == 0 {
 		return 0, err
 	}
@@ -167,96 +166,79 @@ const (
 	pruneEvery = time.Hour
 )
 
-// request asks the flusher to write now.
+// request asks for a write now.
 type request struct {
 	changes []change
 	done    chan error
 }
 
-// flusher moves what the buffer holds to the file.
-type flusher struct {
-	*Store
-	writer *writer
-	// flushedAt is by this process's clock, and prunedAt by that of the polls.
-	flushedAt, prunedAt time.Time
-	pollInterval        time.Duration
-}
-
-func (f *flusher) run(stopping context.Context) {
-	defer close(f.stopped)
-	defer f.writer.close()
-	err := f.write(everyFleet)
-	for {
-		every := min(max(cmp.Or(2*f.pollInterval, slowestFlush), quickestFlush), slowestFlush)
-		wake, pause := f.wake, every-time.Since(f.flushedAt)
+// run moves what the buffer holds to the file, until the store is closed.
+func (s *Store) run(stopping context.Context) {
+	defer close(s.stopped)
+	defer s.writer.close()
+	for err := s.write(); ; {
+		wake, pause := s.wake, min(max(cmp.Or(2*time.Duration(s.interval.Load()), slowestFlush), quickestFlush), slowestFlush)
 		if err != nil {
 			wake, pause = nil, retryEvery
 		}
 		select {
 		case <-wake:
-			err = f.write(urgentFleets)
+			err = s.write()
 		case <-time.After(pause):
-			err = f.write(everyFleet)
-		case request := <-f.requests:
-			err = f.write(everyFleet, request.changes...)
+			err = s.write()
+		case request := <-s.requests:
+			err = s.write(request.changes...)
 			request.done <- err
 		case <-stopping.Done():
-			_ = f.write(everyFleet) // Close returns the fault.
+			_ = s.write() // Close returns the fault.
 			return
 		}
 	}
 }
 
-// write saves the fleets in scope, and then makes any further changes, all in one transaction.
-func (f *flusher) write(which scope, further ...change) error {
+// write saves what the buffer holds, and then makes any further changes, all in one transaction.
+func (s *Store) write(further ...change) error {
 	var taken unwritten
 	var deleted pruned
-	prunedAt := f.prunedAt
-	save := func(ctx context.Context, tx transaction) (err error) {
-		taken = f.take(which)
-		f.pollInterval = taken.interval
+	prunedAt := s.prunedAt
+	save := func(ctx context.Context, tx *transaction) {
+		taken = s.take()
 		// Pruning comes first, since on a full disk it is what makes room.
-		if now := taken.latest; which == everyFleet && !now.IsZero() && now.Sub(prunedAt).Abs() >= pruneEvery {
-			prunedAt = now
-			deleted, err = tx.prune(ctx, now, f.options.Retention)
+		if now := taken.latest; !now.IsZero() && now.Sub(prunedAt).Abs() >= pruneEvery {
+			prunedAt, deleted = now, tx.prune(ctx, now, s.options.Retention)
 		}
 		for _, b := range taken.batches {
-			if err == nil {
-				err = tx.save(ctx, b, f.options)
-			}
+			tx.save(ctx, b, s.options)
 		}
-		if err == nil && taken.watched != nil {
-			err = tx.markRemoved(ctx, taken.watched)
+		// A removed fleet's last poll must be written first, or it would undo the removal.
+		if taken.watched != nil {
+			tx.markRemoved(ctx, taken.watched)
 		}
-		return err
 	}
 	// A write is never abandoned: the last one is what makes a shutdown lossless.
-	err := f.writer.update(context.Background(), append([]change{save}, further...)...)
+	err := s.writer.update(context.Background(), append([]change{save}, further...)...)
 	if err == nil {
-		f.prunedAt = prunedAt
-		f.noteWritten(taken, deleted)
+		s.prunedAt = prunedAt
+		s.noteWritten(taken, deleted)
 	} else {
-		f.putBack(taken)
+		s.putBack(taken)
 	}
-	if which == everyFleet {
-		f.flushedAt = time.Now()
-		f.forgetGone()
-	}
-	f.report(err, sizeOf(f.writer.path)+sizeOf(f.writer.path+"-wal"))
+	s.forgetGone()
+	s.report(err, sizeOf(s.writer.path)+sizeOf(s.writer.path+"-wal"))
 	return err
 }
 
 // noteWritten logs what a write did to history that was already in the file.
-func (f *flusher) noteWritten(written unwritten, deleted pruned) {
+func (s *Store) noteWritten(written unwritten, deleted pruned) {
 	if deleted.days > 0 {
-		f.forgetDamage(deleted.before)
-		f.options.Logger.Info("history older than --history.retention is deleted",
-			"before", deleted.before.Format(time.DateOnly), "fleet_days", deleted.days, "retention", words.Duration(f.options.Retention))
+		s.forgetDamage(deleted.before)
+		s.options.Logger.Info("history older than --history.retention is deleted",
+			"before", deleted.before.Format(time.DateOnly), "fleet_days", deleted.days, "retention", words.Duration(s.options.Retention))
 	}
 	for _, b := range written.batches {
 		if b.renamedFrom != (fleet.ID{}) {
-			f.filled.Store(b.fleet.ID(), true)
-			f.options.Logger.Info("the fleet was renamed, and keeps its history", "namespace", b.fleet.Namespace, "fleet", b.fleet.Name, "was", b.renamedFrom.String())
+			s.filled.Store(b.fleet.ID(), true)
+			s.options.Logger.Info("the fleet was renamed, and keeps its history", "namespace", b.fleet.Namespace, "fleet", b.fleet.Name, "was", b.renamedFrom.String())
 		}
 	}
 }

@@ -43,15 +43,16 @@ func (w *writer) update(ctx context.Context, changes ...change) error {
 }
 
 func (w *writer) commit(ctx context.Context, changes ...change) error {
-	tx, err := begin(ctx, w.db)
-	if err != nil {
-		return err
+	tx := begin(ctx, w.db)
+	if tx.err != nil {
+		return tx.err
 	}
 	for _, change := range changes {
-		if err := change(ctx, tx); err != nil {
-			_ = tx.Rollback() // The connection is closed next, which has the same effect.
-			return err
-		}
+		change(ctx, tx)
+	}
+	if tx.err != nil {
+		_ = tx.Rollback() // The connection is closed next, which has the same effect.
+		return tx.err
 	}
 	return tx.Commit()
 }
@@ -91,7 +92,7 @@ func (w *writer) open(ctx context.Context) error {
 	if err := w.lockFolder(); err != nil {
 		return err
 	}
-	onConnect := []change{func(ctx context.Context, tx transaction) error { return migrate(ctx, tx, migrations[:]) }}
+	onConnect := []change{func(ctx context.Context, tx *transaction) { tx.migrate(ctx, migrations[:]) }}
 	if file, _ := os.Stat(w.path); !unchanged(file, w.checked) { // The check reports whatever keeps it from being seen.
 		switch {
 		case w.checked == nil || w.refusal != nil:
@@ -166,25 +167,23 @@ func (w *writer) check(ctx context.Context) error {
 	}
 	defer r.Close()
 	var verdict string
-	if err := r.tx.scan(ctx, "PRAGMA quick_check(1)", nil, &verdict); err != nil || verdict == "ok" {
-		return err
+	if r.tx.scan(ctx, "PRAGMA quick_check(1)", nil, &verdict); r.tx.err != nil || verdict == "ok" {
+		return r.tx.err
 	}
 	return fmt.Errorf("%w: %q", errDamaged, verdict)
 }
 
 // findDamage checks every block in the file.
-func (w *writer) findDamage(ctx context.Context, tx transaction) error {
+func (w *writer) findDamage(ctx context.Context, tx *transaction) {
 	const query = `SELECT namespace, name, start, samples
 		FROM (SELECT * FROM days UNION ALL SELECT * FROM recent UNION ALL SELECT * FROM damaged) JOIN fleets ON id = fleet`
-	return tx.each(ctx, query, nil, func(rows *sql.Rows) error {
-		var d damagedDay
-		var block sql.RawBytes
-		err := rows.Scan(&d.fleet.Namespace, &d.fleet.Name, (*millis)(&d.day), &block)
-		if _, intact := unseal(block); err == nil && !intact {
+	var d damagedDay
+	var block sql.RawBytes
+	for range tx.rows(ctx, query, nil, &d.fleet.Namespace, &d.fleet.Name, (*millis)(&d.day), &block) {
+		if _, intact := unseal(block); !intact {
 			w.onDamage(d)
 		}
-		return err
-	})
+	}
 }
 
 func (w *writer) disconnect() {

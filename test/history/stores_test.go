@@ -119,11 +119,11 @@ func backfill(t *testing.T, before time.Time, awaited string, args ...string) ([
 		t.Fatal(err)
 	}
 	defer reader.Close()
-	samples, err := reader.Samples(t.Context(), fleet.ID{Namespace: "prod", Name: "rooms"}, before.Add(-3*day), before.Add(-time.Hour))
+	p, err := reader.Period(t.Context(), fleet.ID{Namespace: "prod", Name: "rooms"}, before.Add(-3*day), before.Add(-time.Hour))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return samples, daemon.Output()
+	return p.Samples, daemon.Output()
 }
 
 func TestEveryKindOfStoreGivesWhatPrometheusGives(t *testing.T) {

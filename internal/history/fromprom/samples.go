@@ -237,8 +237,16 @@ func (r *row) idleEviction() (on poller.Optional[bool]) {
 }
 
 func periodOf(id fleet.ID, rows []*row, now time.Time) history.Period {
-	p := history.Period{Samples: samplesOf(rows, now), Findings: findingsOf(rows, now)}
+	p := history.Period{Samples: samplesOf(rows, now)}
 	p.Advice, p.Resizes = adviceOf(rows, p.Samples, now), resizesOf(rows, p.Samples)
+	for i, r := range rows {
+		for _, f := range r.findings {
+			p.AddFinding(history.Finding{
+				Code: f.Code, Severity: f.Severity, Detail: noWords, Remedy: "The exporter's page for the fleet has the details.",
+				Since: r.start, Until: r.seen(now), Open: i == len(rows)-1,
+			})
+		}
+	}
 	if len(rows) > 0 && !slices.ContainsFunc(p.Samples, func(s fleet.Sample) bool { return s.Limits.MemoryBytes.IsKnown() }) && p.Samples[0].Limits.Known() {
 		p.Warnings = []string{fmt.Sprintf("Prometheus has no memory threshold for %s, so its size rests on cells alone. Check its memory before removing a node.", id)}
 	}
@@ -285,28 +293,6 @@ func adviceOf(rows []*row, samples []fleet.Sample, now time.Time) (list []histor
 		a := &list[len(list)-1]
 		a.To, a.Until, a.Urgent = to, r.seen(now), a.Urgent || r.urgent.Is(1)
 		a.Shedding, a.Queueing = a.Shedding+s.Shedding, a.Queueing+s.Queueing
-	}
-	return list
-}
-
-// findingsOf returns the latest spell of each finding.
-func findingsOf(rows []*row, now time.Time) (list []history.Finding) {
-	for i, r := range rows {
-		for _, f := range r.findings {
-			spell := history.Finding{
-				Code: f.Code, Severity: f.Severity, Detail: noWords, Remedy: "The exporter's page for the fleet has the details.",
-				Since: r.start, Until: r.seen(now), Open: i == len(rows)-1,
-			}
-			j := slices.IndexFunc(list, func(other history.Finding) bool { return other.Code == f.Code })
-			if j < 0 {
-				list = append(list, spell)
-				continue
-			}
-			if r.start.Sub(list[j].Until) <= history.FindingLull {
-				spell.Since = list[j].Since
-			}
-			list[j] = spell
-		}
 	}
 	return list
 }

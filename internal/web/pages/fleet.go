@@ -132,15 +132,15 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	from := v.now.Add(-v.period)
 	var (
 		fleets     []history.Fleet
-		remembered []fleet.Sample
+		remembered history.Period
 	)
 	problems := s.read(v.Context(), func(r *history.Reader) (err error) {
 		if fleets, err = r.Fleets(v.Context()); err == nil {
-			remembered, err = r.Samples(v.Context(), view.Spec.ID, from.Add(-plan.Memory), v.now)
+			remembered, err = r.Period(v.Context(), view.Spec.ID, from.Add(-plan.Memory), v.now)
 		}
 		return err
 	})
-	samples := fleet.Between(remembered, from, v.now)
+	samples := fleet.Between(remembered.Samples, from, v.now)
 	blocks := report.Warnings(problems)
 	i := slices.IndexFunc(fleets, func(f history.Fleet) bool { return f.ID() == view.Spec.ID })
 	if i < 0 || len(samples) == 0 {
@@ -149,7 +149,7 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	for _, c := range report.Charts(&fleets[i].Profile, samples, view.Advice.Targets, from, v.now) {
 		blocks = append(blocks, document.Figure{Chart: c})
 	}
-	if c := report.ForecastChart(&fleets[i], remembered, from, v.now); c != nil {
+	if c := report.ForecastChart(&fleets[i], remembered.Samples, from, v.now); c != nil {
 		blocks = append(blocks, document.Figure{Chart: c})
 	}
 	return blocks

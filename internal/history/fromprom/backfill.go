@@ -1,6 +1,7 @@
 package fromprom
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -58,20 +59,20 @@ func (b *Backfill) fill(ctx context.Context, views []fleet.View, done map[fleet.
 		return nil
 	}
 	now := time.Now()
-	sources, err := Open(ctx, Options{API: b.API, ClusterLabel: b.Cluster.Label, From: now.Add(-b.Period), To: now})
+	found, err := discover(ctx, Options{API: b.API, ClusterLabel: b.Cluster.Label, From: now.Add(-b.Period), To: now})
 	if err != nil {
 		return err
 	}
 	for i := range views {
 		id := views[i].Spec.ID
-		source, err := sourceOf(sources, b.Cluster.Name, id)
+		f, err := ownSeries(found, b.Cluster.Name, id)
 		if err == nil {
-			err = b.fillFleet(ctx, source, &views[i], now)
+			err = b.fillFleet(ctx, f, &views[i], now)
 		}
 		switch {
 		case err == nil:
 			done[id] = true
-		case source == nil || errors.As(err, new(namesakesError)): // Asking again would not help.
+		case f == nil || errors.As(err, new(namesakesError)): // Asking again would not help.
 			b.Logger.Warn("history is not filled from Prometheus", "namespace", id.Namespace, "fleet", id.Name, "err", err)
 			done[id] = true
 		case failed == nil:
@@ -81,31 +82,26 @@ func (b *Backfill) fill(ctx context.Context, views []fleet.View, done map[fleet.
 	return failed
 }
 
-// sourceOf returns the source that has this daemon's fleet, and no namesake of it in another cluster.
-func sourceOf(sources []*Source, cluster string, id fleet.ID) (*Source, error) {
-	named := func(name string) int {
-		return slices.IndexFunc(sources, func(s *Source) bool { return s.Cluster == name })
-	}
+// ownSeries returns the series of this daemon's fleet, and not those of a namesake in another cluster.
+func ownSeries(found map[fleetKey]*series, cluster string, id fleet.ID) (*series, error) {
 	// A cluster's own Prometheus adds the label only to what it sends elsewhere.
-	for _, i := range []int{named(cluster), named("")} {
-		if i >= 0 && sources[i].fleets[id] != nil {
-			return sources[i], nil
-		}
+	if f := cmp.Or(found[fleetKey{cluster, id}], found[fleetKey{"", id}]); f != nil {
+		return f, nil
 	}
 	var others []string
-	for _, source := range sources {
-		if source.fleets[id] != nil {
-			others = append(others, fmt.Sprintf("%q", source.Cluster))
+	for key := range found {
+		if key.id == id {
+			others = append(others, fmt.Sprintf("%q", key.cluster))
 		}
 	}
-	if len(others) > 0 {
+	if slices.Sort(others); len(others) > 0 {
 		return nil, fmt.Errorf("its series are labelled with the cluster %s; if that is this one, give it as --cluster", words.List(others, "or"))
 	}
 	return nil, fmt.Errorf("there is no series of %s with namespace=%q and workerapp=%q", upMetric, id.Namespace, id.Name)
 }
 
 // fillFleet writes nothing until it has read everything.
-func (b *Backfill) fillFleet(ctx context.Context, source *Source, view *fleet.View, now time.Time) error {
+func (b *Backfill) fillFleet(ctx context.Context, f *series, view *fleet.View, now time.Time) error {
 	id, from := view.Spec.ID, now.Add(-b.Period)
 	known, err := b.Store.Recall(id, from, now)
 	if err != nil {
@@ -113,11 +109,11 @@ func (b *Backfill) fillFleet(ctx context.Context, source *Source, view *fleet.Vi
 	}
 	var samples []fleet.Sample
 	for _, gap := range gaps(known, from, now) {
-		p, err := source.Period(ctx, id, gap.from, gap.to)
+		rows, err := f.readRows(ctx, gap.from, gap.to)
 		if err != nil {
-			return err
+			return fmt.Errorf("reading %s: %w", id, err)
 		}
-		samples = append(samples, p.Samples...)
+		samples = append(samples, samplesOf(rows, now)...)
 	}
 	for i := range samples {
 		// The daemon knows of a limit that the operator's series say nothing of.

@@ -87,17 +87,8 @@ func one(query string, field func(*row) *value) measure {
 	return measure{query, func(r *row, p point) { *field(r) = poller.Known(p.value) }}
 }
 
-func each(query string, field func(*row) *[]float64) measure {
-	return measure{query, func(r *row, p point) { *field(r) = append(*field(r), p.value) }}
-}
-
-func byLabel(label string, s string, field func(*row) *map[string]float64) measure {
-	return measure{"max by (" + label + ") (" + s + ")", func(r *row, p point) {
-		if *field(r) == nil {
-			*field(r) = map[string]float64{}
-		}
-		(*field(r))[p.label(label)] = p.value
-	}}
+func (f *series) highestBy(labels string, s selection) string {
+	return "max by (" + labels + ") (" + f.all(s) + ")"
 }
 
 func (f *series) highest(s selection) string { return "max(" + f.all(s) + ")" }
@@ -134,22 +125,22 @@ func (f *series) listedMeasure() measure {
 	return one("count("+f.perNode(latest(upMetric))+")", func(r *row) *value { return &r.listed })
 }
 
-// operatorMeasures need only the operator's series, which this exporter has too.
-func (f *series) operatorMeasures() []measure {
-	return []measure{
-		each(f.perNode(over("avg", upMetric))+" < 1", func(r *row) *[]float64 { return &r.answered }),
-		each(f.perNode(over("avg", "celld_shedding"))+" > 0", func(r *row) *[]float64 { return &r.shedding }),
+// spanMeasures are read for every row.
+func (f *series) spanMeasures() []measure {
+	// These need only the operator's series, which this exporter has too.
+	measures := []measure{
+		{f.perNode(over("avg", upMetric)) + " < 1", func(r *row, p point) { r.answered = append(r.answered, p.value) }},
+		{f.perNode(over("avg", "celld_shedding")) + " > 0", func(r *row, p point) { r.shedding = append(r.shedding, p.value) }},
 		one(f.total(over("max", "celld_container_restarts")), func(r *row) *value { return &r.restarts }),
 	}
-}
-
-// exporterMeasures need this exporter's series.
-func (f *series) exporterMeasures() []measure {
+	if !f.hasExporter {
+		return measures
+	}
 	most := func(metric string) string { return f.highest(over("max", metric)) }
 	// The peak of movable memory goes with the lowest baseline, which is none if that was measured only during the span.
 	baseline := combined("%s and %s >= %s", over("min", "celld_baseline_memory_bytes"),
 		over("count", "celld_baseline_memory_bytes"), over("count", "celld_movable_memory_bytes"))
-	return []measure{
+	return append(measures, []measure{
 		one(f.total(over("max", "celld_open_fds")), func(r *row) *value { return &r.descriptors }),
 		one(f.highest(last("celld_current_replicas")), func(r *row) *value { return &r.size }),
 		one(f.highest(last("celld_min_replicas")), func(r *row) *value { return &r.minimum }),
@@ -160,28 +151,28 @@ func (f *series) exporterMeasures() []measure {
 		one(f.highest(last("celld_latency_target_seconds")), func(r *row) *value { return &r.latencyTarget }),
 		one(f.highest(combined("%s > bool %s", over("avg", "celld_latency_p95_seconds"), last("celld_latency_target_seconds"))),
 			func(r *row) *value { return &r.slow }),
-		byLabel("signal", f.all(last("celld_target_utilization_ratio")), func(r *row) *map[string]float64 { return &r.targets }),
+		{f.highestBy("signal", last("celld_target_utilization_ratio")), func(r *row, p point) { r.targets[p.label("signal")] = p.value }},
 
 		one(most("celld_movable_cells"), func(r *row) *value { return &r.movableCells }),
 		one(most("celld_pinned_cells"), func(r *row) *value { return &r.pinnedCells }),
 		one(most("celld_movable_memory_bytes"), func(r *row) *value { return &r.movableMemory }),
 		one(f.highest(baseline), func(r *row) *value { return &r.baseline }),
 		one(most("celld_movable_cpu_cores"), func(r *row) *value { return &r.movableCores }),
-		byLabel("code", f.all(over("count", "celld_doubt")), func(r *row) *map[string]float64 { return &r.doubtScrapes }),
+		{f.highestBy("code", over("count", "celld_doubt")), func(r *row, p point) { r.doubtScrapes[p.label("code")] = p.value }},
 
 		one(most(exporterMetric), func(r *row) *value { return &r.urgent }),
 		one(f.highest(latest("celld_recommendation_since_timestamp_seconds")), func(r *row) *value { return &r.since }),
 		one(f.highest(latest("celld_recommended_replicas")), func(r *row) *value { return &r.recommended }),
 		one(f.highest(latest("celld_required_replicas")), func(r *row) *value { return &r.required }),
-		{"max by (action, reason) (" + f.all(latest("celld_recommendation")) + ")", func(r *row, p point) {
+		{f.highestBy("action, reason", latest("celld_recommendation")), func(r *row, p point) {
 			if r.action != recommend.ScaleUp { // Where replicas differ, advice up stands.
 				r.action, r.reason = recommend.Action(p.label("action")), recommend.Reason(p.label("reason"))
 			}
 		}},
-		{"max by (code, severity) (" + f.all(latest("celld_finding")) + ")", func(r *row, p point) {
+		{f.highestBy("code, severity", latest("celld_finding")), func(r *row, p point) {
 			r.findings = append(r.findings, recommend.Finding{Code: recommend.Code(p.label("code")), Severity: recommend.Severity(p.label("severity"))})
 		}},
-	}
+	}...)
 }
 
 // Peaks are read at every step of about one scrape, since the sum of each node's own peak

@@ -26,11 +26,7 @@ func (f *series) readRows(ctx context.Context, from, to time.Time) ([]*row, erro
 	if err != nil || len(rows) == 0 {
 		return nil, err
 	}
-	measures := f.operatorMeasures()
-	if f.hasExporter {
-		measures = append(measures, f.exporterMeasures()...)
-	}
-	if err := f.fill(ctx, rows, fleet.SampleWidth, measures...); err != nil {
+	if err := f.fill(ctx, rows, fleet.SampleWidth, f.spanMeasures()...); err != nil {
 		return nil, err
 	}
 	if err := f.checkCopies(ctx, rows); err != nil {
@@ -61,7 +57,7 @@ func (f *series) scrapedRows(ctx context.Context, from, to time.Time) ([]*row, e
 		start := spanOf(p)
 		r := byStart[start.Unix()]
 		if r == nil {
-			r = &row{start: start}
+			r = &row{start: start, targets: map[string]float64{}, doubtScrapes: map[string]float64{}}
 			byStart[start.Unix()] = r
 		}
 		r.scrapes, r.nodeScrapes, r.present = max(r.scrapes, p.value), r.nodeScrapes+p.value, r.present+1

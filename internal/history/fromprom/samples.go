@@ -151,12 +151,8 @@ func share(d time.Duration, part float64) time.Duration {
 	return time.Duration(float64(d) * min(part, 1)).Round(time.Millisecond)
 }
 
-func largest(shares []float64) float64 {
-	if len(shares) == 0 {
-		return 0
-	}
-	return slices.Max(shares)
-}
+// largest is 0 for no shares.
+func largest(shares []float64) float64 { return slices.Max(append([]float64{0}, shares...)) }
 
 func whole(v value) poller.Optional[uint64]       { return scaled[uint64](v, 1, 1<<62) }
 func thousandths(v value) poller.Optional[uint64] { return scaled[uint64](v, 1000, 1<<52) }
@@ -177,7 +173,7 @@ func fleetOf(f *series, rows []*row, now time.Time) history.Fleet {
 	samples := samplesOf(rows, now)
 	r, s := rows[len(rows)-1], &samples[len(samples)-1]
 	seen := history.Fleet{
-		Cluster: f.cluster.Name, Namespace: f.id.Namespace, Name: f.id.Name, Seen: r.seen(now), Size: s.Size,
+		Cluster: f.cluster, Namespace: f.id.Namespace, Name: f.id.Name, Seen: r.seen(now), Size: s.Size,
 		Profile: history.Profile{Settings: r.settings(), Capacity: s.Limits, NodeMemoryBytes: whole(r.nodeMemory), IdleEviction: r.idleEviction()},
 	}
 	if r.assessed() {

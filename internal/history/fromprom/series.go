@@ -21,9 +21,8 @@ import (
 // Unless a scrape honours labels, Prometheus renames namespace and pod to
 // exported_namespace and exported_pod. One fleet can be scraped both ways at once.
 type series struct {
-	api     v1.API
-	cluster promapi.Cluster
-	id      fleet.ID
+	fleetKey
+	api v1.API
 	// matchers each select the fleet under one of those spellings, and nodeLabels are the spellings of pod.
 	matchers, nodeLabels []string
 	// hasExporter is true if this exporter has reported the fleet, and not only the operator.
@@ -33,12 +32,14 @@ type series struct {
 // Every exporter has upMetric and cellsMetric for each node. Only this one has exporterMetric.
 const upMetric, cellsMetric, exporterMetric = "celld_state_up", "celld_resident_cells", "celld_recommendation_urgent"
 
-func discover(ctx context.Context, o Options) ([]*series, error) {
-	type key struct {
-		cluster string
-		id      fleet.ID
-	}
-	found := map[key]*series{}
+// fleetKey tells a fleet from its namesakes in other clusters. cluster is the value of the cluster label, which may be empty.
+type fleetKey struct {
+	cluster string
+	id      fleet.ID
+}
+
+// discover finds the fleets whose nodes have series in the period.
+func discover(ctx context.Context, o Options) (map[fleetKey]*series, error) {
 	var sets []model.LabelSet // A series may be listed more than once.
 	err := inParts(ctx, o.From, o.To, time.Hour, int(longestQuery/time.Hour), func(ctx context.Context, from, to time.Time) (v1.Warnings, error) {
 		part, warnings, _, err := o.API.Series(ctx, []string{upMetric + `{workerapp!=""}`, exporterMetric + `{workerapp!=""}`}, from, to)
@@ -48,19 +49,21 @@ func discover(ctx context.Context, o Options) ([]*series, error) {
 	if err != nil {
 		return nil, fmt.Errorf("looking for fleets: %w", err)
 	}
+	found := map[fleetKey]*series{}
 	for _, labels := range sets {
-		k := key{string(labels[model.LabelName(o.ClusterLabel)]), fleet.ID{
+		k := fleetKey{string(labels[model.LabelName(o.ClusterLabel)]), fleet.ID{
 			Namespace: string(cmp.Or(labels["exported_namespace"], labels["namespace"])), Name: string(labels["workerapp"]),
 		}}
 		if found[k] == nil {
-			found[k] = &series{api: o.API, cluster: promapi.Cluster{Label: o.ClusterLabel, Name: k.cluster}, id: k.id}
+			found[k] = &series{api: o.API, fleetKey: k}
 		}
-		found[k].add(labels)
+		found[k].add(labels, o.ClusterLabel)
 	}
-	return slices.DeleteFunc(slices.Collect(maps.Values(found)), func(f *series) bool { return len(f.nodeLabels) == 0 }), nil
+	maps.DeleteFunc(found, func(_ fleetKey, f *series) bool { return len(f.nodeLabels) == 0 })
+	return found, nil
 }
 
-func (f *series) add(labels model.LabelSet) {
+func (f *series) add(labels model.LabelSet, clusterLabel promapi.LabelName) {
 	include := func(list *[]string, item string) {
 		if !slices.Contains(*list, item) {
 			*list = append(*list, item)
@@ -70,7 +73,7 @@ func (f *series) add(labels model.LabelSet) {
 	if labels["exported_namespace"] != "" {
 		namespace = fmt.Sprintf(`exported_namespace=%q`, f.id.Namespace)
 	}
-	include(&f.matchers, fmt.Sprintf(`workerapp=%q,%s,%s=%q`, f.id.Name, namespace, f.cluster.Label, f.cluster.Name))
+	include(&f.matchers, fmt.Sprintf(`workerapp=%q,%s,%s=%q`, f.id.Name, namespace, clusterLabel, f.cluster))
 	switch {
 	case labels[model.MetricNameLabel] == exporterMetric:
 		f.hasExporter = true

@@ -38,9 +38,7 @@ type Options struct {
 
 // Source is the history of one cluster's fleets. It is for one goroutine.
 type Source struct {
-	// Cluster is the value of the cluster label, which may be empty.
-	Cluster string
-
+	cluster string
 	options Options
 	fleets  map[fleet.ID]*series
 	// last is kept because a review asks for one fleet twice running, the second time from further back.
@@ -62,18 +60,17 @@ func Open(ctx context.Context, options Options) ([]*Source, error) {
 	}
 	clusters := map[string]*Source{}
 	for _, f := range found {
-		cluster := f.cluster.Name
-		if clusters[cluster] == nil {
-			clusters[cluster] = &Source{Cluster: cluster, options: options, fleets: map[fleet.ID]*series{}}
+		if clusters[f.cluster] == nil {
+			clusters[f.cluster] = &Source{cluster: f.cluster, options: options, fleets: map[fleet.ID]*series{}}
 		}
-		if options.Wanted == nil || options.Wanted(&history.Fleet{Cluster: cluster, Namespace: f.id.Namespace, Name: f.id.Name}) {
-			clusters[cluster].fleets[f.id] = f
+		if options.Wanted == nil || options.Wanted(&history.Fleet{Cluster: f.cluster, Namespace: f.id.Namespace, Name: f.id.Name}) {
+			clusters[f.cluster].fleets[f.id] = f
 		}
 	}
 	if options.NeedsClusters && len(clusters) == 1 && clusters[""] != nil {
 		return nil, fmt.Errorf("no fleet's series have the label %s, by which --cluster chooses; give the one that tells your clusters apart as --cluster-label", options.ClusterLabel)
 	}
-	return slices.SortedFunc(maps.Values(clusters), func(a, b *Source) int { return cmp.Compare(a.Cluster, b.Cluster) }), nil
+	return slices.SortedFunc(maps.Values(clusters), func(a, b *Source) int { return cmp.Compare(a.cluster, b.cluster) }), nil
 }
 
 // Fleets implements [history.Source]. Each is as its last hour in Prometheus shows it.
@@ -84,29 +81,22 @@ func (s *Source) Fleets(ctx context.Context) ([]history.Fleet, error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading %s: %w", id, err)
 		}
-		if len(rows) > 0 {
-			f := fleetOf(s.fleets[id], rows, s.options.To)
-			if err := s.configure(&f); err != nil {
+		if len(rows) == 0 {
+			continue
+		}
+		f := fleetOf(s.fleets[id], rows, s.options.To)
+		// The fleet gains what people chose for it. Its limits stay those that were in force.
+		if s.options.Configure != nil {
+			spec, declared, err := s.options.Configure(id, f.Profile.Settings)
+			if err != nil {
 				return nil, fmt.Errorf("the configuration of %s: %w", id, err)
 			}
-			fleets = append(fleets, f)
+			f.Profile.Choose(&spec)
+			f.Profile.IdleEviction = f.Profile.IdleEviction.Else(declared.IdleEviction)
 		}
+		fleets = append(fleets, f)
 	}
 	return fleets, nil
-}
-
-// configure gives a fleet what people chose for it. Its limits stay those that were in force.
-func (s *Source) configure(f *history.Fleet) error {
-	if s.options.Configure == nil {
-		return nil
-	}
-	spec, declared, err := s.options.Configure(f.ID(), f.Profile.Settings)
-	if err != nil {
-		return err
-	}
-	f.Profile.Choose(&spec)
-	f.Profile.IdleEviction = f.Profile.IdleEviction.Else(declared.IdleEviction)
-	return nil
 }
 
 func (s *Source) lastHour(ctx context.Context, f *series) ([]*row, error) {

@@ -24,8 +24,6 @@ type KeyError struct {
 
 func (e *KeyError) Error() string { return e.Key + ": " + e.Err.Error() }
 
-func (e *KeyError) Unwrap() error { return e.Err }
-
 func inKey(key string, err error) error {
 	if err == nil {
 		return nil

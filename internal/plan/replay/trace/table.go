@@ -168,21 +168,15 @@ func chooseColumns(header, first []string, column string) (layout, error) {
 	l := layout{clock: slices.IndexFunc(first, timeOfDay.MatchString), width: len(first)}
 	l.time = max(slices.IndexFunc(first, looksLikeTime), 0)
 	for i, heading := range header { // A large value looks like Unix time too.
-		if i < len(first) && timeHeading.MatchString(heading) && looksLikeTime(first[i]) {
+		if timeHeading.MatchString(heading) && looksLikeTime(field(first, i)) {
 			l.time = i
 			break
 		}
 	}
 
-	var (
-		candidates []int
-		names      []string
-	)
+	var names []string // Of the columns that could be demand.
 	for i := range max(len(header), len(first)) {
-		heading, isText := "", i < len(first) && hasWords(first[i:i+1])
-		if i < len(header) {
-			heading = header[i]
-		}
+		heading := field(header, i)
 		unnamed := header != nil && heading == "" && i < len(header) // As is the index that pandas writes.
 		if i == l.time || i == l.clock || unnamed || header == nil && first[i] == "" {
 			continue
@@ -194,20 +188,20 @@ func chooseColumns(header, first []string, column string) (layout, error) {
 			l.value = i
 			return l, nil
 		}
+		isText := hasWords([]string{field(first, i)})
 		if !isText || max(len(header), len(first)) == 2 {
-			candidates, names = append(candidates, i), append(names, quoted(heading))
+			l.value, names = i, append(names, quoted(heading))
 		}
 	}
 	switch {
 	case column != "":
 		return l, fmt.Errorf("no column is named %s; there are %s", quoted(column), strings.Join(names, ", "))
-	case len(candidates) == 0:
+	case len(names) == 0:
 		return l, errors.New("there is a time, and no column of numbers beside it")
-	case len(candidates) > 1 && len(header) < len(first):
+	case len(names) > 1 && len(header) < len(first):
 		return l, errors.New("there are several numbers in a row, and no heading for each; a number with a comma in it needs quotes")
-	case len(candidates) > 1:
+	case len(names) > 1:
 		return l, fmt.Errorf("there are several columns of numbers (%s); choose one with --column, or export the fleet's sum", strings.Join(names, ", "))
 	}
-	l.value = candidates[0]
 	return l, nil
 }

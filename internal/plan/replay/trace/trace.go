@@ -55,9 +55,10 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	readValue, err := valueReader(t.rows, opts.Decimal, t.separator)
-	if err != nil {
-		return nil, err
+	if opts.Decimal == "" {
+		if opts.Decimal, err = decimalMark(t.rows, t.separator); err != nil {
+			return nil, err
+		}
 	}
 
 	rows := make([]reading, 0, len(t.rows))
@@ -65,7 +66,7 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 		if isGap(row.value) {
 			continue
 		}
-		value, err := readValue(row.value)
+		value, err := parseValue(row.value, opts.Decimal)
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.line, err)
 		}
@@ -131,14 +132,7 @@ func isGap(field string) bool {
 	return slices.Contains([]string{"", "nan", "null", "undefined", "none", "na", "n/a", "#n/a", "-"}, strings.ToLower(field))
 }
 
-// valueReader returns a parser of the rows' values.
-func valueReader(rows []row, decimal DecimalMark, separator rune) (func(string) (float64, error), error) {
-	if decimal == "" {
-		var err error
-		if decimal, err = decimalMark(rows, separator); err != nil {
-			return nil, err
-		}
-	}
+func parseValue(field string, decimal DecimalMark) (float64, error) {
 	shape := withPoint
 	if decimal == DecimalComma {
 		shape = withComma
@@ -151,16 +145,14 @@ func valueReader(rows []row, decimal DecimalMark, separator rune) (func(string) 
 		}
 		return -1
 	}
-	return func(field string) (float64, error) {
-		if strings.HasPrefix(field, "-") {
-			return 0, fmt.Errorf("%s is negative, and demand is a count of cells", quoted(field))
-		}
-		value, err := strconv.ParseFloat(strings.Map(digits, field), 64)
-		if err != nil || !shape.MatchString(field) {
-			return 0, fmt.Errorf("%s is not a plain number with %q as its decimal mark; export values without units (in Grafana, turn off Formatted data)", quoted(field), decimal)
-		}
-		return value, nil
-	}, nil
+	if strings.HasPrefix(field, "-") {
+		return 0, fmt.Errorf("%s is negative, and demand is a count of cells", quoted(field))
+	}
+	value, err := strconv.ParseFloat(strings.Map(digits, field), 64)
+	if err != nil || !shape.MatchString(field) {
+		return 0, fmt.Errorf("%s is not a plain number with %q as its decimal mark; export values without units (in Grafana, turn off Formatted data)", quoted(field), decimal)
+	}
+	return value, nil
 }
 
 // decimalMark tells 1,234 from 1.234 by any row that can be read only one way.

@@ -94,22 +94,19 @@ func load(flags Flags, text string) (*Config, error) {
 
 // addFlagFleet adds the nodes of --target to the entry that --fleet names, or to a new one.
 func (c *Config) addFlagFleet(flags Flags) error {
-	var problems []error
-	var targets []Address
-	for _, text := range flags.Targets {
-		target, err := ParseTarget(strings.TrimSpace(text))
-		if err != nil {
-			problems = append(problems, flagError("target", err))
-		}
-		targets = append(targets, target)
-	}
 	name, err := name{}.parse(cmp.Or(strings.TrimSpace(flags.Fleet), "default"))
 	if err != nil {
-		problems = append(problems, flagError("fleet", err))
+		return flagError("fleet", err)
 	}
 	c.FlagFleet = fleet.ID{Name: name}
+	targets := make([]Address, len(flags.Targets))
+	for i, text := range flags.Targets {
+		if targets[i], err = ParseTarget(strings.TrimSpace(text)); err != nil {
+			return flagError("target", err)
+		}
+	}
 	if len(targets) == 0 {
-		return errors.Join(problems...)
+		return nil
 	}
 
 	var named []*Entry
@@ -124,9 +121,9 @@ func (c *Config) addFlagFleet(flags Flags) error {
 	case 1:
 		named[0].Targets = append(named[0].Targets, targets...)
 	default:
-		problems = append(problems, flagError("fleet", fmt.Errorf("%s could be %s or %s; list the targets in the file", quote(name), named[0].ID, named[1].ID)))
+		return flagError("fleet", fmt.Errorf("%s could be %s or %s; list the targets in the file", quote(name), named[0].ID, named[1].ID))
 	}
-	return errors.Join(problems...)
+	return nil
 }
 
 // checkBounds refuses a minimum and a maximum that cross only once layers are merged.

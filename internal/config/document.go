@@ -67,9 +67,6 @@ func (p *place) String() string {
 	return fmt.Sprintf("line %d", p.line)
 }
 
-// fileError is a fault that stops a file from being decoded, and is already in our words.
-type fileError struct{ error }
-
 // decode fills into, a tagged struct, from a YAML or JSON text. keys are the
 // paths of the keys that it takes, to suggest in place of an unknown one.
 func decode(file, text string, into any, keys []string) (*document, error) {
@@ -89,10 +86,11 @@ func decode(file, text string, into any, keys []string) (*document, error) {
 			d.recordAll(refused, keys)
 		} else if errors.Is(err, io.EOF) {
 			return d, d.err()
-		} else if _, ours := errors.AsType[fileError](err); ours {
-			return nil, fmt.Errorf("%s: %w", file, err)
 		} else if err != nil {
-			return nil, fmt.Errorf("%s: %w", file, syntaxError(err, text))
+			if message, fromParser := strings.CutPrefix(err.Error(), "yaml: "); fromParser {
+				err = syntaxError(message)
+			}
+			return nil, fmt.Errorf("%s: %w", file, err)
 		}
 	}
 }
@@ -102,11 +100,11 @@ func decode(file, text string, into any, keys []string) (*document, error) {
 func (d *document) UnmarshalYAML(decode func(any) error) error {
 	root := nodeOf(decode)
 	if !d.isBlank() {
-		return fileError{fmt.Errorf("line %d: a second document starts here; remove the --- above it, and join the two", root.Line)}
+		return fmt.Errorf("line %d: a second document starts here; remove the --- above it, and join the two", root.Line)
 	}
 	d.locate(&place{node: root, line: root.Line})
 	if err := d.prepare(root, 1, false); err != nil {
-		return fileError{err}
+		return err
 	}
 	return decode(d.into)
 }
@@ -206,7 +204,7 @@ func (d *document) recordAll(refused *yaml.TypeError, keys []string) {
 		index, _ := strconv.Atoi(line)
 		switch p := d.places[min(index, len(d.places)-1)]; {
 		case p.isKey && strings.HasPrefix(cause, "field "):
-			d.record(p.node, unknownKey(p, d.places[index+1].node, keys))
+			d.record(p.node, unknownKey(p, keys))
 		case strings.HasPrefix(cause, "cannot unmarshal"):
 			d.record(p.node, fmt.Errorf("expected keys with values, but found %s", describe(p.node)))
 		default:

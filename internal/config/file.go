@@ -40,29 +40,27 @@ func (n *namespace) UnmarshalYAML(node *yaml.Node) error {
 	return n.Setting.UnmarshalYAML(node)
 }
 
-// sharedKeys returns the dotted path of every key that both "defaults" and a fleet's entry take.
-func sharedKeys() []string {
-	keys := []string{"owner.resource", "owner.path", "owner.command"}
+// Keys returns the dotted path of every key of a fleet's entry, in the order that people see them.
+func Keys() []string {
+	return append([]string{"name", "namespace", "targets", "dns", "targetFiles"}, settingKeys("")...)
+}
+
+// settingKeys returns the dotted path, after a prefix, of every key that both "defaults" and a fleet's entry take.
+func settingKeys(prefix string) (keys []string) {
 	for _, f := range fields() {
-		if f.key != "owner" {
-			keys = append(keys, f.key)
+		if key := prefix + f.key; f.key == "owner" {
+			keys = append(keys, key+".resource", key+".path", key+".command")
+		} else {
+			keys = append(keys, key)
 		}
 	}
 	return keys
 }
 
-// Keys returns the dotted path of every key of a fleet's entry.
-func Keys() []string {
-	return append([]string{"name", "namespace", "targets", "dns", "targetFiles"}, sharedKeys()...)
-}
-
 // readFile sets the entries and the lowest layer from the file's text. What involves
 // more than one value is checked here, once the decoder has found each to be sound.
 func (c *Config) readFile(path, text string) error {
-	var keys []string
-	for _, key := range sharedKeys() {
-		keys = append(keys, "defaults."+key)
-	}
+	keys := settingKeys("defaults.")
 	for _, key := range Keys() {
 		keys = append(keys, "fleets[]."+key)
 	}

@@ -115,5 +115,3 @@ func (e *FlagError) Error() string {
 	variable := strings.ToUpper(strings.NewReplacer("-", "_", ".", "_").Replace(e.Flag))
 	return fmt.Sprintf("--%s (or CELLD_EXPORTER_%s): %v", e.Flag, variable, e.Cause)
 }
-
-func (e *FlagError) Unwrap() error { return e.Cause }

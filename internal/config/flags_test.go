@@ -75,7 +75,7 @@ func TestFlagVariableAndFileGetTheSameRefusal(t *testing.T) {
 	for want, ways := range map[string]threeWays{
 		`"-5" is not between 0 and 1000000000`:                            {"--max-resident-cells", "MAX_RESIDENT_CELLS", "-5", "resources: {maxResidentCells: -5}"},
 		`"8" has no unit; write a size such as 8Gi or 1536Mi`:             {"--memory", "MEMORY", "8", "resources: {memory: 8}"},
-		`"lots" is not a number`:                                          {"--max-rss-mb", "MAX_RSS_MB", "lots", "resources: {maxRSSMB: lots}"},
+		`"lots" is not a number, such as 12 or 0.5`:                       {"--max-rss-mb", "MAX_RSS_MB", "lots", "resources: {maxRSSMB: lots}"},
 		`"600" is neither true nor false`:                                 {"--idle-eviction", "IDLE_EVICTION", "600", "resources: {idleEviction: 600}"},
 		`"0.7" looks like a fraction, but this is a percentage; write 70`: {"--autoscale", "AUTOSCALE", "2:10:0.7", "autoscaling: {targets: {memoryUtilization: 0.7}}"},
 		`12 is above maxReplicas 10`:                                      {"--autoscale", "AUTOSCALE", "12:10:70", "autoscaling: {minReplicas: 12, maxReplicas: 10}"},

@@ -2,40 +2,32 @@ package config
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"go.yaml.in/yaml/v3"
 )
 
 var indexPattern = regexp.MustCompile(`\[\d+\]`)
 
 // unknownKey refuses the key at a place, and names the one of keys that was most likely meant.
-func unknownKey(at *place, value *yaml.Node, keys []string) error {
+func unknownKey(at *place, keys []string) error {
 	key, section := at.node.Value, strings.TrimPrefix(indexPattern.ReplaceAllString(at.parent.path(), "[]")+".", ".")
-	hint := "the nearest valid key is " + nearestKey(key, section, keys)
-	switch {
-	case strings.Contains(key, "\u00a0"):
-		hint = "replace its no-break spaces with plain ones"
-	case strings.Contains(key, ":"):
+	hint := nearestKey(key, section, keys)
+	if strings.Contains(key, ":") {
 		hint += ", and a space must follow a key's colon"
-	case strings.Contains(key, "."):
+	} else if strings.Contains(key, ".") {
 		hint += ", with its parts nested rather than joined by dots"
-	case isMissing(value) && at.parent.node.Style == yaml.FlowStyle:
-		hint = "between { and }, put quotes around a value that has a comma"
 	}
-	return errors.New("unknown key; " + hint)
+	return fmt.Errorf("unknown key; the nearest valid key is %s", hint)
 }
 
 // nearestKey returns a key of the section, which ends in a dot, or the path of one that is spelt right but belongs elsewhere.
 func nearestKey(key, section string, keys []string) string {
 	if strings.Contains(section, ".calendar") {
-		synonyms := map[string]string{"start": "from", "end": "until", "to": "until", "replicas": "nodes", "size": "nodes", "max": "atMost", "maxreplicas": "atMost"}
-		return cmp.Or(synonyms[fold(key)], nearest(key, []string{"days", "from", "until", "nodes", "atMost", "load", "note"}))
+		return nearest(key, []string{"days", "from", "until", "nodes", "atMost", "load", "note"})
 	}
 	var siblings, elsewhere []string
 	for _, path := range keys {
@@ -86,34 +78,17 @@ func showKey(key string) string {
 }
 
 // syntaxError adds the usual cause to those of the parser's messages that do not give one.
-func syntaxError(err error, text string) error {
-	message := strings.TrimPrefix(err.Error(), "yaml: ")
-	switch pasted := findPasted(text); {
+func syntaxError(message string) error {
+	if strings.HasPrefix(message, "found ") { // The parser leaves out the number of the first line.
+		message = "line 1: " + message
+	}
+	switch {
 	case strings.Contains(message, "exceeded max depth"):
 		return fmt.Errorf("nested deeper than the limit of %d levels", maxDepth)
-	case pasted != "":
-		message += "; " + pasted
 	case strings.Contains(message, "UTF-"), strings.Contains(message, "control characters"):
 		message += "; save the file as UTF-8 text"
-	case strings.Contains(message, "cannot start any token"), strings.Contains(message, "tab character"):
-		message += "; indent with spaces, not tabs, and quote a value that starts with a symbol"
-	case strings.Contains(message, "did not find expected"), strings.Contains(message, "are not allowed in this context"):
-		message += "; from there on, check the indentation, and quote a value that has brackets or a colon"
+	case !strings.Contains(message, "end of stream") && !strings.Contains(message, "anchor"):
+		message += "; from there on, indent with plain spaces, and quote a value that has brackets, a colon or a leading symbol"
 	}
 	return fmt.Errorf("not valid YAML or JSON: %s", message)
-}
-
-// findPasted describes the first thing in a text that was probably pasted with it. The parser reports these elsewhere, or nowhere.
-func findPasted(text string) string {
-	for i, line := range strings.Split(text, "\n") {
-		switch line = strings.TrimLeft(line, " \t"); {
-		case strings.HasPrefix(line, "```"):
-			return fmt.Sprintf("remove the Markdown fence on line %d", i+1)
-		case strings.HasPrefix(line, "//"):
-			return fmt.Sprintf("remove the // comment on line %d", i+1)
-		case strings.Contains(line, "\u00a0") && !strings.HasPrefix(line, "#"):
-			return fmt.Sprintf("replace the no-break space on line %d with a plain one", i+1)
-		}
-	}
-	return ""
 }

@@ -49,7 +49,7 @@ type Settings struct {
 		ScaleUp   pace                                  `yaml:"scaleUp"`
 		ScaleDown pace                                  `yaml:"scaleDown"`
 		Strategy  Setting[recommend.Strategy, strategy] `yaml:"strategy"`
-		LeadTime  Setting[time.Duration, duration]      `yaml:"leadTime"`
+		LeadTime  Setting[time.Duration, Duration]      `yaml:"leadTime"`
 	} `yaml:"autoscaling"`
 
 	Timezone        Setting[*time.Location, zone] `yaml:"timezone" unset:"UTC"`
@@ -63,8 +63,8 @@ type Settings struct {
 }
 
 type pace struct {
-	Window   Setting[time.Duration, duration] `yaml:"window"`
-	Cooldown Setting[time.Duration, duration] `yaml:"cooldown"`
+	Window   Setting[time.Duration, Duration] `yaml:"window"`
+	Cooldown Setting[time.Duration, Duration] `yaml:"cooldown"`
 }
 
 // The keys that the code names more than once.

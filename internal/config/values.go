@@ -56,15 +56,10 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
-func isDecimal(text string) bool { return decimalPattern.MatchString(text) }
-
 // parseDecimal reads base ten alone: 010 is ten, and NaN and infinity are not numbers.
 func parseDecimal(text string, low, high float64) (float64, error) {
-	if !isDecimal(text) {
-		if isDecimal(strings.Replace(text, ",", ".", 1)) {
-			return 0, fmt.Errorf("%s has a comma; write decimals with a point, and no thousands separator", quote(text))
-		}
-		return 0, fmt.Errorf("%s is not a number", quote(text))
+	if !decimalPattern.MatchString(text) {
+		return 0, fmt.Errorf("%s is not a number, such as 12 or 0.5", quote(text))
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil || number < low || number > high {
@@ -296,7 +291,7 @@ type Duration time.Duration
 
 // UnmarshalText implements [encoding.TextUnmarshaler].
 func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := duration{}.parse(strings.TrimSpace(string(text)))
+	parsed, err := d.parse(strings.TrimSpace(string(text)))
 	if err == nil {
 		*d = Duration(parsed)
 	}
@@ -311,10 +306,7 @@ func (d Duration) String() string {
 	return model.Duration(d).String()
 }
 
-// duration is a [Duration] among the settings.
-type duration struct{}
-
-func (duration) parse(text string) (time.Duration, error) {
+func (Duration) parse(text string) (time.Duration, error) {
 	d, err := time.ParseDuration(text)
 	if err != nil {
 		var long model.Duration
@@ -322,7 +314,7 @@ func (duration) parse(text string) (time.Duration, error) {
 		d = time.Duration(long)
 	}
 	switch {
-	case err != nil && isDecimal(text):
+	case err != nil && decimalPattern.MatchString(text):
 		return 0, fmt.Errorf("%s has no unit; write a duration such as 30s, 10m or 7d", quote(text))
 	case err != nil:
 		return 0, fmt.Errorf("%s is not a duration such as 30s, 10m or 7d", quote(text))
@@ -332,7 +324,7 @@ func (duration) parse(text string) (time.Duration, error) {
 	return d, nil
 }
 
-func (duration) show(d time.Duration) string { return Duration(d).String() }
+func (Duration) show(d time.Duration) string { return Duration(d).String() }
 
 // sizePattern admits no comma, which humanize would drop, reading 1,5Gi as 15Gi.
 var sizePattern = regexp.MustCompile(`^(\d+(?:\.\d+)?)\s*([A-Za-z]*)$`)

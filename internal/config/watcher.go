@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,7 +98,10 @@ func (w *Watcher) Run(ctx context.Context, hup <-chan os.Signal, apply func(*Con
 }
 
 func (w *Watcher) reload(file fileContent, apply func(*Config)) {
-	loaded, err := w.load(file)
+	loaded, err := load(w.flags, file.text)
+	if err = cmp.Or(file.err, err); err == nil && loaded.EmptyFile && !w.current.EmptyFile {
+		err = fmt.Errorf("%s is empty; to drop every setting, write {}", w.flags.ConfigFile)
+	}
 	if err != nil {
 		w.logger.Error("configuration not reloaded; the last good one stays in force", "err", err)
 		w.refusal.Store(&err)
@@ -108,17 +112,6 @@ func (w *Watcher) reload(file fileContent, apply func(*Config)) {
 	apply(loaded)
 	w.logger.Info("configuration reloaded", "file", w.flags.ConfigFile)
 	w.succeed()
-}
-
-func (w *Watcher) load(file fileContent) (*Config, error) {
-	if file.err != nil {
-		return nil, file.err
-	}
-	loaded, err := load(w.flags, file.text)
-	if err == nil && loaded.EmptyFile && !w.current.EmptyFile {
-		return nil, fmt.Errorf("%s is empty; to drop every setting, write {}", w.flags.ConfigFile)
-	}
-	return loaded, err
 }
 
 // Err returns why the last reload was refused, or nil if it was not. Any goroutine may call it.

@@ -106,7 +106,7 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 		spec.Owner = found.OwnerFor(spec.Owner)
 	}
 	spec.Owner.Pods = found.Owner.Pods
-	m.fleets = append(m.fleets, spec)
+	m.Fleets = append(m.Fleets, spec)
 }
 
 // ownerBounds returns the layers that keep the configured bounds within the sizes that the owner accepts.

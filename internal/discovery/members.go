@@ -30,14 +30,8 @@ func (r *Resolver) listed(entry config.Entry) (nodes []config.Address, failures 
 	for _, id := range sourcesOf(entry) {
 		s := r.sources[id]
 		nodes = append(nodes, s.latest.nodes...)
-		if s.latest.failure == "" {
-			continue
-		}
-		failures = append(failures, s.latest.failure)
-		if s.everAnswered {
-			nodes = append(nodes, s.lastGood...)
-		} else {
-			nodes = append(nodes, r.inherited[entry.ID]...)
+		if s.latest.failure != "" {
+			nodes, failures = append(nodes, s.lastGood...), append(failures, s.latest.failure)
 		}
 	}
 	return nodes, failures
@@ -166,9 +160,9 @@ func (r *Resolver) lookUpHosts(ctx context.Context, timeout time.Duration) {
 	_ = lookups.Wait() // None returns an error.
 	if !maps.EqualFunc(found, before, slices.Equal) {
 		r.mu.Lock()
+		defer r.mu.Unlock()
 		r.hosts = found
-		r.mu.Unlock()
-		r.invalidate()
+		notify(r.changed)
 	}
 }
 

@@ -11,8 +11,8 @@ import (
 )
 
 // resolve joins the configuration with what has been found.
-func (r *Resolver) resolve() *merger {
-	m := &merger{config: r.config, warnings: slices.Clone(r.config.Warnings)}
+func (r *Resolver) resolve() Inspection {
+	m := &merger{config: r.config, Inspection: Inspection{Warnings: slices.Clone(r.config.Warnings)}}
 	if r.config.EmptyFile {
 		m.warn("the configuration file is empty, so it sets nothing")
 	}
@@ -46,37 +46,33 @@ func (r *Resolver) resolve() *merger {
 		m.addListed(entry, []config.Address{{Host: "127.0.0.1", Port: 8081}}, "")
 		delete(options, entry.ID)
 	}
-	slices.SortFunc(m.fleets, func(a, b fleet.Spec) int { return a.ID.Compare(b.ID) })
+	slices.SortFunc(m.Fleets, func(a, b fleet.Spec) int { return a.ID.Compare(b.ID) })
 	for _, entry := range r.config.Entries {
 		if _, unmatched := options[entry.ID]; unmatched {
 			m.addUnmatched(entry, r.cluster != nil)
 		}
 	}
-	return m
+	return m.Inspection
 }
 
 // merger builds each fleet's spec from its layers of settings.
 type merger struct {
+	Inspection
 	config *config.Config
-	fleets []fleet.Spec
-	// unmatched are the entries that set options for no fleet.
-	unmatched []fleet.Spec
-	// warnings name each part of the configuration that cannot take effect.
-	warnings []string
 }
 
 func (m *merger) warn(format string, args ...any) {
-	m.warnings = append(m.warnings, fmt.Sprintf(format, args...))
+	m.Warnings = append(m.Warnings, fmt.Sprintf(format, args...))
 }
 
 func (m *merger) addUnmatched(entry config.Entry, hasCluster bool) {
-	m.unmatched = append(m.unmatched, fleet.Spec{ID: entry.ID, Origins: m.config.Layers(entry).Origins()})
+	m.Unmatched = append(m.Unmatched, fleet.Spec{ID: entry.ID, Origins: m.config.Layers(entry).Origins()})
 	remedy := "give it targets, dns or targetFiles, or run with --kubernetes"
 	if hasCluster {
 		remedy = "no Kubernetes fleet has that namespace and name"
 	}
-	if i := slices.IndexFunc(m.fleets, func(spec fleet.Spec) bool { return spec.ID.Name == entry.ID.Name }); i >= 0 && hasCluster {
-		remedy = fmt.Sprintf("there is a fleet of that name in namespace %q", m.fleets[i].ID.Namespace)
+	if i := slices.IndexFunc(m.Fleets, func(spec fleet.Spec) bool { return spec.ID.Name == entry.ID.Name }); i >= 0 && hasCluster {
+		remedy = fmt.Sprintf("there is a fleet of that name in namespace %q", m.Fleets[i].ID.Namespace)
 	}
 	m.warn("fleet %s: %s lists no nodes and matches no fleet, so it has no effect; %s", entry.ID, entry.Layer.Source, remedy)
 }
@@ -90,7 +86,7 @@ func (m *merger) addListed(entry config.Entry, nodes []config.Address, stale str
 	layers := m.config.Layers(entry)
 	spec := m.spec(entry.ID, targets, layers)
 	spec.Stale, spec.Origins = stale, layers.Origins()
-	m.fleets = append(m.fleets, spec)
+	m.Fleets = append(m.Fleets, spec)
 }
 
 // spec merges the layers into a fleet of the targets. A target's own limits stand.

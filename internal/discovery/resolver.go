@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,15 +28,10 @@ type Resolver struct {
 	config  *config.Config
 	sources map[sourceID]*source
 	hosts   hosts
-	// inherited has a fleet's nodes from before a reload gave it a new source.
-	// They stand in until that source first answers.
-	inherited map[fleet.ID][]config.Address
 	// lastListed has each fleet's nodes from the last time that it had any.
 	lastListed map[fleet.ID][]config.Address
-	// fleets is a cache, which outdated invalidates. warnings are those that have been logged, and still apply.
-	outdated bool
-	fleets   []fleet.Spec
-	warnings map[string]bool
+	// warnings are those that have been logged, and still apply.
+	warnings []string
 }
 
 // New returns a Resolver that has looked nothing up yet. The cluster may be nil.
@@ -54,12 +50,14 @@ func New(cfg *config.Config, cluster Cluster, logger *slog.Logger) *Resolver {
 func (r *Resolver) Fleets() []fleet.Spec {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.outdated {
-		merged := r.resolve()
-		r.fleets, r.outdated = merged.fleets, false
-		r.warnOnce(merged.warnings)
+	merged := r.resolve()
+	for _, warning := range merged.Warnings {
+		if !slices.Contains(r.warnings, warning) {
+			r.logger.Warn(warning)
+		}
 	}
-	return slices.Clone(r.fleets)
+	r.warnings = merged.Warnings
+	return merged.Fleets
 }
 
 // Inspection is the configuration as it takes effect.
@@ -67,7 +65,8 @@ type Inspection struct {
 	Fleets []fleet.Spec
 	// Unmatched are the entries that set options for no fleet.
 	Unmatched []fleet.Spec
-	Warnings  []string
+	// Warnings name each part of the configuration that cannot take effect.
+	Warnings []string
 }
 
 // Inspect describes the fleets as last looked up, and logs nothing. Its error has the faults of broken target files.
@@ -81,15 +80,15 @@ func (r *Resolver) Inspect() (Inspection, error) {
 		}
 	}
 	if slices.Sort(invalid); len(invalid) > 0 {
-		return Inspection{}, errors.New(strings.Join(invalid, "\n"))
+		return Inspection{}, errors.New(strings.Join(slices.Compact(invalid), "\n"))
 	}
 	merged := r.resolve()
-	for _, spec := range merged.fleets {
-		if warning := fmt.Sprintf("fleet %s: %s", spec.ID, spec.Stale); spec.Stale != "" && !slices.Contains(merged.warnings, warning) {
-			merged.warnings = append(merged.warnings, warning)
+	for _, spec := range merged.Fleets {
+		if warning := fmt.Sprintf("fleet %s: %s", spec.ID, spec.Stale); spec.Stale != "" && !slices.Contains(merged.Warnings, warning) {
+			merged.Warnings = append(merged.Warnings, warning)
 		}
 	}
-	return Inspection{merged.fleets, merged.unmatched, merged.warnings}, nil
+	return merged, nil
 }
 
 // Changed receives a value when Fleets may have changed.
@@ -113,7 +112,7 @@ func (r *Resolver) Refresh(ctx context.Context) {
 	}
 	lookups.Wait()
 	r.lookUpHosts(ctx, refreshTimeout)
-	r.invalidate()
+	notify(r.changed)
 }
 
 func (r *Resolver) record(s *source, answer answer) {
@@ -123,16 +122,9 @@ func (r *Resolver) record(s *source, answer answer) {
 		return
 	}
 	if answer.failure == "" {
-		s.lastGood, s.everAnswered = answer.nodes, true
+		s.lastGood = answer.nodes
 	}
-	s.latest, r.outdated = answer, true
-	notify(r.changed)
-}
-
-func (r *Resolver) invalidate() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.outdated = true
+	s.latest = answer
 	notify(r.changed)
 }
 
@@ -144,32 +136,23 @@ func (r *Resolver) currentSources() map[sourceID]*source {
 }
 
 func (r *Resolver) configure(cfg *config.Config) {
-	before := make(map[fleet.ID]config.Entry, len(r.config.Entries))
+	lastListed := map[fleet.ID][]config.Address{}
 	for _, entry := range r.config.Entries {
-		before[entry.ID] = entry
+		lastListed[entry.ID] = r.members(entry).nodes
 	}
 	sources := map[sourceID]*source{}
-	inherited, lastListed := map[fleet.ID][]config.Address{}, map[fleet.ID][]config.Address{}
 	for _, entry := range cfg.Entries {
-		ids := sourcesOf(entry)
-		for _, id := range ids {
-			if sources[id] = r.sources[id]; sources[id] == nil {
-				sources[id] = r.newSource(id)
-			}
+		for _, id := range sourcesOf(entry) {
+			sources[id] = cmp.Or(r.sources[id], r.newSource(id, lastListed[entry.ID]))
 		}
-		old := before[entry.ID]
-		if slices.Equal(ids, sourcesOf(old)) {
-			inherited[entry.ID] = r.inherited[entry.ID]
-		} else {
-			inherited[entry.ID] = r.members(old).nodes
-		}
-		lastListed[entry.ID] = r.lastListed[entry.ID]
 	}
-	r.config, r.sources, r.inherited, r.lastListed, r.outdated = cfg, sources, inherited, lastListed, true
+	r.config, r.sources, r.lastListed = cfg, sources, lastListed
 }
 
-func (r *Resolver) newSource(id sourceID) *source {
-	s := &source{id: id, busy: make(chan struct{}, 1), latest: answer{failure: id.String() + " has not been looked up yet"}}
+// newSource takes the nodes that the fleet had before a reload. They stand in until the source first answers.
+func (r *Resolver) newSource(id sourceID, before []config.Address) *source {
+	s := &source{id: id, busy: make(chan struct{}, 1), lastGood: before}
+	s.latest.failure = id.String() + " has not been looked up yet"
 	if id.isFile() {
 		files := &targetFiles{pattern: id.pattern}
 		s.find = func(context.Context) ([]config.Address, error) { return files.read() }
@@ -177,18 +160,6 @@ func (r *Resolver) newSource(id sourceID) *source {
 		s.find = func(ctx context.Context) ([]config.Address, error) { return lookUpName(ctx, r.dns, id.name) }
 	}
 	return s
-}
-
-// warnOnce logs each warning when it starts to apply.
-func (r *Resolver) warnOnce(warnings []string) {
-	current := make(map[string]bool, len(warnings))
-	for _, warning := range warnings {
-		if !r.warnings[warning] {
-			r.logger.Warn(warning)
-		}
-		current[warning] = true
-	}
-	r.warnings = current
 }
 
 // notify leaves a value in a channel with room for one, unless one is waiting there.
@@ -208,35 +179,29 @@ func (r *Resolver) Run(ctx context.Context) {
 	var followers sync.WaitGroup
 	defer followers.Wait()
 	followers.Go(func() { r.followHosts(ctx) })
-	running := map[*source]context.CancelFunc{}
+	var followed map[sourceID]*source
 	notify(r.reconfigured)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-clusterChanged:
-			r.invalidate()
+			notify(r.changed)
 		case <-r.reconfigured:
 			sources := r.currentSources()
-			for s, stop := range running {
-				if sources[s.id] != s {
-					stop()
-					delete(running, s)
+			for id, s := range sources {
+				if followed[id] != s {
+					followers.Go(func() { r.follow(ctx, s) })
 				}
 			}
-			for _, s := range sources {
-				if running[s] == nil {
-					sourceCtx, stop := context.WithCancel(ctx)
-					running[s] = stop
-					followers.Go(func() { r.follow(sourceCtx, s) })
-				}
-			}
+			followed = sources
 		}
 	}
 }
 
+// follow looks a source up at intervals, until ctx ends or a reload drops the source.
 func (r *Resolver) follow(ctx context.Context, s *source) {
-	for logged := ""; ; {
+	for logged := ""; r.currentSources()[s.id] == s; {
 		answer := s.look(ctx, lookupTimeout)
 		latest, interval := r.progress(s)
 		settled := !s.id.isFile() || answer.equal(latest) ||

@@ -216,7 +216,7 @@ func TestAHungReadDelaysNoOtherFleetAndIsNotRepeated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newObserved(t, "fleets: [{name: a, targetFiles: [hung.yml]}, {name: chat, targetFiles: [nodes.yml]}]", nil)
 		var reads atomic.Int32
-		r.sources[sourceID{pattern: filepath.Join(r.dir, "hung.yml")}].find = func(context.Context) ([]config.Address, error) {
+		r.sources[sourceID{fleet: fleet.ID{Name: "a"}, pattern: filepath.Join(r.dir, "hung.yml")}].find = func(context.Context) ([]config.Address, error) {
 			reads.Add(1)
 			<-t.Context().Done()
 			return nil, nil
@@ -276,12 +276,6 @@ func BenchmarkLargeConfiguration(b *testing.B) {
 		}
 	})
 	b.Run("merge", func(b *testing.B) {
-		for b.Loop() {
-			r.invalidate()
-			r.Fleets()
-		}
-	})
-	b.Run("unchanged", func(b *testing.B) {
 		for b.Loop() {
 			r.Fleets()
 		}

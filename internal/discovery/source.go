@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/input"
 )
 
@@ -30,8 +31,9 @@ const (
 	minDNSInterval, maxDNSInterval = time.Second, 30 * time.Second
 )
 
-// sourceID is a DNS name or a pattern of target files. Fleets that list the same one share its lookups.
+// sourceID is one of a fleet's DNS names or patterns of target files.
 type sourceID struct {
+	fleet   fleet.ID
 	name    config.Address
 	pattern string
 }
@@ -42,10 +44,10 @@ func (id sourceID) String() string { return cmp.Or(id.pattern, id.name.String())
 func sourcesOf(entry config.Entry) []sourceID {
 	var ids []sourceID
 	for _, name := range entry.DNS {
-		ids = append(ids, sourceID{name: name})
+		ids = append(ids, sourceID{fleet: entry.ID, name: name})
 	}
 	for _, pattern := range entry.TargetFiles {
-		ids = append(ids, sourceID{pattern: pattern})
+		ids = append(ids, sourceID{fleet: entry.ID, pattern: pattern})
 	}
 	return ids
 }
@@ -70,9 +72,8 @@ type source struct {
 	busy chan struct{}
 
 	// The Resolver's mutex guards these.
-	latest       answer
-	lastGood     []config.Address
-	everAnswered bool
+	latest   answer
+	lastGood []config.Address
 }
 
 // look returns within timeout, even if find does not: a read from a dead

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"encoding/json"
+
 	"github.com/grafana/grafana-foundation-sdk/go/cog"
 	"github.com/grafana/grafana-foundation-sdk/go/common"
 	"github.com/grafana/grafana-foundation-sdk/go/dashboard"
@@ -15,9 +17,6 @@ const (
 )
 
 const gridWidth = 24
-
-// document is a dashboard in the classic schema.
-type document = dashboard.Dashboard //nolint:staticcheck // Grafana 11 and older cannot load the schema that replaces it.
 
 // board is one dashboard.
 type board struct {
@@ -36,8 +35,11 @@ type line struct {
 	panels  []panel
 }
 
-func (b board) build() (document, error) {
-	//nolint:staticcheck // See document.
+func (b board) file() string { return b.uid + ".json" }
+
+// encode returns the dashboard as JSON, in the classic schema.
+func (b board) encode() ([]byte, error) {
+	//nolint:staticcheck // Grafana 11 and older cannot load the schema that replaces it.
 	builder := dashboard.NewDashboardBuilder("celld / "+b.title).
 		Uid(b.uid).Description(b.description).Tags([]string{"celld"}).
 		Time(b.from, "now").Refresh(b.refresh).Tooltip(dashboard.DashboardCursorSyncCrosshair).
@@ -54,6 +56,9 @@ func (b board) build() (document, error) {
 		}
 	}
 	built, err := builder.Build()
+	if err != nil {
+		return nil, err
+	}
 	// The SDK's default folds these away into a menu.
 	for i := range built.Links {
 		built.Links[i].Placement = nil
@@ -61,7 +66,8 @@ func (b board) build() (document, error) {
 	for i := range built.Annotations.List {
 		built.Annotations.List[i].Placement = nil
 	}
-	return built, err
+	data, err := json.MarshalIndent(built, "", "  ")
+	return append(data, '\n'), err
 }
 
 // placed gives any kind of panel its identity, size and data source.
@@ -124,12 +130,9 @@ func (b board) links() []cog.Builder[dashboard.DashboardLink] {
 			url += "&${cluster:queryparam}&${namespace:queryparam}&${fleet:queryparam}"
 		}
 		if other.uid != b.uid {
-			links = append(links, link(other.title, url).Icon("dashboard").KeepTime(b.uid != uidWeek && other.uid != uidWeek))
+			link := dashboard.NewDashboardLinkBuilder(other.title).Type(dashboard.DashboardLinkTypeLink).Url(url).Tags([]string{})
+			links = append(links, link.Icon("dashboard").KeepTime(b.uid != uidWeek && other.uid != uidWeek))
 		}
 	}
 	return links
-}
-
-func link(title, url string) *dashboard.DashboardLinkBuilder {
-	return dashboard.NewDashboardLinkBuilder(title).Type(dashboard.DashboardLinkTypeLink).Url(url).Tags([]string{})
 }

@@ -21,6 +21,8 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/timeseries"
 )
 
+type document = dashboard.Dashboard //nolint:staticcheck // The dashboards are in the classic schema.
+
 // TestMain tells the SDK about the plugins in use. It decodes any other leniently.
 func TestMain(m *testing.M) {
 	runtime := cog.NewRuntime()

@@ -3,45 +3,24 @@
 package main
 
 import (
-	"encoding/json"
-	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 )
 
 func main() {
 	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: generator FOLDER")
-		os.Exit(2)
+		log.Fatal("usage: generator FOLDER")
 	}
-	if err := write(os.Args[1]); err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(1)
+	for _, b := range boards() {
+		data, err := b.encode()
+		if err == nil {
+			err = os.WriteFile(filepath.Join(os.Args[1], b.file()), data, 0o644)
+		}
+		if err != nil {
+			log.Fatalf("%s: %v", b.uid, err)
+		}
 	}
 }
 
 func boards() []board { return []board{allFleets(), oneFleet(), theWeek(), theExporter()} }
-
-func write(folder string) error {
-	for _, b := range boards() {
-		data, err := b.encode()
-		if err != nil {
-			return fmt.Errorf("%s: %w", b.uid, err)
-		}
-		if err := os.WriteFile(filepath.Join(folder, b.file()), data, 0o644); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b board) file() string { return b.uid + ".json" }
-
-func (b board) encode() ([]byte, error) {
-	built, err := b.build()
-	if err != nil {
-		return nil, err
-	}
-	data, err := json.MarshalIndent(built, "", "  ")
-	return append(data, '\n'), err
-}

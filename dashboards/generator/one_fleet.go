@@ -22,16 +22,11 @@ func oneFleet() board {
 			{height: 5, panels: []panel{alertsGrid(s)}},
 			{height: 9, panels: []panel{sizes(s), shedding(s)}},
 			{height: 7, panels: []panel{advice(s), findingsOverTime(s)}},
-			{heading: "Signals", height: 8, panels: []panel{
-				againstTarget(s, "cells", "Cells against target", "Resident cells over the cap, on the nodes that answer. No data without a known cap."),
-				againstTarget(s, "memory", "Memory against target", "Memory over the shedding threshold, on the nodes that answer. No data without a known threshold."),
-				againstTarget(s, "cpu", "CPU against target", "Average CPU as a share of each node's. The target is drawn when cpuPercent is set."),
-				latency(s),
-			}},
-			{height: 8, panels: []panel{needs(s), forecast(s)}},
+			{heading: "Signals", height: 8, panels: signalCharts(s)},
+			{height: 8, panels: needCharts(s)},
 			{heading: "Nodes", height: 9, panels: []panel{nodesGrid(s)}},
-			{height: 9, panels: []panel{nodeCells(s), nodeMemory(s), nodeCgroup(s)}},
-			{height: 8, panels: []panel{waiting(s), churn(s), turnover(s)}},
+			{height: 9, panels: loadCharts(s)},
+			{height: 8, panels: movementCharts(s)},
 		},
 	}
 }
@@ -92,10 +87,9 @@ func advice(s scope) panel {
 }
 
 func findingsOverTime(s scope) panel {
-	found := openFindings(s)
 	return timeline("Findings over time", "Faults that resizing will not mend, with a band for each. A gap in every band is a time with no data.",
 		append(severityStates(), state{0, "none", "green"}),
-		solid(where+"{{code}}", found),
+		solid(where+"{{code}}", openFindings(s)),
 		solid(where+"no findings", fmt.Sprintf("0 * %s unless on (%s) %s", s.fleet("celld_recommendation", `reason!="no_data"`), fleetLabels, s.series("celld_finding"))))
 }
 
@@ -122,35 +116,37 @@ func nodesGrid(s scope) panel {
 		}, fleetColumns()...)...)
 }
 
-func againstTarget(s scope, signal, title, description string) panel {
-	matcher := fmt.Sprintf("signal=%q", signal)
-	return chart(title, description, unitRatio,
-		solid(where+signal, perFleet("max", peak(s.series("celld_utilization_ratio", matcher)))),
-		dashed(where+"target (dashed)", s.fleet("celld_target_utilization_ratio", matcher)),
-	).AxisSoftMax(1)
+func signalCharts(s scope) []panel {
+	againstTarget := func(signal, title, description string) panel {
+		matcher := fmt.Sprintf("signal=%q", signal)
+		return chart(title, description, unitRatio,
+			solid(where+signal, perFleet("max", peak(s.series("celld_utilization_ratio", matcher)))),
+			dashed(where+"target (dashed)", s.fleet("celld_target_utilization_ratio", matcher))).AxisSoftMax(1)
+	}
+	return []panel{
+		againstTarget("cells", "Cells against target", "Resident cells over the cap, on the nodes that answer. No data without a known cap."),
+		againstTarget("memory", "Memory against target", "Memory over the shedding threshold, on the nodes that answer. No data without a known threshold."),
+		againstTarget("cpu", "CPU against target", "Average CPU as a share of each node's. The target is drawn when cpuPercent is set."),
+		chart("Latency against target",
+			"The p95 that the exporter reads from Prometheus. No data unless p95LatencyMs is set, nor while the fleet is idle or the query fails.", unitSeconds,
+			solid(where+"p95", perFleet("max", peak(s.series("celld_latency_p95_seconds")))),
+			dashed(where+"target (dashed)", s.fleet("celld_latency_target_seconds"))),
+	}
 }
 
-func latency(s scope) panel {
-	return chart("Latency against target",
-		"The p95 that the exporter reads from Prometheus. No data unless p95LatencyMs is set, nor while the fleet is idle or the query fails.", unitSeconds,
-		solid(where+"p95", perFleet("max", peak(s.series("celld_latency_p95_seconds")))),
-		dashed(where+"target (dashed)", s.fleet("celld_latency_target_seconds")))
-}
-
-func needs(s scope) panel {
-	return sizeChart("Nodes that each signal needs", "The largest need wins. A signal that abstains has no line.",
-		solid(where+"{{signal}}", perFleet("max", peak(s.series("celld_required_replicas")), "signal")),
-		dashed(where+"maximum (dashed)", s.fleet("celld_max_replicas")),
-		dotted(where+"minimum (dotted)", s.fleet("celld_min_replicas")))
-}
-
-func forecast(s scope) panel {
-	return chart("Demand against forecast",
-		"Load in full nodes, against what was forecast for that moment. Only a fleet with the planned strategy and enough history has a forecast. "+
-			"A full fleet hides demand, so there the line is a floor.", unitShort,
-		solid(where+"demand", perFleet("max", peak(s.series("celld_demand_nodes")))),
-		dashed(where+"forecast (dashed)", s.fleet("celld_forecast_demand_nodes")),
-		dotted(where+"forecast with margin (dotted)", s.fleet("celld_forecast_ceiling_nodes")))
+func needCharts(s scope) []panel {
+	return []panel{
+		sizeChart("Nodes that each signal needs", "The largest need wins. A signal that abstains has no line.",
+			solid(where+"{{signal}}", perFleet("max", peak(s.series("celld_required_replicas")), "signal")),
+			dashed(where+"maximum (dashed)", s.fleet("celld_max_replicas")),
+			dotted(where+"minimum (dotted)", s.fleet("celld_min_replicas"))),
+		chart("Demand against forecast",
+			"Load in full nodes, against what was forecast for that moment. Only a fleet with the planned strategy and enough history has a forecast. "+
+				"A full fleet hides demand, so there the line is a floor.", unitShort,
+			solid(where+"demand", perFleet("max", peak(s.series("celld_demand_nodes")))),
+			dashed(where+"forecast (dashed)", s.fleet("celld_forecast_demand_nodes")),
+			dotted(where+"forecast with margin (dotted)", s.fleet("celld_forecast_ceiling_nodes"))),
+	}
 }
 
 // eachNode draws a metric for every node.
@@ -158,56 +154,46 @@ func eachNode(s scope, metric string) curve {
 	return solid(where+"{{pod}}", perNode(peak(s.series(metric))))
 }
 
-// smallest is the limit that binds first, where nodes differ. A cap of 0 is a router's, and binds nothing.
-func smallest(s scope, metric string) string { return perFleet("min", s.series(metric)+" > 0") }
-
-func nodeCells(s scope) panel {
-	return chart("Cells on each node",
-		"At the cap a node evicts an idle cell for each new one. Cells fall while a node sheds, so a low line is not always spare room.", unitShort,
-		eachNode(s, "celld_resident_cells"),
-		dashed(where+"cap (dashed)", smallest(s, "celld_max_resident_cells")))
+func loadCharts(s scope) []panel {
+	// Where nodes differ, the smallest limit binds first. A cap of 0 is a router's, and binds nothing.
+	smallest := func(metric string) string { return perFleet("min", s.series(metric)+" > 0") }
+	threshold, limit := smallest("celld_pressure_threshold_bytes"), smallest("celld_limit_memory_bytes")
+	return []panel{
+		chart("Cells on each node",
+			"At the cap a node evicts an idle cell for each new one. Cells fall while a node sheds, so a low line is not always spare room.", unitShort,
+			eachNode(s, "celld_resident_cells"),
+			dashed(where+"cap (dashed)", smallest("celld_max_resident_cells"))),
+		chart("Memory on each node",
+			"The figure that celld compares with its threshold. Shedding starts at the threshold and stops at 80% of it. "+
+				"While any node is above that lower line, a new node stays unready.", unitBytes,
+			eachNode(s, "celld_pressure_bytes"),
+			dashed(where+"sheds at (dashed)", threshold),
+			dotted(where+"clears at (dotted)", "0.8 * "+threshold)),
+		chart("Memory with page cache",
+			"The cgroup's memory, or else the resident set. celld also sheds when this reaches 95% of the node's memory, until it is back at 76%.", unitBytes,
+			solid(where+"{{pod}}", firstOf(eachNode(s, "celld_cgroup_current_bytes").expr, eachNode(s, "celld_rss_bytes").expr)),
+			dashed(where+"sheds at (dashed)", "0.95 * "+limit),
+			dotted(where+"clears at (dotted)", "0.76 * "+limit)),
+	}
 }
 
-func nodeMemory(s scope) panel {
-	threshold := smallest(s, "celld_pressure_threshold_bytes")
-	return chart("Memory on each node",
-		"The figure that celld compares with its threshold. Shedding starts at the threshold and stops at 80% of it. "+
-			"While any node is above that lower line, a new node stays unready.", unitBytes,
-		eachNode(s, "celld_pressure_bytes"),
-		dashed(where+"sheds at (dashed)", threshold),
-		dotted(where+"clears at (dotted)", "0.8 * "+threshold))
-}
-
-func nodeCgroup(s scope) panel {
-	limit := smallest(s, "celld_limit_memory_bytes")
-	return chart("Memory with page cache",
-		"The cgroup's memory, or else the resident set. celld also sheds when this reaches 95% of the node's memory, until it is back at 76%.", unitBytes,
-		solid(where+"{{pod}}", firstOf(eachNode(s, "celld_cgroup_current_bytes").expr, eachNode(s, "celld_rss_bytes").expr)),
-		dashed(where+"sheds at (dashed)", "0.95 * "+limit),
-		dotted(where+"clears at (dotted)", "0.76 * "+limit))
-}
-
-func waiting(s scope) panel {
-	return chart("Cells waiting for room", "A brief wait is turnover at the cap. A lasting one is the queueing signal.", unitShort,
-		eachNode(s, "celld_capacity_waiting")).AxisSoftMax(4)
-}
-
-func churn(s scope) panel {
+func movementCharts(s scope) []panel {
 	total := func(metric string) string { return perFleet("sum", s.node(metric)) }
-	nodes, share := total("celld_state_up"), "0.05 * "+total("celld_resident_cells")
-	return chart("Churn",
-		"Cells on their way in or out. Above both one for each node and 5% of resident cells, no removal is advised. Churn never asks for a node.", unitShort,
-		solid(where+"restoring and evicting", total("celld_restoring")+" + "+total("celld_evicting")),
-		dotted(where+"restoring (dotted)", total("celld_restoring")),
-		dashed(where+"churn above (dashed)", firstOf(share+" > "+nodes, nodes+" > 0")))
-}
-
-func turnover(s scope) panel {
 	rate := func(metric string) string {
 		return perFleet("sum", perNode("rate("+s.series(metric)+"[$__rate_interval])"))
 	}
-	return chart("Turnover", "celld's counters, which also hold what happened between polls.", unitPerSecond,
-		solid(where+"activations", rate("celld_publishes_total")),
-		dashed(where+"evictions (dashed)", rate("celld_evictions_total")),
-		dotted(where+"handoffs (dotted)", rate("celld_handed_off_total")))
+	nodes, share := total("celld_state_up"), "0.05 * "+total("celld_resident_cells")
+	return []panel{
+		chart("Cells waiting for room", "A brief wait is turnover at the cap. A lasting one is the queueing signal.", unitShort,
+			eachNode(s, "celld_capacity_waiting")).AxisSoftMax(4),
+		chart("Churn",
+			"Cells on their way in or out. Above both one for each node and 5% of resident cells, no removal is advised. Churn never asks for a node.", unitShort,
+			solid(where+"restoring and evicting", total("celld_restoring")+" + "+total("celld_evicting")),
+			dotted(where+"restoring (dotted)", total("celld_restoring")),
+			dashed(where+"churn above (dashed)", firstOf(share+" > "+nodes, nodes+" > 0"))),
+		chart("Turnover", "celld's counters, which also hold what happened between polls.", unitPerSecond,
+			solid(where+"activations", rate("celld_publishes_total")),
+			dashed(where+"evictions (dashed)", rate("celld_evictions_total")),
+			dotted(where+"handoffs (dotted)", rate("celld_handed_off_total"))),
+	}
 }

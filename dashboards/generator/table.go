@@ -98,7 +98,10 @@ func grid(title, description string, columns ...column) panel {
 		field := c.label
 		if c.expr != "" {
 			p.WithTarget(query(next, withStandIns(c.expr)).Instant().Format(prometheus.PromQueryFormatTable))
-			value := valueField(next, queries)
+			value := "Value" // Grafana numbers the values only where there are several queries.
+			if queries > 1 {
+				value += " #" + refID(next)
+			}
 			next++
 			if c.label != "" {
 				hidden[value] = true
@@ -124,14 +127,6 @@ type organize struct {
 	Exclude map[string]bool   `json:"excludeByName"`
 	Index   map[string]int    `json:"indexByName"`
 	Rename  map[string]string `json:"renameByName"`
-}
-
-// valueField is the name that Grafana gives to a query's values.
-func valueField(index, queries int) string {
-	if queries == 1 {
-		return "Value"
-	}
-	return "Value #" + refID(index)
 }
 
 func (c column) properties() []dashboard.DynamicConfigValue {

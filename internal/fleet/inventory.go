@@ -51,8 +51,15 @@ func (v *View) Inventory(now time.Time) Inventory {
 	if spec.Stale != "" {
 		inventory.Stale = poller.Known(spec.Stale)
 	}
-	for i := range snapshot.Nodes {
-		inventory.Nodes[i] = newNode(&snapshot.Nodes[i])
+	for i, n := range snapshot.Nodes {
+		node := Node{Name: n.Name, Address: n.Address, Up: n.State != nil, Failure: n.Failure, Limits: n.Limits, State: n.State}
+		if n.Pod != nil {
+			node.Ready = poller.Known(n.Pod.Ready)
+		}
+		if !n.LastSuccess.IsZero() {
+			node.LastSuccess = poller.Known(n.LastSuccess.UTC())
+		}
+		inventory.Nodes[i] = node
 	}
 	return inventory
 }
@@ -76,15 +83,4 @@ func WithLearned(origins []Origin, learned recommend.Learned) []Origin {
 		}
 	}
 	return origins
-}
-
-func newNode(n *poller.Node) Node {
-	node := Node{Name: n.Name, Address: n.Address, Up: n.State != nil, Failure: n.Failure, Limits: n.Limits, State: n.State}
-	if n.Pod != nil {
-		node.Ready = poller.Known(n.Pod.Ready)
-	}
-	if !n.LastSuccess.IsZero() {
-		node.LastSuccess = poller.Known(n.LastSuccess.UTC())
-	}
-	return node
 }

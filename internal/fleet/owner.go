@@ -135,7 +135,7 @@ func (o Owner) Validate() error {
 	case o.Command != "" && (o.Resource != "" || o.Path != ""):
 		return errors.New("give either command, or resource and path, but not both")
 	case o.Command != "":
-		return validateTemplate(o.Command)
+		return o.validateCommand()
 	case o.Resource == "":
 		return errors.New("give resource and path, as in {resource: statefulsets.apps/chat, path: spec.replicas}, or a command")
 	case !resourceAndName.MatchString(o.Resource):
@@ -183,26 +183,23 @@ func (o Owner) CommandFor(r Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return render(parsed, r)
+	var marked strings.Builder
+	err = parsed.Execute(&marked, templateValues{name(r.Namespace), name(r.Fleet), r.From, r.To})
+	return strings.TrimSpace(quoteNames(marked.String())), err
 }
 
 // unsafeAction matches the actions that could repeat or grow without bound, since
 // validating a template runs it, or that would rewrite a name and so undo its quoting.
 var unsafeAction = regexp.MustCompile(`\{\{(?:"(?:[^"\\]|\\.)*"|[^"}])*?\b(range|template|block|print|printf|println|html|js|urlquery|slice)\b`)
 
-func validateTemplate(text string) error {
-	if action := unsafeAction.FindStringSubmatch(text); action != nil {
+func (o Owner) validateCommand() error {
+	if action := unsafeAction.FindStringSubmatch(o.Command); action != nil {
 		return fmt.Errorf("command may use values, if and comparisons, and not %s", action[1])
 	}
-	const allowed = "command may use {{.To}}, {{.From}}, {{.Fleet}} and {{.Namespace}}: %w"
-	parsed, err := template.New("command").Parse(text)
-	if err != nil {
-		return fmt.Errorf(allowed, err)
-	}
-	up, upErr := render(parsed, Request{"prod", "chat", 2, 3})
-	down, downErr := render(parsed, Request{"prod", "chat", 2, 1})
+	up, upErr := o.CommandFor(Request{"prod", "chat", 2, 3})
+	down, downErr := o.CommandFor(Request{"prod", "chat", 2, 1})
 	if err := cmp.Or(upErr, downErr); err != nil {
-		return fmt.Errorf(allowed, err)
+		return fmt.Errorf("command may use {{.To}}, {{.From}}, {{.Fleet}} and {{.Namespace}}: %w", err)
 	}
 	if up == down {
 		return errors.New("command is the same for every size; put {{.To}} where the new size goes")
@@ -220,12 +217,6 @@ func (n name) String() string { return mark + string(n) + mark }
 type templateValues struct {
 	Namespace, Fleet name
 	From, To         int
-}
-
-func render(parsed *template.Template, r Request) (string, error) {
-	var marked strings.Builder
-	err := parsed.Execute(&marked, templateValues{name(r.Namespace), name(r.Fleet), r.From, r.To})
-	return strings.TrimSpace(quoteNames(marked.String())), err
 }
 
 // quoteNames quotes each marked name for the shell. Where the template has put

@@ -70,9 +70,6 @@ type Sample struct {
 // End is when the sample's span ends.
 func (s *Sample) End() time.Time { return s.Start.Add(SampleWidth) }
 
-// Capacity returns what one node could carry at the time.
-func (s *Sample) Capacity() recommend.Capacity { return s.Limits }
-
 // Movable returns the peak load, to be sized for nodes of the given capacity.
 // The capacity matters only to a sample of format 1, which has CPU as a share of a node's.
 func (s *Sample) Movable(on recommend.Capacity) recommend.Movable {
@@ -109,7 +106,7 @@ func (s *Sample) Overlay(other *Sample) {
 		*s, rest = rest, *s
 	}
 	s.Observed = max(s.Observed, rest.Observed)
-	s.keepWorst(&rest, longer)
+	s.keepWorst(&rest, func(a, b time.Duration) time.Duration { return max(a, b) })
 }
 
 // keepWorst takes in another sample's peaks, harm and doubts. join combines two times.
@@ -127,7 +124,10 @@ func (s *Sample) keepWorst(other *Sample, join func(a, b time.Duration) time.Dur
 		Slow: s.Harm.Slow || other.Harm.Slow,
 	}
 	s.Shedding, s.Queueing, s.Slow = join(s.Shedding, other.Shedding), join(s.Queueing, other.Queueing), join(s.Slow, other.Slow)
-	s.InDoubt, s.Doubts = join(s.InDoubt, other.InDoubt), s.Doubts.with(other.Doubts, join)
+	s.InDoubt = join(s.InDoubt, other.InDoubt)
+	for _, doubt := range other.Doubts {
+		s.Doubts = s.Doubts.Setting(doubt.Code, join(s.Doubts.For(doubt.Code), doubt.For))
+	}
 }
 
 // Highest returns the peak of each load. Memory keeps the baseline that it was measured above.
@@ -171,7 +171,7 @@ type Doubts []DoubtTime
 
 // For returns the time under one doubt.
 func (d Doubts) For(code recommend.Doubt) time.Duration {
-	if i, found := d.search(code); found {
+	if i := slices.IndexFunc(d, func(t DoubtTime) bool { return t.Code == code }); i >= 0 {
 		return d[i].For
 	}
 	return 0
@@ -179,7 +179,7 @@ func (d Doubts) For(code recommend.Doubt) time.Duration {
 
 // Setting returns the doubts with the time under one of them replaced. A time of 0 leaves it out.
 func (d Doubts) Setting(code recommend.Doubt, span time.Duration) Doubts {
-	i, found := d.search(code)
+	i, found := slices.BinarySearchFunc(d, code, func(t DoubtTime, code recommend.Doubt) int { return cmp.Compare(t.Code, code) })
 	after := d[i:]
 	if found {
 		after = after[1:]
@@ -190,23 +190,11 @@ func (d Doubts) Setting(code recommend.Doubt, span time.Duration) Doubts {
 	return slices.Concat(d[:i], Doubts{{code, span}}, after)
 }
 
-func (d Doubts) search(code recommend.Doubt) (int, bool) {
-	return slices.BinarySearchFunc(d, code, func(t DoubtTime, code recommend.Doubt) int { return cmp.Compare(t.Code, code) })
-}
-
 // DoubtsFor returns the doubts of one poll that stands for span.
 func DoubtsFor(codes []recommend.Doubt, span time.Duration) Doubts {
 	var d Doubts
 	for _, code := range codes {
 		d = d.Setting(code, span)
-	}
-	return d
-}
-
-// with returns the doubts of both lists. join combines the times of one that is in both.
-func (d Doubts) with(others Doubts, join func(a, b time.Duration) time.Duration) Doubts {
-	for _, other := range others {
-		d = d.Setting(other.Code, join(d.For(other.Code), other.For))
 	}
 	return d
 }
@@ -219,8 +207,6 @@ func (s *Sample) AddDoubt(code recommend.Doubt, d time.Duration) {
 		s.InDoubt = max(min(s.InDoubt+d, s.Observed), s.InDoubt, d)
 	}
 }
-
-func longer(a, b time.Duration) time.Duration { return max(a, b) }
 
 // Sizing is what it takes, besides its samples, to size a fleet ahead of time.
 type Sizing struct {

@@ -53,7 +53,7 @@ func TestASampleHoldsTheAssessment(t *testing.T) {
 		t.Errorf("the peak is %+v, want %+v", s.Movable(capacity), want)
 	}
 	want := fleet.Doubts{{Code: "a_new_finding", For: time.Minute}, {Code: "churn", For: 2 * time.Minute}, {Code: "restart", For: time.Minute}}
-	if !cmp.Equal(s.Doubts, want) || s.InDoubt != 2*time.Minute || s.Capacity() != capacity || s.Harm.Queueing != 2 || s.Queueing != time.Minute {
+	if !cmp.Equal(s.Doubts, want) || s.InDoubt != 2*time.Minute || s.Limits != capacity || s.Harm.Queueing != 2 || s.Queueing != time.Minute {
 		t.Errorf("the sample is %+v", s)
 	}
 	if f.Live.Reason != recommend.ReasonChurn || !slices.Equal(f.Live.Doubts, []recommend.Doubt{"churn", "restart"}) || f.Profile.Capacity != capacity {

@@ -58,11 +58,11 @@ func (p *Planner) StandingSize(settings recommend.Settings, r *recommend.Recomme
 func (w *lastWeek) recall(samples []fleet.Sample) {
 	for i := range samples {
 		if s := &samples[i]; s.Observed > 0 {
-			w.add(s.Start, s.Movable(s.Capacity()))
+			w.add(s.Start, s.Movable(s.Limits))
 		}
 	}
 	if len(samples) > 0 {
-		w.sizeBy(samples[len(samples)-1].Capacity(), w.targets)
+		w.sizeBy(samples[len(samples)-1].Limits, w.targets)
 	}
 }
 

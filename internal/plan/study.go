@@ -14,7 +14,7 @@ func (m *model) learn(samples []fleet.Sample, visit func()) {
 		s := &samples[i]
 		load := s.Movable(m.capacity)
 		// A sample does not say that its nodes were strained all at once, so the load must show that most were.
-		full := s.Shedding+s.Queueing > 0 && s.Capacity().Fill(load).Or(0) >= 0.9*float64(s.Size-s.Capacity().Routers)
+		full := s.Shedding+s.Queueing > 0 && s.Limits.Fill(load).Or(0) >= 0.9*float64(s.Size-s.Limits.Routers)
 		m.observe(s.Start, observed{load, s.Complete > 0, full})
 		if visit != nil {
 			visit()

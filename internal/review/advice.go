@@ -197,7 +197,7 @@ func (e *evidence) judgeAddition(a answered) Verdict {
 		full.CPU = 100
 	}
 	for i := range samples {
-		capacity := samples[i].Capacity()
+		capacity := samples[i].Limits
 		fewest = max(fewest, capacity.Size(samples[i].Movable(capacity), full, recommend.ToAdd).Nodes().Or(0))
 	}
 	switch {

@@ -143,7 +143,7 @@ func (e *evidence) examine() {
 	// A fleet with no node listed has no limits. Those that it last had still say what its load needed.
 	capacity := e.fleet.Profile.Capacity
 	for i := len(e.samples) - 1; i >= 0 && !capacity.Known(); i-- {
-		if capacity = e.samples[i].Capacity(); e.samples[i].Observed > 0 {
+		if capacity = e.samples[i].Limits; e.samples[i].Observed > 0 {
 			break
 		}
 	}

@@ -24,7 +24,8 @@ func (k *keda) advise(c *cluster, s visibleLoad, _ time.Time) int {
 	atTarget := c.cap * int(k.settings.Targets.Cells)
 	need := c.approved
 	// The dead band is judged over the nodes paid for, since an HPA counts a pod that is not ready as empty.
-	if load := s.resident * 100; abs(load-atTarget*c.paid)*100 > kedaDeadBand*atTarget*c.paid {
+	load, wanted := s.resident*100, atTarget*c.paid
+	if max(load-wanted, wanted-load)*100 > kedaDeadBand*wanted {
 		need = (load + atTarget - 1) / atTarget
 	}
 	if s.waiting && c.inService() == c.paid {
@@ -41,8 +42,6 @@ func (k *keda) advise(c *cluster, s visibleLoad, _ time.Time) int {
 	}
 	return c.approved
 }
-
-func abs(n int) int { return max(n, -n) }
 
 const (
 	// ForesightChanges is the changes a week that perfect foresight is allowed.

@@ -33,7 +33,7 @@ func TestTheDaemonAdvisesAsReplayDoesAndKeepsItsForecastAcrossARestart(t *testin
 				store = historytest.Open(t, dir)
 				tracker = start()
 			}
-			obs := c.observe(s)
+			obs := c.observe(s, now)
 			obs.Snapshot.Time, spec.Workload = now, obs.Workload
 			view := tracker.Step(spec, obs.Snapshot)
 			size := policy.advise(c, s, now)

@@ -42,7 +42,7 @@ func TestApprovalsBootsAndRemovalsTakeTheirTime(t *testing.T) {
 		last    change
 	)
 	for m := range run(&Demand{start: monday(), cells: make([]int32, 40)}, newCluster(1000, 2), script, 3*time.Minute) {
-		now := change{last.Minute, m.Approved, m.Replicas, m.InService}
+		now := change{last.Minute, m.Approved, m.Replicas, m.Capacity / 1000}
 		i := int(m.Time.Sub(monday()) / time.Minute)
 		if now != last {
 			now.Minute = i

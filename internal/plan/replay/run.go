@@ -17,8 +17,8 @@ type Minute struct {
 	Demand int
 	// Recommended is the size being asked for; it equals Approved while nothing is asked.
 	Recommended, Approved int
-	// Replicas are paid for, and InService carry cells.
-	Replicas, InService int
+	// Replicas are the nodes paid for.
+	Replicas int
 	// Capacity is the cells that the nodes in service can hold.
 	Capacity int
 	// Asked is true in the minute that advice starts to point one way, and Reviewed in the minute that a week's schedule is approved.
@@ -31,10 +31,8 @@ type adviser func(c *cluster, s visibleLoad, now time.Time) int
 // run steps a policy through the demand, with a person who approves what has been asked for delay.
 func run(demand *Demand, c *cluster, advise adviser, delay time.Duration) iter.Seq[Minute] {
 	return func(yield func(Minute) bool) {
-		var (
-			pointing int
-			since    time.Time
-		)
+		var pointing int
+		var since time.Time
 		for i, cells := range demand.cells {
 			m := Minute{Time: demand.at(i), Demand: int(cells)}
 			m.Recommended = advise(c, c.see(m.Demand), m.Time)
@@ -45,8 +43,7 @@ func run(demand *Demand, c *cluster, advise adviser, delay time.Duration) iter.S
 				c.approved, pointing = m.Recommended, 0
 			}
 			c.act()
-			m.Approved, m.Replicas, m.InService, m.Reviewed = c.approved, c.paid, c.inService(), c.reviewed
-			m.Capacity = m.InService * c.cap
+			m.Approved, m.Replicas, m.Capacity, m.Reviewed = c.approved, c.paid, c.inService()*c.cap, c.reviewed
 			c.tick()
 			if !yield(m) {
 				return
@@ -116,7 +113,7 @@ func (c *cluster) see(demand int) visibleLoad {
 }
 
 // observe returns what polling the nodes in service would find. It is valid until the next call.
-func (c *cluster) observe(s visibleLoad) recommend.Observation {
+func (c *cluster) observe(s visibleLoad, now time.Time) recommend.Observation {
 	serving := c.inService()
 	for len(c.nodes) < serving {
 		c.nodes = append(c.nodes, poller.Node{Target: poller.Target{
@@ -135,7 +132,7 @@ func (c *cluster) observe(s visibleLoad) recommend.Observation {
 		c.nodes[i].State = &c.states[i]
 	}
 	return recommend.Observation{
-		Snapshot: poller.Snapshot{Nodes: c.nodes[:serving]},
+		Snapshot: poller.Snapshot{Time: now, Nodes: c.nodes[:serving]},
 		Workload: &recommend.Workload{Desired: c.paid, Ready: serving},
 	}
 }

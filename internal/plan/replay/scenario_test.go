@@ -84,7 +84,7 @@ func (all moments) count(match func(moment) bool) (n int) {
 	return n
 }
 
-func isOverloaded(m moment) bool { return m.Demand > m.InService*1000 }
+func isOverloaded(m moment) bool { return m.Demand > m.Capacity }
 
 func isReactive(m moment) bool {
 	return !slices.ContainsFunc(m.advice.Signals, func(s recommend.Signal) bool { return s.Name == recommend.ReasonForecast && s.Required.IsKnown() })

@@ -31,8 +31,7 @@ func newExporterPolicy(o *Options, strategy recommend.Strategy, past []fleet.Sam
 }
 
 func (p *exporterPolicy) advise(c *cluster, s visibleLoad, now time.Time) int {
-	obs := c.observe(s)
-	obs.Snapshot.Time = now
+	obs := c.observe(s, now)
 	p.planner.Prepare(p.settings, p.calendar, &obs)
 	p.plan = obs.Plan
 	p.state, p.last = recommend.Evaluate(p.settings, p.state, obs, now)
@@ -88,8 +87,7 @@ func (s *scheduler) advise(c *cluster, seen visibleLoad, now time.Time) int {
 
 func (s *scheduler) review(c *cluster, seen visibleLoad, now time.Time) {
 	s.reviewAt = s.reviewAt.Add(week)
-	obs := c.observe(seen)
-	obs.Snapshot.Time = now
+	obs := c.observe(seen, now)
 	if next := s.policy.planner.Schedule(s.policy.settings, s.policy.calendar, &obs); next.Week != nil {
 		s.week = next.Week
 		steps := s.week.Entries()

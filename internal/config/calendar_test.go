@@ -41,7 +41,7 @@ func TestABadCalendarEntryIsRefusedWithItsLine(t *testing.T) {
 		"defaults:\n  calendar:\n  - from: 2027-01-09\n    until: 2027-01-08\n    nodes: 3": "defaults.calendar[0].until (line 4): 2027-01-08 00:00 is not after from",
 		"defaults:\n  calendar:\n  - {days: Mon}":                                           "defaults.calendar[0] (line 3): the entry has no floor",
 		"defaults:\n  calendar:\n  - {days: Mon, Wed, nodes: 3}":                            "calendar[0].Wed (line 3): unknown key",
-		"defaults:\n  calendar:\n  - {days: Mon, untill: 5pm, nodes: 3}":                    "the nearest valid key is until",
+		"defaults:\n  calendar:\n  - {days: Mon, unto: 5pm, nodes: 3}":                      "the nearest valid key is until",
 		"defaults:\n  calendar:\n  - {days: [], until: 2027-01-08, nodes: 3}":               "days (line 3): no day is given",
 		"defaults:\n  calendar:\n  - {days: Mon, nodes: 0}":                                 "defaults.calendar[0].nodes (line 3)",
 		// The zone may come later in the file, or from another layer.

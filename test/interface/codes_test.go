@@ -47,7 +47,7 @@ func TestPromisedCodes(t *testing.T) {
 		"recommend.BlockedReason": "blocked",
 		"recommend.Doubt":         "doubt",
 		"recommend.Reason":        "reason",
-		"recommend.Severity":      "severity",
+		"findings.Severity":       "severity",
 		"recommend.Strategy":      "strategy",
 		"replay.Policy":           "policy",
 		"review.Decision":         "decision",

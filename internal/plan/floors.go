@@ -148,7 +148,7 @@ func (f *Floor) OfSchedule(strategy recommend.Strategy) bool {
 	return f.Entry.Automatic || strategy == recommend.Scheduled && f.Entry.IsStep()
 }
 
-// explain puts a floor into words. f may be nil.
+// Explain puts a floor into words. f may be nil.
 // Explain returns the floor as live advice takes it, with its reason in words. f may be nil.
 func (f *Floor) Explain(c calendar.Calendar, strategy recommend.Strategy, size int, now time.Time) recommend.Bound {
 	switch {

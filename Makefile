@@ -27,9 +27,13 @@ demo: build ## Run the exporter on loopback over simulated fleets
 tools: ## Install the servers and tools that tests use, into .tools/
 	@scripts/install-tools
 
+# test/kube runs a control plane against polls that are half a second apart, so it gets the machine to itself.
+BESIDES_KUBE = go list ./... | grep -v '/test/kube$$'
+
 test: tools ## Run every test; TESTFLAGS=-race adds the race detector
-	$(GO_TEST_UNRACED) $$(go list ./... | grep -E '$(UNRACED)')
-	$(GO_TEST) $(TESTFLAGS) $$(go list ./... | grep -vE '$(UNRACED)')
+	$(GO_TEST_UNRACED) $$($(BESIDES_KUBE) | grep -E '$(UNRACED)')
+	$(GO_TEST) $(TESTFLAGS) $$($(BESIDES_KUBE) | grep -vE '$(UNRACED)')
+	$(GO_TEST_UNRACED) ./test/kube
 	@for module in $(filter-out .,$(MODULES)); do (cd $$module && $(GO_TEST_UNRACED) ./...) || exit; done
 
 test-quick: ## Run the tests outside test/, which need no server or tool

@@ -7,18 +7,19 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/internal/report/chart"
+	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Charts draws cells and memory against capacity, and then the advised size against the present one.
-func Charts(profile *history.Profile, samples []fleet.Sample, targets recommend.Targets, from, to time.Time) []*chart.Chart {
+func Charts(profile *history.Profile, samples []fleet.Sample, targets recommend.Targets, from, to time.Time) []document.Block {
 	// If the period's first half has no samples, as on a fleet's first day, what there is would be a sliver.
 	if len(samples) > 0 && samples[0].Start.After(from.Add(to.Sub(from)/2)) {
 		from = samples[0].Start.In(from.Location())
 	}
 	type figure = poller.Optional[uint64]
-	load := func(title string, unit float64, target recommend.Percent, of func(*fleet.Sample) (used, limit figure)) *chart.Chart {
+	load := func(title string, unit float64, target recommend.Percent, of func(*fleet.Sample) (used, limit figure)) document.Figure {
 		c := chart.New(title, from, to, fleet.SampleWidth)
 		peak := c.Add("peak", chart.Area, chart.Blue)
 		aim := c.Add("target", chart.Dashes, chart.Green)
@@ -45,7 +46,7 @@ func Charts(profile *history.Profile, samples []fleet.Sample, targets recommend.
 				shedding.Set(start, end, 1)
 			}
 		}
-		return c
+		return document.Figure{Chart: c}
 	}
 	sizes := chart.New("Nodes", from, to, fleet.SampleWidth)
 	actual, advised := sizes.Add("size", chart.Steps, chart.Blue), sizes.Add("advised", chart.Steps, chart.Orange)
@@ -58,10 +59,10 @@ func Charts(profile *history.Profile, samples []fleet.Sample, targets recommend.
 			advised.Set(s.Start, s.End(), float64(size))
 		}
 	}
-	return []*chart.Chart{
+	return []document.Block{
 		load("Resident cells", 1, targets.Cells, func(s *fleet.Sample) (_, _ figure) { return s.PeakCells, s.Limits.Cells }),
 		load("Memory, MiB", 1<<20, targets.Memory, func(s *fleet.Sample) (_, _ figure) { return s.PeakMemory, s.Limits.MemoryBytes }),
-		sizes,
+		document.Figure{Chart: sizes},
 	}
 }
 

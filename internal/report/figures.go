@@ -4,6 +4,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -23,18 +24,12 @@ const Unknown = "–"
 
 // Count writes a figure with its thousands marked.
 func Count[T int | uint64](figure poller.Optional[T]) string {
-	if n, ok := figure.Get(); ok {
-		return words.Number(n)
-	}
-	return Unknown
+	return cmp.Or(ifKnown(figure, words.Number), Unknown)
 }
 
 // Bytes writes an amount of memory.
 func Bytes(amount poller.Optional[uint64]) string {
-	if n, ok := amount.Get(); ok {
-		return words.Bytes(n)
-	}
-	return Unknown
+	return cmp.Or(ifKnown(amount, words.Bytes), Unknown)
 }
 
 // Share writes how much of a limit, on each of so many nodes, is in use.

@@ -16,7 +16,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan"
-	"github.com/celld-exporter/celld-exporter/internal/report/chart"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/words"
@@ -52,12 +51,12 @@ type Review struct {
 	options ReviewOptions
 	// whole is true when each fleet is to be shown in full, with nothing folded away.
 	whole  bool
-	charts map[string][]*chart.Chart
+	charts map[string][]document.Block
 }
 
 // NewReview reviews a source's fleets, in as much detail as the options will show.
 func NewReview(ctx context.Context, source history.Source, request review.Request, options ReviewOptions) (r *Review, err error) {
-	r = &Review{options: options, whole: options.All || len(request.Only) > 0, charts: map[string][]*chart.Chart{}}
+	r = &Review{options: options, whole: options.All || len(request.Only) > 0, charts: map[string][]document.Block{}}
 	switch {
 	case options.Format == JSON, options.Format == CSV:
 	case options.Decisions, request.WhatIf != nil, !r.whole && options.Format != HTML:

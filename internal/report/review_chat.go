@@ -54,12 +54,12 @@ func (r *Review) Message(pages string) webhook.Markup {
 func (r *Review) chatDecision(group []*review.Fleet, detail chatDetail, pages string) webhook.Markup {
 	const indent = "\n    "
 	f := group[0]
-	if len(group) > 1 {
-		return "• " + webhook.Text(f.Headline+": "+listed(group, fleetTitle))
-	}
 	text := "• " + webhook.Literal(fleetTitle(f)) + " " + webhook.Text(pricedVerdict(f).Text) + r.chatLink(f, pages)
+	if len(group) > 1 {
+		text = "• " + webhook.Text(f.Headline+": "+listed(group, fleetTitle)) + r.chatLink(f, pages)
+	}
 	if detail >= withWhy {
-		text += indent + webhook.Text(shortWhy(f))
+		text += indent + webhook.Text(shortWhy(group))
 	}
 	// A command that the chat would alter must not be pasted, nor the steps around it.
 	if detail < withSteps || slices.ContainsFunc(f.Steps, func(s fleet.Step) bool { return !webhook.Verbatim(s.Command.Or("")) }) {
@@ -86,7 +86,10 @@ func (r *Review) chatTail() (lines []webhook.Markup) {
 		name, change, followed := row[0].Text, row[1].Text, row[3].Text
 		lines = append(lines, "• "+webhook.Literal(name)+webhook.Text(" "+change+", following "+followed))
 	}
-	for _, line := range r.restLines() {
+	for i, line := range r.restLines() {
+		if i == 0 && len(lines) > 0 {
+			lines = append(lines, webhook.Bold("The rest"))
+		}
 		lines = append(lines, webhook.Text(line))
 	}
 	return lines

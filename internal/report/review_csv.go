@@ -28,10 +28,8 @@ func (r *Review) cells(f *review.Fleet) []csvCell {
 	change := cmp.Or(f.NextChange(), &fleet.Change{})
 	command, patch := onlyIf(!change.ManagedBy.IsKnown(), change.Command.Or("")), onlyIf(change.ManagedBy.IsKnown(), change.Patch.Or(""))
 	var findings []string
-	for _, finding := range f.Findings {
-		if finding.Open {
-			findings = append(findings, string(finding.Code))
-		}
+	for _, finding := range f.Grounds.Findings {
+		findings = append(findings, string(finding.Code))
 	}
 	outcomes := map[review.Outcome]int{}
 	for i := range f.Recommendations {

@@ -29,7 +29,7 @@ func (r *Review) Document() *document.Document {
 	}
 	groups := r.decisionGroups()
 	opening = append(opening, paragraphs(document.Plain, r.tally())...)
-	if len(groups) > 1 || len(groups) == 1 && r.options.Decisions {
+	if len(r.Decisions()) > 1 || len(groups) == 1 && r.options.Decisions {
 		opening = append(opening, r.decisionTable(groups))
 	}
 	if len(groups) > 1 || len(r.CostChanges) == 0 || r.options.Decisions {
@@ -100,7 +100,7 @@ func (r *Review) decisionTable(groups [][]*review.Fleet) document.Table {
 			row[0].Link = "#" + anchor("decision", f)
 		}
 		if len(r.CostChanges) > 0 {
-			row = slices.Insert(row, 1, document.Words(costChange(f)))
+			row = slices.Insert(row, 1, document.Phrase{Text: costChange(f)})
 		}
 		table.Rows = append(table.Rows, row)
 	}
@@ -110,12 +110,11 @@ func (r *Review) decisionTable(groups [][]*review.Fleet) document.Table {
 // decisionSection is all that a person needs to approve a decision, or to decline it.
 func (r *Review) decisionSection(group []*review.Fleet) document.Section {
 	f := group[0]
-	section, text := r.section("decision", f), shortWhy(f)
+	section := r.section("decision", f)
 	if len(group) > 1 {
 		section.Title, section.Link = words.Counted(len(group), "fleet"), document.Phrase{}
-		text = fmt.Sprintf("They are %s. In %s, for example: %s", listed(group, fleetTitle), fleetTitle(f), why(f))
 	}
-	section.Compact, section.Blocks = true, append(paragraphs(document.Plain, text), r.approvalBlocks(f)...)
+	section.Compact, section.Blocks = true, append(paragraphs(document.Plain, shortWhy(group)), r.approvalBlocks(f)...)
 	return section
 }
 
@@ -131,10 +130,11 @@ func (r *Review) approvalBlocks(f *review.Fleet) []document.Block {
 }
 
 func (r *Review) changesSection() document.Section {
+	var changes document.Block = document.Paragraph{Text: "No fleet changed size."}
 	if table := r.changes(r.listsAll()); len(table.Rows) > 0 {
-		return document.Section{Title: r.changesTitle(), Compact: true, Blocks: []document.Block{table}}
+		changes = table
 	}
-	return document.Section{Title: r.changesTitle(), Compact: true, Blocks: paragraphs(document.Plain, "No fleet changed size.")}
+	return document.Section{Title: r.changesTitle(), Compact: true, Blocks: []document.Block{changes}}
 }
 
 // fleetSections give each fleet in full. A folded one leaves out the steps, which its decision has.
@@ -162,16 +162,15 @@ func (r *Review) loadBlocks(f *review.Fleet) []document.Block {
 		return paragraphs(document.Quiet, "No node answered in this period, so its load and cost are unknown.")
 	}
 	before := cmp.Or(f.Previous, &review.Previous{})
-	cells := func(label string, now, then poller.Optional[uint64], note string) document.Fact {
-		notes := nonEmpty(note, onlyIf(before.PeakChange.IsKnown(), Count(then)+" in the period before"))
-		return document.Fact{Label: label, Value: Count(now) + " cells", Note: strings.Join(notes, "; ")}
+	cells := func(label string, now, then poller.Optional[uint64]) document.Fact {
+		return document.Fact{Label: label, Value: Count(now) + " cells", Note: onlyIf(before.PeakChange.IsKnown(), Count(then)+" in the period before")}
 	}
 	spent := func(label string, s *review.Spending, say func(float64) string) document.Fact {
 		return document.Fact{Label: label, Value: say(s.Used), Note: ifKnown(s.Needed, func(n float64) string { return say(n) + " if always sized to target" })}
 	}
 	facts := document.Facts{
-		cells("Peak", f.Peak.ResidentCells, before.Peak.ResidentCells, ifKnown(f.Peak.At, Moment)),
-		cells("Typical", f.Typical.ResidentCells, before.Typical.ResidentCells, ifKnown(f.Typical.MemoryBytes, words.Bytes)),
+		cells("Peak", f.Peak.ResidentCells, before.Peak.ResidentCells),
+		cells("Typical", f.Typical.ResidentCells, before.Typical.ResidentCells),
 		{Label: "Shedding", Value: inMinutes(f.SheddingMinutes), Note: "queueing: " + inMinutes(f.QueueingMinutes)},
 		{Label: "History", Value: words.Duration(f.Observed), Note: onlyIf(f.FromPrometheus > 0, words.Percent(f.FromPrometheus)+" of the period is from Prometheus")},
 		spent("Node-hours", &f.NodeHours, words.Decimal),
@@ -182,31 +181,21 @@ func (r *Review) loadBlocks(f *review.Fleet) []document.Block {
 	if g := f.Growth; g != nil {
 		facts = append(facts, document.Fact{Label: "Mean load", Value: cmp.Or(onlyIf(math.Abs(g.PerWeek) < 0.005, "steady"), fmt.Sprintf("%+.0f%% a week", 100*g.PerWeek))})
 		if at := g.MaximumAt.Or(r.To); at.Sub(r.To) >= 24*time.Hour {
-			facts[len(facts)-1].Note = fmt.Sprintf("the peak would pass the maximum of %d around %s", g.Maximum.Or(0), at.Format("2 Jan 2006"))
+			facts[len(facts)-1].Note = "the peak would pass the maximum around " + at.Format("2 Jan 2006")
 		}
 	}
-	blocks := []document.Block{facts}
-	for _, c := range r.charts[fleetTitle(f)] {
-		blocks = append(blocks, document.Figure{Chart: c})
-	}
-	return blocks
+	return append([]document.Block{facts}, r.charts[fleetTitle(f)]...)
 }
 
 func findingBlocks(f *review.Fleet) []document.Block {
-	var open []recommend.Finding
 	var cleared []string
 	for _, finding := range f.Findings {
-		if finding.Open {
-			open = append(open, recommend.Finding{Code: finding.Code, Severity: finding.Severity, Detail: finding.Detail, Remedy: finding.Remedy, Command: finding.Command})
-		} else if finding.Severity != recommend.Info {
+		if !finding.Open && finding.Severity != recommend.Info {
 			cleared = append(cleared, string(finding.Code)+aside("last seen "+Moment(finding.Until)))
 		}
 	}
-	if open == nil && cleared == nil {
-		return nil
-	}
-	past := paragraphs(document.Quiet, onlyIf(cleared != nil, "No longer open: "+strings.Join(cleared, ", ")+"."))
-	return slices.Concat([]document.Block{document.Heading("Findings")}, Findings(open), past)
+	past := onlyIf(cleared != nil, "Findings that are no longer open: "+strings.Join(cleared, ", ")+".")
+	return append(Findings(f.Grounds.Findings), paragraphs(document.Quiet, past)...)
 }
 
 func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {
@@ -219,10 +208,9 @@ func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {
 	}
 	table := document.Table{Columns: []document.Column{{Name: "Since"}, {Name: "Advice"}, {Name: "Outcome"}, {Name: "Waited"}, {Name: "In hindsight"}}}
 	for _, a := range shown {
-		tone := map[review.Verdict]document.Tone{review.Right: document.Good, review.Untested: document.Quiet}[a.Hindsight.Verdict]
 		table.Rows = append(table.Rows, []document.Phrase{
 			{Text: Moment(a.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", a.Current, a.Recommended, spoken(a.Reason))}, {Text: spoken(a.Outcome)},
-			{Text: inMinutes(a.WaitedMinutes)}, {Text: string(a.Hindsight.Verdict) + ": " + a.Hindsight.Detail, Tone: tone, More: a.DeclinedBy.Or("")},
+			{Text: inMinutes(a.WaitedMinutes)}, {Text: string(a.Hindsight.Verdict) + ": " + a.Hindsight.Detail, More: a.DeclinedBy.Or("")},
 		})
 	}
 	return []document.Block{document.Heading(heading), table}
@@ -248,15 +236,12 @@ func (r *Review) offerBlocks(f *review.Fleet) []document.Block {
 	if f.Recorded.Profile.Settings.Strategy != recommend.Planned || len(p.Changes) == 0 {
 		return blocks
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}, {Name: "To carry"}}}
+	table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}}}
 	for _, c := range p.Changes {
-		table.Rows = append(table.Rows, []document.Phrase{{Text: Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}, {Text: c.Expected}})
+		table.Rows = append(table.Rows, []document.Phrase{{Text: Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}})
 	}
-	return append(blocks, document.Paragraph{Text: "Live advice asks for each of next week's changes when it is due."}, table)
+	return append(blocks, table)
 }
-
-// This file has the three parts of a short review, for a document and for a chat alike:
-// the decisions, the changes of size, and the fleets that need nothing.
 
 // groupFleets joins the fleets that have the same key, where the first of them stands. An empty key is shared with none.
 func groupFleets(fleets []review.Fleet, key func(*review.Fleet) string) (groups [][]*review.Fleet) {
@@ -279,9 +264,15 @@ func (r *Review) decisionGroups() [][]*review.Fleet {
 	})
 }
 
+// period also says how much history there is, if every fleet has little.
 func (r *Review) period() string {
 	const withYear = "Mon 2 Jan 2006 15:04 MST"
-	return fmt.Sprintf("%s to %s (%s)", r.From.Format(withYear), r.To.Format(withYear), words.Duration(r.Request.Period))
+	var seen time.Duration
+	for i := range r.Fleets {
+		seen = max(seen, r.Fleets[i].Observed)
+	}
+	little := onlyIf(seen > 0 && seen < r.Request.Period/2, ", with "+words.Duration(seen)+" of history")
+	return fmt.Sprintf("%s to %s (%s%s)", r.From.Format(withYear), r.To.Format(withYear), words.Duration(r.Request.Period), little)
 }
 
 // costChange is what a fleet's decision, or its answer, does to the monthly bill. It is empty if that is unknown.
@@ -311,7 +302,11 @@ func pricedVerdict(f *review.Fleet) document.Phrase {
 }
 
 // shortWhy is the line that follows a headline. It prices any offer that waits behind a more pressing decision.
-func shortWhy(f *review.Fleet) string {
+func shortWhy(group []*review.Fleet) string {
+	f := group[0]
+	if len(group) > 1 {
+		return "In " + fleetTitle(f) + ", for example: " + why(f)
+	}
 	if f.Offer == nil || f.Decision.IsOffer() || f.Grounds.Schedule != nil {
 		return why(f)
 	}
@@ -431,7 +426,7 @@ func (r *Review) restLines() (lines []string) {
 	switch {
 	case len(settled) == 1:
 		return append(lines, "Nothing to do for "+fleetTitle(settled[0])+". "+settled[0].Headline+". "+settled[0].Reason)
-	case len(settled) > mostListed:
+	case len(settled) > 3: // So many sizes would bury the names.
 		return append(lines, "Nothing to do for "+listed(settled, fleetTitle)+".")
 	}
 	return append(lines, nonEmpty(onlyIf(kept != nil, "Nothing to do. "+strings.Join(kept, " ")))...)

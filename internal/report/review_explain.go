@@ -12,7 +12,6 @@ import (
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
-	"github.com/celld-exporter/celld-exporter/internal/history"
 	"github.com/celld-exporter/celld-exporter/internal/plan/replay"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/words"
@@ -26,7 +25,8 @@ func (r *Review) explain(f *review.Fleet) {
 		f.Schedule.Summary = scheduleSummary(f)
 	}
 	if f.Planning != nil {
-		explainPlanning(f)
+		untried := "the planned strategy was not tried, because " + cmp.Or(f.Grounds.Outlook.Untested, "history is too short")
+		f.Planning.Summary = words.Sentences(cmp.Or(plannedTrial(f), untried))
 	}
 	f.Headline, f.Reason = headline(f), strings.TrimSpace(why(f)+" "+remarks(f))
 	explainHindsight(f.Recommendations)
@@ -115,7 +115,7 @@ func troubleHeadline(f *review.Fleet) string {
 }
 
 // faultsInWords names one finding, or counts several, as they follow "fix".
-func faultsInWords(faults []history.Finding) string {
+func faultsInWords(faults []recommend.Finding) string {
 	if len(faults) == 1 {
 		return faults[0].Code.Fault()
 	}
@@ -143,7 +143,7 @@ func why(f *review.Fleet) string {
 		grounds = words.Sentences(needInWords(f, g.Need), onlyIf(g.Maximum.Size > g.Need.Size, needInWords(f, g.Maximum)))
 	}
 	young := "that rests on " + words.Duration(g.Seen) + " of history, which may lack the busiest day"
-	faults := "the faults are " + listed(g.Faults, func(fault history.Finding) string { return fault.Code.Fault() })
+	faults := "the faults are " + listed(g.Faults, func(fault recommend.Finding) string { return fault.Code.Fault() })
 	if len(g.Faults) == 1 {
 		faults = g.Faults[0].Detail
 	}
@@ -190,14 +190,17 @@ func needInWords(f *review.Fleet, need review.Need) string {
 
 func peakInWords(f *review.Fleet, need review.Need) string {
 	p := need.Peak
-	load := map[review.Measure]string{review.CPU: "CPU use", review.Descriptors: "open files", review.Drain: "WebSocket cells"}[p.By]
-	target := fmt.Sprintf("at the %d%% target", p.Targets.CPU)
-	switch p.By {
-	case review.Cells:
+	load, target := "WebSocket cells", fmt.Sprintf("at the %d%% target", p.Targets.CPU)
+	switch p.Sizing.Nodes().Or(0) {
+	case p.Sizing.Cells:
 		load, target = Count(p.Load.Cells)+" cells", fmt.Sprintf("at %d%% of the cap of %s", p.Targets.Cells, Count(p.Capacity.Cells))
-	case review.Memory:
+	case p.Sizing.Memory:
 		load, target = Bytes(p.Load.MemoryBytes)+" of memory", fmt.Sprintf("at %d%% of the threshold of %s", p.Targets.Memory, Bytes(p.Capacity.MemoryBytes))
 		target += onlyIf(p.Load.BaselineBytes > 0, ", of which each node uses "+words.Bytes(p.Load.BaselineBytes)+" for itself")
+	case p.Sizing.CPU:
+		load = "CPU use"
+	case p.Sizing.Descriptors:
+		load = "open files"
 	}
 	if need.Cause == review.AfterRemoval {
 		target = "since a removal must leave room to spare"
@@ -207,6 +210,8 @@ func peakInWords(f *review.Fleet, need review.Need) string {
 	routers := onlyIf(p.Capacity.Routers > 0, ", counting "+words.Counted(p.Capacity.Routers, "router"))
 	return fmt.Sprintf("the peak of %s on %s needs %s, %s%s", load, local(f, p.At), words.Nodes(need.Size), target, routers)
 }
+
+const mayBeIdle = "if idle eviction is off, fewer nodes may do"
 
 // remarks are what a reader of the whole review should also know. Above all, they explain any other size that live advice gives.
 func remarks(f *review.Fleet) string {
@@ -221,7 +226,7 @@ func remarks(f *review.Fleet) string {
 	default:
 		other = fmt.Sprintf("live advice asks for %d, which is a step on the way", a.To)
 	}
-	return words.Sentences(other, onlyIf(f.StandingAtMost && g.Need.Peak != nil, "if idle eviction is off, fewer nodes may do"))
+	return words.Sentences(other, onlyIf(f.StandingAtMost && g.Need.Peak != nil, mayBeIdle))
 }
 
 // declinedInWords says what was declined, for how long, and why. It is empty if nothing was.
@@ -284,24 +289,7 @@ func scheduleSummary(f *review.Fleet) string {
 	case s.Offered:
 		return words.Sentences(onlyIf(f.Grounds.Schedule != nil, "the schedule in force no longer fits the load"), tested)
 	}
-	return words.Sentences("no new schedule is offered, because "+cmp.Or(map[review.Refusal]string{
-		review.OverMaximum: "the peak needs more nodes than the maximum",
-		review.Unsettled:   "a schedule removes nodes, and no removal is known to be safe now",
-		review.Irregular:   "the load is too irregular",
-		review.SmallSaving: "it would save too little",
-	}[s.Refusal], f.Grounds.Outlook.Untested), tested)
-}
-
-func explainPlanning(f *review.Fleet) {
-	p, o := f.Planning, f.Grounds.Outlook
-	p.Summary = words.Sentences(cmp.Or(plannedTrial(f), "the planned strategy was not tried, because "+cmp.Or(o.Untested, "history is too short")))
-	for i := range p.Changes {
-		if c := &p.Changes[i]; c.Floor != nil {
-			c.Expected = c.Floor.Floor() + " in the calendar" + c.Floor.Aside()
-		} else {
-			c.Expected = "up to " + o.Unit.Describe(c.Demand)
-		}
-	}
+	return words.Sentences("no new schedule is offered, because "+string(s.Refusal), tested)
 }
 
 // offerStep is the way to take up a fleet's offer. Its command reads the same history as the review did.

@@ -89,16 +89,12 @@ func explainAnswer(f *review.Fleet, q *review.WhatIf) {
 		onlyIf(firm && f.Grounds.Schedule != nil, fmt.Sprintf(" at the peak, against %d today", a.Today)) +
 		onlyIf(size > a.Maximum.Or(size), fmt.Sprintf(", which is above the maximum of %d", a.Maximum.Or(0)))
 
-	memory, cells := q.MemoryBytes.IsKnown() || q.MemoryScale.IsKnown(), q.MaxResidentCells.IsKnown() || q.MaxResidentCellsScale.IsKnown()
-	mean := a.MeanNodes.Or(float64(size))
+	otherNodes := q.MemoryScale.IsKnown() || q.MaxResidentCells.IsKnown() || q.MaxResidentCellsScale.IsKnown()
 	a.Reason = words.Sentences(needInWords(f, a.Need),
-		onlyIf(q.Autoscale != nil && mean < float64(size), fmt.Sprintf("under an autoscaler, the fleet would run %.1f nodes on average", mean)),
 		onlyIf(!firm, "there is only "+words.Duration(f.Observed)+" of history, so the real peak may be higher"),
 		onlyIf(a.Understated, "an overload or a gap in history may have hidden a higher peak"),
-		onlyIf(firm && !evicts, "if idle eviction is off, cells that nobody uses count as load, and fewer nodes may do"),
-		onlyIf(memory && a.CostChangePerMonth.IsKnown(), "the cost assumes that a node's price is in proportion to its memory"),
-		onlyIf(memory && !cells && limits.Cells.IsKnown(), "the cell cap stays at "+Count(limits.Cells)+" unless you ask about another"),
-		onlyIf((memory || cells) && !q.MemoryBytes.Else(limits.MemoryBytes).IsKnown(), "the nodes' memory is unknown, so their cells may not fit in it"),
+		onlyIf(firm && !evicts, mayBeIdle),
+		onlyIf(otherNodes && !q.MemoryBytes.Else(limits.MemoryBytes).IsKnown(), "the nodes' memory is unknown, so their cells may not fit in it"),
 		onlyIf(q.MaxResidentCellsScale.IsKnown() && !limits.Cells.IsKnown(), "the nodes have no known cap to multiply"),
 	)
 }
@@ -119,5 +115,7 @@ func (r *Review) whatIfBlocks() []document.Block {
 		now := cmp.Or(onlyIf(f.CurrentKnown, words.Number(f.Current)), Unknown)
 		table.Rows = append(table.Rows, []document.Phrase{{Text: fleetTitle(f)}, {Text: now}, {Text: cmp.Or(costChange(f), Unknown)}, answer})
 	}
-	return slices.Concat(blocks, []document.Block{table}, paragraphs(document.Plain, r.total()))
+	resized := r.WhatIf.MemoryBytes.IsKnown() || r.WhatIf.MemoryScale.IsKnown()
+	pricing := onlyIf(resized && len(r.CostChanges) > 0, "a node's price is taken to follow its memory")
+	return slices.Concat(blocks, []document.Block{table}, paragraphs(document.Plain, words.Sentences(r.total(), pricing)))
 }

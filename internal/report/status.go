@@ -165,7 +165,7 @@ func (o *Overview) Table(link func(fleet.ID) string) document.Table {
 	}}
 	for i := range o.fleets {
 		f := &o.fleets[i]
-		name, verdict, faults := document.Words(o.name(f)), f.Verdict(), len(f.faults())
+		name, verdict, faults := document.Phrase{Text: o.name(f)}, f.Verdict(), len(f.faults())
 		verdict.Text += onlyIf(faults > 0 && !f.Overdue, " · "+words.Counted(faults, "fault")+" to fix")
 		if link != nil {
 			name.Link = link(f.ID())

@@ -29,7 +29,9 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 	if err != nil {
 		return nil, err
 	}
-	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool { return !request.Picks(&entry.Fleet) })
+	entries = slices.DeleteFunc(entries, func(entry history.Entry) bool {
+		return !request.PicksName(&entry.Fleet) || !request.Labels.Matches(entry.Profile.Labels)
+	})
 	to, detailed := request.To.Truncate(time.Millisecond), len(entries) <= request.MostDetailed.Or(len(entries))
 	r := &Review{From: to.Add(-request.Period), To: to, WhatIf: request.WhatIf, Fleets: []Fleet{}, Warnings: []string{}, Request: request}
 

@@ -54,8 +54,8 @@ type Grounds struct {
 	Ahead plan.Floor
 	// Advice is the live advice that is open, or nil.
 	Advice *history.Advice
-	// Faults are the open findings above info that are not muted, the critical ones first.
-	Faults []history.Finding
+	// Findings are those that are open and not muted. Faults are those of them above info, the critical ones first.
+	Findings, Faults []recommend.Finding
 	// Seen is how much history the standing size rests on. New is true if there is none of the period's start to be had.
 	Seen time.Duration
 	New  bool
@@ -97,9 +97,10 @@ func (e *evidence) declined(decision Decision, size poller.Optional[int], by cal
 func (e *evidence) decide(f *Fleet) {
 	g := &f.Grounds
 	*g = Grounds{
-		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Faults: e.faults(), Schedule: e.scheduleInForce(),
+		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Schedule: e.scheduleInForce(),
 		Outlook: e.outlook, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.to.Sub(e.from)/20,
 	}
+	g.Findings, g.Faults = e.openFindings()
 	standing, known := e.standing(g.peak)
 	if known {
 		f.StandingSize, f.StandingAtMost = poller.Known(standing.Size), !e.fleet.Profile.IdleEviction.Is(true)
@@ -299,11 +300,15 @@ func (e *evidence) urgent() bool {
 	return e.samples[len(e.samples)-1].Shedding > 0 || advice != nil && advice.Urgent
 }
 
-func (e *evidence) faults() []history.Finding {
-	faults := slices.DeleteFunc(slices.Clone(e.findings), func(f history.Finding) bool { return !f.Open || f.Muted || f.Severity == recommend.Info })
-	rank := map[recommend.Severity]int{recommend.Warning: 1}
-	slices.SortStableFunc(faults, func(a, b history.Finding) int { return rank[a.Severity] - rank[b.Severity] })
-	return faults
+func (e *evidence) openFindings() (all, faults []recommend.Finding) {
+	bySeverity := map[recommend.Severity][]recommend.Finding{}
+	for _, f := range e.findings {
+		if f.Open && !f.Muted {
+			finding := recommend.Finding{Code: f.Code, Severity: f.Severity, Detail: f.Detail, Remedy: f.Remedy, Command: f.Command}
+			all, bySeverity[f.Severity] = append(all, finding), append(bySeverity[f.Severity], finding)
+		}
+	}
+	return all, slices.Concat(bySeverity[recommend.Critical], bySeverity[recommend.Warning])
 }
 
 // carryOut sets the way to carry out a decision that takes the fleet to a size.
@@ -311,16 +316,10 @@ func (e *evidence) carryOut(f *Fleet, size int) {
 	need := approve.Need{
 		Owner: e.fleet.Profile.Owner, Request: fleet.Request{Namespace: e.fleet.Namespace, Fleet: e.fleet.Name, From: f.Current, To: size},
 		Safe: e.fleet.Live.SafeSize, GateShut: e.gateShut(), Maximum: approve.Maximum{From: e.settings.MaxReplicas, To: f.Grounds.Maximum.Size},
-	}
-	for _, found := range e.findings {
-		if found.Open && !found.Muted {
-			need.Findings = append(need.Findings, recommend.Finding{Code: found.Code, Severity: found.Severity, Remedy: found.Remedy})
-		}
+		Findings: f.Grounds.Findings,
 	}
 	if f.Decision == Fix {
-		for _, fault := range f.Grounds.Faults {
-			need.Mend = append(need.Mend, recommend.Finding{Remedy: fault.Remedy, Command: fault.Command})
-		}
+		need.Mend = f.Grounds.Faults
 	}
 	if f.Steps, f.Apply = approve.Steps(need); e.liveAsksTheSame(f, size) {
 		f.Steps = e.fleet.Live.Steps // Those were made with more in view: the nodes, and what stands in their way.

@@ -119,10 +119,7 @@ func (e *evidence) previous(now *Load) *Previous {
 type Growth struct {
 	// PerWeek is the change in mean load from the period before, as a share of the present mean.
 	PerWeek float64 `json:"perWeek"`
-	// Maximum is the fleet's maxReplicas.
-	Maximum poller.Optional[int] `json:"maximum"`
-	// MaximumAt is when the peak, growing in a straight line, will need more than
-	// that. It is unknown without a maximum, and when that is over two years off.
+	// MaximumAt is when the peak, growing in a straight line, will pass the maximum. It is unknown if that is over two years off.
 	MaximumAt poller.Optional[time.Time] `json:"maximumAt"`
 }
 
@@ -145,7 +142,6 @@ func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
 	if e.settings.MaxReplicas == 0 {
 		return g
 	}
-	g.Maximum = poller.Known(e.settings.MaxReplicas)
 	z := e.sizer
 	if f.Grounds.Schedule != nil {
 		z.targets = e.fleet.Settings().Targets.UnderSchedule()

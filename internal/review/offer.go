@@ -40,16 +40,15 @@ type Schedule struct {
 	Saving poller.Optional[float64] `json:"saving"`
 }
 
-// Refusal is why no schedule is offered.
-type Refusal int
+// Refusal is why no schedule is offered, as it follows "because". It is one of these, or else [Outlook.Untested].
+type Refusal string
 
 // The refusals.
 const (
-	NotTested   Refusal = iota + 1 // See [Outlook.Untested].
-	OverMaximum                    // The peak needs more than the maximum.
-	Unsettled                      // This is no time to start on a strategy that removes nodes.
-	Irregular                      // The back-test had too much overload.
-	SmallSaving
+	OverMaximum Refusal = "the peak needs more nodes than the maximum"
+	Unsettled   Refusal = "a schedule removes nodes, and no removal is known to be safe now"
+	Irregular   Refusal = "the load is too irregular"
+	SmallSaving Refusal = "it would save too little"
 )
 
 // schedule says whether the schedule in force still serves and, if not, whether there is one to offer.
@@ -59,7 +58,7 @@ func (e *evidence) schedule(f *Fleet, standing Need) *Schedule {
 	s.Saving, _ = f.Saving(o.BackTest)
 	switch maximum := e.settings.MaxReplicas; {
 	case o.BackTest == nil && !o.Schedule.Kept:
-		s.Refusal = NotTested
+		s.Refusal = Refusal(o.Untested)
 	case !f.StandingSize.IsKnown():
 		s.Refusal = Unsettled
 	case maximum > 0 && e.underSchedule() > maximum:
@@ -135,11 +134,9 @@ func (e *evidence) offer(f *Fleet, standing Need, size int) {
 // Planning is what the planned strategy would do for a fleet, whichever strategy it has.
 type Planning struct {
 	// Summary is the rest in words.
-	Summary string `json:"summary"`
-	// PlannedWins is true when planned would have asked less than reactive, with no more overload.
-	PlannedWins poller.Optional[bool] `json:"plannedWins"`
-	Planned     *replay.Score         `json:"planned"`
-	Reactive    *replay.Score         `json:"reactive"`
+	Summary  string        `json:"summary"`
+	Planned  *replay.Score `json:"planned"`
+	Reactive *replay.Score `json:"reactive"`
 	// Changes are those planned for the next week. They are null when there is no forecast.
 	Changes []PlannedChange `json:"changes"`
 }
@@ -149,11 +146,6 @@ type PlannedChange struct {
 	At   time.Time `json:"at"`
 	From int       `json:"from"`
 	To   int       `json:"to"`
-	// Expected is what the new size is for, which is due at PeakAt: Floor in words, or else Demand.
-	Expected string          `json:"expected"`
-	PeakAt   time.Time       `json:"peakAt"`
-	Floor    *calendar.Entry `json:"-"`
-	Demand   float64         `json:"-"`
 }
 
 func (e *evidence) planning(f *Fleet, size int) *Planning {
@@ -162,9 +154,6 @@ func (e *evidence) planning(f *Fleet, size int) *Planning {
 		return nil
 	}
 	p := &Planning{Planned: o.Planned, Reactive: o.Reactive}
-	if o.Planned != nil {
-		p.PlannedWins = poller.Known(o.Planned.Asks < o.Reactive.Asks && o.Planned.OverloadedMinutes <= o.Reactive.OverloadedMinutes)
-	}
 	// The plan never undoes an addition that the review asks for, and removes nothing in doubt.
 	least := 0
 	if size > f.Current || f.Decision == RaiseMaximum || f.Grounds.Need.Cause.IsDoubt() || e.doubtNow() != "" {
@@ -188,18 +177,17 @@ func (e *evidence) changes(size, least int) []PlannedChange {
 	times = slices.DeleteFunc(times, func(t time.Time) bool { return t.Before(e.to) || t.After(e.to.Add(week)) })
 	slices.SortFunc(times, time.Time.Compare)
 
-	changes, stretch, coming := []PlannedChange{}, plan.Stretch{Size: size}, e.outlook.Plan
+	changes, planned, coming := []PlannedChange{}, size, e.outlook.Plan
 	for _, at := range times {
 		for len(coming) > 0 && !coming[0].From.After(at) {
-			stretch, coming = coming[0], coming[1:]
+			planned, coming = coming[0].Size, coming[1:]
 		}
-		c := PlannedChange{At: e.local(at), From: size, To: max(stretch.Size, least), PeakAt: e.local(later(stretch.PeakAt, at)), Demand: stretch.Peak}
-		floor := e.highestFloor(func(f plan.Floor) bool { return f.Overlaps(at, at) })
-		if bounded := e.settings.Bound(floor.Size, size); floor.Size > 0 && bounded > c.To {
-			c.To, c.PeakAt, c.Floor = bounded, c.At, floor.Floor.Entry
+		next := max(planned, least)
+		if floor := e.highestFloor(func(f plan.Floor) bool { return f.Overlaps(at, at) }); floor.Size > 0 {
+			next = max(next, e.settings.Bound(floor.Size, size))
 		}
-		if c.To != size {
-			changes, size = append(changes, c), c.To
+		if next != size {
+			changes, size = append(changes, PlannedChange{At: e.local(at), From: size, To: next}), next
 		}
 	}
 	return changes

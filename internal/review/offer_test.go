@@ -93,7 +93,7 @@ func TestNoScheduleIsOfferedThatItsBackTestDoesNotSupport(t *testing.T) {
 
 	f.Spec.Settings.MinReplicas = 16
 	f.Run(5 * time.Minute)
-	if got := reviewWeek(t, store, f); got.Schedule.Refusal != review.NotTested || got.Offer != nil {
+	if got := reviewWeek(t, store, f); got.Schedule.BackTest != nil || got.Schedule.Refusal == "" || got.Offer != nil {
 		t.Errorf("with a high minimum: %+v", got.Schedule)
 	}
 }
@@ -116,11 +116,11 @@ func TestTheDaemonsOutlookOffersAStrategyUntilItIsDeclinedOrTheSettingsChange(t 
 	}
 
 	first, again, got := refresh(), refresh(), served()
-	if first != 1 || again != 0 || got.Decision != review.ChangeStrategy || got.CostChangePerMonth.Or(0) > -73 || !got.Planning.PlannedWins.Is(true) {
+	if first != 1 || again != 0 || got.Decision != review.ChangeStrategy || got.CostChangePerMonth.Or(0) > -73 || got.Planning.Planned.Asks >= got.Planning.Reactive.Asks {
 		t.Fatalf("after working out %d and %d outlooks: %s for %v: %+v", first, again, got.Decision, got.CostChangePerMonth, got.Planning)
 	}
 	for _, c := range got.Planning.Changes[1:] {
-		if noon := c.PeakAt.Hour() >= 11 && c.PeakAt.Hour() <= 12; c.To > c.From && (!noon || c.To < 12 || !c.At.Before(c.PeakAt)) {
+		if c.To > c.From && (c.To < 12 || c.At.Hour() >= 11) {
 			t.Errorf("10,000 cells at noon need 12 nodes before then, and the plan has %+v", c)
 		}
 	}

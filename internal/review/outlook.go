@@ -28,7 +28,6 @@ type Outlook struct {
 
 	// Plan is nil if there is no forecast.
 	Plan     []plan.Stretch `json:"plan"`
-	Unit     plan.Unit      `json:"unit"`
 	Schedule plan.Schedule  `json:"schedule"`
 
 	// BackTest scores the last BackTestWeeks, each under a schedule that was planned from the weeks before it. Without one, Untested says why.
@@ -94,7 +93,7 @@ func newOutlook(ctx context.Context, f *history.Fleet, samples []fleet.Sample, n
 	if study.Doubt != "" {
 		return o
 	}
-	o.Plan, o.Unit, o.Schedule = study.Plan, study.Unit, study.Schedule()
+	o.Plan, o.Schedule = study.Plan, study.Schedule()
 	keepsOneSize := f.Settings().Strategy != recommend.Scheduled && f.Settings().Strategy != recommend.Planned
 	if flat := keepsOneSize && isFlat(f, fleet.Between(samples, now.Add(-week), now)); flat || o.Schedule.Kept || keepsIdleCells(f) {
 		o.Untested = "the load is not known to vary enough for a saving"

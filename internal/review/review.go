@@ -53,12 +53,7 @@ type Request struct {
 	Inspect func(*Fleet, []fleet.Sample)
 }
 
-// Picks reports whether a fleet is among those asked for.
-func (r *Request) Picks(f *history.Fleet) bool {
-	return r.PicksName(f) && r.Labels.Matches(f.Profile.Labels)
-}
-
-// PicksName is [Request.Picks] for a fleet whose labels are not known yet.
+// PicksName reports whether a fleet is among those asked for, whatever its labels.
 func (r *Request) PicksName(f *history.Fleet) bool {
 	among := func(names []string, name string) bool { return len(names) == 0 || slices.Contains(names, name) }
 	named := len(r.Only) == 0 || slices.ContainsFunc(r.Only, f.ID().Matches)

@@ -2,7 +2,6 @@ package review
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -58,26 +57,14 @@ func (z *sizer) fill(s *fleet.Sample) float64 {
 	return z.capacity.Fill(z.load(s, recommend.ToAdd)).Or(0)
 }
 
-// Measure is one of the things that a load takes nodes for.
-type Measure int
-
-// The measures, in the order of [recommend.Sizing].
-const (
-	Cells Measure = iota
-	Memory
-	CPU
-	Descriptors
-	Drain
-)
-
 // PeakLoad is the load that takes most nodes.
 type PeakLoad struct {
 	At       time.Time
 	Load     recommend.Movable
 	Capacity recommend.Capacity
 	Targets  recommend.Targets
-	// By is the measure that takes most nodes.
-	By Measure
+	// Sizing is the nodes that each resource takes.
+	Sizing recommend.Sizing
 
 	sample fleet.Sample
 }
@@ -96,10 +83,8 @@ func (z *sizer) peak(samples []fleet.Sample, margin recommend.Margin) Need {
 	if s == nil {
 		return Need{}
 	}
-	sizing := z.size(s, margin)
-	by := Measure(slices.Index([]int{sizing.Cells, sizing.Memory, sizing.CPU, sizing.Descriptors, sizing.Drain}, most))
-	peak := &PeakLoad{At: s.Start, Load: z.load(s, margin), Capacity: z.capacity, Targets: z.targets, By: by, sample: *s}
-	if by == Cells {
+	peak := &PeakLoad{At: s.Start, Load: z.load(s, margin), Capacity: z.capacity, Targets: z.targets, Sizing: z.size(s, margin), sample: *s}
+	if peak.Sizing.Cells == most {
 		peak.At = later(s.PeakAt, s.Start)
 	}
 	if margin == recommend.ToRemove {

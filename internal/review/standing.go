@@ -103,7 +103,7 @@ func (e *evidence) standing(peak Need) (need Need, known bool) {
 	case e.nodesWillNotHelp():
 		return e.present(NodesWillNotHelp), enough && fits
 	// With idle cells, the load is an upper bound. Where no daemon has judged eviction, a cap can still ask for nodes.
-	case !fits && (keepsIdleCells(&e.fleet.Fleet) || !e.fleet.Profile.IdleEviction.IsKnown() && peak.Peak.By == Memory):
+	case !fits && (keepsIdleCells(&e.fleet.Fleet) || !e.fleet.Profile.IdleEviction.IsKnown() && peak.Peak.Sizing.Cells < peak.Size && peak.Peak.Sizing.Memory == peak.Size):
 		return e.present(NoEviction), false
 	case !enough && e.began.After(e.from) && e.to.Sub(e.began) < day:
 		return largest(e.present(UnderADay), peak), false
@@ -134,12 +134,8 @@ func covers(seen, length time.Duration) bool { return float64(seen) >= leastCove
 // the peak. It grows only to meet the target, and shrinks only as far as a removal's margin allows.
 func (e *evidence) carrying(atTarget, afterRemoval Need, current int) Need {
 	afterRemoval.Size = min(afterRemoval.Size, current)
-	return largest(atTarget, afterRemoval, Need{Size: e.minimum(), Cause: Minimum})
-}
-
-// minimum is the one that was set, even in a what-if that puts it above the maximum, or else the default.
-func (e *evidence) minimum() int {
-	return max(e.settings.MinReplicas, e.settings.Bound(0, e.fleet.Size))
+	minimum := max(e.settings.MinReplicas, e.settings.Bound(0, e.fleet.Size)) // A what-if may put it above the maximum.
+	return largest(atTarget, afterRemoval, Need{Size: minimum, Cause: Minimum})
 }
 
 // comingFloor returns the highest floor of the coming week, up to the present size.

@@ -28,10 +28,9 @@ type Autoscale struct {
 
 // Answer is what one fleet would have taken under a [WhatIf].
 type Answer struct {
-	// Nodes carry the peak, whatever the Maximum. MeanNodes is what a fleet that followed all its advice would have averaged.
-	Nodes     poller.Optional[int]     `json:"nodes"`
-	MeanNodes poller.Optional[float64] `json:"meanNodes"`
-	Maximum   poller.Optional[int]     `json:"maximum"`
+	// Nodes carry the peak, whatever the Maximum.
+	Nodes   poller.Optional[int] `json:"nodes"`
+	Maximum poller.Optional[int] `json:"maximum"`
 	// CostChangePerMonth is against the fleet as it is now or, if it follows a schedule, as its real load would be sized.
 	CostChangePerMonth poller.Optional[float64] `json:"costChangePerMonth"`
 	// Headline and Reason are the rest in words.
@@ -77,7 +76,7 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 		current, comparable, a.Today = 0, f.Grounds.peak.Size > 0, e.carrying(f.Grounds.peak, Need{}, 0).Size
 	}
 	a.Need = asked.carrying(peak, afterRemoval, current)
-	a.Nodes, a.MeanNodes = poller.Known(a.Need.Size), poller.Known(figure(asked.meanSize()))
+	a.Nodes = poller.Known(a.Need.Size)
 	if price, ok := e.relativePrice(q).Get(); ok && comparable {
 		a.CostChangePerMonth = f.monthlyCost(float64(a.Need.Size)*price - float64(a.Today))
 	}
@@ -96,19 +95,6 @@ func (e *evidence) under(q *WhatIf) *evidence {
 	z.capacity.Cells = q.MaxResidentCells.Else(times(z.capacity.Cells, q.MaxResidentCellsScale.Or(1)))
 	z.capacity.MemoryBytes = poller.Limits{MemoryBytes: q.MemoryBytes}.Threshold().Else(times(z.capacity.MemoryBytes, q.MemoryScale.Or(1)))
 	return &asked
-}
-
-// meanSize follows the needs from sample to sample, within the fleet's bounds, as an autoscaler would.
-func (e *evidence) meanSize() float64 {
-	var size, sum, count int
-	for i := range e.basis {
-		if atTarget := e.sizer.nodes(&e.basis[i], recommend.ToAdd); atTarget > 0 {
-			size = e.settings.Bound(max(atTarget, min(size, e.sizer.nodes(&e.basis[i], recommend.ToRemove))), e.fleet.Size)
-			size = max(size, e.minimum())
-			sum, count = sum+size, count+1
-		}
-	}
-	return float64(sum) / float64(count)
 }
 
 // relativePrice is what one of the question's nodes costs, in present ones. A node's price is taken to follow its memory.

@@ -19,24 +19,24 @@ func TestWhatIf(t *testing.T) {
 	f.Run(day / 2)
 	known := poller.Known[uint64]
 	for name, test := range map[string]struct {
-		question   review.WhatIf
-		nodes      int
-		mean, cost float64
+		question review.WhatIf
+		nodes    int
+		cost     float64
 	}{
-		"nothing changes":       {review.WhatIf{Scale: 1}, 6, 4.5, 0},
-		"past the maximum":      {review.WhatIf{Scale: 3}, 16, 9, 730},
-		"down to the minimum":   {review.WhatIf{Scale: 0.1}, 2, 2, -292},
-		"the cap stays":         {review.WhatIf{Scale: 1, MemoryBytes: known(16 << 30)}, 6, 4.5, 438},
-		"smaller nodes":         {review.WhatIf{Scale: 1, MemoryBytes: known(4 << 30)}, 7, 5.5, -182.5},
-		"half the memory":       {review.WhatIf{Scale: 1, MemoryScale: poller.Known(0.5)}, 7, 5.5, -182.5},
-		"a higher cap":          {review.WhatIf{Scale: 1, MaxResidentCells: known(4000)}, 4, 3, -146},
-		"twice the node":        {review.WhatIf{Scale: 3, MemoryScale: poller.Known(2.0), MaxResidentCellsScale: poller.Known(2.0)}, 8, 6, 730},
-		"a lower target":        {review.WhatIf{Scale: 1, Autoscale: &review.Autoscale{Target: poller.Known[recommend.Percent](50)}}, 8, 6, 146},
-		"minimum above maximum": {review.WhatIf{Scale: 1, Autoscale: &review.Autoscale{MinReplicas: poller.Known(15)}}, 15, 15, 657},
+		"nothing changes":       {review.WhatIf{Scale: 1}, 6, 0},
+		"past the maximum":      {review.WhatIf{Scale: 3}, 16, 730},
+		"down to the minimum":   {review.WhatIf{Scale: 0.1}, 2, -292},
+		"the cap stays":         {review.WhatIf{Scale: 1, MemoryBytes: known(16 << 30)}, 6, 438},
+		"smaller nodes":         {review.WhatIf{Scale: 1, MemoryBytes: known(4 << 30)}, 7, -182.5},
+		"half the memory":       {review.WhatIf{Scale: 1, MemoryScale: poller.Known(0.5)}, 7, -182.5},
+		"a higher cap":          {review.WhatIf{Scale: 1, MaxResidentCells: known(4000)}, 4, -146},
+		"twice the node":        {review.WhatIf{Scale: 3, MemoryScale: poller.Known(2.0), MaxResidentCellsScale: poller.Known(2.0)}, 8, 730},
+		"a lower target":        {review.WhatIf{Scale: 1, Autoscale: &review.Autoscale{Target: poller.Known[recommend.Percent](50)}}, 8, 146},
+		"minimum above maximum": {review.WhatIf{Scale: 1, Autoscale: &review.Autoscale{MinReplicas: poller.Known(15)}}, 15, 657},
 	} {
 		got := ask(t, store, review.Request{WhatIf: &test.question}).Fleets[0]
-		if a := got.WhatIf; !a.Nodes.Is(test.nodes) || !a.MeanNodes.Is(test.mean) || !a.CostChangePerMonth.Is(test.cost) || !a.Maximum.Is(10) {
-			t.Errorf("%s: want %d nodes, %v on average, and %v a month; got %v, %v and %v", name, test.nodes, test.mean, test.cost, a.Nodes, a.MeanNodes, a.CostChangePerMonth)
+		if a := got.WhatIf; !a.Nodes.Is(test.nodes) || !a.CostChangePerMonth.Is(test.cost) || !a.Maximum.Is(10) {
+			t.Errorf("%s: want %d nodes and %v a month; got %v and %v", name, test.nodes, test.cost, a.Nodes, a.CostChangePerMonth)
 		}
 		if wantNoCommand(t, got); len(got.Steps) > 0 {
 			t.Errorf("%s: a what-if has the steps %+v", name, got.Steps)

@@ -75,9 +75,6 @@ type Phrase struct {
 	More string
 }
 
-// Words returns a plain phrase.
-func Words(text string) Phrase { return Phrase{Text: text} }
-
 // Block is one of the types below.
 type Block interface{ block() }
 

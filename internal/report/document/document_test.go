@@ -30,10 +30,10 @@ func TestMarkdownKeepsTextAsText(t *testing.T) {
 func TestTextFitsTheTerminalAndCannotSteerIt(t *testing.T) {
 	const odd = "\x1b[2J\r\u202e"
 	long := strings.Repeat("many words ", 30)
-	d := Document{Title: odd, Lead: long, Sections: []Section{{Title: odd, Badge: Words("keep"), Blocks: []Block{
+	d := Document{Title: odd, Lead: long, Sections: []Section{{Title: odd, Badge: Phrase{Text: "keep"}, Blocks: []Block{
 		Heading(odd), Paragraph{Text: odd + long}, Code{Text: odd}, Facts{{"a", odd, long}},
 		Table{Columns: []Column{{Name: "Name"}, {Name: "N", Numeric: true}, {Name: "Why"}}, Rows: [][]Phrase{
-			{Words("日本語"), Words("1"), {Text: long, More: odd + long}}, {Words(odd), Words("22"), Words("")},
+			{{Text: "日本語"}, {Text: "1"}, {Text: long, More: odd + long}}, {{Text: odd}, {Text: "22"}, {Text: ""}},
 		}},
 	}}}}
 	for _, width := range []int{40, 80, 120} {

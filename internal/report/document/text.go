@@ -99,7 +99,7 @@ func (t *textWriter) block(block Block) {
 	case Facts:
 		var rows [][]Phrase
 		for _, f := range b {
-			rows = append(rows, []Phrase{Words(f.Label), {Text: f.Value, Tone: strong}, {Text: f.Note, Tone: Quiet}})
+			rows = append(rows, []Phrase{{Text: f.Label}, {Text: f.Value, Tone: strong}, {Text: f.Note, Tone: Quiet}})
 		}
 		t.grid(make([]Column, 3), rows)
 	case Table:

@@ -146,9 +146,7 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	if i < 0 || len(samples) == 0 {
 		return append(blocks, document.Paragraph{Text: "There is no history for this period.", Tone: document.Quiet})
 	}
-	for _, c := range report.Charts(&fleets[i].Profile, samples, view.Advice.Targets, from, v.now) {
-		blocks = append(blocks, document.Figure{Chart: c})
-	}
+	blocks = append(blocks, report.Charts(&fleets[i].Profile, samples, view.Advice.Targets, from, v.now)...)
 	if c := report.ForecastChart(&fleets[i], remembered.Samples, from, v.now); c != nil {
 		blocks = append(blocks, document.Figure{Chart: c})
 	}

@@ -16,7 +16,7 @@ import (
 // overview is the page at /, which lists the fleets.
 func (s *site) overview(v *visit) (*document.Document, int) {
 	typed, onlyNeedy := strings.TrimSpace(v.query.Get("filter")), v.query.Get("show") == "needy"
-	page := &document.Document{Controls: overviewControls(v, typed, onlyNeedy)}
+	page := &document.Document{Controls: overviewControls(v, typed)}
 	chosen, err := parseFilter(typed)
 	if err != nil {
 		page.Title, page.Lead = "That filter cannot be read", words.Sentences(err.Error())
@@ -50,13 +50,9 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 	return page, http.StatusOK
 }
 
-func overviewControls(v *visit, typed string, onlyNeedy bool) *document.Controls {
+func overviewControls(v *visit, typed string) *document.Controls {
 	controls := v.controls()
-	choices := []document.Phrase{{Text: "all fleets"}, {Text: "those that need a person", Link: v.with("show", "needy")}}
-	if onlyNeedy {
-		choices[0].Link, choices[1].Link = v.with("show", ""), ""
-	}
-	controls.Groups = append(controls.Groups, choices)
+	controls.Groups = append(controls.Groups, v.toggle("show", "needy", "all fleets", "those that need a person"))
 	controls.Form.Fields = slices.Insert(controls.Form.Fields, 0, document.Field{Label: "Filter", Name: "filter", Value: typed, Placeholder: "name or team=chat"})
 	return controls
 }

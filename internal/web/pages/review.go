@@ -89,12 +89,8 @@ func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
 			page.Sections = append(page.Sections, document.Section{Blocks: []document.Block{whatIfForm(v)}})
 		}
 		page.Controls = v.controls(1, 7, 14, 28)
-		choices := []document.Phrase{{Text: "in brief"}, {Text: "in full", Link: v.with("all", "true")}}
-		if v.query.Get("all") == "true" {
-			choices[0].Link, choices[1].Link = v.with("all", ""), ""
-		}
 		if r.WhatIf == nil {
-			page.Controls.Groups = append(page.Controls.Groups, choices)
+			page.Controls.Groups = append(page.Controls.Groups, v.toggle("all", "true", "in brief", "in full"))
 		}
 	})
 	if err != nil {

@@ -118,6 +118,14 @@ func (v *visit) with(name, value string) string {
 	return v.link(v.URL.Path[1:], query)
 }
 
+// toggle offers a page without and with one parameter. The choice that is in force has no link.
+func (v *visit) toggle(name, value, off, on string) []document.Phrase {
+	if v.query.Get(name) == value {
+		return []document.Phrase{{Text: off, Link: v.with(name, "")}, {Text: on}}
+	}
+	return []document.Phrase{{Text: off}, {Text: on, Link: v.with(name, value)}}
+}
+
 // controls offers a choice of zone, and of the given periods in days.
 func (v *visit) controls(days ...int) *document.Controls {
 	controls := &document.Controls{Form: document.Form{
@@ -126,7 +134,7 @@ func (v *visit) controls(days ...int) *document.Controls {
 	}}
 	var periods []document.Phrase
 	for _, n := range days {
-		choice := document.Words(fmt.Sprintf("%dd", n))
+		choice := document.Phrase{Text: fmt.Sprintf("%dd", n)}
 		if v.period != time.Duration(n)*24*time.Hour {
 			choice.Link = v.with("period", choice.Text)
 		}

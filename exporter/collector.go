@@ -6,12 +6,13 @@
 package exporter
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	dto "github.com/prometheus/client_model/go"
 
 	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/poller"
@@ -43,7 +44,7 @@ type Collector struct {
 // NewCollector returns a Collector that calls fleets at each scrape. No two of
 // the fleets may have the same namespace and name.
 func NewCollector(fleets func() []Fleet) *Collector {
-	return &Collector{fleets, nodeMetrics(), fleetMetrics()}
+	return &Collector{fleets, described(nodeMetrics(), "namespace", "workerapp", "pod"), described(fleetMetrics(), "namespace", "workerapp")}
 }
 
 // Describe implements [prometheus.Collector]. It describes nothing, which makes the
@@ -52,28 +53,37 @@ func (c *Collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements [prometheus.Collector].
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	type node struct {
+		*poller.Node
+		namespace            string
+		identity, withFleets labels
+	}
+	var nodes []node
 	for _, f := range c.fleets() {
-		// As constant labels, these are held once for all the fleet's nodes, which saves a third of a scrape's memory.
-		identity := prometheus.Labels{"namespace": validUTF8(f.Recommendation.Namespace), "workerapp": validUTF8(f.Recommendation.Fleet)}
-		withFleetLabels := maps.Clone(identity)
+		identity := labels{}.with("namespace", f.Recommendation.Namespace).with("workerapp", f.Recommendation.Fleet)
+		withFleets := identity
 		for name, text := range f.Labels {
 			if text != "" && input.CheckLabelName(name) == nil {
-				withFleetLabels[name] = validUTF8(text)
+				withFleets = withFleets.with(name, text)
 			}
 		}
 		for _, m := range c.fleetMetrics {
-			m.collect(out, m.desc(withFleetLabels), &f)
+			m.collect(out, &f, withFleets)
 		}
-		nodes := f.Observation.Snapshot.Nodes
-		for _, m := range c.nodeMetrics {
-			constant := identity
+		for i := range f.Observation.Snapshot.Nodes {
+			n := &f.Observation.Snapshot.Nodes[i]
+			nodes = append(nodes, node{n, f.Recommendation.Namespace, identity.with("pod", n.Name), withFleets.with("pod", n.Name)})
+		}
+	}
+
+	// The registry sorts each metric's series, and then encodes them. Both are much quicker if they come in that order.
+	slices.SortFunc(nodes, func(a, b node) int { return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Name, b.Name)) })
+	for _, m := range c.nodeMetrics {
+		for _, n := range nodes {
 			if m.hasFleetLabels {
-				constant = withFleetLabels
+				n.identity = n.withFleets
 			}
-			desc := m.desc(constant, "pod")
-			for i := range nodes {
-				m.collect(out, desc, &nodes[i], nodes[i].Name)
-			}
+			m.collect(out, n.Node, n.identity)
 		}
 	}
 }
@@ -100,6 +110,7 @@ type metric[T any] struct {
 	emit func(subject *T, series emitter)
 	// hasFleetLabels is true for a metric about nodes whose series carry [Fleet.Labels], as all those about fleets do.
 	hasFleetLabels bool
+	desc           *prometheus.Desc
 }
 
 // withFleetLabels marks a metric about nodes that alerts are made from. The others go without, which keeps a large scrape small.
@@ -108,28 +119,53 @@ func (m metric[T]) withFleetLabels() metric[T] {
 	return m
 }
 
-// desc describes the metric for one fleet. identity is any label that tells the fleet's subjects apart.
-func (m metric[T]) desc(fleet prometheus.Labels, identity ...string) *prometheus.Desc {
-	return prometheus.NewDesc(m.name, m.help, slices.Concat(identity, m.labels), fleet)
+// described gives each metric its description. identity are the labels that tell its subjects apart.
+func described[T any](metrics []metric[T], identity ...string) []metric[T] {
+	for i, m := range metrics {
+		metrics[i].desc = prometheus.NewDesc(m.name, m.help, slices.Concat(identity, m.labels), nil)
+	}
+	return metrics
 }
 
-// collect sends the series of one node or fleet, which has these values for the identity in desc.
-func (m metric[T]) collect(out chan<- prometheus.Metric, desc *prometheus.Desc, subject *T, identity ...string) {
-	kind := prometheus.GaugeValue
-	if strings.HasSuffix(m.name, "_total") {
-		kind = prometheus.CounterValue
-	}
+// collect sends the series of one node or fleet.
+func (m *metric[T]) collect(out chan<- prometheus.Metric, subject *T, identity labels) {
 	m.emit(subject, func(v float64, labelValues ...string) {
-		values := slices.Concat(identity, labelValues)
-		for i := range values {
-			values[i] = validUTF8(values[i])
+		s := &sample{m.desc, identity, v, strings.HasSuffix(m.name, "_total")}
+		for i, text := range labelValues {
+			s.labels = s.labels.with(m.labels[i], text)
 		}
-		out <- prometheus.MustNewConstMetric(desc, kind, v, values...)
+		out <- s
 	})
 }
 
-// validUTF8 mends a label's value, which may come from a node, a file or DNS. The client library takes only UTF-8.
-func validUTF8(text string) string { return strings.ToValidUTF8(text, "\ufffd") }
+// labels are in order of name, and are shared, so they are never changed in place.
+type labels []*dto.LabelPair
+
+// with adds a label. Its value may come from a node, a file or DNS, and Prometheus takes only UTF-8.
+func (l labels) with(name, value string) labels {
+	at, _ := slices.BinarySearchFunc(l, name, func(p *dto.LabelPair, name string) int { return cmp.Compare(p.GetName(), name) })
+	return slices.Concat(l[:at], labels{{Name: &name, Value: new(strings.ToValidUTF8(value, "\ufffd"))}}, l[at:])
+}
+
+// sample is a constant metric that can share its labels. Most of a node's forty series have the same
+// ones, and a copy for each, as [prometheus.NewConstMetric] makes, is much of a large scrape's time and memory.
+type sample struct {
+	desc      *prometheus.Desc
+	labels    labels
+	value     float64
+	isCounter bool
+}
+
+func (s *sample) Desc() *prometheus.Desc { return s.desc }
+
+func (s *sample) Write(out *dto.Metric) error {
+	if out.Label = s.labels; s.isCounter {
+		out.Counter = &dto.Counter{Value: &s.value}
+	} else {
+		out.Gauge = &dto.Gauge{Value: &s.value}
+	}
+	return nil
+}
 
 type emitter func(value float64, labelValues ...string)
 

@@ -73,8 +73,8 @@ func (p *Pager) Scrape(snapshot poller.Snapshot, findings []recommend.Finding, i
 			thrashing = thrashing || n.thrashes(now)
 		}
 		if lasted(n.latchedSince, now, time.Minute) && now.Sub(n.samples[len(n.samples)-1].at) < time.Minute {
-			// The rule is evaluated between polls too, so it may have become pending since the last.
-			if pending := n.latchedSince.Add(time.Minute); p.shedding.IsZero() || pending.Before(p.shedding) {
+			// The rule is evaluated between polls too, so it may have become pending since the last. Had it been so then, it would be already.
+			if pending := n.latchedSince.Add(time.Minute); pending.After(now.Add(-interval)) && (p.shedding.IsZero() || pending.Before(p.shedding)) {
 				p.shedding = pending
 			}
 			shedding = true

@@ -210,10 +210,13 @@ func describePossibleCap(f *measured) string {
 // isUnused reports a process that has never started a cell. Beside busy peers, it gets no traffic, or restarts between polls.
 func isUnused(s *poller.State) bool { return s.Publishes.Is(0) && s.Occupied == 0 }
 
+// unusedNodes leaves out routers, which are meant to hold no cell.
+func (c *census) unusedNodes() int { return c.count(isUnused) - c.roll.Routers }
+
 // countsOnUnusedNodes reports a load that would fit on fewer nodes only if the unused ones took their share.
 func countsOnUnusedNodes(f *measured) bool {
 	const busy = 20 // With this many cells for each node, an even spread leaves none empty.
-	unused := f.count(isUnused) - f.roll.Routers
+	unused := f.unusedNodes()
 	if unused <= 0 || f.load.Cells.Or(0) < busy*uint64(f.load.Answered) {
 		return false
 	}

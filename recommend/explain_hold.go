@@ -142,6 +142,8 @@ func (e explanation) whyCooldown() []string {
 		return []string{changed, "the load gets another " + about(e.upCooldownEnds().Sub(e.Now)) + " to spread"}
 	case w != nil && w.Obstacle != nil && e.load.Nodes < e.current:
 		return []string{changed, "the new ones have not started: " + w.Obstacle.Detail}
+	case e.load.Ready >= e.current && e.unusedNodes() > 0:
+		return []string{changed, e.someNodesAre(e.unusedNodes(), present) + " yet to start a cell"}
 	}
 	return []string{changed, fmt.Sprintf("only %d %s ready so far", e.load.Ready, present.are(e.load.Ready))}
 }

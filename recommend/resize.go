@@ -139,7 +139,9 @@ func (c change) withJoiners(now *census) change {
 	if c.Awaited > 0 && (now.load.Ready >= c.Awaited || joinersAreReady(now, c.GrewAt)) {
 		c.Awaited = 0
 	}
-	if c.CooldownFrom.After(now.Now) && now.serving() >= c.Awaited {
+	// Outside Kubernetes, a node answers though the readiness gate keeps traffic from it. Only its first cell shows that it serves.
+	inService := now.serving() >= c.Awaited && (now.obs.Workload != nil || now.unusedNodes() <= 0)
+	if c.CooldownFrom.After(now.Now) && inService {
 		c.CooldownFrom = now.Now
 	}
 	return c

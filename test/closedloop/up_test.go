@@ -177,6 +177,7 @@ func TestSlowBootsAreNotMistakenForNodesThatDoNotHelp(t *testing.T) {
 			test.fleet.BootTime = 10 * time.Minute
 			scenario{fleet: test.fleet, events: events{time.Hour: demand(test.demand)}}.run(t, func(t *testing.T, l timeline) {
 				l.never(t, "nodes_will_not_help hold", willNotHelp)
+				l.never(t, "more nodes than the load needs", above(test.most))
 				l.sometime(t, "urgent advice up", func(m moment) bool { return up(m) && m.Urgent })
 				if l.answered() {
 					within(t, "final size", l.last().Size, test.least, test.most)

@@ -112,6 +112,7 @@ func (b budget) renew(f *facts, n *need) budget {
 	judged := timely && n.level > 0 && f.roll.DeadAdditions == 0
 	switch {
 	case b.Spent == 0:
+	case !n.urgent && f.unusedNodes() > 0: // A node that gets no traffic has relieved nothing, and another would get none.
 	case judged && b.Level <= b.ReliefLevel:
 		b.Spent, b.Relieved = 0, true
 	case n.urgent && f.cellsAreReturning && !spreadsEvenly(f, n): // That is no growth, so the mark rises with it.

@@ -66,3 +66,19 @@ func crashesInStepWithPolls() *scenario {
 	s.faults = []fault{crashes}
 	return s
 }
+
+func TestNewNodesThatTheGateKeepsFromTrafficEarnNoMore(t *testing.T) {
+	s := rareDay(17307, 10)
+	s.approval, s.settings.Strategy = 30*time.Minute, recommend.Standing
+	s.fleet.Told, s.fleet.BootTime, s.fleet.Imbalance, s.fleet.BriefLatches = sim.ToldNothing, 4*time.Minute, 0.05, true
+	s.fleet.App.WebSocketsPerCell, s.fleet.App.Noise, s.fleet.App.Turnover, s.fleet.App.Dip = 1, 0.02, 20*time.Minute, 30*time.Minute
+	s.setLoad(sim.Flat(0.84))
+	deploy := deployment(s, dice{})
+	deploy.until = s.length
+	s.faults = []fault{deploy}
+
+	moments := mustPlay(t, s).moments
+	if last := moments[len(moments)-1]; last.Size != 12 || last.Ready != 10 {
+		t.Errorf("%d of %d nodes are ready after a day, want the first 10 and two additions", last.Ready, last.Size)
+	}
+}

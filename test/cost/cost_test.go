@@ -2,7 +2,6 @@
 package cost_test
 
 import (
-	"math"
 	"sync"
 	"syscall"
 	"testing"
@@ -124,7 +123,7 @@ func BenchmarkIncident(b *testing.B) {
 			})
 		}
 		scrapes.Wait()
-	}).report(b, math.Inf(1), 512) // Each scrape is encoded anew, so CPU follows their number. Memory stays under the chart's limit.
+	}).report(b, 0.5, 350) // The extra scrapes cost more than the polls.
 }
 
 // BenchmarkOneNode packs 75 minutes' polls and scrapes into 15 s, so that the heap has settled.

@@ -28,7 +28,8 @@ type facts struct {
 }
 
 func assess(m memory, c *census) (memory, *facts) {
-	m.HadItsAddition = !c.evictsIdleCells() && (m.HadItsAddition || c.resize.kind == answered && c.asked.forLoad)
+	added := c.resize.kind == answered && c.asked.forLoad && !c.change.undoesRemoval(c.poll, c.resize.To)
+	m.HadItsAddition = !c.evictsIdleCells() && (m.HadItsAddition || added)
 	guidance, capacity := guidanceOf(c.poll, c.keepsIdleCells() || m.HadItsAddition), capacityOf(c)
 	m.Baseline = measureBaseline(c, m.Baseline)
 	movable := movableOf(c, capacity, guidance.targets, m.Baseline)

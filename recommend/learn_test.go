@@ -145,6 +145,19 @@ func TestFullNodesOfUnknownEvictionGetOneNodeOnTrustAndNoMore(t *testing.T) {
 	l.stays("hold", 3*time.Hour)
 }
 
+func TestANodeThatReturnsToTheListIsNotTheOneAddition(t *testing.T) {
+	l := newTimeline(t, 10, 920)
+	l.limits.IdleEviction = poller.Known(false)
+	l.poll()
+	all := l.nodes
+	l.nodes = all[:9]
+	l.skip(2 * time.Minute)
+	l.next("scale_up cells 10")
+	l.nodes = all
+	l.skip(4 * time.Minute)
+	l.next("scale_up cells 11")
+}
+
 func TestADeclaredCapAsksForNodesUntilTheyAreSeenToRefill(t *testing.T) {
 	for name, c := range map[string]struct {
 		started, stopped uint64

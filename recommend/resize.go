@@ -66,7 +66,7 @@ func resizeOf(p *poll, lastKnown, size poller.Optional[int], c *change) resize {
 		return resize{}
 	case r.To < r.From:
 		return resize{r, removed}
-	case r.To <= c.RemovedFrom && p.Within(c.RemovedAt, recentChange) && !meetsAdvice:
+	case c.undoesRemoval(p, r.To) && !meetsAdvice:
 		return resize{r, returned}
 	case p.asked.size > 0:
 		return resize{r, answered}
@@ -102,6 +102,11 @@ type change struct {
 	RemovedAt   time.Time `json:"removedAt,omitzero"`
 	RemovedFrom int       `json:"removedFrom,omitzero"`
 	AnsweredTo  int       `json:"addedTo,omitzero"`
+}
+
+// undoesRemoval reports whether growth to a size would only bring back what the fleet lately had.
+func (c change) undoesRemoval(p *poll, size int) bool {
+	return size <= c.RemovedFrom && p.Within(c.RemovedAt, recentChange)
 }
 
 // after takes in a change of size. w is the watch before the poll.

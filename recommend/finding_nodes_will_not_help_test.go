@@ -1,6 +1,7 @@
 package recommend_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -29,6 +30,20 @@ func TestNodesWillNotHelpIsNotSaidOfANodeThatShedsWithCells(t *testing.T) {
 	p.staysClear(time.Hour)
 	if advice := p.Step().Advice; advice.Action != recommend.ScaleUp || !advice.Urgent {
 		t.Errorf("want urgent advice up, got %s", advice.Summary)
+	}
+}
+
+func TestNodesWillNotHelpDoesNotPageForWaitsThatAnAdditionAnswers(t *testing.T) {
+	l := newTimeline(t, 2, 0)
+	l.settings.SkipFindings, l.limits.MaxRSSBytes = false, poller.Known[uint64](512*mebibyte)
+	l.memory(400)
+	l.skip(5 * time.Minute)
+	l.nodes[0].CapacityWaiting = poller.Known[uint64](3)
+	l.skip(time.Minute)
+	l.next("scale_up queueing 3!")
+	i := slices.IndexFunc(l.last.Findings, func(f recommend.Finding) bool { return f.Code == "nodes_will_not_help" })
+	if i < 0 || l.last.Findings[i].Severity != recommend.Warning {
+		t.Errorf("want a warning about the nodes' own memory, got %+v", l.last.Findings)
 	}
 }
 

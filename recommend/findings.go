@@ -101,14 +101,15 @@ func findingsInput(f *measured) *findings.Input {
 	return in
 }
 
-// harmLasts reports whether cells have been refused or kept waiting for a scale-up window.
+// harmLasts reports whether cells have been refused for a scale-up window, or are kept waiting and no addition would end that.
 func (f *measured) harmLasts() bool {
 	for _, m := range f.hosts() {
 		if f.Lasted(m.LatchedSince, f.settings.ScaleUp.Window) {
 			return true
 		}
 	}
-	return f.need(ReasonQueueing).nodes > 0
+	waiting := f.need(ReasonQueueing)
+	return waiting.nodes > 0 && waiting.futile != 0
 }
 
 // publish sorts findings into those to show and those that are muted.

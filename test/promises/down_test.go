@@ -135,17 +135,21 @@ func calmFleetShrinks(r *run, v *verdict) {
 	}
 	// Where polls are minutes apart, one that is missed is a long silence, as two in a row always are.
 	sparse := r.settings.PollInterval > time.Minute
-	var since time.Duration
+	var since, unknownUntil time.Duration
 	removed := false
 	for i := range r.moments {
 		m, before := &r.moments[i], &r.moments[max(i-1, 0)]
-		switch {
+		// A node that was down from the first poll may have held any load. That counts for an hour, and until no cell is left to return.
+		if m.exporterRestarted && m.answered() < len(m.nodes) {
+			unknownUntil = m.at + time.Hour
+		} else if m.at < unknownUntil && m.Dormant > 0 {
+			unknownUntil = max(unknownUntil, m.at+30*time.Minute)
+		}
+		switch since = max(since, unknownUntil); {
 		case m.advice.Urgent && removed:
 			since = m.at + 7*time.Hour // A removal that had to be undone is not tried again for hours.
 		case m.up() || m.Refused > before.Refused:
 			since = max(since, m.at+time.Hour)
-		case m.exporterRestarted && m.answered() < len(m.nodes):
-			since = max(since, m.at+time.Hour) // A node that was down from the first poll may have held any load.
 		case m.closing && sparse:
 			since = max(since, m.at+time.Hour) // It looks like a drain that lasted minutes.
 		case m.Rollout:

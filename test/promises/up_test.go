@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/demo/sim"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -111,6 +112,10 @@ func thrashingIsAnswered(r *run, v *verdict) {
 		if r.fleet.App.PageCache > r.fleet.Celld.Memory/4 && m.count(func(n *node) bool { return !r.latchSeen(i, n.Name) }) > 0 {
 			inSight = false
 		}
+		// With no limit to go by, a node that every poll finds just after it has shed looks like one that evicts idle cells.
+		if r.fleet.Told == sim.ToldNothing && m.count(func(n *node) bool { return !r.seenFull(i, n.Name) }) > 0 {
+			inSight = false
+		}
 		// At an uneven cap nodes thrash at any load, so after an addition the advice is to mend that.
 		if m.advice.Reason == recommend.ReasonNodesWillNotHelp && !m.advice.Assessment.IdleEviction.Is(true) && math.Mod(m.cap, 32) > 0 {
 			inSight = false
@@ -128,6 +133,14 @@ func thrashingIsAnswered(r *run, v *verdict) {
 // latchSeen is true if a poll caught a node's latch in the five minutes up to moment i.
 func (r *run) latchSeen(i int, name string) bool {
 	return slices.ContainsFunc(r.moments[max(i+1-r.polls(5*time.Minute), 0):i+1], func(m moment) bool { return m.node(name).Shedding })
+}
+
+// seenFull is true if a poll found a node latched, at its cap or short of headroom, in the ten minutes up to moment i.
+func (r *run) seenFull(i int, name string) bool {
+	return slices.ContainsFunc(r.recent(i, 10*time.Minute), func(m moment) bool {
+		n := m.node(name)
+		return n.Shedding || n.Cells >= min(n.Cap-2, n.FitsWithHeadroom)
+	})
 }
 
 // enough is a size that no reading of the load up to moment i can call too small.

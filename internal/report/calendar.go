@@ -12,28 +12,23 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/words"
 )
 
-// Week lays a schedule out with a row for each run of like days, as in "Mon to Fri: 3 until 08:30, 9 until 19:00, then 3".
-func Week(week calendar.Week, zone string) document.Table {
+// weekTable lays a schedule out with a row for each run of like days, as in "Mon to Fri: 3 until 08:30, 9 until 19:00, then 3".
+func weekTable(week calendar.Week, zone string) document.Table {
 	name := func(day int) string { return time.Weekday((day + 1) % 7).String()[:3] }
-	table := document.Table{Columns: []document.Column{{Name: "Days"}, {Name: "Nodes, at least (" + zone + " time)"}}}
+	table := document.Table{Columns: []string{"Days", "Nodes, at least (" + zone + " time)"}}
 	for first, last := 0, 0; first < 7; first = last + 1 {
 		days, floors := name(first), floorsOfDay(week, first)
 		for last = first; last < 6 && floorsOfDay(week, last+1) == floors; last++ {
 			days = name(first) + " to " + name(last+1)
 		}
-		table.Rows = append(table.Rows, []document.Phrase{{Text: days}, {Text: floors}})
+		table.Add(days, floors)
 	}
 	return table
 }
 
 // floorsOfDay is of the day that is some days after Monday.
 func floorsOfDay(week calendar.Week, day int) string {
-	floor := func(size int) string {
-		if size == 0 {
-			return "no floor"
-		}
-		return words.Number(size)
-	}
+	floor := func(size int) string { return cmp.Or(onlyIf(size == 0, "no floor"), words.Number(size)) }
 	size := week.SizeAt(calendar.Clock(day) * calendar.Midnight)
 	var parts []string
 	for _, step := range week.Day(day) {
@@ -48,20 +43,16 @@ func floorsOfDay(week calendar.Week, day int) string {
 }
 
 // Calendar shows every entry that has not ended, however far ahead. Dates are in now's zone, and weekly hours in their own.
-func Calendar(c calendar.Calendar, now time.Time) (blocks []document.Block) {
-	table := document.Table{Columns: []document.Column{{Name: "Size"}, {Name: "From"}, {Name: "Until"}, {Name: "Note"}}}
+func Calendar(c calendar.Calendar, now time.Time) []document.Block {
+	table := document.Table{Columns: []string{"Size", "From", "Until", "Note"}}
 	row := func(e *calendar.Entry, from, until string) {
-		size := e.Floor()
-		if !e.IsCeiling() {
-			size = "at least " + size
-		}
-		table.Rows = append(table.Rows, []document.Phrase{{Text: size}, {Text: from}, {Text: until}, {Text: e.Note}})
+		table.Add(onlyIf(!e.IsCeiling(), "at least ")+e.Floor(), from, until, e.Note)
 	}
 	date := func(t time.Time, otherwise string) string {
 		if !t.After(now) {
 			return otherwise
 		}
-		return t.In(now.Location()).Format("Mon 2 Jan 2006 15:04 MST")
+		return t.In(now.Location()).Format(withYear)
 	}
 	endOfTime := now.AddDate(10_000, 0, 0)
 	for _, span := range c.Only(func(e *calendar.Entry) bool { return !e.Weekly() }).AllSpans(now, endOfTime) {
@@ -77,19 +68,13 @@ func Calendar(c calendar.Calendar, now time.Time) (blocks []document.Block) {
 			zones = append(zones, zoneOf(e))
 		}
 		if e.Weekly() && (!e.IsStep() || e.Note != "") {
-			until := e.End.String()
-			if e.End <= e.Start {
-				until += " the next day"
-			}
-			row(e, fmt.Sprintf("every %s, %s", e.Days, e.Start), until+", "+zoneOf(e)+" time")
+			row(e, fmt.Sprintf("every %s, %s", e.Days, e.Start), e.End.String()+onlyIf(e.End <= e.Start, " the next day")+", "+zoneOf(e)+" time")
 		}
 	}
-	if len(table.Rows) > 0 {
-		blocks = append(blocks, table)
-	}
+	blocks := []document.Block{table}
 	for _, zone := range zones {
 		week := c.Only(func(e *calendar.Entry) bool { return zoneOf(e) == zone }).Week()
-		blocks = append(blocks, document.Heading("Every week, in "+zone+" time"), Week(week, zone))
+		blocks = append(blocks, document.Heading("Every week, in "+zone+" time"), weekTable(week, zone))
 	}
 	return blocks
 }

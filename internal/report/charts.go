@@ -67,11 +67,11 @@ func Charts(profile *history.Profile, samples []fleet.Sample, targets recommend.
 }
 
 // ForecastChart draws what was forecast against what happened from one time
-// to another, and then any forecast for the next day. It is nil if nothing was forecast.
-func ForecastChart(f *history.Fleet, samples []fleet.Sample, from, to time.Time) *chart.Chart {
+// to another, and then any forecast for the next day. It is empty if nothing was forecast.
+func ForecastChart(f *history.Fleet, samples []fleet.Sample, from, to time.Time) document.Figure {
 	study := plan.NewStudy(f.Sizing(), samples, to)
 	if len(study.Past) == 0 {
-		return nil
+		return document.Figure{}
 	}
 	title, unit := "Forecast: resident cells", study.Unit.PerNode
 	if study.Unit.Memory {
@@ -92,5 +92,5 @@ func ForecastChart(f *history.Fleet, samples []fleet.Sample, from, to time.Time)
 	for _, slot := range append(study.Past, study.Coming...) {
 		expected.Set(slot.Start, slot.Start.Add(plan.Slot), slot.Demand*unit)
 	}
-	return c
+	return document.Figure{Chart: c}
 }

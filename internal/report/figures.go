@@ -1,12 +1,11 @@
 // Package report turns what we know of fleets into the blocks of a document, so that advice,
 // a figure or a finding looks the same in status, the review and the pages. Package
-// document knows nothing of fleets, and writes those blocks as text, Markdown or HTML.
+// document writes those blocks as text, Markdown or HTML.
 package report
 
 import (
 	"cmp"
 	"math"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -43,7 +42,10 @@ func Share(used, limit poller.Optional[uint64], nodes int) string {
 // Moment writes a time with its zone.
 func Moment(t time.Time) string { return t.Format("Mon 2 Jan 15:04 MST") }
 
-const week = 7 * 24 * time.Hour
+const (
+	withYear = "Mon 2 Jan 2006 15:04 MST"
+	week     = 7 * 24 * time.Hour
+)
 
 // money puts a symbol before the amount, and a code such as EUR after it. It has no sign.
 func money(amount float64, currency poller.Optional[string]) string {
@@ -54,12 +56,7 @@ func money(amount float64, currency poller.Optional[string]) string {
 	return unit + figure
 }
 
-func inMinutes(n float64) string {
-	if n == 0 {
-		return "none"
-	}
-	return words.Duration(time.Duration(n * float64(time.Minute)))
-}
+func inMinutes(n float64) string { return words.Duration(time.Duration(n * float64(time.Minute))) }
 
 // spoken turns a code such as partly_followed into words.
 func spoken[Code ~string](code Code) string { return strings.ReplaceAll(string(code), "_", " ") }
@@ -83,16 +80,9 @@ func onlyIf(applies bool, text string) string {
 // aside puts words in brackets, unless there are none.
 func aside(text string) string { return onlyIf(text != "", " ("+text+")") }
 
-// nonEmpty leaves out the empty texts.
-func nonEmpty(texts ...string) []string {
-	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
-}
-
-// mostListed is how many names one line has room for.
-const mostListed = 12
-
-// listed names the first items, and counts the rest.
+// listed names as many items as a line has room for, and counts the rest.
 func listed[T any](items []T, name func(T) string) string {
+	const mostListed = 12
 	var names []string
 	for _, item := range items[:min(len(items), mostListed)] {
 		names = append(names, name(item))
@@ -103,10 +93,23 @@ func listed[T any](items []T, name func(T) string) string {
 	return words.List(names, "and")
 }
 
-// paragraphs leaves out the empty ones.
 func paragraphs(tone document.Tone, texts ...string) (blocks []document.Block) {
-	for _, text := range nonEmpty(slices.Clone(texts)...) {
-		blocks = append(blocks, document.Paragraph{Text: text, Tone: tone})
+	for _, text := range texts {
+		blocks = append(blocks, tone.Say(text))
 	}
 	return blocks
+}
+
+// groupBy joins the items that have the same key, where the first of them stands. An empty key is shared with none.
+func groupBy[T any](items []T, key func(*T) string) (groups [][]*T) {
+	index := map[string]int{}
+	for i := range items {
+		item := &items[i]
+		if j, found := index[key(item)]; found && key(item) != "" {
+			groups[j] = append(groups[j], item)
+		} else {
+			index[key(item)], groups = len(groups), append(groups, []*T{item})
+		}
+	}
+	return groups
 }

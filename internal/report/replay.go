@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -52,47 +53,33 @@ func (r *Replay) Observe(policy replay.Policy, m replay.Minute) {
 }
 
 func policyName(policy replay.Policy) string {
-	switch policy {
-	case replay.KEDA:
-		return "KEDA at once"
-	case replay.KEDALate:
-		return "KEDA approved late"
-	case replay.Fixed:
-		return "the best fixed size"
-	case replay.Foresight:
-		return "perfect foresight"
-	}
-	return string(policy)
+	return cmp.Or(map[replay.Policy]string{
+		replay.KEDA: "KEDA at once", replay.KEDALate: "KEDA approved late", replay.Fixed: "the best fixed size", replay.Foresight: "perfect foresight",
+	}[policy], string(policy))
 }
 
 // Document lays the comparison out for people.
 func (r *Replay) Document() *document.Document {
-	table := document.Table{Columns: []document.Column{
-		{Name: "Policy"}, {Name: "Overloaded min/week", Numeric: true}, {Name: "Mean nodes", Numeric: true},
-		{Name: "Against KEDA", Numeric: true}, {Name: "Asks/week", Numeric: true},
-	}}
+	table := document.Table{Columns: []string{"Policy", "Overloaded min/week", "Mean nodes", "Against KEDA", "Asks/week"}, Figures: 4}
 	others := slices.DeleteFunc(replay.Policies(), func(p replay.Policy) bool { return p == r.chosen })
 	var charts []document.Block
 	for _, policy := range slices.Insert(others, 0, r.chosen) {
 		s := r.score(policy)
-		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: policyName(policy)}, {Text: fmt.Sprintf("%.1f", s.OverloadedMinutes)}, {Text: fmt.Sprintf("%.1f", s.MeanNodes)},
-			{Text: fmt.Sprintf("%.2f", s.MeanNodes/r.score(replay.KEDA).MeanNodes)}, {Text: fmt.Sprintf("%.1f", s.Asks)},
-		})
+		table.Add(policyName(policy), fmt.Sprintf("%.1f", s.OverloadedMinutes), fmt.Sprintf("%.1f", s.MeanNodes),
+			fmt.Sprintf("%.2f", s.MeanNodes/r.score(replay.KEDA).MeanNodes), fmt.Sprintf("%.1f", s.Asks))
 		charts = append(charts, document.Figure{Chart: r.plots[policy].chart})
 	}
-	inWords := func(minutes float64) string { return words.Duration(time.Duration(minutes * float64(time.Minute))) }
 	notes := fmt.Sprintf("The four strategies and KEDA approved late wait %s for each approval. The best fixed size is the smallest that is "+
 		"overloaded no more than planned. Perfect foresight knows the demand, and changes size %d times a week at most.",
-		inWords(r.ApprovalDelay), replay.ForesightChanges)
+		inMinutes(r.ApprovalDelay), replay.ForesightChanges)
 	if r.LongestGap > time.Hour.Minutes() {
-		notes += fmt.Sprintf(" The demand has gaps of up to %s, which were filled with straight lines.", inWords(r.LongestGap))
+		notes += fmt.Sprintf(" The demand has gaps of up to %s, which were filled with straight lines.", inMinutes(r.LongestGap))
 	}
 	const layout = "2 Jan 2006 15:04"
 	scope := fmt.Sprintf("Scored from %s to %s %s, after %s of warm-up. Demand peaks at %s, and a node holds %s.",
 		r.ScoredFrom.In(r.zone).Format(layout), r.To.In(r.zone).Format(layout), r.zone, words.Duration(r.ScoredFrom.Sub(r.From)),
 		words.Counted(r.PeakDemand, "cell"), words.Number(r.CellCap))
-	blocks := []document.Block{table, document.Paragraph{Text: scope, Tone: document.Quiet}, document.Paragraph{Text: notes, Tone: document.Quiet}}
+	blocks := []document.Block{table, document.Quiet.Say(scope), document.Quiet.Say(notes)}
 	return &document.Document{Title: "Replay", Lead: r.answer(), Sections: []document.Section{{Blocks: append(blocks, charts...)}}}
 }
 

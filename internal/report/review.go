@@ -1,15 +1,12 @@
 package report
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/prometheus/common/model"
 
@@ -69,6 +66,8 @@ func NewReview(ctx context.Context, source history.Source, request review.Reques
 	if r.Review, err = review.Build(ctx, source, request); err != nil {
 		return nil, err
 	}
+	// A page of very many fleets links to each one's figures, even if all were asked for.
+	r.whole = r.whole && len(r.Fleets) > 0 && r.Fleets[0].Detailed()
 	for i := range r.Fleets {
 		r.explain(&r.Fleets[i])
 	}
@@ -109,51 +108,31 @@ func (r *Review) Write(w io.Writer, terminal document.Terminal) error {
 	case JSON:
 		encoder, listed := json.NewEncoder(w), *r.Review
 		encoder.SetIndent("", "  ")
-		listed.Fleets = r.listed()
+		listed.Fleets = r.Listed()
 		return encoder.Encode(listed)
 	}
 	return r.Document().WriteText(w, terminal)
 }
 
-// listed returns the fleets that the JSON and the CSV have. A what-if keeps them all, since each has an answer.
-func (r *Review) listed() []review.Fleet {
+// Listed returns the fleets that the JSON and the CSV have. A what-if keeps them all, since each has an answer.
+func (r *Review) Listed() []review.Fleet {
 	if r.options.Decisions && r.WhatIf == nil {
 		return r.Decisions()
 	}
 	return r.Fleets
 }
 
-// StreamJSON writes the review with the details of every fleet. Those that it lacks
-// are worked out and written one fleet at a time, so its source must still be open.
-func (r *Review) StreamJSON(ctx context.Context, w io.Writer) error {
-	empty := *r.Review
-	empty.Fleets = []review.Fleet{}
-	frame, err := json.Marshal(empty)
-	if err != nil {
-		return err
+// WithDetails returns a fleet with any details that the review left out. The source must still be open.
+func (r *Review) WithDetails(ctx context.Context, f review.Fleet) (_ review.Fleet, err error) {
+	if !f.Detailed() {
+		f.Details, err = r.Details(ctx, &f)
+		explainHindsight(f.Recommendations)
 	}
-	const opening = `"fleets":[`
-	before, after, _ := strings.Cut(string(frame), opening)
-	out := bufio.NewWriter(w) // Flush reports a failure of any write.
-	_, _ = out.WriteString(before + opening)
-	for i, f := range r.listed() {
-		if !f.Detailed() {
-			f.Details, err = r.Details(ctx, &f)
-			explainHindsight(f.Recommendations)
-		}
-		if i > 0 {
-			_ = out.WriteByte(',')
-		}
-		if err := cmp.Or(err, json.NewEncoder(out).Encode(f)); err != nil {
-			return err
-		}
-	}
-	_, _ = out.WriteString(after + "\n")
-	return out.Flush()
+	return f, err
 }
 
-// query asks a daemon for the same review, of one fleet.
-func (r *Review) query(f *review.Fleet) string {
+// page is where, among a daemon's pages, the same review is of one fleet.
+func (r *Review) page(f *review.Fleet) string {
 	query := url.Values{"fleet": {f.ID().String()}}
 	if r.Request.Period != week {
 		query.Set("period", model.Duration(r.Request.Period).String())
@@ -161,5 +140,5 @@ func (r *Review) query(f *review.Fleet) string {
 	if zone := r.To.Location().String(); zone != "UTC" && zone != "Local" {
 		query.Set("tz", zone)
 	}
-	return query.Encode()
+	return "review?" + query.Encode()
 }

@@ -68,7 +68,7 @@ func asText(text string) string {
 
 // writeCSV writes a row for each fleet.
 func (r *Review) writeCSV(w io.Writer) error {
-	fleets := r.listed()
+	fleets := r.Listed()
 	rows := make([][]string, 1+len(fleets))
 	for _, c := range r.cells(new(review.Fleet)) {
 		rows[0] = append(rows[0], c.column)

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
 	"github.com/celld-exporter/celld-exporter/internal/words"
@@ -22,135 +21,113 @@ import (
 func (r *Review) Document() *document.Document {
 	opening := Warnings(r.Warnings)
 	if err := r.Missing(); err != nil {
-		opening = append(opening, Warnings([]string{words.Sentences(err.Error())})...)
+		opening = append(opening, document.Bad.Say(words.Sentences(err.Error())))
 	}
 	if r.WhatIf != nil {
 		return &document.Document{Title: "What if", Lead: r.period(), Sections: []document.Section{{Blocks: append(opening, r.whatIfBlocks()...)}}}
 	}
-	groups := r.decisionGroups()
-	opening = append(opening, paragraphs(document.Plain, r.tally())...)
-	if len(r.Decisions()) > 1 || len(groups) == 1 && r.options.Decisions {
-		opening = append(opening, r.decisionTable(groups))
+	decisions, summed := r.decisions(), len(r.Decisions()) > 1 || r.options.Decisions
+	opening = append(opening, document.Plain.Say(r.tally()))
+	if summed {
+		opening = append(opening, r.decisionTable(decisions))
 	}
-	if len(groups) > 1 || len(r.CostChanges) == 0 || r.options.Decisions {
-		opening = append(opening, paragraphs(document.Plain, r.total())...)
+	if summed || len(r.CostChanges) == 0 {
+		opening = append(opening, document.Plain.Say(r.total()))
 	}
-	d := &document.Document{Title: "Fleet review", Lead: r.period(), Sections: []document.Section{{Blocks: opening}}}
+	sections := []document.Section{{Blocks: opening}}
 	switch {
 	case r.options.Decisions || len(r.Fleets) == 0:
-	case r.showsWhole():
-		d.Sections = slices.Concat(d.Sections, r.fleetSections(), []document.Section{r.changesSection()})
+	case r.whole:
+		sections = append(append(sections, r.fleetSections()...), r.changesSection())
 	default:
-		for _, group := range groups {
-			d.Sections = append(d.Sections, r.decisionSection(group))
+		for _, d := range decisions {
+			sections = append(sections, d.Section)
 		}
-		d.Sections = append(d.Sections, r.changesSection())
-		if rest := paragraphs(document.Plain, r.restLines()...); len(groups) == 0 {
-			d.Sections[0].Blocks = append(opening, rest...)
-		} else if len(rest) > 0 {
-			d.Sections = append(d.Sections, document.Section{Title: "The rest", Compact: true, Blocks: rest})
-		}
+		sections = append(sections, r.closingSections()...)
 		if r.options.Format == HTML {
-			d.Sections = append(d.Sections, r.fleetSections()...)
+			sections = append(sections, r.fleetSections()...)
 		}
 	}
-	return d
+	return &document.Document{Title: "Fleet review", Lead: r.period(), Sections: sections}
 }
-
-// showsWhole is false for a page of so many fleets that it links to each one's figures, even if all were asked for.
-func (r *Review) showsWhole() bool { return r.whole && r.Fleets[0].Detailed() }
 
 // listsAll reports whether to list all advice and every change of size. A daemon's page does so for one fleet at a time, which keeps it quick.
 func (r *Review) listsAll() bool {
 	return r.options.All && (r.options.FleetLink == nil || len(r.Fleets) == 1)
 }
 
-// anchor is that of a fleet's decision, or of its figures. It stays the same from week to week.
-func anchor(part string, f *review.Fleet) string { return part + "-" + url.QueryEscape(fleetTitle(f)) }
-
-// linkedName is a fleet's name in a table. It leads to the fleet's figures or, on a page that has none, to a page that does.
-func (r *Review) linkedName(f *review.Fleet) document.Phrase {
-	if f.Detailed() {
-		return document.Phrase{Text: fleetTitle(f), Link: "#" + anchor("fleet", f)}
+// section starts one about a fleet, whose anchor stays the same from week to week. On a daemon's page, it links to the fleet's live advice.
+func (r *Review) section(f *review.Fleet) document.Section {
+	verdict := onlyIf(f.Urgent, "Urgent. ") + f.Headline + onlyIf(costChange(f) != "", aside(costChange(f)+" a month"))
+	section := document.Section{
+		Anchor: "fleet-" + url.QueryEscape(fleetTitle(f)), Title: fleetTitle(f), Badge: toneOf(f.Attention, f.Decision == review.Keep).Say(verdict),
 	}
-	return document.Phrase{Text: fleetTitle(f), Link: "./review?" + r.query(f)}
-}
-
-// section starts one about a fleet. On a daemon's page, it links to the fleet's live advice.
-func (r *Review) section(part string, f *review.Fleet) document.Section {
-	section := document.Section{Anchor: anchor(part, f), Title: fleetTitle(f), Badge: pricedVerdict(f)}
 	if r.options.FleetLink != nil {
 		section.Link = document.Phrase{Text: "This fleet now", Link: r.options.FleetLink(f.ID())}
 	}
 	return section
 }
 
-func (r *Review) decisionTable(groups [][]*review.Fleet) document.Table {
-	table := document.Table{Columns: []document.Column{{Name: "Fleet"}, {Name: "Decision"}}}
-	if len(r.CostChanges) > 0 {
-		table.Columns = slices.Insert(table.Columns, 1, document.Column{Name: "A month", Numeric: true})
+// decision is all that a person needs to approve a decision, or to decline it. Its first block says why.
+type decision struct {
+	document.Section
+	// fleets all have the same faults, if there are several. The first stands for the rest.
+	fleets []*review.Fleet
+}
+
+// decisions returns the most pressing first. Fleets that have the same faults, and no emergency, share one.
+func (r *Review) decisions() (all []decision) {
+	alike := func(f *review.Fleet) string {
+		return onlyIf(f.Decision == review.Fix && !f.Urgent && len(f.Grounds.Faults) > 0, f.Headline)
 	}
-	for _, group := range groups {
+	for _, group := range groupBy(r.Decisions(), alike) {
 		f := group[0]
-		row := []document.Phrase{r.linkedName(f), verdict(f)}
+		d, grounds := decision{r.section(f), group}, why(f)
 		if len(group) > 1 {
-			row[0].Text, row[1].Text = words.Counted(len(group), "fleet"), f.Headline+": "+listed(group, fleetTitle)
+			d.Title, d.Link, grounds = words.Counted(len(group), "fleet"), document.Phrase{}, "In "+d.Title+", for example: "+grounds
+			d.Badge.Text += ": " + listed(group, fleetTitle)
+		} else if f.Offer != nil && !f.Decision.IsOffer() && f.Grounds.Schedule == nil {
+			grounds += " " + offerSummary(f) // It waits behind a more pressing decision.
 		}
-		if !r.showsWhole() && !r.options.Decisions {
-			row[0].Link = "#" + anchor("decision", f)
+		d.Compact, d.Blocks = true, append(paragraphs(document.Plain, grounds), r.approvalBlocks(f)...)
+		all = append(all, d)
+	}
+	return all
+}
+
+func (r *Review) decisionTable(decisions []decision) document.Table {
+	table := document.Table{Columns: []string{"Fleet", "Decision"}}
+	for _, d := range decisions {
+		name := document.Phrase{Text: d.Title, Link: "#" + d.Anchor}
+		if r.options.Decisions {
+			name.Link = "./" + r.page(d.fleets[0])
 		}
-		if len(r.CostChanges) > 0 {
-			row = slices.Insert(row, 1, document.Phrase{Text: costChange(f)})
-		}
-		table.Rows = append(table.Rows, row)
+		table.Rows = append(table.Rows, []document.Phrase{name, d.Badge})
 	}
 	return table
 }
 
-// decisionSection is all that a person needs to approve a decision, or to decline it.
-func (r *Review) decisionSection(group []*review.Fleet) document.Section {
-	f := group[0]
-	section := r.section("decision", f)
-	if len(group) > 1 {
-		section.Title, section.Link = words.Counted(len(group), "fleet"), document.Phrase{}
-	}
-	section.Compact, section.Blocks = true, append(paragraphs(document.Plain, shortWhy(group)), r.approvalBlocks(f)...)
-	return section
-}
-
-const declineLabel = "To decline, add to its calendar:"
-
 // approvalBlocks are the steps, the patch if Git must have it, and the way to say no.
 func (r *Review) approvalBlocks(f *review.Fleet) []document.Block {
-	blocks := append(Steps(f.Steps), patchForGit(f.NextChange())...)
-	if entry := r.declineEntry(f); entry != "" {
-		blocks = append(blocks, document.Code{Label: declineLabel, Language: "yaml", Text: entry})
-	}
-	return blocks
-}
-
-func (r *Review) changesSection() document.Section {
-	var changes document.Block = document.Paragraph{Text: "No fleet changed size."}
-	if table := r.changes(r.listsAll()); len(table.Rows) > 0 {
-		changes = table
-	}
-	return document.Section{Title: r.changesTitle(), Compact: true, Blocks: []document.Block{changes}}
+	decline := document.Code{Label: "To decline, add to its calendar:", Language: "yaml", Text: r.declineEntry(f)}
+	return []document.Block{document.Steps(f.Steps), patchForGit(f.NextChange()), decline}
 }
 
 // fleetSections give each fleet in full. A folded one leaves out the steps, which its decision has.
 func (r *Review) fleetSections() (sections []document.Section) {
 	for i := range r.Fleets {
 		f := &r.Fleets[i]
-		section := r.section("fleet", f)
-		section.Folded, section.Blocks = !r.showsWhole(), paragraphs(document.Plain, f.Reason, declinedInWords(f))
-		if !section.Folded {
+		section := r.section(f)
+		section.Blocks = paragraphs(document.Plain, f.Reason, declinedInWords(f))
+		if r.whole {
 			section.Blocks = append(section.Blocks, r.approvalBlocks(f)...)
-		}
-		if !f.Detailed() {
-			section.Link = document.Phrase{Text: "This fleet's figures", Link: r.linkedName(f).Link}
 		} else {
-			// A new part of a fleet's review is one more entry here.
+			section.Folded, section.Anchor = true, "whole-"+section.Anchor
+		}
+		if f.Detailed() {
 			section.Blocks = slices.Concat(section.Blocks, r.loadBlocks(f), findingBlocks(f), r.adviceBlocks(f), r.offerBlocks(f))
+		} else {
+			section.Link = document.Phrase{Text: "This fleet's figures", Link: "./" + r.page(f)}
 		}
 		sections = append(sections, section)
 	}
@@ -171,7 +148,7 @@ func (r *Review) loadBlocks(f *review.Fleet) []document.Block {
 	facts := document.Facts{
 		cells("Peak", f.Peak.ResidentCells, before.Peak.ResidentCells),
 		cells("Typical", f.Typical.ResidentCells, before.Typical.ResidentCells),
-		{Label: "Shedding", Value: inMinutes(f.SheddingMinutes), Note: "queueing: " + inMinutes(f.QueueingMinutes)},
+		{Label: "Shedding", Value: minutesOrNone(f.SheddingMinutes), Note: "queueing: " + minutesOrNone(f.QueueingMinutes)},
 		{Label: "History", Value: words.Duration(f.Observed), Note: onlyIf(f.FromPrometheus > 0, words.Percent(f.FromPrometheus)+" of the period is from Prometheus")},
 		spent("Node-hours", &f.NodeHours, words.Decimal),
 	}
@@ -187,6 +164,8 @@ func (r *Review) loadBlocks(f *review.Fleet) []document.Block {
 	return append([]document.Block{facts}, r.charts[fleetTitle(f)]...)
 }
 
+func minutesOrNone(n float64) string { return cmp.Or(onlyIf(n == 0, "none"), inMinutes(n)) }
+
 func findingBlocks(f *review.Fleet) []document.Block {
 	var cleared []string
 	for _, finding := range f.Findings {
@@ -195,7 +174,7 @@ func findingBlocks(f *review.Fleet) []document.Block {
 		}
 	}
 	past := onlyIf(cleared != nil, "Findings that are no longer open: "+strings.Join(cleared, ", ")+".")
-	return append(Findings(f.Grounds.Findings), paragraphs(document.Quiet, past)...)
+	return append(Findings(f.Grounds.Findings), document.Quiet.Say(past))
 }
 
 func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {
@@ -206,12 +185,10 @@ func (r *Review) adviceBlocks(f *review.Fleet) []document.Block {
 	} else if !r.listsAll() && len(shown) > latest {
 		heading, shown = fmt.Sprintf("Live advice: the latest %d of %d", latest, len(shown)), shown[len(shown)-latest:]
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Since"}, {Name: "Advice"}, {Name: "Outcome"}, {Name: "Waited"}, {Name: "In hindsight"}}}
+	table := document.Table{Columns: []string{"Since", "Advice", "Outcome", "Waited", "In hindsight"}}
 	for _, a := range shown {
-		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: Moment(a.Since)}, {Text: fmt.Sprintf("%d → %d (%s)", a.Current, a.Recommended, spoken(a.Reason))}, {Text: spoken(a.Outcome)},
-			{Text: inMinutes(a.WaitedMinutes)}, {Text: string(a.Hindsight.Verdict) + ": " + a.Hindsight.Detail, More: a.DeclinedBy.Or("")},
-		})
+		table.Add(Moment(a.Since), fmt.Sprintf("%d → %d (%s)", a.Current, a.Recommended, spoken(a.Reason)), spoken(a.Outcome),
+			minutesOrNone(a.WaitedMinutes), string(a.Hindsight.Verdict)+": "+a.Hindsight.Detail+aside(a.DeclinedBy.Or("")))
 	}
 	return []document.Block{document.Heading(heading), table}
 }
@@ -223,50 +200,29 @@ func (r *Review) offerBlocks(f *review.Fleet) []document.Block {
 		working := f.Decision != review.Unknown && r.options.FleetLink != nil
 		return paragraphs(document.Quiet, onlyIf(working, "The daemon is still working out whether a schedule would save nodes."))
 	}
-	unsaid := func(text string) string { return onlyIf(!strings.Contains(f.Reason, text), text) }
-	blocks := append([]document.Block{document.Heading("A schedule or a plan")}, paragraphs(document.Plain, unsaid(s.Summary))...)
+	unsaid := func(text string) document.Block {
+		return document.Plain.Say(onlyIf(!strings.Contains(f.Reason, text), text))
+	}
+	blocks := []document.Block{document.Heading("A schedule or a plan"), unsaid(s.Summary)}
 	if s.Steps != nil {
-		blocks = append(blocks, Week(s.Steps, s.Timezone))
+		blocks = append(blocks, weekTable(s.Steps, s.Timezone))
 	} else if p.Planned != nil {
-		blocks = append(blocks, paragraphs(document.Plain, unsaid(p.Summary))...)
+		blocks = append(blocks, unsaid(p.Summary))
 	}
 	if f.Offer != nil && !f.Decision.IsOffer() {
-		blocks = append(blocks, Steps([]fleet.Step{r.offerStep(f)})...)
+		blocks = append(blocks, document.Steps{r.offerStep(f)})
 	}
-	if f.Recorded.Profile.Settings.Strategy != recommend.Planned || len(p.Changes) == 0 {
-		return blocks
-	}
-	table := document.Table{Columns: []document.Column{{Name: "Planned for"}, {Name: "Nodes"}}}
-	for _, c := range p.Changes {
-		table.Rows = append(table.Rows, []document.Phrase{{Text: Moment(c.At)}, {Text: fmt.Sprintf("%d → %d", c.From, c.To)}})
+	table := document.Table{Columns: []string{"Planned for", "Nodes"}}
+	if f.Recorded.Profile.Settings.Strategy == recommend.Planned {
+		for _, c := range p.Changes {
+			table.Add(Moment(c.At), fmt.Sprintf("%d → %d", c.From, c.To))
+		}
 	}
 	return append(blocks, table)
 }
 
-// groupFleets joins the fleets that have the same key, where the first of them stands. An empty key is shared with none.
-func groupFleets(fleets []review.Fleet, key func(*review.Fleet) string) (groups [][]*review.Fleet) {
-	index := map[string]int{}
-	for i := range fleets {
-		f := &fleets[i]
-		if j, found := index[key(f)]; found && key(f) != "" {
-			groups[j] = append(groups[j], f)
-		} else {
-			index[key(f)], groups = len(groups), append(groups, []*review.Fleet{f})
-		}
-	}
-	return groups
-}
-
-// decisionGroups returns the decisions, the most pressing first. Fleets that have the same faults, and no emergency, share one.
-func (r *Review) decisionGroups() [][]*review.Fleet {
-	return groupFleets(r.Decisions(), func(f *review.Fleet) string {
-		return onlyIf(f.Decision == review.Fix && !f.Urgent && len(f.Grounds.Faults) > 0, f.Headline)
-	})
-}
-
 // period also says how much history there is, if every fleet has little.
 func (r *Review) period() string {
-	const withYear = "Mon 2 Jan 2006 15:04 MST"
 	var seen time.Duration
 	for i := range r.Fleets {
 		seen = max(seen, r.Fleets[i].Observed)
@@ -280,41 +236,6 @@ func costChange(f *review.Fleet) string {
 	return ifKnown(f.CostChange(), func(change float64) string {
 		return onlyIf(change > 0, "+") + onlyIf(change < 0, "-") + money(change, f.Currency)
 	})
-}
-
-// verdict is a fleet's headline, with the urgent standing out in words.
-func verdict(f *review.Fleet) document.Phrase {
-	phrase := document.Phrase{Text: f.Headline, Tone: map[review.Decision]document.Tone{
-		review.Grow: document.Warn, review.RaiseMaximum: document.Warn, review.Fix: document.Warn,
-		review.Shrink: document.Notice, review.ApproveSchedule: document.Notice, review.ChangeStrategy: document.Notice,
-		review.Unknown: document.Quiet, review.Keep: document.Good,
-	}[f.Decision]}
-	if f.Urgent {
-		phrase.Text, phrase.Tone = "Urgent. "+f.Headline, document.Bad
-	}
-	return phrase
-}
-
-func pricedVerdict(f *review.Fleet) document.Phrase {
-	phrase := verdict(f)
-	phrase.Text += onlyIf(costChange(f) != "", aside(costChange(f)+" a month"))
-	return phrase
-}
-
-// shortWhy is the line that follows a headline. It prices any offer that waits behind a more pressing decision.
-func shortWhy(group []*review.Fleet) string {
-	f := group[0]
-	if len(group) > 1 {
-		return "In " + fleetTitle(f) + ", for example: " + why(f)
-	}
-	if f.Offer == nil || f.Decision.IsOffer() || f.Grounds.Schedule != nil {
-		return why(f)
-	}
-	way, score := "A schedule", f.Schedule.BackTest
-	if f.Offer.Strategy == recommend.Planned {
-		way, score = "The planned strategy", f.Planning.Planned
-	}
-	return why(f) + " " + way + " would then use " + saving(f, score) + "."
 }
 
 // tally says how many fleets need a decision.
@@ -356,78 +277,58 @@ func (r *Review) total() string {
 	return "In all, that " + words.List(amounts, "and") + " a month" + onlyIf(unpriced > 0, omitted) + "."
 }
 
-// changesTitle heads the changes of size.
-func (r *Review) changesTitle() string {
-	return cmp.Or(onlyIf(r.Request.Period == week, "Since last week"), "In this period")
+// closingSections are the changes of size and the other fleets. With no decision, those fleets are the answer, and come first.
+func (r *Review) closingSections() []document.Section {
+	rest := paragraphs(document.Plain, r.restLines()...)
+	if len(r.Decisions()) == 0 {
+		return []document.Section{{Blocks: rest}, r.changesSection()}
+	}
+	return []document.Section{r.changesSection(), {Title: "The rest", Compact: true, Blocks: rest}}
 }
 
-// changes lists the period's changes of size. Unless all are wanted, a fleet's many changes of one kind are counted in one row.
-func (r *Review) changes(all bool) document.Table {
-	const mostOfAKind = 3
-	table := document.Table{Columns: []document.Column{{Name: "Fleet"}, {Name: "Nodes"}, {Name: "When"}, {Name: "Followed"}}}
+// changesSection tells of the period's changes of size. Unless all are wanted, those of a fleet that followed one thing share a line.
+func (r *Review) changesSection() document.Section {
+	const mostShown = 3
 	followed := map[review.Guide]string{
 		review.BySchedule: "the schedule", review.ByAdvice: "live advice", review.ByReview: "the review's size", review.ByNothing: "no advice",
 	}
+	var lines []string
 	for i := range r.Fleets {
-		f, counts, seen := &r.Fleets[i], map[review.Guide]int{}, map[review.Guide]int{}
-		runs := joinRuns(f.Resizes)
-		for _, run := range runs {
-			counts[run.Followed]++
-		}
-		for _, run := range runs {
-			change, when := fmt.Sprintf("%d → %d", run.From, run.To), Moment(run.At)
-			if seen[run.Followed]++; !all && counts[run.Followed] > mostOfAKind {
-				if seen[run.Followed] < counts[run.Followed] {
-					continue
-				}
-				change, when = words.Counted(counts[run.Followed], "change"), "last on "+when
+		f := &r.Fleets[i]
+		for _, group := range groupBy(f.Resizes, func(c *review.Resize) string { return onlyIf(!r.listsAll(), string(c.Followed)) }) {
+			last, changes := group[len(group)-1], words.Counted(len(group), "time")
+			if len(group) <= mostShown {
+				changes = listed(group, func(c *review.Resize) string { return fmt.Sprintf("%d → %d", c.From, c.To) })
 			}
-			table.Rows = append(table.Rows, []document.Phrase{r.linkedName(f), {Text: change}, {Text: when}, {Text: followed[run.Followed]}})
+			when := words.Agreeing(len(group), "on ", "last on ") + Moment(last.At)
+			lines = append(lines, fmt.Sprintf("%s changed %s, following %s, %s.", fleetTitle(f), changes, followed[last.Followed], when))
 		}
 	}
-	return table
-}
-
-// joinRuns makes one change of several that went the same way for the same reason, as when nodes come or go one by one.
-func joinRuns(resizes []review.Resize) (runs []review.Resize) {
-	const pause = 30 * time.Minute
-	for i, next := range resizes {
-		last := len(runs) - 1
-		alike := last >= 0 && runs[last].Followed == next.Followed && (runs[last].From < runs[last].To) == (next.From < next.To)
-		if alike && next.At.Sub(resizes[i-1].At) <= pause {
-			runs[last].To = next.To
-		} else {
-			runs = append(runs, next)
-		}
+	if lines == nil {
+		lines = []string{"No fleet changed size."}
 	}
-	return runs
+	title := cmp.Or(onlyIf(r.Request.Period == week, "Since last week"), "In this period")
+	return document.Section{Title: title, Compact: true, Blocks: paragraphs(document.Plain, lines...)}
 }
 
 // restLines cover what was declined, the fleets that cannot be judged, and in one line those that need nothing.
 func (r *Review) restLines() (lines []string) {
 	for i := range r.Fleets {
-		lines = append(lines, nonEmpty(declinedInWords(&r.Fleets[i]))...)
-	}
-	var settled []*review.Fleet
-	var kept []string
-	// Fleets that cannot be judged for one cause differ only in their figures.
-	alike := func(f *review.Fleet) string {
-		return onlyIf(f.Declined == nil, f.Headline+onlyIf(f.Decision == review.Unknown, fmt.Sprint(f.Grounds.Need.Cause)))
-	}
-	for _, group := range groupFleets(r.Fleets, alike) {
-		switch f := group[0]; {
-		case f.Decision == review.Unknown:
-			differs := slices.ContainsFunc(group, func(other *review.Fleet) bool { return other.Reason != f.Reason })
-			lines = append(lines, "No decision for "+listed(group, fleetTitle)+". "+onlyIf(differs, "In "+fleetTitle(f)+": ")+f.Reason)
-		case f.Decision == review.Keep && f.Declined == nil:
-			settled, kept = append(settled, group...), append(kept, "For "+listed(group, fleetTitle)+": keep "+keptInWords(f)+".")
+		if f := &r.Fleets[i]; f.Declined != nil {
+			lines = append(lines, declinedInWords(f))
 		}
 	}
-	switch {
-	case len(settled) == 1:
-		return append(lines, "Nothing to do for "+fleetTitle(settled[0])+". "+settled[0].Headline+". "+settled[0].Reason)
-	case len(settled) > 3: // So many sizes would bury the names.
-		return append(lines, "Nothing to do for "+listed(settled, fleetTitle)+".")
+	// Fleets that cannot be judged for one cause differ only in their figures.
+	alike := func(f *review.Fleet) string {
+		return onlyIf(f.Declined == nil, string(f.Decision)+onlyIf(f.Decision == review.Unknown, fmt.Sprint(f.Grounds.Need.Cause)))
 	}
-	return append(lines, nonEmpty(onlyIf(kept != nil, "Nothing to do. "+strings.Join(kept, " ")))...)
+	for _, group := range groupBy(r.Fleets, alike) {
+		switch f, names := group[0], listed(group, fleetTitle); {
+		case f.Decision == review.Unknown:
+			lines = append(lines, "No decision for "+names+". "+onlyIf(len(group) > 1, "In "+fleetTitle(f)+": ")+f.Reason)
+		case f.Decision == review.Keep && f.Declined == nil:
+			lines = append(lines, "Nothing to do for "+names+"."+onlyIf(len(group) == 1, " "+f.Headline+". "+f.Reason))
+		}
+	}
+	return lines
 }

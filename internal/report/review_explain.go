@@ -24,9 +24,9 @@ func (r *Review) explain(f *review.Fleet) {
 	if f.Schedule != nil {
 		f.Schedule.Summary = scheduleSummary(f)
 	}
-	if f.Planning != nil {
-		untried := "the planned strategy was not tried, because " + cmp.Or(f.Grounds.Outlook.Untested, "history is too short")
-		f.Planning.Summary = words.Sentences(cmp.Or(plannedTrial(f), untried))
+	if p, o := f.Planning, f.Grounds.Outlook; p != nil {
+		untried := "the planned strategy was not tried, because " + cmp.Or(o.Untested, "history is too short")
+		p.Summary = words.Sentences(cmp.Or(trial(f, "the planned strategy", o.Replayed, p.Planned), untried))
 	}
 	f.Headline, f.Reason = headline(f), strings.TrimSpace(why(f)+" "+remarks(f))
 	explainHindsight(f.Recommendations)
@@ -127,12 +127,10 @@ func why(f *review.Fleet) string {
 	g := &f.Grounds
 	var grounds string
 	switch {
-	case f.Decision == review.ApproveSchedule:
-		grounds = f.Schedule.Summary
+	case f.Decision.IsOffer():
+		grounds = offerSummary(f)
 	case f.Decision == review.Unknown && g.Need.Cause == review.OnSchedule:
 		grounds = "the schedule may no longer fit. " + f.Schedule.Summary
-	case f.Decision == review.ChangeStrategy:
-		grounds = plannedTrial(f)
 	case f.Decision == review.Fix && len(g.Faults) > 0:
 		return g.Faults[0].Detail
 	case f.Decision == review.Fix && f.Urgent && g.Need.Cause != review.NodesWillNotHelp:
@@ -267,17 +265,19 @@ func trial(f *review.Fleet, strategy string, length time.Duration, s *replay.Sco
 	}
 	text := fmt.Sprintf("over the last %s, %s would have used %.1f nodes on average, with %s and %s a week", words.Duration(length), strategy,
 		s.MeanNodes, words.Counted(int(math.Round(s.Asks)), "approval"), words.Counted(int(math.Round(s.OverloadedMinutes)), "overloaded minute"))
-	return text + onlyIf(f.Grounds.Schedule == nil && s.MeanNodes < float64(f.StandingSize.Or(0)), ". That is "+saving(f, s))
-}
-
-func saving(f *review.Fleet, s *replay.Score) string {
 	share, costChange := f.Saving(s)
-	return fmt.Sprintf("%s less than a fixed %d", words.Percent(share.Or(0)), f.StandingSize.Or(0)) +
+	if f.Grounds.Schedule != nil || share.Or(0) <= 0 {
+		return text
+	}
+	return fmt.Sprintf("%s. That is %s less than a fixed %d", text, words.Percent(share.Or(0)), f.StandingSize.Or(0)) +
 		ifKnown(costChange, func(change float64) string { return ", which saves " + money(change, f.Currency) + " a month" })
 }
 
-func plannedTrial(f *review.Fleet) string {
-	return trial(f, "the planned strategy", f.Grounds.Outlook.Replayed, f.Planning.Planned)
+func offerSummary(f *review.Fleet) string {
+	if f.Offer.Strategy == recommend.Planned {
+		return f.Planning.Summary
+	}
+	return f.Schedule.Summary
 }
 
 func scheduleSummary(f *review.Fleet) string {

@@ -26,6 +26,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 	"github.com/celld-exporter/celld-exporter/test/historytest"
@@ -301,7 +302,7 @@ func TestAStreamedReviewIsTheWholeReview(t *testing.T) {
 	reader, asJSON, holdNone := historytest.Read(t, store), report.ReviewOptions{Format: report.JSON}, review.Request{MostDetailed: poller.Known(4)}
 	streamed := func(r *report.Review) (decoded map[string]any) {
 		var body bytes.Buffer
-		if err := errors.Join(r.StreamJSON(t.Context(), &body), json.Unmarshal(body.Bytes(), &decoded)); err != nil {
+		if err := errors.Join(api.WriteReview(t.Context(), &body, r), json.Unmarshal(body.Bytes(), &decoded)); err != nil {
 			t.Fatal(err)
 		}
 		return decoded
@@ -314,7 +315,7 @@ func TestAStreamedReviewIsTheWholeReview(t *testing.T) {
 	if diff := cmp.Diff(want, streamed(r)); diff != "" || r.Fleets[0].Detailed() {
 		t.Errorf("details are held: %t; -whole +streamed:\n%s", r.Fleets[0].Detailed(), diff)
 	}
-	if err := reviewDay(t, failing{reader, new(7)}, holdNone, asJSON).StreamJSON(t.Context(), io.Discard); err == nil {
+	if err := api.WriteReview(t.Context(), io.Discard, reviewDay(t, failing{reader, new(7)}, holdNone, asJSON)); err == nil {
 		t.Error("a review that failed halfway passes for a whole one")
 	}
 }

@@ -68,14 +68,15 @@ func questionInWords(q *review.WhatIf) string {
 		return func(factor float64) string { return fmt.Sprintf("%g times the %s", factor, what) }
 	}
 	bounds := cmp.Or(q.Autoscale, &review.Autoscale{})
-	return cmp.Or(words.List(nonEmpty(
+	changes := []string{
 		onlyIf(q.Scale != 1, times("load")(q.Scale)), ifKnown(q.MemoryScale, times("memory")), ifKnown(q.MaxResidentCellsScale, times("cell cap")),
 		ifKnown(q.MemoryBytes, func(bytes uint64) string { return words.Bytes(bytes) + " of memory on each node" }),
 		ifKnown(q.MaxResidentCells, func(cells uint64) string { return "a cap of " + words.Counted(cells, "cell") }),
 		ifKnown(bounds.MinReplicas, func(n int) string { return "a minimum of " + words.Nodes(n) }),
 		ifKnown(bounds.MaxReplicas, func(n int) string { return "a maximum of " + words.Nodes(n) }),
 		ifKnown(bounds.Target, func(target recommend.Percent) string { return fmt.Sprintf("a target of %d%%", target) }),
-	), "and"), "the same load")
+	}
+	return cmp.Or(words.List(slices.DeleteFunc(changes, func(text string) bool { return text == "" }), "and"), "the same load")
 }
 
 func explainAnswer(f *review.Fleet, q *review.WhatIf) {
@@ -101,11 +102,7 @@ func explainAnswer(f *review.Fleet, q *review.WhatIf) {
 
 // whatIfBlocks have answers only, so that nothing in them can be mistaken for something to run.
 func (r *Review) whatIfBlocks() []document.Block {
-	blocks := paragraphs(document.Notice, "This is a what-if, and not advice. It shows what the period would have needed with "+questionInWords(r.WhatIf)+".")
-	if len(r.Fleets) == 0 {
-		return append(blocks, paragraphs(document.Plain, r.tally())...)
-	}
-	table := document.Table{Columns: []document.Column{{Name: "Fleet"}, {Name: "Nodes now", Numeric: true}, {Name: "A month", Numeric: true}, {Name: "Would need"}}}
+	table := document.Table{Columns: []string{"Fleet", "Nodes now", "A month", "Would need"}, Figures: 2}
 	for i := range r.Fleets {
 		f := &r.Fleets[i]
 		answer := document.Phrase{Text: f.WhatIf.Headline, More: onlyIf(!r.options.Decisions, f.WhatIf.Reason)}
@@ -117,5 +114,8 @@ func (r *Review) whatIfBlocks() []document.Block {
 	}
 	resized := r.WhatIf.MemoryBytes.IsKnown() || r.WhatIf.MemoryScale.IsKnown()
 	pricing := onlyIf(resized && len(r.CostChanges) > 0, "a node's price is taken to follow its memory")
-	return slices.Concat(blocks, []document.Block{table}, paragraphs(document.Plain, words.Sentences(r.total(), pricing)))
+	return []document.Block{
+		document.Notice.Say("This is a what-if, and not advice. It shows what the period would have needed with " + questionInWords(r.WhatIf) + "."),
+		table, document.Plain.Say(words.Sentences(onlyIf(len(r.Fleets) == 0, r.tally()), r.total(), pricing)),
+	}
 }

@@ -41,17 +41,25 @@ func (f *LiveFleet) Attention() fleet.Attention {
 // Verdict is the fleet's headline, in the tone of what it needs.
 func (f *LiveFleet) Verdict() document.Phrase {
 	if f.Overdue {
-		return document.Phrase{Text: "The exporter has stopped polling this fleet", Tone: document.Bad}
+		return document.Bad.Say("The exporter has stopped polling this fleet")
 	}
-	attention := f.Attention()
-	tone := map[fleet.Attention]document.Tone{
-		fleet.NeedsRescue: document.Bad, fleet.NeedsLook: document.Bad, fleet.NeedsGrowth: document.Warn, fleet.NeedsFix: document.Warn,
-		fleet.NeedsRemoval: document.Notice,
-	}[attention]
-	if f.Advice.Reason == recommend.ReasonSteady || f.Advice.Reason == recommend.ReasonStanding {
-		tone = cmp.Or(tone, document.Good)
+	settled := f.Advice.Reason == recommend.ReasonSteady || f.Advice.Reason == recommend.ReasonStanding
+	return toneOf(f.Attention(), settled).Say(f.Advice.Headline + onlyIf(f.Advice.Urgent, " (urgent)"))
+}
+
+// toneOf is that of what a fleet needs. To need nothing is good only if its size is known to be right.
+func toneOf(attention fleet.Attention, settled bool) document.Tone {
+	switch {
+	case attention >= fleet.NeedsLook:
+		return document.Bad
+	case attention >= fleet.NeedsFix:
+		return document.Warn
+	case attention == fleet.NeedsRemoval:
+		return document.Notice
+	case settled:
+		return document.Good
 	}
-	return document.Phrase{Text: f.Advice.Headline + onlyIf(attention == fleet.NeedsRescue, " (urgent)"), Tone: tone}
+	return document.Plain
 }
 
 // Answering says how many of the fleet's nodes answered, as in "2 of 3", and totals their
@@ -127,7 +135,7 @@ func (o *Overview) Tally() string {
 // name tells a fleet from any namesake on another server.
 func (o *Overview) name(f *LiveFleet) string {
 	if _, server, ok := strings.Cut(f.Server, "://"); ok && o.namesakes[f.ID()] > 1 {
-		return f.ID().String() + " (" + server + ")"
+		return f.ID().String() + aside(server)
 	}
 	return f.ID().String()
 }
@@ -151,7 +159,7 @@ func (o *Overview) SharedFaults() (blocks []document.Block) {
 			if sharing := o.sharing[fault.Code]; len(sharing) >= leastSharing && sharing[0] == first {
 				text := fmt.Sprintf("%d fleets share one fault, %s: %s. In %s: %s %s",
 					len(sharing), fault.Code, listed(sharing, o.name), o.name(first), fault.Detail, fault.Remedy)
-				blocks = append(blocks, document.Paragraph{Text: strings.TrimSpace(text), Tone: document.Warn})
+				blocks = append(blocks, document.Warn.Say(strings.TrimSpace(text)))
 			}
 		}
 	}
@@ -160,9 +168,7 @@ func (o *Overview) SharedFaults() (blocks []document.Block) {
 
 // Table has a row for each fleet. With link, which gives the address of a fleet's page, the rows also say why.
 func (o *Overview) Table(link func(fleet.ID) string) document.Table {
-	table := document.Table{Columns: []document.Column{
-		{Name: "Fleet"}, {Name: "Nodes up", Numeric: true}, {Name: "Cells", Numeric: true}, {Name: "Advice"},
-	}}
+	table := document.Table{Columns: []string{"Fleet", "Nodes up", "Cells", "Advice"}, Figures: 2}
 	for i := range o.fleets {
 		f := &o.fleets[i]
 		name, verdict, faults := document.Phrase{Text: o.name(f)}, f.Verdict(), len(f.faults())
@@ -197,7 +203,7 @@ func (s Status) Document() *document.Document {
 	opening := Warnings(s.Warnings)
 	switch {
 	case len(s.Fleets) == 0:
-		opening = append(opening, document.Paragraph{Text: "No fleet was found."})
+		opening = append(opening, document.Plain.Say("No fleet was found."))
 	case len(s.Fleets) > 1:
 		opening = append(opening, document.Heading(o.Tally()), o.Table(nil))
 	}
@@ -221,8 +227,8 @@ func (s Status) Document() *document.Document {
 		d.Sections = append(d.Sections, section)
 	}
 	if !whole && len(s.Fleets) > 0 {
-		more := document.Paragraph{Text: "--fleet NAME shows one fleet's nodes and findings, and --all shows every fleet's.", Tone: document.Quiet}
-		d.Sections = append(d.Sections, document.Section{Blocks: []document.Block{more}})
+		more := "--fleet NAME shows one fleet's nodes and findings, and --all shows every fleet's."
+		d.Sections = append(d.Sections, document.Section{Blocks: paragraphs(document.Quiet, more)})
 	}
 	return d
 }

@@ -39,7 +39,7 @@ func (d Decision) IsOffer() bool { return d == ApproveSchedule || d == ChangeStr
 func morePressing(a, b *Fleet) int {
 	order := []Decision{Grow, RaiseMaximum, Fix, Shrink, ApproveSchedule, ChangeStrategy, Unknown, Keep}
 	return cmp.Or(
-		cmp.Compare(b.attention, a.attention), cmp.Compare(slices.Index(order, a.Decision), slices.Index(order, b.Decision)),
+		cmp.Compare(b.Attention, a.Attention), cmp.Compare(slices.Index(order, a.Decision), slices.Index(order, b.Decision)),
 		a.ID().Compare(b.ID()), cmp.Compare(a.Recorded.Cluster, b.Recorded.Cluster),
 	)
 }
@@ -266,8 +266,8 @@ func (e *evidence) classify(f *Fleet, size int) {
 	default:
 		f.Decision = Keep
 	}
-	f.attention = condition.Attention()
-	f.Urgent = f.attention == fleet.NeedsRescue
+	f.Attention = condition.Attention()
+	f.Urgent = f.Attention == fleet.NeedsRescue
 }
 
 // price works out what the decision adds to the bill.

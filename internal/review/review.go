@@ -68,9 +68,10 @@ type Review struct {
 	WhatIf *WhatIf `json:"whatIf"`
 	// CostChanges total the decisions, or the answers to WhatIf, in each currency.
 	CostChanges []CostChange `json:"costChanges"`
-	Fleets      []Fleet      `json:"fleets"`
 	// Warnings say why history may lack something.
 	Warnings []string `json:"warnings"`
+	// Fleets come last, so that they can be written one at a time.
+	Fleets []Fleet `json:"fleets"`
 
 	Request Request `json:"-"`
 }
@@ -132,8 +133,8 @@ type Fleet struct {
 	Details
 
 	// Recorded is the fleet as history has it, with the sources of that history.
-	Recorded  history.Entry `json:"-"`
-	attention fleet.Attention
+	Recorded  history.Entry   `json:"-"`
+	Attention fleet.Attention `json:"-"`
 }
 
 // ID returns the fleet's identity within its cluster.

@@ -73,5 +73,5 @@ func TestApprovingChangesEachWeek(t *testing.T) {
 	configure(3, dates.ReplaceAllString(refusal, time.Now().AddDate(0, 0, 28).Format(time.DateOnly)))
 	await(`nothing to approve.* 5 nodes is declined .*\(budget\)`)
 	configure(5, "")
-	await(`nothing to approve.* Keep 5 nodes.* chat 3 → 5 the review's size`)
+	await(`nothing to approve.* Keep 5 nodes.* chat changed 3 → 5, following the review's size`)
 }

@@ -9,14 +9,15 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"maps"
 	"net/url"
 	"reflect"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mattn/go-runewidth"
 
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report/chart"
 )
 
@@ -31,6 +32,16 @@ type Document struct {
 	Controls *Controls
 	// Refresh is how often an open page asks for itself again. It is 0 for one that never changes.
 	Refresh time.Duration
+}
+
+// Shown returns the sections without their empty blocks, and leaves out those that then have none.
+func (d *Document) Shown() (shown []Section) {
+	for _, section := range d.Sections {
+		if section.Blocks = slices.DeleteFunc(slices.Clone(section.Blocks), Block.empty); len(section.Blocks) > 0 || section.Costly {
+			shown = append(shown, section)
+		}
+	}
+	return shown
 }
 
 // Section is a run of blocks. One with no title belongs to the document as a whole.
@@ -65,7 +76,10 @@ const (
 	Bad    Tone = "bad"
 )
 
-// Phrase is a few words.
+// Say returns words in the tone.
+func (t Tone) Say(text string) Phrase { return Phrase{Text: text, Tone: t} }
+
+// Phrase is a few words. As a [Block] it is a paragraph, with only its Text and Tone.
 type Phrase struct {
 	Text string
 	Tone Tone
@@ -75,17 +89,11 @@ type Phrase struct {
 	More string
 }
 
-// Block is one of the types below.
-type Block interface{ block() }
+// Block is a [Phrase], or one of the types below.
+type Block interface{ empty() bool }
 
 // Heading divides a section.
 type Heading string
-
-// Paragraph is running text.
-type Paragraph struct {
-	Text string
-	Tone Tone
-}
 
 // Facts are labelled figures.
 type Facts []Fact
@@ -95,24 +103,29 @@ type Fact struct{ Label, Value, Note string }
 
 // Table has one phrase in each row for each column. Only the last column should hold sentences.
 type Table struct {
-	Columns []Column
+	Columns []string
+	// Figures is how many of the columns after the first hold figures.
+	Figures int
 	Rows    [][]Phrase
 }
 
-// Column heads a column.
-type Column struct {
-	Name    string
-	Numeric bool
+// Add adds a row of plain text.
+func (t *Table) Add(texts ...string) {
+	row := make([]Phrase, len(texts))
+	for i, text := range texts {
+		row[i].Text = text
+	}
+	t.Rows = append(t.Rows, row)
 }
+
+// Numeric reports whether a column holds figures.
+func (t Table) Numeric(column int) bool { return 0 < column && column <= t.Figures }
 
 // Code is text to copy exactly.
 type Code struct{ Label, Language, Text string }
 
 // Steps is a numbered list of things to do.
-type Steps []Step
-
-// Step is a few sentences, and the shell command that carries them out, if there is one.
-type Step struct{ Text, Command string }
+type Steps []fleet.Step
 
 // Prose is HTML from our own manual, and the one block that is not escaped. Only HTML shows it.
 type Prose struct{ HTML template.HTML }
@@ -120,15 +133,15 @@ type Prose struct{ HTML template.HTML }
 // Figure is a chart. Only HTML shows it.
 type Figure struct{ *chart.Chart }
 
-func (Heading) block()   {}
-func (Paragraph) block() {}
-func (Facts) block()     {}
-func (Table) block()     {}
-func (Code) block()      {}
-func (Steps) block()     {}
-func (Prose) block()     {}
-func (Figure) block()    {}
-func (Form) block()      {}
+func (Heading) empty() bool  { return false }
+func (p Phrase) empty() bool { return p.Text == "" }
+func (Facts) empty() bool    { return false }
+func (t Table) empty() bool  { return len(t.Rows) == 0 }
+func (c Code) empty() bool   { return c.Text == "" }
+func (s Steps) empty() bool  { return len(s) == 0 }
+func (Prose) empty() bool    { return false }
+func (f Figure) empty() bool { return f.Chart == nil }
+func (Form) empty() bool     { return false }
 
 // Controls let a reader choose what a page shows.
 type Controls struct {
@@ -141,22 +154,13 @@ type Controls struct {
 type Form struct {
 	Legend string
 	Fields []Field
-	// Kept are the query parameters that sending the form keeps, besides its own fields.
-	Kept   url.Values
+	// Hidden are the other query parameters that the form sends.
+	Hidden url.Values
 	Button string
 }
 
 // Field is one query parameter of a [Form].
 type Field struct{ Label, Name, Value, Placeholder string }
-
-// Hidden is for page.html. It returns what is kept and is no field.
-func (f Form) Hidden() url.Values {
-	hidden := maps.Clone(f.Kept)
-	for _, field := range f.Fields {
-		delete(hidden, field.Name)
-	}
-	return hidden
-}
 
 var (
 	//go:embed page.html

@@ -31,8 +31,8 @@ func TestTextFitsTheTerminalAndCannotSteerIt(t *testing.T) {
 	const odd = "\x1b[2J\r\u202e"
 	long := strings.Repeat("many words ", 30)
 	d := Document{Title: odd, Lead: long, Sections: []Section{{Title: odd, Badge: Phrase{Text: "keep"}, Blocks: []Block{
-		Heading(odd), Paragraph{Text: odd + long}, Code{Text: odd}, Facts{{"a", odd, long}},
-		Table{Columns: []Column{{Name: "Name"}, {Name: "N", Numeric: true}, {Name: "Why"}}, Rows: [][]Phrase{
+		Heading(odd), Phrase{Text: odd + long}, Code{Text: odd}, Facts{{"a", odd, long}},
+		Table{Columns: []string{"Name", "N", "Why"}, Figures: 1, Rows: [][]Phrase{
 			{{Text: "日本語"}, {Text: "1"}, {Text: long, More: odd + long}}, {{Text: odd}, {Text: "22"}, {Text: ""}},
 		}},
 	}}}}

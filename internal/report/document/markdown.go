@@ -12,7 +12,7 @@ import (
 func (d *Document) WriteMarkdown(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "# %s\n\n%s\n", escape(d.Title), escape(d.Lead))
-	for _, section := range d.Sections {
+	for _, section := range d.Shown() {
 		if section.Title != "" {
 			fmt.Fprintf(out, "\n## %s\n", escape(strings.TrimSuffix(section.Title+": "+section.Badge.Text, ": ")))
 		}
@@ -27,7 +27,7 @@ func writeMarkdownBlock(out io.Writer, block Block) {
 	switch b := block.(type) {
 	case Heading:
 		fmt.Fprintf(out, "\n### %s\n", escape(string(b)))
-	case Paragraph:
+	case Phrase:
 		fmt.Fprintf(out, "\n%s\n", escape(b.Text))
 	case Code:
 		fmt.Fprintf(out, "\n%s\n\n%s", escape(b.Label), fenced("", b.Language, b.Text))
@@ -35,8 +35,8 @@ func writeMarkdownBlock(out io.Writer, block Block) {
 		for i, step := range b {
 			number := fmt.Sprintf("%d. ", i+1)
 			fmt.Fprintf(out, "\n%s%s\n", number, escape(step.Text))
-			if step.Command != "" {
-				fmt.Fprint(out, "\n", fenced(strings.Repeat(" ", len(number)), "sh", step.Command))
+			if command, ok := step.Command.Get(); ok {
+				fmt.Fprint(out, "\n", fenced(strings.Repeat(" ", len(number)), "sh", command))
 			}
 		}
 	case Facts:
@@ -46,9 +46,9 @@ func writeMarkdownBlock(out io.Writer, block Block) {
 		}
 	case Table:
 		head, rule := "|", "|"
-		for _, column := range b.Columns {
-			head += " " + escape(column.Name) + " |"
-			if column.Numeric {
+		for i, name := range b.Columns {
+			head += " " + escape(name) + " |"
+			if b.Numeric(i) {
 				rule += "--:|"
 			} else {
 				rule += "---|"

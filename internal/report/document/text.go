@@ -22,7 +22,7 @@ func (d *Document) WriteText(w io.Writer, terminal Terminal) error {
 	t := &textWriter{Terminal: terminal, out: bufio.NewWriter(w)}
 	t.wrap("", d.Title, strong)
 	t.wrap("", d.Lead, Quiet)
-	for _, section := range d.Sections {
+	for _, section := range d.Shown() {
 		headed := false
 		if section.Title != "" {
 			t.gap()
@@ -80,7 +80,7 @@ func (t *textWriter) block(block Block) {
 	switch b := block.(type) {
 	case Heading:
 		t.wrap("", string(b), strong)
-	case Paragraph:
+	case Phrase:
 		t.wrap("", b.Text, b.Tone)
 	case Code:
 		// A command keeps a line of its own, so that a triple click selects it and nothing else.
@@ -94,20 +94,21 @@ func (t *textWriter) block(block Block) {
 	case Steps:
 		for i, step := range b {
 			t.wrap(fmt.Sprintf("%3d. ", i+1), step.Text, Plain)
-			t.code("       ", step.Command)
+			t.code("       ", step.Command.Or(""))
 		}
 	case Facts:
-		var rows [][]Phrase
+		var table Table
 		for _, f := range b {
-			rows = append(rows, []Phrase{{Text: f.Label}, {Text: f.Value, Tone: strong}, {Text: f.Note, Tone: Quiet}})
+			table.Rows = append(table.Rows, []Phrase{{Text: f.Label}, strong.Say(f.Value), Quiet.Say(f.Note)})
 		}
-		t.grid(make([]Column, 3), rows)
+		t.grid(table)
 	case Table:
-		head := make([]Phrase, len(b.Columns))
-		for i, column := range b.Columns {
-			head[i] = Phrase{Text: strings.ToUpper(column.Name), Tone: Quiet}
+		var head []Phrase
+		for _, name := range b.Columns {
+			head = append(head, Quiet.Say(strings.ToUpper(name)))
 		}
-		t.grid(b.Columns, append([][]Phrase{head}, b.Rows...))
+		b.Rows = append([][]Phrase{head}, b.Rows...)
+		t.grid(b)
 	}
 }
 
@@ -161,19 +162,18 @@ func (t *textWriter) paint(text string, tone Tone) string {
 }
 
 // grid aligns rows. A last cell that does not fit wraps beside the others or, with too little room there, goes under them.
-func (t *textWriter) grid(columns []Column, rows [][]Phrase) {
+func (t *textWriter) grid(table Table) {
 	const leastRoom = 40
-	last := len(columns) - 1
-	widths, used := t.columnWidths(columns, rows)
-	for r, row := range rows {
-		var line strings.Builder
+	widths, used := t.columnWidths(table.Rows)
+	for r, row := range table.Rows {
+		last, lead := len(row)-1, ""
 		for i, cell := range row[:last] {
-			line.WriteString(t.cell(cell, columns[i], widths[i]) + strings.Repeat(" ", gutter))
+			lead += t.cell(cell, table.Numeric(i), widths[i]) + strings.Repeat(" ", gutter)
 		}
-		cell, lead := row[last], line.String()
+		cell := row[last]
 		switch text, more, room := printable(cell.Text), printable(cell.More), t.Width-used; {
-		case columns[last].Numeric:
-			t.line(lead + t.cell(cell, columns[last], widths[last]))
+		case table.Numeric(last):
+			t.line(lead + t.cell(cell, true, widths[last]))
 		case room >= min(runewidth.StringWidth(text+more), leastRoom):
 			parts := fold(text, room)
 			if more != "" {
@@ -185,7 +185,7 @@ func (t *textWriter) grid(columns []Column, rows [][]Phrase) {
 			}
 		default:
 			t.line(lead)
-			if heading := r == 0 && columns[last].Name != ""; !heading {
+			if heading := r == 0 && table.Columns != nil; !heading {
 				t.wrap("    ", cell.Text, cell.Tone)
 				t.wrap("    ", cell.More, cell.Tone)
 			}
@@ -196,10 +196,10 @@ func (t *textWriter) grid(columns []Column, rows [][]Phrase) {
 const gutter = 2
 
 // columnWidths also returns where the last column starts. A table that is too wide takes room from its first column.
-func (t *textWriter) columnWidths(columns []Column, rows [][]Phrase) (widths []int, used int) {
+func (t *textWriter) columnWidths(rows [][]Phrase) (widths []int, used int) {
 	const leastFirst, shortPhrase = 24, 12
-	last := len(columns) - 1
-	widths = make([]int, len(columns))
+	widths = make([]int, len(rows[0]))
+	last := len(widths) - 1
 	for _, row := range rows {
 		for i, cell := range row {
 			widths[i] = max(widths[i], runewidth.StringWidth(printable(cell.Text)))
@@ -214,13 +214,13 @@ func (t *textWriter) columnWidths(columns []Column, rows [][]Phrase) (widths []i
 }
 
 // cell fills a width. The end of a name tells it from its neighbours, so one that is too long loses its start.
-func (t *textWriter) cell(cell Phrase, column Column, width int) string {
+func (t *textWriter) cell(cell Phrase, numeric bool, width int) string {
 	const cut = "..."
 	text, fill := printable(cell.Text), runewidth.FillRight
 	if excess := runewidth.StringWidth(text) - width; excess > 0 {
 		text = runewidth.TruncateLeft(text, excess+len(cut), cut)
 	}
-	if column.Numeric {
+	if numeric {
 		fill = runewidth.FillLeft
 	}
 	return t.paint(fill(text, width), cell.Tone)

@@ -49,12 +49,8 @@ func New(urlOrFile string) (*Webhook, error) {
 // Post sends a message, and waits for the answer until ctx ends. It tries only
 // once, because a message whose answer was lost may still have been shown.
 func (w *Webhook) Post(ctx context.Context, message Markup) error {
-	body, err := json.Marshal(struct {
-		Text Markup `json:"text"` // Google Chat refuses a message with any key that it does not know.
-	}{message})
-	if err != nil {
-		return err
-	}
+	// Text always encodes. Google Chat refuses a message with any key that it does not know.
+	body, _ := json.Marshal(map[string]Markup{"text": message})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, w.url, bytes.NewReader(body))
 	if err != nil {
 		return errors.New("the webhook's URL is not valid")
@@ -137,17 +133,6 @@ const longestMessage = 2000
 
 // Fits reports whether a message is short enough to post. Chats count characters as UTF-16 does.
 func (m Markup) Fits() bool { return len(utf16.Encode([]rune(string(m)))) <= longestMessage }
-
-// Lines joins the lines that are not empty.
-func Lines(lines ...Markup) Markup {
-	var text strings.Builder
-	for _, line := range lines {
-		if line != "" {
-			text.WriteString(string(line) + "\n")
-		}
-	}
-	return Markup(strings.TrimSuffix(text.String(), "\n"))
-}
 
 // plainWord is a word that no chat takes for a mention, a link, an emoji or a style.
 var plainWord = regexp.MustCompile(`^[("]?(?:[\pL\pN\p{Sc}→%+'/-]|\pN[.,:]\pN)*[)".,;:]*$`)

@@ -16,6 +16,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
+	"github.com/celld-exporter/celld-exporter/internal/review"
 )
 
 // The API's routes.
@@ -31,7 +32,7 @@ type Recommendations struct {
 
 // WriteRecommendations writes the views as [Recommendations].
 func WriteRecommendations(w io.Writer, views []fleet.View) error {
-	return writeEach(w, "recommendations", views, func(view *fleet.View) fleet.Advice { return view.Advice })
+	return writeEach(w, `{"recommendations":[]}`, views, func(view fleet.View) (fleet.Advice, error) { return view.Advice, nil })
 }
 
 // Fleets is the body at [FleetsPath].
@@ -41,17 +42,34 @@ type Fleets struct {
 
 // WriteFleets writes the views as [Fleets].
 func WriteFleets(w io.Writer, views []fleet.View) error {
-	return writeEach(w, "fleets", views, func(view *fleet.View) fleet.Inventory { return view.Inventory(time.Now()) })
+	return writeEach(w, `{"fleets":[]}`, views, func(view fleet.View) (fleet.Inventory, error) { return view.Inventory(time.Now()), nil })
 }
 
-// writeEach writes an object whose one key has a list. It holds one fleet's JSON at a time, since that of 5,000 nodes takes tens of megabytes.
-func writeEach[T any](w io.Writer, key string, views []fleet.View, element func(*fleet.View) T) error {
-	if _, err := fmt.Fprintf(w, "{%q:[", key); err != nil {
+// WriteReview writes a review with the details of every fleet. Its source must still be open.
+func WriteReview(ctx context.Context, w io.Writer, r *report.Review) error {
+	empty := *r.Review
+	empty.Fleets = []review.Fleet{}
+	object, err := json.Marshal(empty)
+	if err != nil {
+		return err
+	}
+	return writeEach(w, string(object), r.Listed(), func(f review.Fleet) (review.Fleet, error) { return r.WithDetails(ctx, f) })
+}
+
+// writeEach writes an object, and fills the empty list that is its last value.
+// It holds one fleet's JSON at a time, since that of 5,000 nodes takes tens of megabytes.
+func writeEach[From, Element any](w io.Writer, object string, fleets []From, element func(From) (Element, error)) error {
+	const end = "]}"
+	if _, err := io.WriteString(w, strings.TrimSuffix(object, end)); err != nil {
 		return err
 	}
 	separator := ""
-	for i := range views {
-		encoded, err := json.Marshal(element(&views[i]))
+	for _, f := range fleets {
+		value, err := element(f)
+		if err != nil {
+			return err
+		}
+		encoded, err := json.Marshal(value)
 		if err != nil {
 			return err
 		}
@@ -60,7 +78,7 @@ func writeEach[T any](w io.Writer, key string, views []fleet.View, element func(
 		}
 		separator = ","
 	}
-	_, err := io.WriteString(w, "]}\n")
+	_, err := fmt.Fprintln(w, end)
 	return err
 }
 

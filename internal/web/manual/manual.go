@@ -22,7 +22,7 @@ func Index(pages fs.FS, base string) (*document.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	table := document.Table{Columns: []document.Column{{Name: "Page"}, {Name: "Covers"}}}
+	table := document.Table{Columns: []string{"Page", "Covers"}}
 	for _, file := range files {
 		name := strings.TrimSuffix(file, ".md")
 		page, err := Page(pages, name)

@@ -30,7 +30,7 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 		v.now = v.now.In(view.Spec.Zone())
 	}
 	past := document.Section{Anchor: "history", Title: "History", Costly: true}
-	if !v.brief {
+	if readsHistory(v.Request) {
 		past.Blocks = s.historyBlocks(v, view)
 	}
 	advice, live := &view.Advice, &report.LiveFleets(found, v.now)[0]
@@ -45,8 +45,7 @@ func (s *site) fleet(v *visit) (*document.Document, int) {
 	}
 	return &document.Document{
 		Title: view.Spec.ID.String(), Lead: "Polled " + live.PolledAt.In(v.now.Location()).Format(toTheSecond) + ".",
-		Controls: v.controls(1, 7, 28, 90),
-		Sections: slices.DeleteFunc(sections, func(section document.Section) bool { return len(section.Blocks) == 0 && !section.Costly }),
+		Controls: v.controls(v.periods(1, 7, 28, 90)), Sections: sections,
 	}, http.StatusOK
 }
 
@@ -92,7 +91,7 @@ func adviceSection(v *visit, live *report.LiveFleet) document.Section {
 func findingsSection(findings []recommend.Finding) document.Section {
 	section := document.Section{Anchor: "findings", Title: "Findings", Blocks: report.Findings(findings)}
 	if !slices.ContainsFunc(findings, func(f recommend.Finding) bool { return f.Severity != recommend.Info }) {
-		section.Folded, section.Badge = true, document.Phrase{Text: words.Number(len(findings)) + " for information", Tone: document.Quiet}
+		section.Folded, section.Badge = true, document.Quiet.Say(words.Number(len(findings))+" for information")
 	}
 	return section
 }
@@ -144,17 +143,14 @@ func (s *site) historyBlocks(v *visit, view *fleet.View) []document.Block {
 	blocks := report.Warnings(problems)
 	i := slices.IndexFunc(fleets, func(f history.Fleet) bool { return f.ID() == view.Spec.ID })
 	if i < 0 || len(samples) == 0 {
-		return append(blocks, document.Paragraph{Text: "There is no history for this period.", Tone: document.Quiet})
+		return append(blocks, document.Quiet.Say("There is no history for this period."))
 	}
 	blocks = append(blocks, report.Charts(&fleets[i].Profile, samples, view.Advice.Targets, from, v.now)...)
-	if c := report.ForecastChart(&fleets[i], remembered.Samples, from, v.now); c != nil {
-		blocks = append(blocks, document.Figure{Chart: c})
-	}
-	return blocks
+	return append(blocks, report.ForecastChart(&fleets[i], remembered.Samples, from, v.now))
 }
 
 func signalBlocks(advice *fleet.Advice) []document.Block {
-	table := document.Table{Columns: []document.Column{{Name: "Signal"}, {Name: "Nodes needed", Numeric: true}, {Name: "Why"}}}
+	table := document.Table{Columns: []string{"Signal", "Nodes needed", "Why"}, Figures: 1}
 	for _, signal := range advice.Signals {
 		tone := document.Plain
 		if needed, ok := signal.Required.Get(); !ok {
@@ -162,12 +158,10 @@ func signalBlocks(advice *fleet.Advice) []document.Block {
 		} else if needed > advice.Current {
 			tone = document.Warn
 		}
-		table.Rows = append(table.Rows, []document.Phrase{
-			{Text: signalName(signal.Name), Tone: tone}, {Text: report.Count(signal.Required), Tone: tone}, {Text: signal.Detail},
-		})
+		table.Rows = append(table.Rows, []document.Phrase{tone.Say(signalName(signal.Name)), tone.Say(report.Count(signal.Required)), {Text: signal.Detail}})
 	}
 	note := "These are not sizes to approve. The advice also allows for how long a need has lasted, and for the fleet's bounds."
-	return []document.Block{document.Paragraph{Text: note, Tone: document.Quiet}, table}
+	return []document.Block{document.Quiet.Say(note), table}
 }
 
 // signalName says a signal's code in words.
@@ -180,12 +174,9 @@ func signalName(code recommend.Reason) string {
 }
 
 func settingBlocks(origins []fleet.Origin) []document.Block {
-	if len(origins) == 0 {
-		return nil
-	}
-	table := document.Table{Columns: []document.Column{{Name: "Setting"}, {Name: "Value"}, {Name: "Source"}}}
+	table := document.Table{Columns: []string{"Setting", "Value", "Source"}}
 	for _, origin := range origins {
-		table.Rows = append(table.Rows, []document.Phrase{{Text: origin.Key}, {Text: origin.Value}, {Text: origin.Source}})
+		table.Add(origin.Key, origin.Value, origin.Source)
 	}
 	return []document.Block{table}
 }

@@ -16,7 +16,8 @@ import (
 // overview is the page at /, which lists the fleets.
 func (s *site) overview(v *visit) (*document.Document, int) {
 	typed, onlyNeedy := strings.TrimSpace(v.query.Get("filter")), v.query.Get("show") == "needy"
-	page := &document.Document{Controls: overviewControls(v, typed)}
+	field := document.Field{Label: "Filter", Name: "filter", Value: typed, Placeholder: "name or team=chat"}
+	page := &document.Document{Controls: v.controls(v.toggle("show", "needy", "all fleets", "those that need a person"), field)}
 	chosen, err := parseFilter(typed)
 	if err != nil {
 		page.Title, page.Lead = "That filter cannot be read", words.Sentences(err.Error())
@@ -35,26 +36,15 @@ func (s *site) overview(v *visit) (*document.Document, int) {
 	switch {
 	case all == 0:
 		page.Title = "No fleet has been polled yet"
-		blocks = append(blocks, document.Paragraph{Text: "If none appears, run 'celld-exporter check' with the same flags."})
+		blocks = append(blocks, document.Plain.Say("If none appears, run 'celld-exporter check' with the same flags."))
 	case matching == 0:
 		page.Title = "No fleet matches " + typed
 	case typed != "":
 		page.Title += fmt.Sprintf(", of %d that %s %s", matching, words.Agreeing(matching, "matches", "match"), typed)
 	}
-	if len(fleets) > 0 {
-		blocks = slices.Concat(blocks, overview.SharedFaults(), []document.Block{overview.Table(v.fleetLink)})
-	}
-	if len(blocks) > 0 {
-		page.Sections = []document.Section{{Anchor: "fleets", Blocks: blocks}}
-	}
+	blocks = append(blocks, overview.SharedFaults()...)
+	page.Sections = []document.Section{{Anchor: "fleets", Blocks: append(blocks, overview.Table(v.fleetLink))}}
 	return page, http.StatusOK
-}
-
-func overviewControls(v *visit, typed string) *document.Controls {
-	controls := v.controls()
-	controls.Groups = append(controls.Groups, v.toggle("show", "needy", "all fleets", "those that need a person"))
-	controls.Form.Fields = slices.Insert(controls.Form.Fields, 0, document.Field{Label: "Filter", Name: "filter", Value: typed, Placeholder: "name or team=chat"})
-	return controls
 }
 
 // filter chooses the fleets that have its labels, and each of its parts in their name.

@@ -34,23 +34,33 @@ type Options struct {
 	ReloadError func() error
 }
 
-type site struct {
-	Options
-}
+type site Options
 
 // Routes returns the handlers, by their [http.ServeMux] patterns.
 func Routes(options Options) map[string]http.Handler {
-	options.Outlooks = cmp.Or(options.Outlooks, new(review.Outlooks))
-	s := &site{options}
-	return bounded(map[string]http.Handler{
-		"GET /{$}":               s.serve("24h", liveRefresh, s.overview),
-		"GET /fleet":             s.serve("24h", liveRefresh, s.fleet),
-		"GET /review":            s.serve("7d", reviewRefresh, s.reviewPage),
-		"GET /docs":              s.serve("24h", 0, manualPage),
-		"GET /docs/{page...}":    s.serve("24h", 0, manualPage),
-		"GET /api/v1/review":     http.HandlerFunc(s.reviewAPI),
-		"GET " + api.HistoryPath: http.HandlerFunc(s.historyAPI),
-	})
+	s, limit := site(options), web.LimitHistoryReads()
+	s.Outlooks = cmp.Or(s.Outlooks, new(review.Outlooks))
+	fleetPage, docsPage := s.serve("24h", liveRefresh, s.fleet), s.serve("24h", 0, manualPage)
+	return map[string]http.Handler{
+		"GET /{$}": s.serve("24h", liveRefresh, s.overview),
+		"GET /fleet": http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if readsHistory(r) {
+				limit(fleetPage).ServeHTTP(w, r)
+			} else {
+				fleetPage.ServeHTTP(w, r)
+			}
+		}),
+		"GET /review":            limit(s.serve("7d", reviewRefresh, s.reviewPage)),
+		"GET /docs":              docsPage,
+		"GET /docs/{page...}":    docsPage,
+		"GET /api/v1/review":     limit(http.HandlerFunc(s.reviewAPI)),
+		"GET " + api.HistoryPath: limit(http.HandlerFunc(s.historyAPI)),
+	}
+}
+
+// readsHistory is false for the refresh of a fleet's open page, which has only live advice, and must not seem lost while the daemon is busy.
+func readsHistory(page *http.Request) bool {
+	return page.URL.Path == "/review" || page.URL.Path == "/fleet" && page.URL.Query().Get("brief") != "true"
 }
 
 // How often an open page asks for itself again. A review costs far more than live advice, and changes slowly.
@@ -64,7 +74,7 @@ func (s *site) serve(defaultPeriod string, refresh time.Duration, build func(*vi
 	var drawingLive sync.Mutex
 	draw := func(r *http.Request, body io.Writer) (code int, err error) {
 		// No bound refuses a live page, so they are drawn one at a time, and a crowd takes no more memory than one person.
-		if readsNothing(r) {
+		if !readsHistory(r) {
 			drawingLive.Lock()
 			defer drawingLive.Unlock()
 		}
@@ -105,8 +115,8 @@ func (s *site) refusedReload() []document.Section {
 	if err == nil {
 		return nil
 	}
-	blocks := report.Warnings(strings.Split(err.Error(), "\n"))
-	blocks = append(blocks, document.Paragraph{Text: "Until the file is mended, the last good configuration stays in force, and advice knows nothing of the edit."})
+	blocks := append(report.Warnings(strings.Split(err.Error(), "\n")),
+		document.Plain.Say("Until the file is mended, the last good configuration stays in force, and advice knows nothing of the edit."))
 	return []document.Section{{Anchor: "reload", Title: "The configuration was not reloaded", Tone: document.Bad, Blocks: blocks}}
 }
 
@@ -125,25 +135,4 @@ func manualPage(v *visit) (*document.Document, int) {
 		return index, http.StatusNotFound
 	}
 	return index, http.StatusOK
-}
-
-// bounded puts the routes that read history behind one semaphore.
-func bounded(routes map[string]http.Handler) map[string]http.Handler {
-	limit := web.LimitHistoryReads()
-	for pattern, handler := range routes {
-		admitted := limit(handler)
-		routes[pattern] = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if readsNothing(r) {
-				handler.ServeHTTP(w, r)
-			} else {
-				admitted.ServeHTTP(w, r)
-			}
-		})
-	}
-	return routes
-}
-
-// readsNothing reports the list of fleets, or an open page's refresh. They have only live advice, and must not seem lost while the daemon is busy.
-func readsNothing(r *http.Request) bool {
-	return r.URL.Path == "/" || strings.HasPrefix(r.URL.Path, "/docs") || r.URL.Path == "/fleet" && r.URL.Query().Get("brief") == "true"
 }

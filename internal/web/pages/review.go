@@ -10,6 +10,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/report"
 	"github.com/celld-exporter/celld-exporter/internal/report/document"
 	"github.com/celld-exporter/celld-exporter/internal/review"
+	"github.com/celld-exporter/celld-exporter/internal/web/api"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -88,13 +89,13 @@ func (s *site) reviewPage(v *visit) (page *document.Document, code int) {
 		if len(r.Fleets) > 0 {
 			page.Sections = append(page.Sections, document.Section{Blocks: []document.Block{whatIfForm(v)}})
 		}
-		page.Controls = v.controls(1, 7, 14, 28)
+		page.Controls = v.controls(v.periods(1, 7, 14, 28))
 		if r.WhatIf == nil {
 			page.Controls.Groups = append(page.Controls.Groups, v.toggle("all", "true", "in brief", "in full"))
 		}
 	})
 	if err != nil {
-		problem := document.Paragraph{Text: "That cannot be answered. Check " + err.Error() + ".", Tone: document.Bad}
+		problem := document.Bad.Say("That cannot be answered. Check " + err.Error() + ".")
 		return &document.Document{Title: "Fleet review", Sections: []document.Section{{Blocks: []document.Block{problem, whatIfForm(v)}}}}, http.StatusBadRequest
 	}
 	return page, code
@@ -104,10 +105,12 @@ func whatIfForm(v *visit) document.Form {
 	field := func(label, name, placeholder string) document.Field {
 		return document.Field{Label: label, Name: name, Value: v.query.Get(name), Placeholder: placeholder}
 	}
-	return document.Form{Legend: "What if", Kept: v.query, Button: "Answer", Fields: []document.Field{
+	form := v.form("Answer",
 		field("Times the load", "scale", "3"), field("Memory a node", "memory", "16Gi or 2x"),
 		field("Cell cap", "max-resident-cells", "2000 or 2x"), field("Min:max:target", "autoscale", "2:20:60"),
-	}}
+	)
+	form.Legend = "What if"
+	return form
 }
 
 func (s *site) reviewAPI(w http.ResponseWriter, r *http.Request) {
@@ -119,7 +122,7 @@ func (s *site) reviewAPI(w http.ResponseWriter, r *http.Request) {
 				return
 			}
 			w.Header().Set("Content-Type", "application/json")
-			if err := result.StreamJSON(r.Context(), w); err != nil {
+			if err := api.WriteReview(r.Context(), w, result); err != nil {
 				panic(http.ErrAbortHandler) // Half a review must not pass for a whole one.
 			}
 		})

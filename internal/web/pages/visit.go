@@ -28,14 +28,12 @@ type visit struct {
 	// now is in the reader's zone.
 	now    time.Time
 	period time.Duration
-	// brief is true for a refresh that goes without a page's costly sections.
-	brief bool
 }
 
 // newVisit returns a visit that can make links, even with an error.
 func newVisit(r *http.Request, defaultPeriod string) (*visit, error) {
 	v := &visit{Request: r, query: r.URL.Query(), now: time.Now().UTC()}
-	v.typedZone, v.brief = strings.TrimSpace(v.query.Get("tz")), v.query.Get("brief") == "true"
+	v.typedZone = strings.TrimSpace(v.query.Get("tz"))
 	known := []string{"namespace", "fleet", "cluster", "period", "label", "all", "decisions", "filter", "show", "scale", "memory", "max-resident-cells", "autoscale"}
 	maps.DeleteFunc(v.query, func(name string, _ []string) bool { return !slices.Contains(known, name) })
 	return v, errors.Join(v.readZone(), v.readPeriod(defaultPeriod))
@@ -70,7 +68,6 @@ func (v *visit) readPeriod(fallback string) error {
 
 // refusal is the page of a choice that is not valid. It keeps the form, and every choice that was valid.
 func refusal(v *visit, err error) *document.Document {
-	page := &document.Document{Title: "That cannot be shown", Lead: err.Error(), Controls: v.controls()}
 	ways := []document.Phrase{{Text: "Leave that choice out", Link: v.with("tz", v.query.Get("tz"))}}
 	if unknown, ok := errors.AsType[*calendar.UnknownZoneError](err); ok {
 		ways = nil
@@ -78,8 +75,7 @@ func refusal(v *visit, err error) *document.Document {
 			ways = append(ways, document.Phrase{Text: "Use " + name, Link: v.with("tz", name)})
 		}
 	}
-	page.Controls.Groups = append(page.Controls.Groups, ways)
-	return page
+	return &document.Document{Title: "That cannot be shown", Lead: err.Error(), Controls: v.controls(ways)}
 }
 
 func (v *visit) menu() []document.Phrase {
@@ -126,13 +122,23 @@ func (v *visit) toggle(name, value, off, on string) []document.Phrase {
 	return []document.Phrase{{Text: off}, {Text: on, Link: v.with(name, value)}}
 }
 
-// controls offers a choice of zone, and of the given periods in days.
-func (v *visit) controls(days ...int) *document.Controls {
-	controls := &document.Controls{Form: document.Form{
-		Fields: []document.Field{{Label: "Time zone", Name: "tz", Value: v.typedZone, Placeholder: v.now.Location().String()}},
-		Kept:   v.query, Button: "Show",
-	}}
-	var periods []document.Phrase
+// form keeps the visit's other choices.
+func (v *visit) form(button string, fields ...document.Field) document.Form {
+	form := document.Form{Fields: fields, Hidden: maps.Clone(v.query), Button: button}
+	for _, field := range fields {
+		delete(form.Hidden, field.Name)
+	}
+	return form
+}
+
+// controls offers a row of links, and a form with the zone after any other fields.
+func (v *visit) controls(links []document.Phrase, fields ...document.Field) *document.Controls {
+	zone := document.Field{Label: "Time zone", Name: "tz", Value: v.typedZone, Placeholder: v.now.Location().String()}
+	return &document.Controls{Groups: [][]document.Phrase{links}, Form: v.form("Show", append(fields, zone)...)}
+}
+
+// periods offers periods of so many days.
+func (v *visit) periods(days ...int) (periods []document.Phrase) {
 	for _, n := range days {
 		choice := document.Phrase{Text: fmt.Sprintf("%dd", n)}
 		if v.period != time.Duration(n)*24*time.Hour {
@@ -140,8 +146,5 @@ func (v *visit) controls(days ...int) *document.Controls {
 		}
 		periods = append(periods, choice)
 	}
-	if len(periods) > 0 {
-		controls.Groups = append(controls.Groups, periods)
-	}
-	return controls
+	return periods
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/history"
-	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/poller"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -104,8 +103,7 @@ func (e *evidence) stoodUntil(a *history.Advice, resizes []history.Resize) time.
 	}
 	// Only whole samples between the two can show that, and the last poll may reach into the one after its own.
 	from, to := a.Until.Add(2*fleet.SampleWidth).Truncate(fleet.SampleWidth), resizes[0].At.Truncate(fleet.SampleWidth)
-	seen := func(s fleet.Sample) bool { return s.Observed > 0 }
-	if !from.Before(to) || slices.ContainsFunc(fleet.Between(e.recorded.Samples, from, to), seen) {
+	if !from.Before(to) || e.observed(from, to) > 0 {
 		return a.Until
 	}
 	return resizes[0].At
@@ -136,25 +134,25 @@ func (e *evidence) findOutcome(a *answered, stood time.Time) {
 func (e *evidence) recommendations() []Recommendation {
 	list := []Recommendation{}
 	for _, a := range e.answers() {
-		r := Recommendation{
-			ID: a.ID, Action: a.Action, Reason: a.Reason, Urgent: a.Urgent, Current: a.From, Recommended: a.To, Summary: a.Summary,
-			Since: e.local(a.Since), Until: poller.Known(e.local(a.Until)), Outcome: a.outcome, WaitedMinutes: figure(a.at.Sub(a.Since).Minutes()),
-		}
+		open, outcome := e.stands(a.Advice), a.outcome
 		switch {
-		case e.stands(a.Advice):
-			r.Outcome, r.Until = Open, poller.Optional[time.Time]{}
+		case open:
+			outcome = Open
 		case a.Until.Before(e.from):
 			continue
-		case a.outcome == Lapsed && a.DeclinedBy != "":
-			r.Outcome, r.DeclinedBy = WasDeclined, poller.Known(a.DeclinedBy)
+		case outcome == Lapsed && a.DeclinedBy != "":
+			outcome = WasDeclined
 		}
-		r.Hindsight = Hindsight{SheddingMinutes: figure(a.Shedding.Minutes()), QueueingMinutes: figure(a.Queueing.Minutes())}
+		judge := e.judgeRemoval
 		if a.Action == recommend.ScaleUp {
-			r.Hindsight.Verdict = e.judgeAddition(a)
-		} else {
-			r.Hindsight.Verdict = e.judgeRemoval(a)
+			judge = e.judgeAddition
 		}
-		list = append(list, r)
+		list = append(list, Recommendation{
+			ID: a.ID, Action: a.Action, Reason: a.Reason, Urgent: a.Urgent, Current: a.From, Recommended: a.To, Summary: a.Summary,
+			Since: e.local(a.Since), Until: knownIf(!open, e.local(a.Until)), WaitedMinutes: figure(a.at.Sub(a.Since).Minutes()),
+			Outcome: outcome, DeclinedBy: knownIf(outcome == WasDeclined, a.DeclinedBy),
+			Hindsight: Hindsight{Verdict: judge(a), SheddingMinutes: figure(a.Shedding.Minutes()), QueueingMinutes: figure(a.Queueing.Minutes())},
+		})
 	}
 	return list
 }
@@ -274,7 +272,7 @@ func (e *evidence) resizes() []Resize {
 		list = append(list, Resize{r, guide})
 	}
 	// A fleet that changes size unasked every day has an autoscaler of its own, which meets the review's size only by chance.
-	if len(unexplained) <= int(max(e.request.Period, week)/day) {
+	if len(unexplained) <= int(max(e.period(), week)/day) {
 		for _, i := range unexplained {
 			if e.reviewAskedFor(list[i].Resize, list[i+1:]) {
 				list[i].Followed = ByReview
@@ -317,14 +315,9 @@ func (e *evidence) earlierSize(held time.Time, current int) int {
 	return f.Approve.Or(current)
 }
 
-// scheduleInForce returns the schedule by which a scheduler or an autoscaler sets the fleet's size, or nil.
-func (e *evidence) scheduleInForce() calendar.Week {
-	return e.fleet.Profile.Calendar().Only(func(entry *calendar.Entry) bool { return e.ofSchedule(plan.Floor{Span: calendar.Span{Entry: entry}}) }).Week()
-}
-
 // isStep reports whether a change of size went toward what the fleet's schedule then called for.
 func (e *evidence) isStep(r history.Resize) bool {
 	return slices.ContainsFunc(e.fleet.Profile.Calendar().Spans(r.At, r.At), func(span calendar.Span) bool {
-		return e.ofSchedule(plan.Floor{Span: span}) && goesToward(r, e.settings.Bound(span.Entry.Nodes, r.From))
+		return e.ofSchedule(span.Entry) && goesToward(r, e.settings.Bound(span.Entry.Nodes, r.From))
 	})
 }

@@ -46,7 +46,7 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 			request.Progress(i, len(entries))
 		}
 		var e *evidence
-		if e, err = r.read(ctx, &entries[i], detailed); err != nil {
+		if e, err = r.read(ctx, &entries[i]); err != nil {
 			break
 		}
 		if r.Warnings = append(r.Warnings, e.recorded.Warnings...); len(e.samples) == 0 {
@@ -75,7 +75,7 @@ func Build(ctx context.Context, source history.Source, request Request) (*Review
 
 // Details reads a fleet again, for the details that [Build] left out. The source must still be open.
 func (r *Review) Details(ctx context.Context, f *Fleet) (Details, error) {
-	e, err := r.read(ctx, &f.Recorded, true)
+	e, err := r.read(ctx, &f.Recorded)
 	if err != nil || len(e.samples) == 0 {
 		return Details{}, err
 	}
@@ -87,7 +87,7 @@ type evidence struct {
 	fleet    *history.Entry
 	request  *Request
 	from, to time.Time
-	// recorded covers the period and the week before it or, for details, the period before if that is longer.
+	// recorded covers the period and the one before it, which is taken to be at least a week.
 	recorded history.Period
 	// samples are the period's own.
 	samples []fleet.Sample
@@ -106,13 +106,9 @@ type evidence struct {
 	floors []plan.Floor
 }
 
-func (r *Review) read(ctx context.Context, entry *history.Entry, detailed bool) (e *evidence, err error) {
+func (r *Review) read(ctx context.Context, entry *history.Entry) (e *evidence, err error) {
 	e = &evidence{fleet: entry, request: &r.Request, from: r.From, to: r.To}
-	before := week
-	if detailed {
-		before = max(week, r.Request.Period)
-	}
-	if e.recorded, err = entry.Sources.Period(ctx, entry.ID(), e.from.Add(-before), e.to); err != nil {
+	if e.recorded, err = entry.Sources.Period(ctx, entry.ID(), e.from.Add(-max(e.period(), week)), e.to); err != nil {
 		return nil, err
 	}
 	if e.samples = fleet.Between(e.recorded.Samples, e.from, e.to); len(e.samples) == 0 {
@@ -183,7 +179,7 @@ func (e *evidence) review(ctx context.Context) Fleet {
 		LastSeen: e.local(e.fleet.Seen), Current: e.fleet.Size, CurrentKnown: !e.fleet.Live.SizeUnknown,
 		Currency: unlessEmpty(e.fleet.Profile.Currency), Load: e.load(e.from, e.to), Resizes: e.resizes(), Recorded: *e.fleet,
 	}
-	f.FromPrometheus = share(f.scraped, e.request.Period)
+	f.FromPrometheus = share(f.scraped, e.period())
 	e.decide(&f)
 	f.NodeHours, f.Cost = e.spending(&f)
 	if e.request.WhatIf != nil {
@@ -193,24 +189,23 @@ func (e *evidence) review(ctx context.Context) Fleet {
 }
 
 func (e *evidence) details(f *Fleet) Details {
-	d := Details{Previous: e.previous(&f.Load), Recommendations: e.recommendations(), Findings: []history.Finding{}}
-	d.Growth = e.growth(f, d.Previous)
-	for _, finding := range e.findings {
-		if !finding.Muted {
-			d.Findings = append(d.Findings, finding)
-		}
-	}
-	return d
+	previous := e.previous(&f.Load)
+	findings := slices.DeleteFunc(append([]history.Finding{}, e.findings...), func(f history.Finding) bool { return f.Muted })
+	return Details{Previous: previous, Growth: e.growth(f, previous), Recommendations: e.recommendations(), Findings: findings}
 }
+
+func (e *evidence) period() time.Duration { return e.to.Sub(e.from) }
 
 func (e *evidence) local(t time.Time) time.Time { return t.In(e.to.Location()) }
 
 func later(a, b time.Time) time.Time   { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }
 func earlier(a, b time.Time) time.Time { return slices.MinFunc([]time.Time{a, b}, time.Time.Compare) }
 
-func unlessEmpty(text string) (o poller.Optional[string]) {
-	if text != "" {
-		o = poller.Known(text)
+func knownIf[T comparable](known bool, value T) (o poller.Optional[T]) {
+	if known {
+		o = poller.Known(value)
 	}
 	return o
 }
+
+func unlessEmpty(text string) poller.Optional[string] { return knownIf(text != "", text) }

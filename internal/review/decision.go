@@ -61,7 +61,7 @@ type Grounds struct {
 	New  bool
 	// Outlook is nil until it has been worked out.
 	Outlook *Outlook
-	// Schedule is the one in force, or nil.
+	// Schedule is the one by which a scheduler or an autoscaler sets the size, or nil.
 	Schedule calendar.Week
 
 	// peak is the need of the peak at target. Its Size is 0 if the load could not be sized.
@@ -85,26 +85,21 @@ type Declined struct {
 	Note     string                     `json:"note"`
 }
 
-func (e *evidence) declined(decision Decision, size poller.Optional[int], by calendar.Span) *Declined {
-	d := &Declined{Decision: decision, Size: size, Note: by.Entry.Note}
-	if !by.Until.IsZero() {
-		d.Until = poller.Known(e.local(by.Until))
-	}
-	return d
+// declined takes a size of 0 for a decision that names none.
+func (e *evidence) declined(decision Decision, size int, by calendar.Span) *Declined {
+	return &Declined{decision, knownIf(size > 0, size), knownIf(!by.Until.IsZero(), e.local(by.Until)), by.Entry.Note}
 }
 
 // decide finds the size that the fleet needs, limits it, and says what kind of decision that makes.
 func (e *evidence) decide(f *Fleet) {
 	g := &f.Grounds
 	*g = Grounds{
-		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Schedule: e.scheduleInForce(),
-		Outlook: e.outlook, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.to.Sub(e.from)/20,
+		peak: e.sizer.peak(e.basis, recommend.ToAdd), Advice: e.openAdvice(), Schedule: e.fleet.Profile.Calendar().Only(e.ofSchedule).Week(),
+		Outlook: e.outlook, Seen: e.observed(e.began, e.to), New: e.began.Sub(e.from) > e.period()/20,
 	}
 	g.Findings, g.Faults = e.openFindings()
 	standing, known := e.standing(g.peak)
-	if known {
-		f.StandingSize, f.StandingAtMost = poller.Known(standing.Size), !e.fleet.Profile.IdleEviction.Is(true)
-	}
+	f.StandingSize, f.StandingAtMost = knownIf(known, standing.Size), known && !e.fleet.Profile.IdleEviction.Is(true)
 	if lost := e.lost(); lost != 0 {
 		f.Decision, f.Steps, g.Need = Unknown, []fleet.Step{}, e.present(lost)
 		return
@@ -117,7 +112,7 @@ func (e *evidence) decide(f *Fleet) {
 	e.price(f, size)
 	e.carryOut(f, size)
 	f.Planning = e.planning(f, size)
-	if i := slices.IndexFunc(e.floors, func(floor plan.Floor) bool { return floor.Size > size && !e.ofSchedule(floor) && !e.due(floor) }); i >= 0 {
+	if i := slices.IndexFunc(e.floors, func(floor plan.Floor) bool { return floor.Size > size && !e.ofSchedule(floor.Entry) && !e.due(floor) }); i >= 0 {
 		g.Ahead = e.floors[i]
 	}
 }
@@ -149,14 +144,14 @@ func (e *evidence) need(standing Need, g *Grounds) Need {
 		need = e.present(OnSchedule)
 	case followsPlan && need.Cause < Minimum && need.Size >= current:
 		need = e.present(OnPlan)
-	case need.Size < current && e.to.Sub(e.from) < day:
+	case need.Size < current && e.period() < day:
 		need = e.present(UnderADay)
 	case need.Size < current && e.settings.Strategy == recommend.Standing:
 		// Whatever the period, live advice will not come down below the last week's peak.
 		lastWeek := fleet.Between(e.recorded.Samples, e.to.Add(-week), e.to)
 		need = largest(need, Need{Size: min(e.sizer.peak(lastWeek, recommend.ToRemove).Size, current), Cause: LastWeek})
 	}
-	if due := e.highestFloor(func(f plan.Floor) bool { return e.due(f) && !e.ofSchedule(f) }); due.Size > current {
+	if due := e.highestFloor(func(f plan.Floor) bool { return e.due(f) && !e.ofSchedule(f.Entry) }); due.Size > current {
 		need = largest(need, due)
 	}
 	asked := Need{Size: g.advisedUp(), Cause: LiveAdvice}
@@ -177,7 +172,7 @@ func (e *evidence) limit(f *Fleet, standing Need) (size int) {
 	if ceiling, ok := e.fleet.Profile.Calendar().CeilingAt(e.to); ok {
 		allowed := max(ceiling.Entry.AtMost, current)
 		if wanted := max(size, e.heldBack().Size); wanted > allowed {
-			f.Declined = e.declined(Grow, poller.Known(wanted), ceiling)
+			f.Declined = e.declined(Grow, wanted, ceiling)
 		}
 		size, top.Size = min(size, allowed), min(top.Size, allowed)
 	}
@@ -190,7 +185,7 @@ func (e *evidence) limit(f *Fleet, standing Need) (size int) {
 	}
 	size = max(size, g.advisedUp()) // It has heeded both limits already, and may know of an exception.
 	if g.Need.Cause == Calendar && g.Need.Instead > 0 && size == current && e.saysNo(g.Need.Floor) {
-		f.Declined = e.declined(Shrink, poller.Known(g.Need.Instead), g.Need.Floor.Span)
+		f.Declined = e.declined(Shrink, g.Need.Instead, g.Need.Floor.Span)
 	}
 	return size
 }
@@ -227,7 +222,9 @@ func (e *evidence) highestFloor(counts func(plan.Floor) bool) (need Need) {
 }
 
 // ofSchedule reports whether a scheduler, and not a person, is to carry a floor out.
-func (e *evidence) ofSchedule(f plan.Floor) bool { return f.OfSchedule(e.settings.Strategy) }
+func (e *evidence) ofSchedule(floor *calendar.Entry) bool {
+	return (&plan.Floor{Span: calendar.Span{Entry: floor}}).OfSchedule(e.settings.Strategy)
+}
 
 // due reports whether live advice would ask a person for a floor now.
 func (e *evidence) due(f plan.Floor) bool { return f.Overlaps(e.to, e.to.Add(e.settings.LeadTime)) }
@@ -324,9 +321,7 @@ func (e *evidence) carryOut(f *Fleet, size int) {
 	if f.Steps, f.Apply = approve.Steps(need); e.liveAsksTheSame(f, size) {
 		f.Steps = e.fleet.Live.Steps // Those were made with more in view: the nodes, and what stands in their way.
 	}
-	if size != f.Current {
-		f.Approve = poller.Known(size)
-	}
+	f.Approve = knownIf(size != f.Current, size)
 	if size < f.Current-1 {
 		need.To = f.Current - 1
 		_, f.FirstStep = approve.Steps(need)

@@ -100,7 +100,7 @@ type Previous struct {
 
 // periodBefore returns the bounds of the period before, which shares no sample with this one.
 func (e *evidence) periodBefore() (from, to time.Time) {
-	return e.from.Add(-e.to.Sub(e.from)), e.from.Truncate(fleet.SampleWidth)
+	return e.from.Add(-e.period()), e.from.Truncate(fleet.SampleWidth)
 }
 
 func (e *evidence) previous(now *Load) *Previous {
@@ -108,7 +108,7 @@ func (e *evidence) previous(now *Load) *Previous {
 	if !p.Peak.ResidentCells.IsKnown() {
 		return nil
 	}
-	if covers(min(p.Observed, now.Observed), e.to.Sub(e.from)) {
+	if covers(min(p.Observed, now.Observed), e.period()) {
 		p.PeakChange = change(p.Peak.ResidentCells, now.Peak.ResidentCells)
 		p.TypicalChange = change(p.Typical.ResidentCells, now.Typical.ResidentCells)
 	}
@@ -127,9 +127,8 @@ type Growth struct {
 // of a week or more: shorter ones would read the weekend as a trend.
 func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
 	const horizon = 104 * 7 * 24 // Hours.
-	period := e.to.Sub(e.from)
-	comparable := previous != nil && covers(min(previous.Observed, f.Grounds.Seen), period)
-	if period < week || !comparable || !f.StandingSize.IsKnown() || keepsIdleCells(&e.fleet.Fleet) {
+	comparable := previous != nil && covers(min(previous.Observed, f.Grounds.Seen), e.period())
+	if e.period() < week || !comparable || !f.StandingSize.IsKnown() || keepsIdleCells(&e.fleet.Fleet) {
 		return nil
 	}
 	from, to := e.periodBefore()
@@ -137,11 +136,7 @@ func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
 	if now == 0 || before == 0 {
 		return nil
 	}
-	rate := (now - before) / now * float64(week) / float64(period)
-	g := &Growth{PerWeek: rounded(rate, 4)}
-	if e.settings.MaxReplicas == 0 {
-		return g
-	}
+	rate := (now - before) / now * float64(week) / float64(e.period())
 	z := e.sizer
 	if f.Grounds.Schedule != nil {
 		z.targets = e.fleet.Settings().Targets.UnderSchedule()
@@ -150,10 +145,8 @@ func (e *evidence) growth(f *Fleet, previous *Previous) *Growth {
 		z.scale = 1 + max(rate, 0)*float64(hours)/week.Hours()
 		return z.nodes(&f.Grounds.peak.Peak.sample, recommend.ToAdd) > e.settings.MaxReplicas
 	})
-	if hours < horizon {
-		g.MaximumAt = poller.Known(e.to.Add(time.Duration(hours) * time.Hour))
-	}
-	return g
+	reached := e.settings.MaxReplicas > 0 && hours < horizon
+	return &Growth{PerWeek: rounded(rate, 4), MaximumAt: knownIf(reached, e.to.Add(time.Duration(hours)*time.Hour))}
 }
 
 func (e *evidence) meanFill(samples []fleet.Sample) float64 {
@@ -169,10 +162,7 @@ func share(part, whole time.Duration) float64 {
 }
 
 func change(before, now poller.Optional[uint64]) poller.Optional[float64] {
-	if before.Or(0) == 0 || !now.IsKnown() {
-		return poller.Optional[float64]{}
-	}
-	return poller.Known(rounded(float64(now.Or(0))/float64(before.Or(0))-1, 4))
+	return knownIf(before.Or(0) > 0 && now.IsKnown(), rounded(float64(now.Or(0))/float64(before.Or(0))-1, 4))
 }
 
 func median(values []uint64) poller.Optional[uint64] {
@@ -224,15 +214,10 @@ func (e *evidence) spending(f *Fleet) (nodeHours Spending, cost *Spending) {
 		}
 		hours, used, needed = hours+observed, used+observed*s.MeanSize, needed+observed*size
 	}
+	needKnown := sure > 0 && sure >= hours/2 && !keepsIdleCells(&e.fleet.Fleet)
+	standing, standingKnown := f.StandingSize.Get()
 	at := func(price float64) Spending {
-		s := Spending{Used: figure(used * price)}
-		if sure > 0 && sure >= hours/2 && !keepsIdleCells(&e.fleet.Fleet) {
-			s.Needed = poller.Known(figure(needed * price))
-		}
-		if size, ok := f.StandingSize.Get(); ok {
-			s.AtStandingSize = poller.Known(figure(float64(size) * hours * price))
-		}
-		return s
+		return Spending{figure(used * price), knownIf(needKnown, figure(needed*price)), knownIf(standingKnown, figure(float64(standing)*hours*price))}
 	}
 	if price, ok := e.fleet.Profile.CostPerNodeHour.Get(); ok && hours > 0 {
 		cost = new(at(price))
@@ -242,10 +227,8 @@ func (e *evidence) spending(f *Fleet) (nodeHours Spending, cost *Spending) {
 
 // monthlyCost is what so many nodes cost in a month. It is unknown for a fleet that has no price.
 func (f *Fleet) monthlyCost(nodes float64) poller.Optional[float64] {
-	if price, ok := f.Recorded.Profile.CostPerNodeHour.Get(); ok {
-		return poller.Known(rounded(nodes*price*hoursAMonth, 2))
-	}
-	return poller.Optional[float64]{}
+	price, priced := f.Recorded.Profile.CostPerNodeHour.Get()
+	return knownIf(priced, rounded(nodes*price*hoursAMonth, 2))
 }
 
 // CostChange is what several fleets' changes add to the bill; a saving is negative.

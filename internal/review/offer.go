@@ -126,7 +126,7 @@ func (e *evidence) offer(f *Fleet, standing Need, size int) {
 	// An offer removes nodes, so the floor that declines a removal declines it too.
 	if i := slices.IndexFunc(e.floors, e.saysNo); i >= 0 && size == f.Current {
 		if f.Offer = nil; f.Declined == nil {
-			f.Declined = e.declined(decision, poller.Optional[int]{}, e.floors[i].Span)
+			f.Declined = e.declined(decision, 0, e.floors[i].Span)
 		}
 	}
 }

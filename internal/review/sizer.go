@@ -95,8 +95,5 @@ func (z *sizer) peak(samples []fleet.Sample, margin recommend.Margin) Need {
 
 // times multiplies an amount, and stops well short of overflow.
 func times(amount poller.Optional[uint64], factor float64) poller.Optional[uint64] {
-	if n, ok := amount.Get(); ok {
-		return poller.Known(uint64(min(math.Round(float64(n)*factor), 1<<62)))
-	}
-	return amount
+	return knownIf(amount.IsKnown(), uint64(min(math.Round(float64(amount.Or(0))*factor), 1<<62)))
 }

@@ -125,7 +125,7 @@ func keepsIdleCells(f *history.Fleet) bool { return !f.Profile.IdleEviction.Or(!
 // seenEnough reports whether the basis stands for the period. A new fleet's does once it has a day of history, as in live advice.
 func (e *evidence) seenEnough() bool {
 	seen, age := e.observed(e.began, e.to), e.to.Sub(e.began)
-	return covers(seen, e.to.Sub(e.from)) || age >= day && covers(seen, age)
+	return covers(seen, e.period()) || age >= day && covers(seen, age)
 }
 
 func covers(seen, length time.Duration) bool { return float64(seen) >= leastCoverage*float64(length) }

@@ -194,6 +194,23 @@ func TestAFleetThatIsOlderThanThePeriodIsNotTakenToBeNew(t *testing.T) {
 	}
 }
 
+func TestALongReviewDecidesTheSameWithDetailsAndWithout(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	f := priced(store, "chat", 10, 6000)
+	f.Run(day)
+	f.Now, f.Cells = f.Now.Add(22*day), 2000 // The exporter is down from ten days before the period.
+	f.Run(2 * day)
+	for _, mostDetailed := range []int{0, 1} {
+		r, err := review.Build(t.Context(), historytest.Read(t, store), review.Request{To: f.Now, Period: 2 * week, MostDetailed: poller.Known(mostDetailed)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := r.Fleets[0]; got.Decision != review.Unknown {
+			t.Errorf("with details for %d fleets, got %s: %+v", mostDetailed, got.Decision, got.Grounds.Need)
+		}
+	}
+}
+
 func TestOnItsFirstDayAFleetIsReviewedOnWhatThereIs(t *testing.T) {
 	for name, test := range map[string]struct {
 		cells    uint64

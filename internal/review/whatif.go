@@ -50,9 +50,7 @@ func (e *evidence) answer(f *Fleet, q *WhatIf) {
 	f.Approve, f.Apply, f.FirstStep, f.Steps = poller.Optional[int]{}, nil, nil, []fleet.Step{}
 	f.CostChangePerMonth, f.Offer, f.WhatIf = poller.Optional[float64]{}, nil, &Answer{Today: f.Current}
 	a, asked := f.WhatIf, e.under(q)
-	if maximum := asked.settings.MaxReplicas; maximum > 0 {
-		a.Maximum = poller.Known(maximum)
-	}
+	a.Maximum = knownIf(asked.settings.MaxReplicas > 0, asked.settings.MaxReplicas)
 	peak, afterRemoval := asked.sizer.peak(asked.basis, recommend.ToAdd), asked.sizer.peak(asked.basis, recommend.ToRemove)
 	switch threshold, limited := asked.sizer.capacity.MemoryBytes.Get(); {
 	case e.lost() != 0:
@@ -100,11 +98,9 @@ func (e *evidence) under(q *WhatIf) *evidence {
 // relativePrice is what one of the question's nodes costs, in present ones. A node's price is taken to follow its memory.
 func (e *evidence) relativePrice(q *WhatIf) poller.Optional[float64] {
 	memory, resized := q.MemoryBytes.Get()
-	switch present := e.fleet.Profile.NodeMemoryBytes.Or(0); {
-	case !resized:
+	if !resized {
 		return poller.Known(q.MemoryScale.Or(1))
-	case present > 0:
-		return poller.Known(float64(memory) / float64(present))
 	}
-	return poller.Optional[float64]{}
+	present := e.fleet.Profile.NodeMemoryBytes.Or(0)
+	return knownIf(present > 0, float64(memory)/float64(present))
 }

@@ -59,19 +59,14 @@ func (e ExternalURL) mount(routes *http.ServeMux) http.Handler {
 	if e.prefix == "" {
 		return routes
 	}
+	// The mux redirects to the final slash, which the pages' relative links need.
+	underPrefix := http.NewServeMux()
+	underPrefix.Handle((&url.URL{Path: e.prefix + "/"}).EscapedPath(), http.StripPrefix(e.prefix, routes))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		_, atRoot := routes.Handler(r)
-		switch {
-		case atRoot == "" && r.URL.Path == e.prefix:
-			// The pages' links are relative, and need the final slash.
-			withSlash := url.URL{Path: e.prefix + "/", RawQuery: r.URL.RawQuery}
-			http.Redirect(w, r, withSlash.String(), http.StatusFound)
-		case atRoot == "" && strings.HasPrefix(r.URL.Path, e.prefix+"/"):
-			stripped := r.Clone(r.Context())
-			stripped.URL.Path, stripped.URL.RawPath = strings.TrimPrefix(r.URL.Path, e.prefix), ""
-			routes.ServeHTTP(w, stripped)
-		default:
+		if _, atRoot := routes.Handler(r); atRoot != "" {
 			routes.ServeHTTP(w, r)
+		} else {
+			underPrefix.ServeHTTP(w, r)
 		}
 	})
 }

@@ -52,7 +52,7 @@ func Page(pages fs.FS, name string) (*document.Document, error) {
 	page := &document.Document{Sections: []document.Section{{}}}
 	for block := tree.FirstChild(); block != nil; block = block.NextSibling() {
 		if heading, ok := block.(*ast.Heading); ok {
-			title := words(heading, source)
+			title := strings.ReplaceAll(string(heading.Lines().Value(source)), "`", "")
 			switch heading.Level {
 			case 1:
 				page.Title = title
@@ -109,18 +109,6 @@ func unwrap(node ast.Node) {
 		parent.InsertBefore(parent, node, node.FirstChild())
 	}
 	parent.RemoveChild(parent, node)
-}
-
-// words is a node's text, without its markup.
-func words(node ast.Node, source []byte) string {
-	if leaf, ok := node.(*ast.Text); ok {
-		return string(leaf.Value(source))
-	}
-	var all strings.Builder
-	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
-		all.WriteString(words(child, source))
-	}
-	return all.String()
 }
 
 // anchor is the one that GitHub gives a heading, so that a link works there and

@@ -105,7 +105,7 @@ func troubleHeadline(f *review.Fleet) string {
 	case len(g.Faults) > 0 && review.IsAboutEviction(g.Faults[0].Code):
 		return "Turn on idle eviction"
 	case len(g.Faults) > 0:
-		return "Fix " + faultsInWords(g.Faults[:1]) + onlyIf(len(g.Faults) > 1, ", and "+words.Counted(len(g.Faults)-1, "more fault"))
+		return "Fix " + faultsInWords(g.Faults)
 	case live.SizeUnknown:
 		return "Fix the list of nodes"
 	case f.Urgent:
@@ -114,12 +114,9 @@ func troubleHeadline(f *review.Fleet) string {
 	return "Clear the way for the nodes that the fleet needs"
 }
 
-// faultsInWords names one finding, or counts several, as they follow "fix".
+// faultsInWords names findings as they follow "fix".
 func faultsInWords(faults []recommend.Finding) string {
-	if len(faults) == 1 {
-		return faults[0].Code.Fault()
-	}
-	return words.Counted(len(faults), "fault")
+	return listed(faults, func(fault recommend.Finding) string { return fault.Code.Fault() })
 }
 
 // why gives the grounds for a decision in as few sentences as will do.
@@ -141,11 +138,11 @@ func why(f *review.Fleet) string {
 		grounds = words.Sentences(needInWords(f, g.Need), onlyIf(g.Maximum.Size > g.Need.Size, needInWords(f, g.Maximum)))
 	}
 	young := "that rests on " + words.Duration(g.Seen) + " of history, which may lack the busiest day"
-	faults := "the faults are " + listed(g.Faults, func(fault recommend.Finding) string { return fault.Code.Fault() })
-	if len(g.Faults) == 1 {
-		faults = g.Faults[0].Detail
+	var fault string
+	if f.NeedsDecision() && len(g.Faults) > 0 {
+		fault = g.Faults[0].Detail
 	}
-	return words.Sentences(grounds, onlyIf(g.New && g.Need.Peak != nil, young), onlyIf(f.NeedsDecision() && len(g.Faults) > 0, faults))
+	return words.Sentences(grounds, onlyIf(g.New && g.Need.Peak != nil, young), fault)
 }
 
 // needInWords says why a fleet needs a size.

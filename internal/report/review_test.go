@@ -107,6 +107,26 @@ func TestTwelveFleetsFitOnTwoScreens(t *testing.T) {
 	}
 }
 
+func TestManyChangesOfSizeShareALineUnlessAllAreWanted(t *testing.T) {
+	store := historytest.Open(t, t.TempDir())
+	for name, sizes := range map[string][]int{"few": {9, 10}, "many": {9, 10, 11, 12}} {
+		recordDay(store, name, 4, 2600, func(f *historytest.Fleet) {
+			for _, size := range sizes {
+				f.Run(time.Minute)
+				f.Size = size
+			}
+		})
+	}
+	for all, parts := range map[bool][]string{false: {"few changed 4 → 9 and 9 → 10", "many changed 4 times"}, true: {"few changed 9 → 10", "many changed 11 → 12"}} {
+		text := written(t, reviewDay(t, historytest.Read(t, store), review.Request{}, report.ReviewOptions{Format: report.Text, All: all}))
+		for _, part := range parts {
+			if !strings.Contains(text, part) {
+				t.Errorf("with all %t, there is no %q in:\n%s", all, part, text)
+			}
+		}
+	}
+}
+
 func TestTheEntryThatIsShownDeclinesItsDecision(t *testing.T) {
 	for _, cells := range []uint64{1200, 4000} {
 		decide := func(entries []calendar.Entry) *report.Review {

@@ -35,17 +35,11 @@ type Fleet struct {
 }
 
 // Collector is a [prometheus.Collector] of fleets.
-type Collector struct {
-	fleets       func() []Fleet
-	nodeMetrics  []metric[poller.Node]
-	fleetMetrics []metric[Fleet]
-}
+type Collector struct{ fleets func() []Fleet }
 
 // NewCollector returns a Collector that calls fleets at each scrape. No two of
 // the fleets may have the same namespace and name.
-func NewCollector(fleets func() []Fleet) *Collector {
-	return &Collector{fleets, described(nodeMetrics(), "namespace", "workerapp", "pod"), described(fleetMetrics(), "namespace", "workerapp")}
-}
+func NewCollector(fleets func() []Fleet) *Collector { return &Collector{fleets} }
 
 // Describe implements [prometheus.Collector]. It describes nothing, which makes the
 // collector an unchecked one, since [Fleet.Labels] differ from fleet to fleet. [Metrics] lists the metrics.
@@ -53,13 +47,36 @@ func (c *Collector) Describe(chan<- *prometheus.Desc) {}
 
 // Collect implements [prometheus.Collector].
 func (c *Collector) Collect(out chan<- prometheus.Metric) {
+	for _, family := range gather(c.fleets()) {
+		for i := range family.samples {
+			out <- &family.samples[i]
+		}
+	}
+}
+
+// Metrics returns the name of each metric that a [Collector] can give, with its labels apart from [Fleet.Labels].
+func Metrics() map[string][]string {
+	var blank Fleet
+	blank.Observation.Snapshot.Nodes = make([]poller.Node, 1)
+	labels := map[string][]string{}
+	for name, family := range gather([]Fleet{blank}) {
+		labels[name] = family.labels
+	}
+	return labels
+}
+
+// gather returns the fleets' series, by the name of their metric. The registry sorts each
+// metric's series, and then encodes them. Both are much quicker if they come in that order.
+func gather(fleets []Fleet) map[string]*family {
 	type node struct {
 		*poller.Node
 		namespace            string
 		identity, withFleets labels
 	}
 	var nodes []node
-	for _, f := range c.fleets() {
+	families := map[string]*family{}
+	ofFleets := table{families: families, subjects: len(fleets), identifiedBy: []string{"namespace", "workerapp"}}
+	for _, f := range fleets {
 		identity := labels{}.with("namespace", f.Recommendation.Namespace).with("workerapp", f.Recommendation.Fleet)
 		withFleets := identity
 		for name, text := range f.Labels {
@@ -67,75 +84,79 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 				withFleets = withFleets.with(name, text)
 			}
 		}
-		for _, m := range c.fleetMetrics {
-			m.collect(out, &f, withFleets)
-		}
+		fleetMetrics(ofFleets.about(withFleets), &f)
 		for i := range f.Observation.Snapshot.Nodes {
 			n := &f.Observation.Snapshot.Nodes[i]
 			nodes = append(nodes, node{n, f.Recommendation.Namespace, identity.with("pod", n.Name), withFleets.with("pod", n.Name)})
 		}
 	}
 
-	// The registry sorts each metric's series, and then encodes them. Both are much quicker if they come in that order.
 	slices.SortFunc(nodes, func(a, b node) int { return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.Name, b.Name)) })
-	for _, m := range c.nodeMetrics {
-		for _, n := range nodes {
-			if m.hasFleetLabels {
-				n.identity = n.withFleets
-			}
-			m.collect(out, n.Node, n.identity)
+	ofNodes := table{families: families, subjects: len(nodes), identifiedBy: []string{"namespace", "workerapp", "pod"}}
+	for _, n := range nodes {
+		nodeMetrics(ofNodes.about(n.identity), ofNodes.about(n.withFleets), n.Node)
+	}
+	return families
+}
+
+// family is one metric, and its series. It is a counter if its name ends in _total, and otherwise a gauge.
+type family struct {
+	desc *prometheus.Desc
+	// labels begin with those that identify the node or fleet.
+	labels    []string
+	isCounter bool
+	samples   []sample
+}
+
+// table takes the metrics of one subject, which is a node or a fleet. Each is
+// named whether or not it has a value, since that is how [Metrics] finds it.
+type table struct {
+	families map[string]*family
+	// subjects is how many there are of that kind, and identifiedBy the labels that tell them apart.
+	subjects     int
+	identifiedBy []string
+	identity     labels
+}
+
+func (t table) about(identity labels) table {
+	t.identity = identity
+	return t
+}
+
+// labelled is a metric with labels of its own.
+func (t table) labelled(name, help string, own ...string) metric {
+	f := t.families[name]
+	if f == nil {
+		all := slices.Concat(t.identifiedBy, own)
+		f = &family{prometheus.NewDesc(name, help, all, nil), all, strings.HasSuffix(name, "_total"), make([]sample, 0, t.subjects)}
+		t.families[name] = f
+	}
+	return metric{f, t.identity, f.labels[len(t.identifiedBy):]}
+}
+
+// single is a metric with one series.
+func (t table) single(name, help string, v value) { t.labelled(name, help).add(v) }
+
+// info is a metric that holds a text in one label. It is absent when the text is empty.
+func (t table) info(name, help, label, text string) {
+	t.labelled(name, help, label).add(present(text != ""), text)
+}
+
+// metric is one subject's part of a family.
+type metric struct {
+	family *family
+	labels labels
+	own    []string
+}
+
+// add gives a series if v is known, with a text for each of the metric's own labels.
+func (m metric) add(v value, texts ...string) {
+	if number, ok := v.Get(); ok {
+		for i, text := range texts {
+			m.labels = m.labels.with(m.own[i], text)
 		}
+		m.family.samples = append(m.family.samples, sample{m.family, m.labels, number})
 	}
-}
-
-// Metrics returns the name of each metric that a [Collector] can give, with its labels apart from [Fleet.Labels].
-func Metrics() map[string][]string {
-	labels := map[string][]string{}
-	for _, m := range nodeMetrics() {
-		labels[m.name] = append([]string{"namespace", "workerapp", "pod"}, m.labels...)
-	}
-	for _, m := range fleetMetrics() {
-		labels[m.name] = append([]string{"namespace", "workerapp"}, m.labels...)
-	}
-	return labels
-}
-
-// metric is one row of a table: a family of series about nodes, or about fleets.
-// It is a counter if its name ends in _total, and otherwise a gauge.
-type metric[T any] struct {
-	name, help string
-	// labels are those beyond the ones that identify the node or fleet.
-	labels []string
-	// emit gives the series of one node or fleet, with a value for each of labels.
-	emit func(subject *T, series emitter)
-	// hasFleetLabels is true for a metric about nodes whose series carry [Fleet.Labels], as all those about fleets do.
-	hasFleetLabels bool
-	desc           *prometheus.Desc
-}
-
-// withFleetLabels marks a metric about nodes that alerts are made from. The others go without, which keeps a large scrape small.
-func (m metric[T]) withFleetLabels() metric[T] {
-	m.hasFleetLabels = true
-	return m
-}
-
-// described gives each metric its description. identity are the labels that tell its subjects apart.
-func described[T any](metrics []metric[T], identity ...string) []metric[T] {
-	for i, m := range metrics {
-		metrics[i].desc = prometheus.NewDesc(m.name, m.help, slices.Concat(identity, m.labels), nil)
-	}
-	return metrics
-}
-
-// collect sends the series of one node or fleet.
-func (m *metric[T]) collect(out chan<- prometheus.Metric, subject *T, identity labels) {
-	m.emit(subject, func(v float64, labelValues ...string) {
-		s := &sample{m.desc, identity, v, strings.HasSuffix(m.name, "_total")}
-		for i, text := range labelValues {
-			s.labels = s.labels.with(m.labels[i], text)
-		}
-		out <- s
-	})
 }
 
 // labels are in order of name, and are shared, so they are never changed in place.
@@ -150,16 +171,15 @@ func (l labels) with(name, value string) labels {
 // sample is a constant metric that can share its labels. Most of a node's forty series have the same
 // ones, and a copy for each, as [prometheus.NewConstMetric] makes, is much of a large scrape's time and memory.
 type sample struct {
-	desc      *prometheus.Desc
-	labels    labels
-	value     float64
-	isCounter bool
+	family *family
+	labels labels
+	value  float64
 }
 
-func (s *sample) Desc() *prometheus.Desc { return s.desc }
+func (s *sample) Desc() *prometheus.Desc { return s.family.desc }
 
 func (s *sample) Write(out *dto.Metric) error {
-	if out.Label = s.labels; s.isCounter {
+	if out.Label = s.labels; s.family.isCounter {
 		out.Counter = &dto.Counter{Value: &s.value}
 	} else {
 		out.Gauge = &dto.Gauge{Value: &s.value}
@@ -167,66 +187,35 @@ func (s *sample) Write(out *dto.Metric) error {
 	return nil
 }
 
-type emitter func(value float64, labelValues ...string)
-
 // value is a number that may be unknown.
 type value = poller.Optional[float64]
 
-// single is a metric with one series for each subject whose value is known.
-func single[T any](name, help string, read func(*T) value) metric[T] {
-	return metric[T]{name: name, help: help, emit: func(subject *T, series emitter) {
-		if v, ok := read(subject).Get(); ok {
-			series(v)
-		}
-	}}
-}
+type whole interface{ ~int | ~int64 | ~uint64 }
 
-// labelled is a metric with labels of its own.
-func labelled[T any](name, help string, labels []string, emit func(*T, emitter)) metric[T] {
-	return metric[T]{name: name, help: help, labels: labels, emit: emit}
-}
-
-// info is a metric that holds a text in one label. It is absent when the text is empty.
-func info[T any](name, help, label string, read func(*T) string) metric[T] {
-	return labelled(name, help, []string{label}, func(subject *T, series emitter) {
-		if text := read(subject); text != "" {
-			series(1, text)
-		}
-	})
-}
+func known[N whole](n N) value { return poller.Known(float64(n)) }
 
 // count is a known or unknown whole number as a value.
-func count[N int | uint64](n poller.Optional[N]) value { return per(n, 1) }
+func count[N whole](n poller.Optional[N]) value { return per(n, 1) }
 
 // per is n in a larger unit.
-func per[N int | uint64 | time.Duration](n poller.Optional[N], unit float64) value {
-	if v, ok := n.Get(); ok && unit > 0 {
-		return poller.Known(float64(v) / unit)
+func per[N whole](n poller.Optional[N], unit float64) value {
+	return onlyIf(n.IsKnown() && unit > 0, float64(n.Or(0))/unit)
+}
+
+// onlyIf is v where it means something, and otherwise unknown.
+func onlyIf[T comparable](meaningful bool, v T) poller.Optional[T] {
+	if meaningful {
+		return poller.Known(v)
 	}
-	return value{}
+	return poller.Optional[T]{}
 }
 
 // positive is n, unless that is 0, which means unset.
-func positive[N int | uint64 | time.Duration](n N) poller.Optional[N] {
-	if n > 0 {
-		return poller.Known(n)
-	}
-	return poller.Optional[N]{}
-}
+func positive[N whole](n N) poller.Optional[N] { return onlyIf(n > 0, n) }
 
-func flag(b poller.Optional[bool]) value {
-	switch {
-	case b.Is(true):
-		return poller.Known(1.0)
-	case b.Is(false):
-		return poller.Known(0.0)
-	}
-	return value{}
-}
+// present is 1 or absent, where a flag is 1 or 0.
+func present(b bool) value { return onlyIf(b, 1.0) }
 
-func timestamp(t time.Time) value {
-	if t.IsZero() {
-		return value{}
-	}
-	return poller.Known(float64(t.UnixMilli()) / 1000)
-}
+func flag(b poller.Optional[bool]) value { return present(b.Is(true)).Else(onlyIf(b.Is(false), 0.0)) }
+
+func timestamp(t time.Time) value { return onlyIf(!t.IsZero(), float64(t.UnixMilli())/1000) }

@@ -190,15 +190,16 @@ func TestAFleetsLabelsAreOnTheSeriesThatAlertsRead(t *testing.T) {
 
 // A fleet's label with the name of one of ours would appear twice in a series, which would lose that series.
 func TestNoFleetLabelCanClashWithOurOwn(t *testing.T) {
-	c := collectorOf()
+	f := everything()
+	f.Labels = map[string]string{"team": "chat"}
 	var own []string
-	for _, m := range c.fleetMetrics {
-		own = append(own, m.labels...)
-	}
-	for _, m := range c.nodeMetrics {
-		if m.hasFleetLabels {
-			own = append(own, m.labels...)
+	for name, family := range testenv.Families(t, exposition(t, collectorOf(f))) {
+		if strings.Contains(family.String(), `"team"`) {
+			own = append(own, Metrics()[name]...)
 		}
+	}
+	if !slices.Contains(own, "severity") {
+		t.Errorf("the series with a fleet's labels have only %q", own)
 	}
 	for _, name := range append(own, "namespace", "workerapp", "pod", "__name__", "", "1st", "app.kubernetes.io/team") {
 		if input.CheckLabelName(name) == nil {

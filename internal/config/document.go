@@ -6,7 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
+	"iter"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -20,7 +21,7 @@ const (
 	MaxFileSize     = 2 * mebibyte
 	maxExpandedSize = 4 * mebibyte
 	maxDepth        = 32
-	// The decoder compares each key of a mapping with every other, and an item of a list may take a kilobyte.
+	// An item of a list may take a kilobyte.
 	maxKeys, maxItems = 1000, 50_000
 	// maxMarks bounds the values in a file before it is parsed. The parser spends
 	// hundreds of bytes on each, and one mark makes two at most.
@@ -30,46 +31,38 @@ const (
 	maxFaults = 20
 )
 
-// document wraps yaml's decoder. It enforces the limits, and gives each fault its path and line.
+// document is a YAML or JSON file that is being read. The library only parses it: its decoder
+// would quote values that may be secret, name no path, and allow few aliases.
 type document struct {
 	file string
-	into any
-	// places has a place for each node. The decoder's errors name only a line, and JSON
-	// may have only one, so each node's Line is replaced by its index here.
-	places []*place
-	// expandedSize is the size of the nodes seen so far, with their aliases written out.
+	// root is nil if the file has only comments and space.
+	root *node
+	// keys are the paths of all that the file takes, to suggest for a key that is out of place.
+	keys []string
+	// expandedSize is the size of the values checked so far, with their aliases written out.
 	expandedSize int
-	// faults has the first fault of each place, by its index.
-	faults map[int]error
+	// refusals counts the faults, of which faults has the first few.
+	refusals int
+	faults   []fault
 }
 
-// place is where a node was written. A key and its value have the same path and line.
-type place struct {
-	node   *yaml.Node
-	parent *place
-	// step leads from the parent, as in ".name" or "[0]".
-	step  string
-	line  int
-	isKey bool
+type fault struct {
+	at  *node
+	err error
 }
 
-func (p *place) path() string {
-	if p.parent == nil {
-		return ""
-	}
-	return strings.TrimPrefix(p.parent.path()+p.step, ".")
+// node is a value in a document, with any alias followed.
+type node struct {
+	*yaml.Node
+	doc    *document
+	parent *node
+	// key leads to it from a mapping. If that is nil, index leads to it from a list.
+	key         *yaml.Node
+	index, line int
 }
 
-func (p *place) String() string {
-	if path := p.path(); path != "" {
-		return fmt.Sprintf("%s (line %d)", path, p.line)
-	}
-	return fmt.Sprintf("line %d", p.line)
-}
-
-// decode fills into, a tagged struct, from a YAML or JSON text. keys are the
-// paths of the keys that it takes, to suggest in place of an unknown one.
-func decode(file, text string, into any, keys []string) (*document, error) {
+// parse reads a text's one document, and checks it against the limits.
+func parse(file, text string) (*document, error) {
 	count := 0
 	for _, mark := range marks {
 		count += strings.Count(text, string(mark))
@@ -77,154 +70,180 @@ func decode(file, text string, into any, keys []string) (*document, error) {
 	if count > maxMarks {
 		return nil, fmt.Errorf("%s: too many values: the limit is %d of the characters %s that mark them", file, maxMarks, marks)
 	}
-	d := &document{file: file, into: into, faults: map[int]error{}}
-	decoder := yaml.NewDecoder(strings.NewReader(respellEscapes(text)))
-	decoder.KnownFields(true)
+	d, decoder := &document{file: file}, yaml.NewDecoder(strings.NewReader(respellEscapes(text)))
 	for {
-		err := decoder.Decode(d)
-		if refused, ok := errors.AsType[*yaml.TypeError](err); ok && !d.isBlank() {
-			d.recordAll(refused, keys)
-		} else if errors.Is(err, io.EOF) {
-			return d, d.err()
+		var next yaml.Node
+		if err := decoder.Decode(&next); errors.Is(err, io.EOF) {
+			return d, nil
 		} else if err != nil {
-			if message, fromParser := strings.CutPrefix(err.Error(), "yaml: "); fromParser {
-				err = syntaxError(message)
-			}
+			return nil, fmt.Errorf("%s: %w", file, syntaxError(err))
+		}
+		root := &node{Node: next.Content[0], doc: d, line: next.Content[0].Line}
+		if root.isNull() {
+			continue
+		} else if d.root != nil {
+			return nil, fmt.Errorf("%s: line %d: a second document starts here; remove the --- above it, and join the two", file, root.line)
+		} else if err := root.check(1); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}
+		d.root = root
 	}
 }
 
-// UnmarshalYAML prepares the tree before it is decoded. Only this form of
-// the method can reach the tree and still keep the decoder's KnownFields.
-func (d *document) UnmarshalYAML(decode func(any) error) error {
-	root := nodeOf(decode)
-	if !d.isBlank() {
-		return fmt.Errorf("line %d: a second document starts here; remove the --- above it, and join the two", root.Line)
-	}
-	d.locate(&place{node: root, line: root.Line})
-	if err := d.prepare(root, 1, false); err != nil {
-		return err
-	}
-	return decode(d.into)
-}
-
-// isBlank reports whether the file has only comments and space.
-func (d *document) isBlank() bool { return len(d.places) == 0 }
-
-func (d *document) locate(p *place) { p.node.Line, d.places = len(d.places), append(d.places, p) }
-
-func (d *document) place(node *yaml.Node) *place { return d.places[node.Line] }
-
-// prepare checks the limits, locates the nodes under node, and writes out their aliases,
-// of which the decoder would allow few. The nodes under an alias were located at its anchor.
-func (d *document) prepare(node *yaml.Node, depth int, underAlias bool) error {
-	d.expandedSize += len(node.Value) + 1
-	switch at := d.place(node); {
-	case d.expandedSize > maxExpandedSize:
+// check refuses what no file may have, whatever it is for.
+func (n *node) check(depth int) error {
+	n.doc.expandedSize += len(n.Value) + 1
+	switch {
+	case n.doc.expandedSize > maxExpandedSize:
 		return fmt.Errorf("with its aliases written out, it is larger than the limit of %d MiB", maxExpandedSize/mebibyte)
 	case depth > maxDepth: // An alias that holds itself ends here.
-		return fmt.Errorf("line %d: nested deeper than the limit of %d levels", at.line, maxDepth)
-	case node.Kind == yaml.MappingNode && len(node.Content) > 2*maxKeys:
-		return fmt.Errorf("line %d: more keys side by side than the limit of %d", at.line, maxKeys)
-	case len(node.Content) > maxItems:
-		return fmt.Errorf("line %d: more items in a list than the limit of %d", at.line, maxItems)
-	case hasUnsupportedTag(node):
-		return fmt.Errorf("%s: the tag %s is not supported", at, quote(node.Tag))
-	case !underAlias && node.Kind == yaml.MappingNode:
-		if err := d.locateMapping(node); err != nil {
-			return err
-		}
-	case !underAlias:
-		for i, item := range node.Content {
-			markMissing(item, item.ShortTag() == "!!null")
-			d.locate(&place{node: item, parent: at, step: fmt.Sprintf("[%d]", i), line: item.Line})
-		}
+		return fmt.Errorf("line %d: nested deeper than the limit of %d levels", n.line, maxDepth)
+	case n.Kind == yaml.MappingNode && len(n.Content) > 2*maxKeys:
+		return fmt.Errorf("line %d: more keys side by side than the limit of %d", n.line, maxKeys)
+	case len(n.Content) > maxItems:
+		return fmt.Errorf("line %d: more items in a list than the limit of %d", n.line, maxItems)
+	case n.hasUnsupportedTag():
+		return fmt.Errorf("%s: the tag %s is not supported", n, quote(n.Tag))
 	}
-	for i, child := range node.Content {
-		node.Content[i] = cmp.Or(child.Alias, child)
-		if err := d.prepare(node.Content[i], depth+1, underAlias || child.Alias != nil); err != nil {
+	lines := map[string]int{}
+	for child := range n.children() {
+		if key := child.key; key != nil {
+			if key.Kind != yaml.ScalarNode {
+				return fmt.Errorf("%s: expected a key, but found %s; quote a value that starts with { or [", n, describe(key))
+			} else if first, repeated := lines[key.Value]; repeated {
+				return fmt.Errorf("%s: the key is already set on line %d", child, first)
+			}
+			lines[key.Value] = child.line
+			n.doc.expandedSize += len(key.Value) + 1
+		}
+		if err := child.check(depth + 1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// hasUnsupportedTag is true of another tool's tag, such as !env, and of a list or mapping that the decoder would not check.
-func hasUnsupportedTag(node *yaml.Node) bool {
-	custom := node.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(node.Tag, "!!")
-	return custom || node.Tag == "!!binary" || node.Tag == "!!null" && node.Kind != yaml.ScalarNode
+// hasUnsupportedTag is true of another tool's tag, such as !env, and of one under which a value is not what it reads as.
+func (n *node) hasUnsupportedTag() bool {
+	custom := n.Style&yaml.TaggedStyle != 0 && !strings.HasPrefix(n.Tag, "!!")
+	return custom || n.Tag == "!!binary" || n.Tag == "!!null" && n.Kind != yaml.ScalarNode
 }
 
-// locateMapping locates a mapping's keys and values. It refuses a key that is repeated, or is not text.
-func (d *document) locateMapping(mapping *yaml.Node) error {
-	parent, lines := d.place(mapping), map[string]int{}
-	for pair := range slices.Chunk(mapping.Content, 2) {
-		key, value := pair[0], pair[1]
-		if key.Kind != yaml.ScalarNode {
-			return fmt.Errorf("%s: expected a key, but found %s; quote a value that starts with { or [", parent, describe(key))
-		}
-		at := &place{node: key, parent: parent, line: key.Line, isKey: true}
-		if key.ShortTag() != "!!merge" {
-			key.Tag, at.step = "!!str", "."+showKey(key.Value) // The decoder would pass over a key such as null.
-		}
-		if first, repeated := lines[key.Value]; repeated {
-			return fmt.Errorf("%s: the key is already set on line %d", at, first)
-		}
-		lines[key.Value] = at.line
-		markMissing(value, value.ShortTag() == "!!null" && value.Value == "" && len(value.Content) == 0)
-		d.locate(at)
-		d.locate(&place{node: value, parent: parent, step: at.step, line: at.line})
-	}
-	return nil
-}
+func (n *node) isNull() bool { return n.Kind == yaml.ScalarNode && n.Tag == "!!null" }
 
-// markMissing turns a value that was left out into an empty mapping with no tag. A section takes that as
-// empty. A single value refuses it, since a template or a cut file leaves one so. The decoder would pass over a null.
-func markMissing(node *yaml.Node, missing bool) {
-	if missing {
-		*node = yaml.Node{Kind: yaml.MappingNode, Line: node.Line}
+// isMissing is true of a value that was left out, as a template or a cut file leaves one. A null in a list is as bad.
+func (n *node) isMissing() bool { return n.isNull() && (n.Value == "" || n.key == nil) }
+
+// children yields a list's items or a mapping's values, as they were written.
+func (n *node) children() iter.Seq[*node] {
+	return func(yield func(*node) bool) {
+		for i, value := range n.Content {
+			child := &node{Node: cmp.Or(value.Alias, value), doc: n.doc, parent: n, index: i, line: value.Line}
+			if n.Kind == yaml.MappingNode {
+				if i%2 == 0 {
+					continue
+				}
+				child.key, child.line = n.Content[i-1], n.Content[i-1].Line
+			}
+			if !yield(child) {
+				return
+			}
+		}
 	}
 }
 
-func isMissing(node *yaml.Node) bool { return node.Kind == yaml.MappingNode && node.Tag == "" }
+// items takes n for a list, in which one item may stand alone.
+func (n *node) items() []*node {
+	if n.Kind == yaml.SequenceNode || n.isNull() {
+		return slices.Collect(n.children())
+	}
+	return []*node{n}
+}
 
-// faultAt returns err in the form that the decoder collects, before it goes on to the next value.
-func faultAt(node *yaml.Node, err error) error {
-	if err == nil {
+// values takes n for a mapping. Its own values come first, and then those that << adds.
+func (n *node) values() []*node {
+	if n.Kind != yaml.MappingNode && !n.isNull() {
+		n.refuse(fmt.Errorf("expected keys with values, but found %s", describe(n.Node)))
 		return nil
 	}
-	return &yaml.TypeError{Errors: []string{fmt.Sprintf("line %d: %v", node.Line, err)}}
-}
-
-// recordAll takes in what the decoder collected. Its own messages quote values that may be secret, and so are replaced.
-func (d *document) recordAll(refused *yaml.TypeError, keys []string) {
-	for _, message := range refused.Errors[:min(len(refused.Errors), maxFaults+1)] {
-		line, cause, _ := strings.Cut(strings.TrimPrefix(message, "line "), ": ")
-		index, _ := strconv.Atoi(line)
-		switch p := d.places[min(index, len(d.places)-1)]; {
-		case p.isKey && strings.HasPrefix(cause, "field "):
-			d.record(p.node, unknownKey(p, keys))
-		case strings.HasPrefix(cause, "cannot unmarshal"):
-			d.record(p.node, fmt.Errorf("expected keys with values, but found %s", describe(p.node)))
-		default:
-			d.record(p.node, errors.New(cause))
+	var own, merged []*node
+	for child := range n.children() {
+		if child.key.Tag != "!!merge" {
+			own = append(own, child)
+			continue
+		}
+		for _, mapping := range child.items() {
+			merged = append(merged, mapping.values()...)
 		}
 	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(append(own, merged...), func(value *node) bool {
+		overridden := seen[value.key.Value]
+		seen[value.key.Value], value.parent = true, n
+		return overridden
+	})
 }
 
-// record notes a fault, unless err is nil.
-func (d *document) record(node *yaml.Node, err error) {
-	if err != nil && d.faults[node.Line] == nil && len(d.faults) <= maxFaults {
-		d.faults[node.Line] = fmt.Errorf("%s: %s: %w", d.file, d.place(node), err)
+// find returns the value at a dotted path under a mapping, or else the nearest one above it.
+func (n *node) find(path string) *node {
+	for key := range strings.SplitSeq(path, ".") {
+		values := n.values()
+		i := slices.IndexFunc(values, func(value *node) bool { return value.key.Value == key })
+		if i < 0 {
+			break
+		}
+		n = values[i]
+	}
+	return n
+}
+
+// reader is a type that reads itself. The error is a fault of the node as a whole.
+type reader interface{ read(*node) error }
+
+// decode fills a [reader], or a struct whose fields have "key" tags, and reports whether it found no fault.
+func (n *node) decode(into any) (sound bool) {
+	if n.isNull() && !n.isMissing() {
+		return true
+	}
+	before := n.doc.refusals
+	if r, ok := into.(reader); ok {
+		n.refuse(r.read(n))
+		return n.doc.refusals == before
+	}
+	section := reflect.ValueOf(into).Elem()
+	var keys []string
+	fields := map[string]any{}
+	for _, f := range reflect.VisibleFields(section.Type()) {
+		if key, ok := f.Tag.Lookup("key"); ok {
+			keys, fields[key] = append(keys, key), section.FieldByIndex(f.Index).Addr().Interface()
+		}
+	}
+	for _, value := range n.values() {
+		if field, ok := fields[value.key.Value]; ok {
+			value.decode(field)
+		} else {
+			value.refuse(unknownKey{value, keys})
+		}
+	}
+	return n.doc.refusals == before
+}
+
+// refuse notes a fault, unless err is nil. Only the first is kept of a value that aliases repeat.
+func (n *node) refuse(err error) {
+	if d := n.doc; err != nil {
+		d.refusals++
+		if len(d.faults) <= maxFaults && !slices.ContainsFunc(d.faults, func(f fault) bool { return f.at.Node == n.Node }) {
+			d.faults = append(d.faults, fault{n, err})
+		}
 	}
 }
 
 // err returns the faults in the order of their lines.
 func (d *document) err() error {
+	slices.SortStableFunc(d.faults, func(a, b fault) int { return a.at.line - b.at.line })
 	var faults []error
-	for _, i := range slices.SortedFunc(maps.Keys(d.faults), func(a, b int) int { return cmp.Or(d.places[a].line-d.places[b].line, a-b) }) {
-		faults = append(faults, d.faults[i])
+	for _, f := range d.faults {
+		faults = append(faults, fmt.Errorf("%s: %s: %w", d.file, f.at, f.err))
 	}
 	if len(faults) > maxFaults {
 		faults[maxFaults] = fmt.Errorf("%s: stopped after %d faults", d.file, maxFaults)
@@ -232,54 +251,25 @@ func (d *document) err() error {
 	return errors.Join(faults...)
 }
 
-// nodeOf returns the node that an UnmarshalYAML method is decoding.
-func nodeOf(decode func(any) error) *yaml.Node {
-	var catcher nodeCatcher
-	_ = decode(&catcher) // It takes any node.
-	return catcher.node
-}
-
-type nodeCatcher struct{ node *yaml.Node }
-
-func (c *nodeCatcher) UnmarshalYAML(node *yaml.Node) error {
-	c.node = node
-	return nil
-}
-
-// find returns the value at a dotted path under a mapping, or else the nearest mapping above it.
-func find(node *yaml.Node, path string) *yaml.Node {
-	for key := range strings.SplitSeq(path, ".") {
-		var values map[string]nodeCatcher
-		_ = node.Decode(&values) // This follows << keys. It fails only where there is nothing to find.
-		node = cmp.Or(values[key].node, node)
+func (n *node) path() string {
+	switch {
+	case n.parent == nil:
+		return ""
+	case n.key == nil:
+		return fmt.Sprintf("%s[%d]", n.parent.path(), n.index)
 	}
-	return node
+	return strings.TrimPrefix(n.parent.path()+"."+showKey(n.key.Value), ".")
 }
 
-// items returns the nodes of a [list].
-func items(node *yaml.Node) []*yaml.Node {
-	if node.Kind == yaml.SequenceNode || isMissing(node) {
-		return node.Content
+func (n *node) String() string {
+	if n.parent == nil {
+		return fmt.Sprintf("line %d", n.line)
 	}
-	return []*yaml.Node{node}
+	return fmt.Sprintf("%s (line %d)", n.path(), n.line)
 }
 
-// list is a list in which one item may stand alone. It is nil if it was left out, and not if it is empty.
-type list[T any] []T
-
-func (l *list[T]) UnmarshalYAML(decode func(any) error) error {
-	switch node := nodeOf(decode); {
-	case isMissing(node):
-		return nil
-	case node.Kind == yaml.SequenceNode:
-		return decode((*[]T)(l))
-	}
-	*l = make([]T, 1)
-	return decode(&(*l)[0])
-}
-
-func describe(node *yaml.Node) string {
-	return cmp.Or(map[yaml.Kind]string{yaml.MappingNode: "keys with values", yaml.SequenceNode: "a list", yaml.AliasNode: "an alias"}[node.Kind], "a single value")
+func describe(n *yaml.Node) string {
+	return cmp.Or(map[yaml.Kind]string{yaml.MappingNode: "keys with values", yaml.SequenceNode: "a list", yaml.AliasNode: "an alias"}[n.Kind], "a single value")
 }
 
 var jsonStringPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

@@ -7,15 +7,17 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// These are the types of the fields of [Settings]. Each decodes itself from the file, and shows itself to people.
+// These are the types of the fields of [Settings]. Each reads itself from the file, and shows itself to people.
 
 // Setting is a single value of type T, which may be unknown. K says how it is spelt.
 type Setting[T comparable, K kind[T]] struct{ poller.Optional[T] }
@@ -34,15 +36,15 @@ func (s *Setting[T, K]) setUnlessZero(value T) {
 	}
 }
 
-// UnmarshalYAML reads the value as it was typed, whatever type YAML would give it.
-func (s *Setting[T, K]) UnmarshalYAML(node *yaml.Node) error {
+// read takes the value as it was typed, whatever type YAML would give it.
+func (s *Setting[T, K]) read(n *node) error {
 	switch {
-	case isMissing(node):
-		return faultAt(node, errors.New("the value is missing"))
-	case node.Kind != yaml.ScalarNode:
-		return faultAt(node, fmt.Errorf("expected a single value, but found %s", describe(node)))
+	case n.isMissing():
+		return errors.New("the value is missing")
+	case n.Kind != yaml.ScalarNode:
+		return fmt.Errorf("expected a single value, but found %s", describe(n.Node))
 	}
-	return faultAt(node, s.parse(node.Value))
+	return s.parse(n.Value)
 }
 
 func (s *Setting[T, K]) parse(text string) error {
@@ -62,17 +64,18 @@ func (s Setting[T, K]) show() string {
 	return fmt.Sprint(value)
 }
 
-// values is a [list] of single values.
+// values is a list of single values. It is nil if it was left out, and not if it is empty.
 type values[T comparable, K kind[T]] []T
 
-func (v *values[T, K]) UnmarshalYAML(decode func(any) error) error {
-	var settings list[Setting[T, K]]
-	if err := decode(&settings); err != nil || settings == nil {
-		return err
+func (v *values[T, K]) read(n *node) error {
+	if !n.isMissing() {
+		*v = values[T, K]{}
 	}
-	*v = make([]T, len(settings))
-	for i, setting := range settings {
-		(*v)[i], _ = setting.Get()
+	for _, item := range n.items() {
+		var setting Setting[T, K]
+		item.decode(&setting)
+		value, _ := setting.Get()
+		*v = append(*v, value)
 	}
 	return nil
 }
@@ -88,15 +91,13 @@ func (v values[T, K]) show() string {
 // labels has an empty value where it undoes a lower source's label.
 type labels map[string]string
 
-func (l *labels) UnmarshalYAML(decode func(any) error) error {
-	var written map[Setting[string, labelName]]Setting[string, optionalName]
-	if err := decode(&written); err != nil || len(written) == 0 {
-		return err
-	}
-	*l = labels{}
-	for label, value := range written {
-		if value.IsKnown() {
-			(*l)[label.Or("")] = value.Or("")
+func (l *labels) read(n *node) error {
+	written := labels{}
+	for _, label := range n.values() {
+		label.refuse(input.CheckLabelName(label.key.Value))
+		var value Setting[string, optionalName]
+		if label.decode(&value); value.IsKnown() {
+			written[label.key.Value], *l = value.Or(""), written
 		}
 	}
 	return nil
@@ -119,19 +120,19 @@ func (l labels) show() string {
 // Owner is the owner that a source names, if any.
 type Owner struct{ poller.Optional[fleet.Owner] }
 
-// UnmarshalYAML reads and validates an owner.
-func (o *Owner) UnmarshalYAML(decode func(any) error) error {
+func (o *Owner) read(n *node) error {
 	var w struct {
-		Resource, Path Setting[string, name]
-		Command        Setting[string, anyText]
+		Resource Setting[string, name]    `key:"resource"`
+		Path     Setting[string, name]    `key:"path"`
+		Command  Setting[string, anyText] `key:"command"`
 	}
-	err := decode(&w)
+	sound := n.decode(&w)
 	owner := fleet.Owner{Resource: w.Resource.Or(""), Path: w.Path.Or(""), Command: w.Command.Or("")}
-	if err != nil || owner == (fleet.Owner{}) {
-		return err
+	if !sound || owner == (fleet.Owner{}) {
+		return nil
 	}
 	o.Optional = poller.Known(owner)
-	return faultAt(nodeOf(decode), owner.Validate())
+	return owner.Validate()
 }
 
 func (o Owner) show() string {
@@ -142,39 +143,49 @@ func (o Owner) show() string {
 // calendarEntries are parsed here. Their times are checked later, when the fleet's zone is known.
 type calendarEntries []calendar.Entry
 
-func (c *calendarEntries) UnmarshalYAML(decode func(any) error) error {
-	var written list[struct {
-		Days                    values[string, name]
-		From, Until, Load, Note Setting[string, oneLine]
-		Nodes                   Setting[int, replicas]
-		AtMost                  Setting[int, replicas] `yaml:"atMost"`
-	}]
-	if err := decode(&written); err != nil {
-		return err
-	}
-	nodes := items(nodeOf(decode))
-	for i, w := range written {
-		if w.Days != nil && len(w.Days) == 0 {
-			return faultAt(find(nodes[i], "days"), errors.New("no day is given"))
+func (c *calendarEntries) read(n *node) error {
+	for _, item := range n.items() {
+		var w struct {
+			Days   values[string, name]     `key:"days"`
+			From   Setting[string, oneLine] `key:"from"`
+			Until  Setting[string, oneLine] `key:"until"`
+			Nodes  Setting[int, replicas]   `key:"nodes"`
+			AtMost Setting[int, replicas]   `key:"atMost"`
+			Load   Setting[string, oneLine] `key:"load"`
+			Note   Setting[string, oneLine] `key:"note"`
+		}
+		if !item.decode(&w) {
+			continue
 		}
 		entry, err := calendar.Written{
 			Days: strings.Join(w.Days, ", "), From: w.From.Or(""), Until: w.Until.Or(""),
 			Nodes: w.Nodes.Or(0), AtMost: w.AtMost.Or(0), Load: w.Load.Or(""), Note: w.Note.Or(""),
 		}.Parse()
-		if err != nil {
-			return faultAt(atCalendarKey(nodes[i], err))
+		if w.Days != nil && len(w.Days) == 0 {
+			item.find("days").refuse(errors.New("no day is given"))
+		} else {
+			refuseEntry(item, err)
 		}
 		*c = append(*c, entry)
 	}
 	return nil
 }
 
-// atCalendarKey moves the fault of a calendar's entry to the key that it is about, if there is one.
-func atCalendarKey(entry *yaml.Node, err error) (*yaml.Node, error) {
-	if inKey, ok := errors.AsType[*calendar.KeyError](err); ok {
-		return find(entry, inKey.Key), inKey.Err
+// check refuses the entries whose times a zone's clocks skip or repeat.
+func (c calendarEntries) check(settings *node, zone *time.Location) {
+	for i := range c {
+		if err := c[i].Check(zone); err != nil {
+			refuseEntry(settings.find("calendar").items()[i], err)
+		}
 	}
-	return entry, err
+}
+
+// refuseEntry notes any fault of a calendar's entry, at the key that it is about if there is one.
+func refuseEntry(entry *node, err error) {
+	if inKey, ok := errors.AsType[*calendar.KeyError](err); ok {
+		entry, err = entry.find(inKey.Key), inKey.Err
+	}
+	entry.refuse(err)
 }
 
 // show counts the steps of a schedule, which may be dozens, and lists every other entry.

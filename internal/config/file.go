@@ -4,40 +4,38 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
-	"github.com/celld-exporter/celld-exporter/internal/calendar"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// file is the configuration file.
-type file struct {
-	Defaults Settings        `yaml:"defaults"`
-	Fleets   list[fileEntry] `yaml:"fleets"`
+// list is a list whose items have yet to be decoded.
+type list []*node
+
+func (l *list) read(n *node) error {
+	*l = n.items()
+	return nil
 }
 
 type fileEntry struct {
-	Name        Setting[string, name]    `yaml:"name"`
-	Namespace   namespace                `yaml:"namespace"`
-	Targets     values[Address, target]  `yaml:"targets"`
-	DNS         values[Address, dnsName] `yaml:"dns"`
-	TargetFiles values[string, pattern]  `yaml:"targetFiles"`
-	Settings    Settings                 `yaml:",inline"`
+	Name        Setting[string, name]    `key:"name"`
+	Namespace   namespace                `key:"namespace"`
+	Targets     values[Address, target]  `key:"targets"`
+	DNS         values[Address, dnsName] `key:"dns"`
+	TargetFiles values[string, pattern]  `key:"targetFiles"`
+	Settings
 }
 
 // namespace may be left blank, unlike any other value.
 type namespace struct{ Setting[string, optionalName] }
 
-func (n *namespace) UnmarshalYAML(node *yaml.Node) error {
-	if isMissing(node) {
+func (s *namespace) read(n *node) error {
+	if n.isMissing() {
 		return nil
 	}
-	return n.Setting.UnmarshalYAML(node)
+	return s.Setting.read(n)
 }
 
 // Keys returns the dotted path of every key of a fleet's entry, in the order that people see them.
@@ -58,68 +56,73 @@ func settingKeys(prefix string) (keys []string) {
 }
 
 // readFile sets the entries and the lowest layer from the file's text. What involves
-// more than one value is checked here, once the decoder has found each to be sound.
+// more than one value is checked only where each is sound.
 func (c *Config) readFile(path, text string) error {
-	keys := settingKeys("defaults.")
-	for _, key := range Keys() {
-		keys = append(keys, "fleets[]."+key)
-	}
-	var f file
-	d, err := decode(path, text, &f, keys)
-	if c.EmptyFile = err == nil && d.isBlank(); err != nil || c.EmptyFile {
+	d, err := parse(path, text)
+	if c.EmptyFile = err == nil && d.root == nil; err != nil || c.EmptyFile {
 		return err
 	}
-	defaults, entries := find(d.places[0].node, "defaults"), items(find(d.places[0].node, "fleets"))
-	c.defaults = append(c.defaults, c.fileLayer(d, defaults, f.Defaults))
+	d.keys = settingKeys("defaults.")
+	for _, key := range Keys() {
+		d.keys = append(d.keys, "fleets[]."+key)
+	}
+	var f struct {
+		Defaults Settings `key:"defaults"`
+		Fleets   list     `key:"fleets"`
+	}
+	sound := d.root.decode(&f)
 	zones := map[string]*time.Location{"": f.Defaults.Timezone.Or(time.UTC)}
 	lines := map[fleet.ID]int{}
-	for i, written := range f.Fleets {
-		node, id := entries[i], fleet.ID{Namespace: written.Namespace.Or(""), Name: written.Name.Or("")}
-		if id.Name == "" {
-			d.record(node, errors.New("the fleet has no name"))
-			continue
-		} else if first, repeated := lines[id]; repeated {
-			d.record(node, fmt.Errorf("fleet %s already has an entry on line %d", id, first))
+	for _, n := range f.Fleets {
+		var written fileEntry
+		if !n.decode(&written) {
 			continue
 		}
-		lines[id] = d.place(node).line
-		entry := Entry{ID: id, Targets: written.Targets, DNS: written.DNS, Layer: c.fileLayer(d, node, written.Settings)}
+		id := fleet.ID{Namespace: written.Namespace.Or(""), Name: written.Name.Or("")}
+		if id.Name == "" {
+			n.refuse(errors.New("the fleet has no name"))
+			continue
+		} else if first, repeated := lines[id]; repeated {
+			n.refuse(fmt.Errorf("fleet %s already has an entry on line %d", id, first))
+			continue
+		}
+		lines[id] = n.line
+		entry := Entry{ID: id, Targets: written.Targets, DNS: written.DNS, Layer: c.fileLayer(n, written.Settings)}
 		for _, pattern := range written.TargetFiles {
 			entry.TargetFiles = append(entry.TargetFiles, d.besideFile(pattern))
 		}
 		c.Entries = append(c.Entries, entry)
-		zone := written.Settings.Timezone.Or(zones[""])
+		zone := written.Timezone.Or(zones[""])
 		zones[zone.String()] = zone
-		d.checkCalendar(node, written.Settings.Calendar, zone)
+		written.Calendar.check(n, zone)
 	}
-	for _, zone := range zones { // The calendar in defaults is read in each fleet's zone.
-		d.checkCalendar(defaults, f.Defaults.Calendar, zone)
+	if defaults := d.root.find("defaults"); sound {
+		c.defaults = append(c.defaults, c.fileLayer(defaults, f.Defaults))
+		for _, zone := range zones { // The calendar in defaults is read in each fleet's zone.
+			f.Defaults.Calendar.check(defaults, zone)
+		}
 	}
 	return d.err()
 }
 
 // fileLayer completes the settings of "defaults" or of an entry, and notes the line of each.
-func (c *Config) fileLayer(d *document, node *yaml.Node, s Settings) Layer {
-	source := func(at *yaml.Node) string {
-		return fmt.Sprintf("%s (%s:%d)", d.place(node).path(), filepath.Base(d.file), d.place(at).line)
-	}
-	layer := Layer{Source: source(node), Sources: map[string]string{}}
+func (c *Config) fileLayer(n *node, s Settings) Layer {
+	source := func(at *node) string { return fmt.Sprintf("%s (%s:%d)", n.path(), filepath.Base(n.doc.file), at.line) }
+	layer := Layer{Source: source(n), Sources: map[string]string{}}
 	for key := range s.shown() {
-		layer.Sources[key] = source(find(node, key))
+		layer.Sources[key] = source(n.find(key))
 	}
-	if err := s.checkBounds(); err != nil {
-		d.record(find(node, keyMinReplicas), err)
-	}
+	n.find(keyMinReplicas).refuse(s.checkBounds())
 	if path, ok := s.BearerTokenFile.Get(); ok {
-		s.BearerTokenFile.Set(d.besideFile(path))
+		s.BearerTokenFile.Set(n.doc.besideFile(path))
 	}
 	if s.Resources.Memory.IsKnown() {
-		memory := find(node, keyMemory)
+		memory := n.find(keyMemory)
 		if warning := warnOfDecimalUnit(memory.Value); warning != "" {
-			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s: %s", d.file, d.place(memory), warning))
+			c.Warnings = append(c.Warnings, fmt.Sprintf("%s: %s: %s", n.doc.file, memory, warning))
 		}
 		if s.Resources.MemoryGi.IsKnown() {
-			d.record(memory, fmt.Errorf("memoryGi on line %d sets the same thing; keep one", d.place(find(node, keyMemoryGi)).line))
+			memory.refuse(fmt.Errorf("memoryGi on line %d sets the same thing; keep one", n.find(keyMemoryGi).line))
 		}
 	} else if size, ok := s.Resources.MemoryGi.Get(); ok {
 		s.Resources.Memory.Set(size)
@@ -128,15 +131,6 @@ func (c *Config) fileLayer(d *document, node *yaml.Node, s Settings) Layer {
 	s.Resources.MemoryGi.Optional, s.Autoscaling.Enabled.Optional = poller.Optional[uint64]{}, poller.Optional[bool]{}
 	layer.Settings = s
 	return layer
-}
-
-// checkCalendar refuses the entries whose times a zone's clocks skip or repeat.
-func (d *document) checkCalendar(settings *yaml.Node, entries []calendar.Entry, zone *time.Location) {
-	for i := range entries {
-		if err := entries[i].Check(zone); err != nil {
-			d.record(atCalendarKey(items(find(settings, "calendar"))[i], err))
-		}
-	}
 }
 
 // besideFile takes a relative path from the file's folder, as Prometheus does.
@@ -149,25 +143,27 @@ func (d *document) besideFile(path string) string {
 
 // ParseTargetFile returns the targets in the text of a Prometheus file_sd file.
 func ParseTargetFile(path, text string) (targets []Address, _ error) {
-	var groups list[struct {
-		Targets values[Address, target] `yaml:"targets"`
-		Labels  nodeCatcher             `yaml:"labels"` // They are for Prometheus, which may read the same file.
-	}]
-	d, err := decode(path, text, &groups, []string{"[].targets", "[].labels"})
-	if err != nil && strings.Contains(text, "targets") {
-		return nil, err
-	} else if err != nil { // This is some other kind of file.
-		return nil, fmt.Errorf(`%w; a target file is like [{"targets": ["HOST:PORT"]}]`, err)
-	} else if d.isBlank() {
+	d, err := parse(path, text)
+	if err == nil && d.root == nil {
 		return nil, fmt.Errorf("%s is empty", path)
+	} else if err == nil {
+		for _, n := range d.root.items() {
+			var group struct {
+				Targets values[Address, target] `key:"targets"`
+				Labels  list                    `key:"labels"` // They are for Prometheus, which may read the same file.
+			}
+			if n.decode(&group); n.isMissing() { // A file that was cut short ends so.
+				n.refuse(errors.New("the group is missing"))
+			}
+			targets = append(targets, group.Targets...)
+		}
+		err = d.err()
 	}
-	nodes := items(d.places[0].node)
-	if i := slices.IndexFunc(nodes, isMissing); i >= 0 { // A file that was cut short ends so.
-		d.record(nodes[i], errors.New("the group is missing"))
-		return nil, d.err()
+	switch {
+	case err == nil:
+		return targets, nil
+	case strings.Contains(text, "targets"):
+		return nil, err
 	}
-	for _, group := range groups {
-		targets = append(targets, group.Targets...)
-	}
-	return targets, nil
+	return nil, fmt.Errorf(`%w; a target file is like [{"targets": ["HOST:PORT"]}]`, err)
 }

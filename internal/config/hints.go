@@ -3,49 +3,34 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
 
-var indexPattern = regexp.MustCompile(`\[\d+\]`)
+// unknownKey refuses a value's key, and names the one that was most likely meant.
+type unknownKey struct {
+	at *node
+	// siblings are the keys that its mapping takes.
+	siblings []string
+}
 
-// unknownKey refuses the key at a place, and names the one of keys that was most likely meant.
-func unknownKey(at *place, keys []string) error {
-	key, section := at.node.Value, strings.TrimPrefix(indexPattern.ReplaceAllString(at.parent.path(), "[]")+".", ".")
-	hint := nearestKey(key, section, keys)
+func (e unknownKey) Error() string {
+	key := e.at.key.Value
+	hint := nearest(key, e.siblings)
+	// A key may be spelt right, and belong elsewhere.
+	lastPart := "." + fold(key[strings.LastIndex(key, ".")+1:])
+	elsewhere := slices.DeleteFunc(slices.Clone(e.at.doc.keys), func(path string) bool { return !strings.HasSuffix(fold(path), lastPart) })
+	if len(elsewhere) > 0 && fold(hint) != fold(key) {
+		hint = nearest(e.at.path(), elsewhere)
+	}
 	if strings.Contains(key, ":") {
 		hint += ", and a space must follow a key's colon"
 	} else if strings.Contains(key, ".") {
 		hint += ", with its parts nested rather than joined by dots"
 	}
-	return fmt.Errorf("unknown key; the nearest valid key is %s", hint)
-}
-
-// nearestKey returns a key of the section, which ends in a dot, or the path of one that is spelt right but belongs elsewhere.
-func nearestKey(key, section string, keys []string) string {
-	if strings.Contains(section, ".calendar") {
-		return nearest(key, []string{"days", "from", "until", "nodes", "atMost", "load", "note"})
-	}
-	var siblings, elsewhere []string
-	for _, path := range keys {
-		if rest, ok := strings.CutPrefix(path, section); ok {
-			sibling, _, _ := strings.Cut(rest, ".")
-			siblings = append(siblings, strings.TrimSuffix(sibling, "[]"))
-		}
-		if strings.HasSuffix(fold(path), "."+fold(key[strings.LastIndex(key, ".")+1:])) {
-			elsewhere = append(elsewhere, path)
-		}
-	}
-	if len(siblings) == 0 { // An anchor can be written in one section, and used in another.
-		siblings = keys
-	}
-	if sibling := nearest(key, siblings); len(elsewhere) == 0 || fold(sibling) == fold(key) {
-		return sibling
-	}
-	return nearest(section+key, elsewhere)
+	return "unknown key; the nearest valid key is " + hint
 }
 
 // nearest returns the candidate that is most like word.
@@ -78,7 +63,8 @@ func showKey(key string) string {
 }
 
 // syntaxError adds the usual cause to those of the parser's messages that do not give one.
-func syntaxError(message string) error {
+func syntaxError(err error) error {
+	message := strings.TrimPrefix(err.Error(), "yaml: ")
 	if strings.HasPrefix(message, "found ") { // The parser leaves out the number of the first line.
 		message = "line 1: " + message
 	}

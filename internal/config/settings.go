@@ -20,51 +20,51 @@ import (
 //
 // It has the shape of the file. An "unset" tag is what people are shown where nothing gives a value.
 type Settings struct {
-	BearerTokenFile Setting[string, filePath] `yaml:"bearerTokenFile"`
-	WebSockets      Setting[bool, onOff]      `yaml:"websockets" unset:"false"`
+	BearerTokenFile Setting[string, filePath] `key:"bearerTokenFile"`
+	WebSockets      Setting[bool, onOff]      `key:"websockets" unset:"false"`
 
 	Resources struct {
-		MaxResidentCells Setting[uint64, cellCap]    `yaml:"maxResidentCells" unset:"unknown"`
-		Memory           Setting[uint64, memorySize] `yaml:"memory" unset:"unknown"`
-		MemoryGi         Setting[uint64, gibibytes]  `yaml:"memoryGi"` // Moved to Memory as the file is read.
-		MaxRSS           Setting[uint64, mebibytes]  `yaml:"maxRSSMB" unset:"unknown"`
-		MilliCPUs        Setting[uint64, cpus]       `yaml:"cpus"`
-		IdleEviction     Setting[bool, onOff]        `yaml:"idleEviction" unset:"unknown"`
-		ReadinessGate    Setting[bool, onOff]        `yaml:"readinessGate" unset:"unknown"`
-	} `yaml:"resources"`
+		MaxResidentCells Setting[uint64, cellCap]    `key:"maxResidentCells" unset:"unknown"`
+		Memory           Setting[uint64, memorySize] `key:"memory" unset:"unknown"`
+		MemoryGi         Setting[uint64, gibibytes]  `key:"memoryGi"` // Moved to Memory as the file is read.
+		MaxRSS           Setting[uint64, mebibytes]  `key:"maxRSSMB" unset:"unknown"`
+		MilliCPUs        Setting[uint64, cpus]       `key:"cpus"`
+		IdleEviction     Setting[bool, onOff]        `key:"idleEviction" unset:"unknown"`
+		ReadinessGate    Setting[bool, onOff]        `key:"readinessGate" unset:"unknown"`
+	} `key:"resources"`
 
 	Autoscaling struct {
-		Enabled     Setting[bool, onOff]   `yaml:"enabled"` // Dropped as the file is read. A WorkerApp's block has it.
-		MinReplicas Setting[int, replicas] `yaml:"minReplicas" unset:"2 (1 for a one-node fleet)"`
-		MaxReplicas Setting[int, replicas] `yaml:"maxReplicas" unset:"none"`
+		Enabled     Setting[bool, onOff]   `key:"enabled"` // Dropped as the file is read. A WorkerApp's block has it.
+		MinReplicas Setting[int, replicas] `key:"minReplicas" unset:"2 (1 for a one-node fleet)"`
+		MaxReplicas Setting[int, replicas] `key:"maxReplicas" unset:"none"`
 		Targets     struct {
-			Cells        Setting[recommend.Percent, percent]                           `yaml:"residentCellUtilization"`
-			Memory       Setting[recommend.Percent, percent]                           `yaml:"memoryUtilization"`
-			Latency      Setting[time.Duration, orOff[time.Duration, latency]]         `yaml:"p95LatencyMs" unset:"off"`
-			LatencyQuery Setting[string, anyText]                                      `yaml:"p95LatencyQuery"`
-			CPU          Setting[recommend.Percent, orOff[recommend.Percent, percent]] `yaml:"cpuPercent" unset:"off"`
-			Peak         Setting[recommend.Percent, percent]                           `yaml:"peakUtilization"`
-			MemoryPeak   Setting[recommend.Percent, percent]                           `yaml:"peakMemoryUtilization"`
-		} `yaml:"targets"`
-		ScaleUp   pace                                  `yaml:"scaleUp"`
-		ScaleDown pace                                  `yaml:"scaleDown"`
-		Strategy  Setting[recommend.Strategy, strategy] `yaml:"strategy"`
-		LeadTime  Setting[time.Duration, Duration]      `yaml:"leadTime"`
-	} `yaml:"autoscaling"`
+			Cells        Setting[recommend.Percent, percent]                           `key:"residentCellUtilization"`
+			Memory       Setting[recommend.Percent, percent]                           `key:"memoryUtilization"`
+			Latency      Setting[time.Duration, orOff[time.Duration, latency]]         `key:"p95LatencyMs" unset:"off"`
+			LatencyQuery Setting[string, anyText]                                      `key:"p95LatencyQuery"`
+			CPU          Setting[recommend.Percent, orOff[recommend.Percent, percent]] `key:"cpuPercent" unset:"off"`
+			Peak         Setting[recommend.Percent, percent]                           `key:"peakUtilization"`
+			MemoryPeak   Setting[recommend.Percent, percent]                           `key:"peakMemoryUtilization"`
+		} `key:"targets"`
+		ScaleUp   pace                                  `key:"scaleUp"`
+		ScaleDown pace                                  `key:"scaleDown"`
+		Strategy  Setting[recommend.Strategy, strategy] `key:"strategy"`
+		LeadTime  Setting[time.Duration, Duration]      `key:"leadTime"`
+	} `key:"autoscaling"`
 
-	Timezone        Setting[*time.Location, zone] `yaml:"timezone" unset:"UTC"`
-	CostPerNodeHour Setting[float64, cost]        `yaml:"costPerNodeHour"`
-	Currency        Setting[string, currency]     `yaml:"currency"`
+	Timezone        Setting[*time.Location, zone] `key:"timezone" unset:"UTC"`
+	CostPerNodeHour Setting[float64, cost]        `key:"costPerNodeHour"`
+	Currency        Setting[string, currency]     `key:"currency"`
 
-	Calendar      calendarEntries                     `yaml:"calendar"`
-	Labels        labels                              `yaml:"labels"`
-	Owner         Owner                               `yaml:"owner"`
-	MutedFindings values[recommend.Code, findingCode] `yaml:"mutedFindings"`
+	Calendar      calendarEntries                     `key:"calendar"`
+	Labels        labels                              `key:"labels"`
+	Owner         Owner                               `key:"owner"`
+	MutedFindings values[recommend.Code, findingCode] `key:"mutedFindings"`
 }
 
 type pace struct {
-	Window   Setting[time.Duration, Duration] `yaml:"window"`
-	Cooldown Setting[time.Duration, Duration] `yaml:"cooldown"`
+	Window   Setting[time.Duration, Duration] `key:"window"`
+	Cooldown Setting[time.Duration, Duration] `key:"cooldown"`
 }
 
 // The keys that the code names more than once.
@@ -176,7 +176,7 @@ var fields = sync.OnceValue(func() []field { return fieldsOf(reflect.TypeFor[Set
 
 func fieldsOf(section reflect.Type, at field) (found []field) {
 	for f := range section.Fields() {
-		inner := field{strings.TrimPrefix(at.key+"."+f.Tag.Get("yaml"), "."), f.Tag.Get("unset"), slices.Concat(at.index, f.Index)}
+		inner := field{strings.TrimPrefix(at.key+"."+f.Tag.Get("key"), "."), f.Tag.Get("unset"), slices.Concat(at.index, f.Index)}
 		if f.Type.Implements(reflect.TypeFor[showable]()) {
 			found = append(found, inner)
 		} else {

@@ -18,7 +18,6 @@ import (
 	"github.com/prometheus/common/model"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -226,11 +225,6 @@ func (pattern) parse(text string) (string, error) {
 	}
 	return name{}.parse(text)
 }
-
-// labelName is the name of a label that alerts can carry.
-type labelName struct{}
-
-func (labelName) parse(text string) (string, error) { return text, input.CheckLabelName(text) }
 
 // findingCode is the code of a finding.
 type findingCode struct{}

@@ -243,7 +243,7 @@ func (d *document) err() error {
 	slices.SortStableFunc(d.faults, func(a, b fault) int { return a.at.line - b.at.line })
 	var faults []error
 	for _, f := range d.faults {
-		faults = append(faults, fmt.Errorf("%s: %s: %w", d.file, f.at, f.err))
+		faults = append(faults, fmt.Errorf("%s: %s: %s", d.file, f.at, f.err.Error())) // Wrapping would keep the whole tree in memory.
 	}
 	if len(faults) > maxFaults {
 		faults[maxFaults] = fmt.Errorf("%s: stopped after %d faults", d.file, maxFaults)

@@ -10,6 +10,7 @@ import (
 )
 
 // unknownKey refuses a value's key, and names the one that was most likely meant.
+// That search waits until the error is shown, since a file of the wrong kind has thousands.
 type unknownKey struct {
 	at *node
 	// siblings are the keys that its mapping takes.

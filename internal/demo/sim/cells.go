@@ -189,6 +189,13 @@ func (n *node) trafficWeight() float64 {
 	return 1 + n.favour + n.fault.ExtraTraffic
 }
 
+func (n *node) trafficShare(weights float64) float64 {
+	if !n.ready {
+		return 0
+	}
+	return n.trafficWeight() / weights
+}
+
 func (f *Fleet) trafficWeights() float64 {
 	var weights float64
 	for _, n := range f.nodes {

@@ -16,7 +16,7 @@ const longestStep = 15 * time.Second
 
 // Fleet is a simulated fleet. It is safe for concurrent use.
 type Fleet struct {
-	mu     sync.Mutex
+	mu     *sync.Mutex
 	config Config
 	// random draws from source, which a copy of the fleet copies.
 	source rand.PCG
@@ -25,12 +25,6 @@ type Fleet struct {
 	// nodes are in the order of their ordinals.
 	nodes []*node
 
-	traffic
-	owner
-}
-
-// traffic is what is asked of a fleet, and what has come of it.
-type traffic struct {
 	demand, requests float64
 	// homeless is the demand that no node had room for in the last step.
 	homeless cells
@@ -39,10 +33,8 @@ type traffic struct {
 	sleepers []sleepers
 	// coldStarts and refused count requests since the start.
 	coldStarts, refused float64
-}
 
-// owner is what a fleet's owner is doing to it.
-type owner struct {
+	// These are what the fleet's owner is doing to it.
 	swappingUntil time.Time
 	rollout       string
 	phase         recommend.Phase
@@ -51,7 +43,7 @@ type owner struct {
 // New returns a fleet at its start.
 func New(config Config) *Fleet {
 	config = config.withDefaults()
-	f := &Fleet{config: config, source: *rand.NewPCG(config.Seed, 0), now: config.Start}
+	f := &Fleet{mu: new(sync.Mutex), config: config, source: *rand.NewPCG(config.Seed, 0), now: config.Start}
 	f.random = rand.New(&f.source)
 	for range config.Nodes {
 		n := f.add()
@@ -73,8 +65,8 @@ func New(config Config) *Fleet {
 func (f *Fleet) Copy() *Fleet {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	c := &Fleet{config: f.config, source: f.source, now: f.now, traffic: f.traffic, owner: f.owner}
-	c.random, c.sleepers = rand.New(&c.source), slices.Clone(f.sleepers)
+	c := new(*f)
+	c.mu, c.random, c.sleepers, c.nodes = new(sync.Mutex), rand.New(&c.source), slices.Clone(f.sleepers), nil
 	for _, n := range f.nodes {
 		c.nodes = append(c.nodes, new(*n))
 	}
@@ -200,10 +192,8 @@ func (f *Fleet) Report(rollout string, phase recommend.Phase) {
 
 // node returns nil if no node has that ordinal.
 func (f *Fleet) node(ordinal int) *node {
-	for _, n := range f.nodes {
-		if n.ordinal == ordinal {
-			return n
-		}
+	if i := slices.IndexFunc(f.nodes, func(n *node) bool { return n.ordinal == ordinal }); i >= 0 {
+		return f.nodes[i]
 	}
 	return nil
 }

@@ -48,14 +48,10 @@ func (f *Fleet) sample(step time.Duration) {
 			continue
 		}
 
-		var share float64
-		if n.ready {
-			share = n.trafficWeight() / weights
-		}
 		n.gauges = gauges{
 			starting: inFlight(n.admitted, activationTime),
 			evicting: min(inFlight(n.evicted, evictionTime), n.evictionsAtOnce()),
-			busyCPUs: f.requests * share * RequestCPU.Seconds(),
+			busyCPUs: f.requests * n.trafficShare(weights) * RequestCPU.Seconds(),
 			missed:   f.random.Float64() < f.config.MissedPolls,
 		}
 		if n.brief.lasted > 0 && !n.latched() && f.random.Float64()*step.Seconds() < n.brief.lasted.Seconds() {

@@ -76,10 +76,14 @@ func (f *Fleet) stop(n *node) {
 	}
 }
 
-// crash loses the process. Its cells are taken over as requests come for them.
-func (f *Fleet) crash(n *node, selfFenced bool) {
+// exit loses the process, until the next has booted. Its cells are taken over as requests come for them.
+func (f *Fleet) exit(n *node, downFor time.Duration) {
 	f.putToSleep(n, nil)
-	n.process = process{stage: booting, until: f.now.Add(cmp.Or(n.fault.Backoff, crashBackoff))}
+	n.process = process{stage: booting, until: f.now.Add(downFor)}
+}
+
+func (f *Fleet) crash(n *node, selfFenced bool) {
+	f.exit(n, cmp.Or(n.fault.Backoff, crashBackoff))
 	n.restarts++
 	n.selfFenced = selfFenced
 }
@@ -94,8 +98,7 @@ func (f *Fleet) runProcesses() {
 		}
 		switch {
 		case n.fault.Dead || n.fault.Hung:
-			f.putToSleep(n, nil)
-			n.process = process{stage: booting, until: f.now.Add(f.config.BootTime)}
+			f.exit(n, f.config.BootTime)
 		case n.stage == booting && !n.leaving && !f.now.Before(n.until):
 			n.celld = f.config.Celld
 			n.start(f.now)
@@ -123,8 +126,7 @@ func (f *Fleet) drain(n *node) {
 		n.pinned, n.active, n.idle, n.dormant, n.reconnecting = 0, 0, 0, 0, 0
 	}
 	if !f.now.Before(n.until) {
-		f.putToSleep(n, nil)
-		n.process = process{stage: booting, until: f.now.Add(f.config.BootTime)}
+		f.exit(n, f.config.BootTime)
 	}
 }
 

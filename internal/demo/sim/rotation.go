@@ -21,10 +21,7 @@ func (f *Fleet) rotate(step time.Duration) {
 		f.refused += (f.homeless.pinned + f.homeless.active) * step.Seconds() / app.Revisit.Seconds()
 	}
 	for _, n := range f.nodes {
-		var share float64
-		if n.ready {
-			share = n.trafficWeight() / weights
-		}
+		share := n.trafficShare(weights)
 		cold := share * f.homeless.active
 		if n.thrashes() {
 			cold += thrashShare * n.active

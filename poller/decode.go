@@ -36,12 +36,8 @@ func decode(r io.Reader) (*State, *Failure) {
 		return nil, d.body.failure(notCelld)
 	}
 	// The library's errors quote keys and bytes of the body, so none is passed on.
-	malformed := &Failure{CauseMalformed, "the body is not valid JSON"}
-	if d.json.ObjBytes(d.topField) != nil {
-		return nil, d.body.failure(malformed)
-	}
-	if d.json.Next() != jx.Invalid || !d.body.exhausted || !errors.Is(d.body.err, io.EOF) {
-		return nil, d.body.failure(malformed)
+	if d.json.ObjBytes(d.topField) != nil || d.json.Next() != jx.Invalid || !d.body.exhausted || !errors.Is(d.body.err, io.EOF) {
+		return nil, d.body.failure(&Failure{CauseMalformed, "the body is not valid JSON"})
 	}
 
 	switch {

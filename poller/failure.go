@@ -57,14 +57,12 @@ func statusFailure(status int) *Failure {
 }
 
 func transportFailure(err error) *Failure {
-	var (
-		dnsErr *net.DNSError
-		opErr  *net.OpError
-	)
+	dnsErr, isDNS := errors.AsType[*net.DNSError](err)
+	opErr, isOp := errors.AsType[*net.OpError](err)
 	switch {
 	case errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE):
 		return &Failure{CauseLocal, "the exporter is out of file descriptors; raise its limit"}
-	case errors.As(err, &dnsErr):
+	case isDNS:
 		return &Failure{CauseDNS, fmt.Sprintf("cannot resolve %s: %s", dnsErr.Name, dnsErr.Err)}
 	case interrupted(err):
 		return &Failure{CauseTimeout, "no whole answer before the poll timeout"}
@@ -72,7 +70,7 @@ func transportFailure(err error) *Failure {
 		return &Failure{CauseRefused, "connection refused; is celld running, with its internal listener on this address?"}
 	case dropped(err):
 		return &Failure{CauseReset, "the connection closed before an answer came"}
-	case errors.As(err, &opErr):
+	case isOp:
 		return &Failure{CauseNetwork, opErr.Err.Error()}
 	}
 	// What is left are net/http's parse errors, which quote whatever the peer sent.

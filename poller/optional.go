@@ -52,13 +52,6 @@ func (o Optional[T]) MarshalJSON() ([]byte, error) {
 
 // UnmarshalJSON implements [json.Unmarshaler].
 func (o *Optional[T]) UnmarshalJSON(data []byte) error {
-	var value *T
-	if err := json.Unmarshal(data, &value); err != nil {
-		return err
-	}
-	*o = Optional[T]{}
-	if value != nil {
-		*o = Known(*value)
-	}
-	return nil
+	*o = Optional[T]{known: string(data) != "null"}
+	return json.Unmarshal(data, &o.value)
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"log/slog"
 	"os"
 	"os/signal"
 	"regexp"
@@ -79,22 +78,15 @@ func run(args []string) error {
 	if err != nil {
 		return app.Usage(fmt.Errorf("%s (see --help)", urlSecrets.ReplaceAllString(err.Error(), "$1$2")))
 	}
-	logger, err := c.logger()
-	if err != nil {
+	level, format := promslog.NewLevel(), promslog.NewFormat()
+	if err := errors.Join(level.Set(c.LogLevel), format.Set(c.LogFormat)); err != nil {
 		return app.Usage(err)
 	}
+	logger := promslog.New(&promslog.Config{Level: level, Format: format})
 	kube.RouteLogs(logger)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // A second signal then ends the process at once.
 	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run(logger)
-}
-
-func (c *cli) logger() (*slog.Logger, error) {
-	level, format := promslog.NewLevel(), promslog.NewFormat()
-	if err := errors.Join(level.Set(c.LogLevel), format.Set(c.LogFormat)); err != nil {
-		return nil, err
-	}
-	return promslog.New(&promslog.Config{Level: level, Format: format}), nil
 }

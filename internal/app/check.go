@@ -42,11 +42,11 @@ func (c *Check) Run(ctx context.Context, logger *slog.Logger) error {
 	if err := printSettings(os.Stdout, all); err != nil {
 		return err
 	}
-	warnings := found.Warnings
+	printWarnings(found.Warnings)
 	for i := range all {
-		warnings = slices.Concat(warnings, tokenWarnings(&all[i]), calendarWarnings(&all[i], time.Now()))
+		printWarnings(append(tokenWarnings(&all[i]), calendarWarnings(&all[i], time.Now())...))
 	}
-	printWarnings(append(warnings, sharedHostWarnings(found.Fleets)...))
+	printWarnings(sharedHostWarnings(found.Fleets))
 	return ctx.Err()
 }
 

@@ -64,17 +64,9 @@ func (c *Replay) Run(ctx context.Context) error {
 		return Usage(err)
 	}
 	defaultGOGC(300) // Each minute makes garbage, and little of it lasts.
-	result, err := c.compare(ctx, demand, opts)
-	if err != nil {
-		return err
-	}
-	return c.Output.print(result)
-}
-
-func (c *Replay) compare(ctx context.Context, demand *replay.Demand, opts replay.Options) (*report.Replay, error) {
 	file, err := os.Create(cmp.Or(c.Timeline, os.DevNull))
 	if err != nil {
-		return nil, fmt.Errorf("--timeline: %w", err)
+		return fmt.Errorf("--timeline: %w", err)
 	}
 	timeline := bufio.NewWriter(file)
 	result := report.NewReplay(demand, &opts, timeline)
@@ -89,9 +81,12 @@ func (c *Replay) compare(ctx context.Context, demand *replay.Demand, opts replay
 	}
 	result.Comparison, err = replay.Compare(ctx, demand, opts)
 	if err := cmp.Or(timeline.Flush(), file.Close()); err != nil {
-		return nil, fmt.Errorf("writing the timeline: %w", err)
+		return fmt.Errorf("writing the timeline: %w", err)
 	}
-	return result, err
+	if err != nil {
+		return err
+	}
+	return c.Output.print(result)
 }
 
 func (c *Replay) load(ctx context.Context) (*replay.Demand, replay.Options, error) {

@@ -44,7 +44,7 @@ func dedupKeyOf(a *fleet.Advice) dedupKey {
 
 func (l *adviceLog) write(a *fleet.Advice) {
 	if a.Resized != nil {
-		l.record(a, slog.LevelInfo, "size changed", slog.Int("from", a.Resized.From), slog.Int("to", a.Resized.To))
+		l.record(a, slog.LevelInfo, "size changed", "from", a.Resized.From, "to", a.Resized.To)
 	}
 	if key := dedupKeyOf(a); key != l.last {
 		l.last = key
@@ -52,35 +52,30 @@ func (l *adviceLog) write(a *fleet.Advice) {
 	}
 	for _, f := range l.findings {
 		if !slices.ContainsFunc(a.Findings, func(now recommend.Finding) bool { return now.Code == f.Code }) {
-			l.record(a, slog.LevelInfo, "finding ended", slog.String("code", string(f.Code)))
+			l.record(a, slog.LevelInfo, "finding ended", "code", f.Code)
 		}
 	}
 	for _, f := range a.Findings {
 		if !slices.ContainsFunc(l.findings, func(old recommend.Finding) bool { return old.Code == f.Code && old.Severity == f.Severity }) {
 			l.record(a, level(f.Severity != recommend.Info), "finding started",
-				slog.String("code", string(f.Code)), slog.String("severity", string(f.Severity)),
-				slog.String("detail", f.Detail), slog.String("remedy", f.Remedy), slog.String("command", f.Command.Or("")))
+				"code", f.Code, "severity", f.Severity, "detail", f.Detail, "remedy", f.Remedy, "command", f.Command.Or(""))
 		}
 	}
 	l.findings = a.Findings
 }
 
 func (l *adviceLog) writeAdvice(a *fleet.Advice) {
-	attrs := []slog.Attr{slog.String("headline", a.Headline)}
+	attrs := []any{"headline", a.Headline}
 	if len(a.Steps) > 0 {
-		attrs = append(attrs, slog.String("steps", inOneLine(a.Steps)))
+		attrs = append(attrs, "steps", inOneLine(a.Steps))
 	}
-	attrs = append(attrs,
-		slog.String("id", a.ID), slog.Time("since", a.Since),
-		slog.String("action", string(a.Action)), slog.String("reason", string(a.Reason)), slog.Bool("urgent", a.Urgent),
-		slog.Int("current", a.Current), count("recommended", a.Recommended), count("required", a.Required),
-		slog.String("summary", a.Summary),
-	)
+	attrs = append(attrs, "id", a.ID, "since", a.Since, "action", a.Action, "reason", a.Reason, "urgent", a.Urgent,
+		"current", a.Current, count("recommended", a.Recommended), count("required", a.Required), "summary", a.Summary)
 	if a.Blocked != nil {
-		attrs = append(attrs, slog.String("blocked", string(a.Blocked.Reason)))
+		attrs = append(attrs, "blocked", a.Blocked.Reason)
 	}
 	if a.Apply != nil && a.Apply.Command.IsKnown() {
-		attrs = append(attrs, slog.String("command", a.Apply.Command.Or("")))
+		attrs = append(attrs, "command", a.Apply.Command.Or(""))
 	}
 	l.record(a, level(a.Urgent), "recommendation", attrs...)
 }
@@ -93,9 +88,8 @@ func inOneLine(steps []fleet.Step) string {
 	return strings.Join(lines, " ")
 }
 
-func (l *adviceLog) record(a *fleet.Advice, level slog.Level, message string, attrs ...slog.Attr) {
-	identity := []slog.Attr{slog.String("namespace", a.Namespace), slog.String("fleet", a.Fleet)}
-	l.logger.LogAttrs(context.Background(), level, message, append(identity, attrs...)...)
+func (l *adviceLog) record(a *fleet.Advice, level slog.Level, message string, attrs ...any) {
+	l.logger.With("namespace", a.Namespace, "fleet", a.Fleet).Log(context.Background(), level, message, attrs...)
 }
 
 func level(alarming bool) slog.Level {

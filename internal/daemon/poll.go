@@ -132,10 +132,8 @@ func Once(ctx context.Context, opts Options) []fleet.View {
 // newPoller keeps polls within the limit on file descriptors, so that under a
 // low one the exporter can still be scraped, and write its history.
 func newPoller(opts Options) *poller.Poller {
-	var limit syscall.Rlimit
-	if err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit); err != nil {
-		return poller.New(poller.Options{Timeout: opts.Timeout})
-	}
+	limit := syscall.Rlimit{Cur: math.MaxInt32}
+	_ = syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) // A limit that cannot be read is taken for none.
 	const reserved = 32
 	usable := int(min(limit.Cur, math.MaxInt32)) - reserved
 	return poller.New(poller.Options{Timeout: opts.Timeout, MaxConnections: max(usable-usable/8, 4)})

@@ -38,7 +38,13 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 	if !t.filled && t.opts.History != nil && t.opts.History.Filled(spec.ID) {
 		t.filled, t.planner = true, plan.Planner{Recall: t.planner.Recall}
 	}
-	obs := observe(&t.opts, spec, snapshot)
+	obs := recommend.Observation{Snapshot: snapshot, Workload: spec.Workload, Stale: spec.Stale}
+	if spec.Settings.Targets.Latency > 0 {
+		obs.Latency.Problem = "--prometheus-url is not set"
+		if t.opts.Latency != nil {
+			obs.Latency = t.opts.Latency(spec)
+		}
+	}
 	t.planner.Prepare(spec.Settings, spec.Calendar(), &obs)
 	var recommendation recommend.Recommendation
 	if t.once {
@@ -57,15 +63,4 @@ func (t *Tracker) Step(spec fleet.Spec, snapshot poller.Snapshot) fleet.View {
 		t.opts.History.Record(view)
 	}
 	return view
-}
-
-func observe(opts *Options, spec fleet.Spec, snapshot poller.Snapshot) recommend.Observation {
-	obs := recommend.Observation{Snapshot: snapshot, Workload: spec.Workload, Stale: spec.Stale}
-	if spec.Settings.Targets.Latency > 0 {
-		obs.Latency.Problem = "--prometheus-url is not set"
-		if opts.Latency != nil {
-			obs.Latency = opts.Latency(spec)
-		}
-	}
-	return obs
 }

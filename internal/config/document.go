@@ -197,8 +197,8 @@ func (n *node) find(path string) *node {
 	return n
 }
 
-// reader is a type that reads itself. The error is a fault of the node as a whole.
-type reader interface{ read(*node) error }
+// reader is a type that reads itself. It gives any fault to [node.refuse].
+type reader interface{ read(*node) }
 
 // decode fills a [reader], or a struct whose fields have "key" tags, and reports whether it found no fault.
 func (n *node) decode(into any) (sound bool) {
@@ -207,7 +207,7 @@ func (n *node) decode(into any) (sound bool) {
 	}
 	before := n.doc.refusals
 	if r, ok := into.(reader); ok {
-		n.refuse(r.read(n))
+		r.read(n)
 		return n.doc.refusals == before
 	}
 	section := reflect.ValueOf(into).Elem()

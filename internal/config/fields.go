@@ -37,14 +37,15 @@ func (s *Setting[T, K]) setUnlessZero(value T) {
 }
 
 // read takes the value as it was typed, whatever type YAML would give it.
-func (s *Setting[T, K]) read(n *node) error {
+func (s *Setting[T, K]) read(n *node) {
 	switch {
 	case n.isMissing():
-		return errors.New("the value is missing")
+		n.refuse(errors.New("the value is missing"))
 	case n.Kind != yaml.ScalarNode:
-		return fmt.Errorf("expected a single value, but found %s", describe(n.Node))
+		n.refuse(fmt.Errorf("expected a single value, but found %s", describe(n.Node)))
+	default:
+		n.refuse(s.parse(n.Value))
 	}
-	return s.parse(n.Value)
 }
 
 func (s *Setting[T, K]) parse(text string) error {
@@ -67,7 +68,7 @@ func (s Setting[T, K]) show() string {
 // values is a list of single values. It is nil if it was left out, and not if it is empty.
 type values[T comparable, K kind[T]] []T
 
-func (v *values[T, K]) read(n *node) error {
+func (v *values[T, K]) read(n *node) {
 	if !n.isMissing() {
 		*v = values[T, K]{}
 	}
@@ -77,7 +78,6 @@ func (v *values[T, K]) read(n *node) error {
 		value, _ := setting.Get()
 		*v = append(*v, value)
 	}
-	return nil
 }
 
 func (v values[T, K]) show() string {
@@ -91,7 +91,7 @@ func (v values[T, K]) show() string {
 // labels has an empty value where it undoes a lower source's label.
 type labels map[string]string
 
-func (l *labels) read(n *node) error {
+func (l *labels) read(n *node) {
 	written := labels{}
 	for _, label := range n.values() {
 		label.refuse(input.CheckLabelName(label.key.Value))
@@ -100,7 +100,6 @@ func (l *labels) read(n *node) error {
 			written[label.key.Value], *l = value.Or(""), written
 		}
 	}
-	return nil
 }
 
 func (l labels) inForce() map[string]string {
@@ -120,7 +119,7 @@ func (l labels) show() string {
 // Owner is the owner that a source names, if any.
 type Owner struct{ poller.Optional[fleet.Owner] }
 
-func (o *Owner) read(n *node) error {
+func (o *Owner) read(n *node) {
 	var w struct {
 		Resource Setting[string, name]    `key:"resource"`
 		Path     Setting[string, name]    `key:"path"`
@@ -128,11 +127,10 @@ func (o *Owner) read(n *node) error {
 	}
 	sound := n.decode(&w)
 	owner := fleet.Owner{Resource: w.Resource.Or(""), Path: w.Path.Or(""), Command: w.Command.Or("")}
-	if !sound || owner == (fleet.Owner{}) {
-		return nil
+	if sound && owner != (fleet.Owner{}) {
+		o.Optional = poller.Known(owner)
+		n.refuse(owner.Validate())
 	}
-	o.Optional = poller.Known(owner)
-	return owner.Validate()
 }
 
 func (o Owner) show() string {
@@ -143,7 +141,7 @@ func (o Owner) show() string {
 // calendarEntries are parsed here. Their times are checked later, when the fleet's zone is known.
 type calendarEntries []calendar.Entry
 
-func (c *calendarEntries) read(n *node) error {
+func (c *calendarEntries) read(n *node) {
 	for _, item := range n.items() {
 		var w struct {
 			Days   values[string, name]     `key:"days"`
@@ -168,7 +166,6 @@ func (c *calendarEntries) read(n *node) error {
 		}
 		*c = append(*c, entry)
 	}
-	return nil
 }
 
 // check refuses the entries whose times a zone's clocks skip or repeat.

@@ -14,10 +14,7 @@ import (
 // list is a list whose items have yet to be decoded.
 type list []*node
 
-func (l *list) read(n *node) error {
-	*l = n.items()
-	return nil
-}
+func (l *list) read(n *node) { *l = n.items() }
 
 type fileEntry struct {
 	Name        Setting[string, name]    `key:"name"`
@@ -31,11 +28,10 @@ type fileEntry struct {
 // namespace may be left blank, unlike any other value.
 type namespace struct{ Setting[string, optionalName] }
 
-func (s *namespace) read(n *node) error {
-	if n.isMissing() {
-		return nil
+func (s *namespace) read(n *node) {
+	if !n.isMissing() {
+		s.Setting.read(n)
 	}
-	return s.Setting.read(n)
 }
 
 // Keys returns the dotted path of every key of a fleet's entry, in the order that people see them.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/prometheus/common/model"
@@ -22,13 +23,17 @@ import (
 // fleetCopy is a fleet's series that differ only in the node that they are of.
 type fleetCopy struct {
 	labels model.Metric
-	// nodes is how many it listed in each span, by the span's start in Unix seconds.
-	nodes map[int64]int
+	// nodes is how many it listed in each span, by the span's start.
+	nodes map[time.Time]int
+	// compared counts the rows that it shares with another copy, and differing those in which they differ.
+	compared, differing int
+	// rivals are the copies in the last of those.
+	rivals []*fleetCopy
 }
 
 // covers reports whether the copy was there on both sides of a row, and so was not taking over from another.
 func (c *fleetCopy) covers(r, lastRow *row) bool {
-	has := func(start time.Time) bool { return c.nodes[start.Unix()] > 0 }
+	has := func(start time.Time) bool { return c.nodes[start] > 0 }
 	return has(r.start.Add(-fleet.SampleWidth)) && has(r.start) && (r == lastRow || has(r.end()))
 }
 
@@ -45,45 +50,35 @@ func (f *series) checkCopies(ctx context.Context, rows []*row) error {
 	if err := f.fill(ctx, shared, fleet.SampleWidth, f.disagreementMeasures()...); err != nil {
 		return err
 	}
-	type tally struct {
-		compared, differing int
-		// latest is the copies in the last row in which they differed.
-		latest []*fleetCopy
-	}
-	tallies := map[*fleetCopy]tally{}
 	for _, r := range shared {
 		together := copiesIn(r)
 		differ := r.copiesDiffer || listOtherNodes(together, r)
 		for _, c := range together {
-			t := tallies[c]
-			if t.compared++; differ {
-				t.differing, t.latest = t.differing+1, together
+			if c.compared++; differ {
+				c.differing, c.rivals = c.differing+1, together
 			}
-			tallies[c] = t
 		}
 	}
 	for _, c := range copies {
-		if t := tallies[c]; history.DifferTooOften(t.differing, t.compared) {
-			return namesakesError{t.latest}
+		if history.DifferTooOften(c.differing, c.compared) {
+			return namesakesError{c.rivals}
 		}
 	}
 	return nil
 }
 
 func (f *series) readCopies(ctx context.Context, rows []*row) (copies []*fleetCopy, _ error) {
-	listed := func(matchers string) string {
-		// Where a node's name is in exported_pod, pod is that of its exporter.
-		return fmt.Sprintf("count without (pod) (%s) or count without (exported_pod) (%s)",
-			last(upMetric)(matchers+`,exported_pod=""`), last(upMetric)(matchers+`,exported_pod!=""`))
-	}
+	up := func(matcher string) string { return strings.Replace(last(upMetric), ofFleet, ofFleet+","+matcher, 1) }
+	// Where a node's name is in exported_pod, pod is that of its exporter.
+	listed := fmt.Sprintf("count without (pod) (%s) or count without (exported_pod) (%s)", up(`exported_pod=""`), up(`exported_pod!=""`))
 	byLabels := map[model.Fingerprint]*fleetCopy{}
 	err := f.queryRange(ctx, f.all(listed), rows[0].start, rows[len(rows)-1].end(), fleet.SampleWidth, func(p point) {
 		c := byLabels[p.labels.Fingerprint()]
 		if c == nil {
-			c = &fleetCopy{p.labels, map[int64]int{}}
+			c = &fleetCopy{labels: p.labels, nodes: map[time.Time]int{}}
 			byLabels[p.labels.Fingerprint()], copies = c, append(copies, c)
 		}
-		c.nodes[spanOf(p).Unix()] = int(p.value)
+		c.nodes[p.span()] = int(p.value)
 	})
 	return copies, err
 }
@@ -93,7 +88,7 @@ func (f *series) readCopies(ctx context.Context, rows []*row) (copies []*fleetCo
 func listOtherNodes(copies []*fleetCopy, r *row) bool {
 	fewest, most := r.present, 0
 	for _, c := range copies {
-		fewest, most = min(fewest, c.nodes[r.start.Unix()]), max(most, c.nodes[r.start.Unix()])
+		fewest, most = min(fewest, c.nodes[r.start]), max(most, c.nodes[r.start])
 	}
 	return fewest < r.present && (most > 1 || r.fromExporter())
 }

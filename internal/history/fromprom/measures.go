@@ -1,6 +1,8 @@
 package fromprom
 
 import (
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -87,20 +89,19 @@ func one(query string, field func(*row) *value) measure {
 	return measure{query, func(r *row, p point) { *field(r) = poller.Known(p.value) }}
 }
 
-func (f *series) highestBy(labels string, s selection) string {
-	return "max by (" + labels + ") (" + f.all(s) + ")"
+func (f *series) highest(selection string, by ...string) string {
+	return "max by (" + strings.Join(by, ", ") + ") (" + f.all(selection) + ")"
 }
 
-func (f *series) highest(s selection) string { return "max(" + f.all(s) + ")" }
-func (f *series) lowest(s selection) string  { return "min(" + f.all(s) + ")" }
-func (f *series) total(s selection) string   { return "sum(" + f.perNode(s) + ")" }
+func (f *series) lowest(selection string) string { return "min(" + f.all(selection) + ")" }
+func (f *series) total(selection string) string  { return "sum(" + f.perNode(selection) + ")" }
 
 // limitMeasures set the fields of [limits].
 func (f *series) limitMeasures() []measure {
 	// The operator does not export the cap, but divides by it.
-	cellCap := combined("round(%s / (%s > 0))", latest(cellsMetric), latest("celld_resident_cell_utilization"))
+	cellCap := fmt.Sprintf("round(%s / (%s > 0))", latest(cellsMetric), latest("celld_resident_cell_utilization"))
 	if f.hasExporter {
-		cellCap = combined("%s > 0 or %s", last("celld_max_resident_cells"), cellCap)
+		cellCap = last("celld_max_resident_cells") + " > 0 or " + cellCap
 	}
 	up, reporting := f.perNode(over("max", upMetric)), f.perNode(last(cellsMetric))
 	measures := []measure{
@@ -110,8 +111,8 @@ func (f *series) limitMeasures() []measure {
 	if !f.hasExporter {
 		return measures
 	}
-	routers := combined("%s == 0", last("celld_max_resident_cells"))
-	ofHosts := func(metric string) string { return f.lowest(combined("%s unless %s", last(metric), routers)) }
+	routers := last("celld_max_resident_cells") + " == 0"
+	ofHosts := func(metric string) string { return f.lowest(last(metric) + " unless " + routers) }
 	return append(measures,
 		one(ofHosts("celld_pressure_threshold_bytes"), func(r *row) *value { return &r.threshold }),
 		one(ofHosts("celld_limit_memory_bytes"), func(r *row) *value { return &r.nodeMemory }),
@@ -119,10 +120,6 @@ func (f *series) limitMeasures() []measure {
 		one(ofHosts("celld_max_fds"), func(r *row) *value { return &r.descriptorLimit }),
 		one("count("+f.perNode(routers)+")", func(r *row) *value { return &r.routers }),
 	)
-}
-
-func (f *series) listedMeasure() measure {
-	return one("count("+f.perNode(latest(upMetric))+")", func(r *row) *value { return &r.listed })
 }
 
 // spanMeasures are read for every row.
@@ -138,7 +135,7 @@ func (f *series) spanMeasures() []measure {
 	}
 	most := func(metric string) string { return f.highest(over("max", metric)) }
 	// The peak of movable memory goes with the lowest baseline, which is none if that was measured only during the span.
-	baseline := combined("%s and %s >= %s", over("min", "celld_baseline_memory_bytes"),
+	baseline := fmt.Sprintf("%s and %s >= %s", over("min", "celld_baseline_memory_bytes"),
 		over("count", "celld_baseline_memory_bytes"), over("count", "celld_movable_memory_bytes"))
 	return append(measures, []measure{
 		one(f.total(over("max", "celld_open_fds")), func(r *row) *value { return &r.descriptors }),
@@ -149,49 +146,42 @@ func (f *series) spanMeasures() []measure {
 		one(most("celld_queueing_nodes"), func(r *row) *value { return &r.mostQueueing }),
 		one(f.highest(over("avg", "celld_queueing_nodes")), func(r *row) *value { return &r.meanQueueing }),
 		one(f.highest(last("celld_latency_target_seconds")), func(r *row) *value { return &r.latencyTarget }),
-		one(f.highest(combined("%s > bool %s", over("avg", "celld_latency_p95_seconds"), last("celld_latency_target_seconds"))),
+		one(f.highest(over("avg", "celld_latency_p95_seconds")+" > bool "+last("celld_latency_target_seconds")),
 			func(r *row) *value { return &r.slow }),
-		{f.highestBy("signal", last("celld_target_utilization_ratio")), func(r *row, p point) { r.targets[p.label("signal")] = p.value }},
+		{f.highest(last("celld_target_utilization_ratio"), "signal"), func(r *row, p point) { r.targets[p.label("signal")] = p.value }},
 
 		one(most("celld_movable_cells"), func(r *row) *value { return &r.movableCells }),
 		one(most("celld_pinned_cells"), func(r *row) *value { return &r.pinnedCells }),
 		one(most("celld_movable_memory_bytes"), func(r *row) *value { return &r.movableMemory }),
 		one(f.highest(baseline), func(r *row) *value { return &r.baseline }),
 		one(most("celld_movable_cpu_cores"), func(r *row) *value { return &r.movableCores }),
-		{f.highestBy("code", over("count", "celld_doubt")), func(r *row, p point) { r.doubtScrapes[p.label("code")] = p.value }},
+		{f.highest(over("count", "celld_doubt"), "code"), func(r *row, p point) { r.doubtScrapes[p.label("code")] = p.value }},
 
 		one(most(exporterMetric), func(r *row) *value { return &r.urgent }),
 		one(f.highest(latest("celld_recommendation_since_timestamp_seconds")), func(r *row) *value { return &r.since }),
 		one(f.highest(latest("celld_recommended_replicas")), func(r *row) *value { return &r.recommended }),
 		one(f.highest(latest("celld_required_replicas")), func(r *row) *value { return &r.required }),
-		{f.highestBy("action, reason", latest("celld_recommendation")), func(r *row, p point) {
+		{f.highest(latest("celld_recommendation"), "action", "reason"), func(r *row, p point) {
 			if r.action != recommend.ScaleUp { // Where replicas differ, advice up stands.
 				r.action, r.reason = recommend.Action(p.label("action")), recommend.Reason(p.label("reason"))
 			}
 		}},
-		{f.highestBy("code, severity", latest("celld_finding")), func(r *row, p point) {
+		{f.highest(latest("celld_finding"), "code", "severity"), func(r *row, p point) {
 			r.findings = append(r.findings, recommend.Finding{Code: recommend.Code(p.label("code")), Severity: recommend.Severity(p.label("severity"))})
 		}},
 	}...)
 }
 
-// Peaks are read at every step of about one scrape, since the sum of each node's own peak
+// peakMeasures are read at every step of about one scrape, since the sum of each node's own peak
 // would count a cell twice when it moves. Each step looks at all of its scrapes, so none is missed.
-
-func addCells(r *row, p point) { r.cells.add(p) }
-
-// fleetPeaks read this exporter's total, in which a silent node's last count stands in for it.
-func (f *series) fleetPeaks(step time.Duration) []measure {
-	return []measure{{f.highest(within(step, "max", "celld_movable_cells")), addCells}}
-}
-
-// nodePeaks sum the nodes' series.
-func (f *series) nodePeaks(step time.Duration) []measure {
-	most := func(metric string) selection { return within(step, "max", metric) }
+// In this exporter's total, a silent node's last count stands in for it.
+func (f *series) peakMeasures(step time.Duration) (ofTotal measure, ofNodes []measure) {
+	most := func(metric string) string { return within(step, "max", metric) }
+	addCells := func(r *row, p point) { r.cells.add(p) }
 	// This is the figure that celld compares with its threshold, as nearly as the series allow.
 	inUse := most("celld_in_use_bytes")
-	memory := combined("%s + clamp_min(%s - %s, 0) or %s", inUse, most("celld_cgroup_working_set_bytes"), most("celld_rss_bytes"), inUse)
-	return []measure{
+	memory := fmt.Sprintf("%s + clamp_min(%s - %s, 0) or %s", inUse, most("celld_cgroup_working_set_bytes"), most("celld_rss_bytes"), inUse)
+	return measure{f.highest(most("celld_movable_cells")), addCells}, []measure{
 		{f.total(most(cellsMetric)), addCells},
 		{f.total(memory), func(r *row, p point) { r.memory.add(p) }},
 		{f.total(most("celld_cpu_usage_cores")), func(r *row, p point) { r.cores.add(p) }},

@@ -32,7 +32,8 @@ func (f *series) readRows(ctx context.Context, from, to time.Time) ([]*row, erro
 	if err := f.checkCopies(ctx, rows); err != nil {
 		return nil, err
 	}
-	if err := f.fill(ctx, where(rows, (*row).membersChanged), fleet.SampleWidth, f.listedMeasure()); err != nil {
+	listed := one("count("+f.perNode(latest(upMetric))+")", func(r *row) *value { return &r.listed })
+	if err := f.fill(ctx, where(rows, (*row).membersChanged), fleet.SampleWidth, listed); err != nil {
 		return nil, err
 	}
 	if err := f.fillLimits(ctx, rows); err != nil {
@@ -40,10 +41,11 @@ func (f *series) readRows(ctx context.Context, from, to time.Time) ([]*row, erro
 	}
 	// Peaks cost most, so the nodes' series are read only for the rows that have no totals.
 	step := stepFor(usualScrapes(rows))
-	if err := f.fill(ctx, where(rows, (*row).assessed), step, f.fleetPeaks(step)...); err != nil {
+	ofTotal, ofNodes := f.peakMeasures(step)
+	if err := f.fill(ctx, where(rows, (*row).assessed), step, ofTotal); err != nil {
 		return nil, err
 	}
-	return rows, f.fill(ctx, where(rows, func(r *row) bool { return !r.assessed() }), step, f.nodePeaks(step)...)
+	return rows, f.fill(ctx, where(rows, func(r *row) bool { return !r.assessed() }), step, ofNodes...)
 }
 
 func where(rows []*row, keep func(*row) bool) []*row {
@@ -52,13 +54,12 @@ func where(rows []*row, keep func(*row) bool) []*row {
 
 // scrapedRows returns rows that have only their start and their counts of scrapes.
 func (f *series) scrapedRows(ctx context.Context, from, to time.Time) ([]*row, error) {
-	byStart := map[int64]*row{}
+	byStart := map[time.Time]*row{}
 	err := f.queryRange(ctx, f.perNode(over("count", upMetric))+" > 0", from, to, fleet.SampleWidth, func(p point) {
-		start := spanOf(p)
-		r := byStart[start.Unix()]
+		r := byStart[p.span()]
 		if r == nil {
-			r = &row{start: start, targets: map[string]float64{}, doubtScrapes: map[string]float64{}}
-			byStart[start.Unix()] = r
+			r = &row{start: p.span(), targets: map[string]float64{}, doubtScrapes: map[string]float64{}}
+			byStart[r.start] = r
 		}
 		r.scrapes, r.nodeScrapes, r.present = max(r.scrapes, p.value), r.nodeScrapes+p.value, r.present+1
 	})
@@ -88,32 +89,25 @@ func (f *series) fillLimits(ctx context.Context, rows []*row) error {
 	return nil
 }
 
-// spanOf returns the start of the span that a point belongs to.
-func spanOf(p point) time.Time { return p.end.Add(-time.Millisecond).Truncate(fleet.SampleWidth) }
-
 // fill sets each measure in the rows.
 func (f *series) fill(ctx context.Context, rows []*row, step time.Duration, measures ...measure) error {
-	byStart := make(map[int64]*row, len(rows))
-	for _, r := range rows {
-		byStart[r.start.Unix()] = r
+	if len(rows) == 0 {
+		return nil
 	}
+	from, to := rows[0].end().Add(-max(step, fleet.SampleWidth)), rows[len(rows)-1].end()
 	var setting sync.Mutex
 	queries, ctx := errgroup.WithContext(ctx)
 	queries.SetLimit(queriesAtOnce)
 	for _, m := range measures {
-		// A server gives one query one core, so rows that take several queries are asked for side by side.
-		for part := range slices.Chunk(rows, int(mostPoints*step/fleet.SampleWidth)) {
-			from, to := part[0].end().Add(-max(step, fleet.SampleWidth)), part[len(part)-1].end()
-			queries.Go(func() error {
-				return f.queryRange(ctx, m.query, from, to, step, func(p point) {
-					setting.Lock()
-					defer setting.Unlock()
-					if r := byStart[spanOf(p).Unix()]; r != nil {
-						m.set(r, p)
-					}
-				})
+		queries.Go(func() error {
+			return f.queryRange(ctx, m.query, from, to, step, func(p point) {
+				setting.Lock()
+				defer setting.Unlock()
+				if i, found := slices.BinarySearchFunc(rows, p.span(), func(r *row, t time.Time) int { return r.start.Compare(t) }); found {
+					m.set(rows[i], p)
+				}
 			})
-		}
+		})
 	}
 	return queries.Wait()
 }
@@ -130,8 +124,7 @@ func usualScrapes(rows []*row) float64 {
 
 // stepFor returns the shortest step that holds a scrape of every node, and that a span is a whole number of.
 func stepFor(scrapes float64) time.Duration {
-	const shortest = 5 * time.Second
-	step := shortest
+	step := 5 * time.Second
 	for step < fleet.SampleWidth && (fleet.SampleWidth%step != 0 || step.Seconds()*scrapes < fleet.SampleWidth.Seconds()) {
 		step += time.Second
 	}
@@ -179,6 +172,9 @@ type point struct {
 	end    time.Time
 	value  float64
 }
+
+// span returns the start of the span that the point belongs to.
+func (p point) span() time.Time { return p.end.Add(-time.Millisecond).Truncate(fleet.SampleWidth) }
 
 func (p point) label(name string) string { return string(p.labels[model.LabelName(name)]) }
 

@@ -84,55 +84,41 @@ func (f *series) add(labels model.LabelSet, clusterLabel promapi.LabelName) {
 	}
 }
 
-// selection is the PromQL for something of each series, given the matchers of the fleet.
-type selection func(matchers string) string
+// A selection is the PromQL for something of each series. It has ofFleet where the fleet's matchers
+// go. Selections that are joined by an operator are matched within each job that exports them.
+const ofFleet = "$fleet"
 
 // A query at the end of a span must not see a scrape at that very moment, which belongs to the next span.
 const justBefore = " offset 1ms"
 
 // latest selects a metric's value at the end of the span, unless its series has ended by then.
-func latest(metric string) selection {
-	return func(matchers string) string { return metric + "{" + matchers + "}" + justBefore }
-}
+func latest(metric string) string { return metric + "{" + ofFleet + "}" + justBefore }
 
 // over applies one of PromQL's functions over time to a metric's scrapes in the span.
-func over(function, metric string) selection { return within(fleet.SampleWidth, function, metric) }
+func over(function, metric string) string { return within(fleet.SampleWidth, function, metric) }
 
 // last selects a metric's last value in the span.
-func last(metric string) selection { return over("last", metric) }
+func last(metric string) string { return over("last", metric) }
 
-func within(window time.Duration, function, metric string) selection {
-	return func(matchers string) string {
-		return fmt.Sprintf("%s_over_time(%s{%s}[%s]%s)", function, metric, matchers, model.Duration(window), justBefore)
-	}
-}
-
-// combined fills a format with selections. They are matched within each job that exports them.
-func combined(format string, parts ...selection) selection {
-	return func(matchers string) string {
-		texts := make([]any, len(parts))
-		for i, part := range parts {
-			texts[i] = part(matchers)
-		}
-		return "(" + fmt.Sprintf(format, texts...) + ")"
-	}
+func within(window time.Duration, function, metric string) string {
+	return fmt.Sprintf("%s_over_time(%s{%s}[%s]%s)", function, metric, ofFleet, model.Duration(window), justBefore)
 }
 
 // all returns every series of the selection, with a copy from each job or replica that exports it.
-func (f *series) all(s selection) string {
+func (f *series) all(selection string) string {
 	parts := make([]string, len(f.matchers))
 	for i, matchers := range f.matchers {
-		parts[i] = s(matchers)
+		parts[i] = strings.ReplaceAll(selection, ofFleet, matchers)
 	}
 	return strings.Join(parts, " or ")
 }
 
 // perNode returns one series for each node, however many export it. Only these may be summed or counted.
-func (f *series) perNode(s selection) string { return f.byNode("max", s) }
+func (f *series) perNode(selection string) string { return f.byNode("max", selection) }
 
-func (f *series) byNode(aggregation string, s selection) string {
+func (f *series) byNode(aggregation, selection string) string {
 	if len(f.nodeLabels) == 1 {
-		return fmt.Sprintf("%s by (%s) (%s)", aggregation, f.nodeLabels[0], f.all(s))
+		return fmt.Sprintf("%s by (%s) (%s)", aggregation, f.nodeLabels[0], f.all(selection))
 	}
-	return fmt.Sprintf(`%s by (pod) (label_replace(%s, "pod", "$1", "exported_pod", "(.+)"))`, aggregation, f.all(s))
+	return fmt.Sprintf(`%s by (pod) (label_replace(%s, "pod", "$1", "exported_pod", "(.+)"))`, aggregation, f.all(selection))
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"encoding/json"
 	"reflect"
+	"slices"
 	"testing"
 	"time"
 
@@ -102,9 +103,10 @@ func TestEverySettingAndLimitIsStored(t *testing.T) {
 
 func TestAColumnOfALaterReleaseIsSkipped(t *testing.T) {
 	start := time.Unix(600, 0).UTC()
-	later := column{name: "not_yet_known", get: func(s *fleet.Sample) uint64 { return uint64(s.Start.Unix()) << 20 }}
+	var r packed
+	later := column{name: "not_yet_known", get: func() uint64 { return uint64(r.unixStart) << 20 }}
 	want := []fleet.Sample{{Start: start, Size: 3}, {Start: start.Add(fleet.SampleWidth), Size: 4}}
-	block := packColumns([]column{columnNamed("start"), later, columnNamed("size")}, want)
+	block := r.pack(want, slices.Insert(r.columnsNamed([]string{"start", "size"}), 1, later))
 	if got, err := unpack(nil, block); err != nil || !cmp.Equal(want, got) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -118,7 +120,7 @@ func TestNoColumnIsRenamedOrRepeated(t *testing.T) {
 		"nodes_shedding", "nodes_queueing", "slow", "millicpu_limit", "descriptor_limit", "routers", "dead", "size_unknown", "assessed", "origin",
 	}
 	count := map[string]int{}
-	for _, c := range columns {
+	for _, c := range new(packed).columns() {
 		if count[c.name]++; count[c.name] > 1 {
 			t.Errorf("two columns are named %s", c.name)
 		}

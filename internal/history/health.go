@@ -1,6 +1,7 @@
 package history
 
 import (
+	"log/slog"
 	"maps"
 	"sync"
 	"time"
@@ -19,6 +20,7 @@ type damagedDay struct {
 
 // health is how writing has gone.
 type health struct {
+	logger   *slog.Logger
 	mu       sync.Mutex
 	fault    error
 	failures int
@@ -28,56 +30,55 @@ type health struct {
 }
 
 // Fault returns why history is not being written, or nil.
-func (s *Store) Fault() error {
-	s.health.mu.Lock()
-	defer s.health.mu.Unlock()
-	return s.health.fault
+func (h *health) Fault() error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.fault
 }
 
 // report notes how a write ended. The log gets each change, and no repeat.
-func (s *Store) report(err error, bytes int64) {
-	s.health.mu.Lock()
-	before := s.health.fault
-	s.health.fault, s.health.bytes = err, bytes
+func (h *health) report(err error, bytes int64) {
+	h.mu.Lock()
+	before := h.fault
+	h.fault, h.bytes = err, bytes
 	if err == nil {
-		s.health.lastWrite = time.Now().UnixMilli()
+		h.lastWrite = time.Now().UnixMilli()
 	} else {
-		s.health.failures++
+		h.failures++
 	}
-	s.health.mu.Unlock()
+	h.mu.Unlock()
 	switch {
 	case err == nil && before != nil:
-		s.options.Logger.Info("history is being written again")
+		h.logger.Info("history is being written again")
 	case err != nil && (before == nil || before.Error() != err.Error()):
-		s.options.Logger.Error("history is not being written; metrics and advice go on", "err", err)
+		h.logger.Error("history is not being written; metrics and advice go on", "err", err)
 	}
 }
 
 // reportDamage counts a damaged day, and logs it the first time.
-func (s *Store) reportDamage(d damagedDay) {
-	s.health.mu.Lock()
-	known := s.health.damaged[d]
-	s.health.damaged[d] = true
-	s.health.mu.Unlock()
+func (h *health) reportDamage(d damagedDay) {
+	h.mu.Lock()
+	known := h.damaged[d]
+	h.damaged[d] = true
+	h.mu.Unlock()
 	if !known {
-		s.options.Logger.Warn("a day of history is damaged, and counts as a gap",
+		h.logger.Warn("a day of history is damaged, and counts as a gap",
 			"namespace", d.fleet.Namespace, "fleet", d.fleet.Name, "day", d.day.Format(time.DateOnly))
 	}
 }
 
 // forgetDamage stops counting the days that have been pruned.
-func (s *Store) forgetDamage(before time.Time) {
-	s.health.mu.Lock()
-	defer s.health.mu.Unlock()
-	maps.DeleteFunc(s.health.damaged, func(d damagedDay, _ bool) bool { return d.day.Before(before) })
+func (h *health) forgetDamage(before time.Time) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	maps.DeleteFunc(h.damaged, func(d damagedDay, _ bool) bool { return d.day.Before(before) })
 }
 
 // Describe implements [prometheus.Collector].
-func (s *Store) Describe(descs chan<- *prometheus.Desc) { prometheus.DescribeByCollect(s, descs) }
+func (h *health) Describe(descs chan<- *prometheus.Desc) { prometheus.DescribeByCollect(h, descs) }
 
 // Collect implements [prometheus.Collector].
-func (s *Store) Collect(metrics chan<- prometheus.Metric) {
-	h := &s.health
+func (h *health) Collect(metrics chan<- prometheus.Metric) {
 	h.mu.Lock()
 	fault, failures, written, size, damaged := h.fault, h.failures, h.lastWrite, h.bytes, len(h.damaged)
 	h.mu.Unlock()

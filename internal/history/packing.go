@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // A block packs samples, since a row for each would make a week of 500 fleets
@@ -32,17 +33,28 @@ var errBadBlock = fmt.Errorf("%w: a block of samples fails its checksum", errDam
 
 // pack returns a block with the columns that some sample has a value in.
 func pack(samples []fleet.Sample) []byte {
-	return packColumns(slices.DeleteFunc(slices.Concat(columns, doubtColumns(samples)), func(c column) bool {
+	var r packed
+	columns := r.columns()
+	var codes []recommend.Doubt
+	for i := range samples {
+		for _, doubt := range samples[i].Doubts {
+			if !slices.Contains(codes, doubt.Code) {
+				codes, columns = append(codes, doubt.Code), append(columns, r.doubtColumn(doubt.Code))
+			}
+		}
+	}
+	return r.pack(samples, slices.DeleteFunc(columns, func(c column) bool {
 		for i := range samples {
-			if c.get(&samples[i]) != 0 {
+			if r = packedOf(&samples[i]); c.get() != 0 {
 				return false
 			}
 		}
 		return true
-	}), samples)
+	}))
 }
 
-func packColumns(stored []column, samples []fleet.Sample) []byte {
+// pack passes each sample through r, whose columns are those stored.
+func (r *packed) pack(samples []fleet.Sample, stored []column) []byte {
 	names := make([]string, len(stored))
 	for i, c := range stored {
 		names[i] = c.name
@@ -50,9 +62,10 @@ func packColumns(stored []column, samples []fleet.Sample) []byte {
 	block, before := headerOf(names), make([]uint64, len(stored))
 	var mask, differences []byte
 	for i := range samples {
+		*r = packedOf(&samples[i])
 		mask, differences = append(mask[:0], 0), differences[:0]
 		for c := range stored {
-			value := stored[c].get(&samples[i])
+			value := stored[c].get()
 			if value == before[c] {
 				continue
 			}
@@ -88,13 +101,10 @@ func unpack(samples []fleet.Sample, block []byte) ([]fleet.Sample, error) {
 	if !intact || len(parts) < 3 {
 		return samples, errBadBlock
 	}
-	names, rest := strings.Split(string(parts[1]), "\n"), parts[2]
-	stored, values, peakAt := make([]column, len(names)), make([]uint64, len(names)), slices.Index(names, peakAtColumn)
-	for i, name := range names {
-		stored[i] = columnNamed(name)
-	}
 	// Each sample is the one before, with its differences applied.
-	var sample fleet.Sample
+	var r packed
+	stored := r.columnsNamed(strings.Split(string(parts[1]), "\n"))
+	values, rest := make([]uint64, len(stored)), parts[2]
 	for len(rest) > 0 {
 		end := slices.IndexFunc(rest, func(b byte) bool { return b&maskGoesOn == 0 }) + 1
 		if end == 0 {
@@ -110,16 +120,10 @@ func unpack(samples []fleet.Sample, block []byte) ([]fleet.Sample, error) {
 					return samples, errBadBlock
 				}
 				values[c], rest = values[c]+uint64(difference), rest[n:]
-				stored[c].set(&sample, values[c])
+				stored[c].set(values[c])
 			}
 		}
-		// The time of the peak moves with the start, even where its column stays the same or is left out.
-		var offset uint64
-		if peakAt >= 0 {
-			offset = values[peakAt]
-		}
-		setPeakOffset(&sample, offset)
-		samples = fold(samples, (*fleet.Sample).Extend, sample)
+		samples = fold(samples, (*fleet.Sample).Extend, r.sample())
 	}
 	return samples, nil
 }

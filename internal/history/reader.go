@@ -25,7 +25,7 @@ var ErrNoHistory = errors.New("no history has been recorded there")
 // Reader is a data folder's history as it stood at one moment. It changes
 // nothing, and works while a daemon writes. It is cheap to open and is for one
 // goroutine. Close it soon: the file's log cannot be reused while it is open.
-// Once a read has failed, every later one does.
+// Once a read has failed, or the context that it was opened with has ended, every later read fails.
 type Reader struct {
 	path   string
 	db     *sql.DB
@@ -62,7 +62,7 @@ func (r *Reader) upgradedCopy(ctx context.Context) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if upgraded.tx.migrate(ctx, migrations[:]); upgraded.tx.err != nil {
+	if upgraded.tx.migrate(migrations[:]); upgraded.tx.err != nil {
 		upgraded.Close()
 		return nil, upgraded.tx.err
 	}
@@ -99,7 +99,7 @@ func readWith(ctx context.Context, path, options string) (*Reader, error) {
 		return nil, err
 	}
 	r := &Reader{path: path, db: db, tx: begin(ctx, db), onDamage: func(damagedDay) {}}
-	if r.format = r.tx.format(ctx); r.tx.err != nil || r.format == 0 {
+	if r.format = r.tx.format(); r.tx.err != nil || r.format == 0 {
 		r.Close()
 		return nil, cmp.Or(r.tx.err, ErrNoHistory)
 	}
@@ -115,12 +115,12 @@ func (r *Reader) Close() error {
 }
 
 // Fleets implements [Source].
-func (r *Reader) Fleets(ctx context.Context) ([]Fleet, error) {
+func (r *Reader) Fleets(context.Context) ([]Fleet, error) {
 	var fleets []Fleet
 	const query = `SELECT cluster, namespace, name, seen, size, live, profile FROM fleets ORDER BY namespace, name`
 	var row Fleet
 	var live, profile []byte
-	for range r.tx.rows(ctx, query, nil, &row.Cluster, &row.Namespace, &row.Name, (*millis)(&row.Seen), &row.Size, &live, &profile) {
+	for range r.tx.rows(query, nil, &row.Cluster, &row.Namespace, &row.Name, (*millis)(&row.Seen), &row.Size, &live, &profile) {
 		f := row
 		if errors.Join(json.Unmarshal(live, &f.Live), json.Unmarshal(profile, &f.Profile)) != nil {
 			// Damage to one fleet's row must not hide the others. Its next poll writes the row again.
@@ -135,17 +135,17 @@ func (r *Reader) Fleets(ctx context.Context) ([]Fleet, error) {
 const ofFleet = ` JOIN fleets f ON f.id = fleet WHERE f.namespace = ?1 AND f.name = ?2 `
 
 // samples returns those of a fleet's samples that overlap a period, and the days that have a damaged block, each in order of time.
-func (t *transaction) samples(ctx context.Context, id fleet.ID, from, to time.Time) (samples []fleet.Sample, damaged []time.Time) {
+func (t *transaction) samples(id fleet.ID, from, to time.Time) (samples []fleet.Sample, damaged []time.Time) {
 	// Counting the days first costs little, and saves copying megabytes as the list grows.
 	args := []any{id.Namespace, id.Name, from.Truncate(day).UnixMilli(), to.UnixMilli()}
 	const inPeriod = ofFleet + `AND start >= ?3 AND start < ?4`
 	var days int
-	t.scan(ctx, `SELECT count(*) FROM days`+inPeriod, args, &days)
+	t.scan(`SELECT count(*) FROM days`+inPeriod, args, &days)
 	samples = make([]fleet.Sample, 0, (24*days+2)*samplesAnHour)
 	for _, table := range []string{"days", "recent", "damaged"} {
 		var start time.Time
 		var block sql.RawBytes
-		for range t.rows(ctx, `SELECT start, samples FROM `+table+inPeriod+` ORDER BY start`, args, (*millis)(&start), &block) {
+		for range t.rows(`SELECT start, samples FROM `+table+inPeriod+` ORDER BY start`, args, (*millis)(&start), &block) {
 			var err error
 			if samples, err = unpack(samples, block); err != nil {
 				damaged = append(damaged, start)
@@ -157,15 +157,15 @@ func (t *transaction) samples(ctx context.Context, id fleet.ID, from, to time.Ti
 }
 
 // Period implements [Source]. Advice and findings that are open are part of any later period. A damaged block is a gap in the samples.
-func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (Period, error) {
-	samples, damaged := r.tx.samples(ctx, id, from, to)
+func (r *Reader) Period(_ context.Context, id fleet.ID, from, to time.Time) (Period, error) {
+	samples, damaged := r.tx.samples(id, from, to)
 	p := Period{Samples: samples}
 	for _, start := range damaged {
 		r.onDamage(damagedDay{id, start})
 		p.Warnings = append(p.Warnings, fmt.Sprintf("The history of %s is damaged on %s (UTC). What was lost counts as time out of sight.", id, start.Format(time.DateOnly)))
 	}
 	args := []any{id.Namespace, id.Name, from.UnixMilli(), to.UnixMilli()}
-	for range r.tx.rows(ctx, `SELECT 1 FROM fleets WHERE namespace = ? AND name = ? AND NOT (json_valid(live) AND json_valid(profile))`, args[:2], new(int)) {
+	for range r.tx.rows(`SELECT 1 FROM fleets WHERE namespace = ? AND name = ? AND NOT (json_valid(live) AND json_valid(profile))`, args[:2], new(int)) {
 		p.Warnings = append(p.Warnings, fmt.Sprintf("The recorded settings of %s are damaged, until the daemon next polls it.", id))
 	}
 
@@ -173,14 +173,14 @@ func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (P
 			a.id = open_advice AS open, shedding_ms * 1000000, queueing_ms * 1000000, declined_by
 		FROM advice a` + ofFleet + `AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, until`
 	var a Advice
-	for range r.tx.rows(ctx, advice, args, &a.ID, &a.Action, &a.Reason, &a.Urgent, &a.From, &a.To, &a.Summary,
+	for range r.tx.rows(advice, args, &a.ID, &a.Action, &a.Reason, &a.Urgent, &a.From, &a.To, &a.Summary,
 		(*millis)(&a.Since), (*millis)(&a.Until), &a.Open, &a.Shedding, &a.Queueing, &a.DeclinedBy) {
 		p.Advice = append(p.Advice, a)
 	}
 
 	const resizes = `SELECT at, from_size, to_size FROM resizes` + ofFleet + `AND at BETWEEN ?3 AND ?4 ORDER BY at`
 	var resize Resize
-	for range r.tx.rows(ctx, resizes, args, (*millis)(&resize.At), &resize.From, &resize.To) {
+	for range r.tx.rows(resizes, args, (*millis)(&resize.At), &resize.From, &resize.To) {
 		p.Resizes = append(p.Resizes, resize)
 	}
 
@@ -188,7 +188,7 @@ func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (P
 		FROM findings` + ofFleet + `AND (until >= ?3 OR open) AND since <= ?4 ORDER BY since, code`
 	var f Finding
 	var command string
-	for range r.tx.rows(ctx, findings, args, &f.Code, &f.Severity, &f.Detail, &f.Remedy, &command, &f.Muted, (*millis)(&f.Since), (*millis)(&f.Until), &f.Open) {
+	for range r.tx.rows(findings, args, &f.Code, &f.Severity, &f.Detail, &f.Remedy, &command, &f.Muted, (*millis)(&f.Since), (*millis)(&f.Until), &f.Open) {
 		found := f
 		if command != "" {
 			found.Command = poller.Known(command)
@@ -199,7 +199,7 @@ func (r *Reader) Period(ctx context.Context, id fleet.ID, from, to time.Time) (P
 }
 
 // recorders returns what the last process knew of each fleet. With an error, it returns the fleets read so far.
-func (r *Reader) recorders(ctx context.Context, logger *slog.Logger) (map[fleet.ID]*recorder, error) {
+func (r *Reader) recorders(logger *slog.Logger) (map[fleet.ID]*recorder, error) {
 	recorders := map[fleet.ID]*recorder{}
 	const query = `SELECT namespace, name, nodes, state, open_advice, ifnull(since, 0), ifnull(until, 0), ifnull(to_size, 0), ifnull(summary, '')
 		FROM fleets f LEFT JOIN advice a ON fleet = f.id AND a.id = open_advice`
@@ -207,7 +207,7 @@ func (r *Reader) recorders(ctx context.Context, logger *slog.Logger) (map[fleet.
 	var nodes string
 	var state []byte
 	var open Advice
-	for range r.tx.rows(ctx, query, nil, &id.Namespace, &id.Name, &nodes, &state, &open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary) {
+	for range r.tx.rows(query, nil, &id.Namespace, &id.Name, &nodes, &state, &open.ID, (*millis)(&open.Since), (*millis)(&open.Until), &open.To, &open.Summary) {
 		recorders[id] = &recorder{id: id, nodes: nodes, openAtStart: open}
 		if err := json.Unmarshal(state, &recorders[id].state); err != nil {
 			logger.Warn("the policy starts afresh", "namespace", id.Namespace, "fleet", id.Name, "err", err)

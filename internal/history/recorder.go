@@ -101,12 +101,7 @@ func (r *recorder) recordAdvice(view *fleet.View, now time.Time, span time.Durat
 			From: advice.Current, To: advice.Recommended.Or(advice.Current), Since: asStored(advice.Since), Until: now,
 		}
 		poll := r.open
-		if advice.Assessment.Harm.Shedding > 0 {
-			poll.Shedding = span
-		}
-		if advice.Assessment.Harm.Queueing > 0 {
-			poll.Queueing = span
-		}
+		poll.Shedding, poll.Queueing = during(span, advice.Assessment.Harm.Shedding > 0), during(span, advice.Assessment.Harm.Queueing > 0)
 		r.unwritten.addAdvice(poll)
 	}
 	return r.open.ID != before.ID || r.open.To != before.To || r.open.Urgent != before.Urgent
@@ -140,16 +135,10 @@ func nodesKey(spec *fleet.Spec) string {
 // sampleOf returns one poll as a sample in which it stands for span.
 func sampleOf(view *fleet.View, start time.Time, span time.Duration) fleet.Sample {
 	advice, load, assessment := &view.Advice, &view.Advice.Load, &view.Advice.Assessment
-	during := func(condition bool) time.Duration {
-		if condition {
-			return span
-		}
-		return 0
-	}
 	s := fleet.Sample{
 		Start: start, Size: assessment.Size.Or(advice.Current), SizeUnknown: !assessment.Size.IsKnown(),
 		Assessed: true, Peak: assessment.Movable, Limits: assessment.Capacity, Harm: assessment.Harm,
-		InDoubt: during(len(assessment.Doubts) > 0), Doubts: fleet.DoubtsFor(assessment.Doubts, span),
+		InDoubt: during(span, len(assessment.Doubts) > 0), Doubts: fleet.DoubtsFor(assessment.Doubts, span),
 	}
 	if asks(advice.Action) {
 		s.Advised = advice.Recommended
@@ -158,15 +147,23 @@ func sampleOf(view *fleet.View, start time.Time, span time.Duration) fleet.Sampl
 		return s
 	}
 	s.Observed = span
-	s.Complete = during(load.Answered == load.Nodes && view.Observation.Stale == "")
+	s.Complete = during(span, load.Answered == load.Nodes && view.Observation.Stale == "")
 	s.Unread = min(s.Complete, s.Doubts.For(recommend.DoubtIncompleteData))
-	s.Shedding, s.Queueing, s.Slow = during(s.Harm.Shedding > 0), during(s.Harm.Queueing > 0), during(s.Harm.Slow)
+	s.Shedding, s.Queueing, s.Slow = during(span, s.Harm.Shedding > 0), during(span, s.Harm.Queueing > 0), during(span, s.Harm.Slow)
 	if s.Harm != (recommend.Harm{}) {
 		s.StrainedSize = s.Size
 	}
 	s.PeakCells, s.PeakAt, s.PeakMemory = assessment.Carried.Cells, pollTime(view), assessment.Carried.MemoryBytes
 	s.MeanCells, s.MeanSize = float64(s.PeakCells.Or(0)), float64(s.Size)
 	return s
+}
+
+// during returns how long a condition held, in a poll that stands for span.
+func during(span time.Duration, condition bool) time.Duration {
+	if condition {
+		return span
+	}
+	return 0
 }
 
 // fold adds samples to a list in order of time, joining each to any of the same span.

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -102,25 +101,25 @@ UPDATE fleets SET profile = json_insert(profile,
 WHERE json_valid(profile);`
 
 // toFormat3 also names the columns in each block of format 1, which had no header.
-func toFormat3(ctx context.Context, tx *transaction) {
+func toFormat3(tx *transaction) {
 	header := headerOf([]string{
 		"start", "peak_cells", "peak_at_ms", "mean_cells_x100", "peak_memory_bytes", "peak_cpu_x1000", "observed_ms", "complete_ms",
 		"mean_size_x10000", "size", "advised", "shedding_ms", "queueing_ms", "slow_ms", "unread_ms", "strained_size", "cell_cap", "threshold_bytes",
 	})
-	tx.run(ctx, format3)
+	tx.run(format3)
 	for _, table := range []string{"days", "recent"} {
 		var key, start int64
 		var block []byte
-		for range tx.rows(ctx, `SELECT fleet, start, samples FROM `+table+` WHERE substr(samples, 1, 1) != x'00'`, nil, &key, &start, &block) {
+		for range tx.rows(`SELECT fleet, start, samples FROM `+table+` WHERE substr(samples, 1, 1) != x'00'`, nil, &key, &start, &block) {
 			if body, intact := unseal(block); intact {
-				tx.run(ctx, `UPDATE `+table+` SET samples = ? WHERE fleet = ? AND start = ?`, seal(slices.Concat(header, body)), key, start)
+				tx.run(`UPDATE `+table+` SET samples = ? WHERE fleet = ? AND start = ?`, seal(slices.Concat(header, body)), key, start)
 			}
 		}
 	}
 }
 
 func script(statements string) change {
-	return func(ctx context.Context, tx *transaction) { tx.run(ctx, statements) }
+	return func(tx *transaction) { tx.run(statements) }
 }
 
 // Format is the version of the file that this release writes: its user_version.
@@ -133,9 +132,9 @@ var (
 )
 
 // format returns the file's format, which is 0 for an empty one, and fails on one that is not ours to touch.
-func (t *transaction) format(ctx context.Context) int {
+func (t *transaction) format() int {
 	var format, application, objects int
-	t.scan(ctx, `SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
+	t.scan(`SELECT user_version, application_id, (SELECT count(*) FROM sqlite_schema)
 		FROM pragma_user_version, pragma_application_id`, nil, &format, &application, &objects)
 	switch {
 	case format > Format:
@@ -147,10 +146,10 @@ func (t *transaction) format(ctx context.Context) int {
 }
 
 // migrate applies the steps that a file lacks.
-func (t *transaction) migrate(ctx context.Context, steps []change) {
-	for format := t.format(ctx); t.err == nil && format < len(steps); format++ {
-		steps[format](ctx, t)
-		t.run(ctx, fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, format+1))
+func (t *transaction) migrate(steps []change) {
+	for format := t.format(); t.err == nil && format < len(steps); format++ {
+		steps[format](t)
+		t.run(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, format+1))
 		if t.err != nil {
 			t.err = fmt.Errorf("upgrading to format %d: %w", format+1, t.err)
 		}

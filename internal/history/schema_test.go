@@ -1,7 +1,6 @@
 package history
 
 import (
-	"context"
 	"log/slog"
 	"testing"
 )
@@ -10,8 +9,8 @@ func TestAnUpgradeIsWholeOrNothing(t *testing.T) {
 	w := newWriter(t.TempDir(), slog.New(slog.DiscardHandler), nil)
 	defer w.close()
 	upgrade := func(first, second string) error {
-		return w.update(t.Context(), func(ctx context.Context, tx *transaction) {
-			tx.migrate(ctx, append(migrations[:], script(first), script(second)))
+		return w.update(func(tx *transaction) {
+			tx.migrate(append(migrations[:], script(first), script(second)))
 		})
 	}
 	state := func() (format, added int) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -37,34 +36,35 @@ func connect(path, options string) (*sql.DB, error) {
 	return db, err
 }
 
-// transaction keeps its first failure in err, and runs no statement after it.
+// transaction keeps its first failure in err, and runs no statement after it. It ends with ctx.
 type transaction struct {
 	*sql.Tx
+	ctx context.Context
 	err error
 }
 
 func begin(ctx context.Context, db *sql.DB) *transaction {
 	tx, err := db.BeginTx(ctx, nil)
-	return &transaction{tx, err}
+	return &transaction{tx, ctx, err}
 }
 
 // change is a part of a write.
-type change func(context.Context, *transaction)
+type change func(*transaction)
 
-func (t *transaction) run(ctx context.Context, statements string, args ...any) {
+func (t *transaction) run(statements string, args ...any) {
 	if t.err == nil {
-		_, t.err = t.ExecContext(ctx, statements, args...)
+		_, t.err = t.ExecContext(t.ctx, statements, args...)
 	}
 }
 
 // rows runs a query, and yields each time that it has scanned a row into fields.
-func (t *transaction) rows(ctx context.Context, query string, args []any, fields ...any) func(yield func() bool) {
+func (t *transaction) rows(query string, args []any, fields ...any) func(yield func() bool) {
 	return func(yield func() bool) {
 		if t.err != nil {
 			return
 		}
 		var rows *sql.Rows
-		if rows, t.err = t.QueryContext(ctx, query, args...); t.err != nil {
+		if rows, t.err = t.QueryContext(t.ctx, query, args...); t.err != nil {
 			return
 		}
 		defer rows.Close()
@@ -78,8 +78,8 @@ func (t *transaction) rows(ctx context.Context, query string, args []any, fields
 }
 
 // scan runs a query that gives at most one row. With none, it leaves the fields as they are.
-func (t *transaction) scan(ctx context.Context, query string, args []any, fields ...any) {
-	t.rows(ctx, query, args, fields...)(func() bool { return true })
+func (t *transaction) scan(query string, args []any, fields ...any) {
+	t.rows(query, args, fields...)(func() bool { return true })
 }
 
 // millis scans a column of Unix milliseconds.
@@ -94,12 +94,11 @@ func (m *millis) Scan(column any) error {
 	return nil
 }
 
-// asJSON is an argument that is stored as JSON text.
-type asJSON[T any] struct{ value T }
-
-func (j asJSON[T]) Value() (driver.Value, error) {
-	text, err := json.Marshal(j.value)
-	return string(text), err
+// json returns an argument that is stored as JSON text.
+func (t *transaction) json(value any) string {
+	text, err := json.Marshal(value)
+	t.err = cmp.Or(t.err, err)
+	return string(text)
 }
 
 // sizeOf is 0 for a file that is not there.
@@ -117,9 +116,6 @@ func untouchable(err error) bool {
 
 // explain adds to a failure the file's name, and what a person can do.
 func explain(path string, err error) error {
-	if err == nil {
-		return nil
-	}
 	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch failure.Code() & 0xff {
 		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
@@ -133,6 +129,8 @@ func explain(path string, err error) error {
 		}
 	}
 	switch {
+	case err == nil:
+		return nil
 	case errors.Is(err, errNewer):
 		return fmt.Errorf("%s: %w; it is left as it is: run the newer release, or move it away", path, err)
 	case untouchable(err):

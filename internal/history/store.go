@@ -30,7 +30,7 @@ type Options struct {
 type Store struct {
 	options Options
 	buffer
-	health health
+	health
 	// filled has the ID of each fleet for which [Store.Filled] is true.
 	filled sync.Map
 
@@ -47,18 +47,21 @@ type Store struct {
 func Open(options Options) (*Store, error) {
 	options.Retention = cmp.Or(options.Retention, 90*day)
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
-	ctx, stop := context.WithCancel(context.Background())
-	s := &Store{options: options, requests: make(chan request), stop: stop, stopped: make(chan struct{})}
-	s.recorders, s.wake, s.health.damaged = map[fleet.ID]*recorder{}, make(chan struct{}, 1), map[damagedDay]bool{}
-	s.writer = newWriter(options.Dir, options.Logger, s.reportDamage)
+	s := &Store{
+		options: options, requests: make(chan request), stopped: make(chan struct{}),
+		buffer: buffer{recorders: map[fleet.ID]*recorder{}, wake: make(chan struct{}, 1)},
+		health: health{logger: options.Logger, damaged: map[damagedDay]bool{}},
+	}
+	s.writer = newWriter(options.Dir, s.logger, s.reportDamage)
 	// The first write meets any other fault again, and reports it.
 	if err := s.writer.lockFolder(); errors.Is(err, ErrInUse) {
-		stop()
 		s.writer.close()
 		return nil, err
 	}
+	var ctx context.Context
+	ctx, s.stop = context.WithCancel(context.Background())
 	if err := s.restore(ctx); err != nil && !errors.Is(err, ErrNoHistory) {
-		options.Logger.Warn("open advice and cooldowns could not be read back", "err", err)
+		s.logger.Warn("open advice and cooldowns could not be read back", "err", err)
 	}
 	go s.run(ctx)
 	return s, nil
@@ -68,14 +71,14 @@ func Open(options Options) (*Store, error) {
 func (s *Store) restore(ctx context.Context) error {
 	if r, err := inspect(ctx, s.writer.path); err == nil {
 		r.Close()
-		if r.format < Format && s.writer.open(ctx) == nil {
-			s.options.Logger.Info("history is upgraded", "file", s.writer.path, "from_format", r.format, "to_format", Format)
+		if r.format < Format && s.writer.open() == nil {
+			s.logger.Info("history is upgraded", "file", s.writer.path, "from_format", r.format, "to_format", Format)
 		}
 	}
 	r, err := s.Read(ctx)
 	if err == nil {
 		defer r.Close()
-		s.recorders, err = r.recorders(ctx, s.options.Logger)
+		s.recorders, err = r.recorders(s.logger)
 	}
 	return err
 }
@@ -131,7 +134,7 @@ func (s *Store) Recall(id fleet.ID, from, to time.Time) ([]fleet.Sample, error) 
 		recorded, err = reader.Period(ctx, id, from, to)
 	}
 	if err != nil && !errors.Is(err, ErrNoHistory) {
-		s.options.Logger.Warn("the forecast cannot read its history, and will try again", "namespace", id.Namespace, "fleet", id.Name, "err", err)
+		s.logger.Warn("the forecast cannot read its history, and will try again", "namespace", id.Namespace, "fleet", id.Name, "err", err)
 		return nil, err
 	}
 	return recorded.Samples, nil
@@ -144,7 +147,7 @@ func (s *Store) Fill(ctx context.Context, id fleet.ID, samples []fleet.Sample) (
 		return 0, nil
 	}
 	var added atomic.Int64 // The write may outlast a call that is cancelled.
-	err := s.writeNow(ctx, func(ctx context.Context, tx *transaction) { added.Store(int64(tx.fill(ctx, id, samples))) })
+	err := s.writeNow(ctx, func(tx *transaction) { added.Store(int64(tx.fill(id, samples))) })
 	if err != nil || added.Load() == 0 {
 		return 0, err
 	}
@@ -201,22 +204,21 @@ func (s *Store) write(further ...change) error {
 	var taken unwritten
 	var deleted pruned
 	prunedAt := s.prunedAt
-	save := func(ctx context.Context, tx *transaction) {
+	save := func(tx *transaction) {
 		taken = s.take()
 		// Pruning comes first, since on a full disk it is what makes room.
 		if now := taken.latest; !now.IsZero() && now.Sub(prunedAt).Abs() >= pruneEvery {
-			prunedAt, deleted = now, tx.prune(ctx, now, s.options.Retention)
+			prunedAt, deleted = now, tx.prune(now, s.options.Retention)
 		}
 		for _, b := range taken.batches {
-			tx.save(ctx, b, s.options)
+			tx.save(b, s.options)
 		}
 		// A removed fleet's last poll must be written first, or it would undo the removal.
 		if taken.watched != nil {
-			tx.markRemoved(ctx, taken.watched)
+			tx.markRemoved(taken.watched)
 		}
 	}
-	// A write is never abandoned: the last one is what makes a shutdown lossless.
-	err := s.writer.update(context.Background(), append([]change{save}, further...)...)
+	err := s.writer.update(append([]change{save}, further...)...)
 	if err == nil {
 		s.prunedAt = prunedAt
 		s.noteWritten(taken, deleted)
@@ -232,13 +234,13 @@ func (s *Store) write(further ...change) error {
 func (s *Store) noteWritten(written unwritten, deleted pruned) {
 	if deleted.days > 0 {
 		s.forgetDamage(deleted.before)
-		s.options.Logger.Info("history older than --history.retention is deleted",
+		s.logger.Info("history older than --history.retention is deleted",
 			"before", deleted.before.Format(time.DateOnly), "fleet_days", deleted.days, "retention", words.Duration(s.options.Retention))
 	}
 	for _, b := range written.batches {
 		if b.renamedFrom != (fleet.ID{}) {
 			s.filled.Store(b.fleet.ID(), true)
-			s.options.Logger.Info("the fleet was renamed, and keeps its history", "namespace", b.fleet.Namespace, "fleet", b.fleet.Name, "was", b.renamedFrom.String())
+			s.logger.Info("the fleet was renamed, and keeps its history", "namespace", b.fleet.Namespace, "fleet", b.fleet.Name, "was", b.renamedFrom.String())
 		}
 	}
 }

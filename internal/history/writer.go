@@ -14,6 +14,7 @@ import (
 )
 
 // writer owns the file. After any failure it lets go of it, and opens it afresh at the next write.
+// A write is never abandoned: the last one is what makes a shutdown lossless.
 type writer struct {
 	path   string
 	lock   *flock.Flock
@@ -35,20 +36,20 @@ func newWriter(dir string, logger *slog.Logger, onDamage func(damagedDay)) *writ
 }
 
 // update makes changes in one transaction, which is on the disk when it returns nil.
-func (w *writer) update(ctx context.Context, changes ...change) error {
-	if err := w.open(ctx); err != nil {
+func (w *writer) update(changes ...change) error {
+	if err := w.open(); err != nil {
 		return err
 	}
-	return w.finish(ctx, w.commit(ctx, changes...))
+	return w.finish(w.commit(changes...))
 }
 
-func (w *writer) commit(ctx context.Context, changes ...change) error {
-	tx := begin(ctx, w.db)
+func (w *writer) commit(changes ...change) error {
+	tx := begin(context.Background(), w.db)
 	if tx.err != nil {
 		return tx.err
 	}
 	for _, change := range changes {
-		change(ctx, tx)
+		change(tx)
 	}
 	if tx.err != nil {
 		_ = tx.Rollback() // The connection is closed next, which has the same effect.
@@ -58,9 +59,9 @@ func (w *writer) commit(ctx context.Context, changes ...change) error {
 }
 
 // finish follows a write that ended with err, and notes how it left the file.
-func (w *writer) finish(ctx context.Context, err error) error {
+func (w *writer) finish(err error) error {
 	if err = explain(w.path, err); err == nil {
-		_ = w.emptyLog(ctx) // If a reader or a full disk prevents it, the log keeps the write until next time.
+		_ = w.emptyLog() // If a reader or a full disk prevents it, the log keeps the write until next time.
 	} else {
 		w.disconnect()
 	}
@@ -74,13 +75,13 @@ func (w *writer) finish(ctx context.Context, err error) error {
 var errLogInUse = errors.New("a reader is still using it")
 
 // emptyLog moves the write-ahead log into the file, so that losing the log costs nothing. It waits for no reader.
-func (w *writer) emptyLog(ctx context.Context) error {
+func (w *writer) emptyLog() error {
 	var busy, logged, moved int
-	_, err := w.db.ExecContext(ctx, `PRAGMA busy_timeout = 0`)
+	_, err := w.db.Exec(`PRAGMA busy_timeout = 0`)
 	if err == nil {
-		err = w.db.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
+		err = w.db.QueryRow(`PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, &logged, &moved)
 	}
-	_, restored := w.db.ExecContext(ctx, `PRAGMA `+busyTimeout)
+	_, restored := w.db.Exec(`PRAGMA ` + busyTimeout)
 	if err == nil && busy != 0 {
 		err = errLogInUse
 	}
@@ -88,11 +89,11 @@ func (w *writer) emptyLog(ctx context.Context) error {
 }
 
 // open makes sure that the folder is ours, and that the connection is to the files that are in it now.
-func (w *writer) open(ctx context.Context) error {
+func (w *writer) open() error {
 	if err := w.lockFolder(); err != nil {
 		return err
 	}
-	onConnect := []change{func(ctx context.Context, tx *transaction) { tx.migrate(ctx, migrations[:]) }}
+	onConnect := []change{func(tx *transaction) { tx.migrate(migrations[:]) }}
 	if file, _ := os.Stat(w.path); !unchanged(file, w.checked) { // The check reports whatever keeps it from being seen.
 		switch {
 		case w.checked == nil || w.refusal != nil:
@@ -103,7 +104,7 @@ func (w *writer) open(ctx context.Context) error {
 		}
 		w.disconnect()
 		w.checked, w.refusal, onConnect = nil, nil, append(onConnect, w.findDamage)
-		if err := explain(w.path, w.check(ctx)); untouchable(err) {
+		if err := explain(w.path, w.check()); untouchable(err) {
 			w.checked, w.refusal = file, err
 		} else if err != nil {
 			return err
@@ -112,12 +113,12 @@ func (w *writer) open(ctx context.Context) error {
 	if w.refusal != nil {
 		return w.refusal
 	}
-	if err := w.mendLogFiles(ctx); err != nil || w.db != nil {
+	if err := w.mendLogFiles(); err != nil || w.db != nil {
 		return err
 	}
 	var err error
 	if w.db, err = connect(w.path, "_txlock=immediate&_pragma=journal_mode(wal)&_pragma=synchronous(full)"); err == nil {
-		err = w.commit(ctx, onConnect...)
+		err = w.commit(onConnect...)
 	}
 	w.logFiles = map[string]fs.FileInfo{}
 	for _, path := range []string{w.path + "-wal", w.path + "-shm"} {
@@ -125,7 +126,7 @@ func (w *writer) open(ctx context.Context) error {
 			w.logFiles[path] = info
 		}
 	}
-	return w.finish(ctx, err)
+	return w.finish(err)
 }
 
 func unchanged(now, before fs.FileInfo) bool {
@@ -134,18 +135,18 @@ func unchanged(now, before fs.FileInfo) bool {
 
 // mendLogFiles lets go of a log or an index that has been deleted or replaced.
 // SQLite would go on writing to it, and a crash would then lose all of that.
-func (w *writer) mendLogFiles(ctx context.Context) error {
+func (w *writer) mendLogFiles() error {
 	for path, held := range w.logFiles {
 		if now, _ := os.Stat(path); os.SameFile(now, held) {
 			continue
 		}
 		// The open connection is the only way left to what the old log holds.
-		err := w.emptyLog(ctx)
+		err := w.emptyLog()
 		if errors.Is(err, errLogInUse) {
 			w.checked, _ = os.Stat(w.path) // Part of the log may have moved.
 			return fmt.Errorf("%s was deleted, and cannot be made again yet: %w", path, err)
 		} else if err != nil {
-			return w.finish(ctx, err)
+			return w.finish(err)
 		}
 		w.disconnect()
 		w.logger.Warn("a file of history was deleted while in use, and is made again; nothing was lost", "file", path)
@@ -155,8 +156,8 @@ func (w *writer) mendLogFiles(ctx context.Context) error {
 }
 
 // check reads the whole file before the first write, since writing to a damaged one would damage it further.
-func (w *writer) check(ctx context.Context) error {
-	r, err := inspect(ctx, w.path)
+func (w *writer) check() error {
+	r, err := inspect(context.Background(), w.path)
 	if err != nil {
 		// A file that is new, or has all but its first page still in its log, cannot be read until it is opened for writing.
 		const firstPage = 4096
@@ -167,19 +168,19 @@ func (w *writer) check(ctx context.Context) error {
 	}
 	defer r.Close()
 	var verdict string
-	if r.tx.scan(ctx, "PRAGMA quick_check(1)", nil, &verdict); r.tx.err != nil || verdict == "ok" {
+	if r.tx.scan("PRAGMA quick_check(1)", nil, &verdict); r.tx.err != nil || verdict == "ok" {
 		return r.tx.err
 	}
 	return fmt.Errorf("%w: %q", errDamaged, verdict)
 }
 
 // findDamage checks every block in the file.
-func (w *writer) findDamage(ctx context.Context, tx *transaction) {
+func (w *writer) findDamage(tx *transaction) {
 	const query = `SELECT namespace, name, start, samples
 		FROM (SELECT * FROM days UNION ALL SELECT * FROM recent UNION ALL SELECT * FROM damaged) JOIN fleets ON id = fleet`
 	var d damagedDay
 	var block sql.RawBytes
-	for range tx.rows(ctx, query, nil, &d.fleet.Namespace, &d.fleet.Name, (*millis)(&d.day), &block) {
+	for range tx.rows(query, nil, &d.fleet.Namespace, &d.fleet.Name, (*millis)(&d.day), &block) {
 		if _, intact := unseal(block); !intact {
 			w.onDamage(d)
 		}

@@ -20,33 +20,22 @@ var (
 	idHeading   = regexp.MustCompile(`(?i)(^|[ _])id$`)
 )
 
-// sideColumn is a column other than the time and the value, with a field for each row of the table.
-type sideColumn struct {
-	heading string
-	number  int
-	fields  []string
-}
-
-// reading is a row with a value.
-type reading struct {
-	Point
-	// line is its place in the file, and index in the table's rows.
-	line, index int
-	// run counts the times that the file has started its times again before this row.
-	run int
-}
-
-// oneSeries takes rows in the order of the file, and returns each of their points once, in order of time.
-func oneSeries(rows []reading, sides []sideColumn) ([]Point, error) {
+// oneSeries returns each point of the rows once, in order of time.
+func (t *table) oneSeries() ([]Point, error) {
+	rows := t.rows
 	numberRuns(rows)
-	slices.SortStableFunc(rows, func(a, b reading) int { return a.Time.Compare(b.Time) })
-	for _, side := range sides {
-		if i := side.partsSeries(rows); i > 0 {
+	slices.SortStableFunc(rows, func(a, b *row) int { return a.Time.Compare(b.Time) })
+	for column := range t.width {
+		if column == t.time || column == t.clock || column == t.value {
+			continue
+		}
+		of := func(r *row) string { return field(r.fields, column) }
+		if i := partsSeries(rows, field(t.header, column), of); i > 0 {
 			return nil, fmt.Errorf("line %d: the trace holds several series: column %d is %s here and %s on line %d; %s",
-				rows[i].line, side.number, quoted(side.fields[rows[i].index]), quoted(side.fields[rows[i-1].index]), rows[i-1].line, sumThem)
+				rows[i].line, column+1, quoted(of(rows[i])), quoted(of(rows[i-1])), rows[i-1].line, sumThem)
 		}
 	}
-	rows = slices.CompactFunc(rows, func(a, b reading) bool { return a.Time.Equal(b.Time) && a.Value == b.Value })
+	rows = slices.CompactFunc(rows, func(a, b *row) bool { return a.Time.Equal(b.Time) && a.Value == b.Value })
 	if len(rows) < 2 {
 		return nil, errors.New("the trace has fewer than two rows with a time and a value")
 	}
@@ -57,13 +46,13 @@ func oneSeries(rows []reading, sides []sideColumn) ([]Point, error) {
 				row.line, row.Time.Format(time.RFC3339), rows[i-1].line, sumThem)
 		}
 	}
-	if i := takingTurns(rows, func(r reading) int { return r.run }); i > 0 {
+	if i := takingTurns(rows, func(r *row) int { return r.run }); i > 0 {
 		return nil, fmt.Errorf("line %d: the trace holds several series: its times start again, and this row falls after line %d; %s", rows[i].line, rows[i-1].line, sumThem)
 	}
 	return points, nil
 }
 
-func numberRuns(rows []reading) {
+func numberRuns(rows []*row) {
 	var direction int // It is negative if the file has its newest rows first.
 	for i := 1; i < len(rows); i++ {
 		direction += rows[i].Time.Compare(rows[i-1].Time)
@@ -75,19 +64,18 @@ func numberRuns(rows []reading) {
 	}
 }
 
-// partsSeries returns the index of a row that the column shows to be of another series than the row before, or 0.
+// partsSeries returns the index of a row that a column shows to be of another series than the row before, or 0.
 // A column of numbers is another measurement, and one with empty fields has notes.
-func (c sideColumn) partsSeries(rows []reading) int {
-	of := func(r reading) string { return c.fields[r.index] }
-	isName := nameHeading.MatchString(c.heading)
-	isText := !slices.ContainsFunc(rows, func(r reading) bool { return isGap(of(r)) || startsAsNumber(of(r)) && !isAddress(of(r)) })
+func partsSeries(rows []*row, heading string, of func(*row) string) int {
+	isName := nameHeading.MatchString(heading)
+	isText := !slices.ContainsFunc(rows, func(r *row) bool { return isGap(of(r)) || startsAsNumber(of(r)) && !isAddress(of(r)) })
 	for i := 1; i < len(rows); i++ {
 		differs := of(rows[i]) != of(rows[i-1]) && of(rows[i]) != "" && of(rows[i-1]) != ""
 		if differs && (isName || isText && rows[i].Time.Equal(rows[i-1].Time)) {
 			return i
 		}
 	}
-	if isText || idHeading.MatchString(c.heading) {
+	if isText || idHeading.MatchString(heading) {
 		return takingTurns(rows, of)
 	}
 	return 0
@@ -97,7 +85,7 @@ var isAddress = regexp.MustCompile(`^\d+\.\d+\.\d+\.\d+`).MatchString
 
 // takingTurns returns the index of the first change of label, if a few labels keep taking turns; otherwise 0. That is
 // at nearly every row, or often in rows that are unevenly spaced. A state or a weekday beside one series does neither.
-func takingTurns[L comparable](rows []reading, label func(reading) L) (first int) {
+func takingTurns[L comparable](rows []*row, label func(*row) L) (first int) {
 	labels, turns, steps := map[L]bool{}, 0, map[time.Duration]int{}
 	var evenSteps int
 	for i := 1; i < len(rows); i++ {

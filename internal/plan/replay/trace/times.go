@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -45,9 +46,10 @@ func looksLikeTime(field string) bool {
 }
 
 // dateOrder tells 02/03 from 03/02 by any row whose day is past the 12th.
-func dateOrder(rows []row) (calendar.DateOrder, error) {
+func dateOrder(rows []*row) (calendar.DateOrder, error) {
+	var open *row
 	for _, r := range rows {
-		if m := numericDate.FindStringSubmatch(r.time); m != nil {
+		if m := numericDate.FindStringSubmatch(r.timeText); m != nil {
 			first, _ := strconv.Atoi(m[1])
 			second, _ := strconv.Atoi(m[3])
 			if first > 12 || m[2] == "." { // Dots are written only with the day first.
@@ -55,73 +57,65 @@ func dateOrder(rows []row) (calendar.DateOrder, error) {
 			} else if second > 12 {
 				return calendar.MonthFirst, nil
 			}
+			open = cmp.Or(open, r)
 		}
 	}
-	if i := slices.IndexFunc(rows, func(r row) bool { return numericDate.MatchString(r.time) }); i >= 0 {
-		return "", fmt.Errorf("line %d: %s could have its day or its month first; give --date-order dmy or mdy", rows[i].line, quoted(rows[i].time))
+	if open != nil {
+		return "", fmt.Errorf("line %d: %s could have its day or its month first; give --date-order dmy or mdy", open.line, quoted(open.timeText))
 	}
 	return calendar.DayFirst, nil
 }
 
-// stamp is the time of a row. It may mean an early or a late instant in the hour that a zone's clocks repeat.
-type stamp struct {
-	early, late time.Time
-	row         int
-}
-
-// readTimes returns the time of each row.
-func readTimes(rows []row, order calendar.DateOrder, zone *time.Location) (times []time.Time, err error) {
+// readTimes sets the time of each row.
+func readTimes(rows []*row, order calendar.DateOrder, zone *time.Location) (err error) {
 	if order == "" {
 		if order, err = dateOrder(rows); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	stamps := make([]stamp, len(rows))
-	for i, r := range rows {
-		m, err := parseTime(r.time, order)
+	for _, r := range rows {
+		m, err := parseTime(r.timeText, order)
 		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", r.line, err)
+			return fmt.Errorf("line %d: %w", r.line, err)
 		}
-		stamps[i].row = i
-		stamps[i].early, stamps[i].late = m.Instants(zone)
+		early, late := m.Instants(zone)
+		r.Time, r.repeat = early, late.Sub(early)
 	}
-	if len(stamps) > 0 && stamps[0].early.After(stamps[len(stamps)-1].late) {
-		slices.Reverse(stamps) // The file has its newest row first.
+	if len(rows) > 0 && rows[0].Time.After(rows[len(rows)-1].late()) {
+		rows = slices.Clone(rows)
+		slices.Reverse(rows) // The file has its newest row first.
 	}
-	times = make([]time.Time, len(rows))
-	for from := 0; from < len(stamps); {
-		to, firstLate := from+1, from+1
-		if stamps[from].repeated() {
-			for to < len(stamps) && stamps[to].repeated() && stamps[to].early.Sub(stamps[from].early).Abs() < 24*time.Hour {
-				to++
-			}
-			var ok bool
-			if firstLate, ok = clocksGoBack(stamps, from, to); !ok {
-				r := rows[stamps[from].row]
-				return nil, fmt.Errorf("line %d: %s comes twice in %s, and the rows are not in order of time; export times in UTC", r.line, quoted(r.time), zone)
-			}
+	for from, to := 0, 1; from < len(rows); from, to = to, to+1 {
+		first := rows[from]
+		if first.repeat == 0 {
+			continue
 		}
-		for ; from < to; from++ {
-			if times[stamps[from].row] = stamps[from].early; from >= firstLate {
-				times[stamps[from].row] = stamps[from].late
-			}
+		for to < len(rows) && rows[to].repeat != 0 && rows[to].Time.Sub(first.Time).Abs() < 24*time.Hour {
+			to++
+		}
+		firstLate, inOrder := clocksGoBack(rows, from, to)
+		if !inOrder {
+			return fmt.Errorf("line %d: %s comes twice in %s, and the rows are not in order of time; export times in UTC", first.line, quoted(first.timeText), zone)
+		}
+		for _, r := range rows[firstLate:to] {
+			r.Time = r.late()
 		}
 	}
-	return times, nil
+	return nil
 }
 
-func (s stamp) repeated() bool { return !s.early.Equal(s.late) }
+func (r *row) late() time.Time { return r.Time.Add(r.repeat) }
 
-// clocksGoBack takes the range of stamps that are in one repeated hour, and returns the index of the
+// clocksGoBack takes the range of rows that are in one repeated hour, and returns the index of the
 // first that is late. The clocks went back where time seems to step back or, failing that, least far ahead.
-func clocksGoBack(stamps []stamp, from, to int) (firstLate int, inOrder bool) {
+func clocksGoBack(rows []*row, from, to int) (firstLate int, inOrder bool) {
 	least, backwards := time.Duration(math.MaxInt64), 0
 	for i := from; i <= to; i++ {
 		step := time.Nanosecond // The file may begin or end within the hour.
 		if i > 0 && i < to {
-			step = stamps[i].early.Sub(stamps[i-1].early)
-		} else if i == to && i < len(stamps) {
-			step = stamps[i].early.Sub(stamps[i-1].late)
+			step = rows[i].Time.Sub(rows[i-1].Time)
+		} else if i == to && i < len(rows) {
+			step = rows[i].Time.Sub(rows[i-1].late())
 		}
 		if step < 0 {
 			backwards++
@@ -130,5 +124,5 @@ func clocksGoBack(stamps []stamp, from, to int) (firstLate int, inOrder bool) {
 			least, firstLate = step, i
 		}
 	}
-	return firstLate, backwards <= 1 && least >= stamps[from].early.Sub(stamps[from].late)
+	return firstLate, backwards <= 1 && least >= -rows[from].repeat
 }

@@ -51,28 +51,21 @@ func Read(r io.Reader, opts Options) ([]Point, error) {
 	if err != nil {
 		return nil, err
 	}
-	times, err := readTimes(t.rows, opts.DateOrder, cmp.Or(opts.Zone, time.UTC))
-	if err != nil {
+	if err := readTimes(t.rows, opts.DateOrder, cmp.Or(opts.Zone, time.UTC)); err != nil {
 		return nil, err
 	}
+	t.rows = slices.DeleteFunc(t.rows, func(r *row) bool { return isGap(r.valueText) })
 	if opts.Decimal == "" {
-		if opts.Decimal, err = decimalMark(t.rows, t.separator); err != nil {
+		if opts.Decimal, err = decimalMark(t.rows, t.csv.Comma); err != nil {
 			return nil, err
 		}
 	}
-
-	rows := make([]reading, 0, len(t.rows))
-	for i, row := range t.rows {
-		if isGap(row.value) {
-			continue
+	for _, r := range t.rows {
+		if r.Value, err = parseValue(r.valueText, opts.Decimal); err != nil {
+			return nil, fmt.Errorf("line %d: %w", r.line, err)
 		}
-		value, err := parseValue(row.value, opts.Decimal)
-		if err != nil {
-			return nil, fmt.Errorf("line %d: %w", row.line, err)
-		}
-		rows = append(rows, reading{Point: Point{times[i], value}, line: row.line, index: i})
 	}
-	return oneSeries(rows, t.sides)
+	return t.oneSeries()
 }
 
 // readText returns a file's text with "\n" for each line's end, if it is within the limits.
@@ -156,23 +149,23 @@ func parseValue(field string, decimal DecimalMark) (float64, error) {
 }
 
 // decimalMark tells 1,234 from 1.234 by any row that can be read only one way.
-func decimalMark(rows []row, separator rune) (DecimalMark, error) {
+func decimalMark(rows []*row, separator rune) (DecimalMark, error) {
 	var open *row
-	for i, r := range rows {
-		if !strings.ContainsAny(r.value, ".,") {
+	for _, r := range rows {
+		if !strings.ContainsAny(r.valueText, ".,") {
 			continue
 		}
-		switch point, comma := withPoint.MatchString(r.value), withComma.MatchString(r.value); {
+		switch point, comma := withPoint.MatchString(r.valueText), withComma.MatchString(r.valueText); {
 		case point && !comma:
 			return DecimalPoint, nil
 		case comma && !point:
 			return DecimalComma, nil
 		case point && open == nil:
-			open = &rows[i]
+			open = r
 		}
 	}
 	if open != nil && separator != ',' { // Programs that write decimal commas do not separate with commas.
-		return "", fmt.Errorf("line %d: %s could be thousands or a decimal; give --decimal . or --decimal ,", open.line, quoted(open.value))
+		return "", fmt.Errorf("line %d: %s could be thousands or a decimal; give --decimal . or --decimal ,", open.line, quoted(open.valueText))
 	}
 	return DecimalPoint, nil
 }

@@ -21,15 +21,20 @@ type Cron struct {
 
 // Crons returns a weekly floor in nodes as triggers that hold for the year from now.
 func (e *Entry) Crons(zone *time.Location, now time.Time) []Cron {
-	changes := clockChanges(zone, now)
+	changes := ClockChanges(zone, now, now.AddDate(1, 0, 0))
 	local := e.crons(zone, 0, unclearTimes(changes))
 	if !slices.ContainsFunc(local, func(c Cron) bool { return c.failsNear(changes) }) {
 		return local
 	}
 	// KEDA's cron library loses count of the days where the clocks skip midnight. A zone
 	// with a fixed offset skips nothing, so the floor is given once in each of the offsets.
+	var offsets []Clock
+	for _, change := range changes {
+		offsets = append(offsets, change.Before, change.After)
+	}
+	slices.Sort(offsets)
 	var fixed []Cron
-	for _, offset := range offsetsOf(changes) {
+	for _, offset := range slices.Compact(offsets) {
 		// These names have the opposite sign, and only whole hours. The rest is taken off the times.
 		whole, _ := time.LoadLocation(fmt.Sprintf("Etc/GMT%+d", -offset/60))
 		fixed = append(fixed, e.crons(whole, -offset%60, nil)...)
@@ -63,46 +68,39 @@ func (e *Entry) crons(zone *time.Location, shift Clock, unclear map[Clock]bool) 
 	return []Cron{trigger(start, middle), trigger(middle, end)}
 }
 
-// clockChanges returns the moments at which a zone's clocks change in the year from now.
-func clockChanges(zone *time.Location, now time.Time) (changes []time.Time) {
-	for _, at := now.In(zone).ZoneBounds(); !at.IsZero() && at.Before(now.AddDate(1, 0, 0)); _, at = at.ZoneBounds() {
-		changes = append(changes, at)
+// ClockChange is a moment at which a zone's offset from UTC changes.
+type ClockChange struct {
+	At            time.Time
+	Before, After Clock
+}
+
+// ClockChanges returns those of a zone from one time to another.
+func ClockChanges(zone *time.Location, from, to time.Time) (changes []ClockChange) {
+	for _, at := from.In(zone).ZoneBounds(); !at.IsZero() && !at.After(to); _, at = at.ZoneBounds() {
+		_, before := at.Add(-time.Second).Zone()
+		_, after := at.Zone()
+		changes = append(changes, ClockChange{at, Clock(before / 60), Clock(after / 60)})
 	}
 	return changes
 }
 
-// offsetsOf returns each offset from UTC that is in force before or after one of the changes.
-func offsetsOf(changes []time.Time) (offsets []Clock) {
-	for _, change := range changes {
-		_, before := change.Add(-time.Second).Zone()
-		_, after := change.Zone()
-		offsets = append(offsets, Clock(before/60), Clock(after/60))
-	}
-	slices.Sort(offsets)
-	return slices.Compact(offsets)
-}
-
 // unclearTimes returns the minutes of the week that the changes skip or repeat.
 // A trigger that starts or ends in one would be out for a day or a week.
-func unclearTimes(changes []time.Time) map[Clock]bool {
+func unclearTimes(changes []ClockChange) map[Clock]bool {
 	unclear := map[Clock]bool{}
 	for _, change := range changes {
-		first, last := wallOf(change.Add(-time.Second)).Add(time.Second), wallOf(change)
-		if last.Before(first) {
-			first, last = last, first
-		}
-		for ; first.Before(last); first = first.Add(time.Minute) {
-			unclear[InWeek(first)] = true
+		for offset := min(change.Before, change.After); offset < max(change.Before, change.After); offset++ {
+			unclear[InWeek(change.At.UTC().Add(offset.duration()))] = true
 		}
 	}
 	return unclear
 }
 
 // failsNear reports whether, within a week of a change, KEDA would not follow the clock on the wall.
-func (c Cron) failsNear(changes []time.Time) bool {
+func (c Cron) failsNear(changes []ClockChange) bool {
 	t, _ := c.parse()
 	for _, change := range changes {
-		for at := change.Add(-7 * day); at.Before(change.Add(7 * day)); at = at.Add(15 * time.Minute) {
+		for at := change.At.Add(-7 * day); at.Before(change.At.Add(7 * day)); at = at.Add(15 * time.Minute) {
 			if t.inForce(at) != t.inForce(wallOf(at)) {
 				return true
 			}

@@ -64,8 +64,8 @@ func TestTriggersHoldWhereverTheClocksChange(t *testing.T) {
 		for _, days := range []string{"Thu", "Fri-Sat", "Sun", "daily"} {
 			for _, hours := range [][2]string{{"03:00", "24:00"}, {"00:00", "21:00"}, {"22:00", "06:00"}} {
 				c := Calendar{zone(t, name), []Entry{entry(t, Written{Days: days, From: hours[0], Until: hours[1], Nodes: 1})}}
-				for _, change := range clockChanges(c.Zone, now) {
-					checkTriggers(t, c, c.Entries[0].Crons(c.Zone, now), change)
+				for _, change := range ClockChanges(c.Zone, now, now.AddDate(1, 0, 0)) {
+					checkTriggers(t, c, c.Entries[0].Crons(c.Zone, now), change.At)
 				}
 			}
 		}

@@ -87,19 +87,15 @@ func (c Calendar) Week() Week {
 	if len(steps) == 0 {
 		return nil
 	}
-	sizes := make([]int, WeekLength)
-	for _, e := range steps {
-		for i := range 7 {
-			if !e.Days.Has(weekdayAt(i)) {
-				continue
-			}
-			for minute := range e.length() {
-				at := (Clock(i)*Midnight + e.Start + minute) % WeekLength
-				sizes[at] = max(sizes[at], e.Nodes)
+	return NewWeek(func(at Clock) (size int) {
+		for i := range steps {
+			e := &steps[i]
+			if since := at - e.Start + WeekLength; since%Midnight < e.length() && e.Days.Has(weekdayAt(int(since/Midnight))) {
+				size = max(size, e.Nodes)
 			}
 		}
-	}
-	return NewWeek(func(at Clock) int { return sizes[at] })
+		return size
+	})
 }
 
 // SizeAt returns the size at a time of the week.
@@ -111,12 +107,8 @@ func (w Week) SizeAt(at Clock) int {
 // MeanSize returns the mean over the week.
 func (w Week) MeanSize() float64 {
 	var nodeMinutes float64
-	for i, s := range w {
-		end := w[0].At + WeekLength
-		if i+1 < len(w) {
-			end = w[i+1].At
-		}
-		nodeMinutes += float64(s.Size) * float64(end-s.At)
+	for at := range WeekLength {
+		nodeMinutes += float64(w.SizeAt(at))
 	}
 	return nodeMinutes / float64(WeekLength)
 }

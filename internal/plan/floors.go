@@ -49,8 +49,7 @@ func (m *model) floors(c calendar.Calendar, targets recommend.Targets, from, to 
 		if span.Entry.Load > 0 && m != nil && !m.busiest.at.IsZero() {
 			var usual float64
 			usual, floor.Guessed = m.usualPeak(span)
-			z := m.sizer()
-			floor.Size = z.nodes(usual*span.Entry.Load, targets, recommend.ToAdd)
+			floor.Size = m.sizer().nodes(usual*span.Entry.Load, targets, recommend.ToAdd)
 		}
 		floors = append(floors, floor)
 	}
@@ -101,30 +100,25 @@ func (m *model) usualPeak(span calendar.Span) (peak float64, guessed bool) {
 // A person is asked for a floor a lead time before it starts. A step of a schedule
 // needs no approval, so they are asked only if it has not happened after a scale-up window.
 func calendarFor(floors []Floor, c calendar.Calendar, settings recommend.Settings, size int, now time.Time) recommend.Calendar {
-	var due, kept *Floor
-	raise := func(highest **Floor, f *Floor) {
-		if *highest == nil || f.Size > (*highest).Size {
-			*highest = f
-		}
-	}
-	for i := range floors {
-		f := &floors[i]
-		if !f.OfSchedule(settings.Strategy) {
-			if f.Overlaps(now, now.Add(settings.LeadTime)) {
-				raise(&due, f)
-				raise(&kept, f)
+	highest := func(stepCounts func(*Floor) bool) recommend.Bound {
+		var top *Floor
+		for i := range floors {
+			f := &floors[i]
+			counts := f.Overlaps(now, now.Add(settings.LeadTime))
+			if f.OfSchedule(settings.Strategy) {
+				counts = stepCounts(f)
 			}
-			continue
+			if counts && (top == nil || f.Size > top.Size) {
+				top = f
+			}
 		}
-		if f.Overlaps(now, now.Add(Slot)) {
-			raise(&kept, f)
-		}
-		if late := f.Overlaps(now, now) && now.Sub(f.From) >= settings.ScaleUp.Window; late {
-			raise(&due, f)
-		}
+		return top.Explain(c, settings.Strategy, size, now)
 	}
 	return recommend.Calendar{
-		Due: due.Explain(c, settings.Strategy, size, now), Kept: kept.Explain(c, settings.Strategy, size, now),
+		Due: highest(func(step *Floor) bool {
+			return step.Overlaps(now, now) && now.Sub(step.From) >= settings.ScaleUp.Window
+		}),
+		Kept:      highest(func(step *Floor) bool { return step.Overlaps(now, now.Add(Slot)) }),
 		Ceiling:   ceilingAt(c, now),
 		Scheduled: slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.IsStep() }),
 		Automatic: slices.ContainsFunc(c.Entries, func(e calendar.Entry) bool { return e.Automatic }),
@@ -148,7 +142,6 @@ func (f *Floor) OfSchedule(strategy recommend.Strategy) bool {
 	return f.Entry.Automatic || strategy == recommend.Scheduled && f.Entry.IsStep()
 }
 
-// Explain puts a floor into words. f may be nil.
 // Explain returns the floor as live advice takes it, with its reason in words. f may be nil.
 func (f *Floor) Explain(c calendar.Calendar, strategy recommend.Strategy, size int, now time.Time) recommend.Bound {
 	switch {

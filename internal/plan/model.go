@@ -45,7 +45,8 @@ type observed struct {
 // model is what has been learnt of one fleet's demand.
 type model struct {
 	// ahead is how many slots lie between an ask and its nodes, which is the distance at which errors count.
-	ahead int
+	ahead    int
+	leadTime time.Duration
 	// capacity is what demand is measured against. calendar gives the fleet's zone, and the times of unusual load.
 	capacity recommend.Capacity
 	calendar calendar.Calendar
@@ -90,10 +91,13 @@ type gathering struct {
 }
 
 func newModel(capacity recommend.Capacity, c calendar.Calendar, leadTime time.Duration) *model {
-	return &model{ahead: min(int((leadTime+bootTime+Slot-1)/Slot), day), capacity: capacity, calendar: c}
+	return &model{ahead: min(int((leadTime+bootTime+Slot-1)/Slot), day), leadTime: leadTime, capacity: capacity, calendar: c}
 }
 
-func (m *model) sizer() sizer { return newSizer(m.capacity, m.busiest.load) }
+// fits reports whether the model measures demand and time as a new one would.
+func (m *model) fits(capacity recommend.Capacity, leadTime time.Duration) bool {
+	return m.capacity.Cells == capacity.Cells && m.capacity.MemoryBytes == capacity.MemoryBytes && m.leadTime == leadTime
+}
 
 func (m *model) openSlot(start time.Time) {
 	spans := m.calendar.Spans(start, start.Add(Slot-time.Second))
@@ -129,7 +133,7 @@ func (m *model) advance(at time.Time) {
 	start := at.Truncate(Slot)
 	switch elapsed := int(start.Sub(m.open.start) / Slot); {
 	case elapsed > kept || -elapsed > len(m.past):
-		*m = model{ahead: m.ahead, capacity: m.capacity, calendar: m.calendar}
+		*m = *newModel(m.capacity, m.calendar, m.leadTime)
 		m.openSlot(start)
 	case elapsed < 0: // The clock has stepped back, so what came "later" is forgotten.
 		m.past, m.promised = m.past[:len(m.past)+elapsed], nil
@@ -191,11 +195,12 @@ type sizer struct {
 	mixFill float64
 }
 
-func newSizer(capacity recommend.Capacity, mix recommend.Movable) sizer {
+func (m *model) sizer() *sizer {
+	capacity, mix := m.capacity, m.busiest.load
 	if capacity.Fill(mix).Or(0) == 0 { // An empty fleet shows no proportions, so every limit counts.
 		mix = recommend.Movable{Cells: capacity.Cells, MemoryBytes: capacity.MemoryBytes, BaselineBytes: mix.BaselineBytes}
 	}
-	return sizer{capacity, mix, capacity.Fill(mix).Or(1)}
+	return &sizer{capacity, mix, capacity.Fill(mix).Or(1)}
 }
 
 // load leaves out CPU and descriptors, which are not forecast.

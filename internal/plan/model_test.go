@@ -129,7 +129,7 @@ func TestAPlanStaysWithinBoundsAtAnyLoad(t *testing.T) {
 func TestAPlanIsForTheSizeThatTheFleetHasNow(t *testing.T) {
 	m, now := taught(5, func(float64) observed { return seen(10) })
 	limit := poller.Known[uint64](1000)
-	p := Planner{model: m, basis: basis{cellCap: limit, leadTime: 30 * time.Minute}}
+	p := Planner{model: m}
 	node := poller.Node{Target: poller.Target{Limits: poller.Limits{MaxResidentCells: limit}}, State: &poller.State{Occupied: 10_000}}
 	// 10,000 cells need 12 nodes.
 	for _, c := range []struct {

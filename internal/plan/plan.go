@@ -47,16 +47,15 @@ func (p *Planner) planFor(settings recommend.Settings, size int, now time.Time) 
 	if !p.model.capacity.Known() {
 		return &recommend.Plan{Detail: needsLimit}
 	}
-	if o := (planKey{now.Truncate(part), size, settings.MinReplicas, settings.MaxReplicas, settings.Targets, p.last.action}); o != p.planKey {
-		p.planKey = o
-		p.plan = p.replan(settings, now)
+	if key := (planKey{now.Truncate(part), size, settings.MinReplicas, settings.MaxReplicas, settings.Targets, p.last.action}); key != p.planKey {
+		p.planKey, p.plan = key, p.replan(settings, size, now)
 	}
 	return new(p.plan)
 }
 
 const needsLimit = "a forecast needs a known cell cap or memory threshold"
 
-func (p *Planner) replan(settings recommend.Settings, now time.Time) recommend.Plan {
+func (p *Planner) replan(settings recommend.Settings, size int, now time.Time) recommend.Plan {
 	m := p.model
 	if !p.outlook.slot.Equal(m.open.start) {
 		p.outlook = m.look(m.ahead + day + day/2)
@@ -67,9 +66,8 @@ func (p *Planner) replan(settings recommend.Settings, now time.Time) recommend.P
 	}
 	switch {
 	case p.outlook.doubt == "":
-		size, z := p.planKey.size, m.sizer()
-		stretches := m.plan(&p.outlook, settings, size, p.planKey.asking, now)
-		plan.Size, plan.Detail = stretches[0].Size, describe(stretches, size, z.unit(), m.calendar.Location())
+		stretches := m.plan(&p.outlook, settings, size, p.last.action, now)
+		plan.Size, plan.Detail = stretches[0].Size, describe(stretches, size, m.sizer().unit(), m.calendar.Location())
 	case p.modelRetry.failing():
 		plan.Detail = "the forecast cannot read its history, and will try again"
 	}
@@ -93,7 +91,7 @@ type Stretch struct {
 func (m *model) plan(o *outlook, settings recommend.Settings, size int, asking recommend.Action, now time.Time) []Stretch {
 	steps := m.steps(m.expect(o.outline), settings, size, now)
 	var stretches []Stretch
-	for i, size := range cheapest(steps, &o.risk, new(m.sizer()), settings, size, asking) {
+	for i, size := range cheapest(steps, &o.risk, m.sizer(), settings, size, asking) {
 		s := steps[i]
 		if last := len(stretches) - 1; last < 0 || stretches[last].Size != size {
 			stretches = append(stretches, Stretch{s.start, size, s.expected, s.start})

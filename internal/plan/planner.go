@@ -18,7 +18,6 @@ type Planner struct {
 	Recall func(from, to time.Time) ([]fleet.Sample, error)
 
 	calendar calendar.Calendar
-	basis    basis
 	model    *model
 	week     *lastWeek
 	// modelRetry and weekRetry pace the reads of history for each, while those fail.
@@ -46,12 +45,6 @@ type lastPoll struct {
 	size            poller.Optional[int]
 	action          recommend.Action
 	evictsIdleCells bool
-}
-
-// basis is what a model measures demand and time by. A model cannot outlast a change of it.
-type basis struct {
-	cellCap, threshold poller.Optional[uint64]
-	leadTime           time.Duration
 }
 
 type outlook struct {
@@ -132,11 +125,10 @@ func (p *Planner) peak(targets recommend.Targets, now time.Time) recommend.Peak 
 		p.week = cmp.Or(p.week, &lastWeek{})
 		p.week.recall(p.recall(&p.weekRetry, standingPeriod, now))
 	}
-	p.week.sizeBy(p.week.capacity, targets)
 	if p.weekRetry.failing() {
 		return recommend.Peak{Unreadable: true}
 	}
-	return p.week.peak(now, p.calendar.Location())
+	return p.week.peak(targets, now, p.calendar.Location())
 }
 
 func (p *Planner) observe(obs *recommend.Observation, r *recommend.Recommendation) {
@@ -185,16 +177,19 @@ func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, o
 			}
 		}()
 	}
-	b := basis{capacity.Cells, capacity.MemoryBytes, settings.LeadTime}
 	reread := p.modelRetry.due(now)
-	if p.model == nil || b != p.basis {
-		p.basis, p.model, reread = b, newModel(capacity, shapingDemand(p.calendar), b.leadTime), true
+	if p.model == nil || !p.model.fits(capacity, settings.LeadTime) {
+		p.model, reread = newModel(capacity, shapingDemand(p.calendar), settings.LeadTime), true
 	} else if calendarChanged && !p.model.calendar.Equal(shapingDemand(p.calendar)) {
 		p.model.calendar, reread = shapingDemand(p.calendar), true
 	}
-	if reread {
+	if reread && capacity.Known() {
 		p.outlook, p.planKey = outlook{}, planKey{}
-		p.relearn(now)
+		// If history cannot be read, the model goes on with what it has.
+		if samples := p.recall(&p.modelRetry, Memory, now); len(samples) > 0 {
+			p.model = newModel(capacity, p.model.calendar, settings.LeadTime)
+			p.model.learn(samples, nil)
+		}
 	}
 	p.model.capacity = capacity
 	p.model.advance(now)
@@ -203,15 +198,4 @@ func (p *Planner) keepModel(settings recommend.Settings, calendarChanged bool, o
 // shapingDemand leaves out the steps of a schedule, which say nothing of demand.
 func shapingDemand(c calendar.Calendar) calendar.Calendar {
 	return c.Only(func(e *calendar.Entry) bool { return !e.IsStep() })
-}
-
-// relearn learns the model afresh from history. If that cannot be read, the model goes on with what it has.
-func (p *Planner) relearn(now time.Time) {
-	if !p.model.capacity.Known() {
-		return
-	}
-	if samples := p.recall(&p.modelRetry, Memory, now); len(samples) > 0 {
-		p.model = newModel(p.model.capacity, p.model.calendar, p.basis.leadTime)
-		p.model.learn(samples, nil)
-	}
 }

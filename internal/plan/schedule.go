@@ -53,7 +53,7 @@ func (m *model) schedule(settings recommend.Settings, c calendar.Calendar, size 
 	}
 	fresh := fewSteps(needs, noted, most)
 	if inForce := c.Week(); settings.Strategy == recommend.Scheduled && inForce != nil &&
-		inForce.MeanSize() <= worthKeeping*fresh.MeanSize() && carries(inForce, peaks, &z, settings, size) {
+		inForce.MeanSize() <= worthKeeping*fresh.MeanSize() && carries(inForce, peaks, z, settings, size) {
 		return Schedule{Week: inForce, Kept: true}
 	}
 	return Schedule{Week: fresh}
@@ -133,14 +133,8 @@ func fewSteps(needs []int, floor calendar.Week, most int) calendar.Week {
 // cheapestCycle returns a size for each need, in a week that follows itself.
 func cheapestCycle(needs []int, price float64) []int {
 	// The cycle is cut at the highest need, where every plan has the same size.
-	largest := slices.Max(needs)
-	cut := slices.Index(needs, largest)
-	c := costs{largest: largest, ask: price, sizes: sizesBetween(slices.Min(needs), largest)}
-	for i := range len(needs) + 1 {
-		c.steps = append(c.steps, step{need: needs[(cut+i)%len(needs)]})
-	}
-	c.fill(func(step, int) float64 { return 0 })
-	path := c.path(largest, recommend.Hold)
+	cut := slices.Index(needs, slices.Max(needs))
+	path := Cover(slices.Concat(needs[cut:], needs[:cut+1]), price)
 	// An autoscaler ignores a small change, so the size before a small addition is raised to meet it.
 	for i := len(path) - 2; i >= 0; i-- {
 		if path[i] < path[i+1] && recommend.WithinTolerance(path[i], path[i+1]) {

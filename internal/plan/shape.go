@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/celld-exporter/celld-exporter/internal/calendar"
 )
 
 const (
@@ -169,17 +171,10 @@ type clockChange struct{ at, slots int }
 
 // clockChanges returns the changes in the time that a forecast draws on and looks ahead to.
 func (m *model) clockChanges() (changes []clockChange) {
-	at := m.slotStart(-kept - week).In(m.calendar.Location())
-	for {
-		_, next := at.ZoneBounds()
-		if next.IsZero() || next.After(m.slotStart(2*week)) {
-			return changes
-		}
-		_, before := at.Zone()
-		_, after := next.Zone()
-		changes = append(changes, clockChange{m.slotOf(next), int(time.Duration(after-before) * time.Second / Slot)})
-		at = next
+	for _, c := range calendar.ClockChanges(m.calendar.Location(), m.slotStart(-kept-week), m.slotStart(2*week)) {
+		changes = append(changes, clockChange{m.slotOf(c.At), int((c.After - c.Before) / slotMinutes)})
 	}
+	return changes
 }
 
 // earlier returns the slot whose time on the fleet's clocks is lag slots before

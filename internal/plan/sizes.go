@@ -11,8 +11,8 @@ import (
 const (
 	// bootTime is allowed for an approved node to come into service.
 	bootTime = 10 * time.Minute
-	// mostSizes bounds the sizes that are weighed, and so the work for a very large fleet.
-	mostSizes = 128
+	// These bound the sizes that a plan and a cover weigh, and so the work for a very large fleet.
+	mostSizes, mostCoverSizes = 128, 256
 )
 
 // The prices that a plan weighs against idle nodes, in hours of running the whole fleet.
@@ -92,7 +92,7 @@ func cheapest(steps []step, k *risk, z *sizer, settings recommend.Settings, size
 		least, most = min(least, s.need), max(most, s.need, s.entry, safe+safe/5+1+z.idle())
 	}
 	c := costs{steps: steps, largest: settings.Bound(most, size)}
-	c.sizes = append(sizesBetween(least, c.largest), size)
+	c.sizes = append(sizesBetween(least, c.largest, mostSizes), size)
 	slices.Sort(c.sizes)
 	c.sizes = slices.Compact(c.sizes)
 
@@ -110,9 +110,20 @@ func cheapest(steps []step, k *risk, z *sizer, settings recommend.Settings, size
 	return c.path(size, asking)
 }
 
+// Cover returns a size for each need, such that the sizes and the price of each change sum to the least.
+func Cover(needs []int, price float64) []int {
+	largest := slices.Max(needs)
+	c := costs{largest: largest, ask: price, sizes: sizesBetween(slices.Min(needs), largest, mostCoverSizes)}
+	for _, need := range needs {
+		c.steps = append(c.steps, step{need: need})
+	}
+	c.fill(func(step, int) float64 { return 0 })
+	return c.path(largest, recommend.ScaleDown) // The first size is free.
+}
+
 // sizesBetween returns the sizes to weigh, in order, with both ends.
-func sizesBetween(least, largest int) (sizes []int) {
-	for n := least; n < largest; n += (largest-least)/mostSizes + 1 {
+func sizesBetween(least, largest, most int) (sizes []int) {
+	for n := least; n < largest; n += (largest-least)/most + 1 {
 		sizes = append(sizes, n)
 	}
 	return append(sizes, largest)

@@ -16,19 +16,17 @@ const (
 	standingAfter = 24 * time.Hour
 )
 
-// lastWeek is the highest load of each hour of the last week. It keeps loads, and not
-// only sizes, so that the week can be sized again when a limit or a target changes.
+// lastWeek is the highest load of each hour of the last week. It keeps loads, and
+// not sizes, so that it follows a change of a limit or a target.
 type lastWeek struct {
 	hours    []hourlyPeak
 	capacity recommend.Capacity
-	targets  recommend.Targets
 }
 
 type hourlyPeak struct {
 	// first is when the hour was first observed, and at is when its load was highest.
 	first, at time.Time
 	load      recommend.Movable
-	size      int
 }
 
 // StandingTargets are those that a fleet's standing size is sized by.
@@ -43,7 +41,8 @@ func StandingTargets(settings recommend.Settings) recommend.Targets {
 // It is above the present size only to meet the target, and below it only as far as the standing strategy would go.
 func (p *Planner) StandingSize(settings recommend.Settings, r *recommend.Recommendation, now time.Time) poller.Optional[int] {
 	settings = settings.WithDefaults()
-	afterRemoval, atTarget := p.peak(StandingTargets(settings), now).Size, p.week.mostAtTarget()
+	targets := StandingTargets(settings)
+	afterRemoval, atTarget := p.peak(targets, now).Size, p.week.mostAtTarget(targets)
 	// Nodes that keep idle cells fill whatever the load, so their peak never asks for more.
 	if afterRemoval == 0 || !r.Assessment.Size.IsKnown() || atTarget > r.Current && !r.Assessment.IdleEviction.Is(true) {
 		return poller.Optional[int]{}
@@ -62,7 +61,7 @@ func (w *lastWeek) recall(samples []fleet.Sample) {
 		}
 	}
 	if len(samples) > 0 {
-		w.sizeBy(samples[len(samples)-1].Limits, w.targets)
+		w.capacity = samples[len(samples)-1].Limits
 	}
 }
 
@@ -74,19 +73,8 @@ func (w *lastWeek) observe(now time.Time, r *recommend.Recommendation) {
 		ofIdleCells := a.IdleEviction.Is(true) && !h.first.After(a.KeptIdleCellsAt)
 		return ofIdleCells || now.Sub(h.first.Truncate(time.Hour)) >= standingPeriod+time.Hour
 	})
-	w.sizeBy(a.Capacity, w.targets)
+	w.capacity = a.Capacity
 	w.add(now, a.Movable)
-}
-
-func (w *lastWeek) sizeBy(capacity recommend.Capacity, targets recommend.Targets) {
-	capacity.Dead = 0 // A dead node is to be mended, and not paid for twice.
-	if capacity == w.capacity && targets == w.targets {
-		return
-	}
-	w.capacity, w.targets = capacity, targets
-	for i := range w.hours {
-		w.hours[i].size = w.size(w.hours[i].load)
-	}
 }
 
 func (w *lastWeek) add(at time.Time, load recommend.Movable) {
@@ -101,35 +89,42 @@ func (w *lastWeek) add(at time.Time, load recommend.Movable) {
 	if highest.Cells != h.load.Cells {
 		h.at = at
 	}
-	h.load, h.size = highest, w.size(highest)
+	h.load = highest
 }
 
-func (w *lastWeek) size(load recommend.Movable) int {
-	return w.capacity.Size(load, w.targets, recommend.ToRemove).Nodes().Or(0)
+func (w *lastWeek) size(load recommend.Movable, targets recommend.Targets, margin recommend.Margin) int {
+	capacity := w.capacity
+	capacity.Dead = 0 // A dead node is to be mended, and not paid for twice.
+	return capacity.Size(load, targets, margin).Nodes().Or(0)
 }
 
 // mostAtTarget returns the most nodes that any hour takes, with no margin for a removal.
-func (w *lastWeek) mostAtTarget() (most int) {
+func (w *lastWeek) mostAtTarget(targets recommend.Targets) (most int) {
 	for i := range w.hours {
 		load := w.hours[i].load
 		if load.BaselineBytes == 0 && w.hours[len(w.hours)-1].load.BaselineBytes > 0 {
 			load.MemoryBytes = poller.Optional[uint64]{} // It includes what each node uses for itself, which was measured later.
 		}
-		most = max(most, w.capacity.Size(load, w.targets, recommend.ToAdd).Nodes().Or(0))
+		most = max(most, w.size(load, targets, recommend.ToAdd))
 	}
 	return most
 }
 
 // peak returns the hour that takes most nodes and, of those, is fullest.
-func (w *lastWeek) peak(now time.Time, zone *time.Location) recommend.Peak {
+func (w *lastWeek) peak(targets recommend.Targets, now time.Time, zone *time.Location) (top recommend.Peak) {
 	if len(w.hours) == 0 || now.Sub(w.hours[0].first) < standingAfter {
-		return recommend.Peak{}
+		return top
 	}
-	top := &w.hours[0]
+	fullest := -1.0
 	for i := range w.hours {
-		if h := &w.hours[i]; h.size > top.size || h.size == top.size && w.capacity.Fill(h.load).Or(0) > w.capacity.Fill(top.load).Or(0) {
-			top = h
+		h := &w.hours[i]
+		size := w.size(h.load, targets, recommend.ToRemove)
+		if size < top.Size {
+			continue
+		}
+		if fill := w.capacity.Fill(h.load).Or(0); size > top.Size || fill > fullest {
+			top, fullest = recommend.Peak{Size: size, At: h.at.In(zone)}, fill
 		}
 	}
-	return recommend.Peak{Size: top.size, At: top.at.In(zone)}
+	return top
 }

@@ -66,7 +66,7 @@ func NewStudy(f fleet.Sizing, samples []fleet.Sample, now time.Time) Study {
 			study.Past = append(study.Past, Expectation{m.open.start, expected})
 		}
 	})
-	study.Unit = new(m.sizer()).unit()
+	study.Unit = m.sizer().unit()
 
 	m.advance(now)
 	o := m.look(week)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/celld-exporter/celld-exporter/internal/plan"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -20,15 +21,15 @@ const (
 	kedaCalmMinutes = 10
 )
 
-func (k *keda) advise(c *cluster, s visibleLoad, _ time.Time) int {
+func (k *keda) advise(c *cluster) int {
 	atTarget := c.cap * int(k.settings.Targets.Cells)
 	need := c.approved
 	// The dead band is judged over the nodes paid for, since an HPA counts a pod that is not ready as empty.
-	load, wanted := s.resident*100, atTarget*c.paid
+	load, wanted := c.resident*100, atTarget*c.paid
 	if max(load-wanted, wanted-load)*100 > kedaDeadBand*wanted {
 		need = (load + atTarget - 1) / atTarget
 	}
-	if s.waiting && c.inService() == c.paid {
+	if c.waiting && c.inService() == c.paid {
 		need = max(need, 2*c.paid)
 	}
 	need = k.settings.Bound(need, c.paid)
@@ -43,12 +44,8 @@ func (k *keda) advise(c *cluster, s visibleLoad, _ time.Time) int {
 	return c.approved
 }
 
-const (
-	// ForesightChanges is the changes a week that perfect foresight is allowed.
-	ForesightChanges = 14
-	// foresightSizes bounds the sizes that it weighs.
-	foresightSizes = 256
-)
+// ForesightChanges is the changes a week that perfect foresight is allowed.
+const ForesightChanges = 14
 
 // foresight returns the policy that knows all demand, never overloads below the
 // maximum, and pays for the fewest nodes that its changes allow.
@@ -62,53 +59,20 @@ func foresight(d *Demand, o *Options) adviser {
 	allowed := int(ForesightChanges * float64(len(d.cells)-skipped) / float64(week/time.Minute))
 
 	// The price of a change is raised until few enough are worth making.
-	var plan []int
+	var best []int
 	low, high := 0.5, float64(len(needs)*slices.Max(needs))
 	for price := high; high > low*1.01; price = math.Sqrt(low * high) {
-		if sizes := cheapestCover(needs, price); len(slices.Compact(slices.Clone(sizes)))-1 <= allowed {
-			plan, high = sizes, price
+		if sizes := plan.Cover(needs, price); len(slices.Compact(slices.Clone(sizes)))-1 <= allowed {
+			best, high = sizes, price
 		} else {
 			low = price
 		}
 	}
-	return func(_ *cluster, _ visibleLoad, now time.Time) int {
-		i := int(now.Sub(d.start)/time.Minute) - skipped
-		at := func(minute int) int { return plan[min(max(minute, 0)/width, len(plan)-1)] }
+	return func(c *cluster) int {
+		i := int(c.now.Sub(d.start)/time.Minute) - skipped
+		at := func(minute int) int { return best[min(max(minute, 0)/width, len(best)-1)] }
 		return max(at(i), at(i+bootMinutes))
 	}
-}
-
-// cheapestCover returns a size for each need, such that the sizes and the price of each change sum to the least.
-func cheapestCover(needs []int, price float64) []int {
-	var sizes []int
-	least, most := slices.Min(needs), slices.Max(needs)
-	for n := most; n >= least; n -= (most-least)/foresightSizes + 1 {
-		sizes = append(sizes, n)
-	}
-	// best[i] is the cheapest size to end step i at, and changed whether a size was best reached by a change.
-	costs, best, changed := make([]float64, len(sizes)), make([]int, len(needs)), make([]bool, len(needs)*len(sizes))
-	var cheapest float64
-	for i, need := range needs {
-		for j, size := range sizes {
-			if cheapest+price < costs[j] {
-				costs[j], changed[i*len(sizes)+j] = cheapest+price, true
-			}
-			if costs[j] += float64(size); size < need {
-				costs[j] = math.Inf(1)
-			}
-			if costs[j] < costs[best[i]] {
-				best[i] = j
-			}
-		}
-		cheapest = costs[best[i]]
-	}
-	plan, j := make([]int, len(needs)), best[len(needs)-1]
-	for i := range slices.Backward(needs) {
-		if plan[i] = sizes[j]; changed[i*len(sizes)+j] {
-			j = best[i-1]
-		}
-	}
-	return plan
 }
 
 // bestFixed returns the smallest size that is overloaded for no more than the given minutes, or else the maximum.

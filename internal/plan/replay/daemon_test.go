@@ -25,7 +25,8 @@ func TestTheDaemonAdvisesAsReplayDoesAndKeepsItsForecastAcrossARestart(t *testin
 		}
 		tracker, restart, forecasts := start(), dayNumber(4).Add(90*time.Minute), 0
 
-		both := func(c *cluster, s visibleLoad, now time.Time) int {
+		both := func(c *cluster) int {
+			now := c.now
 			if now.Equal(restart) {
 				if err := store.Close(); err != nil {
 					t.Fatal(err)
@@ -33,10 +34,10 @@ func TestTheDaemonAdvisesAsReplayDoesAndKeepsItsForecastAcrossARestart(t *testin
 				store = historytest.Open(t, dir)
 				tracker = start()
 			}
-			obs := c.observe(s, now)
+			obs := c.observe()
 			obs.Snapshot.Time, spec.Workload = now, obs.Workload
 			view := tracker.Step(spec, obs.Snapshot)
-			size := policy.advise(c, s, now)
+			size := policy.advise(c)
 
 			got, want := view.Advice.Recommendation, policy.last
 			sameWords := got.Summary == want.Summary || !now.Before(restart) // Windows start again.

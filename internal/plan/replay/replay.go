@@ -86,7 +86,7 @@ func Compare(ctx context.Context, d *Demand, o Options) (*Comparison, error) {
 	running.Go(func() {
 		planned = o.score(ctx, d, Planned, newExporterPolicy(&o, recommend.Planned, nil).advise)
 		size := bestFixed(d, &o, planned.overloaded)
-		fixed = o.score(ctx, d, Fixed, func(*cluster, visibleLoad, time.Time) int { return size })
+		fixed = o.score(ctx, d, Fixed, func(*cluster) int { return size })
 	})
 	kedaAtOnce := o.score(ctx, d, KEDA, (&keda{settings: o.Settings}).advise)
 	kedaLate := o.score(ctx, d, KEDALate, (&keda{settings: o.Settings}).advise)
@@ -172,7 +172,7 @@ func (o *Options) score(ctx context.Context, d *Demand, policy Policy, advise ad
 	start, delay := o.nodesFor(int(d.cells[0]), o.Settings.Targets.Cells), o.ApprovalDelay
 	switch policy {
 	case Fixed, Foresight: // These know the demand, and need no approval.
-		start, delay = advise(nil, visibleLoad{}, d.start), 0
+		start, delay = advise(&cluster{now: d.start}), 0
 	case KEDA:
 		delay = 0
 	}

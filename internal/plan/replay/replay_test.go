@@ -24,8 +24,8 @@ func TestDemandIsInterpolatedByTheMinute(t *testing.T) {
 
 func TestApprovalsBootsAndRemovalsTakeTheirTime(t *testing.T) {
 	// It asks for 5 and withdraws, asks for 5 and then 6, and later for 3.
-	script := func(c *cluster, _ visibleLoad, now time.Time) int {
-		switch i := int(now.Sub(monday()) / time.Minute); {
+	script := func(c *cluster) int {
+		switch i := int(c.now.Sub(monday()) / time.Minute); {
 		case i < 2 || i == 3 || i == 4:
 			return 5
 		case i == 5 || i == 6:

@@ -26,7 +26,7 @@ type Minute struct {
 }
 
 // adviser is a policy. It returns the size that it asks for, or the approved size to ask nothing.
-type adviser func(c *cluster, s visibleLoad, now time.Time) int
+type adviser func(c *cluster) int
 
 // run steps a policy through the demand, with a person who approves what has been asked for delay.
 func run(demand *Demand, c *cluster, advise adviser, delay time.Duration) iter.Seq[Minute] {
@@ -35,7 +35,9 @@ func run(demand *Demand, c *cluster, advise adviser, delay time.Duration) iter.S
 		var since time.Time
 		for i, cells := range demand.cells {
 			m := Minute{Time: demand.at(i), Demand: int(cells)}
-			m.Recommended = advise(c, c.see(m.Demand), m.Time)
+			capacity := c.inService() * c.cap
+			c.now, c.resident, c.waiting = m.Time, min(m.Demand, capacity), m.Demand > capacity
+			m.Recommended = advise(c)
 			if way := cmp.Compare(m.Recommended, c.approved); way != pointing {
 				pointing, since, m.Asked = way, m.Time, way != 0
 			}
@@ -61,11 +63,15 @@ const (
 // cluster is the nodes of a replayed fleet.
 type cluster struct {
 	cap int
+	now time.Time
+	// resident and waiting are all that /state shows of demand: nothing of how far it is beyond capacity.
+	resident int
+	waiting  bool
 	// approved is the last size approved, and paid the nodes paid for.
 	approved, paid int
 	// recentlyPaid holds paid for each of the last minutes. A node is in service once
 	// it has been paid for throughout them, so removals take booting nodes first.
-	recentlyPaid [bootMinutes]int
+	recentlyPaid []int
 	sinceRemoval int
 	// Under a schedule, removalForbidden is true while the exporter has not proved
 	// a removal safe, and reviewed in the minute that a week's schedule is approved.
@@ -77,14 +83,10 @@ type cluster struct {
 }
 
 func newCluster(cellCap, size int) *cluster {
-	c := &cluster{cap: cellCap, approved: size, paid: size, sinceRemoval: removalMinutes}
-	for i := range c.recentlyPaid {
-		c.recentlyPaid[i] = size
-	}
-	return c
+	return &cluster{cap: cellCap, approved: size, paid: size, recentlyPaid: slices.Repeat([]int{size}, bootMinutes), sinceRemoval: removalMinutes}
 }
 
-func (c *cluster) inService() int { return min(c.paid, slices.Min(c.recentlyPaid[:])) }
+func (c *cluster) inService() int { return min(c.paid, slices.Min(c.recentlyPaid)) }
 
 // act moves the nodes paid for toward the approved size.
 func (c *cluster) act() {
@@ -96,24 +98,12 @@ func (c *cluster) act() {
 
 // tick ends a minute.
 func (c *cluster) tick() {
-	copy(c.recentlyPaid[:], c.recentlyPaid[1:])
-	c.recentlyPaid[bootMinutes-1] = c.paid
+	c.recentlyPaid = append(c.recentlyPaid[1:], c.paid)
 	c.sinceRemoval++
 }
 
-// visibleLoad is all that /state shows of a minute's demand: nothing of how far it is beyond capacity.
-type visibleLoad struct {
-	resident int
-	waiting  bool
-}
-
-func (c *cluster) see(demand int) visibleLoad {
-	capacity := c.inService() * c.cap
-	return visibleLoad{min(demand, capacity), demand > capacity}
-}
-
 // observe returns what polling the nodes in service would find. It is valid until the next call.
-func (c *cluster) observe(s visibleLoad, now time.Time) recommend.Observation {
+func (c *cluster) observe() recommend.Observation {
 	serving := c.inService()
 	for len(c.nodes) < serving {
 		c.nodes = append(c.nodes, poller.Node{Target: poller.Target{
@@ -123,16 +113,16 @@ func (c *cluster) observe(s visibleLoad, now time.Time) recommend.Observation {
 		c.states = append(c.states, poller.State{Shedding: poller.Known(false)})
 	}
 	var waiting uint64
-	if s.waiting {
+	if c.waiting {
 		waiting = 1
 	}
 	for i := range serving {
-		c.states[i].Occupied = uint64((s.resident + i) / serving)
+		c.states[i].Occupied = uint64((c.resident + i) / serving)
 		c.states[i].CapacityWaiting = poller.Known(waiting)
 		c.nodes[i].State = &c.states[i]
 	}
 	return recommend.Observation{
-		Snapshot: poller.Snapshot{Time: now, Nodes: c.nodes[:serving]},
+		Snapshot: poller.Snapshot{Time: c.now, Nodes: c.nodes[:serving]},
 		Workload: &recommend.Workload{Desired: c.paid, Ready: serving},
 	}
 }

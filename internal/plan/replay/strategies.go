@@ -30,11 +30,11 @@ func newExporterPolicy(o *Options, strategy recommend.Strategy, past []fleet.Sam
 	return &exporterPolicy{settings: settings, calendar: o.Calendar, planner: plan.Planner{Recall: recall}}
 }
 
-func (p *exporterPolicy) advise(c *cluster, s visibleLoad, now time.Time) int {
-	obs := c.observe(s, now)
+func (p *exporterPolicy) advise(c *cluster) int {
+	obs := c.observe()
 	p.planner.Prepare(p.settings, p.calendar, &obs)
 	p.plan = obs.Plan
-	p.state, p.last = recommend.Evaluate(p.settings, p.state, obs, now)
+	p.state, p.last = recommend.Evaluate(p.settings, p.state, obs, c.now)
 	r := &p.last
 	p.planner.Learn(&obs, r)
 	// While approved removals are under way, advice down to that size or above it asks nothing new.
@@ -65,19 +65,19 @@ func newScheduler(o *Options, past []fleet.Sample, firstReview time.Time) *sched
 	return s
 }
 
-func (s *scheduler) advise(c *cluster, seen visibleLoad, now time.Time) int {
-	if c.reviewed = !now.Before(s.reviewAt); c.reviewed {
-		s.review(c, seen, now)
+func (s *scheduler) advise(c *cluster) int {
+	if c.reviewed = !c.now.Before(s.reviewAt); c.reviewed {
+		s.review(c)
 	}
 	if s.week == nil {
-		return s.policy.advise(c, seen, now)
+		return s.policy.advise(c)
 	}
 	// The autoscaler has no policy of its own: it aims at the step, and removes a node when the exporter says that is safe.
-	c.approved = s.week.SizeAt(calendar.InWeek(now.In(s.own.Location())))
+	c.approved = s.week.SizeAt(calendar.InWeek(c.now.In(s.own.Location())))
 	if s.tolerant && recommend.WithinTolerance(c.paid, c.approved) {
 		c.approved = c.paid
 	}
-	size, advice := s.policy.advise(c, seen, now), &s.policy.last
+	size, advice := s.policy.advise(c), &s.policy.last
 	c.removalForbidden = advice.SafeSize >= advice.Current
 	if advice.Action == recommend.ScaleUp {
 		return max(size, c.approved) // A step may have overtaken the advice.
@@ -85,9 +85,9 @@ func (s *scheduler) advise(c *cluster, seen visibleLoad, now time.Time) int {
 	return size
 }
 
-func (s *scheduler) review(c *cluster, seen visibleLoad, now time.Time) {
+func (s *scheduler) review(c *cluster) {
 	s.reviewAt = s.reviewAt.Add(week)
-	obs := c.observe(seen, now)
+	obs := c.observe()
 	if next := s.policy.planner.Schedule(s.policy.settings, s.policy.calendar, &obs); next.Week != nil {
 		s.week = next.Week
 		steps := s.week.Entries()

@@ -124,7 +124,9 @@ func (k kept) followHiddenLoad(f *measured, neededBefore int) kept {
 	switch {
 	case restarting || unwatched || f.roll.Left > 0 || f.resize.kind == removed:
 		until = f.Now.Add(cellsReturnWithin)
-		if restarting {
+		if 2*f.roll.Restarted > f.current { // Whatever had yet to return is hidden anew, however long ago it went.
+			k.Floors = k.Floors.prolonged(f.Now, until)
+		} else if restarting {
 			k.Floors = k.Floors.prolonged(until.Add(-sameRun), until)
 		}
 		if f.roll.FoundDown > 0 { // Unknown is not zero, so each such node is taken to have been needed.

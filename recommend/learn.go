@@ -144,7 +144,7 @@ func (s *process) watch(p *poll, node *poller.Node) {
 		s.last = nil
 	}
 	if state != nil {
-		s.watchCap(state)
+		s.watchCap(p, state)
 		if s.last != nil {
 			s.watchHeadroom(s.last, state)
 			s.watchStops(p, s.last, state)
@@ -165,14 +165,14 @@ func (s *process) watch(p *poll, node *poller.Node) {
 }
 
 // watchCap learns the cap, which is all that makes a cell wait on a node that has memory to spare, and is not draining.
-// It takes two such polls, since one may have caught the end of a latch.
-func (s *process) watchCap(state *poller.State) {
+// One such poll may have caught the end of a latch, so it takes a second, at which no peer is latched either.
+func (s *process) watchCap(p *poll, state *poller.State) {
 	if state.Occupied > s.WaitedAt {
 		s.CellCap, s.WaitedAt = 0, 0
 	}
 	hasMemory := state.Shedding.Is(false) && !roster.IsShortForItsCells(state)
 	if hasWaiters(state) && hasMemory && !roster.IsDraining(state) && state.Occupied >= max(s.mostCells, s.WaitedAt) {
-		if state.Occupied == s.WaitedAt {
+		if state.Occupied == s.WaitedAt && p.load.Shedding == 0 {
 			s.CellCap = state.Occupied
 		}
 		s.WaitedAt = state.Occupied

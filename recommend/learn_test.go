@@ -97,6 +97,14 @@ func TestACapIsLearnedFromTwoWaitsAndOneKeepsTheNodes(t *testing.T) {
 	l.next("scale_down underused 2")
 }
 
+func TestWaitsBesideALatchedPeerProveNoCap(t *testing.T) {
+	l := untold(t, 618)
+	l.waiters(1)
+	l.shed(1, true)
+	l.skip(time.Minute)
+	l.hasLearned(recommend.Learned{})
+}
+
 func TestTheThresholdIsLearnedWhereHeadroomEndsUnlessPageCacheEndedIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		cgroupMebibytes uint64

@@ -33,7 +33,7 @@ func TestNodesWillNotHelpIsNotSaidOfANodeThatShedsWithCells(t *testing.T) {
 	}
 }
 
-func TestNodesWillNotHelpDoesNotPageForWaitsThatAnAdditionAnswers(t *testing.T) {
+func TestNodesWillNotHelpDoesNotPageForAMinuteOfWaits(t *testing.T) {
 	l := newTimeline(t, 2, 0)
 	l.settings.SkipFindings, l.limits.MaxRSSBytes = false, poller.Known[uint64](512*mebibyte)
 	l.memory(400)

@@ -95,21 +95,20 @@ func findingsInput(f *measured) *findings.Input {
 	if n := f.futileNeed(); n != nil {
 		in.Futile = &findings.Futility{
 			Signal: findings.Signal(n.name), Cause: n.futile, Detail: describeFutile(f.facts, n), Node: n.example,
-			BaselineBytes: f.Movable.BaselineBytes, Harmful: f.harmLasts(),
+			BaselineBytes: f.Movable.BaselineBytes, Harmful: f.latchLasts(),
 		}
 	}
 	return in
 }
 
-// harmLasts reports whether cells have been refused for a scale-up window, or are kept waiting and no addition would end that.
-func (f *measured) harmLasts() bool {
+// latchLasts reports whether a node has refused cells for a scale-up window.
+func (f *measured) latchLasts() bool {
 	for _, m := range f.hosts() {
 		if f.Lasted(m.LatchedSince, f.settings.ScaleUp.Window) {
 			return true
 		}
 	}
-	waiting := f.need(ReasonQueueing)
-	return waiting.nodes > 0 && waiting.futile != 0
+	return false
 }
 
 // publish sorts findings into those to show and those that are muted.

@@ -102,7 +102,7 @@ type Futility struct {
 	Node *poller.Node
 	// BaselineBytes is what a node with no cells uses, where that has been measured.
 	BaselineBytes uint64
-	// Harmful is true while cells are refused or kept waiting, and not for a moment only.
+	// Harmful is true while cells are refused, and not for a moment only. Waits that last have a page of their own.
 	Harmful bool
 }
 

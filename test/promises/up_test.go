@@ -199,7 +199,7 @@ func growthIsEarned(r *run, v *verdict) {
 			}
 			// Harm that comes back after an hour had been relieved, which earns a third addition.
 			most := 2
-			if m.advice.Urgent && m.at-b.last > time.Hour {
+			if m.advice.Urgent && m.at-b.last >= time.Hour {
 				most = 3
 			}
 			b.spent, b.last = b.spent+1, m.at
@@ -221,6 +221,9 @@ func onlyFullGetsOneAddition(r *run, v *verdict) {
 		}
 		if r.fleet.App.WebSocketsPerCell >= 1 && m.count(func(n *node) bool { return n.Shedding && 0.8*n.Cells < float64(m.Demand/m.Size) }) > 0 {
 			return // Sockets pin so many cells that the latch may not clear.
+		}
+		if pinned := min(r.fleet.App.WebSocketsPerCell, 1) * float64(m.Demand); pinned > float64(m.Size)*m.carries(r.strictest()) {
+			return // Cells that hold a socket are real demand, and they alone are past the target.
 		}
 		v.require(i, !m.advice.Urgent, "advice is urgent for a fleet that is only full")
 		if !m.up() || m.advice.Reason == recommend.ReasonCalendar || m.advice.Reason == recommend.ReasonBelowMinimum {

@@ -4,14 +4,16 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/runtime/schema"
+
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
 // Operator is a kind of custom resource that runs a fleet, and reverts what is set below it.
 type Operator struct {
-	Group, Version, Kind string
-	ClusterScoped        bool
+	schema.GroupVersionKind
+	ClusterScoped bool
 	// Label, where there is one, is on each pod with the resource's name or UID.
 	Label      string
 	LabelIsUID bool
@@ -34,32 +36,32 @@ type Operator struct {
 }
 
 // Operators returns every operator that is known.
-func Operators() []Operator {
-	workerApp := func(group string) Operator {
-		return Operator{
-			Group: group, Version: "v1alpha1", Kind: "WorkerApp", Label: group + "/workerapp", SizePath: "spec.replicas", UsesKEDA: true,
+func Operators() []*Operator {
+	workerApp := func(group string) *Operator {
+		return &Operator{
+			GroupVersionKind: schema.FromAPIVersionAndKind(group+"/v1alpha1", "WorkerApp"), Label: group + "/workerapp", SizePath: "spec.replicas", UsesKEDA: true,
 			fields: map[recommend.Setting]string{recommend.MemoryLimit: "spec.resources.memoryGi", recommend.CellCap: "spec.resources.maxResidentCells"},
 		}
 	}
 	// This CelldFleet leaves no owner reference on its workload, only its UID in a label.
-	labelledFleet := func(group string, immutable bool) Operator {
-		return Operator{
-			Group: group, Version: "v1alpha1", Kind: "CelldFleet", Label: group + "/fleet-uid", LabelIsUID: true, SizePath: "spec.replicas", Scale: true, MaxSize: 100,
+	labelledFleet := func(group string, immutable bool) *Operator {
+		return &Operator{
+			GroupVersionKind: schema.FromAPIVersionAndKind(group+"/v1alpha1", "CelldFleet"), Label: group + "/fleet-uid", LabelIsUID: true, SizePath: "spec.replicas", Scale: true, MaxSize: 100,
 			hasEnv: true, immutable: immutable, fields: map[recommend.Setting]string{
 				recommend.IdleEviction: "spec.execution.idleEvictSeconds", recommend.CellCap: "spec.execution.maxResidentCells",
 				recommend.MemoryLimit: "spec.execution.memoryLimit", recommend.GracePeriod: "spec.lifecycle.terminationGraceSeconds",
 			},
 		}
 	}
-	return []Operator{
+	return []*Operator{
 		workerApp("celld-operator.io"),
 		{
-			Group: "celld-operator.io", Version: "v1alpha1", Kind: "Tenant", ClusterScoped: true, SizePath: "spec.nodes", MaxSize: 64, SizesQuota: true,
+			GroupVersionKind: schema.FromAPIVersionAndKind("celld-operator.io/v1alpha1", "Tenant"), ClusterScoped: true, SizePath: "spec.nodes", MaxSize: 64, SizesQuota: true,
 			fields: map[recommend.Setting]string{recommend.MemoryLimit: "spec.resources.memoryGi"},
 		},
 		labelledFleet("celld.eric.dev", false),
 		{
-			Group: "platform.celld.dev", Version: "v1alpha1", Kind: "CelldFleet", SizePath: "spec.replicas",
+			GroupVersionKind: schema.FromAPIVersionAndKind("platform.celld.dev/v1alpha1", "CelldFleet"), SizePath: "spec.replicas",
 			fields: map[recommend.Setting]string{recommend.MemoryLimit: "spec.resources.limits.memory"},
 		},
 		// Two of the operators had these groups at first.
@@ -76,9 +78,10 @@ func operatorOf(pods *fleet.Pods) *Operator {
 	if pods == nil {
 		return nil
 	}
-	all := Operators()
-	if i := slices.IndexFunc(all, func(o Operator) bool { return strings.HasPrefix(pods.Source.Resource, o.Resource()+"/") }); i >= 0 {
-		return &all[i]
+	for _, o := range Operators() {
+		if strings.HasPrefix(pods.Source.Resource, o.Resource()+"/") {
+			return o
+		}
 	}
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
+	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
@@ -24,7 +25,7 @@ func TestAnAutoscalersCeilingCountsAsTheMaximum(t *testing.T) {
 		{configuration: entry("5"), maximum: 5, besides: 5},
 	} {
 		found := prodChat()
-		found.Settings, found.Ceiling, found.Most = c.operator, Bound{10, "the HPA"}, Bound{c.most, "the operator"}
+		found.Settings, found.Owner.Ceiling, found.Most = c.operator, fleet.Bound{Path: "spec.maxReplicas", Value: 10}, Bound{c.most, "the operator"}
 		spec := newObserved(t, c.configuration, clusterOf(found)).fleet("prod/chat")
 		if spec.Settings.MaxReplicas != c.maximum || spec.MaxBesidesCeiling != c.besides || spec.Workload.MaxAccepted != c.most {
 			t.Errorf("%+v: the maximum is %d, and %d without the ceiling", c, spec.Settings.MaxReplicas, spec.MaxBesidesCeiling)

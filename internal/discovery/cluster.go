@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -26,8 +25,9 @@ type Cluster interface {
 type Found struct {
 	ID fleet.ID
 	// Targets carry the limits that each pod itself sets, which no configuration overrides.
-	Targets    []poller.Target
-	PodSources PodSources
+	Targets []poller.Target
+	// PodSources say, by key, where the pods' port and each of their limits came from, or why one is unknown.
+	PodSources map[string]string
 	// HiddenCap and HiddenThreshold, when not empty, say why a pod may set that limit out of sight.
 	HiddenCap, HiddenThreshold string
 	Workload                   recommend.Workload
@@ -37,23 +37,15 @@ type Found struct {
 	Source   string
 	// HiddenSettings, when not empty, says why the owner's settings cannot be read.
 	HiddenSettings string
-	// Schedule has what an autoscaler's cron triggers say. ScheduleZone is their zone, which any configured one beats.
-	Schedule     config.Layer
-	ScheduleZone *time.Location
+	// Schedule has what an autoscaler's cron triggers say.
+	Schedule config.Layer
 	// Least and Most are the smallest and largest sizes that the owner accepts, whatever the configuration says.
 	Least, Most Bound
-	// Ceiling is an autoscaler's. It counts as the maximum too, but a person can raise it.
-	Ceiling Bound
-	Owner   fleet.Owner
-	// OwnerFor completes an owner that the configuration names with what the
-	// cluster knows of it, such as its present value. It may be nil.
-	OwnerFor func(configured fleet.Owner) fleet.Owner
+	// Owner's ceiling, if it has one, counts as the maximum too, but a person can raise it.
+	Owner fleet.Owner
 	// Stale, when not empty, says why all this may be out of date.
 	Stale string
 }
-
-// PodSources say where the pods' port and each of their limits came from, or why one is unknown.
-type PodSources struct{ Port, Cap, Memory, Threshold, CPUs, IdleEviction, ReadinessGate string }
 
 // Bound is a limit on a fleet's size. The zero Bound is none.
 type Bound struct {
@@ -64,14 +56,14 @@ type Bound struct {
 
 // addFound merges a cluster's fleet with its entry, which may be the zero Entry.
 func (m *merger) addFound(found Found, entry config.Entry) {
-	kubernetes := config.Layer{Settings: found.Settings, Source: cmp.Or(found.Source, "Kubernetes")}
+	kubernetes := config.Layer{Settings: found.Settings, Source: found.Source}
 	if found.Owner.Resource != "" {
 		kubernetes.Settings.Owner.Optional, kubernetes.Sources = poller.Known(found.Owner), map[string]string{"owner": "Kubernetes"}
 	}
 	layers := m.config.Layers(entry, kubernetes, found.Schedule)
-	if found.ScheduleZone != nil {
+	if floors := found.Schedule.Settings.Calendar; len(floors) > 0 { // Any configured zone beats theirs.
 		zone := config.Layer{Source: found.Schedule.Source}
-		zone.Settings.Timezone.Set(found.ScheduleZone)
+		zone.Settings.Timezone.Set(floors[0].Zone.Location())
 		layers = append(layers, zone)
 	}
 	merged, _ := layers.Merge()
@@ -97,16 +89,25 @@ func (m *merger) addFound(found Found, entry config.Entry) {
 	spec.Workload.HiddenLimit = cmp.Or(hiddenLimit(found, entry, spec.Targets), found.Workload.HiddenLimit)
 	spec.Workload.MaxAccepted, spec.MaxBesidesCeiling = found.Most.Replicas, maxBesidesCeiling(found, merged)
 	spec.Origins = podOrigins(found, layers)
-
-	// Only an entry outranks the owner that was found, and defaults count where none was.
-	configured := entry.Layer.Settings.Owner.IsKnown() || found.Owner.Resource == "" && spec.Owner.Resource+spec.Owner.Command != ""
-	if !configured {
-		spec.Owner = found.Owner
-	} else if found.OwnerFor != nil {
-		spec.Owner = found.OwnerFor(spec.Owner)
-	}
+	spec.Owner = completed(spec.Owner, found.Owner)
 	spec.Owner.Pods = found.Owner.Pods
 	m.Fleets = append(m.Fleets, spec)
+}
+
+// completed returns what the cluster knows of a configured owner that names a field we had found ourselves.
+func completed(configured, found fleet.Owner) fleet.Owner {
+	resource, name, _ := strings.Cut(configured.Resource, "/")
+	path := strings.TrimPrefix(configured.Path, ".")
+	for _, known := range []fleet.Owner{found, cmp.Or(found.Pods, &fleet.Pods{}).Source} {
+		knownResource, knownName, _ := strings.Cut(known.Resource, "/")
+		plural, _, _ := strings.Cut(knownResource, ".")
+		// A resource may be written without its group, as in "statefulset/chat".
+		sameKind := resource == knownResource || resource == plural || strings.EqualFold(resource, known.Kind)
+		if name != "" && name == knownName && sameKind && slices.Contains([]string{known.Path, known.Floor.Path, known.Ceiling.Path}, path) {
+			return known
+		}
+	}
+	return configured
 }
 
 // ownerBounds returns the layers that keep the configured bounds within the sizes that the owner accepts.
@@ -115,8 +116,8 @@ func ownerBounds(found Found, configured config.Settings) (layers config.Layers)
 		layers = append(layers, config.Layer{Settings: config.FromPolicy(recommend.Settings{MinReplicas: least.Replicas}), Source: least.Source})
 	}
 	most := found.Most
-	if ceiling := found.Ceiling; ceiling.Replicas > 0 && ceiling.Replicas < cmp.Or(most.Replicas, math.MaxInt) {
-		most = ceiling
+	if ceiling := found.Owner.Ceiling; ceiling.Value > 0 && ceiling.Value < cmp.Or(most.Replicas, math.MaxInt) {
+		most = Bound{ceiling.Value, ceiling.Path + " of " + found.Owner.Resource}
 	}
 	if most.Replicas > 0 && most.Replicas < configured.Autoscaling.MaxReplicas.Or(math.MaxInt) {
 		layers = append(layers, config.Layer{Settings: config.FromPolicy(recommend.Settings{MaxReplicas: most.Replicas}), Source: most.Source})
@@ -126,9 +127,9 @@ func ownerBounds(found Found, configured config.Settings) (layers config.Layers)
 
 // maxBesidesCeiling returns the maximum that would be left if an autoscaler's ceiling were lifted, or 0 for none.
 func maxBesidesCeiling(found Found, configured config.Settings) int {
-	most := found.Most.Replicas
+	most, ceiling := found.Most.Replicas, found.Owner.Ceiling.Value
 	// An operator's ceiling is among its settings too.
-	if found.Settings.Autoscaling.MaxReplicas.Is(found.Ceiling.Replicas) && configured.Autoscaling.MaxReplicas.Is(found.Ceiling.Replicas) {
+	if found.Settings.Autoscaling.MaxReplicas.Is(ceiling) && configured.Autoscaling.MaxReplicas.Is(ceiling) {
 		return most
 	}
 	limit := configured.Autoscaling.MaxReplicas.Or(most)
@@ -166,31 +167,19 @@ func podOrigins(found Found, layers config.Layers) []fleet.Origin {
 		kinds = []poller.Limits{{}}
 	}
 	var origins []fleet.Origin
-	if source := found.PodSources.Port; source != "" && len(found.Targets) > 0 {
+	if source := found.PodSources["port"]; source != "" && len(found.Targets) > 0 {
 		address := found.Targets[0].Address
 		origins = append(origins, fleet.Origin{Key: "port", Value: address[strings.LastIndex(address, ":")+1:], Source: source})
 	}
 	for _, limits := range kinds {
-		pods := config.Layer{Settings: config.FromLimits(limits), Source: "the pods", Sources: found.PodSources.byKey()}
-		next := len(origins)
+		pods := config.Layer{Settings: config.FromLimits(limits), Source: "the pods", Sources: found.PodSources}
 		for _, origin := range append(config.Layers{pods}, layers...).Origins() {
-			if i := slices.Index(origins, origin); i >= 0 {
-				next = i + 1
-				continue
+			if i := slices.IndexFunc(origins, func(o fleet.Origin) bool { return o.Key == origin.Key }); i < 0 {
+				origins = append(origins, origin)
+			} else if !slices.Contains(origins, origin) {
+				origins = slices.Insert(origins, i+1, origin)
 			}
-			if i := slices.IndexFunc(origins, func(o fleet.Origin) bool { return o.Key == origin.Key }); i >= 0 {
-				next = i + 1
-			}
-			origins = slices.Insert(origins, next, origin)
-			next++
 		}
 	}
 	return origins
-}
-
-func (s PodSources) byKey() map[string]string {
-	return map[string]string{
-		"resources.maxResidentCells": s.Cap, "resources.memory": s.Memory, "resources.maxRSSMB": s.Threshold,
-		"resources.cpus": s.CPUs, "resources.idleEviction": s.IdleEviction, "resources.readinessGate": s.ReadinessGate,
-	}
 }

@@ -44,7 +44,7 @@ func (r *Resolver) members(entry config.Entry) members {
 	nodes, unresolved := r.hosts.distinct(nodes)
 	if unresolved != "" {
 		failures = append(failures, unresolved+" has not been looked up yet")
-		notify(r.hostsWanted)
+		Notify(r.hostsWanted)
 	}
 	m := members{nodes: nodes, stale: strings.ReplaceAll(strings.Join(failures, "; "), "\n", "; ")}
 	if len(m.nodes) > 0 {
@@ -162,7 +162,7 @@ func (r *Resolver) lookUpHosts(ctx context.Context, timeout time.Duration) {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.hosts = found
-		notify(r.changed)
+		Notify(r.changed)
 	}
 }
 

@@ -40,15 +40,11 @@ func prodChat() Found {
 			{Name: "chat-0", Address: "127.0.0.2:8081", Limits: poller.Limits{MaxResidentCells: poller.Known[uint64](120)}},
 			{Name: "chat-1", Address: "127.0.0.3:8081"},
 		},
-		PodSources:   PodSources{Cap: "env"},
+		PodSources:   map[string]string{"resources.maxResidentCells": "env"},
 		WorkloadName: "chat-celld",
 		Settings:     config.FromPolicy(recommend.Settings{MinReplicas: 3, MaxReplicas: 10, Targets: recommend.Targets{Cells: 60}}),
 		Source:       "WorkerApp",
 		Owner:        fleet.Owner{Resource: "workerapps.celld-operator.io/chat", Namespace: "prod", Path: "spec.replicas"},
-		OwnerFor: func(owner fleet.Owner) fleet.Owner {
-			owner.ManagedBy = "Flux"
-			return owner
-		},
 	}
 }
 
@@ -233,7 +229,6 @@ func TestAHiddenLimitBesideAKnownOneForbidsShrinking(t *testing.T) {
 func TestTheOwner(t *testing.T) {
 	const owner = "owner: {resource: pools.example.io/a, path: spec.size}"
 	configured := fleet.Owner{Resource: "pools.example.io/a", Namespace: "prod", Path: "spec.size"}
-	completed := prodChat().OwnerFor(configured)
 	ownerless := prodChat()
 	ownerless.Owner = fleet.Owner{}
 	for name, test := range map[string]struct {
@@ -242,12 +237,33 @@ func TestTheOwner(t *testing.T) {
 		want          fleet.Owner
 	}{
 		"found beats defaults":     {"defaults: {" + owner + "}", clusterOf(prodChat()), prodChat().Owner},
-		"an entry beats found":     {"fleets: [{name: chat, namespace: prod, " + owner + "}]", clusterOf(prodChat()), completed},
-		"defaults when none found": {"defaults: {" + owner + "}", clusterOf(ownerless), completed},
+		"an entry beats found":     {"fleets: [{name: chat, namespace: prod, " + owner + "}]", clusterOf(prodChat()), configured},
+		"defaults when none found": {"defaults: {" + owner + "}", clusterOf(ownerless), configured},
 		"outside Kubernetes":       {"fleets: [{name: chat, namespace: prod, targets: [a:1], " + owner + "}]", nil, configured},
 	} {
 		if got := newObserved(t, test.configuration, test.cluster).fleet("prod/chat").Owner; got != test.want {
 			t.Errorf("%s: got %+v, want %+v", name, got, test.want)
+		}
+	}
+}
+
+func TestAConfiguredOwnerGainsWhatTheClusterKnows(t *testing.T) {
+	found := prodChat()
+	direct := found.Owner
+	direct.Kind, direct.ManagedBy = "WorkerApp", "Flux"
+	scaled := direct
+	scaled.Path, scaled.Floor = "", fleet.Bound{Path: "spec.autoscaling.minReplicas", Value: 4}
+	found.Owner = scaled
+	found.Owner.Pods = &fleet.Pods{Source: direct}
+	for owner, want := range map[string]fleet.Owner{
+		"{resource: workerapp/chat, path: spec.autoscaling.minReplicas}": scaled,
+		"{resource: workerapps/chat, path: .spec.replicas}":              direct,
+		"{resource: workerapp/other, path: spec.replicas}":               {Resource: "workerapp/other", Namespace: "prod", Path: "spec.replicas"},
+		`{command: "resize {{.To}}"}`:                                    {Command: "resize {{.To}}", Namespace: "prod"},
+	} {
+		want.Pods = found.Owner.Pods
+		if got := newObserved(t, "fleets: [{name: chat, namespace: prod, owner: "+owner+"}]", clusterOf(found)).fleet("prod/chat").Owner; got != want {
+			t.Errorf("%s: got %+v, want %+v", owner, got, want)
 		}
 	}
 }

@@ -99,8 +99,8 @@ func (r *Resolver) SetConfig(cfg *config.Config) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.configure(cfg)
-	notify(r.reconfigured)
-	notify(r.changed)
+	Notify(r.reconfigured)
+	Notify(r.changed)
 }
 
 // Refresh looks up every name and file once, all at the same time, and waits a
@@ -112,7 +112,7 @@ func (r *Resolver) Refresh(ctx context.Context) {
 	}
 	lookups.Wait()
 	r.lookUpHosts(ctx, refreshTimeout)
-	notify(r.changed)
+	Notify(r.changed)
 }
 
 func (r *Resolver) record(s *source, answer answer) {
@@ -125,7 +125,7 @@ func (r *Resolver) record(s *source, answer answer) {
 		s.lastGood = answer.nodes
 	}
 	s.latest = answer
-	notify(r.changed)
+	Notify(r.changed)
 }
 
 // currentSources returns a map that is replaced, and never changed.
@@ -162,8 +162,8 @@ func (r *Resolver) newSource(id sourceID, before []config.Address) *source {
 	return s
 }
 
-// notify leaves a value in a channel with room for one, unless one is waiting there.
-func notify(c chan<- struct{}) {
+// Notify leaves a value in a channel with room for one, unless one is waiting there.
+func Notify(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
 	default:
@@ -180,13 +180,13 @@ func (r *Resolver) Run(ctx context.Context) {
 	defer followers.Wait()
 	followers.Go(func() { r.followHosts(ctx) })
 	var followed map[sourceID]*source
-	notify(r.reconfigured)
+	Notify(r.reconfigured)
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-clusterChanged:
-			notify(r.changed)
+			Notify(r.changed)
 		case <-r.reconfigured:
 			sources := r.currentSources()
 			for id, s := range sources {
@@ -205,7 +205,7 @@ func (r *Resolver) follow(ctx context.Context, s *source) {
 		answer := s.look(ctx, lookupTimeout)
 		latest, interval := r.progress(s)
 		settled := !s.id.isFile() || answer.equal(latest) ||
-			sleep(ctx, settleTime) && answer.equal(s.look(ctx, lookupTimeout))
+			Sleep(ctx, settleTime) && answer.equal(s.look(ctx, lookupTimeout))
 		if settled && ctx.Err() == nil {
 			r.record(s, answer)
 			if answer.failure == "" && logged != "" {
@@ -215,7 +215,7 @@ func (r *Resolver) follow(ctx context.Context, s *source) {
 			}
 			logged = answer.failure
 		}
-		if !sleep(ctx, interval) {
+		if !Sleep(ctx, interval) {
 			return
 		}
 	}
@@ -231,8 +231,8 @@ func (r *Resolver) progress(s *source) (answer, time.Duration) {
 	return s.latest, min(max(r.config.PollInterval, minDNSInterval), maxDNSInterval)
 }
 
-// sleep reports whether ctx outlasted d.
-func sleep(ctx context.Context, d time.Duration) bool {
+// Sleep reports whether ctx outlasted d.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-ctx.Done():
 		return false

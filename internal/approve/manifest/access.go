@@ -17,10 +17,11 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/discovery/kube"
@@ -59,10 +60,10 @@ func (e Exporter) locate(ctx context.Context, client *kube.Client) (Exporter, er
 		return e, nil
 	}
 	selector := metav1.FormatLabelSelector(&metav1.LabelSelector{MatchLabels: e.Labels})
-	pods, err := client.Pods(ctx, e.Namespace, selector)
+	pods, err := client.List(ctx, podKind, e.Namespace, metav1.ListOptions{LabelSelector: selector})
 	accounts := map[string]string{}
-	for i := range pods {
-		accounts[pods[i].Namespace] = pods[i].Spec.ServiceAccountName
+	for _, pod := range pods {
+		accounts[pod.GetNamespace()] = fields(pod.Object).Text("spec.serviceAccountName")
 	}
 	switch namespaces := slices.Sorted(maps.Keys(accounts)); {
 	case e.Namespace != "":
@@ -91,7 +92,7 @@ func Access(ctx context.Context, w io.Writer, r Request, exporter Exporter) erro
 	if exporter, err = exporter.locate(ctx, cluster.Client()); err != nil {
 		return err
 	}
-	documents, err := accessPolicies(ctx, cluster.Client(), cluster.Details(), exporter, r.Logger)
+	documents, err := access{cluster.Client(), exporter, r.Logger}.policies(ctx, cluster.Details())
 	if err != nil {
 		return err
 	}
@@ -101,31 +102,79 @@ func Access(ctx context.Context, w io.Writer, r Request, exporter Exporter) erro
 	return write(w, documents)
 }
 
-// accessPolicies selects only pods that another policy does. A policy adds to those
+// access writes policies only for pods that another selects. A policy adds to those
 // that already select a pod, but the first one to select it shuts out everything else.
-func accessPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fleet, exporter Exporter, logger *slog.Logger) ([]document, error) {
+type access struct {
+	client   *kube.Client
+	exporter Exporter
+	logger   *slog.Logger
+}
+
+func (a access) policies(ctx context.Context, all []kube.Fleet) (documents []document, _ error) {
 	byNamespace := map[string][]kube.Fleet{}
-	for _, f := range fleets {
+	for _, f := range all {
 		byNamespace[f.ID.Namespace] = append(byNamespace[f.ID.Namespace], f)
 	}
-	meshWide, err := allowPolicies(ctx, client, exporter.MeshRoot)
+	meshWide, err := a.existing(ctx, a.exporter.MeshRoot, istioKinds...)
 	if err != nil {
-		logger.Warn("cannot read Istio's mesh-wide policies, so they are left out of account", "err", err)
+		a.logger.Warn("cannot read Istio's mesh-wide policies, so they are left out of account", "err", err)
 	}
-	var documents []document
 	for _, namespace := range slices.Sorted(maps.Keys(byNamespace)) {
-		isolating, err := ingressPolicies(ctx, client, namespace)
+		isolating, err := a.existing(ctx, namespace, networkPolicyKind)
 		if err != nil {
 			return nil, fmt.Errorf("without the NetworkPolicies of %s, there is no telling whether one more is safe: %w", namespace, err)
 		}
-		documents = append(documents, networkPolicies(ctx, client, byNamespace[namespace], isolating, exporter, logger)...)
-		allowing, err := allowPolicies(ctx, client, namespace)
+		documents = append(documents, a.networkPolicies(ctx, byNamespace[namespace], isolating)...)
+		allowing, err := a.existing(ctx, namespace, istioKinds...)
 		if err != nil {
-			logger.Warn("cannot read Istio's policies, so none is printed", "namespace", namespace, "err", err)
+			a.logger.Warn("cannot read Istio's policies, so none is printed", "namespace", namespace, "err", err)
 		}
-		documents = append(documents, authorizationPolicies(byNamespace[namespace], append(allowing, meshWide...), exporter)...)
+		for _, f := range byNamespace[namespace] {
+			if first, selected := selecting(slices.Concat(allowing, meshWide), f.Labels); selected {
+				documents = append(documents, a.authorizationPolicy(f, first))
+			}
+		}
 	}
 	return documents, nil
+}
+
+var (
+	podKind           = corev1.SchemeGroupVersion.WithKind("Pod")
+	networkPolicyKind = networkingv1.SchemeGroupVersion.WithKind("NetworkPolicy")
+	istioKinds        = []schema.GroupVersionKind{
+		schema.FromAPIVersionAndKind("security.istio.io/v1", "AuthorizationPolicy"),
+		schema.FromAPIVersionAndKind("security.istio.io/v1beta1", "AuthorizationPolicy"),
+	}
+)
+
+// existing returns the policies that shut out what they do not allow, of the first kind that is installed.
+func (a access) existing(ctx context.Context, namespace string, kinds ...schema.GroupVersionKind) (policies []policy, _ error) {
+	list, err := a.client.List(ctx, kinds[0], namespace, metav1.ListOptions{})
+	if apierrors.IsNotFound(err) && len(kinds) > 1 {
+		return a.existing(ctx, namespace, kinds[1:]...)
+	} else if err != nil && !apierrors.IsNotFound(err) {
+		return nil, err
+	}
+	for _, item := range list {
+		f := fields(item.Object)
+		types, _ := f.Get("spec.policyTypes").([]any)
+		selector, closes := f.Get("spec.podSelector"), slices.Contains(types, "Ingress")
+		if kinds[0] != networkPolicyKind {
+			onPods := f.Get("spec.targetRef") == nil && len(f.List("spec.targetRefs")) == 0
+			enforced := item.GetAnnotations()["istio.io/dry-run"] != "true"
+			selector, closes = f.Get("spec.selector"), onPods && enforced && cmp.Or(f.Text("spec.action"), "ALLOW") == "ALLOW"
+		}
+		if !closes || strings.HasPrefix(item.GetName(), policyPrefix) {
+			continue
+		}
+		p := policy{name: item.GetName(), apiVersion: item.GetAPIVersion()}
+		object, _ := selector.(map[string]any)
+		if err := runtime.DefaultUnstructuredConverter.FromUnstructured(object, &p.selector); err != nil {
+			return nil, fmt.Errorf("%s %s: %w", item.GetKind(), p.name, err)
+		}
+		policies = append(policies, p)
+	}
+	return policies, nil
 }
 
 // policy is one that is already in the cluster.
@@ -165,37 +214,13 @@ func (p policy) narrowed(f kube.Fleet) metav1.LabelSelector {
 	return metav1.LabelSelector{MatchLabels: own, MatchExpressions: p.selector.MatchExpressions}
 }
 
-// portsOf returns the ports that the fleets' nodes are polled on.
-func portsOf(fleets ...kube.Fleet) []int {
-	var ports []int
-	for _, f := range fleets {
-		ports = append(ports, f.Ports...)
-	}
-	slices.Sort(ports)
-	return slices.Compact(ports)
-}
-
-func policyName(subject string) string {
-	return policyPrefix + strings.ReplaceAll(subject, "/", ".")
-}
-
-func ingressPolicies(ctx context.Context, client *kube.Client, namespace string) ([]policy, error) {
-	list, err := client.NetworkPolicies(ctx, namespace)
-	if err != nil {
-		return nil, err
-	}
-	var policies []policy
-	for _, p := range list {
-		if slices.Contains(p.Spec.PolicyTypes, networkingv1.PolicyTypeIngress) && !strings.HasPrefix(p.Name, policyPrefix) {
-			policies = append(policies, policy{name: p.Name, selector: p.Spec.PodSelector})
-		}
-	}
-	return policies, nil
+func policyMeta(namespace, subject string) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Namespace: namespace, Name: policyPrefix + strings.ReplaceAll(subject, "/", ".")}
 }
 
 // networkPolicies covers the fleets of one namespace. Where every pod of an
 // operator is already selected, one policy serves all its fleets, and those to come.
-func networkPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy, exporter Exporter, logger *slog.Logger) []document {
+func (a access) networkPolicies(ctx context.Context, fleets []kube.Fleet, existing []policy) []document {
 	var documents []document
 	shared := map[string]bool{}
 	for _, f := range fleets {
@@ -203,22 +228,22 @@ func networkPolicies(ctx context.Context, client *kube.Client, fleets []kube.Fle
 		siblings := slices.DeleteFunc(slices.Clone(fleets), func(other kube.Fleet) bool { return other.OperatorLabel != f.OperatorLabel })
 		switch {
 		case !selected:
-			logger.Info("no NetworkPolicy selects a fleet's pods, so it needs none", "namespace", f.ID.Namespace, "fleet", f.ID.Name)
+			a.logger.Info("no NetworkPolicy selects a fleet's pods, so it needs none", "namespace", f.ID.Namespace, "fleet", f.ID.Name)
 		case shared[f.OperatorLabel]:
-		case f.OperatorLabel != "" && allSelected(ctx, client, siblings, existing):
+		case f.OperatorLabel != "" && a.allSelected(ctx, siblings, existing):
 			shared[f.OperatorLabel] = true
-			documents = append(documents, networkPolicy(policyName(f.OperatorLabel), first, siblings, exporter, metav1.LabelSelector{
+			documents = append(documents, a.networkPolicy(f.OperatorLabel, first, siblings, metav1.LabelSelector{
 				MatchExpressions: []metav1.LabelSelectorRequirement{{Key: f.OperatorLabel, Operator: metav1.LabelSelectorOpExists}},
 			}))
 		default:
-			documents = append(documents, networkPolicy(policyName(f.ID.Name), first, []kube.Fleet{f}, exporter, first.narrowed(f)))
+			documents = append(documents, a.networkPolicy(f.ID.Name, first, []kube.Fleet{f}, first.narrowed(f)))
 		}
 	}
 	return documents
 }
 
 // allSelected covers one operator's fleets, and every other pod with its label, such as a Job's or one that opted out.
-func allSelected(ctx context.Context, client *kube.Client, fleets []kube.Fleet, existing []policy) bool {
+func (a access) allSelected(ctx context.Context, fleets []kube.Fleet, existing []policy) bool {
 	open := func(pod map[string]string) bool {
 		_, selected := selecting(existing, pod)
 		return !selected
@@ -226,92 +251,44 @@ func allSelected(ctx context.Context, client *kube.Client, fleets []kube.Fleet, 
 	if slices.ContainsFunc(fleets, func(f kube.Fleet) bool { return open(f.Labels) }) {
 		return false
 	}
-	pods, err := client.Pods(ctx, fleets[0].ID.Namespace, fleets[0].OperatorLabel)
-	return err == nil && !slices.ContainsFunc(pods, func(p corev1.Pod) bool { return open(p.Labels) })
+	pods, err := a.client.List(ctx, podKind, fleets[0].ID.Namespace, metav1.ListOptions{LabelSelector: fleets[0].OperatorLabel})
+	return err == nil && !slices.ContainsFunc(pods, func(p unstructured.Unstructured) bool { return open(p.GetLabels()) })
 }
 
-func networkPolicy(name string, existingPolicy policy, fleets []kube.Fleet, exporter Exporter, selector metav1.LabelSelector) document {
+func (a access) networkPolicy(subject string, existing policy, fleets []kube.Fleet, selector metav1.LabelSelector) document {
 	// Both selectors are in one peer: as two peers, they would admit the whole namespace.
-	rule := networkingv1.NetworkPolicyIngressRule{From: []networkingv1.NetworkPolicyPeer{{
-		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: exporter.Namespace}},
-		PodSelector:       &metav1.LabelSelector{MatchLabels: exporter.Labels},
-	}}}
-	for _, port := range portsOf(fleets...) {
-		rule.Ports = append(rule.Ports, networkingv1.NetworkPolicyPort{Protocol: new(corev1.ProtocolTCP), Port: new(intstr.FromInt(port))})
+	peer := networkingv1.NetworkPolicyPeer{
+		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: a.exporter.Namespace}},
+		PodSelector:       &metav1.LabelSelector{MatchLabels: a.exporter.Labels},
 	}
-	return document{
-		notes: []string{
-			fmt.Sprintf("This adds to NetworkPolicy %s. On pods that no other policy selects, it would cut off all other traffic.", existingPolicy.name),
-			portWarning,
-		},
-		object: object{"networking.k8s.io/v1", "NetworkPolicy", metadata{Name: name, Namespace: fleets[0].ID.Namespace}, networkingv1.NetworkPolicySpec{
-			PodSelector: selector,
-			PolicyTypes: []networkingv1.PolicyType{networkingv1.PolicyTypeIngress},
-			Ingress:     []networkingv1.NetworkPolicyIngressRule{rule},
-		}},
-	}
-}
-
-// authorizationSpec is the part of an Istio AuthorizationPolicy that we read.
-type authorizationSpec struct {
-	Selector   metav1.LabelSelector `json:"selector"`
-	TargetRef  *struct{}            `json:"targetRef"`
-	TargetRefs []struct{}           `json:"targetRefs"`
-	Action     string               `json:"action"`
-}
-
-// allowPolicies returns a namespace's enforced ALLOW policies on pods; none where Istio is not installed.
-func allowPolicies(ctx context.Context, client *kube.Client, namespace string) ([]policy, error) {
-	for _, version := range []string{"v1", "v1beta1"} {
-		resource := schema.GroupVersionResource{Group: "security.istio.io", Version: version, Resource: "authorizationpolicies"}
-		list, err := client.Dynamic.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
-		if apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return nil, err
-		}
-		var policies []policy
-		for _, item := range list.Items {
-			var read struct {
-				Spec authorizationSpec `json:"spec"`
-			}
-			if err := runtime.DefaultUnstructuredConverter.FromUnstructured(item.Object, &read); err != nil {
-				return nil, fmt.Errorf("AuthorizationPolicy %s: %w", item.GetName(), err)
-			}
-			spec := read.Spec
-			if (spec.Action == "" || spec.Action == "ALLOW") && spec.TargetRef == nil && len(spec.TargetRefs) == 0 &&
-				item.GetAnnotations()["istio.io/dry-run"] != "true" && !strings.HasPrefix(item.GetName(), policyPrefix) {
-				policies = append(policies, policy{item.GetName(), item.GetAPIVersion(), spec.Selector})
-			}
-		}
-		return policies, nil
-	}
-	return nil, nil
-}
-
-// authorizationPolicies gives each fleet its own, because Istio selects by exact labels only.
-func authorizationPolicies(fleets []kube.Fleet, existing []policy, exporter Exporter) []document {
-	var documents []document
+	polled := sets.New[int]()
 	for _, f := range fleets {
-		existingPolicy, selected := selecting(existing, f.Labels)
-		if !selected {
-			continue
-		}
-		// There is no method or path, since the port may be opaque TCP to the mesh, which would then ignore the rule.
-		var ports []string
-		for _, port := range portsOf(f) {
-			ports = append(ports, strconv.Itoa(port))
-		}
-		principal := fmt.Sprintf("%s/ns/%s/sa/%s", exporter.TrustDomain, exporter.Namespace, exporter.ServiceAccount)
-		rule := fields{"from": []fields{{"source": fields{"principals": []string{principal}}}}, "to": []fields{{"operation": fields{"ports": ports}}}}
-		documents = append(documents, document{
-			notes: []string{
-				fmt.Sprintf("This adds to AuthorizationPolicy %s. The exporter's pod must be in the mesh.", existingPolicy.name),
-				portWarning,
-			},
-			object: object{existingPolicy.apiVersion, "AuthorizationPolicy", metadata{Name: policyName(f.ID.Name), Namespace: f.ID.Namespace},
-				fields{"selector": existingPolicy.narrowed(f), "action": "ALLOW", "rules": []fields{rule}}},
-		})
+		polled = polled.Union(f.Ports)
 	}
-	return documents
+	var ports []fields
+	for _, port := range sets.List(polled) {
+		ports = append(ports, fields{"protocol": "TCP", "port": port})
+	}
+	rule := fields{"from": []networkingv1.NetworkPolicyPeer{peer}, "ports": ports}
+	return document{
+		notes: []string{fmt.Sprintf("This adds to NetworkPolicy %s. On pods that no other policy selects, it would cut off all other traffic.", existing.name), portWarning},
+		object: object{existing.apiVersion, "NetworkPolicy", policyMeta(fleets[0].ID.Namespace, subject),
+			fields{"podSelector": selector, "policyTypes": []string{"Ingress"}, "ingress": []fields{rule}}},
+	}
+}
+
+// authorizationPolicy covers one fleet, because Istio selects by exact labels only.
+func (a access) authorizationPolicy(f kube.Fleet, existing policy) document {
+	// There is no method or path, since the port may be opaque TCP to the mesh, which would then ignore the rule.
+	var ports []string
+	for _, port := range sets.List(f.Ports) {
+		ports = append(ports, strconv.Itoa(port))
+	}
+	principal := fmt.Sprintf("%s/ns/%s/sa/%s", a.exporter.TrustDomain, a.exporter.Namespace, a.exporter.ServiceAccount)
+	rule := fields{"from": []fields{{"source": fields{"principals": []string{principal}}}}, "to": []fields{{"operation": fields{"ports": ports}}}}
+	return document{
+		notes: []string{fmt.Sprintf("This adds to AuthorizationPolicy %s. The exporter's pod must be in the mesh.", existing.name), portWarning},
+		object: object{existing.apiVersion, "AuthorizationPolicy", policyMeta(f.ID.Namespace, f.ID.Name),
+			fields{"selector": existing.narrowed(f), "action": "ALLOW", "rules": []fields{rule}}},
+	}
 }

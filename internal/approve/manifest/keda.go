@@ -56,7 +56,7 @@ func (s subject) follower(ctx context.Context) (document, error) {
 	}
 	least, most, boundNotes := o.bounds(ceiling, o.present)
 	d, err := o.document([]fields{
-		o.prometheusTrigger(kube.AdviceTrigger+"add", autoscalingv2.AverageValueMetricType, queries{s.prometheus, s.spec.ID}.addition()),
+		o.prometheusTrigger(kube.AdviceTrigger+"add", autoscalingv2.AverageValueMetricType, s.additionQuery()),
 		o.guard(kube.AdviceTrigger, "celld_recommended_replicas"),
 	}, least, most, slices.Concat(o.followerNotes(), boundNotes))
 	if s.found != nil && s.found.Conflict != "" {
@@ -66,16 +66,16 @@ func (s subject) follower(ctx context.Context) (document, error) {
 }
 
 func (o *scaledObject) followerNotes() []string {
-	notes := []string{fmt.Sprintf("KEDA will follow each advice for %s at once, with nobody's approval.", o.target.Resource())}
+	notes := []string{fmt.Sprintf("KEDA will follow each advice for %s at once, with nobody's approval.", o.target.Resource)}
 	strategy := "The fleet's strategy is " + string(o.spec.Settings.Strategy)
-	if o.spec.Settings.Strategy == recommend.Scheduled && o.firstTrigger(func(t fields) bool { return isOurs(t) && t["type"] == "cron" }) != nil {
+	if o.spec.Settings.Strategy == recommend.Scheduled && o.firstTrigger(func(t fields) bool { return kube.IsOurTrigger(t) && t["type"] == "cron" }) != nil {
 		strategy = "This ends the fleet's schedule, so its strategy will be the configured one"
 	}
 	notes = append(notes, strategy+". Under standing it keeps one size, for the week's peak; under reactive it follows the load.")
 	var dropped []string
 	for _, trigger := range o.before {
-		if name, _ := trigger["name"].(string); !isOurs(trigger) {
-			dropped = append(dropped, fmt.Sprintf("%v %q", trigger["type"], name))
+		if !kube.IsOurTrigger(trigger) {
+			dropped = append(dropped, fmt.Sprintf("%v %q", trigger["type"], trigger.Text("name")))
 		}
 	}
 	if len(dropped) > 0 {

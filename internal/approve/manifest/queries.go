@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/prometheus/common/model"
 
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/internal/input"
 	"github.com/celld-exporter/celld-exporter/internal/promapi"
 )
@@ -60,44 +58,39 @@ const (
 	namesakeMemory = model.Duration(7 * 24 * time.Hour)
 )
 
-// queries writes the PromQL for one fleet. It only passes on the exporter's
-// judgement, and gives "change nothing" whenever that cannot be had.
-type queries struct {
-	Prometheus
-	fleet fleet.ID
-}
+// The queries only pass on the exporter's judgement, and give "change nothing" whenever that cannot be had.
 
-// addition gives the advised size while that is above the present size, and otherwise 0.
+// additionQuery gives the advised size while that is above the present size, and otherwise 0.
 // Where replicas of the exporter disagree, the smallest answer counts.
-func (q queries) addition() string {
-	advised := q.series("celld_recommended_replicas")
-	return q.passOn("min", fmt.Sprintf("%[1]s\n  * (%[1]s\n    > bool %s)", advised, q.present()), "", 0)
+func (s subject) additionQuery() string {
+	advised := s.series("celld_recommended_replicas")
+	return s.passOn("min", fmt.Sprintf("%[1]s\n  * (%[1]s\n    > bool %s)", advised, s.sizeSeries()), "", 0)
 }
 
-// guard gives 0 while a metric is below the present size, and otherwise 1. It also gives 1
+// guardQuery gives 0 while a metric is below the present size, and otherwise 1. It also gives 1
 // unless every series has had one and the same size for a while.
-func (q queries) guard(metric string, settledFor time.Duration) string {
-	settled := fmt.Sprintf("and max(max_over_time(%[1]s[%[2]s]))\n  == min(min_over_time(%[1]s[%[2]s]))\n", q.present(), model.Duration(settledFor))
-	return q.passOn("max", fmt.Sprintf("(%s\n    or %[2]s)\n  >= bool %[2]s", q.series(metric), q.present()), settled, 1)
+func (s subject) guardQuery(metric string, settledFor time.Duration) string {
+	settled := fmt.Sprintf("and max(max_over_time(%[1]s[%[2]s]))\n  == min(min_over_time(%[1]s[%[2]s]))\n", s.sizeSeries(), model.Duration(settledFor))
+	return s.passOn("max", fmt.Sprintf("(%s\n    or %[2]s)\n  >= bool %[2]s", s.series(metric), s.sizeSeries()), settled, 1)
 }
 
 // passOn reduces the fresh samples of a value to one, which counts only if one cluster has the fleet.
-func (q queries) passOn(reduce, value, condition string, otherwise int) string {
+func (s subject) passOn(reduce, value, condition string, otherwise int) string {
 	var query strings.Builder
 	fmt.Fprintf(&query, "%s(\n  %s\n", reduce, value)
-	fmt.Fprintf(&query, "  and time() - timestamp(%s) < %g\n", q.present(), freshFor.Seconds())
-	fmt.Fprintf(&query, "  unless on (instance, %s) up{%s} == 0\n)\n%s", q.ClusterLabel, q.scope(), condition)
-	if q.Cluster == "" {
-		fmt.Fprintf(&query, "and count(count by (%s) (count_over_time(%s[%s]))) == 1\n", q.ClusterLabel, q.present(), namesakeMemory)
+	fmt.Fprintf(&query, "  and time() - timestamp(%s) < %g\n", s.sizeSeries(), freshFor.Seconds())
+	fmt.Fprintf(&query, "  unless on (instance, %s) up{%s} == 0\n)\n%s", s.prometheus.ClusterLabel, s.prometheus.scope(), condition)
+	if s.prometheus.Cluster == "" {
+		fmt.Fprintf(&query, "and count(count by (%s) (count_over_time(%s[%s]))) == 1\n", s.prometheus.ClusterLabel, s.sizeSeries(), namesakeMemory)
 	}
 	fmt.Fprintf(&query, "or vector(%d)", otherwise)
 	return query.String()
 }
 
-func (q queries) present() string { return q.series("celld_current_replicas") }
+func (s subject) sizeSeries() string { return s.series("celld_current_replicas") }
 
-func (q queries) series(metric string) string {
-	return fmt.Sprintf("%s{%s,namespace=%q,workerapp=%q}", metric, q.scope(), q.fleet.Namespace, q.fleet.Name)
+func (s subject) series(metric string) string {
+	return fmt.Sprintf("%s{%s,namespace=%q,workerapp=%q}", metric, s.prometheus.scope(), s.spec.ID.Namespace, s.spec.ID.Name)
 }
 
 // scope selects the series of this cluster's exporter.
@@ -107,6 +100,3 @@ func (p Prometheus) scope() string {
 	}
 	return fmt.Sprintf("job=%q,%s=%q", p.Job, p.ClusterLabel, p.Cluster)
 }
-
-// address returns the Prometheus to ask, given the one that the fleet's object already asks, if any.
-func (p Prometheus) address(asked string) string { return cmp.Or(string(p.URL), asked, p.daemonsURL) }

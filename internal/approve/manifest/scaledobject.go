@@ -21,7 +21,7 @@ import (
 )
 
 // fields is part of a KEDA or Istio object. Their own types are not linked, and a user's other fields must pass through.
-type fields = map[string]any
+type fields = kube.Fields
 
 // scaledObject is a ScaledObject being written: a new one, or the one that already sizes the fleet.
 type scaledObject struct {
@@ -39,7 +39,7 @@ type scaledObject struct {
 
 // scaledObject reads the fleet's ScaledObject, if it has one, and refuses where the result would not be safe.
 func (s subject) scaledObject(ctx context.Context) (*scaledObject, error) {
-	o := &scaledObject{subject: s, target: kube.ScaleTarget{APIVersion: "apps/v1", Kind: "StatefulSet", Name: s.spec.ID.Name}, present: len(s.spec.Targets)}
+	o := &scaledObject{subject: s, target: kube.ScaleTarget{APIVersion: "apps/v1", Kind: "StatefulSet", Name: s.spec.ID.Name, Resource: "statefulsets.apps/" + s.spec.ID.Name}, present: len(s.spec.Targets)}
 	if s.found != nil {
 		ctx, cancel := context.WithTimeout(ctx, time.Minute)
 		defer cancel()
@@ -53,17 +53,13 @@ func (s subject) scaledObject(ctx context.Context) (*scaledObject, error) {
 		}
 	}
 	if o.existing != nil {
-		triggers, _, _ := unstructured.NestedSlice(o.existing.Object, "spec", "triggers")
-		for _, trigger := range triggers {
-			if trigger, ok := trigger.(fields); ok {
-				o.before = append(o.before, trigger)
-			}
-		}
+		o.before = fields(o.existing.Object).List("spec.triggers")
 	}
-	guard := o.firstTrigger(func(t fields) bool { return isOurs(t) && t["type"] == "prometheus" })
-	o.server, o.model = s.prometheus.address(serverOf(guard)), guard
+	const serverPath = "metadata.serverAddress"
+	guard := o.firstTrigger(func(t fields) bool { return kube.IsOurTrigger(t) && t["type"] == "prometheus" })
+	o.server, o.model = cmp.Or(string(s.prometheus.URL), guard.Text(serverPath), s.prometheus.daemonsURL), guard
 	if guard == nil {
-		o.model = o.firstTrigger(func(t fields) bool { return t["type"] == "prometheus" && serverOf(t) == o.server })
+		o.model = o.firstTrigger(func(t fields) bool { return t["type"] == "prometheus" && t.Text(serverPath) == o.server })
 	}
 	return o, nil
 }
@@ -87,7 +83,7 @@ func (o *scaledObject) refusal() error {
 		{"fallback", "could resize the fleet while Prometheus cannot be reached"},
 		{"idleReplicaCount", "would take every node away at once, whenever no trigger is active"},
 	} {
-		if value, _, _ := unstructured.NestedFieldNoCopy(o.existing.Object, strings.Split("spec."+field.path, ".")...); value != nil {
+		if fields(o.existing.Object).Get("spec."+field.path) != nil {
 			return fmt.Errorf("its ScaledObject has spec.%s, which %s; remove that first", field.path, field.harm)
 		}
 	}
@@ -105,23 +101,12 @@ func (o *scaledObject) firstTrigger(matches func(fields) bool) fields {
 	return nil
 }
 
-func isOurs(trigger fields) bool {
-	name, _ := trigger["name"].(string)
-	return kube.IsOurTrigger(name)
-}
-
-func serverOf(trigger fields) string {
-	server, _, _ := unstructured.NestedString(trigger, "metadata", "serverAddress")
-	return server
-}
-
 // prometheusTrigger keeps what the user added to reach Prometheus, such as authenticationRef or a tenant's header.
 func (o *scaledObject) prometheusTrigger(name string, metricType autoscalingv2.MetricTargetType, query string) fields {
 	trigger, settings := fields{}, fields{}
 	maps.Copy(trigger, o.model)
-	if theirs, ok := o.model["metadata"].(fields); ok {
-		maps.Copy(settings, theirs)
-	}
+	theirs, _ := o.model["metadata"].(map[string]any)
+	maps.Copy(settings, theirs)
 	delete(trigger, "useCachedMetrics") // A cached answer need not be fresh.
 	maps.Copy(settings, fields{"serverAddress": o.server, "query": query, "threshold": "1", "ignoreNullValues": "false"})
 	maps.Copy(trigger, fields{"name": name, "type": "prometheus", "metricType": string(metricType), "metadata": settings})
@@ -137,7 +122,7 @@ func (o *scaledObject) guard(prefix, metric string) fields {
 	// An HPA counts "one pod in a period" from the size at the period's start, so it would take back
 	// at once all that it had added since. The guard stays shut until no addition is in the period.
 	settledFor := max(o.spec.Settings.ScaleDown.Cooldown, o.removalPeriod()+freshFor)
-	return o.prometheusTrigger(prefix+kube.GuardSuffix, autoscalingv2.ValueMetricType, queries{o.prometheus, o.spec.ID}.guard(metric, settledFor))
+	return o.prometheusTrigger(prefix+kube.GuardSuffix, autoscalingv2.ValueMetricType, o.guardQuery(metric, settledFor))
 }
 
 // removalPeriod outlasts every sample from before a removal, so that no sample approves two. An HPA takes at most half an hour.
@@ -166,8 +151,7 @@ func (o *scaledObject) bounds(ceiling, peak int) (least, most int, notes []strin
 	// With no floor, KEDA takes a fleet to zero whenever no trigger is active.
 	least = o.spec.Settings.Bound(0, o.present)
 	if o.existing != nil {
-		floor, _, _ := unstructured.NestedInt64(o.existing.Object, "spec", "minReplicaCount")
-		least = max(least, int(floor))
+		least = max(least, fields(o.existing.Object).Number("spec.minReplicaCount").Or(0))
 	}
 	if ceiling == 0 {
 		notes = []string{"The fleet has no maxReplicas, and an autoscaler needs one: choose maxReplicaCount."}
@@ -183,7 +167,7 @@ func (o *scaledObject) document(triggers []fields, least, most int, notes []stri
 	if o.server == "" {
 		return document{}, ErrNoPrometheus
 	}
-	meta := metadata{Name: kube.ScaledObjectName(o.target.Name), Namespace: o.spec.ID.Namespace}
+	meta := metav1.ObjectMeta{Name: kube.ScaledObjectName(o.target.Name), Namespace: o.spec.ID.Namespace}
 	spec := fields{"scaleTargetRef": autoscalingv2.CrossVersionObjectReference{APIVersion: o.target.APIVersion, Kind: o.target.Kind, Name: o.target.Name}}
 	if o.existing != nil {
 		meta.Name, meta.Labels, meta.Annotations = o.existing.GetName(), o.existing.GetLabels(), o.existing.GetAnnotations()
@@ -231,7 +215,7 @@ const (
 func (o *scaledObject) handOver() []string {
 	const order = "Left in, the count undoes KEDA's work at each sync. Deleted too early, it takes the fleet to one pod. So go in this order:"
 	kubectl := func(verb string, args ...string) string {
-		return "     " + approve.Kubectl(o.spec.ID.Namespace, append([]string{verb, o.target.Resource()}, args...)...)
+		return "     " + approve.Kubectl(o.spec.ID.Namespace, append([]string{verb, o.target.Resource}, args...)...)
 	}
 	if manager := o.spec.Owner.ManagedBy; strings.Contains(manager, "Helm") {
 		return []string{
@@ -246,7 +230,7 @@ func (o *scaledObject) handOver() []string {
 		`"fieldsType":"FieldsV1","fieldsV1":{"f:spec":{"f:replicas":{}}}}}]`, handOverManager, o.target.APIVersion)
 	check := fmt.Sprintf(`jsonpath={.metadata.managedFields[?(@.manager==%q)].manager}{.metadata.annotations.%s}`, handOverManager, strings.ReplaceAll(lastApplied, ".", `\.`))
 	return []string{
-		fmt.Sprintf("If a manifest sets the replica count of %s, that count must go.", o.target.Resource()), order,
+		fmt.Sprintf("If a manifest sets the replica count of %s, that count must go.", o.target.Resource), order,
 		"1. Keep the next apply from resetting the count. These change no pod:",
 		kubectl("patch", "--type=json", "-p", claim),
 		kubectl("annotate", lastApplied+"-"),

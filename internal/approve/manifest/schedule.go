@@ -117,7 +117,7 @@ func (s schedule) scaledObject(ctx context.Context, of subject) (document, error
 	if err != nil {
 		return document{}, err
 	}
-	notes := []string{fmt.Sprintf("KEDA will resize %s on this schedule, in %s. %s", o.target.Resource(), s.zone, s.origin)}
+	notes := []string{fmt.Sprintf("KEDA will resize %s on this schedule, in %s. %s", o.target.Resource, s.zone, s.origin)}
 	for _, line := range calendar.YAML(s.week.Entries()) {
 		notes = append(notes, "  "+line)
 	}
@@ -133,7 +133,7 @@ func (s schedule) scaledObject(ctx context.Context, of subject) (document, error
 	if trough > 0 && trough < least {
 		notes = append(notes, fmt.Sprintf("minReplicaCount is %d, so no step goes below that until a person lowers it.", least))
 	}
-	triggers := slices.DeleteFunc(slices.Clone(o.before), isOurs)
+	triggers := slices.DeleteFunc(slices.Clone(o.before), kube.IsOurTrigger)
 	if len(triggers) > 0 {
 		notes = append(notes, "Its other triggers are kept, and add nodes with nobody's approval. Delete them to leave that to the schedule and to people.")
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,7 +18,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/celld-exporter/celld-exporter/internal/calendar"
-	"github.com/celld-exporter/celld-exporter/internal/discovery"
+	"github.com/celld-exporter/celld-exporter/internal/config"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
@@ -26,11 +27,13 @@ import (
 type autoscaler struct {
 	target reference
 	// owner names the object, with its floor and ceiling.
-	owner fleet.Owner
-	// pauses are the annotations that hold a ScaledObject back, the strongest first.
-	pauses     []fleet.Hold
-	unfiltered []string
-	schedule   schedule
+	owner  fleet.Owner
+	status recommend.Autoscaler
+	// hold is the strongest annotation that keeps a ScaledObject from following its bounds.
+	hold fleet.Hold
+	// crons are a ScaledObject's cron triggers. Any of them is a floor, but only ours make it scheduled.
+	crons     []calendar.Cron
+	scheduled bool
 	// guard is put together from a ScaledObject and its HPA. Its Target is set later.
 	guard fleet.Guard
 	// failure is why an HPA cannot resize its target.
@@ -38,8 +41,13 @@ type autoscaler struct {
 }
 
 // stopped reports whether the autoscaler is paused in both directions, and so has no HPA.
-func (a autoscaler) stopped() bool {
-	return slices.Contains(a.pauses, fleet.PausedReplicas) || slices.Contains(a.pauses, fleet.Paused)
+func (a autoscaler) stopped() bool { return a.hold == fleet.PausedReplicas || a.hold == fleet.Paused }
+
+func (a autoscaler) pause(target string) fleet.Pause {
+	if a.hold == "" {
+		return fleet.Pause{}
+	}
+	return fleet.Pause{Hold: a.hold, ScaledObject: a.owner.Resource, Target: target}
 }
 
 const (
@@ -49,11 +57,13 @@ const (
 
 func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
 	target := h.Spec.ScaleTargetRef
-	a := &autoscaler{target: referenceTo(target.APIVersion, target.Kind, target.Name), owner: hpaKind.owner(h.Namespace, h.Name, h.UID, managerOf(h))}
+	a := &autoscaler{target: referenceTo(target.APIVersion, target.Kind, h.Namespace, target.Name), owner: objectOf(hpaKind, h).owner}
 	floor, ceiling := "spec.minReplicas", "spec.maxReplicas"
 	// KEDA would revert its own HPA. This stands in for a ScaledObject that we may not read.
-	if controller := controllerOf(h); controller.GroupKind == scaledObjectKind.groupKind() {
-		a.owner, floor, ceiling = scaledObjectKind.owner(h.Namespace, controller.name, metav1.GetControllerOf(h).UID, managerOf(h)), kedaFloor, kedaCeiling
+	if controller := controllerOf(h); controller.GroupKind == scaledObjectKind.GroupKind() {
+		standIn := h.ObjectMeta
+		standIn.Name, standIn.UID = controller.name, metav1.GetControllerOf(h).UID
+		a.owner, floor, ceiling = objectOf(scaledObjectKind, &standIn).owner, kedaFloor, kedaCeiling
 	}
 	a.owner.Floor = fleet.Bound{Path: floor, Value: int(ptr.Deref(h.Spec.MinReplicas, 1))}
 	a.owner.Ceiling = fleet.Bound{Path: ceiling, Value: int(h.Spec.MaxReplicas)}
@@ -71,26 +81,44 @@ func trimHPA(h *autoscalingv2.HorizontalPodAutoscaler) *autoscaler {
 	return a
 }
 
-func trimScaledObject(object *unstructured.Unstructured) *autoscaler {
-	f, annotations := fields(object.Object), object.GetAnnotations()
+func trimScaledObject(u *unstructured.Unstructured) *autoscaler {
+	f, annotations := Fields(u.Object), u.GetAnnotations()
 	a := &autoscaler{
-		target: referenceTo(cmp.Or(f.text("spec.scaleTargetRef.apiVersion"), "apps/v1"),
-			cmp.Or(f.text("spec.scaleTargetRef.kind"), "Deployment"), f.text("spec.scaleTargetRef.name")),
-		owner: scaledObjectKind.owner(object.GetNamespace(), object.GetName(), object.GetUID(), managerOf(object)),
-	}
-	for _, hold := range []fleet.Hold{fleet.PausedReplicas, fleet.Paused, fleet.PausedScaleOut, fleet.PausedScaleIn} {
-		value := annotations[string(hold)]
-		if on, _ := strconv.ParseBool(value); on || hold == fleet.PausedReplicas && value != "" {
-			a.pauses = append(a.pauses, hold)
-		}
+		target: referenceTo(cmp.Or(f.Text("spec.scaleTargetRef.apiVersion"), "apps/v1"),
+			cmp.Or(f.Text("spec.scaleTargetRef.kind"), "Deployment"), u.GetNamespace(), f.Text("spec.scaleTargetRef.name")),
+		owner: objectOf(scaledObjectKind, u).owner,
 	}
 	a.owner.Floor, a.owner.Ceiling = f.bound(kedaFloor, 0), f.bound(kedaCeiling, 100)
-	for _, trigger := range f.list("spec.triggers") {
-		a.unfiltered = append(a.unfiltered, unfilteredMetrics(trigger.text("metadata.query"))...)
+	for _, hold := range []fleet.Hold{fleet.PausedReplicas, fleet.Paused, fleet.PausedScaleOut, fleet.PausedScaleIn} {
+		value := annotations[string(hold)]
+		on, _ := strconv.ParseBool(value)
+		on = on || hold == fleet.PausedReplicas && value != ""
+		// An HPA obeys a higher floor even while its scaling out is paused.
+		if on && hold != fleet.PausedScaleOut {
+			a.hold = cmp.Or(a.hold, hold)
+		}
+		if on && hold != fleet.PausedScaleIn {
+			a.status.Paused, a.status.PausedBy = true, append(a.status.PausedBy, string(hold))
+		}
 	}
-	a.schedule, a.guard = scheduleOf(f.list("spec.triggers")), guardOf(f.list("spec.triggers"))
-	slices.Sort(a.unfiltered)
-	a.unfiltered = slices.Compact(a.unfiltered)
+	var unfiltered []string
+	for _, trigger := range f.List("spec.triggers") {
+		unfiltered = append(unfiltered, unfilteredMetrics(trigger.Text("metadata.query"))...)
+		name := trigger.Text("name")
+		if name == ScheduleTrigger+GuardSuffix || name == AdviceTrigger+GuardSuffix {
+			a.guard.Trigger, a.guard.FollowsAdvice = name, name == AdviceTrigger+GuardSuffix
+		}
+		a.guard.Shared = a.guard.Shared || !IsOurTrigger(trigger)
+		if trigger.Text("type") == "cron" {
+			// A trigger with a bad zone or count gives no floor.
+			zone, _ := calendar.LoadZone(trigger.Text("metadata.timezone"))
+			nodes, _ := strconv.Atoi(trigger.Text("metadata.desiredReplicas"))
+			a.crons = append(a.crons, calendar.Cron{Start: trigger.Text("metadata.start"), End: trigger.Text("metadata.end"), Zone: zone, Nodes: nodes})
+			a.scheduled = a.scheduled || strings.HasPrefix(name, ScheduleTrigger)
+		}
+	}
+	slices.Sort(unfiltered)
+	a.status.UnfilteredMetrics = slices.Compact(unfiltered)
 	return a
 }
 
@@ -114,24 +142,22 @@ func unfilteredMetrics(query string) []string {
 	return names
 }
 
-// autoscalers indexes autoscalers by target. A ScaledObject stands for its HPA, which a paused one lacks.
-func (s *snapshot) autoscalers() map[namespaced]autoscaler {
-	index := map[namespaced]autoscaler{}
-	for _, each := range []view[autoscaler]{s.hpas, s.scaledObjects} {
-		for _, key := range each.keys() {
-			a := *each.items[key]
-			target := namespaced{key.Namespace, a.target}
-			other, taken := index[target]
-			if taken && a.stopped() && !other.stopped() && a.owner.Resource != other.owner.Resource {
-				continue // The one that runs is the one that would revert a change.
-			}
-			a.failure = cmp.Or(a.failure, other.failure)
-			if taken {
-				a.guard.NoMetrics, a.guard.Tolerant = other.guard.NoMetrics, other.guard.Tolerant
-			}
-			a.guard.NoHPA = !taken && s.hpas.in(key.Namespace).state == live
-			index[target] = a
+// autoscalersByTarget lets a ScaledObject stand for its HPA, which a paused one lacks.
+func (s *snapshot) autoscalersByTarget() map[reference]autoscaler {
+	index := map[reference]autoscaler{}
+	hpasFirst := func(a, b reference) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.name, b.name)) }
+	for _, key := range slices.SortedFunc(maps.Keys(s.autoscalers), hpasFirst) {
+		a := *s.autoscalers[key]
+		other, taken := index[a.target]
+		if taken && a.stopped() && !other.stopped() && a.owner.Resource != other.owner.Resource {
+			continue // The one that runs is the one that would revert a change.
 		}
+		a.status.Name, a.failure = a.owner.Resource, cmp.Or(a.failure, other.failure)
+		if taken {
+			a.guard.NoMetrics, a.guard.Tolerant = other.guard.NoMetrics, other.guard.Tolerant
+		}
+		a.guard.NoHPA = !taken && s.health(hpaKind.GroupKind(), key.namespace).state == live
+		index[a.target] = a
 	}
 	return index
 }
@@ -143,74 +169,39 @@ const (
 	GuardSuffix     = "guard"
 )
 
-// IsOurTrigger reports whether a trigger's name is one that we print.
-func IsOurTrigger(name string) bool {
-	return strings.HasPrefix(name, ScheduleTrigger) || strings.HasPrefix(name, AdviceTrigger)
+// IsOurTrigger reports whether a trigger is one that we print.
+func IsOurTrigger(trigger Fields) bool {
+	return strings.HasPrefix(trigger.Text("name"), ScheduleTrigger) || strings.HasPrefix(trigger.Text("name"), AdviceTrigger)
 }
 
-func guardOf(triggers []fields) (g fleet.Guard) {
-	for _, trigger := range triggers {
-		switch name := trigger.text("name"); {
-		case name == ScheduleTrigger+GuardSuffix, name == AdviceTrigger+GuardSuffix:
-			g.Trigger, g.FollowsAdvice = name, name == AdviceTrigger+GuardSuffix
-		case !IsOurTrigger(name):
-			g.Shared = true
-		}
+// schedule returns the floors of the cron triggers, and the strategy that they imply.
+func (a autoscaler) schedule() config.Layer {
+	layer := config.Layer{Source: a.owner.Resource}
+	for _, cron := range a.crons {
+		layer.Settings.Calendar = append(layer.Settings.Calendar, cron.Floors(time.Now())...)
 	}
-	return g
+	if a.scheduled && len(layer.Settings.Calendar) > 0 {
+		layer.Settings.Autoscaling.Strategy.Set(recommend.Scheduled)
+	}
+	return layer
 }
 
-// schedule is a ScaledObject's cron triggers.
-type schedule struct {
-	crons []calendar.Cron
-	// approved is true if we printed the triggers. Any cron trigger is a floor, but only ours make the strategy scheduled.
-	approved bool
-}
-
-func scheduleOf(triggers []fields) (s schedule) {
-	for _, trigger := range triggers {
-		if trigger.text("type") != "cron" {
-			continue
-		}
-		// A trigger with a bad zone or count gives no floor.
-		zone, _ := calendar.LoadZone(trigger.text("metadata.timezone"))
-		nodes, _ := strconv.Atoi(trigger.text("metadata.desiredReplicas"))
-		s.crons = append(s.crons, calendar.Cron{Start: trigger.text("metadata.start"), End: trigger.text("metadata.end"), Zone: zone, Nodes: nodes})
-		s.approved = s.approved || strings.HasPrefix(trigger.text("name"), ScheduleTrigger)
-	}
-	return s
-}
-
-// addTo gives a fleet the schedule's floors, and the strategy and zone that they imply.
-func (s schedule) addTo(found *discovery.Found, source string) {
-	var floors []calendar.Entry
-	for _, cron := range s.crons {
-		floors = append(floors, cron.Floors(time.Now())...)
-	}
-	if len(floors) == 0 {
-		return
-	}
-	found.Schedule.Source, found.Schedule.Settings.Calendar = source, floors
-	found.ScheduleZone = floors[0].Zone.Location()
-	if s.approved {
-		found.Schedule.Settings.Autoscaling.Strategy.Set(recommend.Scheduled)
-	}
-}
+// scaledObjects starts the name of each, as an owner.
+const scaledObjects = "scaledobjects.keda.sh/"
 
 // ScaledObject reads the ScaledObject that sizes a fleet, whole. It returns nil if there is none.
 func (c *Client) ScaledObject(ctx context.Context, f *Fleet) (*unstructured.Unstructured, error) {
-	name, isScaledObject := strings.CutPrefix(f.Workload.Autoscaler.Name, scaledObjectKind.resource()+"/")
+	name, isScaledObject := strings.CutPrefix(f.Workload.Autoscaler.Name, scaledObjects)
 	if !isScaledObject {
 		return nil, nil
 	}
-	resource := c.Dynamic.Resource(scaledObjectKind.groupVersionResource())
 	// The exporter's role may list these, and may not get one.
-	list, err := resource.Namespace(f.ID.Namespace).List(ctx, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
+	list, err := c.List(ctx, scaledObjectKind, f.ID.Namespace, metav1.ListOptions{FieldSelector: "metadata.name=" + name})
 	if err != nil {
 		return nil, fmt.Errorf("reading the ScaledObject of fleet %s: %w", f.ID, err)
 	}
-	if len(list.Items) == 0 {
+	if len(list) == 0 {
 		return nil, fmt.Errorf("the ScaledObject %s of fleet %s is gone; try again", name, f.ID)
 	}
-	return &list.Items[0], nil
+	return &list[0], nil
 }

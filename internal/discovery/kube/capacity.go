@@ -10,7 +10,6 @@ import (
 	"github.com/dustin/go-humanize"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/recommend"
@@ -20,7 +19,7 @@ const mayMakeRoom = "; a cluster autoscaler may still make room"
 
 // failedCreate is an event, which is the only place where a StatefulSet says that it could not create a pod.
 type failedCreate struct {
-	workload types.UID
+	workload string
 	message  string
 	at       int64
 }
@@ -30,50 +29,35 @@ func trimFailedCreate(e *corev1.Event) *failedCreate {
 	if e.Series != nil {
 		at = max(at, e.Series.LastObservedTime.Unix())
 	}
-	return &failedCreate{e.InvolvedObject.UID, e.Message, at}
+	return &failedCreate{string(e.InvolvedObject.UID), e.Message, at}
 }
 
 // capacityGuard tells what would keep one more pod from starting.
 type capacityGuard struct {
-	// machines are in falling order of free memory. There are none unless their watch is live.
-	machines []*machine
-	byName   map[string]*machine
-	free     map[string]int64
-	// partial is true when we cannot see every pod, so that machines may have less free than it seems.
-	partial  bool
-	quotas   map[string][]*quota
-	failures map[types.UID]failedCreate
+	*snapshot
+	// emptiestFirst has no machine unless their watch is live.
+	emptiestFirst []*machine
+	free          map[string]int64
 	// observed is the mean memory in use on each fleet's nodes.
 	observed map[fleet.ID]int64
 }
 
 func (s *snapshot) capacityGuard(views []fleet.View) *capacityGuard {
-	g := &capacityGuard{
-		byName: map[string]*machine{}, free: map[string]int64{}, partial: !s.pods.in("").listed,
-		quotas: map[string][]*quota{}, failures: map[types.UID]failedCreate{}, observed: map[fleet.ID]int64{},
-	}
+	g := &capacityGuard{snapshot: s, free: map[string]int64{}, observed: map[fleet.ID]int64{}}
 	for i := range views {
 		if load := views[i].Advice.Load; load.Answered > 0 {
 			g.observed[views[i].Spec.ID] = int64(min(load.MemoryBytes.Or(0)/uint64(load.Answered), math.MaxInt64))
 		}
 	}
-	if s.machines.in("").state == live {
-		for _, m := range s.machines.items {
-			g.machines, g.byName[m.name], g.free[m.name] = append(g.machines, m), m, m.memoryBytes
+	if s.health(machineKind.GroupKind(), "").state == live {
+		for _, m := range s.machines {
+			g.emptiestFirst, g.free[m.name] = append(g.emptiestFirst, m), m.memoryBytes
 		}
 	}
-	for _, p := range s.pods.items {
+	for _, p := range s.pods {
 		g.free[p.machine] -= p.requests.memoryBytes
 	}
-	for _, key := range s.quotas.keys() {
-		g.quotas[key.Namespace] = append(g.quotas[key.Namespace], s.quotas.items[key])
-	}
-	for _, key := range s.failedCreates.keys() {
-		if failure := s.failedCreates.items[key]; failure.at >= g.failures[failure.workload].at {
-			g.failures[failure.workload] = *failure
-		}
-	}
-	slices.SortFunc(g.machines, func(a, b *machine) int {
+	slices.SortFunc(g.emptiestFirst, func(a, b *machine) int {
 		return cmp.Or(cmp.Compare(g.free[b.name], g.free[a.name]), cmp.Compare(a.name, b.name))
 	})
 	return g
@@ -89,8 +73,8 @@ func (g *capacityGuard) obstacle(id fleet.ID, pods *group, autoscalerFailure str
 	blocked := g.room(id, pods)
 	if index := slices.IndexFunc(pods.pods, func(p *pod) bool { return p.unschedulable != "" && !p.status.Terminating }); index >= 0 {
 		blocked = unschedulable(pods.pods[index], blocked)
-	} else if shortage := g.quotaShortage(pods); shortage != "" {
-		return &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: shortage}
+	} else if detail := g.quotaShortage(pods); detail != "" {
+		return &recommend.Blocked{Reason: recommend.BlockedQuota, Detail: detail}
 	}
 	if blocked != nil {
 		blocked.Detail += mayMakeRoom
@@ -104,7 +88,12 @@ func (g *capacityGuard) creationFailure(pods *group) string {
 	if w == nil || len(pods.pods) >= w.replicas {
 		return ""
 	}
-	event := g.failures[w.uid]
+	var event failedCreate
+	for _, e := range g.failedCreates {
+		if e.workload == w.owner.UID && cmp.Or(cmp.Compare(e.at, event.at), cmp.Compare(e.message, event.message)) > 0 {
+			event = *e
+		}
+	}
 	if slices.ContainsFunc(pods.pods, func(p *pod) bool { return p.created > event.at }) {
 		return w.failure
 	}
@@ -112,15 +101,17 @@ func (g *capacityGuard) creationFailure(pods *group) string {
 }
 
 func (g *capacityGuard) quotaShortage(pods *group) string {
-	if slices.ContainsFunc(pods.owners, func(o owner) bool { return o.SizesQuota }) {
+	if slices.ContainsFunc(pods.owners, func(o customResource) bool { return o.SizesQuota }) {
 		return ""
 	}
-	for _, q := range g.quotas[pods.namespace] {
-		if shortage := q.shortage(pods.newest()); shortage != "" {
-			return shortage
+	var shortages []string
+	for key, q := range g.quotas {
+		if key.namespace == pods.controller.namespace {
+			shortages = append(shortages, shortage(key.name, q, pods.newest()))
 		}
 	}
-	return ""
+	slices.Sort(shortages)
+	return cmp.Or(shortages...)
 }
 
 // unschedulable explains a pod that the scheduler cannot place. It prefers our own prediction, if any, which has the figures.
@@ -138,19 +129,19 @@ func unschedulable(p *pod, predicted *recommend.Blocked) *recommend.Blocked {
 
 // room looks for a machine that would take one more pod.
 func (g *capacityGuard) room(id fleet.ID, pods *group) *recommend.Blocked {
-	if len(g.machines) == 0 || pods.workload == nil || pods.workload.placement == nil {
+	if len(g.emptiestFirst) == 0 || pods.workload == nil {
 		return nil
 	}
 	need := cmp.Or(pods.newest().effectiveRequests().memoryBytes, g.observed[id])
 	var occupied []*machine
 	for _, p := range pods.pods {
-		if m := g.byName[p.machine]; m != nil && !p.status.Terminating {
+		if m := g.machines[reference{machineKind.GroupKind(), "", p.machine}]; m != nil && !p.status.Terminating {
 			occupied = append(occupied, m)
 		}
 	}
 	var emptiest *machine
 	var underPressure []string
-	for _, m := range g.machines {
+	for _, m := range g.emptiestFirst {
 		fits := max(g.free[m.name], 0) >= need
 		switch {
 		case !pods.workload.placement.admits(m, occupied):
@@ -176,7 +167,7 @@ func (g *capacityGuard) noRoom(need int64, emptiest *machine) string {
 	// The need rounds up and the room down, so that the two never print alike.
 	detail := fmt.Sprintf("no machine has %s free; the most is %s, on %s",
 		gibibytes(need, math.Ceil), gibibytes(max(g.free[emptiest.name], 0), math.Floor), emptiest.name)
-	if g.partial {
+	if !g.health(podKind.GroupKind(), "").listed {
 		detail += ", before pods in other namespaces"
 	}
 	return detail
@@ -186,22 +177,16 @@ func gibibytes(bytes int64, round func(float64) float64) string {
 	return humanize.Ftoa(round(float64(bytes)/humanize.GiByte*10)/10) + " GiB"
 }
 
-// quota is a ResourceQuota that covers every pod in its namespace.
-type quota struct {
-	name       string
-	hard, used corev1.ResourceList
-}
-
-func trimQuota(q *corev1.ResourceQuota) *quota {
+func trimQuota(q *corev1.ResourceQuota) *corev1.ResourceQuotaStatus {
 	// A scoped quota may not cover our pods. Where it does, a failed creation will say so.
 	if len(q.Spec.Scopes) > 0 || q.Spec.ScopeSelector != nil {
 		return nil
 	}
-	return &quota{q.Name, q.Status.Hard, q.Status.Used}
+	return new(q.Status)
 }
 
-// shortage says how the quota would refuse one more pod, if it would.
-func (q *quota) shortage(next *template) string {
+// shortage says how a quota would refuse one more pod, if it would.
+func shortage(name string, q *corev1.ResourceQuotaStatus, next *template) string {
 	memory := func(bytes int64) *resource.Quantity { return resource.NewQuantity(bytes, resource.BinarySI) }
 	cpu := func(milli int64) *resource.Quantity { return resource.NewMilliQuantity(milli, resource.DecimalSI) }
 	requests := next.effectiveRequests()
@@ -218,12 +203,12 @@ func (q *quota) shortage(next *template) string {
 		{corev1.ResourceCPU, cpu(requests.milliCPUs)},
 		{corev1.ResourceLimitsCPU, cpu(next.limits.milliCPUs)},
 	} {
-		hard, limited := q.hard[need.name]
-		used := q.used[need.name]
+		hard, limited := q.Hard[need.name]
+		used := q.Used[need.name]
 		total := used.DeepCopy()
 		total.Add(*need.amount)
 		if limited && !need.amount.IsZero() && total.Cmp(hard) > 0 {
-			return fmt.Sprintf("ResourceQuota %s has used %s of its %s %s, and one more pod takes %s", q.name, &used, &hard, need.name, need.amount)
+			return fmt.Sprintf("ResourceQuota %s has used %s of its %s %s, and one more pod takes %s", name, &used, &hard, need.name, need.amount)
 		}
 	}
 	return ""

@@ -11,16 +11,16 @@ import (
 
 	"github.com/go-logr/logr/funcr"
 	"github.com/prometheus/common/version"
-	appsv1 "k8s.io/api/apps/v1"
-	autoscalingv2 "k8s.io/api/autoscaling/v2"
-	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes/scheme"
 	coordinationclient "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"k8s.io/klog/v2"
@@ -30,10 +30,10 @@ import (
 
 // Client is a way into one cluster.
 type Client struct {
-	// A typed client would link every verb of every resource in its group.
-	core, apps, autoscaling, networking rest.Interface
-	coordination                        coordinationclient.LeasesGetter
-	Dynamic                             dynamic.Interface
+	// builtIn reads any of Kubernetes' own kinds. A typed client would link every verb of every resource in its group.
+	builtIn      rest.Interface
+	dynamic      dynamic.Interface
+	coordination coordinationclient.LeasesGetter
 	// Namespace is that of our own pod, or of the kubeconfig's context.
 	Namespace string
 }
@@ -62,28 +62,20 @@ func NewClient(path string) (*Client, error) {
 	config.UserAgent = "celld-exporter/" + cmp.Or(version.Version, "unversioned")
 	config.WarningHandler = rest.NoWarnings{}
 	config.QPS, config.Burst = 100, 200 // Starting up takes a list of each resource in each namespace.
+	config.ContentType, config.NegotiatedSerializer = runtime.ContentTypeProtobuf, scheme.Codecs.WithoutConversion()
 
 	var client Client
-	if client.Namespace, _, err = loader.Namespace(); err != nil {
+	var errs [4]error
+	client.Namespace, _, errs[0] = loader.Namespace()
+	client.builtIn, errs[1] = rest.UnversionedRESTClientFor(config)
+	client.dynamic, errs[2] = dynamic.NewForConfig(config)
+	// The elector puts no deadline on a standby's requests, and one that hung would end its candidacy.
+	config.Timeout = renewDeadline / 2
+	client.coordination, errs[3] = coordinationclient.NewForConfig(config)
+	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
 	}
-	if client.Dynamic, err = dynamic.NewForConfig(config); err != nil {
-		return nil, fmt.Errorf("reading the kubeconfig: %w", err)
-	}
-	config.ContentType = runtime.ContentTypeProtobuf
-	config.NegotiatedSerializer = scheme.Codecs.WithoutConversion()
-	group := func(path string, version schema.GroupVersion) (rest.Interface, error) {
-		config := rest.CopyConfig(config)
-		config.APIPath, config.GroupVersion = path, &version
-		return rest.RESTClientFor(config)
-	}
-	var errs [5]error
-	client.core, errs[0] = group("/api", corev1.SchemeGroupVersion)
-	client.apps, errs[1] = group("/apis", appsv1.SchemeGroupVersion)
-	client.autoscaling, errs[2] = group("/apis", autoscalingv2.SchemeGroupVersion)
-	client.networking, errs[3] = group("/apis", networkingv1.SchemeGroupVersion)
-	client.coordination, errs[4] = coordinationclient.NewForConfig(config)
-	return &client, cmp.Or(errs[:]...)
+	return &client, nil
 }
 
 // filesNamedIn returns the certificates, keys and tokens that client-go may read whole.
@@ -97,18 +89,34 @@ func filesNamedIn(kubeconfig clientcmdapi.Config) (paths []string) {
 	return paths
 }
 
-// Pods lists the pods that a label selector matches, in one namespace or, with none, in all.
-func (c *Client) Pods(ctx context.Context, namespace, selector string) ([]corev1.Pod, error) {
-	var list corev1.PodList
-	err := c.core.Get().Namespace(namespace).Resource(podsResource).Param("labelSelector", selector).Do(ctx).Into(&list)
-	return list.Items, err
+// List returns the objects of a kind in one namespace or, with none, in all.
+func (c *Client) List(ctx context.Context, kind schema.GroupVersionKind, namespace string, options metav1.ListOptions) ([]unstructured.Unstructured, error) {
+	list, err := c.dynamic.Resource(resourceOf(kind)).Namespace(namespace).List(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	return list.Items, nil
 }
 
-// NetworkPolicies lists a namespace's.
-func (c *Client) NetworkPolicies(ctx context.Context, namespace string) ([]networkingv1.NetworkPolicy, error) {
-	var list networkingv1.NetworkPolicyList
-	err := c.networking.Get().Namespace(namespace).Resource("networkpolicies").Do(ctx).Into(&list)
-	return list.Items, err
+// listWatch gives typed objects for Kubernetes' own kinds, and unstructured ones for the rest.
+func (c *Client) listWatch(kind schema.GroupVersionKind, namespace string) cache.ListerWatcherWithContext {
+	if !scheme.Scheme.Recognizes(kind) {
+		resource := c.dynamic.Resource(resourceOf(kind)).Namespace(namespace)
+		return &cache.ListWatch{
+			ListWithContextFunc:  func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return resource.List(ctx, o) },
+			WatchFuncWithContext: resource.Watch,
+		}
+	}
+	get := func(o metav1.ListOptions) *rest.Request {
+		return c.builtIn.Get().AbsPath(dynamic.LegacyAPIPathResolverFunc(kind), kind.Group, kind.Version).
+			Namespace(namespace).Resource(resourceOf(kind).Resource).VersionedParams(&o, metav1.ParameterCodec)
+	}
+	return &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return get(o).Do(ctx).Get() },
+		WatchFuncWithContext: func(ctx context.Context, o metav1.ListOptions) (watch.Interface, error) {
+			return get(o).Param("watch", "true").Watch(ctx)
+		},
+	}
 }
 
 // RouteLogs sends client-go's process-wide log to logger, at debug level. It

@@ -20,17 +20,12 @@ const (
 type container struct {
 	name   string
 	limits amounts
-	ports  []namedPort
+	ports  []corev1.ContainerPort
 	// listen is the value of --internal-listen.
 	listen string
 	// variables are in rising order of precedence, and all beat envFrom.
 	variables []variable
-	envFrom   []envSource
-}
-
-type namedPort struct {
-	name   string
-	number int32
+	envFrom   []corev1.EnvFromSource
 }
 
 var (
@@ -47,10 +42,7 @@ func commandLine(c *corev1.Container) string {
 }
 
 func trimContainer(c *corev1.Container) container {
-	trimmed := container{name: c.Name, limits: amountsOf(c.Resources.Limits), envFrom: envSources(c.EnvFrom)}
-	for _, port := range c.Ports {
-		trimmed.ports = append(trimmed.ports, namedPort{port.Name, port.ContainerPort})
-	}
+	trimmed := container{name: c.Name, limits: amountsOf(c.Resources.Limits), ports: c.Ports, envFrom: c.EnvFrom}
 	for _, v := range c.Env {
 		if isCelldSetting(v.Name) {
 			trimmed.variables = append(trimmed.variables, variable{v.Name, expand(v.Value, c.Env, false), "env", v.ValueFrom})
@@ -118,8 +110,8 @@ func (c *container) port(hint string, env environment) (port int, source string)
 
 func (c *container) portNamed(name string) int {
 	for _, port := range c.ports {
-		if name != "" && port.name == name {
-			return int(port.number)
+		if name != "" && port.Name == name {
+			return int(port.ContainerPort)
 		}
 	}
 	return 0

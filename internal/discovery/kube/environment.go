@@ -42,24 +42,6 @@ func listedVariable(name, value string) fleet.Variable {
 	return fleet.Variable{Name: name, Value: strings.TrimSpace(value)}
 }
 
-// envSource is an entry of a container's envFrom.
-type envSource struct {
-	name, prefix     string
-	secret, optional bool
-}
-
-func envSources(from []corev1.EnvFromSource) []envSource {
-	var sources []envSource
-	for _, f := range from {
-		if ref := f.ConfigMapRef; ref != nil {
-			sources = append(sources, envSource{ref.Name, f.Prefix, false, ptr.Deref(ref.Optional, false)})
-		} else if f.SecretRef != nil {
-			sources = append(sources, envSource{name: f.SecretRef.Name, prefix: f.Prefix, secret: true})
-		}
-	}
-	return sources
-}
-
 // configMap keeps only values that could be one of celld's settings: numbers, addresses and the two durabilities.
 type configMap struct {
 	values map[string]string
@@ -110,9 +92,9 @@ type environment map[string]setting
 
 // environmentReader works out the variables of one pod.
 type environmentReader struct {
-	pod        *pod
-	namespace  string
-	configMaps view[configMap]
+	*snapshot
+	pod       *pod
+	namespace string
 	// secretsAreCredentials is true under an operator, which puts nothing else in them.
 	secretsAreCredentials bool
 }
@@ -144,21 +126,20 @@ func (r environmentReader) lookup(name string) setting {
 		if ref == nil {
 			return setting{hidden, "", name + " comes from a Secret or another source that is never read"}
 		}
-		if found := r.inConfigMap(name, ref.Name, ref.Key, ptr.Deref(ref.Optional, false)); found.certainty != unset {
+		if found := r.inConfigMap(name, ref.Name, ref.Key, ref.Optional); found.certainty != unset {
 			return found
 		}
 	}
 	var secret string
 	for _, source := range slices.Backward(r.pod.container.envFrom) {
-		key, applies := strings.CutPrefix(name, source.prefix)
-		if !applies || source.secret && r.secretsAreCredentials {
-			continue
-		}
-		// A Secret that overrides a setting in a ConfigMap is too unlikely to throw that setting away for.
-		if source.secret {
-			secret = cmp.Or(secret, source.name)
-		} else if found := r.inConfigMap(name, source.name, key, source.optional); found.certainty != unset {
-			return found
+		key, applies := strings.CutPrefix(name, source.Prefix)
+		if ref := source.ConfigMapRef; applies && ref != nil {
+			if found := r.inConfigMap(name, ref.Name, key, ref.Optional); found.certainty != unset {
+				return found
+			}
+		} else if applies && source.SecretRef != nil && !r.secretsAreCredentials {
+			// A Secret that overrides a setting in a ConfigMap is too unlikely to throw that setting away for.
+			secret = cmp.Or(secret, source.SecretRef.Name)
 		}
 	}
 	if secret != "" {
@@ -167,10 +148,10 @@ func (r environmentReader) lookup(name string) setting {
 	return setting{unset, "", name + " is not set in the pod"}
 }
 
-func (r environmentReader) inConfigMap(variable, name, key string, optional bool) setting {
-	m := r.configMaps.items[objectKey{Namespace: r.namespace, Name: name}]
+func (r environmentReader) inConfigMap(variable, name, key string, optional *bool) setting {
+	m := r.configMaps[reference{configMapKind.GroupKind(), r.namespace, name}]
 	switch {
-	case m == nil && optional && r.configMaps.in(r.namespace).listed:
+	case m == nil && ptr.Deref(optional, false) && r.health(configMapKind.GroupKind(), r.namespace).listed:
 		return setting{}
 	case m == nil:
 		return setting{hidden, "", fmt.Sprintf("%s may be in ConfigMap %s, which cannot be read", variable, name)}
@@ -184,6 +165,6 @@ func (r environmentReader) inConfigMap(variable, name, key string, optional bool
 }
 
 func (c *container) usesConfigMap() bool {
-	return slices.ContainsFunc(c.envFrom, func(s envSource) bool { return !s.secret }) ||
+	return slices.ContainsFunc(c.envFrom, func(s corev1.EnvFromSource) bool { return s.ConfigMapRef != nil }) ||
 		slices.ContainsFunc(c.variables, func(v variable) bool { return v.from != nil })
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -20,7 +22,7 @@ type Fleet struct {
 	Labels        map[string]string
 	OperatorLabel string
 	// Ports are those that the pods listen on, or would if there were any.
-	Ports []int
+	Ports sets.Set[int]
 	// Selector is the workload's; nil if that cannot be read.
 	Selector *metav1.LabelSelector
 	// ScaleTarget is what a new autoscaler should be aimed at.
@@ -30,8 +32,6 @@ type Fleet struct {
 	// OtherAutoscaler names the autoscaler that is already aimed at the fleet, unless it is the one that we print.
 	OtherAutoscaler string
 
-	// direct is the top object's own size field, even where an autoscaler overrides it.
-	direct fleet.Owner
 	// whyUnknown says why one of the pods' limits is unknown though they may well set it.
 	whyUnknown string
 }
@@ -39,17 +39,17 @@ type Fleet struct {
 // assembler holds what is worked out once for all fleets.
 type assembler struct {
 	*snapshot
-	autoscalers map[namespaced]autoscaler
-	guard       *capacityGuard
-	started     *startups
+	byTarget map[reference]autoscaler
+	guard    *capacityGuard
+	started  *startups
 	// liveAddresses are those of pods that are not on their way out.
 	liveAddresses map[string]bool
 }
 
 func (s *snapshot) fleets(started *startups, views []fleet.View, copied CopiedLabels) []Fleet {
 	started.nextRound()
-	a := assembler{s, s.autoscalers(), s.capacityGuard(views), started, map[string]bool{}}
-	for _, p := range s.pods.items {
+	a := assembler{s, s.autoscalersByTarget(), s.capacityGuard(views), started, map[string]bool{}}
+	for _, p := range s.pods {
 		if !p.status.Terminating && !p.hostNetwork {
 			a.liveAddresses[p.ip] = true
 		}
@@ -58,10 +58,10 @@ func (s *snapshot) fleets(started *startups, views []fleet.View, copied CopiedLa
 	named := map[fleet.ID]bool{}
 	for _, g := range s.groups() {
 		// Counting pods in place of a workload that has yet to be listed would look like a resize.
-		if h := s.workloadStatus(g).in(g.namespace); h.state == failing && !h.listed {
+		if c := g.controller; c.isWorkload() && s.health(c.GroupKind, c.namespace).neverListed() {
 			continue
 		}
-		id := fleet.ID{Namespace: g.namespace, Name: g.name()}
+		id := fleet.ID{Namespace: g.controller.namespace, Name: g.name()}
 		if named[id] {
 			// No object's name holds a slash, so this one is free.
 			id.Name = strings.ToLower(cmp.Or(g.controller.Kind, "pods")) + "/" + g.controller.name
@@ -76,26 +76,20 @@ func (s *snapshot) fleets(started *startups, views []fleet.View, copied CopiedLa
 }
 
 func (a assembler) fleet(id fleet.ID, g *group) Fleet {
-	sizing := a.sizing(g, a.autoscalers)
-	f := Fleet{Labels: g.labels(), direct: sizing.direct}
-	f.Found = discovery.Found{ID: id, Workload: g.status(), WorkloadName: g.controller.name, Owner: sizing.lasting, Stale: a.stale(g)}
-	f.Owner.Pods = g.podSettings()
+	f := Fleet{Labels: g.labels(), Ports: sets.New[int]()}
+	f.Found = discovery.Found{ID: id, Workload: g.status(), WorkloadName: g.controller.name, Source: "Kubernetes", Stale: a.stale(g)}
+	scaler := a.addOwner(&f, g)
+	f.Owner.Pods, f.Schedule = g.podSettings(), scaler.schedule()
 	a.addTargets(&f, g)
-	f.Workload.Autoscaler = sizing.autoscaler
-	f.Workload.Obstacle = a.guard.obstacle(id, g, sizing.failure)
-	f.Source = "Kubernetes"
+	f.Workload.Obstacle = a.guard.obstacle(id, g, scaler.failure)
 	if len(g.owners) > 0 {
 		o := g.owners[0]
-		f.Settings, f.Source = o.object.settings, o.String()
-		if a.custom[o.groupKind()].in(g.namespace).state == forbidden {
-			f.HiddenSettings = fmt.Sprintf("the exporter may not read %s, which may set a minimum size", o)
+		f.Settings, f.Source = o.settings, o.owner.Resource
+		if a.health(o.GroupKind(), id.Namespace).state == forbidden {
+			f.HiddenSettings = fmt.Sprintf("the exporter may not read %s, which may set a minimum size", f.Source)
 		}
 	}
-	sizing.schedule.addTo(&f.Found, sizing.autoscaler.Name)
 	f.Least, f.Most = g.bounds()
-	if ceiling := f.Owner.Ceiling; ceiling.Path != "" {
-		f.Ceiling = discovery.Bound{Replicas: ceiling.Value, Source: ceiling.Path + " of " + f.Owner.Resource}
-	}
 	if g.workload != nil {
 		f.Selector = g.workload.selector
 	}
@@ -103,27 +97,25 @@ func (a assembler) fleet(id fleet.ID, g *group) Fleet {
 		f.OperatorLabel = o.Label
 	}
 	f.ScaleTarget, f.Conflict = g.scaleTarget()
-	if name := sizing.autoscaler.Name; name != scaledObjectKind.resource()+"/"+ScaledObjectName(f.ScaleTarget.Name) {
+	if name := scaler.owner.Resource; name != scaledObjects+ScaledObjectName(f.ScaleTarget.Name) {
 		f.OtherAutoscaler = name
 	}
 	return f
 }
 
 func (a assembler) addTargets(f *Fleet, g *group) {
-	hints, newest := g.hintsAbove(), int64(0)
+	var newest int64
 	for _, p := range g.pods {
 		// A pod on a lost machine stays Terminating while its address goes to another.
 		if p.ip == "" || p.status.Terminating && a.liveAddresses[p.ip] {
 			continue
 		}
-		start := a.started.read(environmentReader{p, g.namespace, a.configMaps, len(g.owners) > 0}, g.workload)
+		start := a.started.read(environmentReader{a.snapshot, p, f.ID.Namespace, len(g.owners) > 0}, g.workload)
 		env := start.environment
-		port, portSource := p.container.port(hints.or(p.hints).port, env)
+		port, portSource := p.container.port(g.hintsAbove.or(p.hints).port, env)
 		target, from := p.target(port, start)
-		from.Port = portSource
-		if !slices.Contains(f.Ports, port) {
-			f.Ports = append(f.Ports, port)
-		}
+		from["port"] = portSource
+		f.Ports.Insert(port)
 		f.Targets, f.whyUnknown = append(f.Targets, target), cmp.Or(f.whyUnknown, env.whyUnknown())
 		f.HiddenCap, f.HiddenThreshold = cmp.Or(f.HiddenCap, env.hiddenCap()), cmp.Or(f.HiddenThreshold, env[thresholdVariable].whyUnknown())
 		f.Workload.HiddenLimit = cmp.Or(f.Workload.HiddenLimit, p.pendingLimit(start))
@@ -132,10 +124,10 @@ func (a assembler) addTargets(f *Fleet, g *group) {
 			f.PodSources, newest = from, p.created
 		}
 	}
-	if f.Ports == nil {
+	if len(f.Ports) == 0 {
 		next := &pod{template: *g.newest()}
-		port, _ := next.container.port(g.hints().port, environmentReader{next, g.namespace, a.configMaps, false}.read(nil))
-		f.Ports = []int{port}
+		port, _ := next.container.port(g.hintsAbove.or(next.hints).port, environmentReader{a.snapshot, next, f.ID.Namespace, false}.read(nil))
+		f.Ports.Insert(port)
 	}
 }
 
@@ -153,40 +145,32 @@ func (g *group) status() recommend.Workload {
 		w.Desired, w.NextRemoved = g.workload.replicas, g.workload.lastPod
 	}
 	for _, o := range g.owners {
-		w.Phase = cmp.Or(w.Phase, o.object.phase)
-		if phase := o.object.phase; w.Rollout == "" && (phase == recommend.PhaseRollingOut || phase == recommend.PhaseRecreating) {
-			w.Rollout = fmt.Sprintf("%s is %s", o, phase)
+		w.Phase = cmp.Or(w.Phase, o.phase)
+		if w.Rollout == "" && (o.phase == recommend.PhaseRollingOut || o.phase == recommend.PhaseRecreating) {
+			w.Rollout = fmt.Sprintf("%s is %s", o.owner.Resource, o.phase)
 		}
-		if w.Rollout != "" && o.object.waitingOn != "" {
-			w.Rollout += ", waiting on " + o.object.waitingOn
+		if w.Rollout != "" && o.waitingOn != "" {
+			w.Rollout += ", waiting on " + o.waitingOn
 		}
 	}
 	return w
 }
 
-// workloadStatus returns the status of the watch that a group's size comes from.
-func (s *snapshot) workloadStatus(g *group) status {
-	switch g.controller.GroupKind {
-	case statefulSetKind.groupKind():
-		return s.statefulSets.status
-	case deploymentKind.groupKind():
-		return s.deployments.status
-	}
-	return s.pods.status
-}
-
 // stale looks only at the watches that a group depends on, so that another's fault does not hold its advice.
 func (s *snapshot) stale(g *group) string {
-	watches := []status{s.pods.status, s.workloadStatus(g), s.hpas.status, s.scaledObjects.status}
+	kinds := []schema.GroupKind{podKind.GroupKind(), hpaKind.GroupKind(), scaledObjectKind.GroupKind()}
+	if g.controller.isWorkload() {
+		kinds = slices.Insert(kinds, 1, g.controller.GroupKind)
+	}
 	for _, o := range g.owners {
-		watches = append(watches, s.custom[o.groupKind()].status)
+		kinds = append(kinds, o.GroupKind())
 	}
 	if g.newest().container.usesConfigMap() {
-		watches = append(watches, s.configMaps.status)
+		kinds = append(kinds, configMapKind.GroupKind())
 	}
-	for _, watch := range watches {
-		if why := watch.stale(g.namespace); why != "" {
-			return why
+	for _, kind := range kinds {
+		if s.health(kind, g.controller.namespace).state == failing {
+			return fmt.Sprintf("the Kubernetes watch on %s is down", reference{GroupKind: kind}.resource())
 		}
 	}
 	return ""

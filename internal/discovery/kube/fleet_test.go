@@ -37,7 +37,7 @@ func TestWhichContainerIsCelld(t *testing.T) {
 		{`annotations: {celld-exporter/container: b}`, `{name: celld}, {name: b}`, "b"},
 	} {
 		got := ""
-		for _, p := range newWorld(t, `Pod: {metadata: {name: a, `+c.meta+`}, spec: {containers: [`+c.containers+`]}}`).snapshot().pods.items {
+		for _, p := range newWorld(t, `Pod: {metadata: {name: a, `+c.meta+`}, spec: {containers: [`+c.containers+`]}}`).snapshot().pods {
 			if p.celld {
 				got = p.container.name
 			}
@@ -127,18 +127,6 @@ func TestAPausedAutoscalerOwnsACelldFleetOnlyInExternalMode(t *testing.T) {
 		owner := `celld.eric.dev/v1alpha1/CelldFleet: {metadata: {name: chat, uid: u}, spec: {replicas: 2, capacity: {mode: ` + mode + `}}}`
 		if got := newWorld(t, statefulSet("", "celld.eric.dev/fleet-uid: u", ""), owner, paused).fleet().Owner.Resource; got != want {
 			t.Errorf("in mode %s: got %s, want %s", mode, got, want)
-		}
-	}
-}
-
-func TestAConfiguredOwnerGainsWhatTheClusterKnows(t *testing.T) {
-	f := newWorld(t, statefulSet(ownedByApp, "", ""), scaledApp, scaledObject("")).fleet()
-	if got := f.ownerFor(fleet.Owner{Resource: "workerapp/app", Path: "spec.autoscaling.minReplicas"}); got.Floor.Value != 4 || !got.Ceiling.Unset {
-		t.Errorf("got %+v, want the floor at its present value", got)
-	}
-	for _, other := range []fleet.Owner{{Resource: "workerapp/other", Path: "spec.replicas"}, {Command: "resize {{.To}}"}} {
-		if got := f.ownerFor(other); got != other {
-			t.Errorf("%+v became %+v", other, got)
 		}
 	}
 }

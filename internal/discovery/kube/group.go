@@ -2,126 +2,99 @@ package kube
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/celld-exporter/celld-exporter/internal/fleet"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 )
 
 // group is the pods of one controller, with the objects above them.
 type group struct {
-	namespace  string
 	controller reference
 	// pods are in order of name.
 	pods []*pod
 	// workload is nil when the controller is of another kind, or cannot be read.
 	workload *workload
 	// owners are the operators' resources above the workload, the nearest first.
-	owners []owner
+	owners []customResource
 	// unknownOwner is the unknown resource at the very top, if there is one.
 	unknownOwner reference
-}
-
-// owner is an operator's resource. Its object is the zero value when only its name is known.
-type owner struct {
-	*operator
-	objectName string
-	object     customResource
-	readable   bool
-}
-
-func (o owner) String() string { return o.resource() + "/" + o.objectName }
-
-func (o owner) asOwner(namespace string) fleet.Owner {
-	return o.owner(namespace, o.objectName, o.object.uid, o.object.managedBy)
+	// hintsAbove prefers those of the highest object, which can be annotated without restarting a pod.
+	hintsAbove hints
 }
 
 // groups returns each group that runs celld, in a fixed order.
 func (s *snapshot) groups() []*group {
-	groups := map[namespaced]*group{}
-	at := func(namespace string, controller reference) *group {
-		key := namespaced{namespace, controller}
-		if groups[key] == nil {
-			groups[key] = &group{namespace: namespace, controller: controller}
-		}
-		return groups[key]
-	}
+	groups := map[reference]*group{}
 	// A workload with no pods is still a fleet, which is scaled to zero or cannot start.
-	for k, workloads := range map[kind]view[workload]{statefulSetKind: s.statefulSets, deploymentKind: s.deployments} {
-		for key, w := range workloads.items {
-			at(key.Namespace, reference{k.groupKind(), key.Name}).workload = w
-		}
+	for key, w := range s.workloads {
+		groups[key] = &group{controller: key, workload: w, hintsAbove: w.hints}
 	}
-	for key, p := range s.pods.items {
+	for key, p := range s.pods {
 		if !p.service {
 			continue
 		}
-		controller := p.controller
-		if controller == (reference{}) {
-			controller.name = cmp.Or(labelledName(p.labels), p.labels["app.kubernetes.io/instance"], p.labels["app"], p.name)
+		name := cmp.Or(labelledName(p.labels), p.labels["app.kubernetes.io/instance"], p.labels["app"], p.name)
+		controller := cmp.Or(p.controller, reference{namespace: key.namespace, name: name})
+		if groups[controller] == nil {
+			groups[controller] = &group{controller: controller}
 		}
-		g := at(key.Namespace, controller)
-		g.pods = append(g.pods, p)
+		groups[controller].pods = append(groups[controller].pods, p)
 	}
-	byUID := map[types.UID]string{}
-	for _, resources := range s.custom {
-		for key, r := range resources.items {
-			byUID[r.uid] = key.Name
-		}
+	byUID := map[string]string{}
+	for _, r := range s.customResources {
+		byUID[r.owner.UID] = r.name
 	}
 	var found []*group
-	for g := range maps.Values(groups) {
+	for _, g := range groups {
 		slices.SortFunc(g.pods, func(a, b *pod) int { return cmp.Compare(a.name, b.name) })
 		s.findOwners(g, byUID)
-		if g.hints().discover.Or(g.newest().celld) {
+		if g.hintsAbove.or(g.newest().hints).discover.Or(g.newest().celld) {
 			found = append(found, g)
 		}
 	}
 	slices.SortFunc(found, func(a, b *group) int {
-		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name(), b.name()), cmp.Compare(len(b.owners), len(a.owners)),
+		return cmp.Or(cmp.Compare(a.controller.namespace, b.controller.namespace), cmp.Compare(a.name(), b.name()), cmp.Compare(len(b.owners), len(a.owners)),
 			cmp.Compare(b.controller.Kind, a.controller.Kind), cmp.Compare(a.controller.name, b.controller.name))
 	})
 	return found
 }
 
 // findOwners fills in the objects above a group's workload.
-func (s *snapshot) findOwners(g *group, byUID map[types.UID]string) {
+func (s *snapshot) findOwners(g *group, byUID map[string]string) {
 	next := s.labelledOwner(g, byUID)
-	if g.workload != nil && g.workload.controller != (reference{}) {
-		next = g.workload.controller
+	if g.workload != nil {
+		next = cmp.Or(g.workload.controller, next)
 	}
 	// The bound is for owner references that run in a circle.
 	for next != (reference{}) && len(g.owners) < len(operators) {
-		o := owner{operator: operatorOf(next.GroupKind), objectName: next.name}
-		if o.operator == nil {
+		next.namespace = g.controller.namespace
+		operator := operatorOf(next.GroupKind)
+		if operator == nil {
 			g.unknownOwner = next
 			return
 		}
-		key := objectKey{Namespace: g.namespace, Name: next.name}
-		if o.clusterScoped {
-			key.Namespace = ""
+		if operator.ClusterScoped {
+			next.namespace = ""
 		}
-		if object := s.custom[next.GroupKind].items[key]; object != nil {
-			o.object, o.readable = *object, true
-		}
-		g.owners, next = append(g.owners, o), o.object.controller
+		o := customResource{Operator: operator, object: objectOf(operator.GroupVersionKind, &metav1.ObjectMeta{Name: next.name})}
+		o = ptr.Deref(s.customResources[next], o)
+		o.owner.Namespace, o.owner.ClusterScoped = g.controller.namespace, o.ClusterScoped
+		g.owners, g.hintsAbove, next = append(g.owners, o), o.hints.or(g.hintsAbove), o.controller
 	}
 }
 
 // labelledOwner returns the resource that a group's labels point to, unless that is known not to exist.
-func (s *snapshot) labelledOwner(g *group, byUID map[types.UID]string) reference {
+func (s *snapshot) labelledOwner(g *group, byUID map[string]string) reference {
 	o, value := operatorByLabel(g.labels())
 	if o == nil {
 		return reference{}
 	}
-	named := reference{o.groupKind(), value}
+	named := reference{o.GroupKind(), g.controller.namespace, value}
 	if o.LabelIsUID {
-		named.name = cmp.Or(byUID[types.UID(value)], g.controller.name)
+		named.name = cmp.Or(byUID[value], g.controller.name)
 	}
-	resources := s.custom[named.GroupKind]
-	if h := resources.in(g.namespace); (h.listed || h.state == notInstalled) && resources.items[objectKey{Namespace: g.namespace, Name: named.name}] == nil {
+	if h := s.health(named.GroupKind, named.namespace); (h.listed || h.state == notInstalled) && s.customResources[named] == nil {
 		return reference{}
 	}
 	return named
@@ -131,7 +104,7 @@ func (s *snapshot) labelledOwner(g *group, byUID map[types.UID]string) reference
 // that we do not know may own several workloads, each a fleet of its own.
 func (g *group) name() string {
 	if len(g.owners) > 0 {
-		return g.owners[0].objectName
+		return g.owners[0].name
 	}
 	return cmp.Or(labelledName(g.labels()), g.controller.name)
 }
@@ -158,28 +131,4 @@ func (g *group) labels() map[string]string {
 		return g.workload.template.labels
 	}
 	return g.newest().labels
-}
-
-// hints prefers those of the highest object, which can be annotated without restarting a pod.
-func (g *group) hints() hints { return g.hintsAbove().or(g.newest().hints) }
-
-func (g *group) hintsAbove() hints {
-	var h hints
-	for _, o := range slices.Backward(g.owners) {
-		h = h.or(o.object.hints)
-	}
-	if g.workload != nil {
-		h = h.or(g.workload.hints)
-	}
-	return h
-}
-
-// workloadKind returns the kind of the controller, if it is one that we can resize.
-func (g *group) workloadKind() (kind, bool) {
-	for _, k := range []kind{statefulSetKind, deploymentKind} {
-		if g.controller.GroupKind == k.groupKind() {
-			return k, true
-		}
-	}
-	return kind{}, false
 }

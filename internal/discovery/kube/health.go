@@ -2,9 +2,7 @@ package kube
 
 import (
 	"cmp"
-	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"strings"
 
@@ -13,7 +11,7 @@ import (
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 )
 
-// health is the state of one resource's watch in one scope.
+// health is the state of one informer's watch.
 type health struct {
 	state watchState
 	// listed is true when there is a copy, however old.
@@ -48,42 +46,16 @@ func (h health) after(err error) health {
 	return health{failing, h.listed, err.Error()}
 }
 
-// status is one resource's health in each scope.
+func (h health) neverListed() bool { return h.state == failing && !h.listed }
+
+// status is the health of one watch. Its namespace is empty for the whole cluster.
 type status struct {
-	resource string
-	scopes   map[string]health
+	resource, namespace string
+	health
 }
 
-func (s status) in(namespace string) health {
-	if whole, ok := s.scopes[""]; ok {
-		return whole
-	}
-	return s.scopes[namespace]
-}
-
-func (s status) starting() bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(s.scopes)), func(h health) bool { return h.state == starting })
-}
-
-// stale says why the copy of a namespace's objects may be out of date, if it may.
-func (s status) stale(namespace string) string {
-	if s.in(namespace).state != failing {
-		return ""
-	}
-	return fmt.Sprintf("the Kubernetes watch on %s is down", s.resource)
-}
-
-// up reports whether every watch works, and whether any is expected to. Pods
-// must be readable; any other resource may be left uninstalled or forbidden.
-func (s status) up() (up, expected bool) {
-	up = true
-	for _, h := range s.scopes {
-		if h.state != notInstalled && (h.state != forbidden || s.resource == podsResource) {
-			up, expected = up && h.state == live, true
-		}
-	}
-	return up, expected
-}
+// podsResource must be readable. Any other may be left uninstalled or forbidden.
+const podsResource = "pods"
 
 // healthLog reports each change in what can be read, once.
 type healthLog struct {
@@ -97,21 +69,19 @@ func (l *healthLog) update(statuses []status) {
 	var denied, missing, failed []string
 	problem, recovered := "", true
 	for _, s := range statuses {
-		for _, namespace := range slices.Sorted(maps.Keys(s.scopes)) {
-			name := s.resource
-			if namespace != "" {
-				name += " in " + namespace
-			}
-			switch h := s.scopes[namespace]; h.state {
-			case forbidden:
-				denied = append(denied, name)
-			case notInstalled:
-				missing = append(missing, s.resource)
-			case failing:
-				recovered = false
-				if h.problem != "" {
-					failed, problem = append(failed, name), cmp.Or(problem, h.problem)
-				}
+		name := s.resource
+		if s.namespace != "" {
+			name += " in " + s.namespace
+		}
+		switch s.state {
+		case forbidden:
+			denied = append(denied, name)
+		case notInstalled:
+			missing = append(missing, s.resource)
+		case failing:
+			recovered = false
+			if s.problem != "" {
+				failed, problem = append(failed, name), cmp.Or(problem, s.problem)
 			}
 		}
 	}
@@ -144,12 +114,8 @@ func forbiddenMessage(denied []string) string {
 
 func (l *healthLog) warnOfUnknownLimits(fleets []Fleet) {
 	warned := map[fleet.ID]string{}
-	for i := range fleets {
-		f := &fleets[i]
-		if f.whyUnknown == "" {
-			continue
-		}
-		if warned[f.ID] = f.whyUnknown; l.warned[f.ID] != f.whyUnknown {
+	for _, f := range fleets {
+		if warned[f.ID] = f.whyUnknown; f.whyUnknown != "" && l.warned[f.ID] != f.whyUnknown {
 			l.logger.Warn("cannot tell a fleet's limits from its pods; give its resources in the configuration", "namespace", f.ID.Namespace, "fleet", f.ID.Name, "why", f.whyUnknown)
 		}
 	}

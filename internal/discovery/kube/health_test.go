@@ -17,7 +17,7 @@ func TestAnOutageIsLoggedOnceHoweverItsWatchesComeAndGo(t *testing.T) {
 		{up, relisting, ""}, {down, up, "watch is down"}, {down, down, ""}, {up, down, ""}, {up, relisting, ""}, {up, up, "are back"}, {up, up, ""},
 	} {
 		text.Reset()
-		log.update([]status{{"pods", map[string]health{"": step.pods}}, {"nodes", map[string]health{"": step.nodes}}})
+		log.update([]status{{"pods", "", step.pods}, {"nodes", "", step.nodes}})
 		if got := text.String(); !strings.Contains(got, step.want) || (got == "") != (step.want == "") {
 			t.Errorf("at %+v, the log has %q", step, got)
 		}

@@ -6,51 +6,48 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/dynamic"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/kubernetes/scheme"
-	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/yaml"
 )
 
 // world is informers that a test fills by hand, and that never run. Every watch starts out live.
 type world struct {
-	*informers
+	*store
 	t       *testing.T
 	started startups
 }
 
 func newWorld(t *testing.T, objects ...string) *world {
 	t.Helper()
-	unused := &rest.Config{Host: "127.0.0.1:1"}
-	client := &Client{Dynamic: dynamic.NewForConfigOrDie(unused)}
-	w := &world{informers: newInformers(client, nil, func() {}), t: t}
-	for _, each := range w.all {
-		w.setHealth(each.status().resource, health{state: live, listed: true})
+	w := &world{store: newStore(func(schema.GroupVersionKind, string) cache.ListerWatcherWithContext { return nil }, nil), t: t}
+	for _, scope := range w.scopes {
+		w.setHealth(scope.resource(), health{state: live, listed: true})
 	}
 	w.put(objects...)
 	return w
 }
 
-func (i *informer[T]) force(h health)              { i.health[""] = h }
-func (i *informer[T]) store(object runtime.Object) { i.set(keyOf(object), i.trim(object)) }
+func (i *informer[T]) put(object runtime.Object) { i.set(i.keyOf(object), i.trim(object)) }
 
 type fillable interface {
-	force(health)
-	store(runtime.Object)
+	setHealth(health)
+	put(runtime.Object)
 }
 
 func (w *world) informerOf(resource string) fillable {
 	w.t.Helper()
-	for _, each := range w.all {
-		if each.status().resource == resource {
-			return each.(fillable)
+	for i, scope := range w.scopes {
+		if scope.resource() == resource {
+			return w.informers[i].(fillable)
 		}
 	}
 	w.t.Fatalf("nothing watches %s", resource)
 	return nil
 }
 
-func (w *world) setHealth(resource string, h health) { w.informerOf(resource).force(h) }
+func (w *world) setHealth(resource string, h health) { w.informerOf(resource).setHealth(h) }
 
 // put adds objects, each written as "KIND: {...}" or "GROUP/VERSION/KIND: {...}".
 func (w *world) put(objects ...string) {
@@ -73,7 +70,7 @@ func (w *world) put(objects ...string) {
 		if err != nil {
 			w.t.Fatalf("%s: %v", text, err)
 		}
-		w.informerOf(strings.TrimSuffix(strings.ToLower(kind)+"s."+gvk.Group, ".")).store(object)
+		w.informerOf(strings.TrimSuffix(strings.ToLower(kind)+"s."+gvk.Group, ".")).put(object)
 	}
 }
 

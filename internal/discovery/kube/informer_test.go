@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"sync"
 	"testing"
@@ -92,20 +91,20 @@ func (s stream) Decode() (watch.EventType, runtime.Object, error) {
 // watching runs an informer on the server. Its expect lets virtual time pass, and checks the informer then.
 func watching(t *testing.T, s *server) (expect func(after time.Duration, state watchState, pods ...string)) {
 	s.events = make(chan watch.Event)
-	i := &informers{changed: func() {}}
-	add(i, &i.latest.pods, podsResource, []string{""}, trimPod, func(string) cache.ListerWatcherWithContext { return s })
-	go i.all[0].run(t.Context(), "")
+	store := newStore(func(schema.GroupVersionKind, string) cache.ListerWatcherWithContext { return s }, nil)
+	go store.informers[0].run(t.Context())
 	return func(after time.Duration, state watchState, want ...string) {
 		t.Helper()
 		time.Sleep(after)
 		synctest.Wait()
-		v := i.snapshot().pods
+		v := store.snapshot()
+		h := v.health(podKind.GroupKind(), "")
 		var got []string
-		for key := range maps.Keys(v.items) {
-			got = append(got, key.Name)
+		for key := range v.pods {
+			got = append(got, key.name)
 		}
-		if slices.Sort(got); v.in("").state != state || !slices.Equal(got, want) {
-			t.Errorf("got %+v with pods %q, want state %d with %q", v.in(""), got, state, want)
+		if slices.Sort(got); h.state != state || !slices.Equal(got, want) {
+			t.Errorf("got %+v with pods %q, want state %d with %q", h, got, state, want)
 		}
 	}
 }

@@ -9,9 +9,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
-	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
@@ -32,9 +30,9 @@ type startups struct{ before, now map[process]startup }
 
 // process identifies one run of a pod's celld container.
 type process struct {
-	pod      objectKey
-	started  int64
-	restarts uint64
+	namespace, pod string
+	started        int64
+	restarts       uint64
 }
 
 // nextRound forgets the processes that have not been read in the last round.
@@ -43,7 +41,7 @@ func (s *startups) nextRound() { s.before, s.now = s.now, map[process]startup{} 
 // read prefers what was first seen of a process to what the cluster says now. Workload may be nil.
 func (s *startups) read(r environmentReader, w *workload) startup {
 	p := r.pod
-	key := process{objectKey{Namespace: r.namespace, Name: p.name}, p.started, p.status.Restarts}
+	key := process{r.namespace, p.name, p.started, p.status.Restarts}
 	first, seen := s.before[key]
 	if !seen {
 		first = startup{memoryBytes: p.appliedLimits().memoryBytes, memoryGuessed: p.resizedSinceStart}
@@ -54,7 +52,7 @@ func (s *startups) read(r environmentReader, w *workload) startup {
 	current := first
 	current.environment = r.read(first.environment)
 	// While the watch is down, our copy of a ConfigMap may be older than the one that the process read.
-	if r.configMaps.in(r.namespace).state == live {
+	if r.health(configMapKind.GroupKind(), r.namespace).state == live {
 		first = current
 	}
 	if p.started != 0 {
@@ -100,14 +98,12 @@ func lowestLimit(a, b int64) int64 { return min(cmp.Or(a, b), cmp.Or(b, a)) }
 // memoryResizedAt returns the Unix time of the last request to change the memory limit of a container, or of its pod, in place, or 0.
 func memoryResizedAt(p *corev1.Pod, container string) (at int64) {
 	for _, entry := range p.ManagedFields {
-		var owned map[string]any
+		var owned Fields
 		if entry.Subresource != "resize" || entry.Time == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &owned) != nil {
 			continue
 		}
-		_, ofContainer, _ := unstructured.NestedFieldNoCopy(owned,
-			"f:spec", "f:containers", fmt.Sprintf(`k:{"name":%q}`, container), "f:resources", "f:limits", "f:memory")
-		_, ofPod, _ := unstructured.NestedFieldNoCopy(owned, "f:spec", "f:resources", "f:limits", "f:memory")
-		if ofContainer || ofPod {
+		const limit = "f:resources.f:limits.f:memory"
+		if owned.Get(fmt.Sprintf(`f:spec.f:containers.k:{"name":%q}.%s`, container, limit)) != nil || owned.Get("f:spec."+limit) != nil {
 			at = max(at, entry.Time.Unix())
 		}
 	}
@@ -115,10 +111,13 @@ func memoryResizedAt(p *corev1.Pod, container string) (at int64) {
 }
 
 // target returns a running pod as a node to poll, and where each of its limits came from.
-func (p *pod) target(port int, start startup) (poller.Target, discovery.PodSources) {
+func (p *pod) target(port int, start startup) (poller.Target, map[string]string) {
 	env := start.environment
 	cellCap, threshold, idle, gate := env[capVariable], env[thresholdVariable], env[idleVariable], env[gateVariable]
-	sources := discovery.PodSources{Cap: cellCap.source, Threshold: threshold.source, IdleEviction: idle.source, ReadinessGate: gate.source}
+	sources := map[string]string{
+		"resources.maxResidentCells": cellCap.source, "resources.maxRSSMB": threshold.source,
+		"resources.idleEviction": idle.source, "resources.readinessGate": gate.source,
+	}
 	limits := poller.Limits{MaxResidentCells: cellCap.number()}
 	if mebibytes, ok := threshold.number().Get(); ok {
 		limits.MaxRSSBytes = poller.Known(mebibytes << 20)
@@ -126,12 +125,12 @@ func (p *pod) target(port int, start startup) (poller.Target, discovery.PodSourc
 	// A known memory limit implies celld's default threshold. That is a fair guess beside a Secret in
 	// envFrom, which nearly always holds credentials, but not when the threshold is set out of our sight.
 	if threshold.certainty != unset && threshold.certainty != perhapsInSecret && !limits.MaxRSSBytes.IsKnown() {
-		sources.Memory = "left unknown, because " + threshold.source
+		sources["resources.memory"] = "left unknown, because " + threshold.source
 	} else if bytes, source := p.memoryInForce(start); bytes > 0 {
-		limits.MemoryBytes, sources.Memory = poller.Known(uint64(bytes)), source
+		limits.MemoryBytes, sources["resources.memory"] = poller.Known(uint64(bytes)), source
 	}
 	if milli := p.appliedLimits().milliCPUs; milli > 0 {
-		limits.MilliCPUs, sources.CPUs = poller.Known(uint64(milli)), "the pod's CPU limit"
+		limits.MilliCPUs, sources["resources.cpus"] = poller.Known(uint64(milli)), "the pod's CPU limit"
 	}
 	if idle.certainty == unset {
 		limits.IdleEviction = poller.Known(false)
@@ -150,12 +149,7 @@ func (p *pod) target(port int, start startup) (poller.Target, discovery.PodSourc
 
 // whyUnknown says why a limit that the pod may well set is unknown, if one is.
 func (env environment) whyUnknown() string {
-	for _, s := range []setting{env[capVariable], env[thresholdVariable], env[idleVariable]} {
-		if why := s.whyUnknown(); why != "" {
-			return why
-		}
-	}
-	return ""
+	return cmp.Or(env[capVariable].whyUnknown(), env[thresholdVariable].whyUnknown(), env[idleVariable].whyUnknown())
 }
 
 func (s setting) whyUnknown() string {

@@ -52,9 +52,9 @@ type placement struct {
 	antiAffinityKeys []string
 }
 
-func placementOf(pods *corev1.PodTemplateSpec) *placement {
+func placementOf(pods *corev1.PodTemplateSpec) placement {
 	affinity := pods.Spec.Affinity
-	p := &placement{affinity: nodeaffinity.NewRequiredNodeAffinity(pods.Spec.NodeSelector, affinity), tolerations: pods.Spec.Tolerations}
+	p := placement{affinity: nodeaffinity.NewRequiredNodeAffinity(pods.Spec.NodeSelector, affinity), tolerations: pods.Spec.Tolerations}
 	if affinity != nil && affinity.PodAntiAffinity != nil {
 		for _, term := range affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution {
 			if selector, err := metav1.LabelSelectorAsSelector(term.LabelSelector); err == nil && selector.Matches(labels.Set(pods.Labels)) {

@@ -3,7 +3,6 @@ package kube
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -74,7 +73,7 @@ func ParseCopiedLabels(list []string) (CopiedLabels, error) {
 func (c CopiedLabels) of(g *group) map[string]string {
 	lowestFirst := []map[string]string{g.newest().labels, g.labels(), cmp.Or(g.workload, &workload{}).labels}
 	for _, o := range g.owners {
-		lowestFirst = append(lowestFirst, o.object.labels)
+		lowestFirst = append(lowestFirst, o.labels)
 	}
 	var copied map[string]string
 	for _, object := range lowestFirst {
@@ -110,16 +109,6 @@ func managerOf(object metav1.Object) string {
 	}
 	if labels["app.kubernetes.io/managed-by"] == "Helm" {
 		return "Helm"
-	}
-	return ""
-}
-
-var celldChart = regexp.MustCompile(`^celld-v?\d`)
-
-// helmValueOf returns the value that sets a workload's size, in the one chart whose values we know.
-func helmValueOf(object metav1.Object) string {
-	if celldChart.MatchString(object.GetLabels()["helm.sh/chart"]) {
-		return "replicaCount"
 	}
 	return ""
 }

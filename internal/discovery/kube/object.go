@@ -3,106 +3,117 @@ package kube
 import (
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
+	autoscalingv2 "k8s.io/api/autoscaling/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
 )
 
-// kind is a type of object whose resource we know.
-type kind struct {
-	group, version, name string
-	clusterScoped        bool
-}
-
 var (
-	statefulSetKind  = kind{group: "apps", version: "v1", name: "StatefulSet"}
-	deploymentKind   = kind{group: "apps", version: "v1", name: "Deployment"}
-	hpaKind          = kind{group: "autoscaling", version: "v2", name: "HorizontalPodAutoscaler"}
-	scaledObjectKind = kind{group: "keda.sh", version: "v1alpha1", name: "ScaledObject"}
+	podKind          = corev1.SchemeGroupVersion.WithKind("Pod")
+	configMapKind    = corev1.SchemeGroupVersion.WithKind("ConfigMap")
+	machineKind      = corev1.SchemeGroupVersion.WithKind("Node")
+	quotaKind        = corev1.SchemeGroupVersion.WithKind("ResourceQuota")
+	eventKind        = corev1.SchemeGroupVersion.WithKind("Event")
+	statefulSetKind  = appsv1.SchemeGroupVersion.WithKind("StatefulSet")
+	deploymentKind   = appsv1.SchemeGroupVersion.WithKind("Deployment")
+	hpaKind          = autoscalingv2.SchemeGroupVersion.WithKind("HorizontalPodAutoscaler")
+	scaledObjectKind = schema.FromAPIVersionAndKind("keda.sh/v1alpha1", "ScaledObject")
 )
 
-func (k kind) plural() string              { return strings.ToLower(k.name) + "s" }
-func (k kind) apiVersion() string          { return k.group + "/" + k.version }
-func (k kind) groupKind() schema.GroupKind { return schema.GroupKind{Group: k.group, Kind: k.name} }
-
-func (k kind) groupVersionResource() schema.GroupVersionResource {
-	return schema.GroupVersionResource{Group: k.group, Version: k.version, Resource: k.plural()}
+func resourceOf(kind schema.GroupVersionKind) schema.GroupVersionResource {
+	plural, _ := meta.UnsafeGuessKindToResource(kind) // The guess is right for each kind that we read.
+	return plural
 }
 
-// resource includes the group, because two operators share the plural "celldfleets".
-func (k kind) resource() string { return k.plural() + "." + k.group }
-
-// owner returns an owner that names an object of this kind, and no field yet.
-func (k kind) owner(namespace, name string, uid types.UID, managedBy string) fleet.Owner {
-	return fleet.Owner{
-		Resource: k.resource() + "/" + name, Namespace: namespace, ClusterScoped: k.clusterScoped,
-		APIVersion: k.apiVersion(), Kind: k.name, UID: string(uid), ManagedBy: managedBy,
-	}
-}
-
-// reference names another object in the same namespace. The zero reference is none.
+// reference names an object or, with no name, all those of a kind in a namespace. The zero reference is none.
 type reference struct {
 	schema.GroupKind
-	name string
+	namespace, name string
 }
 
-// namespaced is a reference that holds from anywhere in the cluster.
-type namespaced struct {
-	namespace string
-	reference
-}
-
-func referenceTo(apiVersion, kind, name string) reference {
-	return reference{schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), name}
+func referenceTo(apiVersion, kind, namespace, name string) reference {
+	return reference{schema.FromAPIVersionAndKind(apiVersion, kind).GroupKind(), namespace, name}
 }
 
 func controllerOf(object metav1.Object) reference {
 	if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-		return referenceTo(owner.APIVersion, owner.Kind, owner.Name)
+		return referenceTo(owner.APIVersion, owner.Kind, object.GetNamespace(), owner.Name)
 	}
 	return reference{}
 }
 
-// fields reads an object that has no Go type, by dotted path. A field of the wrong type reads as absent.
-type fields map[string]any
+// resource includes the group, because two operators share the plural "celldfleets".
+func (r reference) resource() string { return resourceOf(r.WithVersion("")).GroupResource().String() }
 
-func field[T comparable](f fields, path string) poller.Optional[T] {
-	found, _, _ := unstructured.NestedFieldNoCopy(f, strings.Split(path, ".")...)
-	if value, ok := found.(T); ok {
-		return poller.Known(value)
-	}
-	return poller.Optional[T]{}
+func (r reference) isWorkload() bool {
+	return r.GroupKind == statefulSetKind.GroupKind() || r.GroupKind == deploymentKind.GroupKind()
 }
 
-func (f fields) text(path string) string                { return field[string](f, path).Or("") }
-func (f fields) flag(path string) poller.Optional[bool] { return field[bool](f, path) }
+// object is what we keep of the metadata of anything above a pod.
+type object struct {
+	name string
+	// owner names the object, and no field of it yet.
+	owner      fleet.Owner
+	controller reference
+	hints      hints
+	labels     map[string]string
+}
 
-func (f fields) number(path string) poller.Optional[int] {
-	if number, ok := field[int64](f, path).Get(); ok {
+func objectOf(kind schema.GroupVersionKind, o metav1.Object) object {
+	return object{
+		name: o.GetName(), controller: controllerOf(o), hints: hintsOf(o.GetAnnotations()), labels: o.GetLabels(),
+		owner: fleet.Owner{
+			Resource: resourceOf(kind).GroupResource().String() + "/" + o.GetName(), Namespace: o.GetNamespace(),
+			APIVersion: kind.GroupVersion().String(), Kind: kind.Kind, UID: string(o.GetUID()), ManagedBy: managerOf(o),
+		},
+	}
+}
+
+// Fields reads an object that has no Go type, by dotted path. A field of the wrong type reads as absent.
+type Fields map[string]any
+
+// Get returns nil for an absent field.
+func (f Fields) Get(path string) any {
+	found, _, _ := unstructured.NestedFieldNoCopy(f, strings.Split(path, ".")...)
+	return found
+}
+
+// Text is empty for an absent field.
+func (f Fields) Text(path string) string {
+	text, _ := f.Get(path).(string)
+	return text
+}
+
+// Number reads an integer.
+func (f Fields) Number(path string) poller.Optional[int] {
+	if number, ok := f.Get(path).(int64); ok {
 		return poller.Known(int(number))
 	}
 	return poller.Optional[int]{}
 }
 
-func (f fields) positive(path string) poller.Optional[int] {
-	if number := f.number(path); number.Or(0) > 0 {
+func (f Fields) positive(path string) poller.Optional[int] {
+	if number := f.Number(path); number.Or(0) > 0 {
 		return number
 	}
 	return poller.Optional[int]{}
 }
 
-func (f fields) bound(path string, fallback int) fleet.Bound {
-	number := f.number(path)
+func (f Fields) bound(path string, fallback int) fleet.Bound {
+	number := f.Number(path)
 	return fleet.Bound{Path: path, Value: number.Or(fallback), Unset: !number.IsKnown()}
 }
 
-func (f fields) list(path string) []fields {
-	entries, _, _ := unstructured.NestedSlice(f, strings.Split(path, ".")...)
-	var list []fields
+// List reads a list of objects.
+func (f Fields) List(path string) (list []Fields) {
+	entries, _ := f.Get(path).([]any)
 	for _, entry := range entries {
 		if object, ok := entry.(map[string]any); ok {
 			list = append(list, object)
@@ -111,9 +122,9 @@ func (f fields) list(path string) []fields {
 	return list
 }
 
-func (f fields) condition(name string) fields {
-	for _, condition := range f.list("status.conditions") {
-		if condition.text("type") == name {
+func (f Fields) condition(name string) Fields {
+	for _, condition := range f.List("status.conditions") {
+		if condition.Text("type") == name {
 			return condition
 		}
 	}

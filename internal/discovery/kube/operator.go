@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/celld-exporter/celld-exporter/internal/approve"
 	"github.com/celld-exporter/celld-exporter/internal/config"
@@ -16,47 +15,35 @@ import (
 	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// operator is one of [approve.Operators], as a kind that can be watched.
-type operator struct {
-	approve.Operator
-	kind
-}
-
-var operators = func() (all []operator) {
-	for _, o := range approve.Operators() {
-		all = append(all, operator{o, kind{o.Group, o.Version, o.Kind, o.ClusterScoped}})
-	}
-	return all
-}()
+var operators = approve.Operators()
 
 // operatorByLabel returns the operator whose label a pod has, and the label's value.
-func operatorByLabel(labels map[string]string) (*operator, string) {
-	for i := range operators {
-		if value := labels[operators[i].Label]; value != "" {
-			return &operators[i], value
+func operatorByLabel(labels map[string]string) (*approve.Operator, string) {
+	for _, o := range operators {
+		if value := labels[o.Label]; value != "" {
+			return o, value
 		}
 	}
 	return nil, ""
 }
 
-func operatorOf(groupKind schema.GroupKind) *operator {
-	for i := range operators {
-		if operators[i].groupKind() == groupKind {
-			return &operators[i]
+func operatorOf(kind schema.GroupKind) *approve.Operator {
+	for _, o := range operators {
+		if o.GroupKind() == kind {
+			return o
 		}
 	}
 	return nil
 }
 
-// customResource is an object of an [operator]'s kind.
+// customResource is an object of an operator's kind.
 type customResource struct {
-	uid        types.UID
-	controller reference
-	hints      hints
-	labels     map[string]string
-	managedBy  string
-	size       poller.Optional[int]
-	phase      recommend.Phase
+	*approve.Operator
+	object
+	// readable is false when only the name is known.
+	readable bool
+	size     poller.Optional[int]
+	phase    recommend.Phase
 	// waitingOn is what a rollout waits for.
 	waitingOn string
 	settings  config.Settings
@@ -73,12 +60,9 @@ type customResource struct {
 	bucketDurability poller.Optional[bool]
 }
 
-func (o operator) trim(object *unstructured.Unstructured) *customResource {
-	f := fields(object.Object)
-	r := &customResource{
-		uid: object.GetUID(), controller: controllerOf(object), hints: hintsOf(object.GetAnnotations()),
-		managedBy: managerOf(object), size: f.number(o.SizePath), labels: object.GetLabels(),
-	}
+func trimCustomResource(o *approve.Operator, u *unstructured.Unstructured) *customResource {
+	f := Fields(u.Object)
+	r := &customResource{Operator: o, object: objectOf(o.GroupVersionKind, u), readable: true, size: f.Number(o.SizePath)}
 	spec, _ := f["spec"].(map[string]any)
 	r.sections = slices.Sorted(maps.Keys(spec))
 	switch {
@@ -95,8 +79,8 @@ func (o operator) trim(object *unstructured.Unstructured) *customResource {
 }
 
 // leastForDurability is three under fleet durability, which a WorkerApp and a Tenant refuse on fewer nodes.
-func leastForDurability(f fields, path string) fleet.Bound {
-	if f.text(path) == "fleet" {
+func leastForDurability(f Fields, path string) fleet.Bound {
+	if f.Text(path) == "fleet" {
 		return fleet.Bound{Path: path, Value: 3}
 	}
 	return fleet.Bound{}
@@ -107,10 +91,12 @@ const (
 	workerAppCeiling = "spec.autoscaling.maxReplicas"
 )
 
-func readWorkerApp(f fields, r *customResource) {
-	r.phase = recommend.Phase(f.text("status.phase"))
-	r.waitingOn = f.text("status.rollout.waitingOn")
-	r.settings.WebSockets.Optional = f.flag("spec.websockets")
+func readWorkerApp(f Fields, r *customResource) {
+	r.phase = recommend.Phase(f.Text("status.phase"))
+	r.waitingOn = f.Text("status.rollout.waitingOn")
+	if webSockets, ok := f.Get("spec.websockets").(bool); ok {
+		r.settings.WebSockets.Set(webSockets)
+	}
 	scaling := &r.settings.Autoscaling
 	scaling.MinReplicas.Optional, scaling.MaxReplicas.Optional = f.positive(workerAppFloor), f.positive(workerAppCeiling)
 	if percent, ok := f.positive("spec.autoscaling.targets.residentCellUtilization").Get(); ok && percent <= 100 {
@@ -120,29 +106,29 @@ func readWorkerApp(f fields, r *customResource) {
 		scaling.Targets.Latency.Set(time.Duration(milliseconds) * time.Millisecond)
 	}
 	r.least = leastForDurability(f, "spec.durability")
-	r.bucketDurability = poller.Known(f.text("spec.durability") != "fleet")
-	if f.flag("spec.autoscaling.enabled").Is(true) {
+	r.bucketDurability = poller.Known(f.Text("spec.durability") != "fleet")
+	if f.Get("spec.autoscaling.enabled") == true {
 		r.floor, r.ceiling = f.bound(workerAppFloor, 2), f.bound(workerAppCeiling, 10)
 	}
 }
 
-func readLabelledFleet(f fields, r *customResource) {
+func readLabelledFleet(f Fields, r *customResource) {
 	// Progressing covers a resize as well as a rollout, so it is left to the workload to tell them apart.
 	readReadyCondition(f, r)
 	for _, halt := range []string{"Blocked", "MaintenancePaused", "Deleting"} {
-		if f.condition(halt).text("status") == "True" {
+		if f.condition(halt).Text("status") == "True" {
 			r.phase = recommend.Phase(halt)
 		}
 	}
-	if f.flag("spec.maintenance.paused").Is(true) {
+	if f.Get("spec.maintenance.paused") == true {
 		r.phase = "MaintenancePaused"
 	}
-	for _, variable := range f.list("spec.env") {
-		r.env = append(r.env, listedVariable(variable.text("name"), variable.text("value")))
+	for _, variable := range f.List("spec.env") {
+		r.env = append(r.env, listedVariable(variable.Text("name"), variable.Text("value")))
 	}
 	const zones = "spec.placement.azCount"
 	r.least = f.bound(zones, 0)
-	switch f.text("spec.capacity.mode") {
+	switch f.Text("spec.capacity.mode") {
 	case "ScaleOut", "Automatic":
 		r.floor, r.ceiling = f.bound("spec.capacity.minReplicas", 3), f.bound("spec.capacity.maxReplicas", 10)
 	case "External":
@@ -151,12 +137,12 @@ func readLabelledFleet(f fields, r *customResource) {
 }
 
 // readReadyCondition gives an unready fleet one of the two phases that do not hold urgent advice.
-func readReadyCondition(f fields, r *customResource) {
+func readReadyCondition(f Fields, r *customResource) {
 	switch ready := f.condition("Ready"); {
 	case ready == nil:
-	case ready.text("status") == "True":
+	case ready.Text("status") == "True":
 		r.phase = recommend.PhaseReady
-	case ready.text("reason") == "Progressing" || f.condition("Progressing").text("status") == "True":
+	case ready.Text("reason") == "Progressing" || f.condition("Progressing").Text("status") == "True":
 		r.phase = recommend.PhasePending
 	default:
 		r.phase = recommend.PhaseDegraded

@@ -3,103 +3,73 @@ package kube
 import (
 	"fmt"
 	"hash/crc32"
-	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/celld-exporter/celld-exporter/internal/discovery"
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
 	"github.com/celld-exporter/celld-exporter/poller"
-	"github.com/celld-exporter/celld-exporter/recommend"
 )
 
-// sizing says which object decides a group's size.
-type sizing struct {
-	// direct is the top object's own field, and lasting the one whose change will last.
-	direct, lasting fleet.Owner
-	autoscaler      recommend.Autoscaler
-	// failure is why the autoscaler cannot resize the group.
-	failure  string
-	schedule schedule
+// addOwner finds the field whose change will last. It returns the fleet's autoscaler, or the zero one.
+func (a assembler) addOwner(f *Fleet, g *group) autoscaler {
+	top, direct := g.top()
+	scaler, onTop := a.byTarget[top]
+	if !onTop {
+		scaler = a.byTarget[g.controller]
+	}
+	f.Owner, f.Workload.Autoscaler = direct, scaler.status
+	// An operator that has not handed over its size still holds it while an outside autoscaler is paused.
+	keptByOperator := scaler.stopped() && len(g.owners) > 0 && g.owners[0].readable && !g.owners[0].external
+	if onTop && !keptByOperator {
+		f.Owner = scaler.owner
+		f.Owner.Pause = scaler.pause(direct.Resource)
+		if scaler.guard.Trigger != "" && direct.Resource != "" {
+			f.Owner.Guard = scaler.guard
+			f.Owner.Guard.Target = direct.Resource
+		}
+	}
+	if len(g.owners) > 0 && g.unknownOwner == (reference{}) {
+		a.addOperatorsAutoscaling(f, g, scaler)
+	}
+	return scaler
 }
 
-func (s *snapshot) sizing(g *group, autoscalers map[namespaced]autoscaler) sizing {
-	top, direct := g.top()
-	z := sizing{direct: direct, lasting: direct}
-	scaler, onTop := autoscalers[namespaced{g.namespace, top}]
-	found := onTop
-	// An operator that has not handed over its size still holds it while an outside autoscaler is paused.
-	keptByOperator := len(g.owners) > 0 && g.owners[0].readable && !g.owners[0].object.external
-	if !onTop {
-		scaler, found = autoscalers[namespaced{g.namespace, g.controller}]
-	} else if !scaler.stopped() || !keptByOperator {
-		z.lasting = scaler.owner
-		z.lasting.Pause = scaler.pause(direct.Resource)
-		if scaler.guard.Trigger != "" && direct.Resource != "" {
-			z.lasting.Guard = scaler.guard
-			z.lasting.Guard.Target = direct.Resource
-		}
-	}
-	if found {
-		z.autoscaler = recommend.Autoscaler{Name: scaler.owner.Resource, UnfilteredMetrics: scaler.unfiltered}
-		for _, hold := range scaler.pauses {
-			if hold != fleet.PausedScaleIn {
-				z.autoscaler.Paused, z.autoscaler.PausedBy = true, append(z.autoscaler.PausedBy, string(hold))
-			}
-		}
-		z.failure, z.schedule = scaler.failure, scaler.schedule
-	}
-	if len(g.owners) == 0 || g.unknownOwner != (reference{}) {
-		return z
-	}
-	o := g.owners[0]
-	floor, ceiling := o.object.floor, o.object.ceiling
+// addOperatorsAutoscaling makes an operator's bounds the owner, while its own autoscaling is on.
+func (a assembler) addOperatorsAutoscaling(f *Fleet, g *group, scaler autoscaler) {
+	o, status, found := g.owners[0], &f.Workload.Autoscaler, scaler.owner.Resource != ""
 	if o.UsesKEDA && !o.readable && found {
 		// The operator copies its own bounds into the ScaledObject.
-		floor = fleet.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
-		ceiling = fleet.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
+		o.floor = fleet.Bound{Path: workerAppFloor, Value: scaler.owner.Floor.Value}
+		o.ceiling = fleet.Bound{Path: workerAppCeiling, Value: scaler.owner.Ceiling.Value}
 	}
-	if floor.Path == "" {
-		return z
+	if o.floor.Path == "" {
+		return
 	}
-	z.autoscaler.IgnoredReplicas = o.object.size
-	scaledObjects := s.scaledObjects.in(g.namespace)
-	z.autoscaler.Missing = o.UsesKEDA && !found && (scaledObjects.state == notInstalled || scaledObjects.state == live)
-	workload := g.workloadField()
-	if z.autoscaler.Missing && workload.Resource != "" {
+	keda := a.health(scaledObjectKind.GroupKind(), f.ID.Namespace).state
+	status.IgnoredReplicas, status.Missing = o.size, o.UsesKEDA && !found && (keda == notInstalled || keda == live)
+	if status.Missing && g.workload != nil {
 		// With autoscaling on, the operator leaves the workload's size alone, and nothing else sets it.
-		z.lasting = workload
-		z.lasting.ManagedBy, z.lasting.HelmValue = "", ""
-		return z
+		f.Owner = g.workload.owner
+		f.Owner.ManagedBy, f.Owner.HelmValue = "", ""
+		return
 	}
 	// A Tenant overwrites its WorkerApp's size, but leaves the autoscaling block alone.
-	z.lasting = o.asOwner(g.namespace)
-	z.lasting.Floor, z.lasting.Ceiling = floor, ceiling
+	f.Owner = o.owner
+	f.Owner.Floor, f.Owner.Ceiling = o.floor, o.ceiling
 	if o.UsesKEDA {
-		z.lasting.Pause, z.autoscaler.Generated = scaler.pause(workload.Resource), found
+		f.Owner.Pause, status.Generated = scaler.pause(g.workloadField().Resource), found
 	}
-	return z
-}
-
-// pause returns what keeps the autoscaler from following its bounds, if anything does.
-func (a autoscaler) pause(target string) fleet.Pause {
-	// An HPA obeys a higher floor even while its scaling out is paused.
-	i := slices.IndexFunc(a.pauses, func(hold fleet.Hold) bool { return hold != fleet.PausedScaleOut })
-	if i < 0 {
-		return fleet.Pause{}
-	}
-	return fleet.Pause{Hold: a.pauses[i], ScaledObject: a.owner.Resource, Target: target}
 }
 
 // bounds returns the smallest and the largest size that every owner of the group accepts.
 func (g *group) bounds() (least, most discovery.Bound) {
 	for _, o := range g.owners {
-		if bound := o.object.least; bound.Value > least.Replicas {
-			least = discovery.Bound{Replicas: bound.Value, Source: bound.Path + " of " + o.String()}
+		if bound := o.least; bound.Value > least.Replicas {
+			least = discovery.Bound{Replicas: bound.Value, Source: bound.Path + " of " + o.owner.Resource}
 		}
 		if o.MaxSize > 0 && (most.Replicas == 0 || o.MaxSize < most.Replicas) {
-			most = discovery.Bound{Replicas: o.MaxSize, Source: "the limit on " + o.SizePath + " of " + o.String()}
+			most = discovery.Bound{Replicas: o.MaxSize, Source: "the limit on " + o.SizePath + " of " + o.owner.Resource}
 		}
 	}
 	return least, most
@@ -113,9 +83,8 @@ func (g *group) top() (reference, fleet.Owner) {
 	}
 	if len(g.owners) > 0 {
 		o := g.owners[len(g.owners)-1]
-		field := o.asOwner(g.namespace)
-		field.Path, field.Unset = o.SizePath, o.readable && !o.object.size.IsKnown()
-		return reference{o.groupKind(), o.objectName}, field
+		o.owner.Path, o.owner.Unset = o.SizePath, o.readable && !o.size.IsKnown()
+		return reference{o.GroupKind(), g.controller.namespace, o.name}, o.owner
 	}
 	return g.controller, g.workloadField()
 }
@@ -123,21 +92,18 @@ func (g *group) top() (reference, fleet.Owner) {
 // workloadField returns the workload's own size field.
 func (g *group) workloadField() fleet.Owner {
 	// Without the workload itself, there is no telling whether something owns it.
-	k, known := g.workloadKind()
-	if !known || g.workload == nil {
+	if g.workload == nil {
 		return fleet.Owner{}
 	}
-	field := k.owner(g.namespace, g.controller.name, g.workload.uid, g.workload.managedBy)
-	field.Path, field.HelmValue = "spec.replicas", g.workload.helmValue
-	return field
+	return g.workload.owner
 }
 
 // podSettings says how to change the pods' settings. Such a change lasts in the top object, whatever autoscales it.
 func (g *group) podSettings() *fleet.Pods {
 	container := &g.newest().container
 	pods := fleet.Pods{Container: container.name}
-	if g.workload != nil && g.workload.pods != nil {
-		pods = *g.workload.pods
+	if g.workload != nil {
+		pods = g.workload.pods
 	}
 	_, pods.Source = g.top()
 	pods.Workload = g.workloadField()
@@ -150,7 +116,7 @@ func (g *group) podSettings() *fleet.Pods {
 		pods.Source.ManagedBy = g.unknownOwner.Kind + " " + g.unknownOwner.name
 	}
 	for _, o := range g.owners { // An operator restarts its pods in its own way.
-		pods.Env, pods.Sections, pods.KeepsUnready, pods.OnDelete = o.object.env, o.object.sections, false, false
+		pods.Env, pods.Sections, pods.KeepsUnready, pods.OnDelete = o.env, o.sections, false, false
 	}
 	return &pods
 }
@@ -161,63 +127,38 @@ func (g *group) bucketDurability(variable setting) poller.Optional[bool] {
 	case variable.certainty == set:
 		return poller.Known(variable.value == "bucket")
 	case len(g.owners) > 0:
-		return g.owners[0].object.bucketDurability
+		return g.owners[0].bucketDurability
 	case variable.certainty == unset:
 		return poller.Known(false)
 	}
 	return poller.Optional[bool]{}
 }
 
-// ownerFor returns what the cluster knows of a configured owner that names a field we had found ourselves.
-func (f *Fleet) ownerFor(configured fleet.Owner) fleet.Owner {
-	path := strings.TrimPrefix(configured.Path, ".")
-	for _, known := range []fleet.Owner{f.Owner, f.direct} {
-		if configured.Resource != "" && sameObject(configured, known) && (path == known.Path || path == known.Floor.Path || path == known.Ceiling.Path) {
-			return known
-		}
-	}
-	return configured
-}
-
-// sameObject accepts a resource written without its group, as in "statefulset/chat".
-func sameObject(configured, known fleet.Owner) bool {
-	resource, name, _ := strings.Cut(configured.Resource, "/")
-	knownResource, knownName, _ := strings.Cut(known.Resource, "/")
-	plural, _, _ := strings.Cut(knownResource, ".")
-	return name == knownName && (configured.Namespace == "" || configured.Namespace == known.Namespace) &&
-		(resource == knownResource || resource == plural || strings.EqualFold(resource, known.Kind))
-}
-
-// ScaleTarget is an object with a /scale subresource.
-type ScaleTarget struct{ APIVersion, Kind, Name string }
-
-// Resource returns the target's full resource and name, as in "statefulsets.apps/chat".
-func (t ScaleTarget) Resource() string {
-	return kind{group: referenceTo(t.APIVersion, t.Kind, t.Name).Group, name: t.Kind}.resource() + "/" + t.Name
-}
+// ScaleTarget is an object with a /scale subresource. Resource is its full resource and name.
+type ScaleTarget struct{ APIVersion, Kind, Name, Resource string }
 
 // scaleTarget returns what a new autoscaler should be aimed at, and what would fight it there.
-func (g *group) scaleTarget() (target ScaleTarget, conflict string) {
-	k, known := g.workloadKind()
-	target = ScaleTarget{k.apiVersion(), k.name, g.controller.name}
-	switch {
-	case !known:
+func (g *group) scaleTarget() (ScaleTarget, string) {
+	c := g.controller
+	if !c.isWorkload() {
 		return ScaleTarget{}, ""
-	case g.unknownOwner != (reference{}):
-		conflict = fmt.Sprintf("%s %s owns the %s, and may revert its size", g.unknownOwner.Kind, g.unknownOwner.name, k.name)
-	case len(g.owners) == 0:
-	case g.owners[0].Scale:
-		o := g.owners[0]
-		target = ScaleTarget{o.apiVersion(), o.name, o.objectName}
-		if !o.object.external {
-			conflict = fmt.Sprintf("%s takes an outside autoscaler only with spec.capacity.mode: External", o)
-		}
-	case g.owners[0].UsesKEDA:
-		conflict = fmt.Sprintf("%s reverts the %s's size, and makes a ScaledObject of its own with spec.autoscaling.enabled", g.owners[0], k.name)
-	default:
-		conflict = fmt.Sprintf("%s reverts the %s's size", g.owners[0], k.name)
 	}
-	return target, conflict
+	workload := ScaleTarget{"apps/v1", c.Kind, c.name, c.resource() + "/" + c.name}
+	if g.unknownOwner != (reference{}) {
+		return workload, fmt.Sprintf("%s %s owns the %s, and may revert its size", g.unknownOwner.Kind, g.unknownOwner.name, c.Kind)
+	} else if len(g.owners) == 0 {
+		return workload, ""
+	}
+	o := g.owners[0]
+	switch resource := (ScaleTarget{o.owner.APIVersion, o.Kind, o.name, o.owner.Resource}); {
+	case o.Scale && o.external:
+		return resource, ""
+	case o.Scale:
+		return resource, o.owner.Resource + " takes an outside autoscaler only with spec.capacity.mode: External"
+	case o.UsesKEDA:
+		return workload, fmt.Sprintf("%s reverts the %s's size, and makes a ScaledObject of its own with spec.autoscaling.enabled", o.owner.Resource, c.Kind)
+	}
+	return workload, fmt.Sprintf("%s reverts the %s's size", o.owner.Resource, c.Kind)
 }
 
 // ScaledObjectName is the name of the ScaledObject that we print for a target.

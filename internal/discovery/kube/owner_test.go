@@ -26,8 +26,8 @@ func TestBoundsComeFromEveryOwner(t *testing.T) {
 		{"KEDA", []string{statefulSet("", "", ""), scaledObject("")}, 0, 0, 10},
 		{"a WorkerApp's default ceiling", []string{statefulSet(ownedByApp, "", ""), scaledApp, scaledObject("")}, 0, 0, 10},
 	} {
-		if f := newWorld(t, c.objects...).fleet(); f.Least.Replicas != c.least || f.Most.Replicas != c.most || f.Ceiling.Replicas != c.ceiling {
-			t.Errorf("%s: got the least %+v, the most %+v and the ceiling %+v", c.name, f.Least, f.Most, f.Ceiling)
+		if f := newWorld(t, c.objects...).fleet(); f.Least.Replicas != c.least || f.Most.Replicas != c.most || f.Owner.Ceiling.Value != c.ceiling {
+			t.Errorf("%s: got the least %+v, the most %+v and the ceiling %+v", c.name, f.Least, f.Most, f.Owner.Ceiling)
 		}
 	}
 }

@@ -42,10 +42,6 @@ type pod struct {
 }
 
 func trimPod(p *corev1.Pod) *pod {
-	// A pod that has ended keeps its address in its status, though another may have it by now.
-	if p.Status.Phase == corev1.PodFailed || p.Status.Phase == corev1.PodSucceeded {
-		return nil
-	}
 	trimmed := &pod{
 		name: p.Name, controller: podController(p), created: p.CreationTimestamp.Unix(), machine: p.Spec.NodeName, hostNetwork: p.Spec.HostNetwork,
 		revision: cmp.Or(p.Labels[appsv1.StatefulSetRevisionLabel], p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]),
@@ -102,15 +98,14 @@ func trimPod(p *corev1.Pod) *pod {
 // Deployment's and a hash. That saves watching ReplicaSets, and the right to.
 func podController(p *corev1.Pod) reference {
 	controller := controllerOf(p)
-	if controller.GroupKind != (schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}) {
-		return controller
-	}
-	if name, ok := strings.CutSuffix(controller.name, "-"+p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
-		return reference{deploymentKind.groupKind(), name}
-	}
-	// Argo Rollouts names its ReplicaSets in the same way.
-	if name, ok := strings.CutSuffix(controller.name, "-"+p.Labels["rollouts-pod-template-hash"]); ok {
-		return referenceTo("argoproj.io/v1alpha1", "Rollout", name)
+	if controller.GroupKind == (schema.GroupKind{Group: "apps", Kind: "ReplicaSet"}) {
+		if name, ok := strings.CutSuffix(controller.name, "-"+p.Labels[appsv1.DefaultDeploymentUniqueLabelKey]); ok {
+			return reference{deploymentKind.GroupKind(), p.Namespace, name}
+		}
+		// Argo Rollouts names its ReplicaSets in the same way.
+		if name, ok := strings.CutSuffix(controller.name, "-"+p.Labels["rollouts-pod-template-hash"]); ok {
+			return referenceTo("argoproj.io/v1alpha1", "Rollout", p.Namespace, name)
+		}
 	}
 	return controller
 }

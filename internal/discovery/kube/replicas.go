@@ -119,9 +119,6 @@ type observedLock struct {
 }
 
 func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []byte, error) {
-	// The elector puts no deadline on a standby's requests, and one that hung would end its candidacy.
-	ctx, cancel := context.WithTimeout(ctx, renewDeadline/2)
-	defer cancel()
 	record, raw, err := l.Interface.Get(ctx)
 	switch {
 	case apierrors.IsNotFound(err): // The elector goes on to create it.
@@ -134,20 +131,17 @@ func (l *observedLock) Get(ctx context.Context) (*resourcelock.LeaderElectionRec
 }
 
 func (l *observedLock) Create(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	return l.write(ctx, l.Interface.Create, record)
+	return l.wrote(record.HolderIdentity, l.Interface.Create(ctx, record))
 }
 
 func (l *observedLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
-	return l.write(ctx, l.Interface.Update, record)
+	return l.wrote(record.HolderIdentity, l.Interface.Update(ctx, record))
 }
 
-func (l *observedLock) write(ctx context.Context, send func(context.Context, resourcelock.LeaderElectionRecord) error, record resourcelock.LeaderElectionRecord) error {
-	ctx, cancel := context.WithTimeout(ctx, renewDeadline/2)
-	defer cancel()
-	err := send(ctx, record)
+func (l *observedLock) wrote(holder string, err error) error {
 	if err == nil {
 		l.complained = false
-		l.saw(record.HolderIdentity)
+		l.saw(holder)
 	} else if !apierrors.IsConflict(err) && !apierrors.IsAlreadyExists(err) {
 		l.failed(err)
 	}

@@ -2,12 +2,12 @@ package kube
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/ptr"
 
 	"github.com/celld-exporter/celld-exporter/internal/fleet"
@@ -15,17 +15,13 @@ import (
 
 // workload is a StatefulSet or a Deployment.
 type workload struct {
-	uid                  types.UID
-	controller           reference
-	hints                hints
-	labels               map[string]string
-	managedBy, helmValue string
-	replicas             int
-	template             template
-	// selector, placement and pods are nil unless the workload looks like celld or has opted in.
+	object
+	replicas  int
+	template  template
 	selector  *metav1.LabelSelector
-	placement *placement
-	pods      *fleet.Pods
+	placement placement
+	// pods is what a patch of the pods' settings must know of their template.
+	pods fleet.Pods
 
 	// revision is the one that a StatefulSet's pods should have.
 	revision string
@@ -37,45 +33,42 @@ type workload struct {
 	failure string
 }
 
-func trimWorkload(object metav1.Object, replicas *int32, selector *metav1.LabelSelector, pods *corev1.PodTemplateSpec) *workload {
+// celldChart is the one chart whose values we know.
+var celldChart = regexp.MustCompile(`^celld-v?\d`)
+
+func trimWorkload(o object, replicas *int32, selector *metav1.LabelSelector, pods *corev1.PodTemplateSpec) *workload {
 	w := &workload{
-		uid: object.GetUID(), controller: controllerOf(object), hints: hintsOf(object.GetAnnotations()),
-		managedBy: managerOf(object), helmValue: helmValueOf(object), labels: object.GetLabels(),
-		replicas: int(ptr.Deref(replicas, 1)), template: trimTemplate(&pods.ObjectMeta, &pods.Spec),
+		object: o, replicas: int(ptr.Deref(replicas, 1)), selector: selector,
+		template: trimTemplate(&pods.ObjectMeta, &pods.Spec), placement: placementOf(pods),
 	}
-	if w.template.celld || w.hints.or(w.template.hints).discover.Is(true) {
-		w.template.labels, w.selector, w.placement = pods.Labels, selector, placementOf(pods)
-		w.pods = settingsOf(pods)
+	w.owner.Path = "spec.replicas"
+	if celldChart.MatchString(w.labels["helm.sh/chart"]) {
+		w.owner.HelmValue = "replicaCount"
+	}
+	if w.hints.discover.Is(true) {
+		w.template.labels = pods.Labels
+	}
+	index := max(findCelld(&pods.ObjectMeta, pods.Spec.Containers), 0)
+	container := &pods.Spec.Containers[index]
+	w.pods = fleet.Pods{
+		Container: container.Name, ContainerIndex: index,
+		ContainerMebibytes: uint64(amountsOf(container.Resources.Limits).memoryBytes >> 20), PodMebibytes: uint64(podLevelLimits(&pods.Spec).memoryBytes >> 20),
+	}
+	for _, v := range container.Env {
+		w.pods.Env = append(w.pods.Env, listedVariable(v.Name, v.Value))
 	}
 	return w
 }
 
-// settingsOf notes what a patch of the pods' settings must know of their template.
-func settingsOf(template *corev1.PodTemplateSpec) *fleet.Pods {
-	index := max(findCelld(&template.ObjectMeta, template.Spec.Containers), 0)
-	container := &template.Spec.Containers[index]
-	pods := &fleet.Pods{
-		Container: container.Name, ContainerIndex: index,
-		ContainerMebibytes: uint64(amountsOf(container.Resources.Limits).memoryBytes >> 20), PodMebibytes: uint64(podLevelLimits(&template.Spec).memoryBytes >> 20),
-	}
-	for _, v := range container.Env {
-		pods.Env = append(pods.Env, listedVariable(v.Name, v.Value))
-	}
-	return pods
-}
-
 func trimStatefulSet(s *appsv1.StatefulSet) *workload {
-	w := trimWorkload(s, s.Spec.Replicas, s.Spec.Selector, &s.Spec.Template)
-	w.revision = s.Status.UpdateRevision
-	// Under OnDelete the current revision may never catch up, so only the pods can tell.
-	w.rolling = s.Spec.UpdateStrategy.Type != appsv1.OnDeleteStatefulSetStrategyType && s.Status.CurrentRevision != s.Status.UpdateRevision
-	if strategy := s.Spec.UpdateStrategy; w.pods != nil {
-		w.pods.OnDelete = strategy.Type == appsv1.OnDeleteStatefulSetStrategyType
-		w.pods.KeepsUnready = w.pods.OnDelete || s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
-		if update := strategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
-			w.pods.MaxUnavailable = update.MaxUnavailable.String()
-		}
+	w := trimWorkload(objectOf(statefulSetKind, s), s.Spec.Replicas, s.Spec.Selector, &s.Spec.Template)
+	w.pods.OnDelete = s.Spec.UpdateStrategy.Type == appsv1.OnDeleteStatefulSetStrategyType
+	w.pods.KeepsUnready = w.pods.OnDelete || s.Spec.PodManagementPolicy != appsv1.ParallelPodManagement
+	if update := s.Spec.UpdateStrategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
+		w.pods.MaxUnavailable = update.MaxUnavailable.String()
 	}
+	// Under OnDelete the current revision may never catch up, so only the pods can tell.
+	w.revision, w.rolling = s.Status.UpdateRevision, !w.pods.OnDelete && s.Status.CurrentRevision != s.Status.UpdateRevision
 	if w.replicas > 0 {
 		w.lastPod = fmt.Sprintf("%s-%d", s.Name, int(ptr.Deref(s.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)+w.replicas-1)
 	}
@@ -83,13 +76,11 @@ func trimStatefulSet(s *appsv1.StatefulSet) *workload {
 }
 
 func trimDeployment(d *appsv1.Deployment) *workload {
-	w := trimWorkload(d, d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
+	w := trimWorkload(objectOf(deploymentKind, d), d.Spec.Replicas, d.Spec.Selector, &d.Spec.Template)
 	w.rolling = d.Status.UpdatedReplicas < d.Status.Replicas
-	if strategy := d.Spec.Strategy; w.pods != nil {
-		w.pods.Recreate = strategy.Type == appsv1.RecreateDeploymentStrategyType
-		if update := strategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
-			w.pods.MaxUnavailable = update.MaxUnavailable.String()
-		}
+	w.pods.Recreate = d.Spec.Strategy.Type == appsv1.RecreateDeploymentStrategyType
+	if update := d.Spec.Strategy.RollingUpdate; update != nil && update.MaxUnavailable != nil {
+		w.pods.MaxUnavailable = update.MaxUnavailable.String()
 	}
 	for _, c := range d.Status.Conditions {
 		switch {

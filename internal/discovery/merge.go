@@ -21,11 +21,11 @@ func (r *Resolver) resolve() Inspection {
 	for _, entry := range r.config.Entries {
 		if entry.ListsNodes() {
 			listed[entry.ID] = entry
-			members := r.members(entry)
-			r.lastListed[entry.ID] = members.nodes
-			m.addListed(entry, members.nodes, members.stale)
-			if members.emptied { // A lookup that fails is logged as it does.
-				m.warn("fleet %s: %s", entry.ID, members.stale)
+			nodes, stale, emptied := r.members(entry)
+			r.lastListed[entry.ID] = nodes
+			m.addListed(entry, nodes, stale)
+			if emptied { // A lookup that fails is logged as it does.
+				m.warn("fleet %s: %s", entry.ID, stale)
 			}
 		} else {
 			options[entry.ID] = entry

@@ -138,25 +138,26 @@ func (r *Resolver) currentSources() map[sourceID]*source {
 func (r *Resolver) configure(cfg *config.Config) {
 	lastListed := map[fleet.ID][]config.Address{}
 	for _, entry := range r.config.Entries {
-		lastListed[entry.ID] = r.members(entry).nodes
+		lastListed[entry.ID], _, _ = r.members(entry)
 	}
+	r.config, r.lastListed = cfg, lastListed
 	sources := map[sourceID]*source{}
 	for _, entry := range cfg.Entries {
 		for _, id := range sourcesOf(entry) {
-			sources[id] = cmp.Or(r.sources[id], r.newSource(id, lastListed[entry.ID]))
+			sources[id] = cmp.Or(r.sources[id], r.newSource(id))
 		}
 	}
-	r.config, r.sources, r.lastListed = cfg, sources, lastListed
+	r.sources = sources
 }
 
 // newSource takes the nodes that the fleet had before a reload. They stand in until the source first answers.
-func (r *Resolver) newSource(id sourceID, before []config.Address) *source {
-	s := &source{id: id, busy: make(chan struct{}, 1), lastGood: before}
+func (r *Resolver) newSource(id sourceID) *source {
+	s := &source{id: id, busy: make(chan struct{}, 1), lastGood: r.lastListed[id.fleet]}
 	s.latest.failure = id.String() + " has not been looked up yet"
 	if id.isFile() {
-		files := &targetFiles{pattern: id.pattern}
-		s.find = func(context.Context) ([]config.Address, error) { return files.read() }
+		s.interval, s.find = fileInterval, (&targetFiles{pattern: id.pattern}).read
 	} else {
+		s.interval = min(max(r.config.PollInterval, minDNSInterval), maxDNSInterval)
 		s.find = func(ctx context.Context) ([]config.Address, error) { return lookUpName(ctx, r.dns, id.name) }
 	}
 	return s
@@ -201,11 +202,12 @@ func (r *Resolver) Run(ctx context.Context) {
 
 // follow looks a source up at intervals, until ctx ends or a reload drops the source.
 func (r *Resolver) follow(ctx context.Context, s *source) {
+	r.mu.Lock()
+	last := s.latest
+	r.mu.Unlock()
 	for logged := ""; r.currentSources()[s.id] == s; {
 		answer := s.look(ctx, lookupTimeout)
-		latest, interval := r.progress(s)
-		settled := !s.id.isFile() || answer.equal(latest) ||
-			Sleep(ctx, settleTime) && answer.equal(s.look(ctx, lookupTimeout))
+		settled := !s.id.isFile() || answer.equal(last) || Sleep(ctx, settleTime) && answer.equal(s.look(ctx, lookupTimeout))
 		if settled && ctx.Err() == nil {
 			r.record(s, answer)
 			if answer.failure == "" && logged != "" {
@@ -213,22 +215,12 @@ func (r *Resolver) follow(ctx context.Context, s *source) {
 			} else if answer.failure != logged {
 				r.logger.Warn("lookup failed; keeping the last nodes found", "source", s.id.String(), "err", answer.failure)
 			}
-			logged = answer.failure
+			last, logged = answer, answer.failure
 		}
-		if !Sleep(ctx, interval) {
+		if !Sleep(ctx, s.interval) {
 			return
 		}
 	}
-}
-
-// progress returns a source's latest answer, and the time between its lookups.
-func (r *Resolver) progress(s *source) (answer, time.Duration) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if s.id.isFile() {
-		return s.latest, fileInterval
-	}
-	return s.latest, min(max(r.config.PollInterval, minDNSInterval), maxDNSInterval)
 }
 
 // Sleep reports whether ctx outlasted d.

@@ -66,8 +66,9 @@ func (a answer) equal(other answer) bool {
 
 // source is a list of nodes that can change without a reload.
 type source struct {
-	id   sourceID
-	find func(context.Context) ([]config.Address, error)
+	id       sourceID
+	interval time.Duration
+	find     func(context.Context) ([]config.Address, error)
 	// busy is a semaphore, so that only one find runs at a time.
 	busy chan struct{}
 
@@ -182,7 +183,7 @@ type targetFile struct {
 }
 
 // read returns the nodes of the files that are sound, and the faults of the others.
-func (t *targetFiles) read() ([]config.Address, error) {
+func (t *targetFiles) read(context.Context) ([]config.Address, error) {
 	paths, err := t.paths()
 	if err != nil {
 		return nil, err

@@ -96,20 +96,17 @@ func (l *healthLog) update(statuses []status) {
 		l.logger.Info("some optional Kubernetes resources are not installed", "resources", strings.Join(missing, ", "))
 	}
 	if anyNew(denied, l.forbidden) {
-		l.logger.Warn(forbiddenMessage(denied), "resources", strings.Join(denied, ", "))
+		message := "forbidden to read some Kubernetes resources, so there is less detail; grant list and watch on them for more"
+		if slices.Contains(denied, podsResource) {
+			message = "forbidden to list pods across the cluster, so no fleet can be found; grant list and watch, or name each namespace with --namespace"
+		}
+		l.logger.Warn(message, "resources", strings.Join(denied, ", "))
 	}
 	l.forbidden, l.missing = denied, missing
 }
 
 func anyNew(now, before []string) bool {
 	return slices.ContainsFunc(now, func(name string) bool { return !slices.Contains(before, name) })
-}
-
-func forbiddenMessage(denied []string) string {
-	if slices.Contains(denied, podsResource) {
-		return "forbidden to list pods across the cluster, so no fleet can be found; grant list and watch, or name each namespace with --namespace"
-	}
-	return "forbidden to read some Kubernetes resources, so there is less detail; grant list and watch on them for more"
 }
 
 func (l *healthLog) warnOfUnknownLimits(fleets []Fleet) {

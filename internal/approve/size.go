@@ -23,7 +23,7 @@ const (
 // sizeEdits returns the edits that take the fleet to its new size. There is none
 // if the owner is no Kubernetes object, or no field of it would make the difference.
 func (n Need) sizeEdits() (edits []edit) {
-	o := n.object()
+	o := n.Owner
 	switch {
 	case o.Resource == "":
 		return nil
@@ -95,23 +95,16 @@ func (n Need) ownerAfter() fleet.Owner {
 	return o
 }
 
-// object returns the owner, with its namespace filled in.
-func (n Need) object() fleet.Owner {
-	o := n.Owner
-	o.Namespace = cmp.Or(o.Namespace, n.Namespace)
-	return o
-}
-
 // named returns all that is known of an object in the fleet's namespace.
 func (n Need) named(resource string) fleet.Owner {
-	known := []fleet.Owner{n.object()}
+	known := []fleet.Owner{n.Owner}
 	if pods := n.Owner.Pods; pods != nil {
 		known = append(known, pods.Source, pods.Workload)
 	}
 	if i := slices.IndexFunc(known, func(o fleet.Owner) bool { return o.Resource == resource }); i >= 0 {
 		return known[i]
 	}
-	return fleet.Owner{Resource: resource, Namespace: known[0].Namespace}
+	return fleet.Owner{Resource: resource, Namespace: n.Owner.Namespace}
 }
 
 // liveSize sets the size of an object that an autoscaler is aimed at, and which Git therefore does not hold.
@@ -135,7 +128,7 @@ func (n Need) pinnedSize() edit {
 // withSettings joins edits of the pods' settings to those of the size, so that one patch has both.
 // That is not possible where the size is set on an object of which we know too little.
 func (n Need) withSettings(sizes, settings []edit) (edits []edit, ok bool) {
-	pods := n.pods()
+	pods := n.Owner.Pods
 	if len(settings) == 0 || pods.Recreate {
 		return nil, false
 	}

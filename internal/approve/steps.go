@@ -52,6 +52,10 @@ type Maximum struct {
 // Steps returns what a person does, in the order that works, and the resize among them as one
 // change. The steps are never nil. The change is nil if there is none, or the owner is unknown.
 func Steps(n Need) ([]fleet.Step, *fleet.Change) {
+	n.Owner.Namespace = cmp.Or(n.Owner.Namespace, n.Namespace)
+	if n.Owner.Resource != "" { // Pods is nil only where the fleet may be outside Kubernetes.
+		n.Owner.Pods = cmp.Or(n.Owner.Pods, &fleet.Pods{})
+	}
 	steps := []fleet.Step{}
 	for _, f := range n.Mend {
 		steps = append(steps, fleet.Step{Text: f.Remedy, Command: f.Command})
@@ -108,7 +112,7 @@ func (n Need) whyKEDAWaits() []fleet.Step {
 		return nil
 	}
 	const byHand = " Until that is mended, resize the fleet by hand."
-	o := n.object()
+	o := n.Owner
 	guard, up, describe := o.Guard, n.To > n.From, Kubectl(o.Namespace, "describe", o.Resource)
 	switch {
 	case guard.NoHPA:
@@ -137,24 +141,32 @@ var (
 // add grows the fleet. A new setting restarts every pod, which alone would take one from a fleet
 // that is already short. So it goes in the same patch as the size, and the new pods come first.
 func (n Need) add() ([]fleet.Step, *fleet.Change) {
-	pods, edits := n.pods(), n.sizeEdits()
+	pods, edits := n.Owner.Pods, n.sizeEdits()
 	add := fmt.Sprintf("add %s, to make %d", words.Nodes(n.To-n.From), n.To)
 	settings, gateStays := n.settingsForNewNodes()
 	way, _ := how(pods, settings...)
+	var aims, reasons []string
+	if slices.Contains(settings, evictionOn) {
+		aims, reasons = append(aims, "turn on idle eviction"), append(reasons, "without idle eviction, every node fills whatever the load")
+	}
+	if slices.Contains(settings, gateOff) {
+		aims, reasons = append(aims, "turn off the readiness gate"), append(reasons, "with the gate on, new nodes stay unready while any other is full")
+	}
 
 	var before, after []fleet.Step
-	var text string
-	switch {
+	text := words.Sentences(add)
+	switch why := words.Sentences(reasons...); {
 	case len(settings) == 0:
-		text = words.Sentences(add)
+		if gateStays == nil {
+			after = n.deleteGatedPods()
+		}
 	case pods == nil:
-		before = step(words.Sentences(words.List(aims(settings), "and")+" for the new nodes", way.action, reasons(settings), "leave the present nodes as they are for now"), "")
-		text = words.Sentences(add)
+		before = step(words.Sentences(words.List(aims, "and")+" for the new nodes", way.action, why, "leave the present nodes as they are for now"), "")
 		if settings[0] == evictionOn {
 			after = step(fmt.Sprintf("Once the fleet has grown, restart each older node with %s too, and let it come back before the next.", assignment(evictionOn)), "")
 		}
 	default:
-		text = words.Sentences(words.List(append(aims(settings), add), "and"), way.action, reasons(settings))
+		text = words.Sentences(words.List(append(aims, add), "and"), way.action, why)
 		if joined, ok := n.withSettings(edits, way.edits); ok {
 			edits = joined
 			text += " It is one change, so the new pods start before any of the present ones restarts."
@@ -165,18 +177,13 @@ func (n Need) add() ([]fleet.Step, *fleet.Change) {
 			text += " That restarts pods, so do it with the addition or after it, and never before."
 		}
 	}
-	if gateStays != nil {
-		after = append(after, gateStays...)
-	} else if len(settings) == 0 {
-		after = n.deleteGatedPods()
-	}
-	return slices.Concat(before, n.resize(text, edits), after), changeOf(n.Owner, n.Request, edits)
+	return slices.Concat(before, n.resize(text, edits), after, gateStays), changeOf(n.Owner, n.Request, edits)
 }
 
 // settingsForNewNodes returns the settings that are needed, possible, and not yet on their way to the pods.
 // Where the gate is shut and the owner cannot open it, it also returns a step that says so.
 func (n Need) settingsForNewNodes() (settings []recommend.Change, gateStays []fleet.Step) {
-	pods := n.pods()
+	pods := n.Owner.Pods
 	if _, obstacle := how(pods, evictionOn); slices.ContainsFunc(n.Findings, needsEviction) && obstacle == "" && !alreadySet(pods, evictionOn) {
 		settings = append(settings, evictionOn)
 	}
@@ -189,24 +196,6 @@ func (n Need) settingsForNewNodes() (settings []recommend.Change, gateStays []fl
 	return append(settings, gateOff), nil
 }
 
-func aims(settings []recommend.Change) (clauses []string) {
-	for _, c := range settings {
-		clauses = append(clauses, map[recommend.Change]string{evictionOn: "turn on idle eviction", gateOff: "turn off the readiness gate"}[c])
-	}
-	return clauses
-}
-
-func reasons(settings []recommend.Change) string {
-	var clauses []string
-	for _, c := range settings {
-		clauses = append(clauses, map[recommend.Change]string{
-			evictionOn: "without idle eviction, every node fills whatever the load",
-			gateOff:    "with the gate on, new nodes stay unready while any other is full",
-		}[c])
-	}
-	return words.Sentences(clauses...)
-}
-
 func expectUnready(obstacle string) []fleet.Step {
 	return step("Expect the new nodes to stay unready until every node has memory headroom. "+obstacle+
 		" Full nodes can still pass cells to unready ones. If that is not enough, send the fleet less traffic.", "")
@@ -214,7 +203,7 @@ func expectUnready(obstacle string) []fleet.Step {
 
 // letJoinersIn turns the gate off after an addition. The unready pods are replaced first, so none that serves is lost.
 func (n Need) letJoinersIn() []fleet.Step {
-	pods := n.pods()
+	pods := n.Owner.Pods
 	way, obstacle := how(pods, gateOff)
 	switch {
 	case obstacle != "":
@@ -234,7 +223,7 @@ func (n Need) letJoinersIn() []fleet.Step {
 }
 
 func (n Need) deleteGatedPods() []fleet.Step {
-	pods := n.pods()
+	pods := n.Owner.Pods
 	if pods == nil || !pods.KeepsUnready || !n.GateShut || len(n.Gated) == 0 {
 		return nil
 	}
@@ -261,7 +250,7 @@ func (n Need) remove() (steps []fleet.Step) {
 		edits := one.sizeEdits()
 		if one.autoscalerKeeps() {
 			return append(steps, step(fmt.Sprintf("The autoscaler keeps %s by its own targets, and would put a removed one back. "+
-				"To let it go to %d, raise those targets.", words.Nodes(one.From), n.To), Kubectl(n.object().Namespace, "describe", n.Owner.Resource))...)
+				"To let it go to %d, raise those targets.", words.Nodes(one.From), n.To), Kubectl(n.Owner.Namespace, "describe", n.Owner.Resource))...)
 		}
 		steps = append(steps, one.resize(text, edits)...)
 		one.Owner, one.Removes = one.ownerAfter(), nil
@@ -300,10 +289,10 @@ func (n Need) resize(text string, edits []edit) []fleet.Step {
 	case o.Resource == "":
 		return step(text+" Stop it with SIGTERM and allow a minute, as systemctl stop or docker stop -t 60 does. Then take it out of the exporter's targets.", "")
 	case n.paused() && o.Pause.Target == "" && o.Pause.Hold != fleet.PausedReplicas:
-		resume := step("KEDA is paused, so resume it.", inThisCluster(o.Pods, Kubectl(n.object().Namespace, "annotate", o.Pause.ScaledObject, string(o.Pause.Hold)+"-")))
+		resume := step("KEDA is paused, so resume it.", inThisCluster(o.Pods, Kubectl(o.Namespace, "annotate", o.Pause.ScaledObject, string(o.Pause.Hold)+"-")))
 		return append(step(text+n.autoscalerNote(edits)+gitNote(edits), command(o.Pods, edits)), resume...)
 	case len(edits) == 0:
-		return step(text+" The autoscaler's bounds already ask for that. If it has not acted within a minute, see why.", Kubectl(n.object().Namespace, "describe", o.Resource))
+		return step(text+" The autoscaler's bounds already ask for that. If it has not acted within a minute, see why.", Kubectl(o.Namespace, "describe", o.Resource))
 	}
 	return step(text+n.autoscalerNote(edits)+gitNote(edits), command(o.Pods, edits))
 }
@@ -336,7 +325,7 @@ func gitNote(edits []edit) string {
 // raiseMaximum is a step of its own, since somebody chose the maximum for a reason.
 func (n Need) raiseMaximum() []fleet.Step {
 	const follows = " Advice to add the rest follows."
-	m, bound, accepted := n.Maximum, n.Owner.Ceiling, cmp.Or(operatorOf(n.pods()), &Operator{}).MaxSize
+	m, bound, accepted := n.Maximum, n.Owner.Ceiling, cmp.Or(operatorOf(n.Owner.Pods), &Operator{}).MaxSize
 	switch allowed := cmp.Or(m.BesidesCeiling, m.To); {
 	case m.To <= m.From:
 		return nil
@@ -344,7 +333,7 @@ func (n Need) raiseMaximum() []fleet.Step {
 		return step(fmt.Sprintf("Give each node more memory, or move some load to another fleet. The operator accepts no more than %d nodes.", m.From), "")
 	case bound.Path != "" && bound.Value == m.From && allowed > m.From:
 		to := min(m.To, allowed)
-		edits := []edit{sizeEdit(n.object(), ceiling, bound, to)}
+		edits := []edit{sizeEdit(n.Owner, ceiling, bound, to)}
 		text := fmt.Sprintf("If you accept the cost, raise the autoscaler's ceiling from %d to %d.%s %s", m.From, to, follows, lasting(n.Owner))
 		return step(strings.TrimSpace(text), command(n.Owner.Pods, edits))
 	}
@@ -353,14 +342,6 @@ func (n Need) raiseMaximum() []fleet.Step {
 		text += ", from " + m.Source
 	}
 	return step(text+"."+follows, "")
-}
-
-// pods is nil unless the fleet is known to be on Kubernetes.
-func (n Need) pods() *fleet.Pods {
-	if n.Owner.Pods == nil && n.Owner.Resource != "" {
-		return &fleet.Pods{}
-	}
-	return n.Owner.Pods
 }
 
 // step returns a list of one step. The command may be empty.

@@ -85,3 +85,19 @@ func TestBucketDurability(t *testing.T) {
 		}
 	}
 }
+
+func TestAWorkerAppsBoundsAreKnownAsTheyStand(t *testing.T) {
+	got := newWorld(t, statefulSet(ownedByApp, "", ""), scaledApp, scaledObject("")).fleet().Owner
+	if got.Floor.Value != 4 || !got.Ceiling.Unset {
+		t.Errorf("got %+v, want the floor at its present value", got)
+	}
+}
+
+func TestAFleetThatOnlyItsOperatorOptsInHasACapacityGuard(t *testing.T) {
+	w := newWorld(t, strings.ReplaceAll(statefulSet(ownedByApp, "", ""), ": celld,", ": other,"),
+		`celld-operator.io/v1alpha1/WorkerApp: {metadata: {name: app, annotations: {celld-exporter/discover: "true"}}}`,
+		`Node: {metadata: {name: a}, spec: {unschedulable: true}}`)
+	if w.fleet().Workload.Obstacle == nil {
+		t.Error("the only machine is cordoned, and yet nothing is in the way")
+	}
+}

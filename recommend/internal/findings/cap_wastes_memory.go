@@ -28,8 +28,8 @@ func capWastesMemory(f *fleet, soFar suspicion) Finding {
 			fmt.Sprintf("a node at its cap of %s uses only %s of its %s threshold", words.Counted(limit, "cell"), words.Percent(c.at(limit)/float64(threshold)), words.Bytes(threshold)),
 			c.String(), "there is room for "+words.Counted(fits, "cell")),
 		Fix: Fix{
-			Advice:  "Give each node less memory, or raise the cap in a few steps while you watch CPU.",
-			Options: []Option{set(CellCap, fits).provided("as the last step")},
+			Advice:  "Give each node less memory, or raise the cap in steps while you watch CPU.",
+			Options: []Option{set(CellCap, f.usableCap(min(fits, 2*limit))).provided("as the next step")},
 		},
 	}
 }

@@ -145,7 +145,7 @@ func (r *RemoteHistory) Fleets(ctx context.Context) ([]history.Fleet, error) {
 	case body.Format == 0:
 		return nil, r.fail(fmt.Errorf("%s is not celld-exporter: its answer has no history", r.Client))
 	case body.Format != HistoryFormat:
-		return nil, r.fail(fmt.Errorf("%s keeps history in format %d, and this release reads %d; use the daemon's release", r.Client, body.Format, HistoryFormat))
+		return nil, r.fail(fmt.Errorf("%s is another release, whose history this one cannot read; use the daemon's release", r.Client))
 	}
 	r.Warnings, r.externalURL, r.outlooks = nil, body.ExternalURL, body.Outlooks
 	for _, warning := range body.Warnings {

@@ -28,7 +28,10 @@ type facts struct {
 }
 
 func assess(m memory, c *census) (memory, *facts) {
-	added := c.resize.kind == answered && c.asked.forLoad && !c.change.undoesRemoval(c.poll, c.resize.To)
+	// To bring back a node that was missed from the moment it went is no addition.
+	needed := m.watch.excess.since
+	restored := c.change.undoesRemoval(c.poll, c.resize.To) && !needed.IsZero() && !needed.After(c.change.RemovedAt)
+	added := c.resize.kind == answered && c.asked.forLoad && !restored
 	m.HadItsAddition = !c.evictsIdleCells() && (m.HadItsAddition || added)
 	guidance, capacity := guidanceOf(c.poll, c.keepsIdleCells() || m.HadItsAddition), capacityOf(c)
 	m.Baseline = measureBaseline(c, m.Baseline)

@@ -166,6 +166,20 @@ func TestANodeThatReturnsToTheListIsNotTheOneAddition(t *testing.T) {
 	l.next("scale_up cells 11")
 }
 
+func TestUndoingARemovalThatFittedIsTheOneAddition(t *testing.T) {
+	l := newTimeline(t, 10, 400)
+	l.limits.IdleEviction = poller.Known(false)
+	l.poll()
+	l.resize(9)
+	l.skip(10 * time.Minute)
+	l.cells(800)
+	l.skip(2 * time.Minute)
+	l.next("scale_up cells 10")
+	l.resize(10)
+	l.cells(800)
+	l.stays("hold", time.Hour)
+}
+
 func TestADeclaredCapAsksForNodesUntilTheyAreSeenToRefill(t *testing.T) {
 	for name, c := range map[string]struct {
 		started, stopped uint64

@@ -16,6 +16,7 @@ func TestRareScenarios(t *testing.T) {
 	for name, s := range map[string]*scenario{
 		"page cache takes away headroom, and nothing is declared": pageCacheWithNothingDeclared(),
 		"nodes crash in step with the polls":                      crashesInStepWithPolls(),
+		"a surge thrashes nodes that have no idle eviction":       suddenThrashing(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s.say("%s", name)
@@ -64,6 +65,17 @@ func crashesInStepWithPolls() *scenario {
 	crashes := onNodes(2, sim.Fault{CrashAfter: 3 * time.Minute, Backoff: 2 * time.Minute}, "")
 	crashes.until = 8*time.Hour + 49*time.Minute
 	s.faults = []fault{crashes}
+	return s
+}
+
+func suddenThrashing() *scenario {
+	s := rareDay(30040, 2)
+	s.length, s.settings.PollInterval = 2*time.Hour, time.Minute
+	s.fleet.Told, s.fleet.Celld.KeepIdle, s.fleet.Celld.NoGate = sim.ToldMemory, true, true
+	s.fleet.App.Turnover, s.fleet.App.Dip, s.fleet.Imbalance = 20*time.Minute, time.Minute, 0
+	s.fleet.BootTime, s.fleet.App.PageCache = 30*time.Second, 51*sim.MiB
+	s.settings.Targets.CPU, s.requestsPerCell = 70, 3.5
+	s.setLoad(sim.Ramp(0.1, 2.7, sim.Epoch().Add(30*time.Minute), time.Minute))
 	return s
 }
 

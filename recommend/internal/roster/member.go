@@ -101,7 +101,7 @@ func (m *Member) noteLatch(p *Poll, state *poller.State) {
 // noteStarts averages the cells started since the last answer into the last five minutes or so.
 func (m *Member) noteStarts(p *Poll, node *poller.Node, started uint64, stopped bool) {
 	// A new deployment starts every cell again, maybe between two polls. The limit keeps that from looking like lasting turnover.
-	const span, mostTurnover = 10 * time.Minute, 10
+	const span, mostTurnover, surge = 10 * time.Minute, 10, 3
 	state, elapsed := node.State, p.Now.Sub(m.answeredAt)
 	// A poll may find a node with headroom just after it has shed, which leaves it at about three quarters of its threshold.
 	nearThreshold := p.Threshold.IsKnown() && state.PressureBytes().Or(0) >= p.Threshold.Or(0)/10*7
@@ -116,6 +116,9 @@ func (m *Member) noteStarts(p *Poll, node *poller.Node, started uint64, stopped 
 			turnover = min(starts/float64(max(state.Occupied, 1)), mostTurnover)
 		}
 		weight := 1 - math.Exp(-2*float64(elapsed)/float64(min(p.DownWindow, span)))
+		if starts > surge*m.Starts { // An average that was still catching up would hide the relief that an addition brings.
+			m.Starts = starts
+		}
 		m.Starts, m.Turnover = m.Starts+weight*(starts-m.Starts), m.Turnover+weight*(turnover-m.Turnover)
 	}
 	m.answeredAt, m.full = p.Now, full

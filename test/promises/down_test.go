@@ -176,12 +176,13 @@ func (r *run) demandToKeep(i int) float64 {
 	}
 	// For an hour after a removal, the load from before it must fit too.
 	recent := r.recent(i, 70*time.Minute)
-	if always(recent, func(m *moment) bool { return m.Dormant == 0 }) {
-		return peakDemand(recent)
+	peak, removed := peakDemand(recent), recent[0].Size > r.moments[i].Size
+	if always(recent, func(m *moment) bool { return m.Dormant == 0 && (!removed || leeway*float64(m.Demand) >= peak) }) {
+		return peak
 	}
-	// Cells that return may be new ones, which keeps one node more.
+	// Cells that return may be new ones, which keeps one node more. After a removal, noise looks the same.
 	size := float64(r.moments[i].Size)
-	return peakDemand(recent) * (size - 1) / (size - 2)
+	return peak * (size - 1) / (size - 2)
 }
 
 // standing is true under the default strategy.

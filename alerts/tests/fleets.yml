@@ -239,7 +239,7 @@ tests:
               page_url: ''
               runbook_url: ''
 
-  - name: a full node that thrashes, and not one that is only full, has room, or latched once
+  - name: a full node that thrashes, and not one that is only full, has room, latched once, or evicts a handful
     interval: 1m
     input_series:
       - {series: 'celld_shedding{job="celld-exporter", workerapp="chat", pod="chat-0", team="games"}', values: &now-and-then 0 1 0 0 1 0x15}
@@ -258,6 +258,9 @@ tests:
       - {series: 'celld_shedding{job="celld-exporter", workerapp="once", pod="o-0"}', values: 0 1 0x18}
       - {series: 'celld_resident_cells{job="celld-exporter", workerapp="once", pod="o-0"}', values: 190x20}
       - {series: 'celld_evictions_total{job="celld-exporter", workerapp="once", pod="o-0"}', values: 0+80x20}
+      - {series: 'celld_shedding{job="celld-exporter", workerapp="tiny", pod="t-0"}', values: *now-and-then}
+      - {series: 'celld_resident_cells{job="celld-exporter", workerapp="tiny", pod="t-0"}', values: 1x20}
+      - {series: 'celld_evictions_total{job="celld-exporter", workerapp="tiny", pod="t-0"}', values: 0+1x20}
     alert_rule_test:
       - {eval_time: 8m, alertname: CelldThrashing, exp_alerts: []}
       - eval_time: 15m

@@ -178,5 +178,5 @@ func (n *node) thrashes(now time.Time) bool {
 	keepsLatching := now.Sub(n.latches[0]) < 30*time.Minute && !headroom
 	atCap := 2*waits >= count && now.Sub(n.queuedAt) < 30*time.Minute
 	// Like increase(), this allows for the interval before the first sample.
-	return (keepsLatching || atCap) && count > 1 && float64(evicted)*float64(count)/float64(count-1) > 2*float64(most)
+	return (keepsLatching || atCap) && count > 1 && float64(evicted)*float64(count)/float64(count-1) > 2*float64(max(most, 10))
 }

@@ -77,7 +77,7 @@ groups:
           page_url: *page
           runbook_url: '{{ with query (printf `last_over_time(celld_exporter_web_info{job="celld-exporter", cluster=%q}[2m])` $labels.cluster) }}{{ . | first | label "url" }}/docs/runbooks#celldurgentadvice{{ end }}'
 
-      # A node thrashes when it is full and evicts, in 10 minutes, over twice the cells that it holds.
+      # A node thrashes when it is full and evicts, in 10 minutes, over twice the cells that it holds, and over 20.
       # Full means that it keeps latching, or that cells wait at its cap in half the scrapes, and at times
       # outnumber the evictions in flight. A long tail of one-off requests turns cells over too, but never does that.
       # celld before v0.4.1 counts no evictions, so its stops stand in.
@@ -94,7 +94,7 @@ groups:
               )
               and on (cluster, namespace, workerapp, pod)
               (increase(celld_evictions_total{job="celld-exporter"}[10m]) or increase(celld_stops_total{job="celld-exporter"}[10m]))
-                > 2 * max_over_time(celld_resident_cells{job="celld-exporter"}[10m])
+                > 2 * clamp_min(max_over_time(celld_resident_cells{job="celld-exporter"}[10m]), 10)
             )
           )
           unless on (cluster, namespace, workerapp)

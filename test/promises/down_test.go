@@ -174,8 +174,12 @@ func (r *run) demandToKeep(i int) float64 {
 	if m := &r.moments[i]; r.standing() && m.at >= day-time.Hour {
 		return float64(m.peak)
 	}
-	// For an hour after a removal, the load from before it must fit too.
-	recent := r.recent(i, 70*time.Minute)
+	// For an hour after a removal or a restart, the load from before it must fit too. That of one long run of them is from before the first.
+	span := time.Hour
+	for span < r.moments[i].at && r.recent(i, span)[0].Dormant > 0 {
+		span += r.settings.PollInterval
+	}
+	recent := r.recent(i, span+10*time.Minute)
 	peak, removed := peakDemand(recent), recent[0].Size > r.moments[i].Size
 	if always(recent, func(m *moment) bool { return m.Dormant == 0 && (!removed || leeway*float64(m.Demand) >= peak) }) {
 		return peak

@@ -78,7 +78,9 @@ func (r *run) overload(i int) string {
 	}
 	// A node that the gate keeps unready takes no requests, and nor would another. One that has just started shows little CPU.
 	justStarted := i > 0 && m.count(func(n *node) bool { return !n.Started.Equal(r.moments[i-1].node(n.Name).Started) }) > 0
-	if m.bare || m.Ready < m.Size || justStarted {
+	// Nor does any poll show the work that waits on one saturated node, which is for the finding hot_node.
+	hot := m.hasFinding("hot_node") && m.count(func(n *node) bool { return n.Cells*m.cellCPU > n.CPUs }) > 0
+	if m.bare || m.Ready < m.Size || justStarted || hot {
 		within.cpu = 0
 	}
 	// A node that has missed a few polls counts with the cells that it last showed.

@@ -34,7 +34,7 @@ func takeCensus(m memory, p *poll, l limits) (memory, *census) {
 	m.change = m.after(p, c.resize, &m.watch)
 	c.watch, c.roll, c.absent = m.watch.next(p, &l, c.current, m.Awaited)
 	c.change = m.withJoiners(c)
-	c.rollsOutInIncident = c.pause == rollingOut && (m.RollsOutInIncident || p.asked.urgent || c.awaitsJoiners() || c.resize.kind == answered)
+	c.rollsOutInIncident = c.pause == rollingOut && (m.RollsOutInIncident || p.asked.urgent || c.inUpCooldown())
 	m.Size, m.change, m.watch, m.RollsOutInIncident = c.size.Else(m.Size), c.change, c.watch, c.rollsOutInIncident
 	return m, c
 }

@@ -86,3 +86,14 @@ func TestARolloutThatOurOwnStepBeganHoldsNoUrgentAdvice(t *testing.T) {
 	l.skip(pollEvery)
 	l.next("scale_up shedding 5!")
 }
+
+func TestARolloutThatShowsAPollAfterItsAdditionHoldsNoUrgentAdvice(t *testing.T) {
+	l := newTimeline(t, 3, 600).onKubernetes()
+	l.shed(0, true)
+	l.next("scale_up shedding 4!")
+	l.resize(4)
+	l.next("hold cooldown 4!")
+	l.workload.Rollout = "a variable was set"
+	l.skip(3 * time.Minute)
+	l.next("scale_up shedding 5!")
+}

@@ -269,6 +269,7 @@ func (a *autoscaled) testLargeFleet(t *testing.T) {
 	for _, fleet := range fleets {
 		r.wantSizes(fleet, 14, 13)
 		r.kubectl("delete", "pod", fleet+"-13", "--force")
+		r.awaitSeries(fleet, "count(celld_state_up{FLEET}) == 13") // Until then, its cells would count on top of the new load.
 	}
 
 	r.setLoad(spread(14 * 66))

@@ -121,8 +121,9 @@ func (c *census) more(extra int) int {
 	lost := c.roll.Dead
 	if c.obs.Workload == nil { // Here a node is ready when it answers.
 		lost += c.absent
+		returned := c.change.undoesRemoval(c.poll, c.current) && !c.awaitsJoiners() // A node that is back in the list is no new one.
 		for node, m := range c.members() {
-			lost += when(isSilent(node, m) && m.Heard && !m.Dead, 1)
+			lost += when(isSilent(node, m) && m.Heard && !m.Dead || returned && m.Booting, 1)
 		}
 	}
 	return max(plus(min(c.serving(), c.current), extra), plus(min(c.serving()+lost, c.current), 1))

@@ -77,6 +77,21 @@ func TestANodeThatLeavesAndReturnsDoesNotEndUrgentAdvice(t *testing.T) {
 	l.keepsID(id)
 }
 
+func TestAHungNodeThatKeepsRejoiningTheListIsNotOnItsWay(t *testing.T) {
+	l := newTimeline(t, 4, 500)
+	l.silent[3] = true
+	l.poll()
+	all := l.nodes
+	l.shed(0, true)
+	for range 2 {
+		l.nodes = all[:3]
+		l.skip(20 * time.Minute)
+		l.nodes = all
+		l.poll()
+	}
+	l.next("scale_up shedding 5!")
+}
+
 func TestAReturnThatMeetsTheAdviceEarnsOneCooldownOnly(t *testing.T) {
 	l := newTimeline(t, 4, 500)
 	l.poll()

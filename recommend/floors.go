@@ -124,13 +124,17 @@ func (k kept) followHiddenLoad(f *measured, neededBefore int) kept {
 	switch {
 	case restarting || unwatched || f.roll.Left > 0 || f.resize.kind == removed:
 		until = f.Now.Add(cellsReturnWithin)
-		if 2*f.roll.Restarted > f.current { // Whatever had yet to return is hidden anew, however long ago it went.
+		switch {
+		case 2*f.roll.Restarted > f.current: // Whatever had yet to return is hidden anew, however long ago it went.
 			k.Floors = k.Floors.prolonged(f.Now, until)
-		} else if restarting {
+		case restarting:
 			k.Floors = k.Floors.prolonged(until.Add(-sameRun), until)
+		case f.resize.kind == removed: // Its dip may mask the cells that return from the removals before it.
+			k.Floors = k.Floors.prolonged(f.Now, f.Now.Add(sameRun))
 		}
-		if f.roll.FoundDown > 0 { // Unknown is not zero, so each such node is taken to have been needed.
-			neededBefore = max(neededBefore, min(plus(f.nodesToRemove(), f.roll.FoundDown), f.current))
+		// Unknown is not zero, so each node that was found down is taken to have been needed. If all were, any load may have felled them.
+		if f.roll.FoundDown > 0 {
+			neededBefore = max(neededBefore, min(plus(f.nodesToRemove(), f.roll.FoundDown), f.current), when(f.load.Answered == 0, mostNodes))
 		}
 		k.Floors, k.Returned = k.Floors.with(floor{neededBefore, until, hiddenLoad}), fill
 	case until.IsZero() || !measured:

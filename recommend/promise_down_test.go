@@ -121,6 +121,32 @@ func TestNodesThatAreDownAtTheFirstPollAreNotTakenToHaveBeenEmpty(t *testing.T) 
 	}
 }
 
+func TestAFleetThatWasFoundDownKeepsTheNodesThatItIsThenGiven(t *testing.T) {
+	l := newTimeline(t, 2, 0)
+	l.amend = func(obs *recommend.Observation) {
+		for i := range obs.Snapshot.Nodes {
+			obs.Snapshot.Nodes[i].State, obs.Snapshot.Nodes[i].Failure = nil, &poller.Failure{Cause: poller.CauseRefused}
+		}
+	}
+	l.next("hold no_data")
+	l.amend = nil
+	l.resize(3)
+	l.stays("hold", time.Hour-pollEvery)
+	l.next("scale_down underused 2")
+}
+
+func TestARunOfRemovalsKeepsRoomForTheLoadFromBeforeTheFirst(t *testing.T) {
+	l := newTimeline(t, 10, 160)
+	for l.now.Sub(l.start) < 100*time.Minute {
+		if l.poll(); l.last.Action == recommend.ScaleDown {
+			l.resize(len(l.nodes) - 1) // Its cells lie dormant.
+		}
+	}
+	if len(l.nodes) != 3 {
+		t.Errorf("1,600 cells were left %d nodes", len(l.nodes))
+	}
+}
+
 func TestRestartsInTurnHideTheSameLoadUntilAnHourAfterTheLast(t *testing.T) {
 	l := newTimeline(t, 4, 650).running()
 	l.skip(20 * time.Minute)

@@ -135,29 +135,25 @@ func calmFleetShrinks(r *run, v *verdict) {
 	}
 	// Where polls are minutes apart, one that is missed is a long silence, as two in a row always are.
 	sparse := r.settings.PollInterval > time.Minute
-	var since, unknownUntil time.Duration
+	var since, disturbed time.Duration
 	removed := false
 	for i := range r.moments {
 		m, before := &r.moments[i], &r.moments[max(i-1, 0)]
-		// A node that was down from the first poll may have held any load. That counts for an hour, and until no cell is left to return.
-		if m.exporterRestarted && m.answered() < len(m.nodes) {
-			unknownUntil = m.at + time.Hour
-		} else if m.at < unknownUntil && m.Dormant > 0 {
-			unknownUntil = max(unknownUntil, m.at+30*time.Minute)
+		silent := m.answered() < len(m.nodes) && (sparse || before.answered() < len(before.nodes))
+		if m.Dormant > 0 || m.Rollout || m.closing || m.exporterRestarted && i > 0 || silent || len(m.nodes) < len(before.nodes) {
+			disturbed = m.at + longestHidden
 		}
-		switch since = max(since, unknownUntil); {
+		switch {
 		case m.advice.Urgent && removed:
 			since = m.at + 7*time.Hour // A removal that had to be undone is not tried again for hours.
 		case m.up() || m.Refused > before.Refused:
 			since = max(since, m.at+time.Hour)
-		case m.closing && sparse:
-			since = max(since, m.at+time.Hour) // It looks like a drain that lasted minutes.
-		case m.Rollout:
-			since = max(since, m.at+wait/2) // Load that returns afterwards may be new, and keeps a node for a scale-down window.
-		case m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || m.answered() < m.Size && (sparse || before.answered() < m.Size):
+		case m.Rollout || m.closing || m.exporterRestarted || m.Ready != m.Size || len(m.nodes) != m.Size || silent:
 			since = max(since, m.at)
-		case m.at > since && !(r.asIfTold(m) && r.oversized(m, float64(m.Demand)) && r.oversized(m, r.demandToKeep(i))):
+		case m.at > since && !(r.asIfTold(m) && r.oversized(m, r.demandToKeep(m))):
 			since = m.at
+		case m.at < disturbed && slices.Contains(m.advice.Doubts, recommend.DoubtHiddenLoad):
+			since = max(since, m.at-wait/2)
 		}
 		if m.at-since >= wait || m.down() && m.at > since {
 			v.require(i, m.down(), "the fleet has been calm and oversized for %s, and advice is not down", m.at-since)
@@ -169,24 +165,15 @@ func calmFleetShrinks(r *run, v *verdict) {
 	}
 }
 
-// demandToKeep is the most that a calm fleet may be kept large enough for at moment i.
-func (r *run) demandToKeep(i int) float64 {
-	if m := &r.moments[i]; r.standing() && m.at >= day-time.Hour {
+// longestHidden is how long the load from before a disturbance may keep a fleet's size: an hour, and a window more if load rises at its end.
+const longestHidden = 90 * time.Minute
+
+// demandToKeep is the most that a calm fleet may be kept large enough for.
+func (r *run) demandToKeep(m *moment) float64 {
+	if r.standing() && m.at >= day-time.Hour {
 		return float64(m.peak)
 	}
-	// For an hour after a removal or a restart, the load from before it must fit too. That of one long run of them is from before the first.
-	span := time.Hour
-	for span < r.moments[i].at && r.recent(i, span)[0].Dormant > 0 {
-		span += r.settings.PollInterval
-	}
-	recent := r.recent(i, span+10*time.Minute)
-	peak, removed := peakDemand(recent), recent[0].Size > r.moments[i].Size
-	if always(recent, func(m *moment) bool { return m.Dormant == 0 && (!removed || leeway*float64(m.Demand) >= peak) }) {
-		return peak
-	}
-	// Cells that return may be new ones, which keeps one node more. After a removal, noise looks the same.
-	size := float64(r.moments[i].Size)
-	return peak * (size - 1) / (size - 2)
+	return float64(m.Demand)
 }
 
 // standing is true under the default strategy.

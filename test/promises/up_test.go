@@ -30,7 +30,8 @@ func (r *run) requireAdviceUp(v *verdict, need func(moment int) string) {
 	for i := range r.moments {
 		m := &r.moments[i]
 		sizeKnown = sizeKnown || !m.stale && !m.partial
-		if !m.Rollout {
+		rollout := m.Rollout || m.closing
+		if !rollout {
 			settled = m.at
 		}
 		if i > 0 && r.moments[i-1].up() && (m.Size > r.moments[i-1].Size || len(m.nodes) > len(r.moments[i-1].nodes)) {
@@ -42,7 +43,7 @@ func (r *run) requireAdviceUp(v *verdict, need func(moment int) string) {
 			began = m.at
 		}
 		atMaximum := r.settings.MaxReplicas > 0 && max(m.Size, m.listed()) >= r.settings.MaxReplicas
-		if m.at == began || atMaximum || !sizeKnown || m.partial || m.Rollout && m.at-max(began, settled) < longestRollout {
+		if m.at == began || atMaximum || !sizeKnown || m.partial || rollout && m.at-max(began, settled) < longestRollout {
 			excused = m.at
 		}
 		if m.at-excused > max(patience, 3*r.settings.PollInterval) {

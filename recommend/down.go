@@ -26,10 +26,10 @@ func (r removal) next(s *situation) removal {
 		r.SteppedAt = s.Now
 	}
 
-	// Open advice need only fit this poll's needs without their margin. It outlasts one poll that no node answers.
+	// Open advice need only fit this poll's needs without their margin, until its first step hides some load. It outlasts one poll that no node answers.
 	if r.Size > 0 && s.load.Answered > 0 {
 		for i := range s.needs {
-			r.Size = max(r.Size, s.needs[i].toKeep)
+			r.Size = max(r.Size, s.needs[i].toKeep, when(!r.SteppedAt.IsZero(), s.needs[i].toRemove))
 		}
 		if r.Size = max(r.Size, s.minimum(), s.standing, s.nodesForOtherLimits()); r.Size >= s.current {
 			r = removal{}

@@ -68,6 +68,15 @@ func TestOneApprovalCoversSeveralRemovals(t *testing.T) {
 	}
 }
 
+func TestAPlannedRemovalThatHasBegunKeepsItsMargin(t *testing.T) {
+	l := newTimeline(t, 8, 400).planning(2)
+	l.skip(10 * time.Minute)
+	l.next("scale_down underused 5")
+	l.resize(7)
+	l.cells(600) // These fit on 5 nodes at the target, but the removed node's cells are still to come.
+	l.next("scale_down underused 6")
+}
+
 func TestAPlannedRemovalObeysTheRulesForDown(t *testing.T) {
 	l := newTimeline(t, 8, 570).planning(2)
 	l.skip(10 * time.Minute)

@@ -28,3 +28,15 @@ func TestIdleEvictionOffDoesNotMatterOnARouter(t *testing.T) {
 	})
 	p.once("")
 }
+
+func TestIdleEvictionOffForbidsOnlyARemovalThatWouldFillAnUnevenCap(t *testing.T) {
+	for _, c := range []struct {
+		cellCap, cellsEach uint64
+		want               string
+	}{{1000, 520, "hold removal_unsafe 8"}, {1000, 300, "scale_down underused 7"}, {992, 520, "scale_down underused 7"}} {
+		l := newTimeline(t, 8, c.cellsEach)
+		l.settings.SkipFindings, l.limits = false, poller.Limits{MaxResidentCells: poller.Known(c.cellCap), IdleEviction: poller.Known(false)}
+		l.skip(10 * time.Minute)
+		l.next(c.want)
+	}
+}

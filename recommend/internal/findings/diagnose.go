@@ -107,7 +107,7 @@ func (f *fleet) follow(c check) suspicion {
 	default:
 		s.severeAt = f.Now
 	}
-	shown.Code, shown.ForbidsRemoval = c.code, !c.allowsRemoval
+	shown.Code, shown.ForbidsRemoval = c.code, shown.ForbidsRemoval || !c.allowsRemoval
 	s.Finding, s.since, s.seenAt = shown, f.Streak(s.since, true), f.Now
 	s.raised = s.raised || f.Lasted(s.since, c.wait.of(f.Input))
 	return s

@@ -11,10 +11,16 @@ func keepsIdleCells(f *fleet, _ suspicion) Finding {
 	if len(keeping) == 0 {
 		return Finding{}
 	}
-	return Finding{
+	found := Finding{
 		Severity: Warning, Nodes: names(keeping),
 		Detail: words.Sentences(f.theseNodesAre(keeping)+" running without idle eviction",
 			"every cell ever touched stays resident, so each node fills whatever the load"),
 		Fix: Fix{Options: []Option{evictIdleCells()}, Otherwise: withoutIdleEviction},
 	}
+	// One peer takes all of a removed node's cells.
+	if limit := f.CellCap.Or(0); IsUnevenCap(limit) && roster.IsNearCap(f.Cells.Or(0)/uint64(max(f.Size, 1))*2, limit) {
+		found.Detail += " A removal would fill one to its cap, which is not a multiple of 32, so busy cells would evict each other."
+		found.ForbidsRemoval = true
+	}
+	return found
 }

@@ -57,6 +57,8 @@ func (f *Fleet) sample(step time.Duration) {
 		if n.brief.lasted > 0 && !n.latched() && f.random.Float64()*step.Seconds() < n.brief.lasted.Seconds() {
 			n.caught, n.evicting = true, f.random.Uint64N(2)*n.evictionsAtOnce()
 		}
+		// Below its cap, only a latch keeps cells waiting. So a poll that finds a queue finds the latch too, if only at its end.
+		n.caught = n.caught || n.queued >= 0.5 && n.stage == running && !n.latched() && !n.atCap()
 		n.waiting = f.waiting(n)
 		if f.now.Before(f.swappingUntil) {
 			n.swapping = min(count(n.occupied()), 8)

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"math"
 	"time"
 )
@@ -107,7 +108,7 @@ type briefLatches struct {
 // shownShedding is the reason that a poll would find, or empty.
 func (n *node) shownShedding() string {
 	if n.caught {
-		return n.brief.reason
+		return cmp.Or(n.brief.reason, "memory")
 	}
 	return n.sheddingReason()
 }

@@ -222,7 +222,8 @@ func onlyFullGetsOneAddition(r *run, v *verdict) {
 		if m.ColdStarts+m.Refused+m.Unserved+m.Shed > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
 			return
 		}
-		if r.fleet.App.WebSocketsPerCell >= 1 && m.count(func(n *node) bool { return n.Shedding && 0.8*n.Cells < float64(m.Demand/m.Size) }) > 0 {
+		inUse := func(n *node) float64 { return max(float64(m.Demand/m.Size), float64(m.Demand)-m.resident()+n.Cells) }
+		if r.fleet.App.WebSocketsPerCell >= 1 && m.count(func(n *node) bool { return n.Shedding && 0.8*n.Cells < inUse(n) }) > 0 {
 			return // Sockets pin so many cells that the latch may not clear.
 		}
 		if pinned := min(r.fleet.App.WebSocketsPerCell, 1) * float64(m.Demand); pinned > float64(m.Size)*m.carries(r.strictest()) {

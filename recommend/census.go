@@ -118,13 +118,12 @@ func (c *census) serving() int { return c.load.Ready + c.roll.Filled }
 // those on their way may be all that is needed. A node that has gone silent is
 // not on its way, so it never cancels the need.
 func (c *census) more(extra int) int {
-	lost := c.roll.Dead
-	if c.obs.Workload == nil { // Here a node is ready when it answers.
-		lost += c.absent
-		returned := c.change.undoesRemoval(c.poll, c.current) && !c.awaitsJoiners() // A node that is back in the list is no new one.
-		for node, m := range c.members() {
-			lost += when(isSilent(node, m) && m.Heard && !m.Dead || returned && m.Booting, 1)
-		}
+	listed := c.obs.Workload == nil
+	lost := c.roll.Dead + when(listed, c.absent)
+	returned := listed && c.change.undoesRemoval(c.poll, c.current) && !c.awaitsJoiners() // A node that is back in a list is no new one.
+	for node, m := range c.members() {
+		inService := node.Pod != nil && node.Pod.Ready
+		lost += when(isSilent(node, m) && m.Heard && !m.Dead && !inService || returned && m.Booting, 1)
 	}
 	return max(plus(min(c.serving(), c.current), extra), plus(min(c.serving()+lost, c.current), 1))
 }

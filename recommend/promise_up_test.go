@@ -63,6 +63,14 @@ func TestASilentNodeDoesNotCancelAnotherNodesShedding(t *testing.T) {
 	l.stays("scale_up shedding 4!", time.Hour)
 }
 
+func TestAPodThatIsDownIsNotOnItsWay(t *testing.T) {
+	l := newTimeline(t, 3, 500).onKubernetes()
+	l.poll()
+	l.silent[2], l.workload.Ready = true, 2
+	l.shed(0, true)
+	l.next("scale_up shedding 4!")
+}
+
 func TestANodeThatLeavesAndReturnsDoesNotEndUrgentAdvice(t *testing.T) {
 	l := newTimeline(t, 3, 500)
 	l.allShed()

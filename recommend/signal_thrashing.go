@@ -35,6 +35,11 @@ func measureThrashing(f *facts) reading {
 	if starts == 0 || least <= line {
 		return reading{demand: starts}
 	}
+	// Starts that are still falling may be low enough already, and the next addition would get the credit.
+	const falling = 0.98
+	if least <= findings.ThrashingTurnover && starts < falling*spent.Level {
+		return reading{demand: starts, level: starts}
+	}
 	r := exactly(f.more((f.serving() + 3) / 4))
 	// At an uneven cap the starts follow the requests at any size, so only more of them can earn a node.
 	if r.demand = starts; !atUnevenCap {

@@ -79,6 +79,16 @@ func suddenThrashing() *scenario {
 	return s
 }
 
+func TestAdditionsStopOnceThrashingHasEnded(t *testing.T) {
+	s := rareDay(50137, 2)
+	s.length, s.settings.PollInterval = 3*time.Hour, 15*time.Second
+	s.fleet.Celld.KeepIdle, s.fleet.Celld.NoGate, s.fleet.BootTime, s.fleet.App.Turnover = true, true, 30*time.Second, 5*time.Minute
+	s.setLoad(sim.Flat(3.3))
+	if r := mustPlay(t, s); r.last().Size > r.enough(len(r.moments)-1)+1 || r.last().thrashing() {
+		t.Errorf("want the thrashing to end near %d nodes:\n%s", r.enough(len(r.moments)-1), r.timeline(len(r.moments)-1, 8))
+	}
+}
+
 func TestNewNodesThatTheGateKeepsFromTrafficEarnNoMore(t *testing.T) {
 	s := rareDay(17307, 10)
 	s.approval, s.settings.Strategy = 30*time.Minute, recommend.Standing

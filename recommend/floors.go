@@ -112,7 +112,7 @@ func (k kept) next(f *measured, neededBefore int) kept {
 }
 
 func (k kept) followHiddenLoad(f *measured, neededBefore int) kept {
-	// Restarts that are closer together than this hide the same load, and cells are
+	// Rollouts that are closer together than this hide the same load, and cells are
 	// still returning for as long as the load rises by a twentieth in this time.
 	const sameRun, rise = cellsReturnWithin / 2, 1.05
 
@@ -125,7 +125,7 @@ func (k kept) followHiddenLoad(f *measured, neededBefore int) kept {
 	case restarting || unwatched || f.roll.Left > 0 || f.resize.kind == removed:
 		until = f.Now.Add(cellsReturnWithin)
 		switch {
-		case 2*f.roll.Restarted > f.current: // Whatever had yet to return is hidden anew, however long ago it went.
+		case f.roll.Restarted > 0 && !f.replacingCells(): // It may be the returning cells that crash a node, so no poll has seen them.
 			k.Floors = k.Floors.prolonged(f.Now, until)
 		case restarting:
 			k.Floors = k.Floors.prolonged(until.Add(-sameRun), until)

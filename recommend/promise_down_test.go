@@ -159,12 +159,12 @@ func TestRestartsInTurnHideTheSameLoadUntilAnHourAfterTheLast(t *testing.T) {
 	l.next("scale_down underused 3")
 }
 
-func TestAFleetThatCrashesWheneverItsLoadReturnsKeepsItsSize(t *testing.T) {
+func TestAFleetKeepsItsSizeWhileANodeCrashesWheneverItsLoadReturns(t *testing.T) {
 	l := newTimeline(t, 4, 650).running()
 	l.skip(20 * time.Minute)
 	l.cells(0)
 	for range 6 {
-		l.crash(0, 1, 2, 3)
+		l.crash(0)
 		l.stays("hold", 45*time.Minute)
 	}
 }

@@ -30,6 +30,9 @@ func survivorsFit(r *run, v *verdict) {
 	for i := range r.moments {
 		if m := &r.moments[i]; m.removal() > 0 {
 			demand, room := r.settledDemand(i), r.room(m, m.removal())
+			if slices.ContainsFunc(r.recent(i, r.fleet.App.Dip), func(m moment) bool { return m.restartHidden }) {
+				demand -= float64(m.Dormant) // No poll showed a cause for cells to be dormant.
+			}
 			// A surge cannot be told from dormant cells that return. It may take survivors past their target, though not to their limit.
 			if m.Dormant > 0 && demand > 1.2*float64(r.recent(i, 30*time.Minute)[0].Demand) {
 				room *= 1.2

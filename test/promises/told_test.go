@@ -21,6 +21,8 @@ type shown struct {
 	thresholdShown bool
 	// everFull is true once any node has been at a limit, whatever has restarted since.
 	everFull bool
+	// restartHidden is true when a listed node is a new process, and its counters have only risen since the poll before.
+	restartHidden bool
 }
 
 type witness struct {
@@ -59,6 +61,9 @@ func (w *witness) see(m *moment, polled []poller.Node) shown {
 		n := &m.nodes[i]
 		p := w.processes[n.Name]
 		if p == nil || !p.started.Equal(n.Started) {
+			if state := states[n.Name]; p != nil && p.last != nil && state != nil && polled[0].Pod == nil {
+				all.restartHidden = all.restartHidden || state.Publishes.Or(0) > p.last.Publishes.Or(0) && state.Stops.Or(0) >= p.last.Stops.Or(0)
+			}
 			p = &process{started: n.Started, tight: math.MaxUint64}
 			w.processes[n.Name] = p
 		}

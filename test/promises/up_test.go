@@ -78,10 +78,9 @@ func (r *run) overload(i int) string {
 		within.memory = 0
 	}
 	// A node that the gate keeps unready takes no requests, and nor would another. One that has just started shows little CPU.
-	justStarted := i > 0 && m.count(func(n *node) bool { return !n.Started.Equal(r.moments[i-1].node(n.Name).Started) }) > 0
 	// Nor does any poll show the work that waits on one saturated node, which is for the finding hot_node.
 	hot := m.hasFinding("hot_node") && m.count(func(n *node) bool { return n.Cells*m.cellCPU > n.CPUs }) > 0
-	if m.bare || m.Ready < m.Size || justStarted || hot {
+	if m.bare || m.Ready < m.Size || r.justStarted(i) || hot {
 		within.cpu = 0
 	}
 	// A node that has missed a few polls counts with the cells that it last showed.
@@ -104,13 +103,18 @@ func (r *run) overload(i int) string {
 	return ""
 }
 
+// justStarted is true if some node's process is new since the poll before.
+func (r *run) justStarted(i int) bool {
+	return i > 0 && r.moments[i].count(func(n *node) bool { return !n.Started.Equal(r.moments[i-1].node(n.Name).Started) }) > 0
+}
+
 // thrashingIsAnswered leaves ten minutes to measure the starts, and asks nothing while the gate keeps a node unready.
 func thrashingIsAnswered(r *run, v *verdict) {
 	var calmAt time.Duration
 	r.requireAdviceUp(v, func(i int) string {
 		m := &r.moments[i]
 		tooSmall := float64(m.Demand) > m.carries(shares{cells: 1, memory: 1})*float64(len(m.nodes))
-		inSight := m.answered() == len(m.nodes) && !m.bare && !m.exporterRestarted
+		inSight := m.answered() == len(m.nodes) && !m.bare && !m.exporterRestarted && !r.justStarted(i)
 		// Page cache takes headroom away at any load, so only a latch shows that such a node is full.
 		if r.fleet.App.PageCache > r.fleet.Celld.Memory/4 && m.count(func(n *node) bool { return !r.latchSeen(i, n.Name) }) > 0 {
 			inSight = false
@@ -188,7 +192,7 @@ func growthIsEarned(r *run, v *verdict) {
 	budgets := map[recommend.Reason]*budget{}
 	for i := range r.moments {
 		switch m := &r.moments[i]; {
-		case m.followed && m.down():
+		case m.Size < r.moments[max(i-1, 0)].Size:
 			for _, b := range budgets {
 				b.spent = max(b.spent-1, 0)
 			}

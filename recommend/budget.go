@@ -28,7 +28,7 @@ type budget struct {
 	// The last addition has brought relief once the level is down to ReliefLevel, and Relieved is then true.
 	ReliefLevel float64 `json:"reliefLevel,omitzero"`
 	Relieved    bool    `json:"relieved,omitzero"`
-	// Demand is that of the last poll at which the signal asked, which is what an addition answers.
+	// Demand is what an addition answers: that of the last poll at which the signal asked or, if it is urgent, the most since a removal.
 	Demand float64 `json:"demand,omitzero"`
 	// The last addition is earned once demand passes EarningDemand, and Earned is then true.
 	EarningDemand float64 `json:"earningDemand,omitzero"`
@@ -57,7 +57,12 @@ func (all budgets) next(f *facts, needs []need) budgets {
 		}
 		b = b.renew(f, n)
 		if n.asks(f) {
-			b.AskedAt, b.Demand = f.Now, n.demand
+			b.AskedAt = f.Now
+		}
+		if n.urgent && f.resize.kind != removed { // A node that sheds has lost cells, so the poll that asks understates the demand.
+			b.Demand = max(b.Demand, n.demand)
+		} else if n.asks(f) || n.urgent {
+			b.Demand = n.demand
 		}
 		if f.Within(b.AskedAt, budgetLasts) {
 			if after == nil {

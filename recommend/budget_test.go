@@ -160,6 +160,19 @@ func TestASilencedSymptomEarnsAnAdditionWhenDemandGrowsByAQuarter(t *testing.T) 
 	l.next("scale_up shedding 6!")
 }
 
+func TestCellsThatReturnAfterSheddingEarnNoAddition(t *testing.T) {
+	l := newTimeline(t, 3, 500)
+	l.shed(0, true)
+	l.poll()
+	for size := 4; size <= 5; size++ {
+		l.resize(size)
+		l.cells(1000 / uint64(size)) // A third of the cells have been shed.
+		l.skip(3*time.Minute + pollEvery)
+	}
+	l.cells(300)
+	l.stays("hold nodes_will_not_help 5!", 10*time.Minute)
+}
+
 func TestALargeFleetShowsReliefToo(t *testing.T) {
 	for name, c := range map[string]struct {
 		cpu  func(nodes int) int

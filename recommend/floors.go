@@ -118,23 +118,25 @@ func (k kept) followHiddenLoad(f *measured, neededBefore int) kept {
 
 	fill, measured := f.Capacity.Fill(f.Movable).Get()
 	until := k.Floors.hiddenUntil()
-	restarting := f.roll.Restarted+f.roll.FoundDown > 0 || f.replacingCells()
+	replacing := f.replacingCells()
+	crashed := f.roll.Restarted+f.roll.FoundDown > 0 && !replacing
 	// Nodes may have restarted while they were silent, or during a short break in our own polls.
 	unwatched := f.roll.Gaps > 0 || f.gap != noGap && f.Within(f.lastPoll, cellsReturnWithin)
 	switch {
-	case restarting || unwatched || f.roll.Left > 0 || f.resize.kind == removed:
+	case crashed || replacing || unwatched || f.roll.Left > 0 || f.resize.kind == removed:
 		until = f.Now.Add(cellsReturnWithin)
 		switch {
-		case f.roll.Restarted > 0 && !f.replacingCells(): // It may be the returning cells that crash a node, so no poll has seen them.
+		case crashed: // It may be the returning cells that crash a node, so no poll has seen them.
 			k.Floors = k.Floors.prolonged(f.Now, until)
-		case restarting:
+		case replacing:
 			k.Floors = k.Floors.prolonged(until.Add(-sameRun), until)
 		case f.resize.kind == removed: // Its dip may mask the cells that return from the removals before it.
 			k.Floors = k.Floors.prolonged(f.Now, f.Now.Add(sameRun))
 		}
-		// Unknown is not zero, so each node that was found down is taken to have been needed. If all were, any load may have felled them.
-		if f.roll.FoundDown > 0 {
-			neededBefore = max(neededBefore, min(plus(f.nodesToRemove(), f.roll.FoundDown), f.current), when(f.load.Answered == 0, mostNodes))
+		if crashed && f.load.Answered == 0 { // Any load may have felled them all.
+			neededBefore = mostNodes
+		} else if f.roll.FoundDown > 0 { // Unknown is not zero, so each such node is taken to have been needed.
+			neededBefore = max(neededBefore, min(plus(f.nodesToRemove(), f.roll.FoundDown), f.current))
 		}
 		k.Floors, k.Returned = k.Floors.with(floor{neededBefore, until, hiddenLoad}), fill
 	case until.IsZero() || !measured:

@@ -135,6 +135,19 @@ func TestAFleetThatWasFoundDownKeepsTheNodesThatItIsThenGiven(t *testing.T) {
 	l.next("scale_down underused 2")
 }
 
+func TestAFleetThatCrashesWholeKeepsItsSizeThoughItLookedEmpty(t *testing.T) {
+	l := newTimeline(t, 4, 0).running()
+	l.poll()
+	l.amend = func(obs *recommend.Observation) {
+		for i := range obs.Snapshot.Nodes {
+			obs.Snapshot.Nodes[i].State, obs.Snapshot.Nodes[i].Failure = nil, &poller.Failure{Cause: poller.CauseRefused}
+		}
+	}
+	l.next("hold no_data")
+	l.amend = nil
+	l.stays("hold", time.Hour-pollEvery)
+}
+
 func TestARunOfRemovalsKeepsRoomForTheLoadFromBeforeTheFirst(t *testing.T) {
 	l := newTimeline(t, 10, 160)
 	for l.now.Sub(l.start) < 100*time.Minute {

@@ -218,13 +218,13 @@ func (s *process) watchStops(p *poll, last, state *poller.State) {
 		s.startsSinceStop = 0
 	}
 	atEase := func(s *poller.State) bool {
-		return s.Headroom.Is(true) && !s.Shedding.Is(true) && !hasWaiters(s) && !roster.IsDraining(s) && !isSwapping(s)
+		return !s.Shedding.Is(true) && !hasWaiters(s) && !roster.IsDraining(s) && !isSwapping(s)
 	}
 	// At its cap, a node stops one cell to start another, and its count stays at its peak.
 	mayBeAtCap := max(less(state.Occupied, s.mostCells), less(s.mostCells, state.Occupied)) < 2
 	if !atEase(last) || !atEase(state) || !p.Within(s.countedSince, within) {
 		s.idleStops, s.countedSince = 0, p.Now
-	} else if stopped && !roster.MayHaveFilled(last.Occupied, started) && !mayBeAtCap {
+	} else if stopped && last.Headroom.Is(true) && state.Headroom.Is(true) && !roster.MayHaveFilled(last.Occupied, started) && !mayBeAtCap {
 		s.idleStops++
 	}
 	s.Evicts = s.Evicts || s.idleStops >= proofs

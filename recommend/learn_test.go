@@ -73,6 +73,17 @@ func TestIdleEvictionIsLearnedOnlyFromCellsThatStopWithNoNeedOfTheirRoom(t *test
 	}
 }
 
+func TestIdleEvictionIsLearnedOnANodeThatKeepsLosingHeadroom(t *testing.T) {
+	l := untold(t, 500)
+	for range 3 {
+		l.headroom(true, 640)
+		l.turnOver(1, 3, 3*pollEvery)
+		l.headroom(false, 660)
+		l.poll()
+	}
+	l.hasLearned(recommend.Learned{IdleEviction: poller.Known(true)})
+}
+
 func TestACapIsLearnedFromTwoWaitsAndOneKeepsTheNodes(t *testing.T) {
 	l := untold(t, 200)
 	l.resize(3)

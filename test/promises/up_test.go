@@ -39,7 +39,9 @@ func (r *run) requireAdviceUp(v *verdict, need func(moment int) string) {
 		}
 		overload := need(i)
 		joining := m.at == answered || m.at-answered < longestJoin && m.Ready < m.Size
-		if overload == "" || joining || m.exporterRestarted {
+		// At an uneven cap nodes thrash, and refuse requests, at any load. So after an addition the advice is to mend that.
+		uneven := m.advice.Reason == recommend.ReasonNodesWillNotHelp && !m.advice.Assessment.IdleEviction.Is(true) && math.Mod(m.cap, 32) > 0
+		if overload == "" || uneven || joining || m.exporterRestarted {
 			began = m.at
 		}
 		atMaximum := r.settings.MaxReplicas > 0 && max(m.Size, m.listed()) >= r.settings.MaxReplicas
@@ -119,12 +121,9 @@ func thrashingIsAnswered(r *run, v *verdict) {
 		if r.fleet.App.PageCache > r.fleet.Celld.Memory/4 && m.count(func(n *node) bool { return !r.latchSeen(i, n.Name) }) > 0 {
 			inSight = false
 		}
-		// With no limit to go by, a node that every poll finds just after it has shed looks like one that evicts idle cells.
-		if r.fleet.Told == sim.ToldNothing && m.count(func(n *node) bool { return !r.seenFull(i, n.Name) }) > 0 {
-			inSight = false
-		}
-		// At an uneven cap nodes thrash at any load, so after an addition the advice is to mend that.
-		if m.advice.Reason == recommend.ReasonNodesWillNotHelp && !m.advice.Assessment.IdleEviction.Is(true) && math.Mod(m.cap, 32) > 0 {
+		// A node that every poll finds just after it has shed looks like one that evicts idle cells, unless it is known to keep them, and its limit is known.
+		unseen := m.count(func(n *node) bool { return !r.seenFull(i, n.Name) })
+		if r.fleet.Told == sim.ToldNothing && unseen > 0 || !r.fleet.Celld.KeepIdle && unseen == len(m.nodes) {
 			inSight = false
 		}
 		if !m.thrashing() || !tooSmall || !inSight || m.heavy() || m.nodes[0].FitsWithHeadroom < m.nodes[0].Fits/4 || m.Ready < m.Size || len(m.nodes) != len(r.moments[max(i-1, 0)].nodes) {
@@ -144,7 +143,7 @@ func (r *run) latchSeen(i int, name string) bool {
 
 // seenFull is true if a poll found a node latched, at its cap or short of headroom, in the ten minutes up to moment i.
 func (r *run) seenFull(i int, name string) bool {
-	return slices.ContainsFunc(r.recent(i, 10*time.Minute), func(m moment) bool {
+	return slices.ContainsFunc(r.moments[max(i+1-r.polls(10*time.Minute), 0):i+1], func(m moment) bool {
 		n := m.node(name)
 		return n.Shedding || n.Cells >= min(n.Cap-2, n.FitsWithHeadroom)
 	})
@@ -226,8 +225,7 @@ func onlyFullGetsOneAddition(r *run, v *verdict) {
 		if m.ColdStarts+m.Refused+m.Unserved+m.Shed > 0 || r.latchLasted(i, 30*time.Second) || m.count(func(n *node) bool { return n.Refusing }) > 0 {
 			return
 		}
-		inUse := func(n *node) float64 { return max(float64(m.Demand/m.Size), float64(m.Demand)-m.resident()+n.Cells) }
-		if r.fleet.App.WebSocketsPerCell >= 1 && m.count(func(n *node) bool { return n.Shedding && 0.8*n.Cells < inUse(n) }) > 0 {
+		if m.count(func(n *node) bool { return n.Shedding && 0.75*n.Cells < n.sockets }) > 0 {
 			return // Sockets pin so many cells that the latch may not clear.
 		}
 		if pinned := min(r.fleet.App.WebSocketsPerCell, 1) * float64(m.Demand); pinned > float64(m.Size)*m.carries(r.strictest()) {

@@ -61,6 +61,8 @@ type moment struct {
 type node struct {
 	sim.NodeTruth
 	listed, answered bool
+	// sockets are those that its answer showed.
+	sockets float64
 }
 
 // cost is the polls of nodes that the run made.
@@ -156,7 +158,10 @@ func (w *world) poll(at time.Duration) error {
 	m.limits, m.nodes = w.limitsOf(truths), make([]node, len(truths))
 	for i, truth := range truths {
 		j := slices.IndexFunc(polled, func(n poller.Node) bool { return n.Name == truth.Name })
-		m.nodes[i] = node{truth, j >= 0, j >= 0 && polled[j].State != nil}
+		m.nodes[i] = node{NodeTruth: truth, listed: j >= 0, answered: j >= 0 && polled[j].State != nil}
+		if m.nodes[i].answered {
+			m.nodes[i].sockets = float64(polled[j].State.WebSockets.Or(0))
+		}
 	}
 	m.shown = w.witness.see(&m, polled)
 	if m.peak = m.Demand; len(w.moments) > 0 {

@@ -114,16 +114,14 @@ func (c *census) partlyHidden() bool {
 // serving counts the nodes that carry their share of the load.
 func (c *census) serving() int { return c.load.Ready + c.roll.Filled }
 
-// more is the size with extra nodes. It counts from the nodes in service, because
-// those on their way may be all that is needed. A node that has gone silent is
-// not on its way, so it never cancels the need.
+// more is the size with extra nodes. It counts from the nodes in service, because those that were
+// added may be all that is needed. A node that has gone silent, or has only come back to the list, never cancels the need.
 func (c *census) more(extra int) int {
-	listed := c.obs.Workload == nil
-	lost := c.roll.Dead + when(listed, c.absent)
-	returned := listed && c.change.undoesRemoval(c.poll, c.current) && !c.awaitsJoiners() // A node that is back in a list is no new one.
+	lost := c.roll.Dead + when(c.obs.Workload == nil, c.absent)
+	returned := c.change.undoesRemoval(c.poll, c.current) && !c.awaitsJoiners() && c.obs.Workload == nil
 	for node, m := range c.members() {
-		inService := node.Pod != nil && node.Pod.Ready
-		lost += when(isSilent(node, m) && m.Heard && !m.Dead && !inService || returned && m.Booting, 1)
+		silent := isSilent(node, m) && m.Heard && !m.Dead || m.Booting && (returned || !m.Added)
+		lost += when(silent && (node.Pod == nil || !node.Pod.Ready), 1)
 	}
 	return max(plus(min(c.serving(), c.current), extra), plus(min(c.serving()+lost, c.current), 1))
 }

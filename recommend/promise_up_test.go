@@ -71,6 +71,16 @@ func TestAPodThatIsDownIsNotOnItsWay(t *testing.T) {
 	l.next("scale_up shedding 4!")
 }
 
+func TestADeadPodThatIsListedAgainIsNotOnItsWay(t *testing.T) {
+	l := newTimeline(t, 3, 500).onKubernetes()
+	all := l.nodes
+	l.nodes, l.workload.Ready = all[:2], 2
+	l.poll()
+	l.nodes, l.silent[2] = all, true
+	l.shed(0, true)
+	l.next("scale_up shedding 4!")
+}
+
 func TestANodeThatLeavesAndReturnsDoesNotEndUrgentAdvice(t *testing.T) {
 	l := newTimeline(t, 3, 500)
 	l.allShed()

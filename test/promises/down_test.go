@@ -122,7 +122,9 @@ func (r *run) oversized(m *moment, demand float64) bool {
 		within.cpu /= m.cpus // Use is then a share of one core.
 	}
 	// One peer takes a whole node, and no poll tells a hibernating socket from one that pins its cell.
-	pairFits := r.fleet.App.WebSocketsPerCell == 0 || 2*demand/float64(m.Size) <= spare*min(m.carries(shares{cells: 1, memory: 0.8}), m.nodes[0].Fits)
+	fullest := slices.MaxFunc(m.nodes, func(a, b node) int { return cmp.Compare(a.Cells, b.Cells) }).Cells
+	each := demand / float64(m.Size)
+	pairFits := r.fleet.App.WebSocketsPerCell == 0 || each+max(each, fullest) <= spare*min(m.carries(shares{cells: 1, memory: 0.8}), m.nodes[0].Fits)
 	// Page cache can take away the headroom that a drain needs.
 	keepsHeadroom := demand <= spare*float64(m.Size-1)*m.nodes[0].FitsWithHeadroom
 	return keepsHeadroom && m.Size > max(cmp.Or(r.settings.MinReplicas, 2), r.highestFloor()) && pairFits && demand <= spare*float64(m.Size-1)*m.carries(within)

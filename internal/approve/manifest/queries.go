@@ -14,7 +14,7 @@ import (
 
 // Prometheus says where KEDA will read the exporter's metrics, and which series are this cluster's.
 type Prometheus struct {
-	URL          serverAddress `name:"prometheus-url" placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it (default: the one that the object already asks, else the daemon's)."`
+	URL          serverAddress `name:"prometheus-url" placeholder:"URL" help:"The Prometheus that scrapes the exporter, as KEDA reaches it (default: the one that the exporter's own triggers already ask, else the daemon's)."`
 	Job          string        `default:"celld-exporter" help:"The job label of the exporter's metrics (default: ${default})."`
 	Cluster      string        `placeholder:"NAME" help:"The cluster whose series the queries read, where one store holds several (default: the daemon's)."`
 	ClusterLabel labelName     `default:"cluster" placeholder:"LABEL" help:"The label that tells clusters apart in that store (default: ${default})."`

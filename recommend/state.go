@@ -49,7 +49,7 @@ type memory struct {
 	// Evidence is a clause, in the past tense, for what last confirmed the open advice up.
 	Evidence string   `json:"evidence,omitzero"`
 	HeldBack heldBack `json:"heldBack,omitzero"`
-	// RollsOutInIncident is true during a rollout that began with an addition, or while advice was urgent.
+	// RollsOutInIncident is true during a rollout that began in an addition's cooldown, or while advice was urgent.
 	RollsOutInIncident bool `json:"rollsOutInIncident,omitzero"`
 	kept
 	// Needed is the most nodes that the load needed within the scale-down window.
